@@ -1,0 +1,67 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>io.davit</groupId>
+    <artifactId>davit-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>davit-plugins-iscsi</artifactId>
+  <name>Davit iSCSI plugin</name>
+  <description>iSCSI volumes, as one self-contained jar.</description>
+  <properties>
+    <plugin.id>iscsi</plugin.id>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>io.davit</groupId>
+      <artifactId>davit-api</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.davit</groupId>
+      <artifactId>davit-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.davit</groupId>
+      <artifactId>davit-core</artifactId>
+      <version>${project.version}</version>
+      <classifier>testkit</classifier>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>module-boundary</id>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <bannedDependencies>
+                  <excludes>
+                    <exclude>io.davit:*:*:*:compile</exclude>
+                    <exclude>io.davit:*:*:*:runtime</exclude>
+                    <exclude>io.davit:davit-core:*:*:provided</exclude>
+                    <exclude>io.davit:davit-plugins-*</exclude>
+                  </excludes>
+                  <message>A plugin is given the API, and uses the core in tests only.</message>
+                </bannedDependencies>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>
