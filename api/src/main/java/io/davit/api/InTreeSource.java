@@ -1,0 +1,30 @@
+package io.davit.api;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** The fields of an in-tree volume source. A field of the wrong type is refused by name. */
+public interface InTreeSource {
+  /** Returns the volume's name. */
+  String volumeName();
+
+  /** Returns the namespace that references default to: the pod's or the claim's. */
+  String namespace();
+
+  Optional<String> text(String field);
+
+  /** Returns a text field that must be present and not empty. */
+  String requiredText(String field);
+
+  /** Returns a list of texts; empty if the field is absent. */
+  List<String> texts(String field);
+
+  OptionalLong number(String field);
+
+  /** Returns a boolean; false if the field is absent. */
+  boolean flag(String field);
+
+  /** Returns an object with a {@code name} and perhaps a {@code namespace}. */
+  Optional<ObjectRef> reference(String field);
+}

@@ -1,0 +1,178 @@
+package io.davit.api;
+
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** What a plugin declares about itself. */
+public final class PluginInfo {
+  private final String id;
+  private final String driverName;
+  private final String description;
+  private final List<String> aliases;
+  private final Set<AccessMode> accessModes;
+  private final Set<VolumeMode> volumeModes;
+  private final List<String> programs;
+  private final FsGroupPolicy fsGroupPolicy;
+  private final boolean seLinuxMount;
+  private final List<Parameter<?>> parameters;
+
+  private PluginInfo(Builder builder) {
+    id = builder.id;
+    driverName = builder.driverName;
+    description = builder.description;
+    aliases = builder.aliases;
+    Set<AccessMode> modes = EnumSet.copyOf(builder.accessModes);
+    if (modes.contains(AccessMode.READ_WRITE_ONCE)) {
+      modes.add(AccessMode.READ_WRITE_ONCE_POD);
+    }
+    accessModes = Collections.unmodifiableSet(modes);
+    volumeModes = Collections.unmodifiableSet(EnumSet.copyOf(builder.volumeModes));
+    programs = builder.programs;
+    fsGroupPolicy = builder.fsGroupPolicy;
+    seLinuxMount = builder.seLinuxMount;
+    parameters = builder.parameters;
+  }
+
+  /** Starts a declaration. The id must equal the jar's {@code Plugin-Id}. */
+  public static Builder builder(String id) {
+    return new Builder(id);
+  }
+
+  public String id() {
+    return id;
+  }
+
+  /** Returns the name of the CSI driver, which is also the provisioner name for classes. */
+  public String driverName() {
+    return driverName;
+  }
+
+  public String description() {
+    return description;
+  }
+
+  public List<String> aliases() {
+    return aliases;
+  }
+
+  public Set<AccessMode> accessModes() {
+    return accessModes;
+  }
+
+  public Set<VolumeMode> volumeModes() {
+    return volumeModes;
+  }
+
+  public List<String> programs() {
+    return programs;
+  }
+
+  public FsGroupPolicy fsGroupPolicy() {
+    return fsGroupPolicy;
+  }
+
+  public boolean seLinuxMount() {
+    return seLinuxMount;
+  }
+
+  public List<Parameter<?>> parameters() {
+    return parameters;
+  }
+
+  /** Builds a {@link PluginInfo}. Misuse fails at the call. */
+  public static final class Builder {
+    private final String id;
+    private String driverName;
+    private String description = "";
+    private List<String> aliases = List.of();
+    private Set<AccessMode> accessModes = EnumSet.of(AccessMode.READ_WRITE_ONCE);
+    private Set<VolumeMode> volumeModes = EnumSet.of(VolumeMode.FILESYSTEM);
+    private List<String> programs = List.of();
+    private FsGroupPolicy fsGroupPolicy = FsGroupPolicy.NONE;
+    private boolean seLinuxMount;
+    private List<Parameter<?>> parameters = List.of();
+
+    private Builder(String id) {
+      if (!id.matches("[a-z]([-a-z0-9]{0,38}[a-z0-9])?")) {
+        throw new IllegalArgumentException(
+            "a plugin id is a letter and at most 39 more of a-z, 0-9 and inner '-': " + id);
+      }
+      this.id = id;
+      driverName = id + ".davit.io";
+    }
+
+    /** Replaces the default, {@code ID.davit.io}. */
+    public Builder driverName(String name) {
+      if (!name.matches("[a-z][-.a-z0-9]{0,61}[a-z]")) {
+        throw new IllegalArgumentException(
+            "a driver name is at most 63 of a-z, 0-9, '-' and '.', with a letter at each end: "
+                + name);
+      }
+      driverName = name;
+      return this;
+    }
+
+    public Builder description(String sentence) {
+      description = sentence;
+      return this;
+    }
+
+    /** Sets further provisioner names that classes may use. */
+    public Builder aliases(String... names) {
+      aliases = List.of(names);
+      return this;
+    }
+
+    /** Replaces the default, ReadWriteOnce. */
+    public Builder accessModes(AccessMode first, AccessMode... more) {
+      accessModes = EnumSet.of(first, more);
+      return this;
+    }
+
+    /** Replaces the default, Filesystem. */
+    public Builder volumeModes(VolumeMode first, VolumeMode... more) {
+      volumeModes = EnumSet.of(first, more);
+      return this;
+    }
+
+    /** Names the programs that mounting needs, so that a missing one is reported beforehand. */
+    public Builder programs(String... names) {
+      programs = List.of(names);
+      return this;
+    }
+
+    /** Replaces the default, {@link FsGroupPolicy#NONE}. */
+    public Builder fsGroupPolicy(FsGroupPolicy policy) {
+      fsGroupPolicy = policy;
+      return this;
+    }
+
+    /** Says that volumes can be mounted with an SELinux {@code context} option. */
+    public Builder seLinuxMount(boolean supported) {
+      seLinuxMount = supported;
+      return this;
+    }
+
+    public Builder parameters(Parameter<?>... declared) {
+      return parameters(List.of(declared));
+    }
+
+    public Builder parameters(List<Parameter<?>> declared) {
+      Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+      for (Parameter<?> parameter : declared) {
+        if (!names.add(parameter.name())) {
+          throw new IllegalArgumentException("parameter declared twice: " + parameter.name());
+        }
+      }
+      parameters = List.copyOf(declared);
+      return this;
+    }
+
+    public PluginInfo build() {
+      return new PluginInfo(this);
+    }
+  }
+}

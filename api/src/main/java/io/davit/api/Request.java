@@ -1,0 +1,23 @@
+package io.davit.api;
+
+import java.time.Duration;
+import java.util.Optional;
+
+/** What every call comes with. At its deadline the calling thread is interrupted. */
+public interface Request {
+  /**
+   * Returns the Secret for this step: the caller's own, or the one named for its {@link SecretUse}.
+   */
+  Optional<SecretData> secret();
+
+  /** Returns the time left until the deadline. */
+  Duration remaining();
+
+  /**
+   * Waits, or fails with {@link ErrorKind#OUTCOME_UNKNOWN} if the deadline would pass meanwhile.
+   */
+  void pause(Duration duration);
+
+  /** Tells the user of something that is no error, such as a path that is down. */
+  void notice(String message);
+}

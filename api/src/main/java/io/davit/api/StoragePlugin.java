@@ -1,0 +1,65 @@
+package io.davit.api;
+
+import java.util.List;
+import java.util.Optional;
+import org.pf4j.ExtensionPoint;
+
+/**
+ * A storage back end. Name the class in {@code META-INF/services/io.davit.api.StoragePlugin}, and
+ * ask for the services of {@link io.davit.api.host} through an {@code @Inject} constructor.
+ *
+ * <p>A small plugin implements the capabilities that it has. A larger one overrides the methods
+ * here to hand out separate objects. They are asked for once, when the plugin loads, so defer
+ * costly set-up until a volume is used.
+ */
+public interface StoragePlugin extends ExtensionPoint {
+  /** Returns what the plugin is called and what it accepts. */
+  PluginInfo info();
+
+  /** Returns the part that creates and deletes volumes. */
+  default Optional<Provisioner> provisioner() {
+    return as(Provisioner.class);
+  }
+
+  /** Returns the part that grows volumes on the back end. */
+  default Optional<Expander> expander() {
+    return as(Expander.class);
+  }
+
+  /** Returns the part that grants and revokes a node's access. */
+  default Optional<Attacher> attacher() {
+    return as(Attacher.class);
+  }
+
+  /** Returns the part that makes volumes usable on this node. */
+  default Optional<Mounter> mounter() {
+    return as(Mounter.class);
+  }
+
+  /** Returns the part that makes this node see a grown device. */
+  default Optional<NodeExpander> nodeExpander() {
+    return as(NodeExpander.class);
+  }
+
+  /** Returns the part that reports what the back end holds. */
+  default Optional<Lister> lister() {
+    return as(Lister.class);
+  }
+
+  /** Returns the part that understands a Kubernetes in-tree volume source. */
+  default Optional<SourceReader> sourceReader() {
+    return as(SourceReader.class);
+  }
+
+  /** Returns what would stop this node from mounting, beyond missing programs: a sentence each. */
+  default List<String> diagnose() {
+    return List.of();
+  }
+
+  /** Stops the plugin's threads, after its last call. Mounts must stay up. */
+  default void close() {}
+
+  private <T> Optional<T> as(Class<T> capability) {
+    return Optional.of(this).filter(capability::isInstance).map(capability::cast);
+  }
+}

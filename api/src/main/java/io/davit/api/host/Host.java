@@ -1,0 +1,26 @@
+package io.davit.api.host;
+
+import java.nio.file.Path;
+
+/** The machine and installation that a plugin runs in. */
+public interface Host {
+  String nodeName();
+
+  /** Returns 12 hex digits that mark what this home or cluster makes on a back end. */
+  String installationId();
+
+  /** Returns the namespace for Davit's own objects, which tenants cannot write. */
+  String namespace();
+
+  /** Returns a lasting directory for this plugin alone, which only its owner can enter. */
+  Path directory();
+
+  /** Returns whether this process may mount file systems. */
+  boolean privileged();
+
+  /**
+   * Replaces a file below {@link #directory} in one step that survives a power cut. Missing parents
+   * are created, and only the owner can read it.
+   */
+  void writeFile(Path file, byte[] content);
+}
