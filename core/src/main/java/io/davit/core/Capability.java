@@ -1,0 +1,12 @@
+package io.davit.core;
+
+/** Something that a plugin can do. */
+public enum Capability {
+  PROVISION,
+  EXPAND,
+  ATTACH,
+  MOUNT,
+  EXPAND_ON_NODE,
+  LIST,
+  READ_SOURCE
+}

@@ -1,0 +1,48 @@
+package io.davit.core;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Volume;
+import java.nio.file.Path;
+import java.util.List;
+
+/**
+ * The single steps of using a volume on this node. They need no catalog: the runtime keeps a record
+ * of each staged volume in its home. Davit implements this interface, which may gain methods.
+ */
+public interface Node {
+  /** Returns how a plugin's back end knows this node. */
+  NodeId id(String plugin);
+
+  /**
+   * Makes a volume usable at a staging path, once per node. It formats a blank device, grows a file
+   * system that is smaller than its device, and repairs a dead mount.
+   */
+  void stage(Volume volume, Path stagingPath, MountOptions options);
+
+  /**
+   * Binds a staged volume to a target, which is created: a directory, or a file for a raw device. A
+   * target that holds something else is {@link ErrorKind#ALREADY_EXISTS}.
+   */
+  void publish(Volume volume, Path stagingPath, Path target, MountOptions options);
+
+  /** Unmounts and removes a target. Succeeds if it is gone. */
+  void unpublish(String plugin, String handle, Path target);
+
+  /** Undoes {@link #stage}, unless a target is still bound. Succeeds if nothing is staged. */
+  void unstage(String plugin, String handle, Path stagingPath);
+
+  /**
+   * Makes a staged device and its file system as large as the back end's volume, and returns that
+   * size. A volume that is not staged here is {@link ErrorKind#NOT_FOUND}.
+   */
+  long expand(String plugin, String handle);
+
+  /**
+   * Returns the usage at a target or staging path of the volume; {@link ErrorKind#NOT_FOUND}
+   * elsewhere.
+   */
+  Usage usage(String plugin, String handle, Path path);
+
+  /** Returns the volumes that are staged here. */
+  List<StagedVolume> staged();
+}

@@ -1,0 +1,17 @@
+package io.davit.core;
+
+import io.davit.api.Volume;
+import java.nio.file.Path;
+import java.util.List;
+
+/** A volume that is staged on this node. */
+public interface StagedVolume {
+  Volume volume();
+
+  Path stagingPath();
+
+  /** Returns where it was bound; {@link Node#usage} tells whether each still works. */
+  List<Path> targets();
+
+  boolean isReadOnly(Path target);
+}

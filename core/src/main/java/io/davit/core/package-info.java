@@ -1,0 +1,7 @@
+/**
+ * The embedding API. Start at {@code Davit}. Packages below {@code internal} are not part of it.
+ */
+@NullMarked
+package io.davit.core;
+
+import org.jspecify.annotations.NullMarked;
