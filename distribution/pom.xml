@@ -9,6 +9,15 @@
   <artifactId>davit-distribution</artifactId>
   <name>Davit distribution</name>
   <description>The command line, the CSI server, the archive, and the system tests.</description>
+  <properties>
+    <grpc.version>1.85.1</grpc.version>
+    <protobuf.version>4.36.2</protobuf.version>
+    <jmh.version>1.37</jmh.version>
+    <!-- The base needs Java 17 or later, bash and util-linux. Mount helpers are the node's own. -->
+    <image.base>eclipse-temurin:17-jre</image.base>
+    <image.name>davit:${project.version}</image.name>
+    <image.architecture>amd64</image.architecture>
+  </properties>
   <dependencies>
     <dependency>
       <groupId>io.davit</groupId>
@@ -49,6 +58,27 @@
     <dependency>
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcprov-jdk18on</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty-shaded</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <!-- The lite runtime has no descriptors or reflection to keep in every node's memory. -->
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-protobuf-lite</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-javalite</artifactId>
+      <version>${protobuf.version}</version>
     </dependency>
     <!-- POMs only: they order the build and put no plugin on a class path. -->
     <dependency>
@@ -102,9 +132,42 @@
       <artifactId>junit-platform-console</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.openjdk.jmh</groupId>
+      <artifactId>jmh-core</artifactId>
+      <version>${jmh.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
   <build>
     <plugins>
+      <plugin>
+        <groupId>io.github.ascopes</groupId>
+        <artifactId>protobuf-maven-plugin</artifactId>
+        <version>3.10.3</version>
+        <configuration>
+          <protocVersion>${protobuf.version}</protocVersion>
+          <liteOnly>true</liteOnly>
+          <ignoreProjectDependencies>true</ignoreProjectDependencies>
+          <embedSourcesInClassOutputs>false</embedSourcesInClassOutputs>
+          <binaryMavenPlugins>
+            <binaryMavenPlugin>
+              <groupId>io.grpc</groupId>
+              <artifactId>protoc-gen-grpc-java</artifactId>
+              <version>${grpc.version}</version>
+              <options>lite</options>
+            </binaryMavenPlugin>
+          </binaryMavenPlugins>
+        </configuration>
+        <executions>
+          <execution>
+            <id>wire</id>
+            <goals>
+              <goal>generate</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>build-helper-maven-plugin</artifactId>
@@ -118,6 +181,7 @@
               <sources>
                 <source>../lab/stand-ins/heketi</source>
                 <source>../lab/stand-ins/azure</source>
+                <source>../lab/stand-ins/iscsi</source>
               </sources>
             </configuration>
           </execution>
@@ -126,9 +190,6 @@
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
         <configuration>
-          <descriptors>
-            <descriptor>src/assembly/archive.xml</descriptor>
-          </descriptors>
           <appendAssemblyId>false</appendAssemblyId>
           <attach>false</attach>
         </configuration>
@@ -140,6 +201,9 @@
               <goal>single</goal>
             </goals>
             <configuration>
+              <descriptors>
+                <descriptor>src/assembly/archive.xml</descriptor>
+              </descriptors>
               <finalName>davit</finalName>
               <formats>
                 <format>dir</format>
@@ -190,4 +254,154 @@
       </plugin>
     </plugins>
   </build>
+  <profiles>
+    <profile>
+      <!-- target/davit-VERSION.tar.gz: the folder above, under one top folder. -->
+      <id>tarball</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>tarball</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+                <configuration>
+                  <finalName>davit-${project.version}</finalName>
+                  <tarLongFileMode>posix</tarLongFileMode>
+                  <inlineDescriptors>
+                    <inlineDescriptor>
+                      <id>tarball</id>
+                      <formats>
+                        <format>tar.gz</format>
+                      </formats>
+                      <fileSets>
+                        <fileSet>
+                          <directory>${project.build.directory}/davit</directory>
+                          <outputDirectory>.</outputDirectory>
+                          <directoryMode>0755</directoryMode>
+                        </fileSet>
+                      </fileSets>
+                    </inlineDescriptor>
+                  </inlineDescriptors>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build >
+    </profile>
+    <profile>
+      <!-- target/davit-image.tar: the same folder at /opt/davit, on ${image.base}. -->
+      <id>image</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.google.cloud.tools</groupId>
+            <artifactId>jib-maven-plugin</artifactId>
+            <version>3.5.2</version>
+            <dependencies>
+              <dependency>
+                <groupId>com.google.cloud.tools</groupId>
+                <artifactId>jib-layer-filter-extension-maven</artifactId>
+                <version>0.3.0</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <from>
+                <image>${image.base}</image>
+                <platforms>
+                  <platform>
+                    <architecture>${image.architecture}</architecture>
+                    <os>linux</os>
+                  </platform>
+                </platforms>
+              </from>
+              <to>
+                <image>${image.name}</image>
+              </to>
+              <container>
+                <format>OCI</format>
+                <mainClass>io.davit.cli.Main</mainClass>
+                <entrypoint>/opt/davit/bin/davit</entrypoint>
+                <user>65532:65532</user>
+                <labels>
+                  <org.opencontainers.image.title>Davit</org.opencontainers.image.title>
+                  <org.opencontainers.image.version>${project.version}</org.opencontainers.image.version>
+                </labels>
+              </container>
+              <extraDirectories>
+                <paths>
+                  <path>
+                    <from>${project.build.directory}/davit</from>
+                    <into>/opt/davit</into>
+                  </path>
+                </paths>
+                <permissions>
+                  <permission>
+                    <file>/opt/davit/bin/*</file>
+                    <mode>755</mode>
+                  </permission>
+                </permissions>
+              </extraDirectories>
+              <outputPaths>
+                <tar>${project.build.directory}/davit-image.tar</tar>
+              </outputPaths>
+              <pluginExtensions>
+                <pluginExtension>
+                  <!-- Drops Jib's own copy of the class path. -->
+                  <implementation>com.google.cloud.tools.jib.maven.extension.layerfilter.JibLayerFilterExtension</implementation>
+                  <configuration implementation="com.google.cloud.tools.jib.maven.extension.layerfilter.Configuration">
+                    <filters>
+                      <filter>
+                        <glob>/app/**</glob>
+                      </filter>
+                    </filters>
+                  </configuration>
+                </pluginExtension>
+              </pluginExtensions>
+            </configuration>
+            <executions>
+              <execution>
+                <id>image</id>
+                <phase>package</phase>
+                <goals>
+                  <goal>buildTar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build >
+    </profile>
+    <profile>
+      <!-- Generates the JMH harness for the benchmarks among the tests. -->
+      <id>bench</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <proc combine.self="override"/>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.openjdk.jmh</groupId>
+                  <artifactId>jmh-generator-annprocess</artifactId>
+                  <version>${jmh.version}</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build >
+    </profile>
+  </profiles>
 </project>

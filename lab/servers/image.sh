@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# Container images for the lab's node, made without a registry or an engine.
+#
+#   image.sh base           Debian with a Java runtime, made once; prints the archive's path
+#   image.sh davit          Davit's image on that base, built by Maven; prints the archive's path
+#   image.sh busybox FILE   lab.local/busybox:1, which also serves as the sandbox image
+set -euo pipefail
+# shellcheck source=lab/common.sh
+source "$(dirname "$0")/../common.sh"
+
+architecture=$(dpkg --print-architecture)
+
+# pack ROOT NAME COMMAND_JSON FILE: writes a folder as an image of one layer.
+pack() {
+  local work digest
+  work=$(mktemp -d "$4.XXXXXX")
+  tar -C "$1" --numeric-owner -cf "$work/layer.tar" .
+  digest=$(sha256sum "$work/layer.tar")
+  cat >"$work/config.json" <<JSON
+{"os": "linux", "architecture": "$architecture",
+ "config": {"Env": ["PATH=/usr/sbin:/usr/bin:/sbin:/bin"], "Cmd": $3},
+ "rootfs": {"type": "layers", "diff_ids": ["sha256:${digest%% *}"]}}
+JSON
+  printf '[{"RepoTags": ["%s"], "Config": "config.json", "Layers": ["layer.tar"]}]\n' "$2" >"$work/manifest.json"
+  tar -C "$work" -cf "$work/image.tar" manifest.json config.json layer.tar
+  mv "$work/image.tar" "$4"
+  rm -r "$work"
+}
+
+base() {
+  local file=$LAB_CACHE/base-image-1.tar root
+  if [[ ! -f $file ]]; then
+    need_packages debootstrap binutils >&2
+    say "making the base image"
+    mkdir -p "$LAB_CACHE"
+    root=$(mktemp -d "$LAB_CACHE/base.XXXXXX")
+    chmod 755 "$root"
+    # Its mounts stay in a namespace that ends with it.
+    unshare --mount debootstrap --variant=minbase bookworm "$root" >"$LAB_CACHE/debootstrap.log" 2>&1 ||
+      die "debootstrap failed: see $LAB_CACHE/debootstrap.log"
+    jlink --add-modules java.se,jdk.unsupported,jdk.crypto.ec,jdk.httpserver,jdk.management,jdk.net,jdk.zipfs \
+      --no-header-files --no-man-pages --strip-java-debug-attributes --output "$root/opt/java" >&2
+    "$root/opt/java/bin/java" -Xshare:dump >/dev/null
+    ln -s /opt/java/bin/java "$root/usr/bin/java"
+    # Debian's Java links to the system's zlib and C++ library, which the minimal system has.
+    chroot "$root" env LD_LIBRARY_PATH=/opt/java/lib /opt/java/bin/java -version 2>/dev/null || die "Java does not run in the base image"
+    rm -rf --one-file-system "$root"/{dev/*,var/cache/apt,var/lib/apt/lists,usr/share/{doc,info,locale,man}}
+    pack "$root" lab.local/base:1 '["bash"]' "$file"
+    rm -rf --one-file-system "$root"
+  fi
+  echo "$file"
+}
+
+davit() {
+  local target=$DAVIT_ROOT/distribution/target from
+  from=$(base)
+  if [[ ! -f $target/davit-image.tar || -n $(find "$target/davit" "$from" -newer "$target/davit-image.tar" -print -quit) ]]; then
+    say "building Davit's image"
+    (cd "$DAVIT_ROOT" && mvn -B -q -Dquick -DskipTests -Pimage -Djib.disableUpdateChecks=true \
+      "-Dimage.base=tar://$from" "-Dimage.architecture=$architecture" -Dimage.name=lab.local/davit:lab package) >&2
+  fi
+  echo "$target/davit-image.tar"
+}
+
+busybox() {
+  local root program
+  root=$(mktemp -d "$1.XXXXXX")
+  chmod 755 "$root"
+  mkdir -m 1777 "$root/tmp"
+  install -D /bin/busybox "$root/bin/busybox"
+  for program in $(/bin/busybox --list); do
+    [[ -e $root/bin/$program ]] || ln -s busybox "$root/bin/$program"
+  done
+  pack "$root" lab.local/busybox:1 '["sh", "-c", "trap exit TERM INT; sleep 2147483647 & wait"]' "$1"
+  rm -r "$root"
+}
+
+case ${1:-} in
+  base | davit) "$1" ;;
+  busybox) busybox "${2:?give the file to write}" ;;
+  *) die "usage: image.sh base | davit | busybox FILE" ;;
+esac
