@@ -1,0 +1,163 @@
+package io.davit.core.internal.kubernetes;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.PublishedAddresses;
+import io.davit.api.Secret;
+import io.davit.api.SecretData;
+import io.davit.api.StorageException;
+import io.davit.core.ObjectStore;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** A cluster's Secrets and Endpoints. Secrets are fetched by name, and never listed or watched. */
+public final class ClusterStore implements ObjectStore {
+  private final ClusterApi api;
+  private final Cache<ObjectRef, SecretData> secrets =
+      Caffeine.newBuilder()
+          .expireAfterWrite(Duration.ofSeconds(30))
+          .maximumSize(1000)
+          .executor(Runnable::run)
+          .build();
+
+  public ClusterStore(ClusterApi api) {
+    this.api = api;
+  }
+
+  /** Makes the next reads fresh ones, for when a back end has refused a key. */
+  public void forgetSecrets() {
+    secrets.invalidateAll();
+  }
+
+  @Override
+  public Optional<SecretData> findSecret(ObjectRef ref) {
+    return Optional.ofNullable(secrets.getIfPresent(ref))
+        .or(
+            () -> {
+              Optional<SecretData> found = find(Kind.SECRET, ref).map(ClusterStore::entries);
+              found.ifPresent(data -> secrets.put(ref, data));
+              return found;
+            });
+  }
+
+  @Override
+  public void putSecret(ObjectRef ref, SecretData data) {
+    ObjectNode patch = ClusterApi.newPatch();
+    ObjectNode encoded = patch.putObject("data");
+    data.entries()
+        .forEach(
+            (key, value) ->
+                encoded.put(key, Base64.getEncoder().encodeToString(value.revealBytes())));
+    ObjectNode secret = Kind.SECRET.object(ref.namespace(), ref.name()).setAll(patch);
+    secret.withObject("/metadata/labels").put(Marks.MANAGED_BY, Marks.DAVIT);
+    // Reading first lets a Secret that is already right do without the right to write.
+    Optional<ObjectNode> existing =
+        find(Kind.SECRET, ref).or(() -> createOrFind(Kind.SECRET, secret));
+    if (existing.isPresent()
+        && !entries(existing.get()).entries().entrySet().containsAll(data.entries().entrySet())) {
+      api.patch(Kind.SECRET, existing.get(), patch);
+    }
+    secrets.invalidate(ref);
+  }
+
+  @Override
+  public void removeSecret(ObjectRef ref) {
+    find(Kind.SECRET, ref)
+        .filter(secret -> Meta.label(secret, Marks.MANAGED_BY).equals(Optional.of(Marks.DAVIT)))
+        .ifPresent(secret -> api.deleteIfUnchanged(Kind.SECRET, secret));
+    secrets.invalidate(ref);
+  }
+
+  @Override
+  public Optional<List<String>> findAddresses(ObjectRef ref) {
+    return find(Kind.ENDPOINTS, ref)
+        .map(
+            endpoints -> {
+              Set<String> addresses = new LinkedHashSet<>();
+              for (JsonNode subset : endpoints.path("subsets")) {
+                subset.path("addresses").forEach(one -> addresses.add(one.path("ip").asText()));
+              }
+              return List.copyOf(addresses);
+            });
+  }
+
+  @Override
+  public void putAddresses(PublishedAddresses list) {
+    ObjectNode endpoints = labelled(Kind.ENDPOINTS, list);
+    if (!list.addresses().isEmpty()) {
+      ObjectNode subset = endpoints.putArray("subsets").addObject();
+      list.addresses()
+          .forEach(ip -> subset.withArrayProperty("addresses").addObject().put("ip", ip));
+      addPort(subset);
+    }
+    createOrFind(Kind.ENDPOINTS, endpoints)
+        .ifPresent(
+            existing -> {
+              if (Meta.label(existing, list.labelName()).isEmpty()) {
+                throw ErrorKind.ALREADY_EXISTS.error(
+                    "Endpoints %s exists, and was not made for this volume", list.ref());
+              }
+              ObjectNode patch = ClusterApi.newPatch().set("subsets", endpoints.get("subsets"));
+              api.patchIfUnchanged(Kind.ENDPOINTS, existing, patch);
+            });
+    // Kubernetes removes Endpoints that have no Service when its controller manager restarts.
+    ObjectNode service = labelled(Kind.SERVICE, list);
+    addPort(service.putObject("spec"));
+    createOrFind(Kind.SERVICE, service);
+  }
+
+  @Override
+  public void removeAddresses(ObjectRef ref, String labelName) {
+    for (Kind kind : List.of(Kind.ENDPOINTS, Kind.SERVICE)) {
+      find(kind, ref)
+          .filter(object -> Meta.label(object, labelName).isPresent())
+          .ifPresent(object -> api.deleteIfUnchanged(kind, object));
+    }
+  }
+
+  private Optional<ObjectNode> find(Kind kind, ObjectRef ref) {
+    return api.find(kind, ref.namespace(), ref.name());
+  }
+
+  /** Returns empty if the object was created, and otherwise the one that has its name. */
+  private Optional<ObjectNode> createOrFind(Kind kind, ObjectNode object) {
+    try {
+      api.create(kind, object);
+      return Optional.empty();
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.ALREADY_EXISTS) {
+        throw e;
+      }
+      return Optional.of(
+          api.find(kind, Meta.namespace(object), Meta.name(object)).orElseThrow(() -> e));
+    }
+  }
+
+  private static ObjectNode labelled(Kind kind, PublishedAddresses list) {
+    ObjectNode object = kind.object(list.ref().namespace(), list.ref().name());
+    object.withObject("/metadata/labels").put(list.labelName(), list.labelValue());
+    return object;
+  }
+
+  /** Both kinds must have a port, though nothing uses it. */
+  private static void addPort(ObjectNode owner) {
+    owner.putArray("ports").addObject().put("port", 1).put("protocol", "TCP");
+  }
+
+  private static SecretData entries(JsonNode secret) {
+    Map<String, Secret> entries = new HashMap<>();
+    Meta.strings(secret.path("data"))
+        .forEach((key, value) -> entries.put(key, Secret.of(Base64.getDecoder().decode(value))));
+    return SecretData.of(entries);
+  }
+}
