@@ -1,0 +1,180 @@
+package io.davit.standin.heketi;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** Heketi's clusters and volumes. The caller holds its monitor. */
+final class Database {
+  private final Map<String, Cluster> clusters = new LinkedHashMap<>();
+  private final Map<String, HeketiVolume> volumes = new LinkedHashMap<>();
+  private final int volumesPerCluster;
+
+  Database(List<Cluster> all, int volumesPerCluster) {
+    all.forEach(cluster -> clusters.put(cluster.id(), cluster));
+    this.volumesPerCluster = volumesPerCluster;
+  }
+
+  static String newId() {
+    return UUID.randomUUID().toString().replace("-", "");
+  }
+
+  List<String> clusterIds() {
+    return List.copyOf(clusters.keySet());
+  }
+
+  List<HeketiVolume> volumes() {
+    return List.copyOf(volumes.values());
+  }
+
+  /** Returns a volume, hidden or not. */
+  HeketiVolume volume(String id) {
+    return Refusal.unlessFound(volumes.get(id));
+  }
+
+  void put(HeketiVolume volume) {
+    volumes.put(volume.id(), volume);
+  }
+
+  void remove(String id) {
+    volumes.remove(id);
+  }
+
+  void requireClusters(List<String> ids) {
+    for (String id : ids) {
+      Refusal.when(!clusters.containsKey(id), 400, "Cluster id " + id + " not found");
+    }
+  }
+
+  /** Places a pending volume in the first cluster that has room and lacks its name. */
+  HeketiVolume allocate(Order order) {
+    String id = newId();
+    String name = order.name().isEmpty() ? "vol_" + id : order.name();
+    List<String> candidates = order.clusters().isEmpty() ? clusterIds() : order.clusters();
+    List<String> problems = new ArrayList<>();
+    for (String cluster : candidates) {
+      long count = in(cluster).count();
+      String problem;
+      if (in(cluster).anyMatch(other -> other.name().equals(name))) {
+        problem = "Volume name '" + name + "' already in use";
+      } else if (count >= volumesPerCluster) {
+        problem = "Cluster has " + count + " volumes and limit is " + volumesPerCluster;
+      } else if (!hasRoom(cluster, order.sizeGib())) {
+        problem = "No space";
+      } else {
+        put(
+            new HeketiVolume(
+                id,
+                name,
+                cluster,
+                order.sizeGib(),
+                order.gid(),
+                order.durability(),
+                order.options(),
+                true));
+        return volume(id);
+      }
+      problems.add(candidates.size() == 1 ? problem : "Cluster " + cluster + ": " + problem);
+    }
+    throw new Refusal(500, "Failed to allocate new volume: " + String.join("\n", problems));
+  }
+
+  boolean hasRoom(String cluster, long gib) {
+    return gib
+        <= clusters.get(cluster).capacityGib() - in(cluster).mapToLong(HeketiVolume::sizeGib).sum();
+  }
+
+  Object describeVolumes() {
+    return Map.of("volumes", visibleIds(volumes.values().stream()));
+  }
+
+  Object describeVolume(String id) {
+    HeketiVolume volume = volume(id);
+    Refusal.when(volume.pending(), 404, "Id not found");
+    List<String> hosts = clusters.get(volume.cluster()).hosts();
+    String backups = String.join(",", hosts.subList(1, hosts.size()));
+    Map<String, Object> mount =
+        Map.of(
+            "hosts",
+            hosts,
+            "device",
+            hosts.get(0) + ":" + volume.name(),
+            "options",
+            Map.of("backup-volfile-servers", backups));
+    return Map.of(
+        "id", id,
+        "name", volume.name(),
+        "size", volume.sizeGib(),
+        "cluster", volume.cluster(),
+        "gid", volume.gid(),
+        "durability", describeDurability(volume.durability().split(":")),
+        "glustervolumeoptions", volume.options(),
+        "mount", Map.of("glusterfs", mount),
+        "bricks", List.of());
+  }
+
+  Object describeCluster(String id) {
+    return Map.of(
+        "id",
+        id,
+        "nodes",
+        Refusal.unlessFound(clusters.get(id)).nodes().keySet(),
+        "volumes",
+        visibleIds(in(id)),
+        "file",
+        true,
+        "block",
+        true,
+        "blockvolumes",
+        List.of());
+  }
+
+  Object describeNode(String id) {
+    Cluster cluster =
+        Refusal.unlessFound(
+            clusters.values().stream()
+                .filter(candidate -> candidate.nodes().containsKey(id))
+                .findAny()
+                .orElse(null));
+    List<String> storage = cluster.nodes().get(id);
+    return Map.of(
+        "id",
+        id,
+        "zone",
+        1,
+        "cluster",
+        cluster.id(),
+        "state",
+        "online",
+        "hostnames",
+        Map.of("manage", storage.subList(0, 1), "storage", storage),
+        "devices",
+        List.of());
+  }
+
+  private static Object describeDurability(String[] parts) {
+    ObjectNode json = Reply.JSON.createObjectNode().put("type", parts[0]);
+    ObjectNode replicate = json.putObject("replicate");
+    ObjectNode disperse = json.putObject("disperse");
+    if (parts.length == 2) {
+      replicate.put("replica", Integer.parseInt(parts[1]));
+    } else if (parts.length == 3) {
+      disperse.put("data", Integer.parseInt(parts[1]));
+      disperse.put("redundancy", Integer.parseInt(parts[2]));
+    }
+    return json;
+  }
+
+  private Stream<HeketiVolume> in(String cluster) {
+    return volumes.values().stream().filter(volume -> volume.cluster().equals(cluster));
+  }
+
+  /** Sorted by id, as keys of Heketi's database are, so the order tells nothing of age. */
+  private static List<String> visibleIds(Stream<HeketiVolume> some) {
+    return some.filter(volume -> !volume.pending()).map(HeketiVolume::id).sorted().toList();
+  }
+}

@@ -1,0 +1,28 @@
+package io.davit.standin.heketi;
+
+import java.util.List;
+
+/**
+ * A volume in the stand-in's database.
+ *
+ * @param durability {@code none}, {@code replicate:N} or {@code disperse:DATA:REDUNDANCY}
+ * @param pending whether it is being created or deleted, and so hidden
+ */
+public record HeketiVolume(
+    String id,
+    String name,
+    String cluster,
+    long sizeGib,
+    long gid,
+    String durability,
+    List<String> options,
+    boolean pending) {
+
+  HeketiVolume withSize(long gib) {
+    return new HeketiVolume(id, name, cluster, gib, gid, durability, options, pending);
+  }
+
+  HeketiVolume withPending(boolean value) {
+    return new HeketiVolume(id, name, cluster, sizeGib, gid, durability, options, value);
+  }
+}
