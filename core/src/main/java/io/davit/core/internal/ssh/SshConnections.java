@@ -1,0 +1,139 @@
+package io.davit.core.internal.ssh;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.SshTarget;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Function;
+import org.apache.sshd.client.SshClient;
+import org.apache.sshd.client.session.ClientSession;
+import org.jspecify.annotations.Nullable;
+
+/** Runs commands over SSH, on one shared connection for each login. */
+public final class SshConnections implements AutoCloseable {
+  /** OpenSSH allows ten at a time by default, and frees each a moment after it has ended. */
+  private static final int COMMANDS_PER_CONNECTION = 6;
+
+  private final Function<String, InetAddress[]> resolver;
+  private final Map<SshTarget, Connection> connections = new ConcurrentHashMap<>();
+  private @Nullable SshClient client;
+  private boolean closed;
+
+  /** Connects only to the addresses that the resolver returns, which may refuse a name. */
+  public SshConnections(Function<String, InetAddress[]> resolver) {
+    this.resolver = resolver;
+  }
+
+  /**
+   * Runs a command to its end. It fails with {@link ErrorKind#DENIED} if either side's key is
+   * refused, {@link ErrorKind#UNAVAILABLE} if the command never started, and {@link
+   * ErrorKind#OUTCOME_UNKNOWN} if its end was not seen.
+   */
+  public CommandResult run(SshTarget target, Command command, Duration timeout) {
+    if (!command.environment().isEmpty()) {
+      throw ErrorKind.UNSUPPORTED.error("environment variables cannot be sent over SSH");
+    }
+    if (command.arguments().get(0).startsWith("-")) {
+      throw ErrorKind.INVALID.error("the name of a program cannot start with '-'");
+    }
+    if (target.port() < 1 || target.port() > 65535 || target.user().isBlank()) {
+      throw ErrorKind.INVALID.error("%s needs a user, and a port from 1 to 65535", target);
+    }
+    try {
+      return connections
+          .computeIfAbsent(target, Connection::new)
+          .run(command, Deadline.after(timeout));
+    } catch (IOException | InterruptedException e) {
+      if (isInterrupt(e)) {
+        Thread.currentThread().interrupt();
+      }
+      throw ErrorKind.UNAVAILABLE
+          .error("cannot reach %s over SSH", target)
+          .withDetail(e.toString())
+          .withCause(e);
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    connections.clear();
+    if (client != null) {
+      client.stop();
+      client = null;
+    }
+  }
+
+  static boolean isInterrupt(Exception e) {
+    return e instanceof InterruptedException || e instanceof InterruptedIOException;
+  }
+
+  private synchronized SshClient client() {
+    if (closed) {
+      throw ErrorKind.UNAVAILABLE.error("the runtime is closed");
+    }
+    if (client == null) {
+      // The client's threads outlive this call, and must not keep its plugin's class loader.
+      Thread thread = Thread.currentThread();
+      ClassLoader caller = thread.getContextClassLoader();
+      thread.setContextClassLoader(SshConnections.class.getClassLoader());
+      try {
+        client = SshLogin.startClient();
+      } finally {
+        thread.setContextClassLoader(caller);
+      }
+    }
+    return client;
+  }
+
+  private final class Connection {
+    private final SshTarget target;
+    private final Semaphore slots = new Semaphore(COMMANDS_PER_CONNECTION, true);
+    private final ReentrantLock loggingIn = new ReentrantLock();
+    private @Nullable ClientSession session;
+
+    Connection(SshTarget target) {
+      this.target = target;
+    }
+
+    CommandResult run(Command command, Deadline deadline) throws IOException, InterruptedException {
+      if (!slots.tryAcquire(deadline.left().toNanos(), TimeUnit.NANOSECONDS)) {
+        throw new IOException("earlier commands on this connection have not ended");
+      }
+      try {
+        ClientSession first = session(deadline);
+        try {
+          return new SshExecution(target, command).run(first, deadline);
+        } catch (IOException e) {
+          // A kept connection may have died unnoticed, as when the host restarts.
+          return new SshExecution(target, command).run(session(deadline), deadline);
+        }
+      } finally {
+        slots.release();
+      }
+    }
+
+    private ClientSession session(Deadline deadline) throws IOException, InterruptedException {
+      if (!loggingIn.tryLock(deadline.left().toNanos(), TimeUnit.NANOSECONDS)) {
+        throw new IOException("an earlier login has not ended");
+      }
+      try {
+        if (session == null || !session.isOpen()) {
+          session = new SshLogin(target).open(client(), resolver.apply(target.host()), deadline);
+        }
+        return session;
+      } finally {
+        loggingIn.unlock();
+      }
+    }
+  }
+}
