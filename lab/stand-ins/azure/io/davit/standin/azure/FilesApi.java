@@ -1,0 +1,214 @@
+package io.davit.standin.azure;
+
+import static io.davit.standin.azure.Refusal.require;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
+
+import io.davit.standin.azure.Subscription.Share;
+import io.davit.standin.azure.Subscription.Stored;
+import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+
+/**
+ * The share operations of the Files API, under SharedKey. All accounts have one address here, so
+ * the signature tells which is meant.
+ */
+final class FilesApi implements Api {
+  private static final String METADATA = "x-ms-meta-";
+  private static final String QUOTA = "x-ms-share-quota";
+  private static final String MODIFIED = "Thu, 01 Jan 2026 00:00:00 GMT";
+  private static final Pattern AUTHORIZATION = Pattern.compile("SharedKey ([a-z0-9]+):(.+)");
+  private static final List<String> SIGNED_HEADERS =
+      List.of(
+          "content-encoding",
+          "content-language",
+          "content-length",
+          "content-md5",
+          "content-type",
+          "date",
+          "if-modified-since",
+          "if-match",
+          "if-none-match",
+          "if-unmodified-since",
+          "range");
+
+  private final Subscription subscription;
+
+  FilesApi(Subscription subscription) {
+    this.subscription = subscription;
+  }
+
+  @Override
+  public Call identify(Incoming request) {
+    String action = request.method() + " " + request.parameter("comp");
+    if (action.equals("GET list") && request.path().equals("/")) {
+      return Call.LIST_SHARES;
+    }
+    require(
+        request.parameter("restype").equals("share")
+            && request.parameter("sharesnapshot").isEmpty(),
+        400,
+        "InvalidQueryParameterValue");
+    return switch (action) {
+      case "GET " -> Call.GET_SHARE;
+      case "PUT " -> Call.CREATE_SHARE;
+      case "PUT properties", "PUT metadata" -> Call.UPDATE_SHARE;
+      case "DELETE " -> Call.DELETE_SHARE;
+      default -> throw new Refusal(405, "UnsupportedHttpVerb");
+    };
+  }
+
+  @Override
+  public Reply serve(Call call, Incoming request) {
+    Stored account = authenticate(request);
+    String name = request.path().substring(1);
+    Reply reply =
+        switch (call) {
+          case LIST_SHARES -> list(account, request);
+          case GET_SHARE -> properties(subscription.get(account, name));
+          case CREATE_SHARE -> create(account, name, request);
+          case UPDATE_SHARE -> update(account, subscription.get(account, name), request);
+          case DELETE_SHARE -> {
+            subscription.delete(
+                account, name, request.header("x-ms-delete-snapshots").startsWith("include"));
+            yield Reply.empty(202);
+          }
+          default -> throw new IllegalArgumentException(call.name());
+        };
+    return reply.with("ETag", "\"0x1\"").with("Last-Modified", MODIFIED);
+  }
+
+  private Reply create(Stored account, String name, Incoming request) {
+    require(!account.shares.containsKey(name), 409, "ShareAlreadyExists");
+    try {
+      subscription.put(account, name, quota(request, 5120), metadata(request));
+    } catch (Refusal refusal) {
+      // This is all that the Files API says of a full account.
+      throw refusal.code.startsWith("TotalShares") ? new Refusal(404, "ShareNotFound") : refusal;
+    }
+    return Reply.empty(201);
+  }
+
+  private Reply update(Stored account, Share old, Incoming request) {
+    if (request.parameter("comp").equals("metadata")) {
+      subscription.put(account, old.name(), old.quotaGib(), metadata(request));
+    } else {
+      subscription.put(account, old.name(), quota(request, old.quotaGib()), old.metadata());
+    }
+    return Reply.empty(200);
+  }
+
+  private static Reply properties(Share share) {
+    Map<String, String> headers = new HashMap<>();
+    share.metadata().forEach((key, value) -> headers.put(METADATA + key, value));
+    return new Reply(200, headers, "").with(QUOTA, share.quotaGib());
+  }
+
+  private Reply list(Stored account, Incoming request) {
+    List<Share> rest = List.copyOf(account.shares.tailMap(request.parameter("marker")).values());
+    int size = Math.min(subscription.pageSize(), rest.size());
+    StringBuilder shares = new StringBuilder();
+    for (Share share : rest.subList(0, size)) {
+      String properties =
+          element("Last-Modified", MODIFIED)
+              + element("Etag", "0x1")
+              + element("Quota", share.quotaGib());
+      String metadata =
+          share.metadata().entrySet().stream()
+              .filter(entry -> request.parameter("include").contains("metadata"))
+              .map(entry -> element(entry.getKey(), entry.getValue()))
+              .collect(Collectors.joining());
+      shares.append(
+          element(
+              "Share",
+              element("Name", share.name())
+                  + element("Properties", properties)
+                  + element("Metadata", metadata)));
+    }
+    String next = size < rest.size() ? rest.get(size).name() : "";
+    return Reply.xml(
+        200,
+        element("EnumerationResults", element("Shares", shares) + element("NextMarker", next)));
+  }
+
+  private static String element(String name, Object content) {
+    return "<" + name + ">" + content + "</" + name + ">";
+  }
+
+  private static int quota(Incoming request, int otherwise) {
+    String text = request.header(QUOTA);
+    require(text.matches("\\d{0,9}"), 400, "InvalidHeaderValue");
+    return text.isEmpty() ? otherwise : Integer.parseInt(text);
+  }
+
+  private static Map<String, String> metadata(Incoming request) {
+    return request.headers().keySet().stream()
+        .filter(name -> name.startsWith(METADATA))
+        .collect(Collectors.toMap(name -> name.substring(METADATA.length()), request::header));
+  }
+
+  private Stored authenticate(Incoming request) {
+    require(
+        request.header("x-ms-version").matches("20\\d\\d-\\d\\d-\\d\\d"),
+        400,
+        "MissingRequiredHeader");
+    Matcher signed = AUTHORIZATION.matcher(request.header("authorization"));
+    require(signed.matches(), 401, "NoAuthenticationInformation");
+    return subscription
+        .find(signed.group(1))
+        .filter(account -> isRecent(request) && sign(account, request).equals(signed.group(2)))
+        .orElseThrow(() -> new Refusal(403, "AuthenticationFailed"));
+  }
+
+  private static boolean isRecent(Incoming request) {
+    String date = request.headers().getOrDefault("x-ms-date", request.header("date"));
+    try {
+      Instant sent = RFC_1123_DATE_TIME.parse(date, Instant::from);
+      return date.length() == MODIFIED.length()
+          && Duration.between(sent, Instant.now()).abs().toMinutes() < 15;
+    } catch (DateTimeParseException e) {
+      return false;
+    }
+  }
+
+  private static String sign(Stored account, Incoming request) {
+    StringJoiner text = new StringJoiner("\n").add(request.method());
+    for (String name : SIGNED_HEADERS) {
+      boolean blank =
+          (name.equals("content-length") && request.body().isEmpty())
+              || (name.equals("date") && request.headers().containsKey("x-ms-date"));
+      text.add(blank ? "" : request.header(name));
+    }
+    request
+        .headers()
+        .subMap("x-ms-", "x-ms.")
+        .forEach((name, value) -> text.add(name + ":" + value));
+    text.add("/" + account.account.name() + request.path());
+    request.query().forEach((name, value) -> text.add(name + ":" + value));
+    try {
+      Mac mac = Mac.getInstance("HmacSHA256");
+      mac.init(new SecretKeySpec(Base64.getDecoder().decode(account.key), "HmacSHA256"));
+      return Base64.getEncoder().encodeToString(mac.doFinal(text.toString().getBytes(UTF_8)));
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  @Override
+  public Reply describe(Refusal refusal) {
+    String error = element("Code", refusal.code) + element("Message", AzureStandIn.ERROR_TEXT);
+    return Reply.xml(refusal.status, element("Error", error)).with("x-ms-error-code", refusal.code);
+  }
+}

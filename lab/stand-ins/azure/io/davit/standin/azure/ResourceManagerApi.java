@@ -1,0 +1,261 @@
+package io.davit.standin.azure;
+
+import static io.davit.standin.azure.Refusal.require;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.standin.azure.Subscription.Account;
+import io.davit.standin.azure.Subscription.Share;
+import io.davit.standin.azure.Subscription.Stored;
+import java.net.URI;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The Microsoft.Storage resource provider: accounts, their keys and their shares. */
+final class ResourceManagerApi implements Api {
+  private static final String VERSION = "2024-01-01";
+  private static final Pattern PATH =
+      Pattern.compile(
+          "/subscriptions/(?<subscription>[^/]+)/resourceGroups/(?<group>[^/]+)"
+              + "/providers/Microsoft\\.Storage/storageAccounts(?:/(?<account>[^/]+)"
+              + "(?<rest>/listKeys|/creation|/fileServices/default/shares(?:/(?<share>[^/]+))?)?)?");
+  private static final Map<String, Call> CALLS =
+      Map.of(
+          "GET accounts", Call.LIST_ACCOUNTS,
+          "GET account", Call.GET_ACCOUNT,
+          "PUT account", Call.CREATE_ACCOUNT,
+          "GET /creation", Call.POLL_CREATION,
+          "POST /listKeys", Call.LIST_KEYS,
+          "GET /fileServices/default/shares", Call.LIST_SHARES,
+          "GET share", Call.GET_SHARE,
+          "PUT share", Call.CREATE_SHARE,
+          "PATCH share", Call.UPDATE_SHARE,
+          "DELETE share", Call.DELETE_SHARE);
+
+  private final Subscription subscription;
+  private final LoginApi login;
+  private final Throttling throttling;
+  private final Set<Call> forbidden;
+  private final URI address;
+
+  ResourceManagerApi(
+      Subscription subscription,
+      LoginApi login,
+      Throttling throttling,
+      Set<Call> forbidden,
+      URI address) {
+    this.subscription = subscription;
+    this.login = login;
+    this.throttling = throttling;
+    this.forbidden = forbidden;
+    this.address = address;
+  }
+
+  @Override
+  public Call identify(Incoming request) {
+    Matcher path = path(request);
+    String target;
+    if (path.group("share") != null) {
+      target = "share";
+    } else if (path.group("rest") != null) {
+      target = path.group("rest");
+    } else {
+      target = path.group("account") == null ? "accounts" : "account";
+    }
+    Call call = CALLS.get(request.method() + " " + target);
+    require(call != null, 405, "HttpMethodNotSupported");
+    return call;
+  }
+
+  private static Matcher path(Incoming request) {
+    Matcher path = PATH.matcher(request.path());
+    require(path.matches(), 400, "InvalidResourceType");
+    return path;
+  }
+
+  @Override
+  public Reply serve(Call call, Incoming request) {
+    Matcher path = path(request);
+    String group = path.group("group");
+    require(login.accepts(request.header("authorization")), 401, "InvalidAuthenticationToken");
+    require(request.parameter("api-version").equals(VERSION), 400, "InvalidApiVersionParameter");
+    require(
+        path.group("subscription").equals(AzureStandIn.SUBSCRIPTION), 404, "SubscriptionNotFound");
+    require(!forbidden.contains(call), 403, "AuthorizationFailed");
+    require(
+        Set.of(AzureStandIn.GROUP, AzureStandIn.OTHER_GROUP).contains(group),
+        404,
+        "ResourceGroupNotFound");
+    throttling.charge(call);
+    if (call == Call.LIST_ACCOUNTS) {
+      Stream<Stored> accounts =
+          subscription.after(request.parameter("$skipToken")).stream()
+              .filter(stored -> stored.account.group().equals(group));
+      return page(request, accounts.map(ResourceManagerApi::render));
+    }
+    if (call == Call.CREATE_ACCOUNT) {
+      return create(request, group, path.group("account"));
+    }
+    boolean child = request.path().contains("/fileServices/");
+    Stored account =
+        subscription
+            .find(path.group("account"))
+            .filter(stored -> stored.account.group().equals(group))
+            .orElseThrow(
+                () -> new Refusal(404, child ? "ParentResourceNotFound" : "ResourceNotFound"));
+    if (call == Call.POLL_CREATION && !account.ready()) {
+      return accepted(request.path()).with("Retry-After", 1);
+    }
+    if (call == Call.GET_ACCOUNT || call == Call.POLL_CREATION) {
+      return Reply.json(200, render(account));
+    }
+    require(account.ready(), 409, "StorageAccountIsNotProvisioned");
+    return within(account, call, request, path.group("share"));
+  }
+
+  private Reply within(Stored account, Call call, Incoming request, String name) {
+    return switch (call) {
+      case LIST_KEYS ->
+          Reply.json(
+              200,
+              Map.of(
+                  "keys",
+                  List.of(Map.of("keyName", "key1", "value", account.key, "permissions", "FULL"))));
+      // As in Azure, a listing leaves the metadata out.
+      case LIST_SHARES ->
+          page(
+              request,
+              account.shares.tailMap(request.parameter("$skipToken"), false).values().stream()
+                  .map(share -> render(share, false)));
+      case GET_SHARE -> Reply.json(200, render(subscription.get(account, name), true));
+      case CREATE_SHARE ->
+          Reply.json(account.shares.containsKey(name) ? 200 : 201, put(account, name, request));
+      case UPDATE_SHARE -> {
+        subscription.get(account, name);
+        yield Reply.json(200, put(account, name, request));
+      }
+      case DELETE_SHARE -> {
+        if (!account.shares.containsKey(name)) {
+          yield Reply.empty(204);
+        }
+        // Unless told otherwise, this API takes the snapshots too.
+        subscription.delete(account, name, !request.parameter("$include").equals("none"));
+        yield Reply.empty(200);
+      }
+      default -> throw new IllegalArgumentException(call.name());
+    };
+  }
+
+  private Map<String, Object> put(Stored account, String name, Incoming request) {
+    JsonNode wanted = request.json().path("properties");
+    Share old = account.shares.getOrDefault(name, new Share(name, 5120, Map.of(), 0));
+    return render(
+        subscription.put(
+            account,
+            name,
+            wanted.path("shareQuota").asInt(old.quotaGib()),
+            wanted.has("metadata") ? texts(wanted.path("metadata")) : old.metadata()),
+        true);
+  }
+
+  private Reply create(Incoming request, String group, String name) {
+    JsonNode body = request.json();
+    Account wanted =
+        new Account(
+            name,
+            group,
+            body.at("/sku/name").asText(),
+            body.path("location").asText().toLowerCase(Locale.ROOT).replace(" ", ""),
+            texts(body.path("tags")));
+    boolean large = body.at("/properties/largeFileSharesState").asText().equals("Enabled");
+    require(
+        Set.of(AzureStandIn.LOCATION, "eastus").contains(wanted.location()),
+        400,
+        "LocationNotAvailableForResourceType");
+    require(
+        body.path("kind").asText().equals(Subscription.kindFor(wanted.sku())),
+        400,
+        "InvalidValuesForRequestParameters");
+    require(
+        !large || wanted.sku().matches("Standard_(LRS|ZRS|GRS|GZRS)"),
+        400,
+        "InvalidValuesForRequestParameters");
+    require(
+        body.at("/properties/supportsHttpsTrafficOnly").asBoolean(),
+        403,
+        "RequestDisallowedByPolicy");
+    require(wanted.tags().size() <= 50, 400, "InvalidTag");
+    Optional<Stored> existing = subscription.find(name);
+    if (existing.isPresent()) {
+      // Azure would change the account to fit; no client of ours may ask for that.
+      require(existing.get().account.equals(wanted), 409, "StorageAccountAlreadyTaken");
+      require(existing.get().ready(), 409, "StorageAccountOperationInProgress");
+      return Reply.json(200, render(existing.get()));
+    }
+    Stored account = subscription.create(wanted);
+    account.largeShares = large;
+    return accepted(request.path() + "/creation").with("Retry-After", account.ready() ? 0 : 1);
+  }
+
+  private Reply accepted(String path) {
+    return Reply.empty(202).with("Location", link(path));
+  }
+
+  private String link(String path) {
+    return address + path + "?api-version=" + VERSION;
+  }
+
+  private Reply page(Incoming request, Stream<Map<String, Object>> rest) {
+    int size = subscription.pageSize();
+    List<Map<String, Object>> entries = rest.limit(size + 1L).toList();
+    if (entries.size() <= size) {
+      return Reply.json(200, Map.of("value", entries));
+    }
+    String next = link(request.path()) + "&$skipToken=" + entries.get(size - 1).get("name");
+    return Reply.json(200, Map.of("value", entries.subList(0, size), "nextLink", next));
+  }
+
+  private static Map<String, String> texts(JsonNode object) {
+    Map<String, String> texts = new TreeMap<>();
+    object.properties().forEach(field -> texts.put(field.getKey(), field.getValue().asText()));
+    return texts;
+  }
+
+  private static Map<String, Object> render(Stored stored) {
+    Account account = stored.account;
+    return Map.of(
+        "name", account.name(),
+        "location", account.location(),
+        "kind", Subscription.kindFor(account.sku()),
+        "sku", Map.of("name", account.sku()),
+        "tags", account.tags(),
+        "properties",
+            Map.of(
+                "provisioningState",
+                stored.ready() ? "Succeeded" : "Creating",
+                "keyCreationTime",
+                Map.of("key1", stored.keyMadeAt.toString())));
+  }
+
+  private static Map<String, Object> render(Share share, boolean withMetadata) {
+    Map<String, Object> properties = new HashMap<>(Map.of("shareQuota", share.quotaGib()));
+    if (withMetadata && !share.metadata().isEmpty()) {
+      properties.put("metadata", share.metadata());
+    }
+    return Map.of("name", share.name(), "properties", properties);
+  }
+
+  @Override
+  public Reply describe(Refusal refusal) {
+    return Reply.json(
+        refusal.status,
+        Map.of("error", Map.of("code", refusal.code, "message", AzureStandIn.ERROR_TEXT)));
+  }
+}

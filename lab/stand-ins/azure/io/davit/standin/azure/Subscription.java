@@ -1,0 +1,215 @@
+package io.davit.standin.azure;
+
+import static io.davit.standin.azure.Refusal.require;
+
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/** The accounts and shares, and the rules that hold whichever API is used. */
+public final class Subscription {
+  /** A share as it stands. */
+  public record Share(String name, int quotaGib, Map<String, String> metadata, int snapshots) {}
+
+  /** An account as it was created. */
+  public record Account(
+      String name, String group, String sku, String location, Map<String, String> tags) {}
+
+  /** An account with all that can change in it. */
+  static final class Stored {
+    final Account account;
+    final NavigableMap<String, Share> shares = new TreeMap<>();
+    final Map<String, Instant> deleting = new HashMap<>();
+    Instant readyAt = Instant.MIN;
+    Instant keyMadeAt = Instant.EPOCH;
+    String key = "";
+    boolean largeShares;
+
+    Stored(Account account) {
+      this.account = account;
+    }
+
+    boolean ready() {
+      return !Instant.now().isBefore(readyAt);
+    }
+  }
+
+  private static final Pattern SKU =
+      Pattern.compile(
+          "Standard_(LRS|ZRS|GRS|GZRS|RAGRS|RAGZRS)|StandardV2_(LRS|ZRS|GRS|GZRS)"
+              + "|Premium(V2)?_[LZ]RS");
+
+  private final NavigableMap<String, Stored> accounts = new TreeMap<>();
+  private final SmbServer smb;
+  private Duration creationTime = Duration.ZERO;
+  private Duration deletionTime = Duration.ZERO;
+  private int pageSize = 3;
+
+  Subscription(SmbServer smb) {
+    this.smb = smb;
+  }
+
+  /** Sets how long a new account takes; by default it is ready at the first poll. */
+  public synchronized void creationTime(Duration time) {
+    creationTime = time;
+  }
+
+  /** Sets how long a deleted share's name answers {@code ShareBeingDeleted}. */
+  public synchronized void deletionTime(Duration time) {
+    deletionTime = time;
+  }
+
+  /** Sets the length of a listing's pages; the default, 3, makes most clients turn one. */
+  public synchronized void pageSize(int entries) {
+    pageSize = entries;
+  }
+
+  /** Adds an account that is ready, as its owner would. */
+  public synchronized void addAccount(String name, String sku, Map<String, String> tags) {
+    create(new Account(name, AzureStandIn.GROUP, sku, AzureStandIn.LOCATION, tags)).readyAt =
+        Instant.MIN;
+  }
+
+  public synchronized void removeAccount(String name) {
+    accounts.remove(name).shares.keySet().forEach(share -> smb.removeShare(name, share));
+  }
+
+  /** Adds a share with no metadata, as the account's owner would. */
+  public synchronized void addShare(String account, String name, int quotaGib) {
+    put(accounts.get(account), name, quotaGib, Map.of());
+  }
+
+  public synchronized void addSnapshot(String account, String name) {
+    accounts
+        .get(account)
+        .shares
+        .compute(
+            name,
+            (key, old) -> new Share(name, old.quotaGib(), old.metadata(), old.snapshots() + 1));
+  }
+
+  /** Replaces the account's first key, and returns the new one. */
+  public synchronized String rotateKey(String account) {
+    Stored stored = accounts.get(account);
+    byte[] key = new byte[64];
+    new SecureRandom().nextBytes(key);
+    stored.key = Base64.getEncoder().encodeToString(key);
+    stored.keyMadeAt = Instant.now();
+    smb.putAccount(account, stored.key);
+    return stored.key;
+  }
+
+  public synchronized String key(String account) {
+    return accounts.get(account).key;
+  }
+
+  public synchronized List<Account> accounts() {
+    return accounts.values().stream().map(stored -> stored.account).toList();
+  }
+
+  /** Returns every share, by {@code ACCOUNT/SHARE}. */
+  public synchronized SortedMap<String, Share> shares() {
+    SortedMap<String, Share> all = new TreeMap<>();
+    accounts.forEach(
+        (account, stored) ->
+            stored.shares.forEach((name, share) -> all.put(account + "/" + name, share)));
+    return all;
+  }
+
+  Optional<Stored> find(String account) {
+    return Optional.ofNullable(accounts.get(account));
+  }
+
+  Collection<Stored> after(String account) {
+    return accounts.tailMap(account, false).values();
+  }
+
+  int pageSize() {
+    return pageSize;
+  }
+
+  Stored create(Account account) {
+    require(account.name().matches("[a-z0-9]{3,24}"), 400, "AccountNameInvalid");
+    require(SKU.matcher(account.sku()).matches(), 400, "InvalidAccountType");
+    Stored stored = new Stored(account);
+    stored.readyAt = Instant.now().plus(creationTime);
+    accounts.put(account.name(), stored);
+    rotateKey(account.name());
+    return stored;
+  }
+
+  static String kindFor(String sku) {
+    return sku.startsWith("Standard_") ? "StorageV2" : "FileStorage";
+  }
+
+  Share get(Stored account, String name) {
+    checkName(name);
+    require(account.shares.containsKey(name), 404, "ShareNotFound");
+    return account.shares.get(name);
+  }
+
+  /** Creates or changes a share. Like Azure, it lets a quota be lowered. */
+  Share put(Stored account, String name, int quotaGib, Map<String, String> metadata) {
+    checkName(name);
+    require(
+        !Instant.now().isBefore(account.deleting.getOrDefault(name, Instant.MIN)),
+        409,
+        "ShareBeingDeleted");
+    checkQuota(account, name, quotaGib);
+    require(
+        metadata.keySet().stream().allMatch(key -> key.matches("[A-Za-z_]\\w*")),
+        400,
+        "InvalidMetadata");
+    require(
+        (String.join("", metadata.keySet()) + String.join("", metadata.values())).length() <= 8192,
+        400,
+        "MetadataTooLarge");
+    Share old = account.shares.get(name);
+    Share share =
+        new Share(name, quotaGib, Map.copyOf(metadata), old == null ? 0 : old.snapshots());
+    smb.putShare(account.account.name(), name, quotaGib);
+    account.shares.put(name, share);
+    return share;
+  }
+
+  void delete(Stored account, String name, boolean withSnapshots) {
+    require(get(account, name).snapshots() == 0 || withSnapshots, 409, "ShareHasSnapshots");
+    smb.removeShare(account.account.name(), name);
+    account.shares.remove(name);
+    account.deleting.put(name, Instant.now().plus(deletionTime));
+  }
+
+  private static void checkName(String name) {
+    require(name.length() >= 3 && name.length() <= 63, 400, "OutOfRangeInput");
+    require(name.matches("[a-z0-9]+(-[a-z0-9]+)*"), 400, "InvalidResourceName");
+  }
+
+  private static void checkQuota(Stored account, String name, int quotaGib) {
+    String sku = account.account.sku();
+    List<Share> others =
+        account.shares.values().stream().filter(share -> !share.name().equals(name)).toList();
+    if (sku.contains("V2")) {
+      require(quotaGib >= 32 && quotaGib <= 262_144, 400, "InvalidHeaderValue");
+      require(others.size() < 50, 400, "TotalSharesCountExceedsAccountLimit");
+    } else if (sku.startsWith("Premium")) {
+      require(quotaGib >= 100 && quotaGib <= 102_400, 400, "InvalidHeaderValue");
+      require(
+          others.stream().mapToInt(Share::quotaGib).sum() + quotaGib <= 102_400,
+          400,
+          "TotalSharesProvisionedCapacityExceedsAccountLimit");
+    } else {
+      int most = account.largeShares ? 102_400 : 5120;
+      require(quotaGib >= 1 && quotaGib <= most, 400, "InvalidHeaderValue");
+    }
+  }
+}
