@@ -1,5 +1,6 @@
 /**
- * The embedding API. Start at {@code Davit}. Packages below {@code internal} are not part of it.
+ * The embedding API. Start at {@link io.davit.core.Davit}. Packages below {@code internal} are not
+ * part of it.
  */
 @NullMarked
 package io.davit.core;

@@ -8,6 +8,7 @@ import io.davit.api.host.Mounts;
 import io.davit.core.DavitListener;
 import io.davit.core.ObjectStore;
 import io.davit.core.SecretSource;
+import io.davit.core.internal.host.Machine;
 import java.net.URL;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -37,6 +38,7 @@ public final class Settings {
   public final List<SecretSource> secretSources = new ArrayList<>();
   public List<String> barredRanges = List.of("169.254.0.0/16", "fe80::/10");
   public Duration timeout = Duration.ofMinutes(5);
+  public Duration loadTimeout = Duration.ofMinutes(2);
   public @Nullable Boolean privileged;
   public Clock clock = Clock.systemUTC();
   public final List<DavitListener> listeners = new ArrayList<>();
@@ -48,7 +50,7 @@ public final class Settings {
     if (home != null) {
       return home;
     }
-    if ("root".equals(System.getProperty("user.name"))) {
+    if (Machine.isRoot()) {
       return Path.of("/var/lib/davit");
     }
     String state = System.getenv().getOrDefault("XDG_STATE_HOME", "");
@@ -86,6 +88,7 @@ public final class Settings {
     copy.secretSources.addAll(secretSources);
     copy.barredRanges = barredRanges;
     copy.timeout = timeout;
+    copy.loadTimeout = loadTimeout;
     copy.privileged = privileged;
     copy.clock = clock;
     copy.listeners.addAll(listeners);

@@ -1,0 +1,165 @@
+package io.davit.core;
+
+import io.davit.api.Names;
+import io.davit.api.ObjectRef;
+import io.davit.api.StoragePlugin;
+import io.davit.api.host.Commands;
+import io.davit.api.host.Http;
+import io.davit.api.host.Mounts;
+import io.davit.core.internal.DavitRuntime;
+import io.davit.core.internal.Settings;
+import java.net.URL;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.UnaryOperator;
+
+/** Builds a {@link Davit}. Every setting has a default. */
+public final class DavitBuilder {
+  private final Settings settings;
+
+  DavitBuilder() {
+    this(new Settings());
+  }
+
+  private DavitBuilder(Settings settings) {
+    this.settings = settings;
+  }
+
+  /** Returns an independent builder with the same settings. */
+  public DavitBuilder copy() {
+    return new DavitBuilder(settings.copy());
+  }
+
+  /**
+   * Sets where records, locks and local volumes live. The default is {@code /var/lib/davit} for
+   * root, and otherwise {@code davit} under {@code XDG_STATE_HOME}.
+   */
+  public DavitBuilder home(Path directory) {
+    settings.home = directory.toAbsolutePath().normalize();
+    return this;
+  }
+
+  /** Returns the home that the runtime will have. */
+  public Path home() {
+    return settings.home();
+  }
+
+  /** Adds a folder of plugin jars. A jar is loaded when it is first needed. */
+  public DavitBuilder plugins(Path folder) {
+    settings.pluginFolders.add(folder.toAbsolutePath().normalize());
+    return this;
+  }
+
+  /** Adds a plugin jar that the host carries as a resource. It is isolated like any other. */
+  public DavitBuilder pluginJar(URL jar) {
+    settings.pluginJars.add(jar);
+    return this;
+  }
+
+  /** Adds a plugin from the host's own class path, with no isolation. */
+  public DavitBuilder plugin(Class<? extends StoragePlugin> type) {
+    settings.pluginClasses.add(type);
+    return this;
+  }
+
+  /** Sets whether the built-in {@code local} plugin is offered; by default it is. */
+  public DavitBuilder localPlugin(boolean offered) {
+    settings.localPlugin = offered;
+    return this;
+  }
+
+  /** Looks at the plugin folders this often, and takes in new, changed and removed jars. */
+  public DavitBuilder watchPlugins(Duration interval) {
+    settings.watchInterval = positive(interval);
+    return this;
+  }
+
+  /** Replaces the default, the machine's host name. */
+  public DavitBuilder nodeName(String name) {
+    settings.nodeName = NodeId.of(name).name();
+    return this;
+  }
+
+  /** Derives the installation's id from this text, not from a random one kept in the home. */
+  public DavitBuilder installation(String identity) {
+    settings.installationId = Names.digest(identity, 12);
+    return this;
+  }
+
+  /** Sets the namespace for Davit's own Secrets; the default is {@code davit-system}. */
+  public DavitBuilder namespace(String name) {
+    settings.namespace = ObjectRef.of(name, "any").namespace();
+    return this;
+  }
+
+  /** Sets where Secrets and address lists are read and published; the default is the home. */
+  public DavitBuilder store(ObjectStore store) {
+    settings.store = store;
+    return this;
+  }
+
+  /** Adds a source of Secrets that is asked before the store. */
+  public DavitBuilder secrets(SecretSource source) {
+    settings.secretSources.add(source);
+    return this;
+  }
+
+  /**
+   * Sets the ranges, such as {@code 127.0.0.0/8}, that addresses from classes and volumes may not
+   * reach over HTTP or SSH. They replace the default, the link-local ones.
+   */
+  public DavitBuilder barredRanges(List<String> ranges) {
+    settings.barredRanges = List.copyOf(ranges);
+    return this;
+  }
+
+  /** Sets the deadline of each call; the default is five minutes. */
+  public DavitBuilder timeout(Duration limit) {
+    settings.timeout = positive(limit);
+    return this;
+  }
+
+  /** Says whether this process may mount; by default that is read from its capabilities. */
+  public DavitBuilder privileged(boolean mayMount) {
+    settings.privileged = mayMount;
+    return this;
+  }
+
+  /** Sets the clock that plugins and caches are given. */
+  public DavitBuilder clock(Clock clock) {
+    settings.clock = clock;
+    return this;
+  }
+
+  public DavitBuilder listener(DavitListener listener) {
+    settings.listeners.add(listener);
+    return this;
+  }
+
+  /**
+   * Wraps or replaces {@link Commands}, {@link Mounts} or {@link Http}, for plugins and for the
+   * runtime itself. Later wrappers go around earlier ones.
+   */
+  public <T> DavitBuilder decorate(Class<T> service, UnaryOperator<T> wrapper) {
+    settings.decorate(service, wrapper);
+    return this;
+  }
+
+  /** Starts the runtime, creating its home if need be. */
+  public Davit build() {
+    return DavitRuntime.start(settings.copy());
+  }
+
+  Settings settings() {
+    return settings;
+  }
+
+  private static Duration positive(Duration duration) {
+    if (duration.isNegative() || duration.isZero()) {
+      throw new IllegalArgumentException("a duration must be more than zero: " + duration);
+    }
+    return duration;
+  }
+}

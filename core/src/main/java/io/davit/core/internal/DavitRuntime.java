@@ -1,0 +1,121 @@
+package io.davit.core.internal;
+
+import io.davit.core.Davit;
+import io.davit.core.DavitListener;
+import io.davit.core.PluginStatus;
+import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.loading.LoadedPlugin;
+import io.davit.core.internal.loading.PluginRegistry;
+import io.davit.core.internal.routing.CallOptions;
+import io.davit.core.internal.routing.Calls;
+import io.davit.core.internal.routing.RoutedVolumes;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The runtime behind {@link Davit}: its plugins, its host services, and their life cycle. */
+public final class DavitRuntime extends RoutedVolumes implements Davit {
+  private static final Logger LOG = LoggerFactory.getLogger(DavitRuntime.class);
+
+  private final Calls calls;
+  private final HostServices host;
+  private final PluginRegistry registry;
+
+  private DavitRuntime(Calls calls) {
+    super(calls);
+    this.calls = calls;
+    host = calls.host();
+    registry = calls.plugins();
+  }
+
+  public static Davit start(Settings settings) {
+    HostServices host = new HostServices(settings);
+    try {
+      PluginRegistry registry =
+          new PluginRegistry(
+              settings,
+              host,
+              status -> {
+                // A server's log is the only place where a dropped jar's fate shows.
+                if (settings.watchInterval == null) {
+                  LOG.debug("{}", status);
+                } else if (status.failure().isPresent()) {
+                  LOG.warn("{}", status);
+                } else {
+                  LOG.info("{}, version {}", status, status.version());
+                }
+                tell(settings, listener -> listener.pluginChanged(status));
+              });
+      Optional.ofNullable(settings.watchInterval).ifPresent(registry::watch);
+      return new DavitRuntime(
+          new Calls(
+              registry,
+              host,
+              event -> tell(settings, listener -> listener.operationEnded(event)),
+              new CallOptions(settings.timeout, Optional.empty(), LOG::info)));
+    } catch (RuntimeException e) {
+      host.disconnect();
+      host.locks().close();
+      throw e;
+    }
+  }
+
+  @Override
+  public List<PluginStatus> plugins() {
+    return registry.statuses();
+  }
+
+  @Override
+  public Optional<PluginStatus> findPlugin(String name) {
+    return registry.find(name).map(LoadedPlugin::status);
+  }
+
+  @Override
+  public PluginStatus plugin(String name) {
+    return registry.get(name).status();
+  }
+
+  @Override
+  public void reloadPlugins() {
+    registry.reload();
+  }
+
+  @Override
+  public List<String> diagnose() {
+    return new Diagnosis(calls, node()).problems();
+  }
+
+  @Override
+  public Path home() {
+    return host.home();
+  }
+
+  @Override
+  public String nodeName() {
+    return host.nodeName();
+  }
+
+  @Override
+  public String installationId() {
+    return host.installationId();
+  }
+
+  @Override
+  public void close() {
+    registry.stop(host::disconnect);
+    host.locks().close();
+  }
+
+  private static void tell(Settings settings, Consumer<DavitListener> news) {
+    for (DavitListener listener : settings.listeners) {
+      try {
+        news.accept(listener);
+      } catch (RuntimeException e) {
+        LOG.warn("a listener failed", e);
+      }
+    }
+  }
+}

@@ -1,0 +1,36 @@
+package io.davit.core.internal.host;
+
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Lets a host service find the call that it is working for. */
+public final class CurrentCall {
+  private static final Logger LOG = LoggerFactory.getLogger(CurrentCall.class);
+
+  // One per runtime, so that two runtimes share nothing.
+  @SuppressWarnings("ThreadLocalUsage")
+  private final ThreadLocal<Call> current = new ThreadLocal<>();
+
+  private final Duration defaultTimeout;
+
+  CurrentCall(Duration defaultTimeout) {
+    this.defaultTimeout = defaultTimeout;
+  }
+
+  /** On a plugin's own thread, each use of a service counts as a call with the default deadline. */
+  public Call get() {
+    Call call = current.get();
+    return call != null ? call : new Call(defaultTimeout, LOG::info);
+  }
+
+  public <T> T during(Call call, Supplier<T> work) {
+    current.set(call);
+    try {
+      return work.get();
+    } finally {
+      current.remove();
+    }
+  }
+}

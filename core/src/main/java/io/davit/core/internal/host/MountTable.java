@@ -1,0 +1,71 @@
+package io.davit.core.internal.host;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.host.MountEntry;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the kernel's {@code mountinfo} format. */
+public final class MountTable {
+  private static final Pattern ESCAPE = Pattern.compile("\\\\([0-3][0-7]{2})");
+  private static final int FIXED_FIELDS = 6;
+
+  /** One mount. */
+  public record Line(
+      Path target,
+      String source,
+      String type,
+      String deviceNumber,
+      String root,
+      List<String> options)
+      implements MountEntry {}
+
+  private MountTable() {}
+
+  public static List<MountEntry> parse(String text) {
+    return Arrays.stream(text.split("\n"))
+        .filter(line -> !line.isEmpty())
+        .map(MountTable::parseLine)
+        .toList();
+  }
+
+  private static MountEntry parseLine(String line) {
+    List<String> fields = List.of(line.split(" ", -1));
+    int dash = fields.indexOf("-");
+    if (dash < FIXED_FIELDS || fields.size() < dash + 4) {
+      throw ErrorKind.FAILED.error("the mount table has a line that cannot be read: %s", line);
+    }
+    String options = fields.get(5) + "," + fields.get(dash + 3);
+    return new Line(
+        path(unescape(fields.get(4))),
+        unescape(fields.get(dash + 2)),
+        fields.get(dash + 1),
+        fields.get(2),
+        unescape(fields.get(3)).replaceFirst("//deleted$", ""),
+        List.of(options.split(",")));
+  }
+
+  // Someone else's mount with a name that this JVM cannot encode must not hide the others.
+  private static Path path(String text) {
+    try {
+      return Path.of(text);
+    } catch (InvalidPathException e) {
+      return Path.of(text.replaceAll("[^ -~]", "?"));
+    }
+  }
+
+  private static String unescape(String field) {
+    if (field.indexOf('\\') < 0) {
+      return field;
+    }
+    return ESCAPE
+        .matcher(field)
+        .replaceAll(
+            match ->
+                Matcher.quoteReplacement(Character.toString(Integer.parseInt(match.group(1), 8))));
+  }
+}

@@ -1,0 +1,91 @@
+package io.davit.core.internal.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Secret;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Commands;
+import io.davit.api.host.MountCall;
+import io.davit.api.host.MountEntry;
+import io.davit.api.host.MountFailedException;
+import io.davit.api.host.Mounts;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Mounts with util-linux, and believes only the kernel's table. */
+final class SystemMounts implements Mounts {
+  private static final Path TABLE = Path.of("/proc/self/mountinfo");
+  private static final int MAX_READS = 200;
+
+  private final Commands commands;
+
+  SystemMounts(Commands commands) {
+    this.commands = commands;
+  }
+
+  // A read that overlaps a change can miss a line, and a wrong "unused" lets two nodes write a
+  // disk.
+  @Override
+  public List<MountEntry> table() {
+    Optional<String> last = PrivateFiles.read(TABLE).map(bytes -> new String(bytes, UTF_8));
+    for (int reads = 1; reads < MAX_READS; reads++) {
+      Optional<String> next = PrivateFiles.read(TABLE).map(bytes -> new String(bytes, UTF_8));
+      if (next.equals(last)) {
+        // A system without the file mounts nothing through us.
+        return next.map(MountTable::parse).orElse(List.of());
+      }
+      last = next;
+    }
+    throw ErrorKind.BUSY.error("the mount table keeps changing");
+  }
+
+  @Override
+  public void mount(MountCall call) {
+    if (at(call.target()).isPresent()) {
+      throw ErrorKind.ALREADY_EXISTS.error("something is already mounted at %s", call.target());
+    }
+    Command command = Command.of("mount", "-t", call.type());
+    if (!call.options().isEmpty()) {
+      command = command.withArguments("-o", String.join(",", call.options()));
+    }
+    for (Map.Entry<String, Secret> variable : call.environment().entrySet()) {
+      command = command.withEnvironment(variable.getKey(), variable.getValue());
+    }
+    CommandResult result =
+        commands.run(command.withArguments(call.source(), call.target().toString()));
+    boolean listed = at(call.target()).isPresent();
+    if (listed && result.succeeded()) {
+      return;
+    }
+    if (listed) {
+      // A FUSE client that has given up stays in the table for a moment.
+      unmount(call.target());
+    }
+    throw new MountFailedException(call, result);
+  }
+
+  @Override
+  public void unmount(Path target) {
+    long layers = layersAt(target);
+    while (layers > 0) {
+      // Resolving the path would touch the mount, which may be dead.
+      CommandResult result =
+          commands.run(Command.of("umount", "--no-canonicalize", target.toString()));
+      long left = layersAt(target);
+      if (left >= layers) {
+        throw result.stderr().contains("busy")
+            ? ErrorKind.IN_USE.error("%s is busy: end the programs that use it", target)
+            : ErrorKind.FAILED.error("%s is still mounted: %s", target, result.summary());
+      }
+      layers = left;
+    }
+  }
+
+  private long layersAt(Path target) {
+    return table().stream().filter(entry -> entry.target().equals(target)).count();
+  }
+}

@@ -1,0 +1,43 @@
+package io.davit.core.internal.loading;
+
+import static java.util.Objects.requireNonNull;
+
+import io.davit.core.internal.host.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.List;
+import java.util.Map;
+
+/** A jar as the file system shows it. Any change of the file gives another stamp. */
+record JarStamp(Path path, long size, FileTime changed, String inode, boolean openToAll) {
+  static List<JarStamp> in(List<Path> folders) {
+    return folders.stream()
+        .flatMap(folder -> PrivateFiles.list(folder).stream())
+        .filter(file -> PrivateFiles.name(file).endsWith(".jar"))
+        .map(JarStamp::of)
+        .toList();
+  }
+
+  static JarStamp of(Path jar) {
+    try {
+      // The change time, since a copy may keep the modification time.
+      Map<String, Object> file = Files.readAttributes(jar, "unix:size,ctime,ino");
+      return new JarStamp(
+          jar,
+          (Long) requireNonNull(file.get("size")),
+          (FileTime) requireNonNull(file.get("ctime")),
+          String.valueOf(file.get("ino")),
+          anyoneMayWrite(jar) || anyoneMayWrite(requireNonNull(jar.getParent())));
+    } catch (IOException e) {
+      // A dangling link, or just removed. Opening it gives the reason.
+      return new JarStamp(jar, -1, FileTime.fromMillis(0), "", false);
+    }
+  }
+
+  private static boolean anyoneMayWrite(Path path) throws IOException {
+    return Files.getPosixFilePermissions(path).contains(PosixFilePermission.OTHERS_WRITE);
+  }
+}

@@ -1,0 +1,130 @@
+package io.davit.core.internal.loading;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import io.davit.core.PluginStatus;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All sources that claim one id, and the one that serves: the newest that loads. While a
+ * replacement loads, calls go on reaching the old one.
+ */
+final class PluginSlot {
+  /** A class comes before any jar, then newer before older, then the order of paths. */
+  private static final Comparator<PluginSource> PREFERENCE =
+      Comparator.<PluginSource, Boolean>comparing(source -> source.jar().isPresent())
+          .thenComparing(PluginSource::version, (a, b) -> PluginJar.compareVersions(b, a))
+          .thenComparing(source -> source.jar().map(Path::toString).orElse(""));
+
+  private final Function<PluginSource, LoadedPlugin> coldLoader;
+  private final Consumer<PluginStatus> changes;
+  private final Map<PluginSource, String> failures = new ConcurrentHashMap<>();
+  private volatile List<PluginSource> sources;
+  private volatile @Nullable LoadedPlugin serving;
+  private volatile boolean settled;
+
+  PluginSlot(
+      List<PluginSource> sources,
+      Function<PluginSource, LoadedPlugin> coldLoader,
+      Consumer<PluginStatus> changes) {
+    this.sources = sources.stream().sorted(PREFERENCE).toList();
+    this.coldLoader = coldLoader;
+    this.changes = changes;
+  }
+
+  /** Returns the plugin that serves, loading it at the first use. */
+  Optional<LoadedPlugin> serving() {
+    if (!settled) {
+      settle();
+    }
+    return Optional.ofNullable(serving);
+  }
+
+  /** Takes in the sources that exist now. Returns false if the slot is left with nothing. */
+  synchronized boolean update(
+      List<PluginSource> current, Function<PluginSource, LoadedPlugin> loader) {
+    sources = current.stream().sorted(PREFERENCE).toList();
+    failures.keySet().retainAll(sources);
+    loadBest(loader);
+    LoadedPlugin old = serving;
+    // A jar that was overwritten by something unreadable has lost its id, but has not been removed.
+    if (old != null && sources.isEmpty() && old.source().jar().filter(Files::exists).isEmpty()) {
+      serving = null;
+      old.retire();
+      changes.accept(PluginReport.unloaded(old.status()));
+    }
+    return serving != null || !sources.isEmpty();
+  }
+
+  /** Returns the serving plugin, then every other source with the reason why it does not serve. */
+  List<PluginStatus> statuses() {
+    Optional<LoadedPlugin> winner = serving();
+    List<PluginStatus> all = new ArrayList<>();
+    winner.ifPresent(plugin -> all.add(plugin.status()));
+    String superseded =
+        winner
+            .map(LoadedPlugin::source)
+            .map(
+                source ->
+                    source
+                            .jar()
+                            .map(jar -> "version " + source.version() + " in " + jar)
+                            .orElse("a built-in plugin")
+                        + " has the same id")
+            .orElse("it is still loading");
+    for (PluginSource source : sources) {
+      if (winner.filter(plugin -> plugin.source().equals(source)).isEmpty()) {
+        all.add(PluginReport.failed(source, failures.getOrDefault(source, superseded)));
+      }
+    }
+    return all;
+  }
+
+  private synchronized void settle() {
+    if (!settled) {
+      loadBest(coldLoader);
+    }
+  }
+
+  private void loadBest(Function<PluginSource, LoadedPlugin> loader) {
+    LoadedPlugin old = serving;
+    Optional<PluginStatus> loaded = Optional.empty();
+    List<PluginStatus> refused = new ArrayList<>();
+    for (PluginSource source : sources) {
+      if (old != null && old.source().equals(source)) {
+        break;
+      }
+      if (failures.containsKey(source)) {
+        continue;
+      }
+      try {
+        LoadedPlugin fresh = loader.apply(source);
+        serving = fresh;
+        loaded = Optional.of(fresh.status());
+        break;
+      } catch (StorageException e) {
+        if (e.kind() == ErrorKind.OUTCOME_UNKNOWN) {
+          throw e; // We were interrupted, which says nothing about the jar.
+        }
+        failures.put(source, e.getMessage());
+        refused.add(PluginReport.failed(source, e.getMessage()));
+      }
+    }
+    settled = true;
+    if (loaded.isPresent() && old != null) {
+      old.retire();
+    }
+    refused.forEach(changes);
+    loaded.ifPresent(changes);
+  }
+}

@@ -1,0 +1,246 @@
+package io.davit.core.internal.local;
+
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
+import io.davit.api.Expander;
+import io.davit.api.Expansion;
+import io.davit.api.FsGroupPolicy;
+import io.davit.api.ListedVolume;
+import io.davit.api.Lister;
+import io.davit.api.Mounter;
+import io.davit.api.NodeExpander;
+import io.davit.api.Parameter;
+import io.davit.api.Parameters;
+import io.davit.api.PluginInfo;
+import io.davit.api.ProvisionRequest;
+import io.davit.api.ProvisionResult;
+import io.davit.api.Provisioner;
+import io.davit.api.Request;
+import io.davit.api.Sizes;
+import io.davit.api.StageRequest;
+import io.davit.api.Staged;
+import io.davit.api.StoragePlugin;
+import io.davit.api.UnstageRequest;
+import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
+import io.davit.api.VolumeRequest;
+import io.davit.api.host.Commands;
+import io.davit.api.host.Host;
+import io.davit.api.host.MountEntry;
+import io.davit.api.host.Mounts;
+import jakarta.inject.Inject;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Volumes on this machine's own disk: a directory, or a sparse image on a loop device. */
+public final class LocalPlugin
+    implements StoragePlugin, Provisioner, Expander, Mounter, NodeExpander, Lister {
+  public static final String ID = "local";
+
+  private static final Parameter<String> FS_TYPE =
+      Parameter.choice("fsType", "ext4", "xfs")
+          .withHelp(
+              "Makes each volume an image with this file system and a real size. Without it a volume is a directory, whose size is recorded but not enforced.");
+  private static final Parameter<Integer> MODE =
+      Parameter.of("mode", "octal mode", LocalPlugin::parseMode)
+          .withDefault("0755")
+          .withHelp("The permissions of a directory volume.");
+
+  /** The least that mkfs accepts. */
+  private static final Map<String, Long> MINIMUM_SIZES =
+      Map.of("ext4", 8 * Sizes.MIB, "xfs", 300 * Sizes.MIB);
+
+  private final Host host;
+  private final Commands commands;
+  private final Mounts mounts;
+
+  @Inject
+  LocalPlugin(Host host, Commands commands, Mounts mounts) {
+    this.host = host;
+    this.commands = commands;
+    this.mounts = mounts;
+  }
+
+  @Override
+  public PluginInfo info() {
+    return PluginInfo.builder(ID)
+        .description("Directories and disk images on this machine.")
+        .accessModes(
+            AccessMode.READ_WRITE_ONCE, AccessMode.READ_ONLY_MANY, AccessMode.READ_WRITE_MANY)
+        .volumeModes(VolumeMode.FILESYSTEM, VolumeMode.BLOCK)
+        .fsGroupPolicy(FsGroupPolicy.OWNERSHIP)
+        .parameters(FS_TYPE, MODE)
+        .build();
+  }
+
+  @Override
+  public ProvisionResult provision(ProvisionRequest request) {
+    boolean raw = request.volumeMode() == VolumeMode.BLOCK;
+    Optional<String> fsType =
+        request.parameters().find(FS_TYPE).or(request::fsType).filter(type -> !raw);
+    if (fsType.isPresent() && !MINIMUM_SIZES.containsKey(fsType.get())) {
+      throw ErrorKind.INVALID.error(
+          "a local volume's file system is ext4 or xfs, not %s", fsType.get());
+    }
+    String kind = raw ? LocalVolume.RAW : fsType.orElse(LocalVolume.DIRECTORY);
+    LocalVolume volume = LocalVolume.named(folder(), request.name());
+    Optional<LocalVolume.Facts> existing = volume.facts();
+    if (existing.isPresent() && !existing.get().kind().equals(kind)) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "volume %s exists as %s, not %s", request.name(), existing.get().kind(), kind);
+    }
+    LocalVolume.Facts facts = existing.orElseGet(() -> create(volume, kind, request));
+    ProvisionResult.Builder result = ProvisionResult.builder(volume.handle(), facts.sizeBytes());
+    fsType.ifPresent(result::fsType);
+    request.selectedNode().ifPresent(result::node);
+    return result.build();
+  }
+
+  @Override
+  public void abandon(ProvisionRequest request) {
+    remove(LocalVolume.named(folder(), request.name()));
+  }
+
+  @Override
+  public void delete(VolumeRequest request) {
+    remove(volume(request.volume()));
+  }
+
+  @Override
+  public Expansion expand(VolumeRequest request, long sizeBytes) {
+    LocalVolume volume = volume(request.volume());
+    LocalVolume.Facts facts = volume.requireFacts();
+    long size =
+        Math.max(
+            facts.sizeBytes(),
+            facts.isDirectory() ? sizeBytes : Sizes.roundUp(sizeBytes, Sizes.MIB));
+    if (!facts.isDirectory()) {
+      size = volume.growImage(size);
+    }
+    volume.record(new LocalVolume.Facts(facts.name(), facts.kind(), size));
+    return facts.isDirectory() ? Expansion.complete(size) : Expansion.pendingOnNode(size);
+  }
+
+  @Override
+  public Staged stage(StageRequest request) {
+    LocalVolume volume = volume(request.volume());
+    if (volume.requireFacts().isDirectory()) {
+      return Staged.asDirectory(volume.directory());
+    }
+    if (!host.privileged()) {
+      throw ErrorKind.DENIED.error(
+          "mounting volume %s needs root, for its loop device", request.volume().name());
+    }
+    Optional<String> attached = loopDevices(volume).stream().findFirst();
+    // One left by a crash may be older than the image's last growth.
+    attached.ifPresent(device -> commands.check("losetup", "--set-capacity", device));
+    return Staged.asDevice(
+        Path.of(
+            attached.orElseGet(
+                () ->
+                    commands
+                        .check("losetup", "--find", "--show", volume.image().toString())
+                        .strip())));
+  }
+
+  @Override
+  public void unstage(UnstageRequest request) {
+    List<String> devices =
+        request.volume().isPresent()
+            ? loopDevices(volume(request.volume().get()))
+            : request.device().map(Path::toString).filter(this::isOurLoopDevice).stream().toList();
+    devices.forEach(device -> commands.check("losetup", "--detach", device));
+  }
+
+  @Override
+  public void refreshSize(VolumeRequest request, Path device) {
+    commands.check("losetup", "--set-capacity", device.toString());
+  }
+
+  @Override
+  public List<ListedVolume> list(Request request, Parameters parameters) {
+    return LocalVolume.all(folder()).stream()
+        .map(
+            volume ->
+                ListedVolume.of(
+                    volume.handle(),
+                    volume.facts().map(LocalVolume.Facts::name).orElse(volume.handle())))
+        .toList();
+  }
+
+  @Override
+  public boolean exists(VolumeRequest request) {
+    return volume(request.volume()).facts().isPresent();
+  }
+
+  private LocalVolume.Facts create(LocalVolume volume, String kind, ProvisionRequest request) {
+    long size;
+    if (kind.equals(LocalVolume.DIRECTORY)) {
+      size = request.sizeBytes();
+      volume.createDirectory(request.parameters().get(MODE));
+      request.notice(
+          "a local directory's size is recorded but not enforced; set fsType for a real one");
+    } else {
+      size =
+          volume.growImage(
+              request.sizeBytes(Sizes.MIB, MINIMUM_SIZES.getOrDefault(kind, Sizes.MIB)));
+    }
+    LocalVolume.Facts facts = new LocalVolume.Facts(request.name(), kind, size);
+    volume.record(facts);
+    return facts;
+  }
+
+  private void remove(LocalVolume volume) {
+    for (MountEntry entry : mounts.table()) {
+      if (volume.isTouchedBy(entry)) {
+        throw ErrorKind.IN_USE.error(
+            "the volume is in use by the mount at %s: unmount it first", entry.target());
+      }
+    }
+    List<String> devices = loopDevices(volume);
+    if (!devices.isEmpty()) {
+      throw ErrorKind.IN_USE.error("the volume is in use through %s", devices.get(0));
+    }
+    volume.remove();
+  }
+
+  private List<String> loopDevices(LocalVolume volume) {
+    if (!Files.exists(volume.image()) || !commands.has("losetup")) {
+      return List.of();
+    }
+    return commands
+        .check(
+            "losetup",
+            "--noheadings",
+            "--output",
+            "NAME",
+            "--associated",
+            volume.image().toString())
+        .lines()
+        .map(String::strip)
+        .toList();
+  }
+
+  private boolean isOurLoopDevice(String device) {
+    return LocalVolume.all(folder()).stream()
+        .anyMatch(volume -> loopDevices(volume).contains(device));
+  }
+
+  private LocalVolume volume(Volume volume) {
+    return LocalVolume.withHandle(folder(), volume.handle());
+  }
+
+  private Path folder() {
+    return host.directory().resolve("volumes");
+  }
+
+  private static int parseMode(String text) {
+    if (!text.matches("[0-7]{3,4}")) {
+      throw ErrorKind.INVALID.error("\"%s\" is not an octal mode such as 0770", text);
+    }
+    return Integer.parseInt(text, 8);
+  }
+}

@@ -1,0 +1,117 @@
+package io.davit.core.internal.node;
+
+import static java.util.Objects.requireNonNull;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.host.MountEntry;
+import io.davit.core.internal.host.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Optional;
+
+/** Paths that may hold a mount. Nothing here looks inside one, since it may be dead or hung. */
+final class MountPoints {
+  private MountPoints() {}
+
+  /** Spells a path as the mount table will: absolute, with the links above it resolved. */
+  static Path canonical(Path path) {
+    Path absolute = path.toAbsolutePath().normalize();
+    Path parent = absolute.getParent();
+    if (parent == null) {
+      throw ErrorKind.INVALID.error("%s cannot be a mount point", absolute);
+    }
+    Path existing = parent;
+    while (!Files.exists(existing)) {
+      existing = requireNonNull(existing.getParent());
+    }
+    try {
+      return existing.toRealPath().resolve(existing.relativize(absolute));
+    } catch (IOException e) {
+      throw PrivateFiles.failure("resolve", existing, e);
+    }
+  }
+
+  /** Creates a directory, or for a raw device an empty file, where nothing is mounted. */
+  static void create(Path path, boolean file) {
+    try {
+      createParents(path);
+      if (!Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
+        if (file) {
+          Files.createFile(path);
+        } else {
+          Files.createDirectory(path);
+        }
+        Files.setPosixFilePermissions(
+            path, PosixFilePermissions.fromString(file ? "rw-r-----" : "rwxr-x---"));
+      } else if (file ? !isEmptyFile(path) : !Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+        throw ErrorKind.ALREADY_EXISTS.error(
+            "%s exists and is not %s", path, file ? "an empty file" : "a directory");
+      }
+    } catch (IOException e) {
+      throw PrivateFiles.failure("create", path, e);
+    }
+  }
+
+  /** Puts a link where there is nothing, or an empty directory. */
+  static void link(Path path, Path directory) {
+    if (!Files.isSymbolicLink(path) && Files.isDirectory(path)) {
+      remove(path);
+    }
+    try {
+      createParents(path);
+      Files.createSymbolicLink(path, directory);
+    } catch (FileAlreadyExistsException e) {
+      throw ErrorKind.ALREADY_EXISTS.error("%s exists and is not an empty directory", path);
+    } catch (IOException e) {
+      throw PrivateFiles.failure("create", path, e);
+    }
+  }
+
+  static Optional<Path> linkTarget(Path path) {
+    try {
+      return Optional.of(Files.readSymbolicLink(path));
+    } catch (IOException notALink) {
+      return Optional.empty();
+    }
+  }
+
+  /** Removes an empty directory or file. Anything that holds data stays. */
+  static void remove(Path path) {
+    try {
+      if (isEmptyFile(path) || Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+        Files.deleteIfExists(path);
+      }
+    } catch (DirectoryNotEmptyException e) {
+      // These files were there before the mount, and are the user's.
+    } catch (IOException e) {
+      throw PrivateFiles.failure("remove", path, e);
+    }
+  }
+
+  static Optional<MountEntry> at(List<MountEntry> table, Path path) {
+    return table.stream()
+        .filter(entry -> entry.target().equals(path))
+        .reduce((under, over) -> over);
+  }
+
+  /** Returns whether a mount shows all or part of what another one does. */
+  static boolean isViewOf(MountEntry view, MountEntry origin) {
+    String root = origin.root().endsWith("/") ? origin.root() : origin.root() + "/";
+    return view.deviceNumber().equals(origin.deviceNumber())
+        && (view.root() + "/").startsWith(root);
+  }
+
+  private static void createParents(Path path) throws IOException {
+    Files.createDirectories(requireNonNull(path.getParent()));
+  }
+
+  private static boolean isEmptyFile(Path path) throws IOException {
+    return Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS) && Files.size(path) == 0;
+  }
+}

@@ -1,0 +1,69 @@
+package io.davit.core.internal.node;
+
+import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
+import io.davit.core.StagedVolume;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.TreeMap;
+
+/**
+ * What this node has done, or begun to do, for one volume. Changed only under the volume's lock.
+ */
+final class NodeRecord implements StagedVolume {
+  final String pluginId;
+  final Path stagingPath;
+  Volume volume;
+
+  /** Whether the runtime attached the volume itself, and so must detach it. */
+  boolean attachedByUs;
+
+  boolean stagedReadOnly;
+  OptionalInt fsGroup = OptionalInt.empty();
+  Map<String, String> attachment = Map.of();
+  Optional<Path> device = Optional.empty();
+
+  /** The directory that targets link to, where there are no privileges to bind it. */
+  Optional<Path> linkedDirectory = Optional.empty();
+
+  /** Each target, and whether it is read-only. */
+  final Map<Path, Boolean> bound = new TreeMap<>();
+
+  NodeRecord(String pluginId, Volume volume, Path stagingPath) {
+    this.pluginId = pluginId;
+    this.volume = volume;
+    this.stagingPath = stagingPath;
+  }
+
+  boolean isRaw() {
+    return volume.volumeMode() == VolumeMode.BLOCK;
+  }
+
+  /** Returns the mount that targets are bound from. */
+  Path stagedAt() {
+    return isRaw() ? RawDevices.stagedFile(stagingPath) : stagingPath;
+  }
+
+  @Override
+  public Volume volume() {
+    return volume;
+  }
+
+  @Override
+  public Path stagingPath() {
+    return stagingPath;
+  }
+
+  @Override
+  public List<Path> targets() {
+    return List.copyOf(bound.keySet());
+  }
+
+  @Override
+  public boolean isReadOnly(Path target) {
+    return bound.getOrDefault(target, false);
+  }
+}

@@ -1,0 +1,196 @@
+package io.davit.core.internal.node;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
+import io.davit.api.Names;
+import io.davit.api.ObjectRef;
+import io.davit.api.SecretUse;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
+import io.davit.core.internal.host.JsonFiles;
+import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.routing.Step;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Stores node records as {@code HOME/node/PLUGIN/KEY.json}, with a link to the record for each of
+ * its targets in {@code HOME/targets}. They hold no secret value.
+ */
+final class NodeRecords {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeRecords.class);
+
+  private final Path home;
+
+  NodeRecords(Path home) {
+    this.home = home;
+  }
+
+  /** Returns where the runtime stages a volume when the caller does not say. */
+  Path ownStagingPath(String pluginId, String handle) {
+    return stagingRoot().resolve(pluginId).resolve(Step.volumeKey(handle));
+  }
+
+  Path stagingRoot() {
+    return home.resolve("staging");
+  }
+
+  Optional<NodeRecord> find(String pluginId, String handle) {
+    return read(file(pluginId, handle));
+  }
+
+  List<NodeRecord> all() {
+    return PrivateFiles.list(home.resolve("node")).stream()
+        .flatMap(folder -> PrivateFiles.list(folder).stream())
+        .flatMap(file -> read(file).stream())
+        .toList();
+  }
+
+  void save(NodeRecord record) {
+    ObjectNode json =
+        JsonFiles.create()
+            .put("plugin", record.pluginId)
+            .put("stagingPath", record.stagingPath.toString())
+            .put("attachedByUs", record.attachedByUs)
+            .put("stagedReadOnly", record.stagedReadOnly);
+    record.fsGroup.ifPresent(group -> json.put("fsGroup", group));
+    record.device.ifPresent(path -> json.put("device", path.toString()));
+    record.linkedDirectory.ifPresent(path -> json.put("linkedDirectory", path.toString()));
+    JsonFiles.put(json, "attachment", record.attachment);
+    ObjectNode targets = json.putObject("targets");
+    record.bound.forEach(
+        (path, readOnly) -> targets.putObject(path.toString()).put("readOnly", readOnly));
+    write(record.volume, json.putObject("volume"));
+    JsonFiles.write(file(record.pluginId, record.volume.handle()), json);
+  }
+
+  /** Returns the record that has a target, without reading the others. */
+  Optional<NodeRecord> holding(Path target) {
+    return MountPoints.linkTarget(claimFile(target))
+        .flatMap(link -> read(claimFile(target).resolveSibling(link).normalize()))
+        .filter(record -> record.bound.containsKey(target));
+  }
+
+  /** Takes a target from whichever record had it. The caller holds the target's lock. */
+  void claim(Path target, NodeRecord record) {
+    Path link = claimFile(target);
+    PrivateFiles.createDirectories(requireNonNull(link.getParent()));
+    PrivateFiles.delete(link);
+    MountPoints.link(link, claimOf(record));
+  }
+
+  void unclaim(Path target, NodeRecord record) {
+    if (!hasLost(record, target)) {
+      PrivateFiles.delete(claimFile(target));
+    }
+  }
+
+  void remove(NodeRecord record) {
+    PrivateFiles.delete(file(record.pluginId, record.volume.handle()));
+    record.targets().forEach(target -> unclaim(target, record));
+  }
+
+  private Path file(String pluginId, String handle) {
+    return home.resolve("node").resolve(pluginId).resolve(Step.volumeKey(handle) + ".json");
+  }
+
+  private Path claimFile(Path target) {
+    return home.resolve("targets").resolve(Names.digest(target.toString(), 32));
+  }
+
+  // After a reboot several records may name one path. The volume that took it last has it.
+  private boolean hasLost(NodeRecord record, Path target) {
+    return !MountPoints.linkTarget(claimFile(target)).equals(Optional.of(claimOf(record)));
+  }
+
+  private Path claimOf(NodeRecord record) {
+    return Path.of("..").resolve(home.relativize(file(record.pluginId, record.volume.handle())));
+  }
+
+  // A damaged record counts as lost, which teardown can work without.
+  private Optional<NodeRecord> read(Path file) {
+    try {
+      return JsonFiles.read(file).map(this::readRecord);
+    } catch (StorageException e) {
+      if (e.kind() == ErrorKind.UNSUPPORTED || e.getCause() != null) {
+        throw e;
+      }
+      LOG.warn("ignoring {}: {}", file, e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  private NodeRecord readRecord(JsonNode json) {
+    NodeRecord record =
+        new NodeRecord(
+            json.path("plugin").asText(),
+            readVolume(json.path("volume")),
+            Path.of(json.path("stagingPath").asText()));
+    record.attachedByUs = json.path("attachedByUs").asBoolean();
+    record.stagedReadOnly = json.path("stagedReadOnly").asBoolean();
+    record.fsGroup =
+        json.has("fsGroup") ? OptionalInt.of(json.path("fsGroup").asInt()) : OptionalInt.empty();
+    record.device = Optional.ofNullable(json.path("device").textValue()).map(Path::of);
+    record.linkedDirectory =
+        Optional.ofNullable(json.path("linkedDirectory").textValue()).map(Path::of);
+    record.attachment = JsonFiles.map(json.path("attachment"));
+    json.path("targets")
+        .properties()
+        .forEach(
+            target ->
+                record.bound.put(
+                    Path.of(target.getKey()), target.getValue().path("readOnly").asBoolean()));
+    record.bound.keySet().removeIf(target -> hasLost(record, target));
+    return record;
+  }
+
+  private static void write(Volume volume, ObjectNode json) {
+    json.put("driver", volume.driver())
+        .put("handle", volume.handle())
+        .put("name", volume.name())
+        .put("sizeBytes", volume.sizeBytes())
+        .put("volumeMode", volume.volumeMode().toString())
+        .put("fsType", volume.fsType().orElse(""))
+        .put("readOnly", volume.readOnly())
+        .put("node", volume.node().orElse(""));
+    volume.accessModes().stream().map(String::valueOf).forEach(json.putArray("accessModes")::add);
+    volume.mountOptions().forEach(json.putArray("mountOptions")::add);
+    JsonFiles.put(json, "attributes", volume.attributes());
+    JsonFiles.put(json, "annotations", volume.annotations());
+    ObjectNode secrets = json.putObject("secretRefs");
+    for (SecretUse use : SecretUse.values()) {
+      volume.secretRef(use).ifPresent(ref -> secrets.put(use.name(), ref.toString()));
+    }
+  }
+
+  private static Volume readVolume(JsonNode json) {
+    Volume.Builder volume =
+        Volume.builder(json.path("driver").asText())
+            .handle(json.path("handle").asText())
+            .name(json.path("name").asText())
+            .sizeBytes(json.path("sizeBytes").asLong())
+            .volumeMode(VolumeMode.parse(json.path("volumeMode").asText()))
+            .fsType(json.path("fsType").asText())
+            .readOnly(json.path("readOnly").asBoolean())
+            .node(json.path("node").asText())
+            .accessModes(
+                JsonFiles.list(json.path("accessModes")).stream().map(AccessMode::parse).toList())
+            .mountOptions(JsonFiles.list(json.path("mountOptions")))
+            .attributes(JsonFiles.map(json.path("attributes")))
+            .annotations(JsonFiles.map(json.path("annotations")));
+    for (SecretUse use : SecretUse.values()) {
+      Optional.ofNullable(json.path("secretRefs").path(use.name()).textValue())
+          .ifPresent(ref -> volume.secretRef(use, ObjectRef.parse(ref)));
+    }
+    return volume.build();
+  }
+}

@@ -1,0 +1,67 @@
+package io.davit.core.internal.node;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.host.Commands;
+import io.davit.api.host.MountEntry;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** Block devices that are handed over as they are. */
+final class RawDevices {
+  private RawDevices() {}
+
+  /** The device is bound here, so that the mount table alone can tell that it is in use. */
+  static Path stagedFile(Path stagingPath) {
+    return stagingPath.resolve("device");
+  }
+
+  /** Returns the device behind a mount: its source, or for a bound device file its root. */
+  static Optional<Path> behind(MountEntry entry, boolean raw) {
+    return raw
+        ? Optional.of(Path.of("/dev", entry.root()))
+        : Optional.of(entry.source())
+            .filter(source -> source.startsWith("/dev/") && entry.root().equals("/"))
+            .map(Path::of);
+  }
+
+  /** A read-only bind does not stop writes to a device, so readers get a read-only loop device. */
+  static Path readOnlyView(Commands commands, Path device) {
+    return views(commands, device).stream()
+        .findFirst()
+        .orElseGet(
+            () ->
+                Path.of(
+                    commands
+                        .check(
+                            "losetup",
+                            "--find",
+                            "--show",
+                            "--read-only",
+                            "--direct-io=on",
+                            device.toString())
+                        .strip()));
+  }
+
+  static List<Path> views(Commands commands, Path device) {
+    if (!commands.has("losetup")) {
+      return List.of();
+    }
+    return commands
+        .check("losetup", "--noheadings", "--output", "NAME", "--associated", device.toString())
+        .lines()
+        .map(name -> Path.of(name.strip()))
+        .toList();
+  }
+
+  static long size(Commands commands, Path device) {
+    return parseSize(commands.check("blockdev", "--getsize64", device.toString()).strip());
+  }
+
+  static long parseSize(String text) {
+    if (!text.matches("\\d{1,18}")) {
+      throw ErrorKind.FAILED.error("blockdev printed \"%s\" instead of a size", text);
+    }
+    return Long.parseLong(text);
+  }
+}

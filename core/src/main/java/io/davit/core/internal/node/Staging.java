@@ -1,0 +1,323 @@
+package io.davit.core.internal.node;
+
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
+import io.davit.api.FsGroupPolicy;
+import io.davit.api.Mounter;
+import io.davit.api.Staged;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.api.host.MountEntry;
+import io.davit.core.MountOptions;
+import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.routing.Checks;
+import io.davit.core.internal.routing.NodeAccess;
+import io.davit.core.internal.routing.Step;
+import io.davit.core.internal.routing.UserMountOptions;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** Sets up and takes down the one mount that a volume has on this node. */
+final class Staging {
+  private final Step step;
+  private final HostServices host;
+  private final NodeRecords records;
+  private final Binding binding;
+
+  Staging(Step step, NodeRecords records) {
+    this.step = step;
+    this.records = records;
+    host = step.host();
+    binding = new Binding(step, records);
+  }
+
+  /** Returns whether no user of the volume may write. */
+  static boolean isReadOnly(Volume volume) {
+    return volume.readOnly()
+        || volume.accessModes().equals(Set.of(AccessMode.READ_ONLY_MANY))
+        || UserMountOptions.split(volume.mountOptions()).contains("ro");
+  }
+
+  /** Returns whether the staged mount, or the directory that stands for it, is there. */
+  static boolean isStaged(NodeRecord record, List<MountEntry> table) {
+    return record.linkedDirectory.isPresent()
+        || MountPoints.at(table, record.stagedAt()).isPresent();
+  }
+
+  /** Checks a volume, and returns its record; a new one is not stored yet. */
+  NodeRecord begin(Volume volume, Path stagingPath) {
+    step.plugin().require(Mounter.class, "mount");
+    Checks.volume(step, volume);
+    List<MountEntry> table = host.mounts().table();
+    Optional<NodeRecord> known = records.find(step.plugin().id(), volume.handle());
+    if (known.isPresent()) {
+      NodeRecord old = known.get();
+      if (old.stagingPath.equals(stagingPath) && old.volume.volumeMode() == volume.volumeMode()) {
+        old.volume = volume;
+        return old;
+      }
+      if (isStaged(old, table)) {
+        throw ErrorKind.ALREADY_EXISTS.error(
+            "volume %s is already staged at %s, with volumeMode %s",
+            volume.name(), old.stagingPath, old.volume.volumeMode());
+      }
+    }
+    NodeRecord record = new NodeRecord(step.plugin().id(), volume, stagingPath);
+    MountPoints.at(table, record.stagedAt()).ifPresent(entry -> recover(record, entry, table));
+    return record;
+  }
+
+  void stage(NodeRecord record, MountOptions options) {
+    boolean readOnly = isReadOnly(record.volume) || options.readOnly();
+    if (host.mounts().at(record.stagedAt()).isEmpty()) {
+      record.stagedReadOnly = readOnly;
+      record.fsGroup = options.fsGroup();
+      record.attachment = options.attachment();
+      setUp(record);
+      return;
+    }
+    repairIfDead(record);
+    if (record.stagedReadOnly && !readOnly) {
+      if (record.device.isPresent() && !record.isRaw()) {
+        host.commands().check("mount", "-o", "remount,rw", record.stagingPath.toString());
+      }
+      record.stagedReadOnly = false;
+    }
+    if (step.plugin().info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION
+        && options.fsGroup().isPresent()
+        && !options.fsGroup().equals(record.fsGroup)) {
+      step.call()
+          .notice(
+              "the fsGroup is not applied: the volume is already mounted on this node with another");
+    }
+    records.save(record);
+  }
+
+  /** Mounts a dead or vanished staged mount again, and binds its targets to the new one. */
+  void repairIfDead(NodeRecord record) {
+    if (record.linkedDirectory.isPresent()) {
+      return;
+    }
+    List<Path> unbound = List.of();
+    if (host.mounts().at(record.stagedAt()).isPresent()) {
+      Probe.Reading reading = read(record, record.stagedAt());
+      if (reading.problem().isEmpty()) {
+        return;
+      }
+      if (!reading.dead()) {
+        throw ErrorKind.UNAVAILABLE.error(
+            "volume %s is mounted, but %s", record.volume.name(), reading.problem().get());
+      }
+      step.call()
+          .notice(
+              "repairing the mount of " + record.volume.name() + ": " + reading.problem().get());
+      if (record.device.isPresent()) {
+        unbound =
+            record.targets().stream()
+                .filter(target -> host.mounts().at(target).isPresent())
+                .toList();
+        // The kernel would hand back the dead file system while anything still holds it.
+        unbound.forEach(host.mounts()::unmount);
+        refuseIfUsed(record);
+      }
+      binding.unmount(record.stagedAt(), record.device.isEmpty());
+      if (record.device.isPresent()) {
+        release(Optional.of(record.volume), record.device, record.isRaw());
+      }
+    }
+    setUp(record);
+    unbound.forEach(target -> binding.connect(record, target, record.isReadOnly(target)));
+  }
+
+  /** Measures a path of the volume. */
+  Probe.Reading read(NodeRecord record, Path path) {
+    boolean gaveUpWriting =
+        record.device.isPresent()
+            && !record.isRaw()
+            && !record.stagedReadOnly
+            && host.mounts().at(record.stagingPath).filter(Staging::hasStoppedWriting).isPresent();
+    return gaveUpWriting
+        ? Probe.Reading.broken("its file system has turned read-only after errors", true)
+        : Probe.read(host.commands(), path, record.isRaw());
+  }
+
+  void unstage(NodeRecord record) {
+    refuseIfUsed(record);
+    binding.unmount(record.stagedAt(), record.device.isEmpty());
+    release(Optional.of(record.volume), record.device, record.isRaw());
+    if (record.attachedByUs) {
+      NodeAccess.detach(step, record.volume, NodeAccess.thisNode(step));
+    }
+    removeMountPoint(record.stagingPath);
+    records.remove(record);
+  }
+
+  /** Unstages from the mount table alone. */
+  void unstageUnrecorded(Path stagingPath) {
+    List<MountEntry> table = host.mounts().table();
+    Optional<MountEntry> raw =
+        MountPoints.at(table, stagingPath).isPresent()
+            ? Optional.empty()
+            : MountPoints.at(table, RawDevices.stagedFile(stagingPath));
+    Optional<MountEntry> staged = raw.or(() -> MountPoints.at(table, stagingPath));
+    if (staged.isEmpty()
+        || records.all().stream().anyMatch(other -> other.stagingPath.equals(stagingPath))) {
+      return;
+    }
+    Optional<Path> device = RawDevices.behind(staged.get(), raw.isPresent());
+    refuse(
+        stagingPath.toString(),
+        views(table, staged.get(), raw.isPresent() ? device : Optional.empty()));
+    binding.unmount(staged.get().target(), device.isEmpty());
+    release(Optional.empty(), device, raw.isPresent());
+    removeMountPoint(stagingPath);
+  }
+
+  /** Returns the paths at which the volume is still in use on this node. */
+  List<Path> users(NodeRecord record) {
+    List<MountEntry> table = host.mounts().table();
+    Set<Path> users = new TreeSet<>();
+    record.targets().stream()
+        .filter(target -> Binding.isBound(record, target, table))
+        .forEach(users::add);
+    // Volumes on one network share can look alike in the table, and their binds outlive the staged
+    // mount unharmed. A device is about to go away, so there every view counts, ours or not.
+    if (record.device.isPresent()) {
+      MountPoints.at(table, record.stagedAt())
+          .ifPresent(
+              staged ->
+                  users.addAll(
+                      views(table, staged, record.device.filter(device -> record.isRaw()))));
+    }
+    return List.copyOf(users);
+  }
+
+  private void setUp(NodeRecord record) {
+    for (String program : step.plugin().info().programs()) {
+      if (!host.commands().has(program)) {
+        throw ErrorKind.UNAVAILABLE.error(
+            "plugin %s needs the program %s, which is not installed", record.pluginId, program);
+      }
+    }
+    if (!host.privileged() && !step.plugin().info().programs().isEmpty()) {
+      throw needsRoot(record);
+    }
+    records.save(record);
+    MountPoints.create(record.stagingPath, false);
+    NodeRequests.Stage request = new NodeRequests.Stage(step, record);
+    Staged staged = step.plugin().require(Mounter.class, "mount").stage(request);
+    record.device = staged.device();
+    record.linkedDirectory = staged.directory().filter(directory -> !host.privileged());
+    if (record.device.isEmpty()) {
+      // One reader does not make a shared mount read-only. A device it does: other nodes may read
+      // it.
+      record.stagedReadOnly = request.readOnly();
+    }
+    records.save(record);
+    if (record.linkedDirectory.isEmpty()) {
+      mountStaged(record, staged, request.mountOptions());
+      binding.rebind(record);
+    }
+  }
+
+  private void mountStaged(NodeRecord record, Staged staged, List<String> options) {
+    if (staged.device().isPresent()) {
+      if (!host.privileged()) {
+        throw needsRoot(record);
+      }
+      if (record.isRaw()) {
+        MountPoints.create(record.stagedAt(), true);
+        binding.bind(staged.device().get(), record.stagedAt(), List.of());
+      } else {
+        new FileSystems(host).mount(record, staged.device().get(), options, step.call());
+      }
+    } else if (record.isRaw()) {
+      throw ErrorKind.UNSUPPORTED.error("volume %s is not a block device", record.volume.name());
+    } else if (staged.directory().isPresent()) {
+      binding.bind(staged.directory().get(), record.stagingPath, options);
+    } else if (host.mounts().at(record.stagingPath).isEmpty()) {
+      throw ErrorKind.FAILED.error(
+          "plugin %s mounted nothing at %s", record.pluginId, record.stagingPath);
+    }
+  }
+
+  /** Rebuilds a lost record from a mount that is already at its staging path. */
+  private void recover(NodeRecord record, MountEntry staged, List<MountEntry> table) {
+    for (NodeRecord other : records.all()) {
+      if (other.stagingPath.equals(record.stagingPath)) {
+        throw ErrorKind.ALREADY_EXISTS.error(
+            "%s holds another volume, %s", record.stagingPath, other.volume.name());
+      }
+    }
+    record.device = RawDevices.behind(staged, record.isRaw());
+    record.stagedReadOnly = staged.readOnly();
+    for (Path view : views(table, staged, Optional.empty())) {
+      if (!view.startsWith(records.stagingRoot()) && records.holding(view).isEmpty()) {
+        records.claim(view, record);
+        record.bound.put(
+            view, MountPoints.at(table, view).filter(MountEntry::readOnly).isPresent());
+      }
+    }
+  }
+
+  private List<Path> views(List<MountEntry> table, MountEntry staged, Optional<Path> rawDevice) {
+    List<String> readOnlyViews =
+        rawDevice.stream()
+            .flatMap(device -> RawDevices.views(host.commands(), device).stream())
+            .map(loop -> "/" + PrivateFiles.name(loop))
+            .toList();
+    // Propagation can show the staged mount itself under a second prefix.
+    int depth = staged.target().getNameCount();
+    Path tail = staged.target().subpath(Math.max(0, depth - 3), depth);
+    return table.stream()
+        .filter(
+            entry ->
+                MountPoints.isViewOf(entry, staged)
+                    || (entry.deviceNumber().equals(staged.deviceNumber())
+                        && readOnlyViews.contains(entry.root())))
+        .map(MountEntry::target)
+        .filter(target -> !target.endsWith(tail))
+        .toList();
+  }
+
+  private void release(Optional<Volume> volume, Optional<Path> device, boolean raw) {
+    if (raw && device.isPresent() && host.privileged()) {
+      RawDevices.views(host.commands(), device.get())
+          .forEach(view -> host.commands().check("losetup", "--detach", view.toString()));
+    }
+    step.plugin()
+        .require(Mounter.class, "mount")
+        .unstage(new NodeRequests.Unstage(step, volume, device));
+  }
+
+  // A staging path that the caller chose is the caller's to remove.
+  private void removeMountPoint(Path stagingPath) {
+    MountPoints.remove(RawDevices.stagedFile(stagingPath));
+    if (stagingPath.startsWith(records.stagingRoot())) {
+      MountPoints.remove(stagingPath);
+    }
+  }
+
+  private void refuseIfUsed(NodeRecord record) {
+    refuse("volume " + record.volume.name(), users(record));
+  }
+
+  private static void refuse(String what, List<Path> users) {
+    if (!users.isEmpty()) {
+      throw ErrorKind.IN_USE.error(
+          "%s is still mounted at %s: unmount it first", what, users.get(0));
+    }
+  }
+
+  private static boolean hasStoppedWriting(MountEntry entry) {
+    return entry.readOnly() || entry.options().contains("emergency_ro");
+  }
+
+  private static StorageException needsRoot(NodeRecord record) {
+    return ErrorKind.DENIED.error("mounting volume %s needs root", record.volume.name());
+  }
+}

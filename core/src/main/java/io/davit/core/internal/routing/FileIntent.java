@@ -1,0 +1,44 @@
+package io.davit.core.internal.routing;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.Names;
+import io.davit.core.Intent;
+import io.davit.core.internal.host.JsonFiles;
+import io.davit.core.internal.host.PrivateFiles;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * The choices for a volume that was asked for directly, with no catalog or cluster to keep them.
+ */
+record FileIntent(Path file) implements Intent {
+  static FileIntent of(Step step, String volumeName) {
+    return new FileIntent(
+        step.host()
+            .home()
+            .resolve("intents")
+            .resolve(step.plugin().id())
+            .resolve(Names.safe(volumeName, 100)));
+  }
+
+  @Override
+  public Map<String, String> choices() {
+    return JsonFiles.read(file)
+        .map(stored -> JsonFiles.map(stored.path("choices")))
+        .orElse(Map.of());
+  }
+
+  @Override
+  public void remember(String key, String value) {
+    Map<String, String> choices = new HashMap<>(choices());
+    choices.put(key, value);
+    ObjectNode stored = JsonFiles.create();
+    JsonFiles.put(stored, "choices", choices);
+    JsonFiles.write(file, stored);
+  }
+
+  void forget() {
+    PrivateFiles.delete(file);
+  }
+}

@@ -1,0 +1,5 @@
+/** Metrics for hosts that use Micrometer. */
+@NullMarked
+package io.davit.core.micrometer;
+
+import org.jspecify.annotations.NullMarked;
