@@ -1,0 +1,45 @@
+package io.davit.plugins.azurefile;
+
+import io.davit.api.ErrorKind;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The tags of the accounts that the plugin creates: the class's, and its own marks. */
+final class AccountTags {
+  static final String INSTALLATION = "davit-installation";
+  static final String SECRET_NAMESPACE = "davit-secret-namespace";
+
+  /** Azure allows 50, and the marks take two. */
+  private static final int MOST = 48;
+
+  private AccountTags() {}
+
+  /** Reads {@code k1=v1,k2=v2}. */
+  static Map<String, String> parse(String text) {
+    Map<String, String> tags = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (String pair : text.split(",", -1)) {
+      String[] parts = pair.split("=", -1);
+      if (parts.length != 2 || parts[0].isBlank()) {
+        throw ErrorKind.INVALID.error("\"%.80s\" is not a tag: write k1=v1,k2=v2", pair);
+      }
+      String name = parts[0].strip();
+      String value = parts[1].strip();
+      if (!name.matches("[^<>%&\\\\?/\\p{Cntrl}]{1,128}") || value.length() > 256) {
+        throw ErrorKind.INVALID.error(
+            "tag \"%.80s\": a name has at most 128 characters and none of <>%%&\\?/, and a value at"
+                + " most 256",
+            name);
+      }
+      if (name.equalsIgnoreCase(INSTALLATION) || name.equalsIgnoreCase(SECRET_NAMESPACE)) {
+        throw ErrorKind.INVALID.error("tag \"%s\" is Davit's own", name);
+      }
+      if (tags.put(name, value) != null) {
+        throw ErrorKind.INVALID.error("tag \"%s\" is given twice", name);
+      }
+      if (tags.size() > MOST) {
+        throw ErrorKind.INVALID.error("an account has room for %d tags", MOST);
+      }
+    }
+    return tags;
+  }
+}

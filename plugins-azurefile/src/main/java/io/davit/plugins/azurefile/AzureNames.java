@@ -1,0 +1,106 @@
+package io.davit.plugins.azurefile;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Names;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The rules for Azure's names, and the names that the plugin derives. */
+final class AzureNames {
+  private static final int SHARE_LENGTH = 63;
+  private static final String SEPARATOR = "-dynamic-";
+
+  /** Just holds {@code pvc-UUID}, and leaves a cluster's name the 14 that it needs at least. */
+  private static final int VOLUME_LENGTH = 40;
+
+  private static final Pattern ACCOUNT_SECRET =
+      Pattern.compile("azure-storage-account-([a-z0-9]{3,24})-secret");
+
+  private AzureNames() {}
+
+  /** Returns {@code CLUSTER-dynamic-VOLUME}. A part that must be changed to fit gains a digest. */
+  static String shareFor(String cluster, String volume) {
+    String back = Names.safe(volume, VOLUME_LENGTH);
+    // A second separator would let two pairs of names run together.
+    String front =
+        cluster.toLowerCase(Locale.ROOT).contains("dynamic")
+            ? Names.digest(cluster, 14)
+            : Names.safe(cluster, SHARE_LENGTH - SEPARATOR.length() - back.length());
+    return front + SEPARATOR + back;
+  }
+
+  static String secretFor(String account) {
+    return "azure-storage-account-" + account + "-secret";
+  }
+
+  /** Undoes {@link #secretFor}. */
+  static Optional<String> accountOfSecret(String secret) {
+    return Optional.of(ACCOUNT_SECRET.matcher(secret))
+        .filter(Matcher::matches)
+        .map(name -> name.group(1));
+  }
+
+  static String share(String text) {
+    return check(
+        text,
+        "(?=.{3,63}$)[a-z0-9]+(-[a-z0-9]+)*",
+        "a share name: use 3 to 63 of a-z, 0-9 and single inner '-'");
+  }
+
+  /** Checks a share's name, whose case SMB ignores, perhaps with a folder after it. */
+  static String sharePath(String text) {
+    String[] parts = text.split("/", -1);
+    share(parts[0].toLowerCase(Locale.ROOT));
+    for (int i = 1; i < parts.length; i++) {
+      check(parts[i], "(?!\\.\\.?$)[^\\\\,\"\\p{Cntrl}]{0,255}", "a folder inside the share");
+    }
+    return text;
+  }
+
+  static String account(String text) {
+    return check(text, "[a-z0-9]{3,24}", "a storage account name: use 3 to 24 of a-z and 0-9");
+  }
+
+  static String resourceGroup(String text) {
+    return check(
+        text,
+        "[-_.()\\p{L}\\p{Nd}]{1,90}(?<!\\.)",
+        "a resource group name: use at most 90 letters, digits and -_.() with no '.' at the end");
+  }
+
+  /** Checks the id of a subscription, tenant or client; a tenant may also go by its domain. */
+  static String id(String text) {
+    return check(text, "\\p{Alnum}[-.\\p{Alnum}]{0,252}", "an id");
+  }
+
+  /** Returns Azure's short form of a location, such as {@code westeurope} for "West Europe". */
+  static String location(String text) {
+    check(text, "\\p{Alnum}[- \\p{Alnum}]{0,63}", "a location such as westeurope");
+    return text.replace(" ", "").toLowerCase(Locale.ROOT);
+  }
+
+  static String domain(String text) {
+    return check(text, "\\p{Alnum}([-.\\p{Alnum}]{0,220}\\p{Alnum})?", "a domain name");
+  }
+
+  static String host(String text) {
+    return check(
+        text,
+        "\\p{Alnum}([-.\\p{Alnum}]{0,251}\\p{Alnum})?|(?=.*:.*:)[.:\\p{XDigit}]{2,45}",
+        "a host name or IP address, which has no port and no brackets");
+  }
+
+  static String fileHost(String account, String suffix) {
+    return account + ".file." + suffix;
+  }
+
+  private static String check(String text, String pattern, String what) {
+    if (!text.matches(pattern)) {
+      String shown = text.length() > 80 ? text.substring(0, 80) + "..." : text;
+      throw ErrorKind.INVALID.error("\"%s\" is not %s", shown.replaceAll("\\p{Cntrl}", "?"), what);
+    }
+    return text;
+  }
+}

@@ -1,0 +1,82 @@
+package io.davit.plugins.azurefile;
+
+import io.davit.api.Parameters;
+import io.davit.api.Request;
+import io.davit.api.SecretUse;
+import io.davit.api.VolumeRequest;
+import io.davit.api.host.Caches;
+import io.davit.api.host.Http;
+import io.davit.api.host.Locks;
+import io.davit.plugins.azurefile.model.Accounts;
+import io.davit.plugins.azurefile.model.Endpoint;
+import io.davit.plugins.azurefile.model.ResourceGroup;
+import io.davit.plugins.azurefile.model.Shares;
+import io.davit.plugins.azurefile.sdk.Sdk;
+import java.net.URI;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Turns credentials into clients, and loads the SDK when the first is wanted. */
+final class Connections {
+  private final Http http;
+  private final Caches caches;
+  private final Locks locks;
+  private final CredentialSource credentials;
+  private @Nullable Sdk sdk;
+
+  Connections(Http http, Caches caches, Locks locks, CredentialSource credentials) {
+    this.http = http;
+    this.caches = caches;
+    this.locks = locks;
+    this.credentials = credentials;
+  }
+
+  Accounts accounts(ResourceGroup group, Request request) {
+    return sdk().accounts(group, request);
+  }
+
+  Shares shares(AccountKey key, String account, Parameters settings, Request request) {
+    Endpoint endpoint = new Endpoint(fileEndpoint(account, settings), key.certificates(), false);
+    return sdk().shares(endpoint, account, key.keyFor(account), request);
+  }
+
+  URI fileEndpoint(String account, Parameters settings) {
+    return settings
+        .find(ClassParameters.FILE_ENDPOINT)
+        .orElseGet(
+            () -> {
+              String suffix =
+                  settings.find(ClassParameters.SUFFIX).orElseGet(credentials::storageSuffix);
+              return Endpoint.httpsOrigin("https://" + AzureNames.fileHost(account, suffix));
+            });
+  }
+
+  /** Does repeatable work on the shares of the account that a volume records. */
+  <T> T withShares(VolumeRequest request, SecretUse use, Function<Shares, T> work) {
+    ShareVolume volume = new ShareVolume(request.volume());
+    String account = volume.account();
+    return credentials.use(
+        request,
+        request.volume().secretRef(use).or(() -> request.volume().secretRef(SecretUse.PROVISION)),
+        found -> {
+          if (found instanceof CloudConfig config) {
+            ResourceGroup group = config.group(volume.recorded(), volume.subscription());
+            return work.apply(accounts(group, request).shares(account));
+          }
+          return work.apply(shares((AccountKey) found, account, volume.recorded(), request));
+        });
+  }
+
+  private synchronized Sdk sdk() {
+    if (sdk == null) {
+      sdk = new Sdk(http, caches, locks);
+    }
+    return sdk;
+  }
+
+  synchronized void close() {
+    if (sdk != null) {
+      sdk.close();
+    }
+  }
+}

@@ -1,0 +1,123 @@
+package io.davit.plugins.azurefile;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.Request;
+import io.davit.api.Secret;
+import io.davit.api.SecretData;
+import io.davit.api.StorageException;
+import io.davit.api.host.Host;
+import io.davit.api.host.Secrets;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Finds the credentials for a call: its Secret, the credential file, or the default Secret. */
+final class CredentialSource {
+  private static final String FILE_VARIABLE = "AZURE_CREDENTIAL_FILE";
+  private static final String DEFAULT_SECRET = "azure-cloud-provider";
+  private static final List<String> CONFIG_KEYS = List.of("cloud-config", "azure.json");
+
+  private final Host host;
+  private final Secrets secrets;
+  private final Map<String, String> environment;
+
+  CredentialSource(Host host, Secrets secrets, Map<String, String> environment) {
+    this.host = host;
+    this.secrets = secrets;
+    this.environment = environment;
+  }
+
+  /**
+   * Does repeatable work with a call's credentials. If Azure refuses a Secret that was cached and
+   * has changed since, as after a rotation, the work is done again.
+   *
+   * @param named the Secret that the class or volume names for this step
+   */
+  <T> T use(Request request, Optional<ObjectRef> named, Function<Credentials, T> work) {
+    Optional<SecretData> given = request.secret().filter(data -> !data.entries().isEmpty());
+    if (given.isEmpty()) {
+      return file().isPresent() ? work.apply(fromFile(file().get())) : useDefaultSecret(work);
+    }
+    // A caller can hand in a Secret of its own, which earns none of the named one's trust.
+    Optional<ObjectRef> stored = named.filter(ref -> secrets.find(ref).equals(given));
+    return stored.isPresent()
+        ? useStored(stored.get(), given.get(), work)
+        : work.apply(fromSecret(given.get(), CloudConfig.Author.ANYONE, "the Secret"));
+  }
+
+  /** Returns the suffix of account hosts in the cloud that this machine is configured for. */
+  String storageSuffix() {
+    if (file().isEmpty()) {
+      return Cloud.PUBLIC.storageSuffix();
+    }
+    try {
+      String json = CloudConfig.read(file().get());
+      return Cloud.of(CloudConfig.fields(json, CloudConfig.Author.PROCESS, environment))
+          .storageSuffix();
+    } catch (StorageException e) {
+      throw e.in(FILE_VARIABLE);
+    }
+  }
+
+  private <T> T useDefaultSecret(Function<Credentials, T> work) {
+    ObjectRef ref = ObjectRef.of(host.namespace(), DEFAULT_SECRET);
+    SecretData data =
+        secrets
+            .find(ref)
+            .orElseThrow(
+                () ->
+                    ErrorKind.DENIED.error(
+                        "there are no Azure credentials: name a Secret in the class with"
+                            + " csi.storage.k8s.io/provisioner-secret-name, set %s, or apply Secret"
+                            + " %s",
+                        FILE_VARIABLE, ref));
+    return useStored(ref, data, work);
+  }
+
+  private <T> T useStored(ObjectRef ref, SecretData data, Function<Credentials, T> work) {
+    CloudConfig.Author author =
+        ref.namespace().equals(host.namespace()) || ref.namespace().equals("kube-system")
+            ? CloudConfig.Author.OPERATOR
+            : CloudConfig.Author.ANYONE;
+    try {
+      return work.apply(fromSecret(data, author, "Secret " + ref));
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.DENIED) {
+        throw e;
+      }
+      secrets.invalidate(ref);
+      SecretData fresh = secrets.find(ref).filter(now -> !now.equals(data)).orElseThrow(() -> e);
+      return work.apply(fromSecret(fresh, author, "Secret " + ref));
+    }
+  }
+
+  private Credentials fromSecret(SecretData data, CloudConfig.Author author, String place) {
+    Optional<Secret> config = CONFIG_KEYS.stream().flatMap(k -> data.find(k).stream()).findFirst();
+    if (config.isEmpty() && data.find(AccountKey.KEY).isEmpty()) {
+      throw ErrorKind.INVALID.error(
+          "%s needs either %s, or %s and %s; its keys are %s",
+          place, CONFIG_KEYS.get(0), AccountKey.NAME, AccountKey.KEY, data.entries().keySet());
+    }
+    try {
+      return config.isPresent()
+          ? CloudConfig.parse(config.get().reveal(), author, environment)
+          : new AccountKey(data);
+    } catch (StorageException e) {
+      throw e.in("the cloud configuration in " + place);
+    }
+  }
+
+  private Credentials fromFile(String file) {
+    try {
+      return CloudConfig.parse(CloudConfig.read(file), CloudConfig.Author.PROCESS, environment);
+    } catch (StorageException e) {
+      throw e.in(FILE_VARIABLE);
+    }
+  }
+
+  private Optional<String> file() {
+    return Optional.ofNullable(environment.get(FILE_VARIABLE)).filter(name -> !name.isEmpty());
+  }
+}

@@ -1,0 +1,4 @@
+package io.davit.plugins.azurefile;
+
+/** One of the two ways in. */
+sealed interface Credentials permits AccountKey, CloudConfig {}

@@ -1,0 +1,82 @@
+package io.davit.plugins.azurefile;
+
+import io.davit.api.Names;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * The metadata by which a share says that Davit created it, and which volumes use it. It is kept on
+ * the share so that every cluster and home that uses one sees the others.
+ */
+record ShareMarks(Map<String, String> metadata) {
+  private static final String CREATOR = "davit_v1_creator";
+  private static final String USER = "davit_v1_user_";
+
+  /** Says that there have been more users than fit, so the last one cannot be told. */
+  private static final String UNCOUNTED = "davit_v1_uncounted";
+
+  /** Azure allows 8 KiB of metadata, and these take 6. */
+  static final int MOST_USERS = 150;
+
+  ShareMarks {
+    // Azure ignores the case of these names, and HTTP clients change it.
+    Map<String, String> folded = new TreeMap<>();
+    metadata.forEach(
+        (name, value) -> {
+          String lower = name.toLowerCase(Locale.ROOT);
+          folded.put(lower.startsWith("davit_") ? lower : name, value);
+        });
+    metadata = folded;
+  }
+
+  /** Returns the id under which an installation's volume is marked. */
+  static String userId(String installation, String volumeName) {
+    return Names.digest(installation + "/" + volumeName, 16);
+  }
+
+  static ShareMarks createdBy(String installation) {
+    return new ShareMarks(Map.of(CREATOR, installation));
+  }
+
+  boolean isDavits() {
+    return metadata.containsKey(CREATOR);
+  }
+
+  boolean hasUser(String user) {
+    return metadata.containsKey(USER + user);
+  }
+
+  boolean isOnlyUser(String user) {
+    return isDavits() && !metadata.containsKey(UNCOUNTED) && users().toList().equals(List.of(user));
+  }
+
+  List<String> usersOf(String installation) {
+    return users().filter(user -> installation.equals(metadata.get(USER + user))).toList();
+  }
+
+  ShareMarks withUser(String user, String installation) {
+    Map<String, String> changed = new HashMap<>(metadata);
+    if (hasUser(user) || users().count() < MOST_USERS) {
+      changed.put(USER + user, installation);
+    } else {
+      changed.put(UNCOUNTED, "true");
+    }
+    return new ShareMarks(changed);
+  }
+
+  ShareMarks withoutUser(String user) {
+    Map<String, String> changed = new HashMap<>(metadata);
+    changed.remove(USER + user);
+    return new ShareMarks(changed);
+  }
+
+  private Stream<String> users() {
+    return metadata.keySet().stream()
+        .filter(name -> name.startsWith(USER))
+        .map(name -> name.substring(USER.length()));
+  }
+}

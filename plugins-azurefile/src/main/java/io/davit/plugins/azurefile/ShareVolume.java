@@ -1,0 +1,92 @@
+package io.davit.plugins.azurefile;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Parameter;
+import io.davit.api.Parameters;
+import io.davit.api.SecretUse;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What a volume records about its share, with any overrides, checked as a class's would be. */
+final class ShareVolume {
+  static final String SUBSCRIPTION = "subscriptionId";
+  static final String GROUP_ANNOTATION = "kubernetes.io/azure-file-resource-group";
+
+  private static final Pattern HANDLE = Pattern.compile("v1:[a-z0-9]+:[-a-z0-9]+:([0-9a-f]{16})");
+
+  private final Volume volume;
+  private final Parameters recorded;
+  private final String path;
+
+  ShareVolume(Volume volume) {
+    this.volume = volume;
+    Map<String, String> values = new HashMap<>();
+    for (Parameter<?> parameter : ClassParameters.ALL) {
+      volume.attribute(parameter.name()).ifPresent(value -> values.put(parameter.name(), value));
+    }
+    Optional.ofNullable(volume.annotations().get(GROUP_ANNOTATION))
+        .ifPresent(group -> values.putIfAbsent(ClassParameters.RESOURCE_GROUP.name(), group));
+    values.remove(ClassParameters.SHARE.name());
+    String share = volume.requiredAttribute(ClassParameters.SHARE.name());
+    try {
+      recorded = Parameters.parse(ClassParameters.ALL, values);
+      path = AzureNames.sharePath(share);
+    } catch (StorageException e) {
+      throw e.in("volume " + volume.name());
+    }
+  }
+
+  /** Returns a handle, which differs for each of the volumes that use one share. */
+  static String handle(String account, String share, String user) {
+    return String.join(":", "v1", account, share, user);
+  }
+
+  Parameters recorded() {
+    return recorded;
+  }
+
+  /** Returns what to mount: the share, or a folder in it. */
+  String path() {
+    return path;
+  }
+
+  String share() {
+    return path.split("/", 2)[0].toLowerCase(Locale.ROOT);
+  }
+
+  /** Returns the id under which a provisioned volume is marked on its share. */
+  Optional<String> user() {
+    return Optional.of(HANDLE.matcher(volume.handle()))
+        .filter(Matcher::matches)
+        .map(handle -> handle.group(1));
+  }
+
+  Optional<String> subscription() {
+    return volume.attribute(SUBSCRIPTION).map(AzureNames::id);
+  }
+
+  /**
+   * Returns the account in which to grow or delete the share. An in-tree volume has it in its
+   * Secret's name. The Secret's contents do not count, because a tenant can edit them.
+   */
+  String account() {
+    return recorded
+        .find(ClassParameters.ACCOUNT)
+        .or(
+            () ->
+                volume
+                    .secretRef(SecretUse.MOUNT)
+                    .flatMap(secret -> AzureNames.accountOfSecret(secret.name())))
+        .orElseThrow(
+            () ->
+                ErrorKind.UNSUPPORTED.error(
+                    "volume %s does not say which account holds it: annotate it with %s%s",
+                    volume.name(), Volume.OVERRIDE_PREFIX, ClassParameters.ACCOUNT.name()));
+  }
+}

@@ -1,0 +1,132 @@
+package io.davit.plugins.azurefile;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Mounter;
+import io.davit.api.ObjectRef;
+import io.davit.api.Parameters;
+import io.davit.api.SecretUse;
+import io.davit.api.StageRequest;
+import io.davit.api.Staged;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.api.host.MountCall;
+import io.davit.api.host.MountFailedException;
+import io.davit.api.host.Mounts;
+import io.davit.api.host.Secrets;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Mounts shares with the kernel's SMB client. */
+final class SmbMounter implements Mounter {
+  /** mount.cifs takes any option that starts with {@code pass} or {@code cred} for a login. */
+  private static final Pattern LOGIN_OPTION = Pattern.compile("(?is)pass.*|cred.*|user(name)?=.*");
+
+  /** mount.cifs exits with 32 whatever went wrong, and prints the system's error number. */
+  private static final Pattern ERROR_NUMBER = Pattern.compile("mount error\\((\\d+)\\)");
+
+  private final Mounts mounts;
+  private final Secrets secrets;
+  private final CredentialSource credentials;
+
+  SmbMounter(Mounts mounts, Secrets secrets, CredentialSource credentials) {
+    this.mounts = mounts;
+    this.secrets = secrets;
+    this.credentials = credentials;
+  }
+
+  @Override
+  public void validate(Volume volume) {
+    new ShareVolume(volume).subscription();
+    refuseLogins(volume.mountOptions());
+  }
+
+  @Override
+  public Staged stage(StageRequest request) {
+    ShareVolume volume = new ShareVolume(request.volume());
+    refuseLogins(request.mountOptions());
+    AccountKey key =
+        new AccountKey(
+            request
+                .secret()
+                .orElseThrow(
+                    () ->
+                        ErrorKind.INVALID.error(
+                            "volume %s names no Secret with %s and %s to mount with",
+                            request.volume().name(), AccountKey.NAME, AccountKey.KEY)));
+    Parameters recorded = volume.recorded();
+    String account = recorded.find(ClassParameters.ACCOUNT).orElseGet(key::account);
+    String server = recorded.find(ClassParameters.SERVER).orElseGet(() -> host(account, recorded));
+    Optional<ObjectRef> secretRef = request.volume().secretRef(SecretUse.MOUNT);
+    MountCall call =
+        withOptions(
+                MountCall.of("cifs", "//" + server + "/" + volume.path(), request.stagingPath()),
+                request)
+            .withOptions("username=" + account)
+            .withEnvironment("PASSWD", key.keyFor(account));
+    try {
+      mounts.mount(call);
+    } catch (MountFailedException e) {
+      secretRef.ifPresent(secrets::invalidate);
+      throw explain(e, call, secretRef.map(ref -> "Secret " + ref).orElse("the Secret"));
+    }
+    return Staged.mounted();
+  }
+
+  private String host(String account, Parameters recorded) {
+    return AzureNames.fileHost(
+        account, recorded.find(ClassParameters.SUFFIX).orElseGet(credentials::storageSuffix));
+  }
+
+  private static MountCall withOptions(MountCall bare, StageRequest request) {
+    MountCall call =
+        bare.withOptions(request.mountOptions())
+            .withDefaultOptions("file_mode=0777", "dir_mode=0777", "vers=3.0", "mfsymlinks");
+    if (!call.hasOption("acregmax") && !call.hasOption("acdirmax")) {
+      call = call.withDefaultOptions("actimeo=30");
+    }
+    if (!call.hasOption("sharesock")) {
+      // Volumes on one connection would stall together, and share the session of an old key.
+      call = call.withDefaultOptions("nosharesock");
+    }
+    if (request.fsGroup().isPresent()) {
+      call = call.withDefaultOptions("gid=" + request.fsGroup().getAsInt());
+    }
+    return request.readOnly() ? call.withOptions("ro") : call;
+  }
+
+  private static void refuseLogins(List<String> options) {
+    for (String option : options) {
+      if (LOGIN_OPTION.matcher(option).matches()) {
+        throw ErrorKind.INVALID.error(
+            "mount option %s is not allowed: the account and its key come from the volume's Secret",
+            option.split("=", 2)[0]);
+      }
+    }
+  }
+
+  private static StorageException explain(MountFailedException e, MountCall call, String secret) {
+    Matcher error = ERROR_NUMBER.matcher(e.output());
+    String unresolved = e.output().contains("could not resolve address") ? "113" : "";
+    StorageException reason =
+        switch (error.find() ? error.group(1) : unresolved) {
+          case "13" ->
+              ErrorKind.DENIED.error(
+                  "the server refused the login. Check that %s holds a current key, and that the"
+                      + " account's firewall and SMB settings let this node in",
+                  secret);
+          case "2" -> ErrorKind.NOT_FOUND.error("there is no such share or folder");
+          case "95" ->
+              ErrorKind.UNSUPPORTED.error(
+                  "the server does not speak this version of SMB: set the mount option vers");
+          case "101", "110", "111", "112", "113", "115" ->
+              ErrorKind.UNAVAILABLE.error(
+                  "the server cannot be reached. Check its name, and that TCP port 445 is open");
+          default -> e;
+        };
+    return reason instanceof MountFailedException
+        ? reason
+        : reason.in("cannot mount " + call.source()).withDetail(e.output());
+  }
+}

@@ -1,0 +1,31 @@
+package io.davit.plugins.azurefile.model;
+
+import io.davit.api.ErrorKind;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The shares of one account, through either of Azure's APIs. */
+public interface Shares {
+  String account();
+
+  /** Returns empty only if Azure says that the share or its account does not exist. */
+  Optional<Share> find(String name);
+
+  /** Returns every share, perhaps without its metadata. */
+  List<Share> list();
+
+  /**
+   * Creates a share that {@link #find} did not see. A name that is taken after all, or whose last
+   * share is still being deleted, is {@link ErrorKind#ALREADY_EXISTS}; a full account is {@link
+   * ErrorKind#NO_ROOM}.
+   */
+  void create(Share share);
+
+  void setQuota(String name, int quotaGib);
+
+  void setMetadata(String name, Map<String, String> metadata);
+
+  /** Succeeds if the share is gone. */
+  void delete(String name, boolean withSnapshots);
+}

@@ -1,0 +1,37 @@
+package io.davit.plugins.azurefile.sdk;
+
+import com.azure.json.JsonProviders;
+import com.azure.json.JsonReader;
+import java.io.IOException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Reads flat JSON objects that may hold secrets, so its errors quote nothing. */
+public final class Json {
+  private Json() {}
+
+  /**
+   * Returns an object's texts, numbers and booleans that are not empty, by names that ignore case.
+   * Anything but an object gives no result.
+   */
+  public static Optional<Map<String, String>> fields(String text) {
+    try (JsonReader reader = JsonProviders.createReader(text)) {
+      if (!(reader.readUntyped() instanceof Map<?, ?> object)) {
+        return Optional.empty();
+      }
+      Map<String, String> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+      object.forEach(
+          (name, value) -> {
+            boolean plain =
+                value instanceof String || value instanceof Number || value instanceof Boolean;
+            if (plain && !value.toString().isBlank()) {
+              fields.put(name.toString(), value.toString());
+            }
+          });
+      return Optional.of(fields);
+    } catch (IOException | RuntimeException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,153 @@
+package io.davit.plugins.azurefile.sdk;
+
+import static java.util.Objects.requireNonNull;
+
+import com.azure.core.http.HttpPipelineCallContext;
+import com.azure.core.http.policy.AddDatePolicy;
+import com.azure.core.http.policy.HttpPipelineSyncPolicy;
+import com.azure.core.util.Context;
+import com.azure.storage.common.StorageSharedKeyCredential;
+import com.azure.storage.common.policy.StorageSharedKeyCredentialPolicy;
+import com.azure.storage.file.share.ShareServiceClient;
+import com.azure.storage.file.share.ShareServiceClientBuilder;
+import com.azure.storage.file.share.models.ListSharesOptions;
+import com.azure.storage.file.share.models.ShareProperties;
+import com.azure.storage.file.share.models.ShareSnapshotsDeleteOptionType;
+import com.azure.storage.file.share.options.ShareDeleteOptions;
+import com.azure.storage.file.share.options.ShareSetPropertiesOptions;
+import io.davit.api.ErrorKind;
+import io.davit.api.Secret;
+import io.davit.api.StorageException;
+import io.davit.api.host.Http;
+import io.davit.plugins.azurefile.model.Endpoint;
+import io.davit.plugins.azurefile.model.Share;
+import io.davit.plugins.azurefile.model.Shares;
+import java.net.URI;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** An account's shares, through the Files API with the account's key. */
+final class KeyedShares implements Shares {
+  private final String account;
+  private final ShareServiceClient client;
+
+  KeyedShares(Endpoint endpoint, String account, Secret key, Http http) {
+    this.account = account;
+    StorageSharedKeyCredential credential = new StorageSharedKeyCredential(account, key.reveal());
+    client =
+        new ShareServiceClientBuilder()
+            .endpoint(endpoint.origin().toString())
+            .pipeline(
+                Transport.pipeline(
+                    endpoint,
+                    http,
+                    new RestorePort(endpoint.origin()),
+                    new AddDatePolicy(),
+                    new StorageSharedKeyCredentialPolicy(credential)))
+            .buildClient();
+  }
+
+  @Override
+  public String account() {
+    return account;
+  }
+
+  @Override
+  public Optional<Share> find(String name) {
+    return step("read share " + name, false)
+        .unlessGone(
+            () -> {
+              ShareProperties share = client.getShareClient(name).getProperties();
+              return convert(name, share.getQuota(), share.getMetadata());
+            });
+  }
+
+  @Override
+  public List<Share> list() {
+    ListSharesOptions options = new ListSharesOptions().setIncludeMetadata(true);
+    return step("list the shares", false)
+        .call(
+            () ->
+                Pages.readAll(
+                    client.listShares(options, null, Context.NONE),
+                    share ->
+                        convert(
+                            share.getName(),
+                            share.getProperties().getQuota(),
+                            share.getMetadata())));
+  }
+
+  @Override
+  public void create(Share share) {
+    try {
+      step("create share " + share.name(), true)
+          .run(
+              () ->
+                  client
+                      .getShareClient(share.name())
+                      .createWithResponse(share.metadata(), share.quotaGib(), null, Context.NONE));
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.NOT_FOUND) {
+        throw e;
+      }
+      // This is how the Files API says that the account has no room.
+      throw ErrorKind.NO_ROOM
+          .error("cannot create share %s in account %s: the account is full", share.name(), account)
+          .withDetail(e.getMessage());
+    }
+  }
+
+  @Override
+  public void setQuota(String name, int quotaGib) {
+    ShareSetPropertiesOptions quota = new ShareSetPropertiesOptions().setQuotaInGb(quotaGib);
+    step("grow share " + name, true).run(() -> client.getShareClient(name).setProperties(quota));
+  }
+
+  @Override
+  public void setMetadata(String name, Map<String, String> metadata) {
+    step("mark share " + name, true).run(() -> client.getShareClient(name).setMetadata(metadata));
+  }
+
+  @Override
+  public void delete(String name, boolean withSnapshots) {
+    ShareDeleteOptions options = new ShareDeleteOptions();
+    if (withSnapshots) {
+      options.setDeleteSnapshotsOptions(ShareSnapshotsDeleteOptionType.INCLUDE);
+    }
+    step("delete share " + name, true)
+        .unlessGone(
+            () -> client.getShareClient(name).deleteWithResponse(options, null, Context.NONE));
+  }
+
+  private Step step(String action, boolean changes) {
+    return new Step(
+        action + " in account " + account,
+        "the account key was refused. Check azurestorageaccountkey in the class's Secret, this"
+            + " machine's clock, and that the account allows key access from here",
+        changes);
+  }
+
+  private static Share convert(String name, int quotaGib, @Nullable Map<String, String> metadata) {
+    return new Share(
+        requireNonNull(name), quotaGib, metadata == null ? Map.of() : Map.copyOf(metadata));
+  }
+
+  /** The SDK's builder keeps only the scheme and host of an endpoint. */
+  private static final class RestorePort extends HttpPipelineSyncPolicy {
+    private final URI origin;
+
+    RestorePort(URI origin) {
+      this.origin = origin;
+    }
+
+    @Override
+    protected void beforeSendingRequest(HttpPipelineCallContext context) {
+      String pathAndQuery = context.getHttpRequest().getUrl().getFile();
+      context
+          .getHttpRequest()
+          .setUrl(origin + (pathAndQuery.startsWith("/") ? "" : "/") + pathAndQuery);
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package io.davit.plugins.azurefile.sdk;
+
+import com.azure.core.credential.AccessToken;
+import com.azure.core.util.SharedExecutorService;
+import com.github.benmanes.caffeine.cache.Cache;
+import io.davit.api.Request;
+import io.davit.api.Secret;
+import io.davit.api.host.Caches;
+import io.davit.api.host.Http;
+import io.davit.api.host.Locks;
+import io.davit.plugins.azurefile.model.Accounts;
+import io.davit.plugins.azurefile.model.Endpoint;
+import io.davit.plugins.azurefile.model.ResourceGroup;
+import io.davit.plugins.azurefile.model.SharedLoads;
+import io.davit.plugins.azurefile.model.Shares;
+import java.time.Duration;
+import java.time.Instant;
+import reactor.core.scheduler.Schedulers;
+
+/** Makes clients, each for one call. They share their tokens and the pauses that Azure asks for. */
+public final class Sdk {
+  private final Http http;
+  private final SharedLoads<BearerHttp.Grant, AccessToken> tokens;
+  private final Cache<String, Instant> pauses;
+
+  public Sdk(Http http, Caches caches, Locks locks) {
+    this.http = http;
+    tokens = new SharedLoads<>("token", Duration.ofHours(1), caches, locks);
+    pauses = caches.create(PatientHttp.LONGEST_PAUSE, 1000);
+  }
+
+  public Accounts accounts(ResourceGroup group, Request call) {
+    Http patient = new PatientHttp(http, call, pauses, group.subscription());
+    return new ManagedAccounts(group, new BearerHttp(patient, group, tokens), call);
+  }
+
+  public Shares shares(Endpoint endpoint, String account, Secret key, Request call) {
+    return new KeyedShares(endpoint, account, key, new PatientHttp(http, call, pauses, account));
+  }
+
+  /** Stops whatever threads the SDK has started, which would pin the plugin's class loader. */
+  public void close() {
+    Schedulers.shutdownNow();
+    SharedExecutorService.getInstance().reset();
+  }
+}
