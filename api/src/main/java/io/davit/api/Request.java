@@ -10,6 +10,9 @@ public interface Request {
    */
   Optional<SecretData> secret();
 
+  /** Returns where {@link #secret} comes from; empty if there is none or it is the caller's own. */
+  Optional<ObjectRef> secretOrigin();
+
   /** Returns the time left until the deadline. */
   Duration remaining();
 

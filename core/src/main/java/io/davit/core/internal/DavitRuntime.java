@@ -3,6 +3,7 @@ package io.davit.core.internal;
 import io.davit.core.Davit;
 import io.davit.core.DavitListener;
 import io.davit.core.PluginStatus;
+import io.davit.core.internal.host.FileLocks;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.loading.LoadedPlugin;
 import io.davit.core.internal.loading.PluginRegistry;
@@ -61,6 +62,11 @@ public final class DavitRuntime extends RoutedVolumes implements Davit {
       host.locks().close();
       throw e;
     }
+  }
+
+  /** Returns a runtime's cross-process locks, which wait as long as one of its calls may take. */
+  public static FileLocks locksOf(Davit runtime) {
+    return ((DavitRuntime) runtime).host.locks();
   }
 
   @Override

@@ -27,6 +27,11 @@ public class PluginRequest implements Request {
   }
 
   @Override
+  public Optional<ObjectRef> secretOrigin() {
+    return step.callersSecret().isPresent() ? Optional.empty() : secretRef.get();
+  }
+
+  @Override
   public Duration remaining() {
     return step.call().remaining();
   }

@@ -1,0 +1,150 @@
+package io.davit.testkit;
+
+import io.davit.api.Sizes;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** The programs that the runtime runs on a node, answering as util-linux and e2fsprogs do. */
+final class FakeTools {
+  private static final long BLOCK_BYTES = 4096;
+
+  private final FakeKernel kernel;
+
+  /** What each image file holds, which outlasts its loop devices. */
+  private final Map<Path, Image> images = new HashMap<>();
+
+  private record Image(FakeDisk disk, AtomicLong knownSize) {}
+
+  FakeTools(FakeKernel kernel) {
+    this.kernel = kernel;
+  }
+
+  Map<String, Function<Command, CommandResult>> programs() {
+    Map<String, Function<Command, CommandResult>> all = new HashMap<>();
+    all.put("stat", this::stat);
+    all.put("losetup", this::losetup);
+    all.put("mount", command -> done(command, () -> kernel.remountWritable(lastPath(command))));
+    all.put("umount", command -> done(command, () -> kernel.unmount(lastPath(command))));
+    all.put(
+        "blockdev", onDisk((command, disk) -> printed(command, Long.toString(disk.sizeBytes()))));
+    all.put(
+        "blkid",
+        onDisk(
+            (command, disk) ->
+                CommandResult.of(
+                    command, disk.signature().isEmpty() ? 2 : 0, disk.signature(), "")));
+    all.put(
+        "cmp",
+        onDisk((command, disk) -> CommandResult.of(command, disk.isZeroed() ? 0 : 1, "", "")));
+    all.put("e2fsck", onDisk((command, disk) -> printed(command, "clean")));
+    for (String name : List.of("resize2fs", "xfs_growfs")) {
+      all.put(name, onDisk((command, disk) -> done(command, disk::growFileSystem)));
+    }
+    for (String type : List.of("ext2", "ext3", "ext4", "xfs")) {
+      all.put("mkfs." + type, onDisk((command, disk) -> done(command, () -> disk.format(type))));
+    }
+    return all;
+  }
+
+  private Function<Command, CommandResult> onDisk(
+      BiFunction<Command, FakeDisk, CommandResult> work) {
+    return command -> {
+      String path =
+          command.arguments().stream().filter(word -> word.startsWith("/")).findFirst().orElse("");
+      return kernel
+          .diskAt(Path.of(path))
+          .map(disk -> work.apply(command, disk))
+          .orElseGet(() -> CommandResult.of(command, 2, "", path + ": No such file or directory"));
+    };
+  }
+
+  private CommandResult stat(Command command) {
+    Path path = lastPath(command);
+    if (kernel.isBroken(path)) {
+      return CommandResult.of(
+          command, 1, "", "stat: " + path + ": Transport endpoint is not connected");
+    }
+    long blocks =
+        kernel.diskAt(path).map(FakeDisk::fileSystemBytes).orElse(Sizes.GIB) / BLOCK_BYTES;
+    return printed(
+        command, "%d %d %d %d 1000 990".formatted(BLOCK_BYTES, blocks, blocks - 1, blocks - 1));
+  }
+
+  private synchronized CommandResult losetup(Command command) {
+    Path path = lastPath(command);
+    List<String> words = command.arguments();
+    if (words.contains("--associated")) {
+      return printed(
+          command,
+          kernel.loops.entrySet().stream()
+              .filter(loop -> loop.getValue().equals(path))
+              .map(loop -> loop.getKey() + "\n")
+              .collect(Collectors.joining()));
+    }
+    if (words.contains("--find")) {
+      return printed(command, attachLoop(path).toString());
+    }
+    Path backing = kernel.loops.get(path);
+    if (backing == null) {
+      return CommandResult.of(command, 1, "", "losetup: " + path + ": No such device or address");
+    }
+    if (words.contains("--detach")) {
+      kernel.loops.remove(path);
+      kernel.disks.remove(path);
+    } else {
+      diskOf(backing);
+    }
+    return printed(command, "");
+  }
+
+  private Path attachLoop(Path backing) {
+    Path device =
+        IntStream.iterate(0, number -> number + 1)
+            .mapToObj(number -> Path.of("/dev/loop" + number))
+            .filter(candidate -> !kernel.loops.containsKey(candidate))
+            .findFirst()
+            .orElseThrow();
+    kernel.loops.put(device, backing);
+    kernel.disks.put(device, diskOf(backing));
+    return device;
+  }
+
+  /** Returns the disk behind a file, with the size that the file has now. */
+  private FakeDisk diskOf(Path backing) {
+    FakeDisk device = kernel.disks.get(backing);
+    if (device != null) {
+      return device;
+    }
+    Image image =
+        images.computeIfAbsent(
+            backing,
+            file -> {
+              AtomicLong size = new AtomicLong();
+              return new Image(new FakeDisk(size::get), size);
+            });
+    image.knownSize.set(backing.toFile().length());
+    return image.disk;
+  }
+
+  private static Path lastPath(Command command) {
+    return Path.of(command.arguments().get(command.arguments().size() - 1));
+  }
+
+  private static CommandResult printed(Command command, String output) {
+    return CommandResult.of(command, 0, output, "");
+  }
+
+  private static CommandResult done(Command command, Runnable effect) {
+    effect.run();
+    return printed(command, "");
+  }
+}

@@ -1,0 +1,323 @@
+package io.davit.testkit;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
+import io.davit.api.ListedVolume;
+import io.davit.api.Names;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
+import io.davit.api.host.MountEntry;
+import io.davit.core.Capability;
+import io.davit.core.Davit;
+import io.davit.core.DavitBuilder;
+import io.davit.core.PluginStatus;
+import io.davit.core.VolumeSpec;
+import io.davit.core.internal.host.MountTable;
+import io.davit.core.internal.host.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * What every plugin must do. Extend it, say how to reach the plugin and what a class for it looks
+ * like, and the tests follow from what the plugin declares: each capability is exercised, or its
+ * refusal is. After each test nothing may be left mounted, recorded or on the back end.
+ *
+ * <p>It mounts on a {@link FakeNode} unless {@link #fakeNode} returns none.
+ */
+public abstract class PluginContract {
+  private final List<Runnable> cleanUps = new ArrayList<>();
+  private @Nullable Davit runtime;
+  private @Nullable Path scratch;
+  private Optional<FakeNode> node = Optional.empty();
+  private Set<String> volumesBefore = Set.of();
+
+  /**
+   * Adds the plugin and what it needs. Called for each runtime, after {@code @BeforeEach} methods.
+   */
+  protected abstract void configure(DavitBuilder builder);
+
+  /** Returns a valid request with this name. A group id is added if the plugin needs one. */
+  protected abstract VolumeSpec.Builder spec(String name);
+
+  /** Returns a node for one test, or empty to mount for real, which also checks the data. */
+  protected Optional<FakeNode> fakeNode() {
+    return Optional.of(new FakeNode());
+  }
+
+  /** Returns what the back end holds, in any terms. By default the plugin's own list is trusted. */
+  protected Set<String> backEndVolumes() {
+    return can(Capability.LIST)
+        ? davit().list(request("list")).stream()
+            .map(ListedVolume::handle)
+            .collect(Collectors.toSet())
+        : Set.of();
+  }
+
+  /** Returns the runtime of the present test. */
+  protected final Davit davit() {
+    if (runtime == null) {
+      node = fakeNode();
+      restart();
+      String[] programs = plugin().info().programs().toArray(String[]::new);
+      node.ifPresent(fake -> fake.installed(programs));
+      volumesBefore = backEndVolumes();
+    }
+    return requireNonNull(runtime);
+  }
+
+  @BeforeEach
+  final void makeScratchFolder(@TempDir Path folder) throws IOException {
+    scratch = folder.toRealPath();
+  }
+
+  @Test
+  final void provisioningTwiceGivesOneVolume() {
+    VolumeSpec spec = request("twice");
+    Volume first = provision(spec);
+    Set<String> afterFirst = backEndVolumes();
+    restart();
+
+    assertThat(davit().provision(spec)).isEqualTo(first);
+    assertThat(backEndVolumes()).isEqualTo(afterFirst);
+    assertThat(first.sizeBytes()).isGreaterThanOrEqualTo(spec.sizeBytes());
+    assertThat(first.handle())
+        .as("a handle starts with its format's version")
+        .matches("v\\d+\\W.+");
+  }
+
+  @Test
+  final void anyNameMakesADistinctVolume() {
+    String tail = Names.digest(UUID.randomUUID().toString(), 8);
+    List<String> names =
+        List.of("a.b-" + tail, "A_B-" + tail, "../-x $(y),\"z\"\n" + "n".repeat(100) + tail);
+
+    assertThat(
+            names.stream()
+                .map(name -> provision(withGroupId(spec(name).build())).handle())
+                .distinct())
+        .hasSize(3);
+  }
+
+  @Test
+  final void aTakenNameIsRefusedForALargerSize() {
+    VolumeSpec spec = request("taken");
+    Volume volume = provision(spec);
+
+    assertRefused(
+        ErrorKind.ALREADY_EXISTS,
+        () -> davit().provision(spec.toBuilder().sizeBytes(2 * volume.sizeBytes()).build()));
+    assertThat(davit().provision(spec).sizeBytes()).isEqualTo(volume.sizeBytes());
+  }
+
+  @Test
+  final void deletingTwiceSucceedsFromTheVolumeAlone() {
+    Volume volume = provision(request("delete"));
+    restart();
+    if (can(Capability.LIST)) {
+      assertThat(davit().exists(volume)).isTrue();
+      assertThat(davit().list(request("list")))
+          .extracting(ListedVolume::handle)
+          .contains(volume.handle());
+    }
+
+    davit().delete(volume);
+    davit().delete(volume);
+
+    if (can(Capability.LIST)) {
+      assertThat(davit().exists(volume)).isFalse();
+    } else {
+      assertRefused(ErrorKind.UNSUPPORTED, () -> davit().exists(volume));
+    }
+  }
+
+  @Test
+  final void abandoningRemovesWhatWasMadeAndCreatesNothing() {
+    davit().abandon(request("never-begun"));
+    assertThat(backEndVolumes()).isEqualTo(volumesBefore);
+    VolumeSpec spec = request("abandoned");
+    davit().provision(spec);
+    restart();
+
+    davit().abandon(spec);
+    davit().abandon(spec);
+
+    assertThat(backEndVolumes()).isEqualTo(volumesBefore);
+  }
+
+  @Test
+  final void expandingTwiceGrowsOnceAndNeverShrinks() {
+    Volume volume = provision(request("expand"));
+    long wanted = 2 * volume.sizeBytes();
+    if (!can(Capability.EXPAND)) {
+      assertRefused(ErrorKind.UNSUPPORTED, () -> davit().expand(volume, wanted));
+      return;
+    }
+    long grown = davit().expand(volume, wanted).sizeBytes();
+    restart();
+
+    assertThat(grown).isGreaterThanOrEqualTo(wanted);
+    assertThat(davit().expand(volume, wanted).sizeBytes()).isEqualTo(grown);
+    assertThat(davit().expand(volume, volume.sizeBytes()).sizeBytes())
+        .as("after a stale request")
+        .isEqualTo(grown);
+    assertRefused(ErrorKind.INVALID, () -> davit().expand(volume, volume.sizeBytes() - 1));
+  }
+
+  @Test
+  final void mountingAndUnmountingCanBeRepeated() throws IOException {
+    Volume volume = provision(request("mount"));
+    Path first = scratch("first");
+    Path second = scratch("second");
+    mount(volume, first);
+    int mounted = mountsInScratch().size();
+    mount(volume, first);
+    assertThat(mountsInScratch()).hasSize(mounted);
+    mount(volume, second);
+    assertThat(davit().node().usage(volume.driver(), volume.handle(), second).totalBytes())
+        .isPositive();
+    boolean holdsFiles = node.isEmpty() && volume.volumeMode() == VolumeMode.FILESYSTEM;
+    if (holdsFiles) {
+      Files.writeString(first.resolve("proof"), "kept");
+    }
+    restart();
+
+    davit().unmount(first);
+    davit().unmount(first);
+
+    assertThat(first).doesNotExist();
+    assertThat(davit().node().usage(volume.driver(), volume.handle(), second).problem()).isEmpty();
+    if (holdsFiles) {
+      assertThat(second.resolve("proof")).hasContent("kept");
+    }
+  }
+
+  @Test
+  final void aMountedVolumeIsNeitherDeletedNorCovered() {
+    Volume volume = provision(request("mounted"));
+    Volume other = provision(request("other"));
+    Path target = scratch("target");
+    mount(volume, target);
+
+    assertRefused(ErrorKind.IN_USE, () -> davit().delete(volume));
+    assertRefused(ErrorKind.ALREADY_EXISTS, () -> davit().mount(other, target));
+    assertThat(davit().node().usage(volume.driver(), volume.handle(), target).problem()).isEmpty();
+  }
+
+  @Test
+  final void whatIsNotDeclaredIsRefused() {
+    VolumeSpec spec = request("refused");
+    for (AccessMode mode : EnumSet.complementOf(EnumSet.copyOf(plugin().info().accessModes()))) {
+      assertRefused(
+          ErrorKind.UNSUPPORTED,
+          () -> davit().provision(spec.toBuilder().accessModes(Set.of(mode)).build()));
+    }
+    for (VolumeMode mode : EnumSet.complementOf(EnumSet.copyOf(plugin().info().volumeModes()))) {
+      assertRefused(
+          ErrorKind.UNSUPPORTED,
+          () -> davit().provision(spec.toBuilder().volumeMode(mode).build()));
+    }
+    assertRefused(
+        ErrorKind.INVALID,
+        () -> davit().provision(spec.toBuilder().parameter("noSuchParameter", "1").build()));
+    assertThat(plugin().info().parameters())
+        .allSatisfy(parameter -> assertThat(parameter.help()).as(parameter.name()).isNotBlank());
+  }
+
+  @AfterEach
+  final void nothingIsLeftBehind() {
+    try {
+      Collections.reverse(cleanUps);
+      cleanUps.forEach(Runnable::run);
+      assertThat(mountsInScratch()).as("mounts").isEmpty();
+      assertThat(davit().node().staged()).as("node records").isEmpty();
+      assertThat(backEndVolumes()).as("volumes on the back end").isEqualTo(volumesBefore);
+    } finally {
+      Optional.ofNullable(runtime).ifPresent(Davit::close);
+    }
+  }
+
+  /** Provisions a volume that is deleted after the test. */
+  protected final Volume provision(VolumeSpec spec) {
+    Volume volume = davit().provision(spec);
+    cleanUps.add(() -> davit().delete(volume));
+    return volume;
+  }
+
+  /** Mounts a volume until the end of the test. */
+  protected final void mount(Volume volume, Path target) {
+    cleanUps.add(() -> davit().unmount(target));
+    davit().mount(volume, target);
+  }
+
+  /** Returns a valid request whose name starts with this word and is new. */
+  protected final VolumeSpec request(String word) {
+    return withGroupId(spec(word + "-" + Names.digest(UUID.randomUUID().toString(), 8)).build());
+  }
+
+  /** Returns a path in a folder that is removed after the test. */
+  protected final Path scratch(String name) {
+    return requireNonNull(scratch).resolve(name);
+  }
+
+  /** Replaces the runtime with a new one on the same home, so that nothing is known from memory. */
+  protected final void restart() {
+    Optional.ofNullable(runtime).ifPresent(Davit::close);
+    DavitBuilder builder = Davit.builder().home(scratch("home"));
+    node.ifPresent(fake -> fake.install(builder));
+    configure(builder);
+    runtime = builder.build();
+  }
+
+  private VolumeSpec withGroupId(VolumeSpec spec) {
+    return davit()
+        .groupIds(spec)
+        .filter(range -> spec.groupId().isEmpty())
+        .map(range -> spec.toBuilder().groupId(range.min()).build())
+        .orElse(spec);
+  }
+
+  private PluginStatus plugin() {
+    return davit().plugin(spec("any").build().provisioner());
+  }
+
+  private boolean can(Capability capability) {
+    return plugin().capabilities().contains(capability);
+  }
+
+  private List<Path> mountsInScratch() {
+    return node
+        .map(fake -> fake.mounts().table())
+        .orElseGet(
+            () ->
+                MountTable.parse(PrivateFiles.readText(Path.of("/proc/self/mountinfo")).orElse("")))
+        .stream()
+        .map(MountEntry::target)
+        .filter(target -> target.startsWith(scratch("")))
+        .toList();
+  }
+
+  private static void assertRefused(ErrorKind kind, Runnable call) {
+    assertThatThrownBy(call::run)
+        .isInstanceOfSatisfying(
+            StorageException.class, e -> assertThat(e.kind()).as(e.getMessage()).isEqualTo(kind));
+  }
+}

@@ -1,0 +1,53 @@
+package io.davit.core.internal.local;
+
+import io.davit.api.VolumeMode;
+import io.davit.core.DavitBuilder;
+import io.davit.core.VolumeSpec;
+import io.davit.testkit.FakeNode;
+import io.davit.testkit.PluginContract;
+import java.util.Optional;
+import org.junit.jupiter.api.Nested;
+
+class LocalContractTest {
+  abstract static class Local extends PluginContract {
+    @Override
+    protected void configure(DavitBuilder builder) {}
+
+    @Override
+    protected VolumeSpec.Builder spec(String name) {
+      return VolumeSpec.builder(name, "local").size("16Mi");
+    }
+  }
+
+  @Nested
+  class LinkedDirectory extends Local {
+    @Override
+    protected void configure(DavitBuilder builder) {
+      builder.privileged(false);
+    }
+
+    @Override
+    protected Optional<FakeNode> fakeNode() {
+      return Optional.empty();
+    }
+  }
+
+  @Nested
+  class BoundDirectory extends Local {}
+
+  @Nested
+  class Image extends Local {
+    @Override
+    protected VolumeSpec.Builder spec(String name) {
+      return super.spec(name).parameter("fsType", "ext4");
+    }
+  }
+
+  @Nested
+  class RawImage extends Local {
+    @Override
+    protected VolumeSpec.Builder spec(String name) {
+      return super.spec(name).volumeMode(VolumeMode.BLOCK);
+    }
+  }
+}
