@@ -6,8 +6,34 @@
       <outputDirectory>lib</outputDirectory>
       <scope>runtime</scope>
     </dependencySet>
+    <dependencySet>
+      <!-- Unpacked here, or every command would first copy it to a temporary file. -->
+      <outputDirectory>lib/native</outputDirectory>
+      <useProjectArtifact>false</useProjectArtifact>
+      <includes><include>org.xerial:sqlite-jdbc</include></includes>
+      <unpack>true</unpack>
+      <unpackOptions>
+        <includes>
+          <include>org/sqlite/native/Linux/x86_64/*</include>
+          <include>org/sqlite/native/Linux/aarch64/*</include>
+        </includes>
+      </unpackOptions>
+    </dependencySet>
   </dependencySets>
   <fileSets>
+    <fileSet>
+      <directory>src/main/helm</directory>
+      <outputDirectory>helm</outputDirectory>
+    </fileSet>
+    <fileSet>
+      <directory>..</directory>
+      <outputDirectory>.</outputDirectory>
+      <includes>
+        <include>README.md</include>
+        <include>docs/**</include>
+        <include>examples/*.yaml</include>
+      </includes>
+    </fileSet>
     <fileSet>
       <directory>src/main/bin</directory>
       <outputDirectory>bin</outputDirectory>

@@ -44,6 +44,10 @@ public record ClaimObject(JsonNode json) implements StorageObject {
     return "pvc-" + uid();
   }
 
+  public boolean hasSelector() {
+    return !selector().isEmpty();
+  }
+
   LabelSelector selector() {
     return new LabelSelector(spec().path("selector"));
   }
@@ -62,7 +66,7 @@ public record ClaimObject(JsonNode json) implements StorageObject {
   /** Returns what to provision for it, without a group id, or refuses by the field's name. */
   public VolumeSpec toSpec(ClassObject storageClass) {
     refuseDataSource();
-    if (!selector().isEmpty()) {
+    if (hasSelector()) {
       throw ErrorKind.UNSUPPORTED.error(
           "spec.selector: a claim with a selector takes only an existing volume; remove the field to have one provisioned");
     }

@@ -1,0 +1,150 @@
+package io.davit.core.claims;
+
+import io.davit.api.ObjectRef;
+import io.davit.api.Volume;
+import io.davit.core.Davit;
+import io.davit.core.DavitBuilder;
+import io.davit.core.MountOptions;
+import io.davit.core.Volumes;
+import io.davit.core.internal.catalog.Application;
+import io.davit.core.internal.catalog.Binder;
+import io.davit.core.internal.catalog.Growth;
+import io.davit.core.internal.catalog.InputChecks;
+import io.davit.core.internal.catalog.Inquiry;
+import io.davit.core.internal.catalog.Ledger;
+import io.davit.core.internal.catalog.Removal;
+import io.davit.core.internal.claims.ClaimObject;
+import io.davit.core.internal.claims.Key;
+import io.davit.core.internal.claims.Kind;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * The claims of one home. Several threads and processes may use a home at once. Every call can be
+ * repeated, and repeating one finishes what a crash cut short.
+ *
+ * <pre>{@code
+ * try (Claims claims = Claims.open(Davit.builder().home(home).plugins(folder))) {
+ *   claims.apply(Manifests.read(Path.of("storage.yaml")));
+ *   claims.mount(ObjectRef.of("default", "data"), Path.of("data"), MountOptions.defaults());
+ * }
+ * }</pre>
+ */
+public final class Claims implements AutoCloseable {
+  private final Ledger ledger;
+  private final ClaimsListener listener;
+
+  private Claims(Ledger ledger, ClaimsListener listener) {
+    this.ledger = ledger;
+    this.listener = listener;
+  }
+
+  /** Opens the home's catalog, with a runtime of its own whose store is that catalog. */
+  public static Claims open(DavitBuilder builder) {
+    return open(builder, new ClaimsListener() {});
+  }
+
+  /** Like {@link #open(DavitBuilder)}, with a listener for changes and notices. */
+  public static Claims open(DavitBuilder builder, ClaimsListener listener) {
+    return new Claims(Ledger.open(builder), listener);
+  }
+
+  /** Has plugins check manifests, with no catalog, no server contacted and nothing changed. */
+  public static void validate(Davit runtime, Manifests manifests) {
+    InputChecks.run(manifests.objects, runtime, Optional.empty());
+  }
+
+  /** Returns the runtime, which closes with this object. Unmount through it. */
+  public Davit runtime() {
+    return ledger.runtime();
+  }
+
+  /**
+   * Stores the objects, then binds, provisions or grows their claims. Claims that were Pending
+   * before get another try if a class, volume, Secret or Endpoints object has changed.
+   *
+   * @return the outcome for each claim of the input; one claim's failure stops no other
+   * @throws InputException if any object is refused, in which case none is stored
+   */
+  public List<ClaimResult> apply(Manifests manifests) {
+    return new Application(ledger, listener).run(manifests.objects);
+  }
+
+  /** Returns every claim, by namespace and name. */
+  public List<ObjectRef> list() {
+    return ledger.catalog().list(Kind.CLAIM).stream()
+        .map(json -> new ClaimObject(json).ref())
+        .toList();
+  }
+
+  /** Returns a claim's volume, or fails with why it has none. */
+  public Volume volume(ObjectRef claim) {
+    Binder binder = new Binder(ledger);
+    return binder.volume(binder.bound(claim));
+  }
+
+  /** Mounts a claim's volume. One that asks only for ReadOnlyMany is mounted read-only. */
+  public void mount(ObjectRef claim, Path target, MountOptions options) {
+    new Binder(ledger).mount(view(), claim, target, options);
+  }
+
+  /** Grows a claim to a total size, also where it is mounted here, and returns the real size. */
+  public long expand(ObjectRef claim, long sizeBytes) {
+    return new Growth(ledger).expand(view(), claim, sizeBytes, listener::notice);
+  }
+
+  /** Returns where a claim stands and, if it is Pending, why: lines meant for people. */
+  public List<String> explain(ObjectRef claim) {
+    return Inquiry.explain(ledger, claim);
+  }
+
+  /** Returns {@link Davit#diagnose} and the catalog's unfinished work: a sentence each. */
+  public List<String> diagnose() {
+    return Stream.concat(
+            runtime().diagnose().stream(), Inquiry.unfinishedWork(ledger.catalog()).stream())
+        .toList();
+  }
+
+  /** Deletes a claim that is not mounted here. Its volume follows its reclaim policy. */
+  public void deleteClaim(ObjectRef claim) {
+    delete(Key.claim(claim));
+  }
+
+  /** Deletes a volume that has no claim; its data only if it is owned and its policy is Delete. */
+  public void deleteVolume(String name) {
+    delete(Key.volume(name));
+  }
+
+  /** Drops the record of a volume that has no claim, without contacting its back end. */
+  public void forgetVolume(String name) {
+    new Removal(ledger, listener).forget(name);
+  }
+
+  /** Deletes a class. Its volumes can still be mounted, grown and deleted. */
+  public void deleteClass(String name) {
+    delete(Key.storageClass(name));
+  }
+
+  public void deleteSecret(ObjectRef secret) {
+    delete(Key.of(Kind.SECRET, secret));
+  }
+
+  public void deleteEndpoints(ObjectRef endpoints) {
+    delete(Key.of(Kind.ENDPOINTS, endpoints));
+  }
+
+  @Override
+  public void close() {
+    ledger.close();
+  }
+
+  private void delete(Key key) {
+    new Removal(ledger, listener).delete(key);
+  }
+
+  private Volumes view() {
+    return runtime().withNotices(listener::notice);
+  }
+}

@@ -1,0 +1,240 @@
+package io.davit.core.internal.catalog;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.Secret;
+import io.davit.api.Sizes;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.internal.claims.ClaimObject;
+import io.davit.core.internal.claims.ClassObject;
+import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.claims.Key;
+import io.davit.core.internal.claims.Kind;
+import io.davit.core.internal.claims.PersistentVolumes;
+import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.claims.manifests.Manifest;
+import io.davit.core.internal.claims.manifests.Problems;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Stores input, all of it or none, under the rules on what may change in a stored object. */
+final class Admission {
+  /** What storing an object did. */
+  enum Change {
+    CREATED,
+    CONFIGURED,
+    UNCHANGED
+  }
+
+  private final Ledger ledger;
+  private final Catalog catalog;
+  private final Map<Key, Set<String>> secretParameters = new HashMap<>();
+
+  Admission(Ledger ledger) {
+    this.ledger = ledger;
+    catalog = ledger.catalog();
+  }
+
+  Map<Key, Change> store(List<Manifest> input) {
+    for (Manifest manifest : input) {
+      if (manifest.key().kind() == Kind.CLASS) {
+        secretParameters.put(
+            manifest.key(),
+            InputChecks.secretParameters(new ClassObject(manifest.json()), ledger.runtime()));
+      }
+    }
+    return catalog.transaction(
+        () -> {
+          Problems problems = new Problems();
+          Map<Key, Change> changes = new LinkedHashMap<>();
+          for (Manifest manifest : input) {
+            problems.check(
+                manifest.place(),
+                () ->
+                    changes.put(manifest.key(), store(manifest.key(), manifest.json().deepCopy())));
+          }
+          problems.throwIfAny();
+          return changes;
+        });
+  }
+
+  private Change store(Key key, ObjectNode object) {
+    ObjectNode old = catalog.find(key).orElse(null);
+    if (old == null) {
+      Statuses.created(object);
+    } else if (old.path("metadata").has("deletionTimestamp")) {
+      throw ErrorKind.BUSY.error(
+          "it is being deleted; finish that first with: davit delete %s", key);
+    } else {
+      keepIdentity(old, object);
+    }
+    ObjectNode oldHidden = old == null ? Json.object() : catalog.hidden(key);
+    ObjectNode hidden = Json.object();
+    switch (key.kind()) {
+      case SECRET -> hidden = CatalogStore.hideData(object);
+      case CLASS -> hidden = hideKeys(key, object, oldHidden);
+      case VOLUME -> admitVolume(object, old);
+      case CLAIM -> admitClaim(object, old);
+      case ENDPOINTS -> {}
+    }
+    if (old != null && old.equals(object) && oldHidden.equals(hidden)) {
+      return Change.UNCHANGED;
+    }
+    if (key.kind() == Kind.VOLUME) {
+      catalog.putVolume(object);
+    } else {
+      catalog.put(key, object, hidden);
+    }
+    return old == null ? Change.CREATED : Change.CONFIGURED;
+  }
+
+  static void keepIdentity(JsonNode old, ObjectNode object) {
+    for (String field : List.of("uid", "creationTimestamp")) {
+      object.withObjectProperty("metadata").set(field, old.path("metadata").path(field));
+    }
+    if (old.has("status")) {
+      object.set("status", old.path("status").deepCopy());
+    }
+  }
+
+  /** A masked key, as {@code get} prints it, stands for the one that is stored. */
+  private ObjectNode hideKeys(Key key, ObjectNode storageClass, JsonNode oldHidden) {
+    ObjectNode hidden = Json.object();
+    for (String name : secretParameters.getOrDefault(key, Set.of())) {
+      String value = storageClass.path("parameters").path(name).asText();
+      if (value.equals(Secret.MASK) && !oldHidden.has(name)) {
+        throw ErrorKind.INVALID.error(
+            "parameters.%s: %s is not the key; write the real one", name, Secret.MASK);
+      }
+      hidden.put(name, value.equals(Secret.MASK) ? oldHidden.path(name).asText() : value);
+      storageClass.withObjectProperty("parameters").put(name, Secret.MASK);
+    }
+    return hidden;
+  }
+
+  private void admitClaim(ObjectNode object, @Nullable ObjectNode old) {
+    if (old == null) {
+      Statuses.setPhase(object, "Pending");
+      return;
+    }
+    ClaimObject claim = new ClaimObject(object);
+    ClaimObject stored = new ClaimObject(old);
+    ObjectNode spec = object.withObjectProperty("spec");
+    if (claim.takesDefaultClass()
+        && !stored.takesDefaultClass()
+        && (claim.volumeName().isEmpty() || stored.phase().equals("Bound"))) {
+      spec.put("storageClassName", stored.className());
+    }
+    if (!stored.phase().equals("Bound")) {
+      return;
+    }
+    if (claim.volumeName().isEmpty()) {
+      spec.set("volumeName", stored.spec().path("volumeName"));
+    }
+    unchanged("spec.storageClassName", stored, claim, ClaimObject::className);
+    unchanged("spec.accessModes", stored, claim, ClaimObject::accessModes);
+    for (String field :
+        List.of("volumeName", "volumeMode", "selector", "volumeAttributesClassName")) {
+      unchanged("spec." + field, stored, claim, each -> each.spec().path(field));
+    }
+    try {
+      new Growth(ledger).check(stored, claim.requestBytes());
+    } catch (StorageException refusal) {
+      throw refusal.in("spec.resources.requests.storage");
+    }
+    if (claim.requestBytes() > new Binder(ledger).volumeOf(stored).capacityBytes()) {
+      // The request follows once the volume has grown, so a size that is refused leaves no trace.
+      Statuses.setRequest(object, stored.requestBytes());
+    }
+  }
+
+  private void admitVolume(ObjectNode object, @Nullable ObjectNode old) {
+    VolumeObject volume = new VolumeObject(object);
+    VolumeObject stored = old == null ? null : new VolumeObject(old);
+    if (stored == null && catalog.intents.find(volume.name()).isPresent()) {
+      throw ErrorKind.ALREADY_EXISTS.error("a volume of this name is being provisioned");
+    }
+    admitClaimRef(object, stored);
+    if (stored == null) {
+      return;
+    }
+    boolean owned = catalog.owns(volume.name());
+    if (owned || stored.phase().equals("Bound")) {
+      unchanged("spec.volumeMode", stored, volume, VolumeObject::volumeMode);
+      String source = stored.sourceFields().get(0);
+      // Compared as text, since a number that was stored may come back as another type.
+      unchanged(
+          "spec." + source,
+          stored,
+          volume,
+          each -> Json.parse(Json.write(Json.object().set(source, each.spec().path(source)))));
+    }
+    if (owned) {
+      if (volume.capacityBytes() != stored.capacityBytes()) {
+        throw ErrorKind.INVALID.error(
+            "spec.capacity.storage: the volume has %s, and only davit expand changes that",
+            Sizes.format(stored.capacityBytes()));
+      }
+      ObjectNode annotations =
+          object.withObjectProperty("metadata").withObjectProperty("annotations");
+      stored
+          .annotations()
+          .forEach(
+              (name, value) -> {
+                if (!name.startsWith(Volume.OVERRIDE_PREFIX)) {
+                  annotations.putIfAbsent(name, object.textNode(value));
+                }
+              });
+    } else if (stored.phase().equals("Bound") && volume.capacityBytes() != stored.capacityBytes()) {
+      if (volume.capacityBytes() < stored.capacityBytes()) {
+        throw Growth.shrink(stored.capacityBytes(), volume.capacityBytes())
+            .in("spec.capacity.storage");
+      }
+      stored
+          .claim()
+          .ifPresent(
+              ref ->
+                  catalog.editClaim(
+                      ref, claim -> Statuses.setCapacity(claim, volume.capacityBytes())));
+    }
+  }
+
+  /** A UID from elsewhere means nothing here, so a new reference reserves the volume by name. */
+  private static void admitClaimRef(ObjectNode object, @Nullable VolumeObject stored) {
+    VolumeObject volume = new VolumeObject(object);
+    ObjectNode spec = object.withObjectProperty("spec");
+    if (stored != null) {
+      boolean bound = stored.phase().equals("Bound");
+      if (bound && spec.has("claimRef")) {
+        unchanged("spec.claimRef", stored, volume, VolumeObject::claim);
+      }
+      boolean restated = volume.claim().equals(stored.claim()) && !volume.claimUid().isEmpty();
+      if (bound || restated || !spec.has("claimRef")) {
+        spec.remove("claimRef");
+        stored.claim().ifPresent(ref -> PersistentVolumes.setClaim(object, ref, stored.claimUid()));
+        return;
+      }
+    }
+    Optional<ObjectRef> claim = volume.claim();
+    spec.remove("claimRef");
+    claim.ifPresent(ref -> PersistentVolumes.setClaim(object, ref, ""));
+    Statuses.setPhase(object, "Available");
+  }
+
+  private static <T> void unchanged(String field, T stored, T given, Function<T, Object> value) {
+    if (!value.apply(stored).equals(value.apply(given))) {
+      throw ErrorKind.INVALID.error(
+          "%s: this cannot change while it is bound or owned; delete the object first, or give the new one another name",
+          field);
+    }
+  }
+}

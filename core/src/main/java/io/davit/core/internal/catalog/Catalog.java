@@ -1,0 +1,282 @@
+package io.davit.core.internal.catalog;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ObjectRef;
+import io.davit.core.VolumeSpec;
+import io.davit.core.internal.catalog.Database.Row;
+import io.davit.core.internal.claims.ClaimObject;
+import io.davit.core.internal.claims.ClassObject;
+import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.claims.Key;
+import io.davit.core.internal.claims.Kind;
+import io.davit.core.internal.claims.VolumeIndex;
+import io.davit.core.internal.claims.VolumeMatcher;
+import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.claims.VolumeSpecs;
+import java.nio.file.Path;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** The objects of one home. It loads no plugin, and reading an absent catalog creates none. */
+public final class Catalog implements VolumeIndex, AutoCloseable {
+  private static final Row<ObjectNode> OBJECT = row -> Json.parse(row.getString(1));
+  private static final String BY_KEY = " WHERE kind = ? AND namespace = ? AND name = ?";
+  private static final String VOLUMES =
+      "SELECT object FROM volumes v CROSS JOIN objects o ON o.kind = 'PersistentVolume' AND o.namespace = '' AND o.name = v.name WHERE ";
+
+  final Database database;
+  final Intents intents;
+  final GroupIdTable groupIds;
+
+  public Catalog(Path home) {
+    database = new Database(home.resolve("catalog.db"));
+    groupIds = new GroupIdTable(database);
+    intents = new Intents(database, groupIds);
+  }
+
+  /** Returns an object as people may see it, with every secret value masked. */
+  public Optional<ObjectNode> find(Key key) {
+    return database.first(OBJECT, "SELECT object FROM objects" + BY_KEY, columns(key));
+  }
+
+  /** Returns the objects of a kind, by namespace and name. */
+  public List<ObjectNode> list(Kind kind) {
+    return database.query(
+        OBJECT,
+        "SELECT object FROM objects WHERE kind = ? ORDER BY namespace, name",
+        kind.kubernetesName());
+  }
+
+  public List<ObjectNode> list(Kind kind, String namespace) {
+    return database.query(
+        OBJECT,
+        "SELECT object FROM objects WHERE kind = ? AND namespace = ? ORDER BY name",
+        kind.kubernetesName(),
+        namespace);
+  }
+
+  public Optional<ClaimObject> claim(ObjectRef ref) {
+    return find(Key.claim(ref)).map(ClaimObject::new);
+  }
+
+  @Override
+  public Optional<VolumeObject> volume(String name) {
+    return find(Key.volume(name)).map(VolumeObject::new);
+  }
+
+  public List<VolumeObject> volumes() {
+    return list(Kind.VOLUME).stream().map(VolumeObject::new).toList();
+  }
+
+  /** Returns a class with its inline keys, which is not for showing. */
+  public Optional<ClassObject> storageClass(String name) {
+    return database.first(
+        Catalog::wholeClass,
+        "SELECT object, hidden FROM objects" + BY_KEY,
+        columns(Key.storageClass(name)));
+  }
+
+  /** Returns the classes with their inline keys, which are not for showing. */
+  public List<ClassObject> classes() {
+    return database.query(
+        Catalog::wholeClass,
+        "SELECT object, hidden FROM objects WHERE kind = 'StorageClass' ORDER BY name");
+  }
+
+  /**
+   * Returns whether this catalog provisioned the volume, and so may grow it and delete its data.
+   */
+  public boolean owns(String volumeName) {
+    return request(volumeName).isPresent();
+  }
+
+  /** Returns what an owned volume was provisioned from. */
+  public Optional<VolumeSpec> request(String volumeName) {
+    return database
+        .first(
+            OBJECT,
+            "SELECT request FROM volumes WHERE name = ? AND request IS NOT NULL",
+            volumeName)
+        .map(VolumeSpecs::read);
+  }
+
+  /** Returns the requests whose provisioning began and has been neither finished nor abandoned. */
+  public List<VolumeSpec> unfinished() {
+    return intents.all();
+  }
+
+  @Override
+  public Optional<Slot> ceiling(String shelf, Slot from) {
+    return database.first(
+        row -> new Slot(row.getLong(1), row.getString(2)),
+        "SELECT size, name FROM shelves WHERE shelf = ? AND (size, name) >= (?, ?) ORDER BY size, name LIMIT 1",
+        shelf,
+        from.sizeBytes(),
+        from.name());
+  }
+
+  @Override
+  public void close() {
+    database.close();
+  }
+
+  <T> T transaction(Supplier<T> work) {
+    return database.transaction(work);
+  }
+
+  void atomically(Runnable work) {
+    transaction(
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
+  List<ClaimObject> pendingClaims() {
+    return database
+        .query(OBJECT, "SELECT object FROM objects WHERE pending ORDER BY namespace, name")
+        .stream()
+        .map(ClaimObject::new)
+        .toList();
+  }
+
+  Optional<VolumeObject> volumeByHandle(String driver, String handle) {
+    return volumesWhere(
+            "driver = ? AND handle = ? ORDER BY request IS NULL, v.name LIMIT 1", driver, handle)
+        .stream()
+        .findFirst();
+  }
+
+  List<VolumeObject> volumesOf(ObjectRef claim) {
+    return volumesWhere("claim = ?", claim.toString());
+  }
+
+  List<VolumeObject> volumesMadeBy(String provisioner, String afterName, int limit) {
+    return volumesWhere(
+        "provisioner = ? AND v.name > ? ORDER BY v.name LIMIT ?", provisioner, afterName, limit);
+  }
+
+  /** Returns the part of an object that is not shown; empty if there is none. */
+  ObjectNode hidden(Key key) {
+    return database
+        .first(OBJECT, "SELECT hidden FROM objects" + BY_KEY, columns(key))
+        .orElseGet(Json::object);
+  }
+
+  void put(Key key, JsonNode object, JsonNode hidden) {
+    boolean pending = key.kind() == Kind.CLAIM && new ClaimObject(object).phase().equals("Pending");
+    database.update(
+        "INSERT OR REPLACE INTO objects (kind, namespace, name, object, hidden, pending) VALUES (?, ?, ?, ?, ?, ?)",
+        key.kind().kubernetesName(),
+        key.namespace(),
+        key.name(),
+        Json.write(object),
+        Json.write(hidden),
+        pending);
+  }
+
+  void putClaim(JsonNode object) {
+    put(Key.claim(new ClaimObject(object).ref()), object, Json.object());
+  }
+
+  /** Stores a volume and all that is derived from it. Whether it is owned stays as it was. */
+  void putVolume(JsonNode object) {
+    VolumeObject volume = new VolumeObject(object);
+    JsonNode csi = volume.spec().path("csi");
+    atomically(
+        () -> {
+          put(Key.volume(volume.name()), object, Json.object());
+          database.update(
+              "INSERT INTO volumes (name, driver, handle, claim) VALUES (?1, ?2, ?3, ?4) ON CONFLICT (name) DO UPDATE SET driver = ?2, handle = ?3, claim = ?4",
+              volume.name(),
+              csi.path("driver").textValue(),
+              csi.path("volumeHandle").textValue(),
+              volume.claim().map(ObjectRef::toString).orElse(null));
+          database.update("DELETE FROM shelves WHERE name = ?", volume.name());
+          long size = volume.capacityBytes();
+          for (String shelf : VolumeMatcher.shelves(volume)) {
+            database.update(
+                "INSERT INTO shelves (shelf, size, name) VALUES (?, ?, ?)",
+                shelf,
+                size,
+                volume.name());
+          }
+          if (!owns(volume.name())) {
+            groupIds.release(volume.name());
+            volume.groupId().ifPresent(id -> groupIds.hold(volume.className(), volume.name(), id));
+          }
+        });
+  }
+
+  /** Turns an intent into an owned volume, which keeps the intent's group id. */
+  void putProvisioned(JsonNode object, VolumeSpec request) {
+    atomically(
+        () -> {
+          database.update(
+              "INSERT INTO volumes (name, provisioner, request) VALUES (?, ?, ?)",
+              request.name(),
+              new VolumeObject(object).provisionedBy().orElseThrow(),
+              Json.write(VolumeSpecs.write(request)));
+          putVolume(object);
+          intents.finish(request.name());
+        });
+  }
+
+  /** Changes a claim, if it still exists. */
+  void editClaim(ObjectRef ref, Consumer<ObjectNode> change) {
+    atomically(
+        () ->
+            find(Key.claim(ref))
+                .ifPresent(
+                    object -> {
+                      change.accept(object);
+                      putClaim(object);
+                    }));
+  }
+
+  /** Changes a volume, if it still exists. */
+  void editVolume(String name, Consumer<ObjectNode> change) {
+    atomically(
+        () ->
+            find(Key.volume(name))
+                .ifPresent(
+                    object -> {
+                      change.accept(object);
+                      putVolume(object);
+                    }));
+  }
+
+  void remove(Key key) {
+    atomically(
+        () -> {
+          database.update("DELETE FROM objects" + BY_KEY, columns(key));
+          if (key.kind() == Kind.VOLUME) {
+            database.update("DELETE FROM volumes WHERE name = ?", key.name());
+            database.update("DELETE FROM shelves WHERE name = ?", key.name());
+            groupIds.release(key.name());
+          }
+        });
+  }
+
+  private List<VolumeObject> volumesWhere(String condition, Object... values) {
+    return database.query(OBJECT, VOLUMES + condition, values).stream()
+        .map(VolumeObject::new)
+        .toList();
+  }
+
+  private static ClassObject wholeClass(ResultSet row) throws SQLException {
+    ObjectNode object = Json.parse(row.getString(1));
+    Json.parse(row.getString(2))
+        .forEachEntry((name, key) -> object.withObjectProperty("parameters").set(name, key));
+    return new ClassObject(object);
+  }
+
+  private static Object[] columns(Key key) {
+    return new Object[] {key.kind().kubernetesName(), key.namespace(), key.name()};
+  }
+}

@@ -1,0 +1,118 @@
+package io.davit.core.internal.catalog;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Expansion;
+import io.davit.api.ObjectRef;
+import io.davit.api.Sizes;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.Operation;
+import io.davit.core.Volumes;
+import io.davit.core.claims.InputException;
+import io.davit.core.internal.claims.ClaimObject;
+import io.davit.core.internal.claims.Key;
+import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.routing.ErrorPolicy;
+import java.util.function.Consumer;
+
+/** Grows a claim: its volume on the back end, then a file system that is mounted here. */
+public final class Growth {
+  private final Ledger ledger;
+  private final Catalog catalog;
+  private final Binder binder;
+
+  public Growth(Ledger ledger) {
+    this.ledger = ledger;
+    catalog = ledger.catalog();
+    binder = new Binder(ledger);
+  }
+
+  /** Returns the volume's real size afterwards, which may be more than was asked for. */
+  public long expand(Volumes view, ObjectRef ref, long sizeBytes, Consumer<String> notices) {
+    return ledger.locked(
+        Key.claim(ref),
+        () -> {
+          ClaimObject claim = binder.bound(ref);
+          try {
+            check(claim, sizeBytes);
+          } catch (StorageException refusal) {
+            throw new InputException(refusal.in(Key.claim(ref).toString()));
+          }
+          VolumeObject volume = binder.volumeOf(claim);
+          long real =
+              isNeeded(claim, sizeBytes)
+                  ? grow(view, claim, volume, sizeBytes, notices)
+                  : volume.capacityBytes();
+          catalog.editClaim(
+              ref,
+              object -> {
+                Statuses.setRequest(object, sizeBytes);
+                Statuses.setCapacity(object, real);
+                Statuses.clearGrowing(object);
+              });
+          return real;
+        });
+  }
+
+  /** Returns whether the back end must be asked, for this size or about an unfinished try. */
+  boolean isNeeded(ClaimObject claim, long sizeBytes) {
+    return sizeBytes > binder.volumeOf(claim).capacityBytes()
+        || Statuses.growingTo(claim).isPresent();
+  }
+
+  /** Refuses a size that a bound claim may not ask for. */
+  void check(ClaimObject claim, long sizeBytes) {
+    if (sizeBytes < claim.requestBytes()) {
+      throw shrink(claim.requestBytes(), sizeBytes);
+    }
+    VolumeObject volume = binder.volumeOf(claim);
+    if (sizeBytes > volume.capacityBytes()) {
+      ledger.requireGrowable(volume);
+      if (catalog
+          .storageClass(claim.className())
+          .filter(owner -> !owner.allowsExpansion())
+          .isPresent()) {
+        throw ErrorKind.UNSUPPORTED.error(
+            "class %s does not allow growth; apply it with allowVolumeExpansion: true",
+            claim.className());
+      }
+    }
+  }
+
+  static StorageException shrink(long from, long to) {
+    return ErrorKind.INVALID.error(
+        "a volume cannot shrink from %s to %s", Sizes.format(from), Sizes.format(to));
+  }
+
+  private long grow(
+      Volumes view,
+      ClaimObject claim,
+      VolumeObject stored,
+      long sizeBytes,
+      Consumer<String> notices) {
+    catalog.editClaim(claim.ref(), object -> Statuses.setGrowing(object, sizeBytes));
+    Expansion grown;
+    try {
+      grown = ledger.expand(view, stored.name(), sizeBytes);
+    } catch (StorageException failure) {
+      boolean refused =
+          ErrorPolicy.retry(failure.kind(), Operation.EXPAND) == ErrorPolicy.Retry.SLOWLY;
+      if (refused && Statuses.growingTo(claim).isEmpty()) {
+        catalog.editClaim(claim.ref(), Statuses::clearGrowing);
+      }
+      throw failure;
+    }
+    if (grown.nodeStepNeeded()) {
+      Volume volume = ledger.read(stored);
+      try {
+        view.node().expand(volume.driver(), volume.handle());
+      } catch (StorageException failure) {
+        if (failure.kind() != ErrorKind.NOT_FOUND) {
+          throw failure.in("the volume has grown, but not yet what is mounted here");
+        }
+        notices.accept("it is not mounted here; the new space is usable from its next mount");
+      }
+    }
+    return grown.sizeBytes();
+  }
+}

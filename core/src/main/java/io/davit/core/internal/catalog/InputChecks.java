@@ -1,0 +1,113 @@
+package io.davit.core.internal.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.Parameter;
+import io.davit.core.Davit;
+import io.davit.core.internal.claims.ClaimObject;
+import io.davit.core.internal.claims.ClassObject;
+import io.davit.core.internal.claims.MemoryVolumeIndex;
+import io.davit.core.internal.claims.PersistentVolumes;
+import io.davit.core.internal.claims.VolumeIndex;
+import io.davit.core.internal.claims.VolumeMatcher;
+import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.claims.manifests.Manifest;
+import io.davit.core.internal.claims.manifests.Problems;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The checks on input that ask plugins. They change nothing and contact nothing. */
+public final class InputChecks {
+  private InputChecks() {}
+
+  /**
+   * Fails with every problem of the input.
+   *
+   * @param catalog where to look for classes and claims that the input lacks, if anywhere
+   */
+  public static void run(List<Manifest> input, Davit runtime, Optional<Catalog> catalog) {
+    Problems problems = new Problems();
+    Map<String, ClassObject> classes = new HashMap<>();
+    catalog.ifPresent(stored -> stored.classes().forEach(each -> classes.put(each.name(), each)));
+    Set<String> broken = new HashSet<>();
+    MemoryVolumeIndex offered = new MemoryVolumeIndex();
+    for (Manifest manifest : input) {
+      switch (manifest.key().kind()) {
+        case CLASS -> {
+          // Dated as storing it will date it, for the choice among default classes.
+          ObjectNode dated = Statuses.created(manifest.json().deepCopy());
+          Optional.ofNullable(classes.get(manifest.name()))
+              .ifPresent(old -> Admission.keepIdentity(old.json(), dated));
+          classes.put(manifest.name(), new ClassObject(dated));
+          if (!problems.check(
+              manifest.place(), () -> checkClass(new ClassObject(dated), runtime))) {
+            broken.add(manifest.name());
+          }
+        }
+        case VOLUME ->
+            problems.check(
+                manifest.place(),
+                () -> {
+                  runtime.validate(PersistentVolumes.read(manifest.json(), runtime));
+                  ObjectNode volume = manifest.json().deepCopy();
+                  volume.withObjectProperty("spec").withObjectProperty("claimRef").remove("uid");
+                  offered.put(new VolumeObject(volume));
+                });
+        case CLAIM -> {
+          ClaimObject claim = Binder.withDefaultClass(manifest.json().deepCopy(), classes.values());
+          ClassObject storageClass = classes.get(claim.className());
+          boolean mayProvision =
+              storageClass != null
+                  && storageClass.provisions()
+                  && !broken.contains(storageClass.name())
+                  && claim.volumeName().isEmpty()
+                  && !claim.hasSelector();
+          if (mayProvision && !takesExisting(claim, offered, catalog)) {
+            problems.check(
+                manifest.place(),
+                () -> runtime.validate(claim.toSpec(requireNonNull(storageClass))));
+          }
+        }
+        case SECRET, ENDPOINTS -> {}
+      }
+    }
+    problems.throwIfAny();
+  }
+
+  /** Returns the names, as the class spells them, of its parameters that hold a key. */
+  static Set<String> secretParameters(ClassObject storageClass, Davit runtime) {
+    Set<String> declared = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    if (storageClass.provisions()) {
+      runtime.plugin(storageClass.provisioner()).info().parameters().stream()
+          .filter(Parameter::isSecret)
+          .forEach(parameter -> declared.add(parameter.name()));
+    }
+    return storageClass.parameters().keySet().stream()
+        .filter(declared::contains)
+        .collect(Collectors.toSet());
+  }
+
+  private static void checkClass(ClassObject storageClass, Davit runtime) {
+    if (storageClass.provisions()) {
+      runtime.validate(storageClass.provisioner(), storageClass.parameters());
+    }
+  }
+
+  private static boolean takesExisting(
+      ClaimObject claim, VolumeIndex offered, Optional<Catalog> catalog) {
+    return catalog
+            .flatMap(stored -> stored.claim(claim.ref()))
+            .flatMap(ClaimObject::volumeName)
+            .isPresent()
+        || Stream.concat(Stream.of(offered), catalog.stream())
+            .anyMatch(index -> VolumeMatcher.find(claim, index, Optional.empty()).isPresent());
+  }
+}

@@ -1,0 +1,92 @@
+package io.davit.core.internal.catalog;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.Sizes;
+import io.davit.core.internal.claims.ClaimObject;
+import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.claims.VolumeObject;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.UUID;
+
+/** The fields that the catalog writes on objects, under the names that Kubernetes gives them. */
+public final class Statuses {
+  private static final String GROWING = "allocatedResources";
+
+  private Statuses() {}
+
+  /** Returns why the last try to bind a Pending claim failed. */
+  public static Optional<String> lastFailure(ClaimObject claim) {
+    return Json.text(claim.json().path("status").path("conditions").path(0).path("message"));
+  }
+
+  /** Returns the size that an unfinished expansion was heading for. */
+  static Optional<Long> growingTo(ClaimObject claim) {
+    return Json.text(claim.json().path("status").path(GROWING).path("storage")).map(Sizes::parse);
+  }
+
+  static ObjectNode created(ObjectNode object) {
+    newUid(object).put("creationTimestamp", now());
+    return object;
+  }
+
+  static ObjectNode newUid(ObjectNode object) {
+    return object.withObjectProperty("metadata").put("uid", UUID.randomUUID().toString());
+  }
+
+  static void setDeleting(ObjectNode object, boolean deleting) {
+    ObjectNode metadata = object.withObjectProperty("metadata");
+    if (deleting) {
+      metadata.putIfAbsent("deletionTimestamp", object.textNode(now()));
+    } else {
+      metadata.remove("deletionTimestamp");
+    }
+  }
+
+  static ObjectNode setPhase(ObjectNode object, String phase) {
+    return object.putObject("status").put("phase", phase);
+  }
+
+  static void setPending(ObjectNode claim, String why) {
+    setPhase(claim, "Pending")
+        .putArray("conditions")
+        .addObject()
+        .put("type", "Bound")
+        .put("status", "False")
+        .put("message", why);
+  }
+
+  static void setBound(ObjectNode claim, VolumeObject volume) {
+    claim.withObjectProperty("spec").put("volumeName", volume.name());
+    setPhase(claim, "Bound").set("accessModes", Json.array(volume.accessModes()));
+    setCapacity(claim, volume.capacityBytes());
+  }
+
+  static void setCapacity(ObjectNode claim, long bytes) {
+    setStorage(claim.withObjectProperty("status"), "capacity", bytes);
+  }
+
+  static void setRequest(ObjectNode claim, long bytes) {
+    setStorage(claim.withObjectProperty("spec").withObjectProperty("resources"), "requests", bytes);
+  }
+
+  static void setGrowing(ObjectNode claim, long bytes) {
+    setStorage(claim.withObjectProperty("status"), GROWING, bytes);
+  }
+
+  static void clearGrowing(ObjectNode claim) {
+    claim.withObjectProperty("status").remove(GROWING);
+  }
+
+  static void setVolumeCapacity(ObjectNode volume, long bytes) {
+    setStorage(volume.withObjectProperty("spec"), "capacity", bytes);
+  }
+
+  private static void setStorage(ObjectNode parent, String field, long bytes) {
+    parent.putObject(field).put("storage", Sizes.format(bytes));
+  }
+
+  private static String now() {
+    return Instant.ofEpochSecond(Instant.now().getEpochSecond()).toString();
+  }
+}

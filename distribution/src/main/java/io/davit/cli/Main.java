@@ -1,0 +1,110 @@
+package io.davit.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.davit.api.internal.Spelling;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.OutputStreamWriter;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** Runs one command, and turns its outcome into an exit code. */
+public final class Main {
+  private static final List<String> COMMANDS =
+      List.of(
+          "apply",
+          "validate",
+          "get",
+          "mount",
+          "unmount",
+          "expand",
+          "detach",
+          "delete",
+          "explain",
+          "plugins",
+          "doctor",
+          "audit",
+          "controller",
+          "node",
+          "csi",
+          "migrate",
+          "completion");
+
+  private Main() {}
+
+  public static void main(String[] arguments) {
+    System.exit(run(writer(FileDescriptor.out), writer(FileDescriptor.err), arguments));
+  }
+
+  /** Runs a command in this process, and returns its exit code. */
+  public static int run(PrintWriter out, PrintWriter err, String... arguments) {
+    DavitCommand root = new DavitCommand(out, err);
+    CommandLine line = new CommandLine(root);
+    needed(List.of(arguments)).forEach(name -> register(line, name));
+    int exit =
+        line.setOut(out)
+            .setErr(err)
+            .setExpandAtFiles(false)
+            .setCaseInsensitiveEnumValuesAllowed(true)
+            .registerConverter(Duration.class, Durations::parse)
+            .registerConverter(Path.class, Path::of)
+            .setParameterExceptionHandler((error, unused) -> badUsage(error, err))
+            .setExecutionExceptionHandler((error, command, parsed) -> root.report(error))
+            .setExecutionStrategy(
+                parsed -> {
+                  root.startLogging();
+                  return new CommandLine.RunLast().execute(parsed);
+                })
+            .execute(arguments);
+    if (out.checkError() && exit == 0) {
+      err.println("davit: standard output could not be written");
+      return 1;
+    }
+    return exit;
+  }
+
+  /** Describing a command to picocli takes time, so only those that may be meant are loaded. */
+  private static List<String> needed(List<String> arguments) {
+    List<String> named =
+        arguments.stream()
+            .takeWhile(word -> !word.equals("-h") && !word.equals("--help"))
+            .filter(COMMANDS::contains)
+            .distinct()
+            .toList();
+    boolean listsAll = named.isEmpty() && !arguments.equals(List.of("--version"));
+    return listsAll || named.contains("completion") ? COMMANDS : named;
+  }
+
+  private static void register(CommandLine line, String name) {
+    String type = Character.toUpperCase(name.charAt(0)) + name.substring(1) + "Command";
+    Class<?> command = Class.forName(Main.class.getModule(), "io.davit.cli." + type);
+    if (command != null) {
+      line.addSubcommand(name, command);
+    }
+  }
+
+  private static int badUsage(ParameterException error, PrintWriter err) {
+    CommandLine line = error.getCommandLine();
+    if (error instanceof UnmatchedArgumentException unmatched
+        && line.getParent() == null
+        && !unmatched.isUnknownOption()) {
+      err.println(
+          "davit: " + Spelling.unknown("command", unmatched.getUnmatched().get(0), COMMANDS));
+    } else {
+      err.println("davit: " + error.getMessage());
+      UnmatchedArgumentException.printSuggestions(error, err);
+    }
+    err.println("See '" + line.getCommandSpec().qualifiedName() + " --help'.");
+    return CommandLine.ExitCode.USAGE;
+  }
+
+  private static PrintWriter writer(FileDescriptor stream) {
+    return new PrintWriter(new OutputStreamWriter(new FileOutputStream(stream), UTF_8), true);
+  }
+}

@@ -1,0 +1,119 @@
+package io.davit.cli;
+
+import io.davit.core.DavitBuilder;
+import io.davit.core.DavitListener;
+import io.davit.core.OperationEvent;
+import io.davit.core.claims.Claims;
+import io.davit.core.claims.ClaimsListener;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Timer;
+import java.util.TimerTask;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Prints a command's results and notes, and on a terminal shows what it is doing once that has
+ * taken a second.
+ */
+final class Progress implements ClaimsListener, AutoCloseable {
+  private static final String CLEAR_LINE = "\r\033[K";
+  private static final int WIDEST_LABEL = 56;
+
+  private final PrintWriter out;
+  private final PrintWriter err;
+  private final ClaimsListener notices;
+  private final String label;
+  private final long began = System.nanoTime();
+  private final AtomicInteger steps = new AtomicInteger();
+  private final @Nullable Timer timer;
+  private boolean showing;
+  private boolean closed;
+
+  Progress(DavitCommand davit, String label) {
+    out = davit.out();
+    err = davit.err();
+    notices = davit.notices();
+    this.label = label.length() > WIDEST_LABEL ? label.substring(0, WIDEST_LABEL) : label;
+    timer = isTerminal() ? new Timer("davit-progress", true) : null;
+    if (timer != null) {
+      timer.schedule(
+          new TimerTask() {
+            @Override
+            public void run() {
+              draw();
+            }
+          },
+          1000,
+          250);
+    }
+  }
+
+  /** Opens the catalog, with its changes and finished operations told here. */
+  Claims open(DavitBuilder builder) {
+    builder.listener(
+        new DavitListener() {
+          @Override
+          public void operationEnded(OperationEvent event) {
+            if (event.operation().changes()) {
+              steps.incrementAndGet();
+            }
+          }
+        });
+    return Claims.open(builder, this);
+  }
+
+  @Override
+  public synchronized void changed(String line) {
+    erase();
+    out.println(line);
+  }
+
+  @Override
+  public synchronized void notice(String line) {
+    erase();
+    notices.notice(line);
+  }
+
+  @Override
+  public synchronized void close() {
+    closed = true;
+    if (timer != null) {
+      timer.cancel();
+    }
+    erase();
+  }
+
+  private synchronized void draw() {
+    if (!closed) {
+      long seconds = Duration.ofNanos(System.nanoTime() - began).toSeconds();
+      int done = steps.get();
+      err.print(
+          CLEAR_LINE + label + " ... " + seconds + " s" + (done > 1 ? ", " + done + " done" : ""));
+      err.flush();
+      showing = true;
+    }
+  }
+
+  private void erase() {
+    if (showing) {
+      err.print(CLEAR_LINE);
+      err.flush();
+      showing = false;
+    }
+  }
+
+  /** Java can say only whether standard input and output are both terminals. */
+  private static boolean isTerminal() {
+    try {
+      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
+      return (device.startsWith("/dev/pts/") || device.startsWith("/dev/tty"))
+          && !"dumb".equals(System.getenv("TERM"));
+    } catch (IOException e) {
+      return false;
+    }
+  }
+}
