@@ -1,0 +1,64 @@
+package io.davit.plugins.glusterfs;
+
+import io.davit.api.Expansion;
+import io.davit.api.GroupIdRange;
+import io.davit.api.ListedVolume;
+import io.davit.api.Parameters;
+import io.davit.api.ProvisionRequest;
+import io.davit.api.ProvisionResult;
+import io.davit.api.Request;
+import io.davit.api.Volume;
+import io.davit.api.VolumeRequest;
+import java.util.List;
+import java.util.Optional;
+
+/** Sends each call to the back end that its class or volume belongs to. */
+record Backends(Backend heketi, Backend directories) implements Backend {
+  @Override
+  public void validate(Parameters parameters) {
+    ClassParameters.validate(parameters);
+  }
+
+  @Override
+  public Optional<GroupIdRange> groupIds(Parameters parameters) {
+    return Optional.of(ClassParameters.groupIds(parameters));
+  }
+
+  @Override
+  public ProvisionResult provision(ProvisionRequest request) {
+    return of(request.parameters()).provision(request);
+  }
+
+  @Override
+  public void abandon(ProvisionRequest request) {
+    of(request.parameters()).abandon(request);
+  }
+
+  @Override
+  public void delete(VolumeRequest request) {
+    of(request.volume()).delete(request);
+  }
+
+  @Override
+  public Expansion expand(VolumeRequest request, long sizeBytes) {
+    return of(request.volume()).expand(request, sizeBytes);
+  }
+
+  @Override
+  public List<ListedVolume> list(Request request, Parameters parameters) {
+    return of(parameters).list(request, parameters);
+  }
+
+  @Override
+  public boolean exists(VolumeRequest request) {
+    return of(request.volume()).exists(request);
+  }
+
+  private Backend of(Parameters parameters) {
+    return ClassParameters.usesHeketi(parameters) ? heketi : directories;
+  }
+
+  private Backend of(Volume volume) {
+    return volume.handle().startsWith(DirectoryBackend.HANDLE_PREFIX) ? directories : heketi;
+  }
+}

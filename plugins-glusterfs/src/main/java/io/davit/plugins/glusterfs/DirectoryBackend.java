@@ -1,0 +1,132 @@
+package io.davit.plugins.glusterfs;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Expansion;
+import io.davit.api.ListedVolume;
+import io.davit.api.Parameters;
+import io.davit.api.ProvisionRequest;
+import io.davit.api.ProvisionResult;
+import io.davit.api.Request;
+import io.davit.api.Sizes;
+import io.davit.api.Volume;
+import io.davit.api.VolumeRequest;
+import io.davit.api.host.Commands;
+import io.davit.api.host.Locks;
+import io.davit.api.host.Secrets;
+import java.util.List;
+import java.util.OptionalLong;
+
+/**
+ * Gives each claim a directory with a quota on an existing volume. The directories lie in the
+ * volume's root, which no claim can write, so no tenant can move one or put a link in its place.
+ */
+record DirectoryBackend(Commands commands, Secrets secrets, Locks locks, VolumeNames names)
+    implements Backend {
+  static final String HANDLE_PREFIX = "v1:directory:";
+
+  private static final String DIRECTORY = "directory";
+
+  @Override
+  public ProvisionResult provision(ProvisionRequest request) {
+    PoolAccess access = PoolAccess.of(request.parameters());
+    String name = request.recall(DIRECTORY).orElseGet(() -> names.of(request));
+    long wanted = request.sizeBytes(Sizes.MIB, Sizes.MIB);
+    Pool pool = connect(access, request);
+    pool.root().requireRoomFor(wanted);
+    OptionalLong limit = pool.root().has(name) ? pool.quotas().limit(name) : OptionalLong.empty();
+    if (limit.isEmpty()) {
+      pool.quotas().prepare();
+    }
+    if (request.recall(DIRECTORY).isEmpty()) {
+      request.remember(DIRECTORY, name);
+    }
+    // The limit is set last, so a directory that has one is complete and is left as it is.
+    if (limit.isEmpty()) {
+      pool.root().make(name, request.groupId().orElse(0));
+      pool.quotas().setLimit(name, wanted);
+    }
+    long size = limit.orElse(wanted);
+    ExistingSize.check(request, name, size);
+    return ProvisionResult.builder(HANDLE_PREFIX + name, size)
+        .attributes(access.attributes())
+        .attribute(GlusterPath.ATTRIBUTE, new GlusterPath(access.volume(), name).toString())
+        .build();
+  }
+
+  @Override
+  public void abandon(ProvisionRequest request) {
+    request
+        .recall(DIRECTORY)
+        .ifPresent(name -> remove(connect(PoolAccess.of(request.parameters()), request), name));
+  }
+
+  @Override
+  public void delete(VolumeRequest request) {
+    String name = directoryOf(request.volume());
+    remove(connect(request), name);
+  }
+
+  private static void remove(Pool pool, String name) {
+    if (pool.root().has(name)) {
+      // Gluster finds a limit through its directory, and would keep that of a removed one for ever.
+      pool.quotas().removeLimit(name);
+      pool.root().remove(name);
+    }
+  }
+
+  @Override
+  public Expansion expand(VolumeRequest request, long sizeBytes) {
+    long wanted = Sizes.roundUp(sizeBytes, Sizes.MIB);
+    String name = directoryOf(request.volume());
+    Pool pool = connect(request);
+    if (!pool.root().has(name)) {
+      throw ErrorKind.NOT_FOUND.error("the Gluster volume has no directory %s", name);
+    }
+    long limit = pool.quotas().limit(name).orElse(0);
+    if (limit < wanted) {
+      pool.root().requireRoomFor(wanted);
+      pool.quotas().prepare();
+      pool.quotas().setLimit(name, wanted);
+    }
+    return Expansion.complete(Math.max(limit, wanted));
+  }
+
+  @Override
+  public List<ListedVolume> list(Request request, Parameters parameters) {
+    String start = names.start(parameters);
+    return connect(PoolAccess.of(parameters), request).root().directories().stream()
+        .filter(name -> name.startsWith(start) && VolumeNames.isClaimDirectory(name))
+        .map(name -> ListedVolume.of(HANDLE_PREFIX + name, name))
+        .toList();
+  }
+
+  @Override
+  public boolean exists(VolumeRequest request) {
+    String name = directoryOf(request.volume());
+    return connect(request).root().has(name);
+  }
+
+  private record Pool(VolumeRoot root, Quotas quotas) {}
+
+  private Pool connect(VolumeRequest request) {
+    return connect(PoolAccess.of(ClassParameters.recorded(request.volume())), request);
+  }
+
+  private Pool connect(PoolAccess access, Request request) {
+    GlusterServer server = GlusterServer.first(access, commands, secrets, request);
+    return new Pool(
+        new VolumeRoot(server, access, locks, request), new Quotas(server, access, locks, request));
+  }
+
+  /** An edited path must not point a delete at anything but the directory that was made. */
+  private static String directoryOf(Volume volume) {
+    String name = volume.handle().substring(HANDLE_PREFIX.length());
+    GlusterPath made =
+        new GlusterPath(volume.requiredAttribute(ClassParameters.VOLUME.name()), name);
+    if (!GlusterPath.of(volume).equals(made) || !VolumeNames.isClaimDirectory(name)) {
+      throw ErrorKind.INVALID.error(
+          "volume %s: its path is not the directory that was made for it", volume.name());
+    }
+    return name;
+  }
+}

@@ -1,0 +1,137 @@
+package io.davit.plugins.glusterfs;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Mounter;
+import io.davit.api.Names;
+import io.davit.api.ObjectRef;
+import io.davit.api.StageRequest;
+import io.davit.api.Staged;
+import io.davit.api.UnstageRequest;
+import io.davit.api.Volume;
+import io.davit.api.host.Addresses;
+import io.davit.api.host.Host;
+import io.davit.api.host.MountCall;
+import io.davit.api.host.MountFailedException;
+import io.davit.api.host.Mounts;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Mounts volumes with Gluster's FUSE client. */
+record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements Mounter {
+  private static final String AUTO_UNMOUNT = "auto_unmount";
+  private static final String LOG_FILE = "log-file=";
+
+  /** The mount helper is a shell script, which would split or expand text at these. */
+  private static final Pattern SPLITS = Pattern.compile("[\\s*?\\\\]");
+
+  @Override
+  public void validate(Volume volume) {
+    GlusterPath.of(volume);
+    Optional<String> servers = volume.attribute(Servers.ATTRIBUTE);
+    if (servers.isPresent()) {
+      Servers.parse(servers.get());
+    } else if (volume.attribute(Servers.ENDPOINTS).isPresent()) {
+      ObjectRef.parse(volume.requiredAttribute(Servers.ENDPOINTS));
+    } else {
+      throw ErrorKind.INVALID.error(
+          "volume %s needs the attribute \"servers\" or \"endpoints\"", volume.name());
+    }
+    checkOptions(volume.mountOptions());
+  }
+
+  @Override
+  public Staged stage(StageRequest request) {
+    List<String> servers = new ArrayList<>(Servers.of(request.volume(), addresses));
+    Collections.shuffle(servers);
+    MountCall call = call(request, servers);
+    MountLog log =
+        MountLog.from(
+            call.options().stream()
+                .filter(option -> option.startsWith(LOG_FILE))
+                .map(option -> Path.of(option.substring(LOG_FILE.length())))
+                .reduce((first, second) -> second));
+    try {
+      mountWithFallback(call);
+    } catch (MountFailedException e) {
+      throw log.explain(e, GlusterPath.of(request.volume()), servers);
+    }
+    return Staged.mounted();
+  }
+
+  @Override
+  public void unstage(UnstageRequest request) {
+    try {
+      if (request.volume().isPresent()) {
+        Files.deleteIfExists(logFile(request.volume().get()));
+      }
+    } catch (IOException e) {
+      request.notice("the mount's log could not be removed: " + e);
+    }
+  }
+
+  private MountCall call(StageRequest request, List<String> servers) {
+    checkOptions(request.mountOptions());
+    if (SPLITS.matcher(request.stagingPath().toString()).find()) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "Gluster's mount helper cannot take the path \"%s\": use a home without blanks, '*' or '?'",
+          request.stagingPath());
+    }
+    String source = servers.get(0) + ":" + GlusterPath.of(request.volume());
+    MountCall call =
+        MountCall.of("glusterfs", source, request.stagingPath())
+            .withOptions(request.mountOptions())
+            .withDefaultOptions("log-level=ERROR");
+    if (request.readOnly()) {
+      call = call.withOptions("ro");
+    }
+    if (servers.size() > 1) {
+      call =
+          call.withDefaultOptions(
+              servers.stream()
+                  .skip(1)
+                  .map(server -> server.contains(":") ? "[" + server + "]" : server)
+                  .collect(Collectors.joining(":", "backup-volfile-servers=", "")));
+    }
+    Path log = logFile(request.volume());
+    if (!call.hasOption("log-file") && !log.toString().matches(".*[\\s,\"].*")) {
+      host.writeFile(log, new byte[0]);
+      call = call.withOptions(LOG_FILE + log);
+    }
+    return call;
+  }
+
+  /** Clients before 3.11 lack {@code auto_unmount}. */
+  private void mountWithFallback(MountCall call) {
+    try {
+      mounts.mount(call.withDefaultOptions(AUTO_UNMOUNT));
+    } catch (MountFailedException e) {
+      boolean refused =
+          e.output().contains("Invalid option " + AUTO_UNMOUNT)
+              || e.output().contains("Invalid argument");
+      if (!refused || call.hasOption(AUTO_UNMOUNT)) {
+        throw e;
+      }
+      mounts.mount(call);
+    }
+  }
+
+  private Path logFile(Volume volume) {
+    return host.directory().resolve("logs").resolve(Names.safe(volume.handle(), 128) + ".log");
+  }
+
+  private static void checkOptions(List<String> options) {
+    for (String option : options) {
+      if (option.chars().anyMatch(Character::isWhitespace)) {
+        throw ErrorKind.INVALID.error(
+            "mount option \"%s\" holds a blank, so Gluster would read it as two", option);
+      }
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package io.davit.plugins.glusterfs;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Request;
+import io.davit.api.Secret;
+import io.davit.api.StorageException;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Commands;
+import io.davit.api.host.Secrets;
+import io.davit.api.host.SshTarget;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Runs commands as root on one server of a pool. */
+record GlusterServer(Commands shell, List<String> launcher, Request request) {
+  private static final Duration GREETING_TIMEOUT = Duration.ofSeconds(20);
+
+  /** Returns the first server whose daemon answers, having checked that the volume is started. */
+  static GlusterServer first(
+      PoolAccess access, Commands commands, Secrets secrets, Request request) {
+    Secret key =
+        request.secret().orElseGet(() -> secrets.get(access.secret())).get("ssh-privatekey");
+    List<String> launcher =
+        access.user().equals("root")
+            ? List.of("env", "LC_ALL=C")
+            : List.of("sudo", "-n", "env", "LC_ALL=C");
+    List<String> failures = new ArrayList<>();
+    for (String host : access.servers()) {
+      SshTarget target =
+          SshTarget.of(host, access.user(), key, access.hostKeys()).withPort(access.port());
+      GlusterServer server = new GlusterServer(commands.over(target), launcher, request);
+      GlusterXml info;
+      try {
+        info =
+            GlusterXml.of(
+                server.run(cli("volume", "info", access.volume()).withTimeout(GREETING_TIMEOUT)));
+      } catch (StorageException e) {
+        if (e.kind() != ErrorKind.UNAVAILABLE && e.kind() != ErrorKind.OUTCOME_UNKNOWN) {
+          secrets.invalidate(access.secret());
+          throw e;
+        }
+        failures.add(host + ": " + e.getMessage() + e.detail().map(text -> ": " + text).orElse(""));
+        continue;
+      }
+      if (!info.succeeded() || !info.text("statusStr").equals("Started")) {
+        throw ErrorKind.UNAVAILABLE.error(
+            "Gluster volume %s %s",
+            access.volume(), info.succeeded() ? "is not started" : "does not exist");
+      }
+      return server;
+    }
+    throw ErrorKind.UNAVAILABLE
+        .error("glusterd could not be reached over SSH on %s", String.join(", ", access.servers()))
+        .withDetail(String.join("; ", failures));
+  }
+
+  CommandResult run(Command command) {
+    return shell.run(command.withLauncher(launcher));
+  }
+
+  /** Runs a program that must succeed. What it printed may name other claims, so it is a detail. */
+  String check(Command command) {
+    CommandResult result = run(command);
+    if (!result.succeeded()) {
+      throw ErrorKind.FAILED
+          .error("%s failed on the Gluster server", command.arguments().get(0))
+          .withDetail(command + ": " + result.summary());
+    }
+    return result.stdout();
+  }
+
+  /** Runs a Gluster command, waiting while another holds the pool's lock on the volume. */
+  GlusterXml gluster(String... arguments) {
+    Backoff backoff = new Backoff(request);
+    while (true) {
+      GlusterXml answer = GlusterXml.of(run(cli(arguments)));
+      if (!answer.error().matches("(?s).*(Another transaction|Locking failed).*")) {
+        return answer;
+      }
+      backoff.pauseOr(ErrorKind.BUSY.error("other Gluster commands keep the volume locked"));
+    }
+  }
+
+  private static Command cli(String... arguments) {
+    return Command.of("gluster", "--mode=script", "--xml").withArguments(arguments);
+  }
+}

@@ -1,0 +1,224 @@
+package io.davit.plugins.glusterfs;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Expansion;
+import io.davit.api.ListedVolume;
+import io.davit.api.ObjectRef;
+import io.davit.api.Parameters;
+import io.davit.api.ProvisionRequest;
+import io.davit.api.ProvisionResult;
+import io.davit.api.PublishedAddresses;
+import io.davit.api.Request;
+import io.davit.api.Sizes;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.api.VolumeRequest;
+import java.util.List;
+import java.util.Optional;
+
+/** Gives each claim a Gluster volume of its own, through Heketi. */
+record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backend {
+  static final String ID_ATTRIBUTE = "heketiVolumeId";
+
+  private static final String ID_ANNOTATION = "gluster.kubernetes.io/heketi-volume-id";
+  private static final int MAX_LABEL_LENGTH = 63;
+  private static final int MAX_DELETE_SETBACKS = 3;
+
+  static String handle(String id) {
+    return "v1:heketi:" + id;
+  }
+
+  /** Returns Heketi's id for a volume of ours or of the in-tree provisioner's. */
+  static Optional<String> findId(Volume volume) {
+    return volume
+        .attribute(ID_ATTRIBUTE)
+        .or(() -> Optional.ofNullable(volume.annotations().get(ID_ANNOTATION)))
+        .filter(id -> !id.isEmpty())
+        .or(() -> volume.attribute(GlusterPath.ATTRIBUTE).map(p -> p.replaceFirst("^vol_", "")))
+        .filter(HeketiJson::isId);
+  }
+
+  @Override
+  public ProvisionResult provision(ProvisionRequest request) {
+    long minimum = request.parameters().get(ClassParameters.VOLUME_TYPE).minimumGib() * Sizes.GIB;
+    long sizeGib = gib(request.sizeBytes(Sizes.GIB, minimum));
+    HeketiAccess access = HeketiAccess.of(request.parameters());
+    HeketiVolume volume =
+        new HeketiCreation(clients.open(access, request), request, names.of(request), sizeGib)
+            .run();
+    if (volume.gid() != request.groupId().orElse(volume.gid())) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "Gluster volume %s exists with another group id, %d", volume.name(), volume.gid());
+    }
+    ExistingSize.check(request, volume.name(), volume.sizeBytes());
+    ProvisionResult.Builder result =
+        ProvisionResult.builder(handle(volume.id()), volume.sizeBytes())
+            .attribute(GlusterPath.ATTRIBUTE, volume.name())
+            .attribute(Servers.ATTRIBUTE, String.join(",", volume.servers()))
+            .attribute(ID_ATTRIBUTE, volume.id())
+            .attributes(access.attributes())
+            .annotation(ID_ANNOTATION, volume.id())
+            .annotation("kubernetes.io/createdby", "heketi-dynamic-provisioner")
+            .annotation("gluster.org/type", "file")
+            .annotation("Description", "Gluster-Internal: Dynamically provisioned PV");
+    endpoints(request, volume).ifPresent(result::publish);
+    return result.build();
+  }
+
+  @Override
+  public void abandon(ProvisionRequest request) {
+    if (HeketiCreation.earlierCluster(request).isEmpty()) {
+      return;
+    }
+    HeketiClient heketi = clients.open(HeketiAccess.of(request.parameters()), request);
+    // Running jobs hide their volumes and do not tell their names, so any of them may be ours.
+    heketi.operations().await(work -> work.type().matches("(create|delete|clone)-volume"));
+    heketi.search(names.of(request)::equals).keySet().forEach(id -> delete(heketi, id));
+  }
+
+  @Override
+  public void delete(VolumeRequest request) {
+    delete(open(request), id(request.volume()));
+  }
+
+  private static void delete(HeketiClient heketi, String id) {
+    Backoff backoff = new Backoff(heketi.request());
+    for (int setbacks = 1; ; setbacks++) {
+      try {
+        heketi.delete(id);
+        return;
+      } catch (StorageException e) {
+        if (e.kind() == ErrorKind.NOT_FOUND) {
+          return;
+        }
+        if ((e.kind() != ErrorKind.BUSY && e.kind() != ErrorKind.OUTCOME_UNKNOWN)
+            || setbacks == MAX_DELETE_SETBACKS) {
+          throw e;
+        }
+        backoff.pauseOr(e);
+      }
+      awaitWorkOn(heketi, id);
+      if (heketi.operations().on(id).stream().anyMatch(work -> !work.running())) {
+        throw HeketiOperations.stuck();
+      }
+    }
+  }
+
+  /** Heketi takes the GiB to add, and shows the new size only once its job has ended. */
+  @Override
+  public Expansion expand(VolumeRequest request, long sizeBytes) {
+    long wantedGib = gib(Sizes.roundUp(sizeBytes, Sizes.GIB));
+    HeketiClient heketi = open(request);
+    String id = id(request.volume());
+    HeketiVolume volume = settled(heketi, id);
+    if (volume.sizeGib() >= wantedGib) {
+      return Expansion.complete(volume.sizeBytes());
+    }
+    StorageException shortfall =
+        ErrorKind.OUTCOME_UNKNOWN.error("Heketi's job ended, but the volume has not grown");
+    try {
+      heketi.expand(id, Math.max(wantedGib - volume.sizeGib(), volume.stepGib()));
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.OUTCOME_UNKNOWN) {
+        throw e;
+      }
+      // The request may still be on its way, so only a later call may send it again.
+      new Backoff(request).pauseOr(e);
+      shortfall = e;
+    }
+    volume = settled(heketi, id);
+    if (volume.sizeGib() < wantedGib) {
+      throw shortfall;
+    }
+    return Expansion.complete(volume.sizeBytes());
+  }
+
+  @Override
+  public List<ListedVolume> list(Request request, Parameters parameters) {
+    if (parameters.isSet(ClassParameters.NAME_PREFIX)) {
+      request.notice(
+          "names from volumenameprefix do not tell who made them, so others' volumes with this"
+              + " prefix are listed too");
+    }
+    String start = names.start(parameters);
+    return clients
+        .open(HeketiAccess.of(parameters), request)
+        .search(name -> name.startsWith(start))
+        .entrySet()
+        .stream()
+        .map(volume -> ListedVolume.of(handle(volume.getKey()), volume.getValue()))
+        .toList();
+  }
+
+  @Override
+  public boolean exists(VolumeRequest request) {
+    HeketiClient heketi = open(request);
+    String id = id(request.volume());
+    // Work that hid the volume from the first look may have ended before the second.
+    return heketi.volumeName(id).isPresent()
+        || !heketi.operations().on(id).isEmpty()
+        || heketi.volumeName(id).isPresent();
+  }
+
+  private HeketiClient open(VolumeRequest request) {
+    return clients.open(HeketiAccess.of(request.volume()), request);
+  }
+
+  /** Returns the volume as it is once the jobs that now run on it have ended. */
+  private static HeketiVolume settled(HeketiClient heketi, String id) {
+    awaitWorkOn(heketi, id);
+    return heketi
+        .volume(id)
+        .orElseThrow(
+            () ->
+                heketi.operations().on(id).isEmpty()
+                    ? ErrorKind.NOT_FOUND.error("Heketi has no volume %s", id)
+                    : HeketiOperations.stuck());
+  }
+
+  private static void awaitWorkOn(HeketiClient heketi, String id) {
+    HeketiOperations operations = heketi.operations();
+    operations.await(work -> operations.changes(work, id));
+  }
+
+  private static String id(Volume volume) {
+    return findId(volume)
+        .orElseThrow(
+            () ->
+                ErrorKind.UNSUPPORTED.error(
+                    "volume %s records no Heketi id: give its 32 hex digits in the annotation %s",
+                    volume.name(), Volume.OVERRIDE_PREFIX + ID_ATTRIBUTE));
+  }
+
+  private static long gib(long bytes) {
+    if (bytes / Sizes.GIB > Integer.MAX_VALUE) {
+      throw ErrorKind.OUT_OF_RANGE.error("%s is more than Heketi can hold", Sizes.format(bytes));
+    }
+    return bytes / Sizes.GIB;
+  }
+
+  /** Returns the Endpoints that tools of the in-tree era expect. Mounting does not use them. */
+  private static Optional<PublishedAddresses> endpoints(
+      ProvisionRequest request, HeketiVolume volume) {
+    boolean wanted =
+        request.provisioner().equals(GlusterfsPlugin.IN_TREE_NAME)
+            || request.parameters().isSet(ClassParameters.ENDPOINTS_PREFIX);
+    if (!wanted || request.claim().isEmpty() || request.claimUid().isEmpty()) {
+      return Optional.empty();
+    }
+    List<String> addresses = volume.servers().stream().filter(Servers::fitsEndpoints).toList();
+    if (addresses.isEmpty()) {
+      request.notice("no Endpoints are published, since no server has an IP address that fits");
+      return Optional.empty();
+    }
+    ObjectRef claim = request.claim().get();
+    String uid = request.claimUid().get();
+    String prefix = request.parameters().get(ClassParameters.ENDPOINTS_PREFIX);
+    return Optional.of(
+        PublishedAddresses.of(
+            ObjectRef.of(claim.namespace(), prefix.isEmpty() ? uid : prefix + "-" + uid),
+            addresses,
+            Servers.LABEL,
+            claim.name().length() < MAX_LABEL_LENGTH ? claim.name() : uid));
+  }
+}

@@ -1,0 +1,169 @@
+package io.davit.plugins.glusterfs;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Request;
+import io.davit.api.host.Locks;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/**
+ * The directory quotas of one volume.
+ *
+ * <p>None is changed while a peer is down. Adding or removing a limit raises the version of the
+ * volume's quota configuration, but not the volume's own. When the peer returns, its glusterd sees
+ * the difference, marks the volume as awaiting an import ({@code glusterd_compare_friend_volume}),
+ * and starts no brick of a marked volume. The import that would replace the marked volume returns
+ * early because the volume's version is no newer ({@code glusterd_import_friend_volume}). So the
+ * bricks stay down, through every restart, until some other change raises that version.
+ */
+record Quotas(GlusterServer server, PoolAccess access, Locks locks, Request request) {
+  /** Lets {@code df} show the limit, and has bricks count at every write instead of each minute. */
+  private static final Map<String, String> SETTINGS =
+      Map.of(
+          "features.quota-deem-statfs", "on",
+          "features.soft-timeout", "0",
+          "features.hard-timeout", "0");
+
+  /** Checks that limits can be changed now, and switches the volume's quota on if need be. */
+  void prepare() {
+    requireAllPeers();
+    if (isPrepared(options())) {
+      return;
+    }
+    serially(
+        () -> {
+          Map<String, String> options = options();
+          if (!hasQuota(options)) {
+            request.notice("switching on the quota of Gluster volume " + access.volume());
+            quota("enable").orThrow("switch on the volume's quota");
+          }
+          new TreeMap<>(SETTINGS)
+              .forEach(
+                  (name, value) -> {
+                    if (!value.equals(options.get(name))) {
+                      set(name, value);
+                    }
+                  });
+        });
+  }
+
+  OptionalLong limit(String directory) {
+    if (!hasQuota(options())) {
+      return OptionalLong.empty();
+    }
+    // Listing uses a helper mount that Gluster has only one of.
+    GlusterXml list = locks.call(access.lockKey("quota"), () -> quota("list", "/" + directory));
+    String limit = list.orThrow("read the quota").text("hard_limit");
+    if (limit.equals("N/A")) {
+      return OptionalLong.empty();
+    }
+    if (!limit.matches("\\d{1,18}")) {
+      throw ErrorKind.UNAVAILABLE.error("Gluster did not tell the quota of %s", directory);
+    }
+    return OptionalLong.of(Long.parseLong(limit));
+  }
+
+  void setLimit(String directory, long bytes) {
+    change(
+        () ->
+            quota("limit-usage", "/" + directory, String.valueOf(bytes)).orThrow("set the quota"));
+  }
+
+  void removeLimit(String directory) {
+    change(
+        () -> {
+          GlusterXml answer = quota("remove", "/" + directory);
+          if (!answer.error().matches("(?s).*(No data available|Quota is disabled).*")) {
+            answer.orThrow("remove the quota");
+          }
+        });
+  }
+
+  private void change(Runnable command) {
+    serially(
+        () -> {
+          requireAllPeers();
+          try {
+            command.run();
+          } finally {
+            coverForLostPeers();
+          }
+        });
+  }
+
+  /** A peer that went down after the check can catch up only if the volume's version has risen. */
+  private void coverForLostPeers() {
+    List<String> lost = absentPeers();
+    if (!lost.isEmpty()) {
+      set("user.davit-resync", UUID.randomUUID().toString());
+      request.notice(
+          "%s went down during a quota change: if its bricks stay offline once it is back, restart"
+                  .formatted(String.join(", ", lost))
+              + " its glusterd");
+    }
+  }
+
+  private void requireAllPeers() {
+    List<String> absent = absentPeers();
+    if (!absent.isEmpty()) {
+      throw ErrorKind.UNAVAILABLE.error(
+          "Gluster peer %s is down, and a quota change now would keep its bricks from starting"
+              + " again: bring it back first",
+          String.join(", ", absent));
+    }
+  }
+
+  private List<String> absentPeers() {
+    return server.gluster("peer", "status").orThrow("list its peers").all("peer").stream()
+        .filter(
+            peer ->
+                !peer.text("connected").equals("1")
+                    || !peer.text("stateStr").equals("Peer in Cluster"))
+        .map(peer -> peer.text("hostname"))
+        .map(host -> Servers.isValid(host) ? host : "(unnamed)")
+        .toList();
+  }
+
+  private Map<String, String> options() {
+    Map<String, String> options = new HashMap<>();
+    server
+        .gluster("volume", "info", access.volume())
+        .orThrow("describe the volume")
+        .all("option")
+        .forEach(option -> options.put(option.text("name"), option.text("value")));
+    return options;
+  }
+
+  private static boolean hasQuota(Map<String, String> options) {
+    return "on".equals(options.get("features.quota"));
+  }
+
+  private static boolean isPrepared(Map<String, String> options) {
+    return hasQuota(options) && options.entrySet().containsAll(SETTINGS.entrySet());
+  }
+
+  private void set(String name, String value) {
+    // "volume set" refuses the time-outs, which have commands of their own.
+    GlusterXml answer =
+        name.endsWith("-timeout")
+            ? quota(name.substring(name.indexOf('.') + 1), value)
+            : server.gluster("volume", "set", access.volume(), name, value);
+    answer.orThrow("set " + name);
+  }
+
+  private GlusterXml quota(String... arguments) {
+    return server.gluster(
+        Stream.concat(Stream.of("volume", "quota", access.volume()), Stream.of(arguments))
+            .toArray(String[]::new));
+  }
+
+  /** Gluster refuses a second command on a volume rather than queue it. */
+  private void serially(Runnable work) {
+    locks.run(access.lockKey("quota"), work);
+  }
+}

@@ -1,0 +1,123 @@
+package io.davit.plugins.glusterfs;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Request;
+import io.davit.api.Sizes;
+import io.davit.api.StorageException;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Locks;
+import java.math.BigInteger;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * The top directory of a volume, mounted on one of its own servers. Working there lets a controller
+ * do without privileges and without a Gluster client.
+ */
+final class VolumeRoot {
+  private static final String MOUNTS = "/run/davit-glusterfs";
+  private static final Pattern FUSE = Pattern.compile("fuse\\w* (\\d{1,9}) (\\d{1,18})\\s*");
+
+  private final GlusterServer server;
+  private final Request request;
+  private final String volume;
+  private final String path;
+  private final BigInteger capacityBytes;
+
+  /** Mounts the volume unless it is. The mount stays for later calls. */
+  VolumeRoot(GlusterServer server, PoolAccess access, Locks locks, Request request) {
+    this.server = server;
+    this.request = request;
+    volume = access.volume();
+    path = MOUNTS + "/" + volume;
+    capacityBytes =
+        capacity()
+            .or(() -> locks.call(access.lockKey("mount"), () -> capacity().or(this::mount)))
+            .orElseThrow(this::notMounted);
+  }
+
+  /** Quotas may add up to more than the volume holds, but one alone could never be met. */
+  void requireRoomFor(long bytes) {
+    if (BigInteger.valueOf(bytes).compareTo(capacityBytes) > 0) {
+      throw ErrorKind.NO_ROOM.error(
+          "%s is more than the whole of Gluster volume %s", Sizes.format(bytes), volume);
+    }
+  }
+
+  boolean has(String name) {
+    CommandResult result = server.run(Command.of("stat", "-c", "%F", "--", child(name)));
+    if (result.succeeded()) {
+      if (!result.stdout().strip().equals("directory")) {
+        throw ErrorKind.ALREADY_EXISTS.error("%s is not a directory, so it is left alone", name);
+      }
+      return true;
+    }
+    // A missing directory proves nothing if the volume is not there to be asked.
+    if (!result.stderr().contains("No such file or directory") || capacity().isEmpty()) {
+      throw notMounted().withDetail(result.summary());
+    }
+    return false;
+  }
+
+  /** Gives it the group and mode that Heketi gives a volume. */
+  void make(String name, int gid) {
+    server.check(Command.of("install", "-d", "-m", "2775", "-g", "+" + gid, "--", child(name)));
+  }
+
+  /** Follows no link and enters no other file system, whatever the directory holds. */
+  void remove(String name) {
+    server.check(
+        Command.of("rm", "-rf", "--one-file-system", "--", child(name))
+            .withTimeout(request.remaining()));
+    if (has(name)) {
+      throw ErrorKind.FAILED.error("the directory %s is still there", name);
+    }
+  }
+
+  List<String> directories() {
+    String names =
+        server.check(
+            Command.of(
+                "find", path, "-mindepth", "1", "-maxdepth", "1", "-type", "d", "-printf", "%f/"));
+    if (capacity().isEmpty()) {
+      throw notMounted();
+    }
+    return Stream.of(names.split("/")).sorted().toList();
+  }
+
+  /** Returns empty unless a working mount is there. */
+  private Optional<BigInteger> capacity() {
+    Matcher fields =
+        FUSE.matcher(server.run(Command.of("stat", "-f", "-c", "%T %S %b", "--", path)).stdout());
+    return fields.matches()
+        ? Optional.of(new BigInteger(fields.group(1)).multiply(new BigInteger(fields.group(2))))
+        : Optional.empty();
+  }
+
+  private Optional<BigInteger> mount() {
+    // Clears a mount whose client has died; with none there, it fails harmlessly.
+    server.run(Command.of("umount", "--lazy", "--", path));
+    server.check(Command.of("install", "-d", "-m", "0700", "--", MOUNTS, path));
+    // Other servers may change the root too, so nothing about it is cached.
+    String options = "attribute-timeout=0,entry-timeout=0,nosuid,nodev,noexec";
+    CommandResult result =
+        server.run(
+            Command.of("mount", "-t", "glusterfs", "-o", options, "localhost:" + volume, path));
+    return Optional.of(capacity().orElseThrow(() -> notMounted().withDetail(result.summary())));
+  }
+
+  private StorageException notMounted() {
+    return ErrorKind.UNAVAILABLE.error("Gluster volume %s cannot be read on its server", volume);
+  }
+
+  private String child(String name) {
+    if (!VolumeNames.isClaimDirectory(name)) {
+      throw ErrorKind.INVALID.error("\"%s\" is not a claim's directory", name);
+    }
+    return path + "/" + name;
+  }
+}

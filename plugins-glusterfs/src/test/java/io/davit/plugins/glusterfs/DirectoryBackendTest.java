@@ -1,0 +1,168 @@
+package io.davit.plugins.glusterfs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ListedVolume;
+import io.davit.api.Sizes;
+import io.davit.api.Volume;
+import io.davit.api.host.Commands;
+import io.davit.core.DavitBuilder;
+import io.davit.core.VolumeSpec;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class DirectoryBackendTest extends Rig {
+  private final FakeGlusterServers pool = new FakeGlusterServers();
+
+  @Override
+  DavitBuilder builder() {
+    store.secret("storage/ssh", Map.of("ssh-privatekey", "canary-ssh-key"));
+    return super.builder().decorate(Commands.class, pool::around);
+  }
+
+  @Override
+  VolumeSpec.Builder spec(String name) {
+    return VolumeSpec.builder(name, "glusterfs")
+        .size("10Mi")
+        .groupId(2005)
+        .parameters(FakeGlusterServers.PARAMETERS);
+  }
+
+  private String directory(String name) {
+    return "davit_" + runtime.installationId() + "_" + name;
+  }
+
+  @Test
+  void aClaimGetsADirectoryWithItsGroupAndAQuotaThatHolds() {
+    Volume volume = davit.provision(spec("v").size("2500k").parameter("sshUser", "ops").build());
+    assertThat(volume.attribute("path")).contains("/pool/" + directory("v"));
+    assertThat(volume.attributes().toString()).doesNotContain("canary");
+    assertThat(pool.groupsByDirectory).isEqualTo(Map.of(directory("v"), "+2005"));
+    assertThat(pool.limits).isEqualTo(Map.of(directory("v"), 3 * Sizes.MIB));
+    assertThat(pool.options)
+        .containsEntry("features.quota-deem-statfs", "on")
+        .containsEntry("features.soft-timeout", "0")
+        .containsEntry("features.hard-timeout", "0");
+  }
+
+  @Test
+  void growthNeverLowersALimitOrPassesTheWholeVolume() {
+    Volume volume = provision("v");
+    assertThat(davit.expand(volume, Sizes.GIB).sizeBytes()).isEqualTo(Sizes.GIB);
+    assertThat(davit.expand(volume, 20 * Sizes.MIB).sizeBytes()).isEqualTo(Sizes.GIB);
+    fails(ErrorKind.NO_ROOM, "the whole of", () -> davit.expand(volume, 101 * Sizes.GIB));
+    assertThat(pool.limits.values()).containsExactly(Sizes.GIB);
+  }
+
+  @Test
+  void noQuotaChangesWhileAPeerIsDown() {
+    Volume volume = provision("v");
+    pool.peerDown = true;
+    fails(ErrorKind.UNAVAILABLE, "peer g3 is down", () -> provision("w"));
+    fails(ErrorKind.UNAVAILABLE, "peer g3 is down", () -> davit.expand(volume, Sizes.GIB));
+    fails(ErrorKind.UNAVAILABLE, "peer g3 is down", () -> davit.delete(volume));
+    assertThat(pool.limits).isEqualTo(Map.of(directory("v"), 10 * Sizes.MIB));
+    assertThat(pool.groupsByDirectory).containsOnlyKeys(directory("v"));
+    assertThat(davit.exists(volume)).isTrue();
+  }
+
+  @Test
+  void aPeerLostDuringAChangeIsGivenANewerVolumeToImport() {
+    provision("v");
+    assertThat(pool.options).doesNotContainKey("user.davit-resync");
+    pool.afterCommand = line -> pool.peerDown |= line.contains("limit-usage");
+    provision("w");
+    assertThat(pool.options).containsKey("user.davit-resync");
+    assertThat(notices).anyMatch(notice -> notice.contains("g3 went down"));
+  }
+
+  @Test
+  void waitsOutOtherTransactionsAndPassesOverADeadServer() {
+    pool.lockedFor = 2;
+    pool.unreachable.add("g1");
+    provision("v");
+    assertThat(pool.limits).hasSize(1);
+  }
+
+  @Test
+  void whatCannotBeSeenIsNotGone() {
+    Volume volume = provision("v");
+    pool.afterCommand = line -> pool.mounted &= !line.startsWith("stat -f");
+    fails(ErrorKind.UNAVAILABLE, "cannot be read", () -> davit.delete(volume));
+    pool.mountable = false;
+    fails(ErrorKind.UNAVAILABLE, "cannot be read", () -> davit.delete(volume));
+    pool.unreachable.addAll(List.of("g1", "g2"));
+    fails(ErrorKind.UNAVAILABLE, "g1, g2", () -> davit.delete(volume));
+    assertThat(pool.limits).hasSize(1);
+  }
+
+  @Test
+  void aMistypedVolumeIsNamedAndLeavesNothingToAbandon() {
+    VolumeSpec spec = spec("v").parameter("volume", "pol").build();
+    fails(ErrorKind.UNAVAILABLE, "volume pol does not exist", () -> davit.provision(spec));
+    pool.log.clear();
+    davit.abandon(spec);
+    assertThat(pool.log).isEmpty();
+  }
+
+  @Test
+  void anEditedVolumeCannotAimADeleteElsewhere() {
+    Volume volume = provision("v");
+    provision("w");
+    pool.log.clear();
+    for (String path : List.of("pool", "/pool/" + directory("w"), "/pool/" + directory("v/.."))) {
+      Volume edited = volume.toBuilder().annotation("davit.io/set.path", path).build();
+      fails(ErrorKind.INVALID, "path", () -> davit.delete(edited));
+    }
+    Volume forged =
+        volume.toBuilder().handle("v1:directory:data").attribute("path", "pool/data").build();
+    fails(ErrorKind.INVALID, "path", () -> davit.delete(forged));
+    assertThat(pool.log).isEmpty();
+  }
+
+  @Test
+  void listsOnlyThisInstallationsDirectories() {
+    pool.groupsByDirectory.putAll(Map.of("data", "0", "davit_0123456789ab_v", "0"));
+    Volume ours = provision("$(x) ../y");
+    assertThat(davit.list(spec("any").build()))
+        .extracting(ListedVolume::handle)
+        .containsExactly(ours.handle());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aConnectionLostAfterAnyCommandIsHealedByARetryOrAnAbandon(boolean retry) {
+    for (int point = 1; ; point++) {
+      pool.options.clear();
+      pool.mounted = false;
+      AtomicInteger left = new AtomicInteger(point);
+      pool.afterCommand =
+          line -> {
+            if (left.decrementAndGet() <= 0) {
+              throw ErrorKind.OUTCOME_UNKNOWN.error("the connection was lost");
+            }
+          };
+      Throwable failure = catchThrowable(() -> davit.delete(provision("v")));
+      pool.afterCommand = line -> {};
+      if (retry) {
+        Volume volume = provision("v");
+        assertThat(pool.limits).isEqualTo(Map.of(directory("v"), 10 * Sizes.MIB));
+        davit.delete(volume);
+      } else {
+        davit.abandon(spec("v").build());
+      }
+      assertThat(pool.groupsByDirectory).isEmpty();
+      assertThat(pool.limits).isEmpty();
+      if (failure == null) {
+        assertThat(point).isGreaterThan(20);
+        return;
+      }
+    }
+  }
+}
