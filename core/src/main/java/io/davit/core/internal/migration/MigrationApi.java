@@ -1,0 +1,39 @@
+package io.davit.core.internal.migration;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.core.internal.kubernetes.ClusterApi;
+import io.davit.core.internal.kubernetes.Kind;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * All that a migration asks of the API server. Errors are those of {@link ClusterApi}, and {@code
+ * ""} is no namespace, or all.
+ */
+public interface MigrationApi {
+  int minorVersion();
+
+  Optional<ObjectNode> find(Kind kind, String namespace, String name);
+
+  /** Lists the objects that have a label of this name, or with {@code ""} all. */
+  List<ObjectNode> list(Kind kind, String namespace, String label);
+
+  /** Shows each workload in turn, since a large cluster's pods do not fit in memory at once. */
+  void scan(Workload kind, Consumer<JsonNode> visitor);
+
+  /** Returns whether the caller has a right: to one object, or with the name {@code ""} to all. */
+  boolean allows(String verb, Kind kind, String namespace, String name);
+
+  /** Fails if validation or admission would refuse this volume, were its name free. */
+  void rehearseCreate(ObjectNode volume);
+
+  ObjectNode create(Kind kind, ObjectNode object);
+
+  /** Replaces an object, unless it has changed since the version that it carries. */
+  ObjectNode update(Kind kind, ObjectNode object);
+
+  /** Deletes an object, unless it has changed or been replaced since it was read. */
+  void delete(Kind kind, ObjectNode object);
+}

@@ -1,0 +1,21 @@
+package io.davit.core.internal.migration;
+
+import com.fasterxml.jackson.databind.JsonNode;
+
+/**
+ * What Kubernetes' API says of an in-tree driver that it has dropped. How its volumes work is the
+ * business of the plugin that has the provisioner's name as an alias.
+ *
+ * @param field its source's field in a volume
+ * @param removedIn the first minor version without it
+ * @param databasePath the {@code path} of the source that its management service runs on
+ */
+public record RemovedDriver(String field, String provisioner, int removedIn, String databasePath) {
+  public static final RemovedDriver GLUSTERFS =
+      new RemovedDriver("glusterfs", "kubernetes.io/glusterfs", 26, "heketidbstorage");
+
+  /** Returns whether a PersistentVolume has this driver's source. */
+  boolean serves(JsonNode volume) {
+    return volume.path("spec").hasNonNull(field);
+  }
+}

@@ -1,0 +1,322 @@
+package io.davit.core.internal.migration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
+import io.davit.api.Sizes;
+import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.claims.PersistentVolumes;
+import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.kubernetes.Marks;
+import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.migration.VolumePlan.Status;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What a volume becomes, which volumes are left alone, and what a rollback restores. */
+class PlanTest extends StrandedCluster {
+  private void assertSkipped(Supplier<Report> run, String... reason) {
+    ObjectNode before = cluster.get(Kind.VOLUME, "pv-data");
+    Set<String> entries = cluster.keys(Kind.CONFIG_MAP);
+    Report report = run.get();
+    assertThat(report.isComplete()).isFalse();
+    assertThat(only(report).status()).isEqualTo(Status.SKIPPED);
+    assertThat(String.join("\n", only(report).reasons())).contains(reason);
+    assertThat(cluster.get(Kind.VOLUME, "pv-data")).isEqualTo(before);
+    assertThat(cluster.keys(Kind.CONFIG_MAP)).isEqualTo(entries);
+  }
+
+  @Test
+  void aPlanWritesNothing() {
+    addBound("data");
+
+    assertThat(only(plan()).status()).isEqualTo(Status.READY);
+    assertThat(cluster.writes).isEmpty();
+  }
+
+  @Test
+  void onlyTheSourceAndTheOwnerChange() {
+    addBound("data");
+    VolumeObject before = volume("data");
+
+    assertThat(only(apply()).notes()).isEmpty();
+
+    ObjectNode expected = before.spec().deepCopy();
+    expected.remove("glusterfs");
+    expected.set(
+        "csi",
+        json(
+            """
+            {'driver': 'share.davit.io', 'volumeHandle': 'v1:pv-data',
+             'volumeAttributes': {'path': 'vol_data', 'resturl': 'http://heketi.test'}}
+            """));
+    assertThat(volume("data").spec()).isEqualTo(expected);
+    assertThat(volume("data").annotations())
+        .isEqualTo(
+            Map.of(
+                "pv.kubernetes.io/provisioned-by",
+                DRIVER,
+                "pv.beta.kubernetes.io/gid",
+                "2000",
+                "gluster.kubernetes.io/heketi-volume-id",
+                "abc",
+                "davit.io/owner",
+                installationId(),
+                "davit.io/migrated-from",
+                IN_TREE));
+    int writes = cluster.writes.size();
+    assertThat(only(apply()).status()).isEqualTo(Status.ALREADY_MIGRATED);
+    assertThat(cluster.writes).hasSize(writes);
+  }
+
+  @Test
+  void aHandMadeVolumeDoesNotBecomeOwnedWhateverItClaims() {
+    addBound(
+        "data",
+        pv ->
+            pv.withObject("/metadata").putObject("annotations").put(Marks.OWNER, installationId()));
+
+    assertThat(only(apply()).notes()).anyMatch(note -> note.contains("never delete its data"));
+
+    assertThat(Marks.isOwned(volume("data").json(), installationId())).isFalse();
+    assertThat(volume("data").provisionedBy()).isEmpty();
+    assertThat(volume("data").spec().at("/csi/volumeAttributes").has("resturl")).isFalse();
+  }
+
+  @Test
+  void oldSpellingsKeepTheirEffectThereAndBack() {
+    addBound(
+        "data",
+        pv -> {
+          pv.withObject("/spec/glusterfs").put("readOnly", true);
+          SwapMarks.annotations(pv)
+              .put(PersistentVolumes.MOUNT_OPTIONS_ANNOTATION, "acl,log-level=INFO");
+        });
+    ObjectNode before = Manifests.creatable(cluster.get(Kind.VOLUME, "pv-data"));
+
+    assertThat(only(apply()).notes()).anyMatch(note -> note.contains("readOnly"));
+    assertThat(Json.texts(volume("data").spec().path("mountOptions")))
+        .containsExactly("acl", "log-level=INFO");
+    assertThat(volume("data").spec().at("/csi/readOnly").asBoolean()).isFalse();
+
+    rollBack();
+    assertThat(Manifests.creatable(cluster.get(Kind.VOLUME, "pv-data"))).isEqualTo(before);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"gone, has gone", "foreign, belongs to another provisioner", "invalid, resturl"})
+  void aVolumeWithoutAUsableClassIsMigratedForMounting(String fault, String note) {
+    addBound("data");
+    switch (fault) {
+      case "gone" -> cluster.remove(Kind.CLASS, "fast");
+      case "foreign" ->
+          cluster.edit(Kind.CLASS, "fast", one -> one.put("provisioner", "nfs.example"));
+      default -> cluster.edit(Kind.CLASS, "fast", one -> one.remove("parameters"));
+    }
+
+    VolumePlan result = only(apply());
+
+    assertThat(result.status()).isEqualTo(Status.MIGRATED);
+    assertThat(String.join("\n", result.notes())).contains(note, "it can only be mounted");
+  }
+
+  @Test
+  void aClaimThatIsBeingDeletedLeavesItsVolumeRetained() {
+    addBound("data");
+    cluster.edit(Kind.CLAIM, CLAIM, claim -> claim.withArray("/metadata/finalizers").add("in-use"));
+    cluster.delete(Kind.CLAIM, cluster.get(Kind.CLAIM, CLAIM));
+
+    assertThat(only(apply()).policy()).isEqualTo("Retain");
+    cluster.remove(Kind.CLAIM, CLAIM);
+
+    assertThat(cluster.harm).isEmpty();
+    assertThat(volume("data").annotation(SwapMarks.FORMER_POLICY)).contains("Delete");
+  }
+
+  @Test
+  void aVolumeWithoutEndpointsIsSkipped() {
+    addBound("data", pv -> pv.withObject("/spec/glusterfs").put("endpoints", "gone"));
+
+    assertSkipped(this::apply, "there is no Endpoints shop/gone");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "create PersistentVolume, create persistentvolumes",
+    "delete PersistentVolume, delete persistentvolumes",
+    "update ConfigMap, update configmaps in davit-system"
+  })
+  void aMissingRightIsFoundBeforeAnythingIsTouched(String right, String reason) {
+    addBound("data");
+    cluster.denied.add(right);
+
+    assertSkipped(this::apply, reason);
+  }
+
+  @Test
+  void aReplacementThatAdmissionRefusesIsFoundBeforeAnythingIsTouched() {
+    addBound("data");
+    cluster.admission =
+        volume -> {
+          throw ErrorKind.DENIED.error("forbidden").withDetail("no new drivers");
+        };
+
+    assertSkipped(this::apply, "no new drivers");
+  }
+
+  @Test
+  void aVolumeWhoseClaimIsNotBoundYetIsSkipped() {
+    addBound("data");
+    cluster.edit(Kind.CLAIM, CLAIM, claim -> claim.remove("spec"));
+
+    assertSkipped(this::apply, "its claim is not bound yet");
+  }
+
+  @Test
+  void aVolumeThatOwnsItsClaimIsSkipped() {
+    addBound("data");
+    cluster.edit(
+        Kind.CLAIM,
+        CLAIM,
+        claim ->
+            claim
+                .withArray("/metadata/ownerReferences")
+                .addObject()
+                .put("uid", volume("data").uid()));
+
+    assertSkipped(this::apply, "its claim would be deleted with it");
+  }
+
+  @Test
+  void aDriverThatWouldChangeOwnersIsRefused() {
+    addBound("data");
+    cluster.edit(
+        Kind.CSI_DRIVER, DRIVER, driver -> driver.putObject("spec").put("fsGroupPolicy", "File"));
+
+    assertSkipped(this::apply, "fsGroupPolicy File");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "{'annotations': {'argocd.argoproj.io/tracking-id': 'a'}} | Argo CD manages",
+        "{'labels': {'app.kubernetes.io/instance': 'a'}} | perhaps Argo CD",
+        "{'labels': {'kustomize.toolkit.fluxcd.io/name': 'a'}} | Flux manages",
+        "{'managedFields': [{'manager': 'kustomize-controller'}]} | Flux manages",
+        "{'annotations': {'meta.helm.sh/release-name': 'a'}} | Helm manages",
+        "{'labels': {'app.kubernetes.io/managed-by': 'Helm'}} | Helm manages"
+      })
+  void aSyncedVolumeWaitsForTheOperatorsWord(String marks, String reason) {
+    addBound("data", pv -> pv.withObject("/metadata").setAll(json(marks)));
+    options = forced();
+    assertSkipped(this::apply, reason, "--sync-paused");
+    ObjectNode forGit = only(plan()).replacement().orElseThrow();
+    assertThat(forGit.at("/spec/claimRef"))
+        .isEqualTo(json("{'namespace': 'shop', 'name': 'data'}"));
+    assertThat(forGit.path("metadata").fieldNames())
+        .toIterable()
+        .containsOnly("name", "labels", "annotations");
+
+    options = new MigrationOptions(Set.of(), Set.of(), Set.of(), false, true, false);
+    assertThat(only(apply()).status()).isEqualTo(Status.MIGRATED);
+
+    assertThat(Manifests.forGit(cluster.get(Kind.VOLUME, "pv-data"))).isEqualTo(forGit);
+    assertThat(only(plan()).replacement()).contains(forGit);
+  }
+
+  @Test
+  void filtersNarrowTheRun() {
+    addBound("data");
+    addBound("logs", pv -> pv.withObject("/spec").put("storageClassName", "slow"));
+    Set<String> any = Set.of();
+
+    options = new MigrationOptions(Set.of("other"), any, any, false, false, false);
+    assertThat(plan().volumes()).isEmpty();
+    options = new MigrationOptions(any, any, Set.of("pv-data"), false, false, false);
+    assertThat(only(plan()).name()).isEqualTo("pv-data");
+    options = new MigrationOptions(any, any, Set.of("pv-dta"), false, false, false);
+    assertThatThrownBy(this::plan).hasMessageContaining("did you mean \"pv-data\"");
+    options = new MigrationOptions(Set.of("shop"), Set.of("slow"), any, false, false, false);
+    Report report = apply();
+
+    assertThat(only(report).name()).isEqualTo("pv-logs");
+    assertThat(volume("data").spec().has("glusterfs")).isTrue();
+    assertThat(report.cutOver().orElseThrow().blockers()).contains("in-tree volumes: 1");
+  }
+
+  @Test
+  void aRollbackKeepsTodaysSizeAndClaimAndSkipsWhatWasDeleted() {
+    addBound("data");
+    addBound("logs");
+    apply();
+    cluster.remove(Kind.CLAIM, "shop/logs");
+    cluster.add(Kind.CLAIM, claim("next").set("spec", json("{'volumeName': 'pv-data'}")));
+    cluster.edit(
+        Kind.VOLUME,
+        "pv-data",
+        pv -> {
+          pv.withObject("/spec/capacity").put("storage", "9Gi");
+          pv.withObject("/spec/claimRef").put("name", "next").put("uid", "claim-next");
+          pv.withArray("/metadata/finalizers").add(Marks.RECLAIM_FINALIZER);
+        });
+
+    Report report = rollBack();
+
+    assertThat(report.volumes())
+        .extracting(VolumePlan::status)
+        .containsExactly(Status.RESTORED, Status.DELETED);
+    assertThat(report.isComplete()).isTrue();
+    assertThat(cluster.keys(Kind.VOLUME)).containsExactly("pv-data");
+    VolumeObject restored = volume("data");
+    assertThat(restored.capacityBytes()).isEqualTo(9 * Sizes.GIB);
+    assertThat(restored.claimUid()).isEqualTo("claim-next");
+    assertThat(restored.annotations())
+        .isEqualTo(new VolumeObject(provisioned("data")).annotations());
+    assertThat(Meta.finalizers(restored.json())).doesNotContain(Marks.RECLAIM_FINALIZER);
+  }
+
+  @Test
+  void aRollbackNeedsForceOnceTheDriverHasGone() {
+    cluster.minorVersion = 26;
+    addBound("data");
+    apply();
+
+    assertThatThrownBy(this::rollBack).hasMessageContainingAll("1.26", "--force");
+
+    options = forced();
+    assertThat(only(rollBack()).status()).isEqualTo(Status.RESTORED);
+  }
+
+  @Test
+  void anEntryInATenantsNamespaceIsIgnored() {
+    addBound("data");
+    apply();
+    ObjectNode entry = cluster.get(Kind.CONFIG_MAP, OWN + "/davit-migration-pv-data");
+    cluster.remove(Kind.CONFIG_MAP, Meta.key(entry));
+    entry.withObject("/metadata").put("namespace", "shop");
+    cluster.add(Kind.CONFIG_MAP, entry);
+
+    assertSkipped(this::rollBack, "its original is not saved in the namespace davit-system");
+  }
+
+  @Test
+  void anEntryOfALaterFormatIsRefusedByName() {
+    addBound("data");
+    apply();
+    cluster.edit(
+        Kind.CONFIG_MAP,
+        OWN + "/davit-migration-pv-data",
+        entry -> entry.withObject("/metadata/labels").put("davit.io/migration", "v2"));
+
+    assertThatThrownBy(this::rollBack).hasMessageContaining("davit-system/davit-migration-pv-data");
+  }
+}

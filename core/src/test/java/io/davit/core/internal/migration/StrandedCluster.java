@@ -1,0 +1,195 @@
+package io.davit.core.internal.migration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
+import io.davit.api.FsGroupPolicy;
+import io.davit.api.InTreeSource;
+import io.davit.api.Parameter;
+import io.davit.api.Parameters;
+import io.davit.api.PluginInfo;
+import io.davit.api.ProvisionResult;
+import io.davit.api.SourceReader;
+import io.davit.api.StoragePlugin;
+import io.davit.api.Volume;
+import io.davit.api.VolumeRequest;
+import io.davit.core.Davit;
+import io.davit.core.internal.claims.ClaimObject;
+import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.kubernetes.Kind;
+import java.net.URL;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A fake cluster with in-tree objects, and a runtime whose plugin can adopt them. */
+abstract class StrandedCluster {
+  static final String OWN = "davit-system";
+  static final String DRIVER = "share.davit.io";
+  static final String IN_TREE = "kubernetes.io/glusterfs";
+  static final String CLAIM = "shop/data";
+
+  private static Davit shared;
+
+  FakeCluster cluster = new FakeCluster();
+  MigrationOptions options = MigrationOptions.DEFAULTS;
+  Duration patience = Duration.ofSeconds(30);
+
+  /** Adopts any source whose Endpoints are called {@code servers}. */
+  public static final class SharePlugin implements StoragePlugin, SourceReader {
+    private static final Parameter<String> URL = Parameter.text("resturl").required();
+
+    @Override
+    public PluginInfo info() {
+      return PluginInfo.builder("share")
+          .aliases(IN_TREE)
+          .accessModes(AccessMode.READ_WRITE_ONCE, AccessMode.READ_WRITE_MANY)
+          .fsGroupPolicy(FsGroupPolicy.NONE)
+          .parameters(URL, Parameter.secret("restuserkey"))
+          .build();
+    }
+
+    @Override
+    public String field() {
+      return "glusterfs";
+    }
+
+    @Override
+    public void read(InTreeSource source, Volume.Builder volume) {
+      volume
+          .handle("v1:" + source.volumeName())
+          .attribute("endpoints", source.namespace() + "/" + source.requiredText("endpoints"))
+          .attribute("path", source.requiredText("path"))
+          .readOnly(source.flag("readOnly"));
+    }
+
+    @Override
+    public ProvisionResult adopt(VolumeRequest request, Optional<Parameters> parameters) {
+      Volume volume = request.volume();
+      String endpoints = volume.requiredAttribute("endpoints");
+      if (!endpoints.endsWith("/servers")) {
+        throw ErrorKind.NOT_FOUND.error("there is no Endpoints %s", endpoints);
+      }
+      ProvisionResult.Builder result =
+          ProvisionResult.builder(volume.handle(), volume.sizeBytes())
+              .attribute("path", volume.requiredAttribute("path"));
+      parameters.ifPresentOrElse(
+          given -> result.attribute("resturl", given.get(URL)),
+          () -> request.notice("it can only be mounted"));
+      return result.build();
+    }
+  }
+
+  @BeforeAll
+  static void startRuntime(@TempDir Path home) {
+    shared = Davit.builder().home(home).plugin(SharePlugin.class).installation("test").build();
+  }
+
+  @AfterAll
+  static void stopRuntime() {
+    shared.close();
+  }
+
+  @BeforeEach
+  void addClassAndDriver() {
+    cluster.add(
+        Kind.CLASS,
+        json(
+            """
+            {'kind': 'StorageClass', 'provisioner': 'kubernetes.io/glusterfs',
+             'metadata': {'name': 'fast',
+               'annotations': {'storageclass.kubernetes.io/is-default-class': 'true'}},
+             'allowVolumeExpansion': true, 'parameters': {'resturl': 'http://heketi.test'}}
+            """));
+    cluster.add(Kind.CSI_DRIVER, Kind.CSI_DRIVER.object("", DRIVER));
+  }
+
+  static String installationId() {
+    return shared.installationId();
+  }
+
+  static ObjectNode json(String text, Object... arguments) {
+    return Json.parse(text.formatted(arguments).replace('\'', '"'));
+  }
+
+  /** Returns a volume as the in-tree provisioner writes it, for the claim shop/NAME. */
+  static ObjectNode provisioned(String name) {
+    return json(
+        """
+        {'apiVersion': 'v1', 'kind': 'PersistentVolume',
+         'metadata': {'name': 'pv-%1$s', 'labels': {'tier': 'gold'},
+           'finalizers': ['backup.example/hold'],
+           'annotations': {'pv.kubernetes.io/provisioned-by': 'kubernetes.io/glusterfs',
+             'pv.beta.kubernetes.io/gid': '2000', 'gluster.kubernetes.io/heketi-volume-id': 'abc'}},
+         'spec': {'capacity': {'storage': '2Gi'}, 'accessModes': ['ReadWriteMany'],
+           'claimRef': {'namespace': 'shop', 'name': '%1$s', 'uid': 'claim-%1$s'},
+           'glusterfs': {'endpoints': 'servers', 'path': 'vol_%1$s'},
+           'mountOptions': ['log-level=WARNING'], 'persistentVolumeReclaimPolicy': 'Delete',
+           'storageClassName': 'fast', 'volumeMode': 'Filesystem'}}
+        """,
+        name);
+  }
+
+  static ObjectNode claim(String name) {
+    return json(
+        """
+        {'metadata': {'namespace': 'shop', 'name': '%1$s', 'uid': 'claim-%1$s'},
+         'spec': {'volumeName': 'pv-%1$s'}}
+        """,
+        name);
+  }
+
+  void addBound(String name) {
+    addBound(name, volume -> {});
+  }
+
+  void addBound(String name, Consumer<ObjectNode> change) {
+    ObjectNode volume = provisioned(name);
+    change.accept(volume);
+    cluster.add(Kind.CLAIM, claim(name));
+    cluster.add(Kind.VOLUME, volume);
+    cluster.edit(Kind.CLAIM, "shop/" + name, unchanged -> {});
+  }
+
+  Migration migration() {
+    return new Migration(cluster, shared, OWN, options, patience);
+  }
+
+  Report plan() {
+    return migration().plan().report();
+  }
+
+  Report apply() {
+    return migration().plan().carryOut((volume, count, total) -> {});
+  }
+
+  Report rollBack() {
+    return migration().planRollback().carryOut((volume, count, total) -> {});
+  }
+
+  static MigrationOptions forced() {
+    return new MigrationOptions(Set.of(), Set.of(), Set.of(), true, false, false);
+  }
+
+  static VolumePlan only(Report report) {
+    assertThat(report.volumes()).hasSize(1);
+    return report.volumes().get(0);
+  }
+
+  VolumeObject volume(String name) {
+    return new VolumeObject(cluster.get(Kind.VOLUME, "pv-" + name));
+  }
+
+  String claimPhase() {
+    return new ClaimObject(cluster.get(Kind.CLAIM, CLAIM)).phase();
+  }
+}
