@@ -33,6 +33,7 @@ public final class ClusterApi {
   private static final long PAGE = 250;
 
   private final KubernetesClient client;
+  private final Runnable guard;
 
   /** An object has changed since it was read. */
   public static final class Conflict extends StorageException {
@@ -44,7 +45,17 @@ public final class ClusterApi {
   }
 
   public ClusterApi(KubernetesClient client) {
+    this(client, () -> {});
+  }
+
+  private ClusterApi(KubernetesClient client, Runnable guard) {
     this.client = client;
+    this.guard = guard;
+  }
+
+  /** Returns a view that runs a check before each request, and sends none if the check throws. */
+  public ClusterApi guardedBy(Runnable check) {
+    return new ClusterApi(client, check);
   }
 
   /** Turns any of the client's model objects into a tree. */
@@ -110,12 +121,12 @@ public final class ClusterApi {
 
   /** Applies a JSON merge patch, unless the object has changed since it was read. */
   public ObjectNode patchIfUnchanged(Kind kind, JsonNode object, ObjectNode patch) {
-    return merge(kind, object, null, guarded(object, patch));
+    return merge(kind, object, null, withVersionOf(object, patch));
   }
 
   /** Merges fields into an object's status, unless the object has changed since it was read. */
   public ObjectNode patchStatus(Kind kind, JsonNode object, JsonNode status) {
-    return merge(kind, object, "status", guarded(object, newPatch().set("status", status)));
+    return merge(kind, object, "status", withVersionOf(object, newPatch().set("status", status)));
   }
 
   /** Adds or removes a finalizer, unless the object has changed since it was read. */
@@ -178,7 +189,7 @@ public final class ClusterApi {
     return JsonNodeFactory.instance.objectNode();
   }
 
-  private static ObjectNode guarded(JsonNode object, ObjectNode patch) {
+  private static ObjectNode withVersionOf(JsonNode object, ObjectNode patch) {
     ObjectNode copy = patch.deepCopy();
     copy.withObjectProperty("metadata").put("resourceVersion", Meta.version(object));
     return copy;
@@ -217,7 +228,8 @@ public final class ClusterApi {
     return client.genericKubernetesResources(kind.context());
   }
 
-  private static <T> T call(String verb, Object kind, String name, Supplier<T> request) {
+  private <T> T call(String verb, Object kind, String name, Supplier<T> request) {
+    guard.run();
     try {
       return request.get();
     } catch (KubernetesClientException e) {

@@ -2,8 +2,6 @@ package io.davit.core.internal.kubernetes;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.PublishedAddresses;
@@ -11,7 +9,7 @@ import io.davit.api.Secret;
 import io.davit.api.SecretData;
 import io.davit.api.StorageException;
 import io.davit.core.ObjectStore;
-import java.time.Duration;
+import io.davit.core.internal.claims.Json;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -23,31 +21,14 @@ import java.util.Set;
 /** A cluster's Secrets and Endpoints. Secrets are fetched by name, and never listed or watched. */
 public final class ClusterStore implements ObjectStore {
   private final ClusterApi api;
-  private final Cache<ObjectRef, SecretData> secrets =
-      Caffeine.newBuilder()
-          .expireAfterWrite(Duration.ofSeconds(30))
-          .maximumSize(1000)
-          .executor(Runnable::run)
-          .build();
 
   public ClusterStore(ClusterApi api) {
     this.api = api;
   }
 
-  /** Makes the next reads fresh ones, for when a back end has refused a key. */
-  public void forgetSecrets() {
-    secrets.invalidateAll();
-  }
-
   @Override
   public Optional<SecretData> findSecret(ObjectRef ref) {
-    return Optional.ofNullable(secrets.getIfPresent(ref))
-        .or(
-            () -> {
-              Optional<SecretData> found = find(Kind.SECRET, ref).map(ClusterStore::entries);
-              found.ifPresent(data -> secrets.put(ref, data));
-              return found;
-            });
+    return find(Kind.SECRET, ref).map(ClusterStore::entries);
   }
 
   @Override
@@ -67,7 +48,6 @@ public final class ClusterStore implements ObjectStore {
         && !entries(existing.get()).entries().entrySet().containsAll(data.entries().entrySet())) {
       api.patch(Kind.SECRET, existing.get(), patch);
     }
-    secrets.invalidate(ref);
   }
 
   @Override
@@ -75,7 +55,6 @@ public final class ClusterStore implements ObjectStore {
     find(Kind.SECRET, ref)
         .filter(secret -> Meta.label(secret, Marks.MANAGED_BY).equals(Optional.of(Marks.DAVIT)))
         .ifPresent(secret -> api.deleteIfUnchanged(Kind.SECRET, secret));
-    secrets.invalidate(ref);
   }
 
   @Override
@@ -156,7 +135,7 @@ public final class ClusterStore implements ObjectStore {
 
   private static SecretData entries(JsonNode secret) {
     Map<String, Secret> entries = new HashMap<>();
-    Meta.strings(secret.path("data"))
+    Json.textMap(secret.path("data"))
         .forEach((key, value) -> entries.put(key, Secret.of(Base64.getDecoder().decode(value))));
     return SecretData.of(entries);
   }

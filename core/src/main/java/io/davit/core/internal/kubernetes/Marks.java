@@ -2,11 +2,12 @@ package io.davit.core.internal.kubernetes;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.core.internal.claims.VolumeObject;
 
 /** The names that Davit leaves on a cluster's objects. They are a stored format. */
 public final class Marks {
   /** On a volume: the driver name of the plugin that made it, never an alias. */
-  public static final String PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
+  public static final String PROVISIONED_BY = VolumeObject.PROVISIONED_BY;
 
   /** On a volume: the id of the installation that may delete its data. */
   public static final String OWNER = "davit.io/owner";

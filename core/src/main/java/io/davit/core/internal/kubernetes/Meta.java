@@ -1,11 +1,9 @@
 package io.davit.core.internal.kubernetes;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.ArrayList;
+import io.davit.core.internal.claims.Json;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /** Reads an object's metadata. What is absent reads as empty. */
 public final class Meta {
@@ -49,16 +47,7 @@ public final class Meta {
   }
 
   public static List<String> finalizers(JsonNode object) {
-    List<String> names = new ArrayList<>();
-    object.path("metadata").path("finalizers").forEach(name -> names.add(name.asText()));
-    return names;
-  }
-
-  /** Returns a JSON object of strings as a map. */
-  public static Map<String, String> strings(JsonNode map) {
-    Map<String, String> values = new TreeMap<>();
-    map.properties().forEach(entry -> values.put(entry.getKey(), entry.getValue().asText("")));
-    return values;
+    return Json.texts(object.path("metadata").path("finalizers"));
   }
 
   private static String field(JsonNode object, String name) {

@@ -1,15 +1,11 @@
 package io.davit.core.internal.kubernetes;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
-import io.davit.api.ObjectRef;
-import io.davit.api.SecretUse;
-import io.davit.api.VolumeMode;
 import io.davit.core.VolumeSpec;
+import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.claims.VolumeSpecs;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,13 +19,17 @@ import java.util.TreeMap;
  * @param classUid tells whether the class has been replaced since
  * @param volumeFields what the volume's {@code spec} takes from the class, beyond the request
  * @param choices what the plugin has asked to remember
+ * @param abandoned whether its removal has begun, after which it is never finished
  */
 public record StoredIntent(
-    VolumeSpec spec, String classUid, ObjectNode volumeFields, Map<String, String> choices) {
+    VolumeSpec spec,
+    String classUid,
+    ObjectNode volumeFields,
+    Map<String, String> choices,
+    boolean abandoned) {
   private static final String FORMAT = "v1";
   private static final String PREFIX = "davit-intent-";
   private static final String ENTRY = "intent.json";
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Returns the ConfigMaps that hold a controller's intents. */
   public static List<ObjectNode> configMaps(ClusterApi api, String namespace) {
@@ -55,13 +55,14 @@ public record StoredIntent(
       throw ErrorKind.UNSUPPORTED.error("%s is not an intent that this version can read", place);
     }
     try {
-      JsonNode stored = JSON.readTree(configMap.path("data").path(ENTRY).asText());
+      JsonNode stored = Json.parse(configMap.path("data").path(ENTRY).asText());
       return new StoredIntent(
-          readSpec(stored.required("spec")),
+          VolumeSpecs.read(stored.required("spec")),
           stored.required("classUid").asText(),
           stored.withObjectProperty("volumeFields"),
-          Meta.strings(stored.path("choices")));
-    } catch (JsonProcessingException | RuntimeException e) {
+          Json.textMap(stored.path("choices")),
+          stored.path("abandoned").asBoolean());
+    } catch (RuntimeException e) {
       throw ErrorKind.INVALID.error("%s is not a valid intent", place).withCause(e);
     }
   }
@@ -69,12 +70,16 @@ public record StoredIntent(
   public StoredIntent withChoice(String key, String value) {
     Map<String, String> more = new TreeMap<>(choices);
     more.put(key, value);
-    return new StoredIntent(spec, classUid, volumeFields, more);
+    return new StoredIntent(spec, classUid, volumeFields, more, abandoned);
+  }
+
+  public StoredIntent asAbandoned() {
+    return new StoredIntent(spec, classUid, volumeFields, choices, true);
   }
 
   public ObjectNode toConfigMap(String namespace) {
-    ObjectNode stored = JSON.createObjectNode().put("classUid", classUid);
-    stored.set("spec", writeSpec(spec));
+    ObjectNode stored = Json.object().put("classUid", classUid).put("abandoned", abandoned);
+    stored.set("spec", VolumeSpecs.write(spec));
     stored.set("volumeFields", volumeFields);
     choices.forEach(stored.putObject("choices")::put);
     ObjectNode configMap = Kind.CONFIG_MAP.object(namespace, configMapName(spec.name()));
@@ -82,52 +87,7 @@ public record StoredIntent(
         .withObject("/metadata/labels")
         .put(Marks.INTENT, FORMAT)
         .put(Marks.MANAGED_BY, Marks.DAVIT);
-    configMap.putObject("data").put(ENTRY, stored.toString());
+    configMap.putObject("data").put(ENTRY, Json.write(stored));
     return configMap;
-  }
-
-  private static ObjectNode writeSpec(VolumeSpec spec) {
-    ObjectNode tree = JSON.createObjectNode();
-    tree.put("name", spec.name()).put("provisioner", spec.provisioner());
-    tree.put("sizeBytes", spec.sizeBytes()).put("volumeMode", spec.volumeMode().name());
-    spec.limitBytes().ifPresent(bytes -> tree.put("limitBytes", bytes));
-    spec.parameters().forEach(tree.putObject("parameters")::put);
-    spec.accessModes().forEach(mode -> tree.withArrayProperty("accessModes").add(mode.name()));
-    spec.mountOptions().forEach(tree.putArray("mountOptions")::add);
-    spec.fsType().ifPresent(type -> tree.put("fsType", type));
-    spec.className().ifPresent(name -> tree.put("className", name));
-    spec.claim().ifPresent(claim -> tree.put("claim", claim.toString()));
-    spec.claimUid().ifPresent(uid -> tree.put("claimUid", uid));
-    spec.groupId().ifPresent(id -> tree.put("groupId", id));
-    spec.selectedNode().ifPresent(node -> tree.put("selectedNode", node));
-    for (SecretUse use : SecretUse.values()) {
-      spec.secretRef(use)
-          .ifPresent(ref -> tree.withObjectProperty("secrets").put(use.name(), ref.toString()));
-    }
-    return tree;
-  }
-
-  private static VolumeSpec readSpec(JsonNode tree) {
-    VolumeSpec.Builder spec =
-        VolumeSpec.builder(tree.required("name").asText(), tree.required("provisioner").asText())
-            .sizeBytes(tree.required("sizeBytes").asLong())
-            .volumeMode(VolumeMode.valueOf(tree.required("volumeMode").asText()))
-            .parameters(Meta.strings(tree.path("parameters")))
-            .accessModes(
-                tree.path("accessModes")
-                    .valueStream()
-                    .map(mode -> AccessMode.valueOf(mode.asText()))
-                    .toList())
-            .mountOptions(tree.path("mountOptions").valueStream().map(JsonNode::asText).toList());
-    tree.optional("limitBytes").map(JsonNode::asLong).ifPresent(spec::limitBytes);
-    tree.optional("fsType").map(JsonNode::asText).ifPresent(spec::fsType);
-    tree.optional("className").map(JsonNode::asText).ifPresent(spec::className);
-    tree.optional("claim").map(JsonNode::asText).map(ObjectRef::parse).ifPresent(spec::claim);
-    tree.optional("claimUid").map(JsonNode::asText).ifPresent(spec::claimUid);
-    tree.optional("groupId").map(JsonNode::asInt).ifPresent(spec::groupId);
-    tree.optional("selectedNode").map(JsonNode::asText).ifPresent(spec::selectedNode);
-    Meta.strings(tree.path("secrets"))
-        .forEach((use, ref) -> spec.secretRef(SecretUse.valueOf(use), ObjectRef.parse(ref)));
-    return spec.build();
   }
 }

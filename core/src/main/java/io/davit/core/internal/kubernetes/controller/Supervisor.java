@@ -1,0 +1,179 @@
+package io.davit.core.internal.kubernetes.controller;
+
+import io.davit.api.StorageException;
+import io.davit.core.Davit;
+import io.davit.core.DavitBuilder;
+import io.davit.core.DavitListener;
+import io.davit.core.PluginStatus;
+import io.davit.core.internal.host.Threads;
+import io.davit.core.internal.kubernetes.ClusterApi;
+import io.davit.core.internal.kubernetes.ClusterStore;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs a term whenever this controller holds the Lease. On losing it, the supervisor closes the
+ * runtime too, which ends every call to a back end, and stands by with a new one.
+ */
+public final class Supervisor implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
+  private static final long LOOK_MILLIS = 50;
+
+  private final ClusterApi api;
+  private final DavitBuilder runtimes;
+  private final ControllerSettings settings;
+  private final Election election;
+  private final Thread thread = Threads.named("controller-supervisor").newThread(this::run);
+  private final CountDownLatch stopping = new CountDownLatch(1);
+  private final List<Meter> gauges = new ArrayList<>();
+  private volatile Davit runtime;
+  private volatile @Nullable Term term;
+
+  /** Checks the settings against the plugins and the cluster, and changes nothing. */
+  public Supervisor(ClusterApi api, DavitBuilder builder, ControllerSettings settings) {
+    this.api = api;
+    this.settings = settings;
+    runtimes =
+        builder
+            .copy()
+            .installation(api.installation())
+            .namespace(settings.namespace())
+            .store(new ClusterStore(api))
+            .listener(
+                new DavitListener() {
+                  @Override
+                  public void pluginChanged(PluginStatus plugin) {
+                    Optional.ofNullable(term).ifPresent(current -> current.queueEverything(true));
+                  }
+                });
+    runtime = withPluginsLoaded(runtimes);
+    try {
+      TakeOver.check(settings.takeOver(), runtime);
+    } catch (RuntimeException e) {
+      runtime.close();
+      throw e;
+    }
+    String identity = runtime.nodeName() + "_" + UUID.randomUUID();
+    election = new Election(api, settings.namespace(), identity, settings.timing().lease());
+  }
+
+  /** Loading them now shows a broken one at the start, and keeps the first claim from waiting. */
+  private static Davit withPluginsLoaded(DavitBuilder builder) {
+    Davit built = builder.build();
+    built.plugins();
+    return built;
+  }
+
+  /** Joins the election, or fails and closes. */
+  public void start() {
+    try {
+      election.start();
+    } catch (RuntimeException e) {
+      election.close();
+      runtime.close();
+      throw e;
+    }
+    gauge("davit.controller.leader", current -> 1);
+    gauge("davit.controller.queued", Term::queued);
+    gauge("davit.controller.intents", Term::unfinished);
+    LOG.info(
+        "Davit {} has started as installation {} in namespace {}",
+        Davit.version(),
+        runtime.installationId(),
+        settings.namespace());
+    thread.start();
+  }
+
+  private void gauge(String name, ToIntFunction<Term> value) {
+    gauges.add(
+        Gauge.builder(name, () -> Optional.ofNullable(term).map(value::applyAsInt).orElse(0))
+            .register(settings.meters()));
+  }
+
+  public boolean isLeader() {
+    return term != null && election.tenure().isPresent();
+  }
+
+  public boolean isHealthy() {
+    return thread.isAlive();
+  }
+
+  public boolean isReady() {
+    Term current = term;
+    boolean able = election.tenure().isEmpty() || (current != null && current.isWorking());
+    return able && isHealthy() && election.isInTouch() && stopping.getCount() > 0;
+  }
+
+  private void run() {
+    try {
+      do {
+        Optional<Election.Tenure> tenure = election.tenure();
+        if (tenure.isPresent() && !lead(tenure.get())) {
+          runtime.close();
+          runtime = withPluginsLoaded(runtimes);
+        }
+      } while (!stopsWithin(LOOK_MILLIS));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (RuntimeException e) {
+      LOG.error("the controller has failed", e);
+    } finally {
+      runtime.close();
+      election.close();
+    }
+  }
+
+  /** Returns false if the Lease was lost. */
+  private boolean lead(Election.Tenure tenure) throws InterruptedException {
+    LOG.info("this controller is the leader");
+    try (Term current = new Term(api.guardedBy(tenure::require), runtime, settings)) {
+      term = current;
+      current.start();
+      while (tenure.holds()) {
+        if (stopsWithin(LOOK_MILLIS)) {
+          current.drain();
+          return true;
+        }
+      }
+    } catch (StorageException e) {
+      LOG.error("cannot start work: {}", Reporter.forOperator(e));
+      stopsWithin(settings.timing().firstRetry().toMillis() * 5);
+      return true;
+    } finally {
+      term = null;
+    }
+    LOG.warn("this controller has lost the Lease; it has stopped work and is standing by");
+    return false;
+  }
+
+  private boolean stopsWithin(long millis) throws InterruptedException {
+    return stopping.await(millis, TimeUnit.MILLISECONDS);
+  }
+
+  /** Waits until the controller has been closed, or has failed. */
+  public void awaitEnd() throws InterruptedException {
+    thread.join();
+  }
+
+  @Override
+  public void close() {
+    stopping.countDown();
+    try {
+      awaitEnd();
+    } catch (InterruptedException e) {
+      thread.interrupt();
+      Thread.currentThread().interrupt();
+    }
+    gauges.forEach(settings.meters()::remove);
+  }
+}

@@ -1,0 +1,87 @@
+package io.davit.core.internal.kubernetes.controller;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.core.internal.kubernetes.ClusterApi;
+import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.kubernetes.Marks;
+import io.davit.core.kubernetes.KubernetesController;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+class LeadershipTest extends ControllerFixture {
+  @Test
+  void aLeaderThatCannotRenewStopsItsCallsAndComesBackLater() {
+    lease = Duration.ofSeconds(2);
+    holdAt("provisioned");
+    Supervisor controller = start();
+    String volume = claim("data", "fast");
+    awaitCalls("provisioned", 1);
+    server.refuse("\\w+ leases/.*", 500, Integer.MAX_VALUE);
+    awaitCalls("interrupted", 1);
+    assertThat(controller.isLeader()).isFalse();
+    assertThat(controller.isReady()).isFalse();
+    assertThat(controller.isHealthy()).isTrue();
+    assertThat(admin.list(Kind.VOLUME, "")).isEmpty();
+    backEnd.script.clear();
+    server.heal();
+    provisioned(volume);
+    assertThat(backEnd.volumes).hasSize(1);
+  }
+
+  @Test
+  void aRivalsLeaseIsRespectedWhateverItsClockSaysUntilItFallsSilent() {
+    lease = Duration.ofSeconds(2);
+    ObjectNode held = Kind.LEASE.object("davit", Marks.LEASE);
+    held.set(
+        "spec",
+        json(
+            "{'holderIdentity':'rival','leaseDurationSeconds':3600,'renewTime':'2001-01-01T00:00:00.000000Z'}"));
+    admin.create(Kind.LEASE, held);
+    Supervisor standby = start();
+    String volume = claim("data", "fast");
+    eventually(() -> assertThat(server.requests("GET leases/.*")).hasSizeGreaterThan(2));
+    assertThat(standby.isLeader()).isFalse();
+    assertThat(server.requests("(?!GET (leases|namespaces)/).*")).isEmpty();
+    admin.patch(Kind.LEASE, held, json("{'spec':{'leaseDurationSeconds':1}}"));
+    provisioned(volume);
+  }
+
+  @Test
+  void aHostStartsItWithItsOwnClientAndGetsTheLeaseAndItsMetersBack() {
+    try (KubernetesController controller =
+        KubernetesController.builder(client, runtime())
+            .namespace("davit")
+            .meterRegistry(meters)
+            .start()) {
+      provisioned(claim("data", "fast"));
+      assertThat(controller.isLeader()).isTrue();
+      assertThat(meters.get("davit.controller.leader").gauge().value()).isOne();
+      assertThat(meters.get("davit.operations").tag("operation", "provision").timer().count())
+          .isOne();
+    }
+    assertThat(
+            new ClusterApi(client)
+                .find(Kind.LEASE, "davit", Marks.LEASE)
+                .orElseThrow()
+                .at("/spec/holderIdentity")
+                .asText())
+        .isEmpty();
+    assertThat(meters.find("davit.controller.leader").gauge()).isNull();
+    eventually(
+        () ->
+            assertThat(Thread.getAllStackTraces().keySet())
+                .noneMatch(thread -> thread.getName().startsWith("davit-controller")));
+  }
+
+  @Test
+  void aWrongSettingOrAMissingRightFailsTheStart() {
+    assertThatThrownBy(() -> start("kubernetes.io/gluster"))
+        .hasMessageContaining("stand in for kubernetes.io/glusterfs");
+    server.refuse("POST leases", 403, 1);
+    assertThatThrownBy(this::start)
+        .hasMessageContaining("cannot create Lease davit/davit-controller: it is forbidden");
+  }
+}
