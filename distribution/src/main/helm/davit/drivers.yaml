@@ -1,0 +1,9 @@
+# The CSIDriver spec of each shipped plugin, as `davit plugins describe ID -o csidriver` prints it.
+azurefile.davit.io:
+  {attachRequired: false, podInfoOnMount: false, fsGroupPolicy: File, volumeLifecycleModes: [Persistent]}
+glusterfs.davit.io:
+  {attachRequired: false, podInfoOnMount: false, fsGroupPolicy: None, volumeLifecycleModes: [Persistent]}
+iscsi.davit.io:
+  {attachRequired: true, podInfoOnMount: false, fsGroupPolicy: File, seLinuxMount: true, volumeLifecycleModes: [Persistent]}
+local.davit.io:
+  {attachRequired: false, podInfoOnMount: false, fsGroupPolicy: File, volumeLifecycleModes: [Persistent]}

@@ -1,0 +1,124 @@
+{{- define "davit.name" -}}
+{{- default .Release.Name .Values.nameOverride | trunc 40 | trimSuffix "-" -}}
+{{- end }}
+
+{{- define "davit.selector" -}}
+app.kubernetes.io/name: davit
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "davit.labels" -}}
+{{ include "davit.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end }}
+
+{{- /* The templates below take (list $ PART), where PART is "controller" or "node". */}}
+
+{{- define "davit.podMetadata" -}}
+{{- $root := first . }}{{ $own := get $root.Values (last .) -}}
+labels:
+  {{- include "davit.labels" $root | nindent 2 }}
+  app.kubernetes.io/component: {{ last . }}
+  {{- with $own.podLabels }}{{ toYaml . | nindent 2 }}{{ end }}
+{{- with $own.podAnnotations }}
+annotations: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{- define "davit.podSettings" -}}
+{{- $root := first . }}{{ $own := get $root.Values (last .) -}}
+serviceAccountName: {{ include "davit.name" $root }}-{{ last . }}
+enableServiceLinks: false
+nodeSelector: {{- merge (dict) $own.nodeSelector (dict "kubernetes.io/os" "linux") | toYaml | nindent 2 }}
+{{- if $own.hostNetwork }}
+hostNetwork: true
+dnsPolicy: ClusterFirstWithHostNet
+{{- end }}
+{{- range $field := list "priorityClassName" "tolerations" "affinity" }}
+{{- with get $own $field }}
+{{ dict $field . | toYaml }}
+{{- end }}
+{{- end }}
+{{- with $root.Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "davit.container" -}}
+{{- $root := first . }}{{ $own := get $root.Values (last .) }}{{ $image := $root.Values.image -}}
+image: "{{ required "set image.repository to where you pushed Davit's image" $image.repository }}:{{ default $root.Chart.AppVersion $image.tag }}"
+imagePullPolicy: {{ $image.pullPolicy }}
+env:
+  - name: DAVIT_NODE_NAME
+    valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+  - name: DAVIT_JAVA_OPTS
+    value: {{ printf "-XX:+ExitOnOutOfMemoryError %s" $own.javaOptions | quote }}
+  {{- with $root.Values.apiServer.host }}
+  - name: KUBERNETES_SERVICE_HOST
+    value: {{ quote . }}
+  - name: KUBERNETES_SERVICE_PORT
+    value: {{ quote $root.Values.apiServer.port }}
+  {{- end }}
+  {{- with $own.env }}{{ toYaml . | nindent 2 }}{{ end }}
+ports:
+  - {name: http, containerPort: {{ $own.port }}}
+startupProbe:
+  httpGet: {path: /healthz, port: http}
+  periodSeconds: 2
+  timeoutSeconds: 5
+  failureThreshold: 150
+livenessProbe:
+  httpGet: {path: /healthz, port: http}
+  periodSeconds: 20
+  timeoutSeconds: 10
+  failureThreshold: 5
+readinessProbe:
+  httpGet: {path: /readyz, port: http}
+  periodSeconds: 5
+  timeoutSeconds: 5
+resources: {{- toYaml $own.resources | nindent 2 }}
+terminationMessagePolicy: FallbackToLogsOnError
+{{- end }}
+
+{{- define "davit.args" -}}
+{{- $root := first . }}{{ $own := get $root.Values (last .) -}}
+- {{ last . }}
+- {{ printf "--home=%s" $root.Values.node.home | quote }}
+- --http=:{{ $own.port }}
+- --log-format={{ $root.Values.logFormat }}
+- --plugins=/opt/davit/plugins
+{{- if $root.Values.extraPlugins.volume }}
+- {{ printf "--plugins=/opt/extra-plugins/%s" $root.Values.extraPlugins.directory | quote }}
+{{- end }}
+{{- if not $root.Values.local.enabled }}
+- --no-local
+{{- end }}
+{{- range $root.Values.barredRanges }}
+- {{ printf "--bar-range=%s" . | quote }}
+{{- end }}
+{{- range $own.extraArgs }}
+- {{ quote . }}
+{{- end }}
+{{- end }}
+
+{{- /* These two take $. */}}
+
+{{- define "davit.volumeMounts" -}}
+- {name: tmp, mountPath: /tmp}
+{{- if .Values.extraPlugins.volume }}
+- {name: extra-plugins, mountPath: /opt/extra-plugins, readOnly: true}
+{{- end }}
+{{- end }}
+
+{{- define "davit.volumes" -}}
+- {name: tmp, emptyDir: {}}
+{{- with .Values.extraPlugins.volume }}
+- name: extra-plugins
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}

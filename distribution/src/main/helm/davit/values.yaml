@@ -1,0 +1,88 @@
+# The start of every object's name; by default the release's name.
+nameOverride: ""
+
+image:
+  # Required: where you pushed the image that `mvn -Pimage package` builds.
+  repository: ""
+  # By default the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets.
+  pullSecrets: []
+
+# The API server's address, for pods that cannot reach the `kubernetes` Service.
+apiServer:
+  host: ""
+  port: 6443
+
+# text or json.
+logFormat: text
+
+# Ranges that classes and volumes may not reach, besides the link-local ones.
+barredRanges: []
+
+# The `local` plugin, for one-node clusters only. The controller then shares node.home with the
+# agent, and runs as root with three capabilities, since it has to delete the files of any user.
+local:
+  enabled: false
+
+extraPlugins:
+  # A volume source that holds plugin jars, such as {hostPath: {path: /opt/davit-plugins}}.
+  # Jars that appear, change or go in it are followed without a restart.
+  volume: {}
+  # A folder within that volume.
+  directory: ""
+  # CSIDriver specs by driver name, from `davit plugins describe ID -o csidriver`.
+  drivers: {}
+
+controller:
+  enabled: true
+  replicas: 1
+  # In-tree provisioners to serve, such as kubernetes.io/glusterfs.
+  takeOver: []
+  # Whether it may watch pods.
+  watchPods: true
+  # Whether it may write Secrets outside its own namespace, which Azure Files needs.
+  writeSecrets: false
+  # The namespaces in which it may use Secrets; empty means all.
+  secretNamespaces: []
+  hostNetwork: false
+  # Serves /healthz, /readyz and /metrics.
+  port: 9870
+  priorityClassName: system-cluster-critical
+  javaOptions: -XX:MaxRAMPercentage=50
+  resources:
+    requests: {cpu: 20m, memory: 192Mi}
+    limits: {memory: 768Mi}
+  extraArgs: []
+  env: []
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+node:
+  enabled: true
+  kubeletDirectory: /var/lib/kubelet
+  # Where each node keeps its records of staged volumes.
+  home: /var/lib/davit
+  # The process whose namespaces and cgroups mount helpers join.
+  hostProcess: 1
+  hostNetwork: true
+  # Serves /healthz, /readyz and /metrics.
+  port: 9871
+  priorityClassName: system-node-critical
+  javaOptions: -Xmx128m
+  # Mount helpers run outside the pod, and do not count here.
+  resources:
+    requests: {cpu: 10m, memory: 130Mi}
+    limits: {memory: 384Mi}
+  extraArgs: []
+  env: []
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations:
+    - operator: Exists
+  affinity: {}

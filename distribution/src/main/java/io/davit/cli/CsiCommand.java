@@ -1,0 +1,64 @@
+package io.davit.cli;
+
+import io.davit.api.ErrorKind;
+import io.davit.core.DavitBuilder;
+import io.davit.core.internal.catalog.Ledger;
+import io.davit.core.micrometer.DavitMetrics;
+import io.davit.csi.CsiServer;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+@Command(name = "csi", description = "Serve one plugin to any CSI client.")
+final class CsiCommand implements Callable<Integer> {
+  @ParentCommand private DavitCommand davit;
+  @Mixin private ServiceOptions service;
+  @Mixin private HostOptions host;
+
+  @Option(
+      names = "--plugin",
+      paramLabel = "ID",
+      required = true,
+      description = "The plugin, by id or driver name.")
+  private String plugin = "";
+
+  @Option(
+      names = "--endpoint",
+      paramLabel = "unix://PATH",
+      required = true,
+      description = "The socket to listen on.")
+  private String endpoint = "";
+
+  @Override
+  public Integer call() throws InterruptedException {
+    davit.logAsServer();
+    Path socket = DavitCommand.checked(this::socket);
+    DavitBuilder builder = DavitCommand.checked(() -> host.applyTo(davit.builder()));
+    builder.listener(new DavitMetrics(service.registry()));
+    try (Ledger catalog = Ledger.open(builder);
+        CsiServer server = DavitCommand.checked(() -> CsiServer.start(catalog, plugin, socket));
+        ServiceOptions.Endpoints unused = service.start(server::isReachable, server::isReachable)) {
+      Serving.untilSignal(
+          () -> {
+            server.close();
+            catalog.close();
+          },
+          server::isReachable);
+    }
+    throw ErrorKind.FAILED.error("the socket %s has been removed", socket);
+  }
+
+  /** Takes the forms that CSI clients use: {@code unix:///a}, {@code unix:/a} and {@code /a}. */
+  private Path socket() {
+    String path = endpoint.replaceFirst("^unix:(//)?", "");
+    if (path.endsWith("/")
+        || !(path.startsWith("/") || (endpoint.startsWith("unix:") && !path.isEmpty()))) {
+      throw ErrorKind.INVALID.error(
+          "--endpoint: \"%s\" is not a Unix socket such as unix:///run/davit/csi.sock", endpoint);
+    }
+    return Path.of(path).toAbsolutePath().normalize();
+  }
+}

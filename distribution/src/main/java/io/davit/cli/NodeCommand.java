@@ -1,0 +1,85 @@
+package io.davit.cli;
+
+import io.davit.api.ErrorKind;
+import io.davit.core.DavitBuilder;
+import io.davit.core.internal.kubernetes.Clients;
+import io.davit.core.internal.kubernetes.ClusterApi;
+import io.davit.core.internal.kubernetes.ClusterStore;
+import io.davit.core.micrometer.DavitMetrics;
+import io.davit.csi.ClusterVolumes;
+import io.davit.csi.NodeAgent;
+import io.davit.csi.VolumeLookup;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+@Command(name = "node", description = "Serve CSI to kubelet, one driver per plugin.")
+final class NodeCommand implements Callable<Integer> {
+  @ParentCommand private DavitCommand davit;
+  @Mixin private ServiceOptions service;
+  @Mixin private HostOptions host;
+
+  @Option(
+      names = "--kubelet-dir",
+      paramLabel = "DIR",
+      description = "kubelet's root directory; default: /var/lib/kubelet.")
+  private Path kubeletDirectory = Path.of("/var/lib/kubelet");
+
+  @Option(
+      names = "--kubeconfig",
+      paramLabel = "FILE",
+      description =
+          "The cluster, for Endpoints and davit.io/set annotations; default: the pod's own, or none.")
+  private @Nullable Path kubeconfig;
+
+  @Option(
+      names = "--no-local",
+      description = "Leave out the local plugin, whose data is on this machine.")
+  private boolean noLocal;
+
+  @Override
+  public Integer call() throws InterruptedException {
+    davit.logAsServer();
+    Path kubelet = kubeletDirectory.toAbsolutePath().normalize();
+    DavitBuilder builder = DavitCommand.checked(() -> builder(kubelet));
+    builder.listener(new DavitMetrics(service.registry()));
+    VolumeLookup lookup =
+        hasCluster() ? DavitCommand.checked(() -> useCluster(builder)) : VolumeLookup.NONE;
+    try (NodeAgent agent = NodeAgent.start(builder, kubelet, lookup);
+        ServiceOptions.Endpoints unused = service.start(agent::isAlive, agent::isReady)) {
+      Serving.untilSignal(agent::close, agent::isAlive);
+    }
+    throw ErrorKind.FAILED.error("the agent has stopped; the log above says why");
+  }
+
+  private DavitBuilder builder(Path kubelet) {
+    if (davit.nodeName().isEmpty()) {
+      throw ErrorKind.INVALID.error("give --node-name: the name of this node in the cluster");
+    }
+    if (!Files.isDirectory(kubelet)) {
+      throw ErrorKind.INVALID.error(
+          "%s is not a directory: give kubelet's root directory with --kubelet-dir", kubelet);
+    }
+    return host.applyTo(davit.builder().localPlugin(!noLocal), kubelet);
+  }
+
+  /** A kubeconfig that merely lies in root's home may be that of another cluster. */
+  private boolean hasCluster() {
+    return kubeconfig != null
+        || (System.getenv("KUBERNETES_SERVICE_HOST") != null && Clients.isConfigured());
+  }
+
+  /** Contacts nothing yet, so that the agent can unmount while the API server is down. */
+  private VolumeLookup useCluster(DavitBuilder builder) {
+    KubernetesClient client = Clients.connect(Optional.ofNullable(kubeconfig));
+    builder.store(new ClusterStore(new ClusterApi(client)));
+    return new ClusterVolumes(client);
+  }
+}

@@ -1,0 +1,17 @@
+package io.davit.csi;
+
+import io.davit.api.PluginInfo;
+import io.davit.api.Volume;
+import java.nio.file.Path;
+
+/** Where a client needs more of the Node service than the specification asks. */
+interface ClientHabits {
+  ClientHabits NONE = new ClientHabits() {};
+
+  /** Returns whether a reader's access mode may stand for a writer's. */
+  default boolean mayMeanWriting(Volume volume, Access access) {
+    return false;
+  }
+
+  default void afterUnpublish(Path target, PluginInfo plugin) {}
+}

@@ -1,0 +1,382 @@
+package io.davit.csi;
+
+import static io.davit.csi.Calls.required;
+import static io.davit.csi.wire.ControllerServiceCapability.Type.CREATE_DELETE_VOLUME;
+import static io.davit.csi.wire.ControllerServiceCapability.Type.EXPAND_VOLUME;
+import static io.davit.csi.wire.ControllerServiceCapability.Type.LIST_VOLUMES;
+import static io.davit.csi.wire.ControllerServiceCapability.Type.PUBLISH_READONLY;
+import static io.davit.csi.wire.ControllerServiceCapability.Type.PUBLISH_UNPUBLISH_VOLUME;
+import static io.davit.csi.wire.ControllerServiceCapability.Type.SINGLE_NODE_MULTI_WRITER;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Expansion;
+import io.davit.api.ObjectRef;
+import io.davit.api.PluginInfo;
+import io.davit.api.Sizes;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.Capability;
+import io.davit.core.NodeId;
+import io.davit.core.Operation;
+import io.davit.core.VolumeSpec;
+import io.davit.core.Volumes;
+import io.davit.core.internal.catalog.Ledger;
+import io.davit.core.internal.claims.VolumeObject;
+import io.davit.csi.wire.CapacityRange;
+import io.davit.csi.wire.ControllerExpandVolumeRequest;
+import io.davit.csi.wire.ControllerExpandVolumeResponse;
+import io.davit.csi.wire.ControllerGetCapabilitiesResponse;
+import io.davit.csi.wire.ControllerGrpc;
+import io.davit.csi.wire.ControllerPublishVolumeRequest;
+import io.davit.csi.wire.ControllerPublishVolumeResponse;
+import io.davit.csi.wire.ControllerServiceCapability;
+import io.davit.csi.wire.ControllerUnpublishVolumeRequest;
+import io.davit.csi.wire.CreateVolumeRequest;
+import io.davit.csi.wire.CreateVolumeResponse;
+import io.davit.csi.wire.CsiVolume;
+import io.davit.csi.wire.DeleteVolumeRequest;
+import io.davit.csi.wire.ListVolumesRequest;
+import io.davit.csi.wire.ListVolumesResponse;
+import io.davit.csi.wire.Nothing;
+import io.davit.csi.wire.ValidateVolumeCapabilitiesRequest;
+import io.davit.csi.wire.ValidateVolumeCapabilitiesResponse;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * CSI's Controller service for one plugin. A volume's id is its handle; the catalog has the rest.
+ */
+final class ControllerService extends ControllerGrpc.ControllerImplBase {
+  private static final Nothing DONE = Nothing.getDefaultInstance();
+  private static final String TOKEN_PREFIX = "after:";
+  private static final int LARGEST_PAGE = 1000;
+
+  private final Driver driver;
+  private final Calls calls;
+  private final Ledger ledger;
+  private final Attachments attachments;
+
+  ControllerService(Driver driver, Ledger ledger) {
+    this.driver = driver;
+    this.calls = driver.calls();
+    this.ledger = ledger;
+    attachments = new Attachments(driver);
+  }
+
+  @Override
+  public void controllerGetCapabilities(
+      Nothing request, StreamObserver<ControllerGetCapabilitiesResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.INSPECT,
+        "capabilities",
+        () -> {
+          ControllerGetCapabilitiesResponse.Builder response =
+              ControllerGetCapabilitiesResponse.newBuilder();
+          capabilities()
+              .forEach(
+                  type ->
+                      response.addCapabilities(
+                          ControllerServiceCapability.newBuilder()
+                              .setRpc(ControllerServiceCapability.Rpc.newBuilder().setType(type))));
+          return response.build();
+        });
+  }
+
+  @Override
+  public void createVolume(
+      CreateVolumeRequest request, StreamObserver<CreateVolumeResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.PROVISION,
+        request.getName(),
+        () -> {
+          offered(CREATE_DELETE_VOLUME);
+          VolumeSpec spec = CreateRequests.read(request, driver.info());
+          Volume volume =
+              calls.alone(
+                  spec.name(), () -> ledger.provision(using(request.getSecretsMap()), spec));
+          return CreateVolumeResponse.newBuilder().setVolume(describe(volume)).build();
+        });
+  }
+
+  @Override
+  public void deleteVolume(DeleteVolumeRequest request, StreamObserver<Nothing> caller) {
+    calls.answer(
+        caller,
+        Operation.DELETE,
+        request.getVolumeId(),
+        () -> {
+          offered(CREATE_DELETE_VOLUME);
+          String id = required("volume_id", request.getVolumeId());
+          return calls.alone(
+              id,
+              () -> {
+                ledger
+                    .find(driver.name(), id)
+                    .ifPresent(
+                        volume -> {
+                          refuseIfInUse(volume);
+                          ledger.delete(using(request.getSecretsMap()), volume.name());
+                        });
+                return DONE;
+              });
+        });
+  }
+
+  @Override
+  public void controllerPublishVolume(
+      ControllerPublishVolumeRequest request,
+      StreamObserver<ControllerPublishVolumeResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.ATTACH,
+        request.getVolumeId(),
+        () -> {
+          offered(PUBLISH_UNPUBLISH_VOLUME);
+          String id = required("volume_id", request.getVolumeId());
+          String nodeId = required("node_id", request.getNodeId());
+          Access access = Access.of(request.getVolumeCapability()).checkedFor(driver.info());
+          return calls.alone(
+              id,
+              () -> {
+                Volume volume = existing(id);
+                NodeId node =
+                    attachable(nodeId)
+                        .orElseThrow(
+                            () ->
+                                ErrorKind.NOT_FOUND.error(
+                                    "\"%s\" is not the id of a node that %s can attach to, which is NAME/IDENTITY",
+                                    nodeId, driver.name()));
+                Map<String, String> result =
+                    attachments.attach(
+                        using(request.getSecretsMap()),
+                        volume,
+                        node,
+                        access.checkedFor(volume),
+                        request.getReadonly() || access.readOnly());
+                return ControllerPublishVolumeResponse.newBuilder()
+                    .putAllPublishContext(result)
+                    .build();
+              });
+        });
+  }
+
+  @Override
+  public void controllerUnpublishVolume(
+      ControllerUnpublishVolumeRequest request, StreamObserver<Nothing> caller) {
+    calls.answer(
+        caller,
+        Operation.DETACH,
+        request.getVolumeId(),
+        () -> {
+          offered(PUBLISH_UNPUBLISH_VOLUME);
+          String id = required("volume_id", request.getVolumeId());
+          return calls.alone(
+              id,
+              () -> {
+                ledger
+                    .find(driver.name(), id)
+                    .ifPresent(
+                        volume -> {
+                          Set<String> nodes =
+                              request.getNodeId().isEmpty()
+                                  ? attachments.nodesOf(volume)
+                                  : Set.of(request.getNodeId());
+                          nodes.stream()
+                              .flatMap(node -> attachable(node).stream())
+                              .forEach(
+                                  node ->
+                                      attachments.detach(
+                                          using(request.getSecretsMap()), volume, node));
+                        });
+                return DONE;
+              });
+        });
+  }
+
+  @Override
+  public void validateVolumeCapabilities(
+      ValidateVolumeCapabilitiesRequest request,
+      StreamObserver<ValidateVolumeCapabilitiesResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.VALIDATE,
+        request.getVolumeId(),
+        () -> {
+          String id = required("volume_id", request.getVolumeId());
+          List<Access> wanted = Access.allOf(request.getVolumeCapabilitiesList());
+          return confirm(request, wanted, existing(id));
+        });
+  }
+
+  @Override
+  public void listVolumes(ListVolumesRequest request, StreamObserver<ListVolumesResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.LIST,
+        "volumes",
+        () -> {
+          offered(LIST_VOLUMES);
+          return page(request.getStartingToken(), request.getMaxEntries());
+        });
+  }
+
+  @Override
+  public void controllerExpandVolume(
+      ControllerExpandVolumeRequest request,
+      StreamObserver<ControllerExpandVolumeResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.EXPAND,
+        request.getVolumeId(),
+        () -> {
+          offered(EXPAND_VOLUME);
+          String id = required("volume_id", request.getVolumeId());
+          CapacityRange range = CreateRequests.checked(request.getCapacityRange());
+          if (range.getRequiredBytes() == 0 && range.getLimitBytes() == 0) {
+            throw ErrorKind.INVALID.error("capacity_range is missing");
+          }
+          Expansion grown =
+              calls.alone(id, () -> expand(using(request.getSecretsMap()), existing(id), range));
+          return ControllerExpandVolumeResponse.newBuilder()
+              .setCapacityBytes(grown.sizeBytes())
+              .setNodeExpansionRequired(grown.nodeStepNeeded())
+              .build();
+        });
+  }
+
+  private Expansion expand(Volumes runtime, Volume volume, CapacityRange range) {
+    if (range.getLimitBytes() > 0 && volume.sizeBytes() > range.getLimitBytes()) {
+      throw ErrorKind.OUT_OF_RANGE.error(
+          "volume %s already has %s, and cannot shrink",
+          volume.name(), Sizes.format(volume.sizeBytes()));
+    }
+    return ledger.expand(runtime, volume.name(), range.getRequiredBytes());
+  }
+
+  private ValidateVolumeCapabilitiesResponse confirm(
+      ValidateVolumeCapabilitiesRequest request, List<Access> wanted, Volume volume) {
+    ValidateVolumeCapabilitiesResponse.Builder response =
+        ValidateVolumeCapabilitiesResponse.newBuilder();
+    PluginInfo plugin = driver.info();
+    try {
+      wanted.forEach(access -> access.checkedFor(plugin).checkedFor(volume));
+    } catch (StorageException refusal) {
+      return response.setMessage(refusal.getMessage()).build();
+    }
+    Map<String, String> context = VolumeContext.of(volume);
+    Map<String, String> told =
+        VolumeContext.read(driver.name(), volume.handle(), request.getVolumeContextMap())
+            .attributes();
+    if (!context.entrySet().containsAll(told.entrySet())) {
+      return response.setMessage("volume_context is not that of this volume").build();
+    }
+    if (request.getModifiableParametersCount() > 0) {
+      return response.setMessage("mutable_parameters are not offered").build();
+    }
+    // Parameters are left out of the answer, which is how CSI says that they were not checked.
+    return response
+        .setConfirmed(
+            ValidateVolumeCapabilitiesResponse.Confirmed.newBuilder()
+                .putAllVolumeContext(request.getVolumeContextMap())
+                .addAllVolumeCapabilities(request.getVolumeCapabilitiesList()))
+        .build();
+  }
+
+  /** The token is the last name, so a volume that comes or goes meanwhile shifts no other. */
+  private ListVolumesResponse page(String token, int maxEntries) {
+    if (maxEntries < 0) {
+      throw ErrorKind.INVALID.error("max_entries is negative");
+    }
+    if (!token.isEmpty() && !token.startsWith(TOKEN_PREFIX)) {
+      throw Status.ABORTED
+          .withDescription("starting_token is not one of ours: list from the start")
+          .asRuntimeException();
+    }
+    int size = maxEntries == 0 ? LARGEST_PAGE : Math.min(maxEntries, LARGEST_PAGE);
+    List<Volume> found =
+        ledger.list(
+            driver.name(), token.isEmpty() ? "" : token.substring(TOKEN_PREFIX.length()), size + 1);
+    ListVolumesResponse.Builder response = ListVolumesResponse.newBuilder();
+    found.stream()
+        .limit(size)
+        .forEach(
+            volume ->
+                response.addEntries(
+                    ListVolumesResponse.Entry.newBuilder().setVolume(describe(volume))));
+    if (found.size() > size) {
+      response.setNextToken(TOKEN_PREFIX + found.get(size - 1).name());
+    }
+    return response.build();
+  }
+
+  private void refuseIfInUse(Volume volume) {
+    Optional<ObjectRef> claim = ledger.catalog().volume(volume.name()).flatMap(VolumeObject::claim);
+    if (claim.isPresent()) {
+      throw ErrorKind.IN_USE.error(
+          "volume %s belongs to the claim %s: use \"davit delete\"", volume.name(), claim.get());
+    }
+    Set<String> nodes = attachments.nodesOf(volume);
+    if (!nodes.isEmpty()) {
+      throw ErrorKind.IN_USE.error("volume %s is attached to %s", volume.name(), nodes);
+    }
+  }
+
+  private Set<ControllerServiceCapability.Type> capabilities() {
+    Set<ControllerServiceCapability.Type> types =
+        EnumSet.noneOf(ControllerServiceCapability.Type.class);
+    if (driver.can(Capability.PROVISION)) {
+      Collections.addAll(types, CREATE_DELETE_VOLUME, LIST_VOLUMES);
+    }
+    if (driver.can(Capability.ATTACH)) {
+      Collections.addAll(types, PUBLISH_UNPUBLISH_VOLUME, PUBLISH_READONLY);
+    }
+    if (driver.can(Capability.EXPAND)) {
+      types.add(EXPAND_VOLUME);
+    }
+    if (driver.tellsWritersApart()) {
+      types.add(SINGLE_NODE_MULTI_WRITER);
+    }
+    return types;
+  }
+
+  private void offered(ControllerServiceCapability.Type capability) {
+    if (!capabilities().contains(capability)) {
+      throw Status.UNIMPLEMENTED
+          .withDescription(driver.name() + " does not offer " + capability.name())
+          .asRuntimeException();
+    }
+  }
+
+  private Volume existing(String id) {
+    return ledger
+        .find(driver.name(), id)
+        .orElseThrow(() -> ErrorKind.NOT_FOUND.error("there is no volume with the id \"%s\"", id));
+  }
+
+  private Volumes using(Map<String, String> secrets) {
+    return Calls.using(driver.runtime(), secrets);
+  }
+
+  /**
+   * There is no list of nodes, but an id without an identity is none that a back end could know.
+   */
+  private static Optional<NodeId> attachable(String id) {
+    return Optional.of(id).filter(text -> text.matches("[^/]+/.+")).map(NodeId::parse);
+  }
+
+  private static CsiVolume describe(Volume volume) {
+    return CsiVolume.newBuilder()
+        .setVolumeId(volume.handle())
+        .setCapacityBytes(volume.sizeBytes())
+        .putAllVolumeContext(VolumeContext.of(volume))
+        .build();
+  }
+}

@@ -1,0 +1,55 @@
+package io.davit.csi;
+
+import io.davit.api.ErrorKind;
+import io.davit.core.Capability;
+import io.davit.core.PluginStatus;
+import io.davit.core.internal.catalog.Ledger;
+import java.nio.file.Path;
+
+/** All three CSI services for one plugin, on one socket. */
+public final class CsiServer implements AutoCloseable {
+  private final Sockets sockets;
+  private final Sockets.Listener listener;
+
+  private CsiServer(Sockets sockets, Sockets.Listener listener) {
+    this.sockets = sockets;
+    this.listener = listener;
+  }
+
+  /** Starts serving. The catalog must stay open until this is closed. */
+  public static CsiServer start(Ledger catalog, String plugin, Path socket) {
+    PluginStatus status = catalog.runtime().plugin(plugin);
+    if (!status.capabilities().contains(Capability.MOUNT)) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "plugin %s mounts nothing itself, so it is no CSI driver; \"davit controller\" can serve it",
+          status.id());
+    }
+    Driver driver = new Driver(catalog.runtime(), status);
+    VolumeLookup lookup = told -> catalog.find(told.driver(), told.handle());
+    Sockets sockets = new Sockets();
+    try {
+      return new CsiServer(
+          sockets,
+          sockets.open(
+              socket,
+              new IdentityService(driver, true),
+              new ControllerService(driver, catalog),
+              new NodeService(driver, lookup, ClientHabits.NONE)));
+    } catch (RuntimeException e) {
+      sockets.close();
+      throw e;
+    }
+  }
+
+  /** Returns false once its socket has been removed, when no client can reach it any more. */
+  public boolean isReachable() {
+    return listener.file().isInPlace();
+  }
+
+  /** Removes the socket, and waits a while for calls under way. Mounts stay up. */
+  @Override
+  public void close() {
+    listener.close();
+    sockets.close();
+  }
+}

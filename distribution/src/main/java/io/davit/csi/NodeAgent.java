@@ -1,0 +1,163 @@
+package io.davit.csi;
+
+import static java.util.Objects.requireNonNull;
+
+import io.davit.api.StorageException;
+import io.davit.api.host.Mounts;
+import io.davit.core.Capability;
+import io.davit.core.Davit;
+import io.davit.core.DavitBuilder;
+import io.davit.core.DavitListener;
+import io.davit.core.PluginStatus;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Serves each plugin that mounts to kubelet, and follows the plugins as they come and go. */
+public final class NodeAgent implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeAgent.class);
+  private static final Duration PLUGIN_WATCH = Duration.ofSeconds(2);
+  private static final Duration SOCKET_WATCH = Duration.ofSeconds(10);
+
+  private final Path kubeletDirectory;
+  private final VolumeLookup lookup;
+  private final Semaphore changes = new Semaphore(0);
+  private final AtomicReference<Mounts> mounts = new AtomicReference<>();
+  private final Map<String, KubeletDriver> drivers = new ConcurrentHashMap<>();
+  private final Map<String, String> lastProblems = new HashMap<>();
+  private final Davit runtime;
+  private final Sockets sockets = new Sockets();
+  private final Thread keeper;
+  private volatile boolean closed;
+
+  private NodeAgent(
+      DavitBuilder builder, Path kubeletDirectory, VolumeLookup lookup, Duration socketWatch) {
+    keeper = new Thread(() -> keep(socketWatch), "davit-node-agent");
+    this.kubeletDirectory = kubeletDirectory;
+    this.lookup = lookup;
+    Semaphore signal = changes;
+    AtomicReference<Mounts> seen = mounts;
+    runtime =
+        builder
+            .copy()
+            .watchPlugins(PLUGIN_WATCH)
+            .listener(
+                new DavitListener() {
+                  @Override
+                  public void pluginChanged(PluginStatus plugin) {
+                    signal.release();
+                  }
+                })
+            .decorate(Mounts.class, service -> seen.updateAndGet(unused -> service))
+            .build();
+  }
+
+  /** Starts serving. It fails if no driver can be served although there is one to serve. */
+  public static NodeAgent start(DavitBuilder builder, Path kubeletDirectory, VolumeLookup lookup) {
+    return start(builder, kubeletDirectory, lookup, SOCKET_WATCH);
+  }
+
+  static NodeAgent start(
+      DavitBuilder builder, Path kubeletDirectory, VolumeLookup lookup, Duration socketWatch) {
+    NodeAgent agent = new NodeAgent(builder, kubeletDirectory, lookup, socketWatch);
+    try {
+      List<StorageException> failures = agent.reconcile();
+      if (!failures.isEmpty() && failures.size() == agent.drivers.size()) {
+        throw failures.get(0);
+      }
+    } catch (RuntimeException e) {
+      agent.close();
+      throw e;
+    }
+    agent.keeper.setDaemon(true);
+    agent.keeper.start();
+    return agent;
+  }
+
+  public boolean isAlive() {
+    return keeper.isAlive();
+  }
+
+  /** Returns whether kubelet has accepted every driver. */
+  public boolean isReady() {
+    return !closed && drivers.values().stream().allMatch(KubeletDriver::isRegistered);
+  }
+
+  /** Deregisters, and waits a while for calls under way. Mounts stay up. */
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+      drivers.values().forEach(KubeletDriver::close);
+    }
+    changes.release();
+    sockets.close();
+    runtime.close();
+  }
+
+  private void keep(Duration socketWatch) {
+    while (!closed) {
+      try {
+        if (changes.tryAcquire(socketWatch.toMillis(), TimeUnit.MILLISECONDS)) {
+          changes.drainPermits();
+        }
+        reconcile();
+      } catch (InterruptedException e) {
+        return;
+      } catch (RuntimeException e) {
+        LOG.error("cannot follow the plugins", e);
+      }
+    }
+  }
+
+  private synchronized List<StorageException> reconcile() {
+    if (closed) {
+      return List.of();
+    }
+    // By id as well as name: a driver that passes from one plugin to another is a new driver.
+    Map<String, PluginStatus> wanted = new TreeMap<>();
+    for (PluginStatus plugin : runtime.plugins()) {
+      if (plugin.state() == PluginStatus.State.LOADED
+          && plugin.capabilities().contains(Capability.MOUNT)) {
+        wanted.put(plugin.info().driverName() + " (plugin " + plugin.id() + ")", plugin);
+      }
+    }
+    for (String key : List.copyOf(drivers.keySet())) {
+      if (!wanted.containsKey(key)) {
+        requireNonNull(drivers.remove(key)).close();
+        LOG.info("{}: withdrawn from kubelet", key);
+      }
+    }
+    List<StorageException> failures = new ArrayList<>();
+    wanted.forEach(
+        (key, plugin) -> {
+          try {
+            drivers.computeIfAbsent(key, unused -> driverFor(plugin)).keepServing();
+            lastProblems.remove(key);
+          } catch (StorageException e) {
+            failures.add(e);
+            if (!e.getMessage().equals(lastProblems.put(key, e.getMessage()))) {
+              LOG.error("{}: {}", key, e.getMessage());
+            }
+          }
+        });
+    return failures;
+  }
+
+  private KubeletDriver driverFor(PluginStatus plugin) {
+    Driver driver = new Driver(runtime, plugin);
+    ClientHabits habits = new KubeletHabits(requireNonNull(mounts.get()));
+    return new KubeletDriver(
+        driver, new NodeService(driver, lookup, habits), sockets, kubeletDirectory);
+  }
+}

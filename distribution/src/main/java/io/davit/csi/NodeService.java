@@ -1,0 +1,427 @@
+package io.davit.csi;
+
+import static io.davit.csi.Calls.required;
+
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
+import io.davit.api.FsGroupPolicy;
+import io.davit.api.Sizes;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
+import io.davit.core.Capability;
+import io.davit.core.MountOptions;
+import io.davit.core.Node;
+import io.davit.core.NodeId;
+import io.davit.core.Operation;
+import io.davit.core.StagedVolume;
+import io.davit.core.Usage;
+import io.davit.core.Volumes;
+import io.davit.core.internal.routing.UserMountOptions;
+import io.davit.csi.wire.NodeExpandVolumeRequest;
+import io.davit.csi.wire.NodeExpandVolumeResponse;
+import io.davit.csi.wire.NodeGetCapabilitiesResponse;
+import io.davit.csi.wire.NodeGetInfoResponse;
+import io.davit.csi.wire.NodeGetVolumeStatsRequest;
+import io.davit.csi.wire.NodeGetVolumeStatsResponse;
+import io.davit.csi.wire.NodeGetVolumeStatsResponse.Amount;
+import io.davit.csi.wire.NodeGetVolumeStatsResponse.Unit;
+import io.davit.csi.wire.NodeGrpc;
+import io.davit.csi.wire.NodePublishVolumeRequest;
+import io.davit.csi.wire.NodeServiceCapability;
+import io.davit.csi.wire.NodeStageVolumeRequest;
+import io.davit.csi.wire.NodeUnpublishVolumeRequest;
+import io.davit.csi.wire.NodeUnstageVolumeRequest;
+import io.davit.csi.wire.Nothing;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** CSI's Node service for one plugin. Each call checks its required fields before anything else. */
+final class NodeService extends NodeGrpc.NodeImplBase {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeService.class);
+  private static final Nothing DONE = Nothing.getDefaultInstance();
+
+  /** Well below kubelet's two minutes, so that it hears of a mount that hangs. */
+  private static final Duration INSPECTION = Duration.ofSeconds(30);
+
+  private final Driver driver;
+  private final Calls calls;
+  private final VolumeLookup lookup;
+  private final ClientHabits habits;
+
+  /** For repairs: kubelet sends a volume's secrets only when it first stages it. */
+  private final Map<String, Volumes> stagedWith = new ConcurrentHashMap<>();
+
+  private volatile boolean answeredWithoutIdentity;
+
+  NodeService(Driver driver, VolumeLookup lookup, ClientHabits habits) {
+    this.driver = driver;
+    this.calls = driver.calls();
+    this.lookup = lookup;
+    this.habits = habits;
+  }
+
+  /** Returns whether the node now has the identity that it lacked when it was last asked. */
+  boolean hasGainedIdentity() {
+    try {
+      boolean gained = answeredWithoutIdentity && node().id(driver.id()).identity().isPresent();
+      if (gained) {
+        answeredWithoutIdentity = false;
+      }
+      return gained;
+    } catch (StorageException stillNone) {
+      return false;
+    }
+  }
+
+  @Override
+  public void nodeGetInfo(Nothing request, StreamObserver<NodeGetInfoResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.INSPECT,
+        "node",
+        () -> NodeGetInfoResponse.newBuilder().setNodeId(nodeId().toString()).build());
+  }
+
+  @Override
+  public void nodeGetCapabilities(
+      Nothing request, StreamObserver<NodeGetCapabilitiesResponse> caller) {
+    calls.answer(caller, Operation.INSPECT, "capabilities", this::capabilities);
+  }
+
+  @Override
+  public void nodeStageVolume(NodeStageVolumeRequest request, StreamObserver<Nothing> caller) {
+    calls.answer(
+        caller,
+        Operation.STAGE,
+        request.getVolumeId(),
+        () -> {
+          String id = required("volume_id", request.getVolumeId());
+          Path staging = absolute("staging_target_path", request.getStagingTargetPath());
+          Access access = Access.of(request.getVolumeCapability()).checkedFor(driver.info());
+          return calls.alone(
+              id,
+              () -> {
+                Volumes runtime = Calls.using(driver.runtime(), request.getSecretsMap());
+                stage(
+                    runtime,
+                    volume(id, request.getVolumeContextMap(), access),
+                    staging,
+                    access,
+                    request.getPublishContextMap());
+                stagedWith.put(id, runtime);
+                return DONE;
+              });
+        });
+  }
+
+  @Override
+  public void nodePublishVolume(NodePublishVolumeRequest request, StreamObserver<Nothing> caller) {
+    calls.answer(
+        caller,
+        Operation.PUBLISH,
+        request.getVolumeId(),
+        () -> {
+          String id = required("volume_id", request.getVolumeId());
+          Path target = absolute("target_path", request.getTargetPath());
+          Access access = Access.of(request.getVolumeCapability()).checkedFor(driver.info());
+          if (request.getStagingTargetPath().isEmpty()) {
+            throw Status.FAILED_PRECONDITION
+                .withDescription("staging_target_path is missing")
+                .asRuntimeException();
+          }
+          Path staging = absolute("staging_target_path", request.getStagingTargetPath());
+          return calls.beside(
+              id, target.toString(), () -> publish(request, access, staging, target));
+        });
+  }
+
+  @Override
+  public void nodeUnpublishVolume(
+      NodeUnpublishVolumeRequest request, StreamObserver<Nothing> caller) {
+    calls.answer(
+        caller,
+        Operation.UNPUBLISH,
+        request.getVolumeId(),
+        () -> {
+          String id = required("volume_id", request.getVolumeId());
+          Path target = absolute("target_path", request.getTargetPath());
+          return calls.beside(
+              id,
+              target.toString(),
+              () -> {
+                node().unpublish(driver.id(), id, target);
+                habits.afterUnpublish(target, driver.info());
+                return DONE;
+              });
+        });
+  }
+
+  @Override
+  public void nodeUnstageVolume(NodeUnstageVolumeRequest request, StreamObserver<Nothing> caller) {
+    calls.answer(
+        caller,
+        Operation.UNSTAGE,
+        request.getVolumeId(),
+        () -> {
+          String id = required("volume_id", request.getVolumeId());
+          Path staging = absolute("staging_target_path", request.getStagingTargetPath());
+          return calls.alone(
+              id,
+              () -> {
+                node().unstage(driver.id(), id, staging);
+                stagedWith.remove(id);
+                return DONE;
+              });
+        });
+  }
+
+  @Override
+  public void nodeGetVolumeStats(
+      NodeGetVolumeStatsRequest request, StreamObserver<NodeGetVolumeStatsResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.INSPECT,
+        request.getVolumeId(),
+        () -> {
+          String id = required("volume_id", request.getVolumeId());
+          // A relative path is one more place where the volume is not.
+          return stats(usage(id, path("volume_path", request.getVolumePath())));
+        });
+  }
+
+  @Override
+  public void nodeExpandVolume(
+      NodeExpandVolumeRequest request, StreamObserver<NodeExpandVolumeResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.EXPAND_ON_NODE,
+        request.getVolumeId(),
+        () -> {
+          String id = required("volume_id", request.getVolumeId());
+          // The record says where the volume is. For a raw device, kubelet may give some other
+          // path.
+          required("volume_path", request.getVolumePath());
+          long size = calls.alone(id, () -> expand(request));
+          return NodeExpandVolumeResponse.newBuilder().setCapacityBytes(size).build();
+        });
+  }
+
+  private Nothing publish(
+      NodePublishVolumeRequest request, Access access, Path staging, Path target) {
+    String id = request.getVolumeId();
+    Volumes runtime =
+        stagedWith.getOrDefault(id, Calls.using(driver.runtime(), request.getSecretsMap()));
+    Optional<Volume> staged = staged(id);
+    staged.ifPresent(access::checkedFor);
+    boolean broken = staged.isPresent() && isBroken(id, staging);
+    Volume volume =
+        staged
+            .filter(unused -> !broken)
+            .orElseGet(() -> volume(id, request.getVolumeContextMap(), access));
+    if (broken) {
+      // kubelet takes the volume for staged and will not ask again. Its servers may have moved, so
+      // the repair is made from its record as it is now.
+      stage(runtime, volume, staging, access, request.getPublishContextMap());
+    }
+    boolean readOnly =
+        request.getReadonly()
+            || onlyReads(volume, access)
+            || UserMountOptions.split(access.mountOptions()).contains("ro");
+    if (access.accessMode() == AccessMode.READ_WRITE_ONCE_POD) {
+      volume = volume.toBuilder().accessModes(Set.of(AccessMode.READ_WRITE_ONCE_POD)).build();
+    }
+    runtime.node().publish(volume, staging, target, options(access).withReadOnly(readOnly));
+    return DONE;
+  }
+
+  private long expand(NodeExpandVolumeRequest request) {
+    String id = request.getVolumeId();
+    Volumes runtime =
+        Calls.using(stagedWith.getOrDefault(id, driver.runtime()), request.getSecretsMap());
+    long size = runtime.node().expand(driver.id(), id);
+    long wanted = request.getCapacityRange().getRequiredBytes();
+    if (size >= wanted) {
+      return size;
+    }
+    if (staged(id)
+        .filter(volume -> volume.volumeMode() == VolumeMode.BLOCK || volume.fsType().isPresent())
+        .isPresent()) {
+      throw ErrorKind.OUT_OF_RANGE.error(
+          "volume %s has %s, not %s: grow it on its back end first",
+          id, Sizes.format(size), Sizes.format(wanted));
+    }
+    // With no device to measure, the size is only the one known at staging. 0 means "not told".
+    return 0;
+  }
+
+  private void stage(
+      Volumes runtime, Volume volume, Path staging, Access access, Map<String, String> attachment) {
+    runtime
+        .node()
+        .stage(
+            volume,
+            staging,
+            options(access).withReadOnly(onlyReads(volume, access)).withAttachment(attachment));
+  }
+
+  /** Returns the volume as a request tells it, completed by its record if there is one. */
+  private Volume volume(String id, Map<String, String> context, Access access) {
+    Volume told = VolumeContext.read(driver.name(), id, context);
+    Optional<Volume> recorded = lookup.find(told);
+    recorded.ifPresent(access::checkedFor);
+    Volume.Builder volume =
+        recorded.orElse(told).toBuilder()
+            .attributes(told.attributes())
+            .volumeMode(access.volumeMode());
+    if (recorded.isEmpty()) {
+      volume.accessModes(Set.of(access.accessMode()));
+    }
+    if (!access.fsType().isEmpty()) {
+      volume.fsType(access.fsType());
+    }
+    if (!access.mountOptions().isEmpty()) {
+      volume.mountOptions(access.mountOptions());
+    }
+    if (recorded.isEmpty() && context.isEmpty()) {
+      checkNeedsNoContext(told);
+    }
+    return volume.build();
+  }
+
+  private void checkNeedsNoContext(Volume bare) {
+    try {
+      driver.runtime().validate(bare);
+    } catch (StorageException e) {
+      throw ErrorKind.NOT_FOUND
+          .error("there is no record of volume %s, and no volume_context", bare.handle())
+          .withDetail(e.getMessage());
+    }
+  }
+
+  private boolean onlyReads(Volume volume, Access access) {
+    return access.readOnly() && !habits.mayMeanWriting(volume, access);
+  }
+
+  /** Where ownership has to change, the caller does that, since we advertise no mount group. */
+  private MountOptions options(Access access) {
+    boolean takesGroup = driver.info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION;
+    return takesGroup && access.group().isPresent()
+        ? MountOptions.defaults().withFsGroup(access.group().getAsInt())
+        : MountOptions.defaults();
+  }
+
+  private Optional<Volume> staged(String id) {
+    return node().staged().stream()
+        .map(StagedVolume::volume)
+        .filter(volume -> volume.handle().equals(id) && volume.driver().equals(driver.name()))
+        .findFirst();
+  }
+
+  private boolean isBroken(String id, Path staging) {
+    try {
+      return usage(id, staging).problem().isPresent();
+    } catch (StorageException e) {
+      if (e.kind() == ErrorKind.NOT_FOUND) {
+        throw ErrorKind.UNSUPPORTED.error("volume %s is not staged at %s", id, staging);
+      }
+      throw e;
+    }
+  }
+
+  private Usage usage(String id, Path path) {
+    return driver.runtime().withTimeout(INSPECTION).node().usage(driver.id(), id, path);
+  }
+
+  /** A node without, say, an iSCSI initiator still registers, and does so again once it has one. */
+  private NodeId nodeId() {
+    try {
+      NodeId id = driver.runtime().withTimeout(INSPECTION).node().id(driver.id());
+      answeredWithoutIdentity = driver.can(Capability.ATTACH) && id.identity().isEmpty();
+      return id;
+    } catch (StorageException e) {
+      LOG.warn("{}: nothing can be attached to this node yet: {}", driver.name(), e.getMessage());
+      answeredWithoutIdentity = true;
+      return NodeId.of(driver.runtime().nodeName());
+    }
+  }
+
+  private NodeGetCapabilitiesResponse capabilities() {
+    Set<NodeServiceCapability.Type> types =
+        EnumSet.of(
+            NodeServiceCapability.Type.STAGE_UNSTAGE_VOLUME,
+            NodeServiceCapability.Type.GET_VOLUME_STATS,
+            NodeServiceCapability.Type.VOLUME_CONDITION);
+    if (driver.can(Capability.EXPAND_ON_NODE)) {
+      types.add(NodeServiceCapability.Type.EXPAND_VOLUME);
+    }
+    if (driver.tellsWritersApart()) {
+      types.add(NodeServiceCapability.Type.SINGLE_NODE_MULTI_WRITER);
+    }
+    if (driver.info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION) {
+      types.add(NodeServiceCapability.Type.VOLUME_MOUNT_GROUP);
+    }
+    NodeGetCapabilitiesResponse.Builder response = NodeGetCapabilitiesResponse.newBuilder();
+    types.forEach(
+        type ->
+            response.addCapabilities(
+                NodeServiceCapability.newBuilder()
+                    .setRpc(NodeServiceCapability.Rpc.newBuilder().setType(type))));
+    return response.build();
+  }
+
+  private static NodeGetVolumeStatsResponse stats(Usage usage) {
+    NodeGetVolumeStatsResponse.Builder response =
+        NodeGetVolumeStatsResponse.newBuilder()
+            .setVolumeCondition(
+                NodeGetVolumeStatsResponse.Condition.newBuilder()
+                    .setAbnormal(usage.problem().isPresent())
+                    .setMessage(usage.problem().orElse("the mount works")))
+            // Even for a broken mount: kubelet drops an answer without usage, condition and all.
+            .addUsage(
+                Amount.newBuilder()
+                    .setUnit(Unit.BYTES)
+                    .setTotal(usage.totalBytes())
+                    .setUsed(usage.usedBytes())
+                    .setAvailable(usage.availableBytes()));
+    if (usage.totalInodes() > 0) {
+      response.addUsage(
+          Amount.newBuilder()
+              .setUnit(Unit.INODES)
+              .setTotal(usage.totalInodes())
+              .setUsed(usage.usedInodes())
+              .setAvailable(usage.availableInodes()));
+    }
+    return response.build();
+  }
+
+  private Node node() {
+    return driver.runtime().node();
+  }
+
+  private static Path absolute(String field, String text) {
+    Path path = path(field, text);
+    if (!path.isAbsolute()) {
+      throw ErrorKind.INVALID.error("%s must be an absolute path, not \"%s\"", field, text);
+    }
+    return path;
+  }
+
+  private static Path path(String field, String text) {
+    try {
+      return Path.of(required(field, text)).normalize();
+    } catch (InvalidPathException e) {
+      throw ErrorKind.INVALID.error("%s is not a path: %s", field, e.getReason());
+    }
+  }
+}

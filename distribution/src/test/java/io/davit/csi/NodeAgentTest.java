@@ -1,0 +1,242 @@
+package io.davit.csi;
+
+import static io.davit.csi.Served.code;
+import static io.davit.lab.support.CsiClient.fileSystem;
+import static io.davit.lab.support.CsiClient.withGroup;
+import static io.davit.lab.support.CsiClient.withMode;
+import static io.grpc.Status.Code.ALREADY_EXISTS;
+import static io.grpc.Status.Code.FAILED_PRECONDITION;
+import static io.grpc.Status.Code.INVALID_ARGUMENT;
+import static io.grpc.Status.Code.NOT_FOUND;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import io.davit.api.AccessMode;
+import io.davit.api.Volume;
+import io.davit.api.host.MountCall;
+import io.davit.core.Davit;
+import io.davit.core.DavitBuilder;
+import io.davit.csi.wire.InfoRequest;
+import io.davit.csi.wire.NodeGetVolumeStatsResponse;
+import io.davit.csi.wire.Nothing;
+import io.davit.csi.wire.RegistrationGrpc;
+import io.davit.csi.wire.RegistrationInfo;
+import io.davit.csi.wire.RegistrationStatus;
+import io.davit.csi.wire.VolumeCapability;
+import io.davit.lab.support.CsiClient;
+import io.davit.lab.support.CsiClient.Handle;
+import io.davit.testkit.FakeNode;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The agent as kubelet sees it, with a stand-in plugin on a fake node. */
+class NodeAgentTest {
+  private static final String CONTEXT = "context=\"system_u:object_r:container_file_t:s0:c1,c2\"";
+
+  private final SharePlugin.BackEnd backEnd = new SharePlugin.BackEnd();
+  private final FakeNode node = new FakeNode();
+  private volatile Optional<Volume> recorded = Optional.empty();
+  private Path kubelet;
+  private Path announcement;
+  private Path endpoint;
+  private Path staging;
+  private Path target;
+  private DavitBuilder builder;
+  private NodeAgent agent;
+  private CsiClient csi;
+  private Handle volume;
+
+  @BeforeEach
+  void start(@TempDir Path folder) throws IOException {
+    SharePlugin.backEnd = backEnd;
+    kubelet = folder.toRealPath();
+    announcement = kubelet.resolve("plugins_registry/share.davit.io-reg.sock");
+    endpoint = kubelet.resolve("plugins/share.davit.io/csi.sock");
+    staging = kubelet.resolve("globalmount");
+    target = kubelet.resolve("pods/1/volumes/kubernetes.io~csi/pv/mount");
+    builder =
+        node.install(
+            Davit.builder()
+                .home(kubelet.resolve("home"))
+                .nodeName("node1")
+                .localPlugin(false)
+                .plugin(SharePlugin.class));
+    agent = NodeAgent.start(builder, kubelet, told -> recorded, Duration.ofMillis(50));
+    csi = new CsiClient(endpoint);
+    volume =
+        csi.existing(
+            "v1:a",
+            Map.of("server", "filer", "csi.storage.k8s.io/pod.name", "web"),
+            fileSystem(""));
+  }
+
+  @AfterEach
+  void stop() {
+    csi.close();
+    agent.close();
+  }
+
+  @Test
+  void registersWithAKubeletThatSendsThePathAsAuthority() {
+    try (CsiClient old = new CsiClient(announcement, announcement.toString())) {
+      var registration = RegistrationGrpc.newBlockingStub(old.channel());
+      RegistrationInfo info = registration.getInfo(InfoRequest.getDefaultInstance());
+      assertThat(
+              List.of(
+                  info.getType(), info.getName(), info.getEndpoint(), info.getSupportedVersions(0)))
+          .containsExactly("CSIPlugin", "share.davit.io", endpoint.toString(), "1.0.0");
+      assertThat(
+              csi.identity()
+                  .getPluginCapabilities(Nothing.getDefaultInstance())
+                  .getCapabilitiesList())
+          .isEmpty();
+
+      assertThat(agent.isReady()).isFalse();
+      registration.notifyRegistrationStatus(
+          RegistrationStatus.newBuilder().setPluginRegistered(true).build());
+      assertThat(agent.isReady()).isTrue();
+      registration.notifyRegistrationStatus(RegistrationStatus.newBuilder().setError("no").build());
+      assertThat(agent.isReady()).isFalse();
+    }
+  }
+
+  @Test
+  void aSecondAgentIsRefusedAndTheFirstKeepsItsSockets() {
+    assertThatThrownBy(() -> NodeAgent.start(builder, kubelet, VolumeLookup.NONE))
+        .hasMessage("another process is serving " + endpoint);
+    assertThat(announcement).exists();
+    assertThat(csi.nodeId()).isEqualTo("node1/initiator-1");
+  }
+
+  @Test
+  void socketsComeBackWhenRemovedAndGoAtTheEndWhileMountsStay() throws IOException {
+    volume.stage(staging);
+    Files.delete(announcement);
+    await().atMost(Duration.ofMinutes(1)).until(() -> Files.exists(announcement));
+    Files.delete(endpoint);
+    await().atMost(Duration.ofMinutes(1)).until(() -> Files.exists(endpoint));
+    agent.close();
+    assertThat(List.of(announcement, endpoint)).noneMatch(Files::exists);
+    assertThat(node.mounts().at(staging)).isPresent();
+  }
+
+  @Test
+  void aNodeWithoutAnIdentityRegistersAgainOnceItHasOne() throws IOException {
+    backEnd.identity = "";
+    assertThat(csi.nodeId()).isEqualTo("node1");
+    // The link keeps the old socket's inode from being used again.
+    Path old = Files.createLink(kubelet.resolve("old"), announcement);
+    backEnd.identity = "late";
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .ignoreExceptions()
+        .until(() -> !Files.isSameFile(old, announcement));
+    assertThat(csi.nodeId()).isEqualTo("node1/late");
+  }
+
+  @Test
+  void flagsTheSeLinuxContextAndTheGroupReachTheMount() {
+    volume.using(withGroup(fileSystem("", "noatime,hard", CONTEXT), "2000")).stage(staging);
+    assertThat(node.mountLog().get(0).options())
+        .containsExactly("noatime", "hard", CONTEXT, "gid=2000");
+    assertThat(code(() -> volume.using(withGroup(fileSystem(""), "0,uid=0")).stage(staging)))
+        .isEqualTo(INVALID_ARGUMENT);
+    assertThat(code(() -> volume.stage(Path.of("relative")))).isEqualTo(INVALID_ARGUMENT);
+  }
+
+  @Test
+  void readOnlyAppliesToOneTargetAndCannotChange() {
+    Path reader = kubelet.resolve("reader");
+    volume.stage(staging);
+    volume.publish(staging, reader, true);
+    volume.publish(staging, target, false);
+    assertThat(List.of(staging, reader, target))
+        .map(this::isReadOnly)
+        .containsExactly(false, true, false);
+    assertThat(code(() -> volume.publish(staging, reader, false))).isEqualTo(ALREADY_EXISTS);
+    assertThat(code(() -> volume.publish(kubelet.resolve("elsewhere"), target, false)))
+        .isEqualTo(FAILED_PRECONDITION);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"READ_ONLY_MANY, true", "READ_WRITE_MANY, false"})
+  void aReadersModeForbidsWritingOnlyIfTheVolumeHasNoOther(AccessMode second, boolean readOnly) {
+    recorded =
+        Optional.of(record().accessModes(List.of(AccessMode.READ_ONLY_MANY, second)).build());
+    Handle first =
+        volume.using(withMode(fileSystem(""), VolumeCapability.Mode.MULTI_NODE_READER_ONLY));
+    first.stage(staging);
+    first.publish(staging, target, false);
+    assertThat(isReadOnly(target)).isEqualTo(readOnly);
+  }
+
+  @Test
+  void aBrokenMountIsReportedAndTheNextPublishRepairsItWithTodaysServers() {
+    volume.withSecrets(Map.of("key", "k")).stage(staging);
+    volume.publish(staging, target, false);
+    node.breakMount(staging);
+    NodeGetVolumeStatsResponse stats = volume.stats(target);
+    assertThat(stats.getVolumeCondition().getAbnormal()).isTrue();
+    assertThat(stats.getUsageList()).isNotEmpty();
+
+    recorded = Optional.of(record().annotation("davit.io/set.server", "moved").build());
+    volume.publish(staging, kubelet.resolve("second"), false);
+    assertThat(node.mountLog())
+        .map(MountCall::source)
+        .containsExactly("filer:/v1:a", "moved:/v1:a");
+    assertThat(backEnd.keysSeen).containsExactly("stage k", "stage k");
+    assertThat(volume.stats(target).getVolumeCondition().getAbnormal()).isFalse();
+  }
+
+  @Test
+  void aBrokenMountCanBeUnmounted() {
+    volume.stage(staging);
+    volume.publish(staging, target, false);
+    node.breakMount(staging);
+    volume.unpublish(target);
+    volume.unstage(staging);
+    assertThat(node.mounts().table()).noneMatch(entry -> entry.target().startsWith(kubelet));
+  }
+
+  @Test
+  void anIdWithNoRecordAndNoContextIsNotFound() {
+    assertThat(code(() -> csi.existing("v1:b", Map.of(), fileSystem("")).stage(staging)))
+        .isEqualTo(NOT_FOUND);
+  }
+
+  @Test
+  void unpublishingAlsoRemovesTheMountOfAMigratedPodButNoData() throws IOException {
+    Path inTree = Files.createDirectories(kubelet.resolve("pods/1/volumes/kubernetes.io~share/pv"));
+    Path neighbour = Files.createDirectories(inTree.resolveSibling("other"));
+    node.mounts().mount(MountCall.of("nfs", "filer:/a", inTree));
+    node.mounts().mount(MountCall.of("nfs", "filer:/b", neighbour));
+    volume.unpublish(target);
+    assertThat(inTree).doesNotExist();
+    assertThat(node.mounts().at(inTree)).isEmpty();
+    assertThat(node.mounts().at(neighbour)).isPresent();
+
+    Path file = Files.writeString(Files.createDirectory(inTree).resolve("file"), "data");
+    volume.unpublish(target);
+    assertThat(file).hasContent("data");
+  }
+
+  private boolean isReadOnly(Path path) {
+    return node.mounts().at(path).orElseThrow().readOnly();
+  }
+
+  private static Volume.Builder record() {
+    return Volume.builder("share.davit.io").handle("v1:a").name("pv").attribute("server", "filer");
+  }
+}
