@@ -1,0 +1,96 @@
+package io.davit.plugins.iscsi;
+
+import io.davit.api.AccessMode;
+import io.davit.api.Attacher;
+import io.davit.api.Expander;
+import io.davit.api.FsGroupPolicy;
+import io.davit.api.Lister;
+import io.davit.api.Mounter;
+import io.davit.api.NodeExpander;
+import io.davit.api.PluginInfo;
+import io.davit.api.Provisioner;
+import io.davit.api.SourceReader;
+import io.davit.api.StoragePlugin;
+import io.davit.api.VolumeMode;
+import io.davit.api.host.Commands;
+import io.davit.api.host.Host;
+import io.davit.api.host.Locks;
+import io.davit.api.host.Mounts;
+import io.davit.api.host.Secrets;
+import io.davit.plugins.iscsi.node.Initiator;
+import io.davit.plugins.iscsi.pool.ClassSettings;
+import io.davit.plugins.iscsi.pool.Fencing;
+import io.davit.plugins.iscsi.pool.Provisioning;
+import io.davit.plugins.iscsi.pool.TargetHosts;
+import jakarta.inject.Inject;
+import java.util.List;
+import java.util.Optional;
+
+/** Joins the node's side, open-iscsi, to the target host's side, LIO or tgt. */
+public final class IscsiPlugin implements StoragePlugin {
+  private final Initiator initiator;
+  private final Provisioning provisioning;
+  private final Fencing fencing;
+
+  @Inject
+  public IscsiPlugin(Host host, Commands commands, Mounts mounts, Locks locks, Secrets secrets) {
+    TargetHosts hosts = new TargetHosts(commands, secrets);
+    initiator = new Initiator(host, commands, mounts, locks);
+    provisioning = new Provisioning(host.installationId(), hosts, secrets);
+    fencing = new Fencing(host.installationId(), hosts, initiator::name);
+  }
+
+  @Override
+  public PluginInfo info() {
+    return PluginInfo.builder("iscsi")
+        .description("Mounts any iSCSI LUN, and provisions, grows and fences those on LIO or tgt.")
+        .aliases("kubernetes.io/iscsi")
+        .accessModes(AccessMode.READ_WRITE_ONCE, AccessMode.READ_ONLY_MANY)
+        .volumeModes(VolumeMode.FILESYSTEM, VolumeMode.BLOCK)
+        .programs("iscsiadm", "blockdev")
+        .fsGroupPolicy(FsGroupPolicy.OWNERSHIP)
+        .seLinuxMount(true)
+        .parameters(ClassSettings.PARAMETERS)
+        .build();
+  }
+
+  @Override
+  public Optional<Provisioner> provisioner() {
+    return Optional.of(provisioning);
+  }
+
+  @Override
+  public Optional<Expander> expander() {
+    return Optional.of(provisioning);
+  }
+
+  @Override
+  public Optional<Lister> lister() {
+    return Optional.of(provisioning);
+  }
+
+  @Override
+  public Optional<Attacher> attacher() {
+    return Optional.of(fencing);
+  }
+
+  @Override
+  public Optional<Mounter> mounter() {
+    return Optional.of(initiator);
+  }
+
+  @Override
+  public Optional<NodeExpander> nodeExpander() {
+    return Optional.of(initiator);
+  }
+
+  @Override
+  public Optional<SourceReader> sourceReader() {
+    return Optional.of(new IscsiSource());
+  }
+
+  @Override
+  public List<String> diagnose() {
+    return initiator.diagnose();
+  }
+}

@@ -1,0 +1,151 @@
+package io.davit.plugins.iscsi.node;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Mounter;
+import io.davit.api.NodeExpander;
+import io.davit.api.StageRequest;
+import io.davit.api.Staged;
+import io.davit.api.StorageException;
+import io.davit.api.UnstageRequest;
+import io.davit.api.Volume;
+import io.davit.api.VolumeRequest;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Commands;
+import io.davit.api.host.Host;
+import io.davit.api.host.Locks;
+import io.davit.api.host.Mounts;
+import io.davit.plugins.iscsi.lun.IscsiName;
+import io.davit.plugins.iscsi.lun.Lun;
+import io.davit.plugins.iscsi.lun.Portal;
+import io.davit.plugins.iscsi.node.Session.Unit;
+import io.davit.plugins.iscsi.pool.HostSettings;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Makes a LUN a device on this node, and takes it away again. */
+public final class Initiator implements Mounter, NodeExpander {
+  private static final String NAME_FILE = "/etc/iscsi/initiatorname.iscsi";
+  private static final Pattern NAME_LINE = Pattern.compile("(?m)^\\s*InitiatorName\\s*=\\s*(\\S+)");
+
+  private final Commands commands;
+  private final Locks locks;
+  private final Tools tools;
+
+  public Initiator(Host host, Commands commands, Mounts mounts, Locks locks) {
+    this.commands = commands;
+    this.locks = locks;
+    tools = Tools.of(host, commands, mounts, locks);
+  }
+
+  /** Returns this node's initiator name. */
+  public String name() {
+    CommandResult file = commands.run(Command.of("cat", NAME_FILE));
+    Matcher line = NAME_LINE.matcher(file.stdout());
+    if (!line.find()) {
+      throw ErrorKind.UNAVAILABLE
+          .error(
+              "no initiator name can be read from %s: install open-iscsi, start iscsid once, and run as root",
+              NAME_FILE)
+          .withDetail(file.summary());
+    }
+    try {
+      return IscsiName.parse(line.group(1));
+    } catch (StorageException e) {
+      throw e.in(NAME_FILE);
+    }
+  }
+
+  public List<String> diagnose() {
+    List<String> problems = new ArrayList<>();
+    // Whether iscsid or systemd holds this socket, a login will be served.
+    Command listening = Command.of("grep", "-q", "@ISCSIADM_ABSTRACT_NAMESPACE", "/proc/net/unix");
+    if (!commands.has("iscsid")) {
+      problems.add(
+          "iscsid is not installed, so no iSCSI volume can be mounted: install open-iscsi.");
+    } else if (!commands.run(listening).succeeded()) {
+      problems.add("iscsid is not running, so no iSCSI volume can be mounted: start it.");
+    }
+    if (!tools.multipath().isRunning()) {
+      problems.add(
+          "multipathd is not %s, so a volume with several portals will use only one."
+              .formatted(tools.multipath().isInstalled() ? "running" : "installed"));
+    }
+    return problems;
+  }
+
+  @Override
+  public void validate(Volume volume) {
+    Lun.of(volume);
+    HostSettings.of(volume);
+  }
+
+  @Override
+  public Staged stage(StageRequest request) {
+    Lun lun = Lun.of(request.volume());
+    return locks.call(
+        lockOf(lun),
+        () -> {
+          new Login(tools, lun, request).run();
+          return Staged.asDevice(new Disks(tools, lun, request).find());
+        });
+  }
+
+  @Override
+  public void unstage(UnstageRequest request) {
+    // With no device, staging never got that far, and the disk's user is another home on this node.
+    boolean fenced =
+        request.device().isPresent() && request.volume().flatMap(HostSettings::of).isPresent();
+    request
+        .volume()
+        .map(Lun::of)
+        .or(() -> request.device().flatMap(this::lunBehind))
+        .ifPresent(
+            lun -> locks.run(lockOf(lun), () -> new Teardown(tools, request).release(lun, fenced)));
+  }
+
+  @Override
+  public void refreshSize(VolumeRequest request, Path device) {
+    Lun lun = Lun.of(request.volume());
+    locks.run(lockOf(lun), () -> new Disks(tools, lun, request).refreshSize());
+  }
+
+  /** Recovers from sysfs alone which LUN a device is, and every portal that leads to it. */
+  private Optional<Lun> lunBehind(Path device) {
+    Snapshot snapshot = tools.kernel().read("");
+    for (Session session : snapshot.sessions()) {
+      for (Unit unit : session.units()) {
+        if (unit.disk().filter(disk -> disk.isAt(device.toString())).isPresent()
+            || unit.map().filter(map -> map.isAt(device.toString())).isPresent()) {
+          List<Portal> portals =
+              snapshot.on(session.iface()).stream()
+                  .filter(other -> other.target().equals(session.target()))
+                  .filter(
+                      other ->
+                          other.unit(unit.lun()).map(Unit::wwid).equals(Optional.of(unit.wwid())))
+                  .map(Session::portal)
+                  .toList();
+          return Optional.of(
+              new Lun(
+                  portals,
+                  session.target(),
+                  unit.lun(),
+                  session.iface(),
+                  Optional.empty(),
+                  false,
+                  false,
+                  Optional.empty()));
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static String lockOf(Lun lun) {
+    return "target " + lun.target();
+  }
+}

@@ -1,0 +1,109 @@
+package io.davit.plugins.iscsi.node;
+
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Commands;
+import io.davit.api.host.MountEntry;
+import io.davit.api.host.Mounts;
+import io.davit.plugins.iscsi.lun.Resources;
+import io.davit.plugins.iscsi.node.Session.Block;
+import io.davit.plugins.iscsi.node.Session.Unit;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** The kernel's SCSI devices. Even sysfs is reached by commands, as a write to it can hang. */
+final class Kernel {
+  private static final String SESSIONS = Resources.text(Kernel.class, "sessions.sh");
+
+  private final Commands commands;
+  private final Mounts mounts;
+
+  Kernel(Commands commands, Mounts mounts) {
+    this.commands = commands;
+    this.mounts = mounts;
+  }
+
+  /** Reads the sessions with one target, or with any if the name is empty. */
+  Snapshot read(String target) {
+    return Snapshot.parse(
+        commands
+            .run(Command.of("sh", "-s", "sessions", target).withInput(SESSIONS))
+            .orThrow()
+            .stdout());
+  }
+
+  /** Looks for this LUN alone, so that the target's other disks stay away from this node. */
+  void scan(Session session, int lun) {
+    write("/sys/class/scsi_host/" + session.host() + "/scan", "0 " + session.targetId() + " " + lun)
+        .orThrow();
+  }
+
+  /** Asks the target again for the disk's identity and size. */
+  boolean rescan(Unit unit) {
+    return write(folder(unit) + "rescan", "1").succeeded();
+  }
+
+  /** Asks for a path's removal. It may have gone by itself, so the caller checks afterwards. */
+  void delete(Unit unit) {
+    write(folder(unit) + "delete", "1");
+  }
+
+  void flush(Block block) {
+    commands.check("blockdev", "--flushbufs", block.path().toString());
+  }
+
+  boolean canOpen(Block block) {
+    return commands.run(Command.of("blockdev", "--getsize64", block.path().toString())).succeeded();
+  }
+
+  /** Returns where one of these paths, or anything on them, is mounted or bound as a device. */
+  Optional<Path> mountOf(List<Unit> units) {
+    List<Block> blocks = blocks(units);
+    if (blocks.isEmpty()) {
+      return Optional.empty();
+    }
+    return mounts.table().stream()
+        .filter(entry -> blocks.stream().anyMatch(block -> uses(entry, block)))
+        .map(MountEntry::target)
+        .findFirst();
+  }
+
+  /** Says what keeps these paths in use, if anything does. */
+  Optional<String> userOf(List<Unit> units, Snapshot snapshot) {
+    return mountOf(units)
+        .map(target -> "it is mounted at " + target)
+        .or(
+            () ->
+                blocks(units).stream()
+                    .filter(block -> snapshot.liveFileSystems().contains(block.name()))
+                    .findFirst()
+                    .map(block -> block.path() + " is mounted in another mount namespace"))
+        .or(
+            () ->
+                blocks(units).stream()
+                    .filter(Block::isForeign)
+                    .findFirst()
+                    .map(
+                        block ->
+                            (block.path() + " " + block.mapperName()).strip() + " is built on it"));
+  }
+
+  private static boolean uses(MountEntry entry, Block block) {
+    return entry.deviceNumber().equals(block.number())
+        || block.isAt(entry.source())
+        || (entry.type().endsWith("tmpfs") && entry.root().equals("/" + block.name()));
+  }
+
+  private static List<Block> blocks(List<Unit> units) {
+    return units.stream().flatMap(unit -> unit.blocks().stream()).toList();
+  }
+
+  private static String folder(Unit unit) {
+    return "/sys/class/scsi_device/" + unit.address() + "/device/";
+  }
+
+  private CommandResult write(String file, String value) {
+    return commands.run(Command.of("tee", file).withInput(value + "\n"));
+  }
+}

@@ -1,0 +1,62 @@
+package io.davit.plugins.iscsi.node;
+
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Commands;
+import io.davit.plugins.iscsi.node.Session.Block;
+import io.davit.plugins.iscsi.node.Session.Unit;
+import java.time.Duration;
+import java.util.List;
+
+/** Asks multipathd for changes. It acts in its own time, so callers watch sysfs for the result. */
+final class Multipath {
+  private static final Duration LIMIT = Duration.ofSeconds(45);
+
+  private final Commands commands;
+
+  Multipath(Commands commands) {
+    this.commands = commands;
+  }
+
+  boolean isInstalled() {
+    return commands.has("multipathd");
+  }
+
+  boolean isRunning() {
+    return isInstalled() && run("multipathd", "show", "daemon").stdout().contains("pid ");
+  }
+
+  /** Returns whether this host's settings put the disk into a map even if it has one path. */
+  boolean claims(Block disk) {
+    return run("multipath", "-c", disk.path().toString()).succeeded();
+  }
+
+  void add(List<Unit> paths) {
+    List<Block> disks = paths.stream().flatMap(unit -> unit.disk().stream()).toList();
+    // Under "find_multipaths strict", Debian's default, only a listed WWID gets a map.
+    disks.stream().findFirst().ifPresent(disk -> run("multipath", "-a", disk.path().toString()));
+    disks.forEach(disk -> run("multipathd", "add", "path", disk.name()));
+  }
+
+  CommandResult resize(Block map) {
+    return run("multipathd", "resize", "map", map.mapperName());
+  }
+
+  /** Lets I/O that waits for a path fail, as the map cannot be removed until it has. */
+  void stopQueueing(Block map) {
+    run("multipathd", "disablequeueing", "map", map.mapperName());
+  }
+
+  CommandResult remove(Block map) {
+    return run("multipath", "-f", map.mapperName());
+  }
+
+  /** Takes the map's WWID off the host's list again. */
+  void forget(Block map) {
+    run("multipath", "-w", map.uuid().substring("mpath-".length()));
+  }
+
+  private CommandResult run(String... arguments) {
+    return commands.run(Command.of(arguments).withTimeout(LIMIT));
+  }
+}

@@ -1,0 +1,157 @@
+package io.davit.plugins.iscsi.node;
+
+import io.davit.api.host.Command;
+import io.davit.api.host.Host;
+import io.davit.plugins.iscsi.lun.Chap;
+import io.davit.plugins.iscsi.lun.Portal;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * open-iscsi's node records for one target and interface, which tell whose a session is.
+ *
+ * <p>A record that we log in through is marked, so that the knowledge outlives our own home and is
+ * shared with other homes. Records have no field for remarks; the mark is an unusual value of a
+ * time limit whose default is 45. A record that we made goes at the end, one that we found gets its
+ * settings back, and a session whose record has no mark is never ended.
+ */
+final class NodeRecords {
+  private static final String MARK = "node.conn[0].timeo.auth_timeout";
+  private static final String MADE = "47";
+  private static final String BORROWED = "46";
+  private static final String SCAN = "node.session.scan";
+  private static final String RETRIES = "node.session.initial_login_retry_max";
+  private static final String LOGIN_TIMEOUT = "node.conn[0].timeo.login_timeout";
+  private static final Map<String, String> DEFAULTS =
+      Map.of(MARK, "45", SCAN, "auto", RETRIES, "8", LOGIN_TIMEOUT, "15");
+
+  private final Iscsiadm iscsiadm;
+  private final Notes notes;
+  private final String target;
+  private final String iface;
+
+  NodeRecords(Iscsiadm iscsiadm, Host host, String target, String iface) {
+    this.iscsiadm = iscsiadm;
+    this.target = target;
+    this.iface = iface;
+    notes = new Notes(host, "node " + target + " " + iface);
+  }
+
+  /** Makes a record ready for a login that scans nothing and gives up soon. */
+  void prepare(Portal portal, String groupTag, Chap chap, Duration loginLimit) {
+    Optional<NodeRecord> found = find(portal);
+    String mark = found.flatMap(this::mark).orElse(found.isEmpty() ? MADE : BORROWED);
+    if (found.isEmpty()) {
+      notes.add(portal.toString(), MADE);
+      iscsiadm.check(
+          Iscsiadm.mode(
+              "node", "-T", target, "-p", portal + "," + groupTag, "-I", iface, "-o", "new"));
+    } else if (mark(found.get()).isEmpty()) {
+      if (found.get().startsAtBoot()) {
+        return;
+      }
+      borrow(found.get());
+    }
+    Map<String, String> settings =
+        new HashMap<>(
+            Map.of(
+                MARK,
+                mark,
+                SCAN,
+                "manual",
+                RETRIES,
+                "1",
+                LOGIN_TIMEOUT,
+                "" + loginLimit.toSeconds()));
+    if (mark.equals(MADE)) {
+      // At boot the node may no longer be the volume's user.
+      settings.put("node.startup", "manual");
+      settings.put("node.conn[0].startup", "manual");
+    }
+    iscsiadm.check(Iscsiadm.update(command(portal), settings, chap));
+  }
+
+  boolean isOurs(Portal portal) {
+    return find(portal).flatMap(this::mark).isPresent();
+  }
+
+  void logOut(Portal portal) {
+    iscsiadm.check(
+        command(portal).withArguments("--logout"),
+        Iscsiadm.NOTHING_FOUND,
+        Iscsiadm.NO_SUCH_SESSION);
+  }
+
+  /** Ends our sessions on every portal, and leaves the database as we found it. */
+  void release() {
+    for (NodeRecord record : list()) {
+      Optional<String> mark = mark(record);
+      if (mark.isEmpty()) {
+        continue;
+      }
+      logOut(record.portal());
+      if (mark.get().equals(MADE)) {
+        iscsiadm.check(
+            command(record.portal()).withArguments("-o", "delete"), Iscsiadm.NOTHING_FOUND);
+      } else {
+        giveBack(record.portal());
+      }
+    }
+    notes.clear();
+  }
+
+  private void borrow(NodeRecord record) {
+    DEFAULTS.forEach(
+        (name, usual) ->
+            notes.add(record.portal() + " " + name, record.settings().getOrDefault(name, usual)));
+  }
+
+  private void giveBack(Portal portal) {
+    Map<String, String> earlier = new HashMap<>(DEFAULTS);
+    earlier.replaceAll((name, usual) -> notes.find(portal + " " + name).orElse(usual));
+    iscsiadm.check(Iscsiadm.update(command(portal), earlier, Chap.none(Chap.SESSION)));
+  }
+
+  /** The note covers the moment between making a record and marking it. */
+  private Optional<String> mark(NodeRecord record) {
+    return Optional.ofNullable(record.settings().get(MARK))
+        .filter(value -> value.equals(MADE) || value.equals(BORROWED))
+        .or(() -> notes.find(record.portal().toString()));
+  }
+
+  private Optional<NodeRecord> find(Portal portal) {
+    return list().stream().filter(record -> record.portal().isSameAs(portal)).findFirst();
+  }
+
+  private List<NodeRecord> list() {
+    String output =
+        iscsiadm
+            .check(Iscsiadm.mode("node", "-T", target, "-o", "show"), Iscsiadm.NOTHING_FOUND)
+            .stdout();
+    return Iscsiadm.parseRecords(output).stream()
+        .filter(settings -> iface.equals(settings.get("iface.iscsi_ifacename")))
+        .map(NodeRecord::new)
+        .toList();
+  }
+
+  private Command command(Portal portal) {
+    return Iscsiadm.node(target, portal, iface);
+  }
+
+  private record NodeRecord(Map<String, String> settings) {
+    Portal portal() {
+      String port = settings.getOrDefault("node.conn[0].port", "");
+      return new Portal(
+          settings.getOrDefault("node.conn[0].address", ""),
+          port.matches("\\d{1,5}") ? Integer.parseInt(port) : Portal.DEFAULT_PORT);
+    }
+
+    /** Such a record is the host's own, and is used just as it is. */
+    boolean startsAtBoot() {
+      return !settings.getOrDefault("node.startup", "manual").equals("manual");
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package io.davit.plugins.iscsi.node;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Request;
+import io.davit.api.host.CommandResult;
+import io.davit.plugins.iscsi.lun.Lun;
+import io.davit.plugins.iscsi.node.Session.Block;
+import io.davit.plugins.iscsi.node.Session.Unit;
+import java.util.Optional;
+
+/** Takes one LUN off this node, and then its sessions if nothing else needs them. */
+final class Teardown {
+  private static final int BUSY_SECONDS = 5;
+
+  private final Tools tools;
+  private final Kernel kernel;
+  private final Request request;
+
+  Teardown(Tools tools, Request request) {
+    this.tools = tools;
+    this.request = request;
+    kernel = tools.kernel();
+  }
+
+  /**
+   * Releases a LUN.
+   *
+   * @param fenced whether a detach will follow, which would cut off any user that is left
+   */
+  void release(Lun lun, boolean fenced) {
+    String iface = Interfaces.nameFor(lun);
+    NodeRecords records = tools.records(lun.target(), iface);
+    LunPaths paths = LunPaths.read(kernel, lun);
+    Optional<String> user = kernel.userOf(paths.units(), paths.snapshot());
+    if (user.isPresent()) {
+      boolean someoneElses =
+          kernel.mountOf(paths.units()).isPresent()
+              || paths.sessions().stream().noneMatch(session -> records.isOurs(session.portal()));
+      if (fenced || !someoneElses) {
+        throw ErrorKind.IN_USE.error("%s cannot be released: %s", lun, user.get());
+      }
+      request.notice(lun + " stays connected: " + user.get());
+      return;
+    }
+    Snapshot after = removeDevices(lun, paths).snapshot();
+    lun.portals().forEach(tools.discovery()::release);
+    // A disk on any portal counts, whoever scanned for it and whether or not it is mounted.
+    if (after.on(iface).stream()
+        .flatMap(session -> session.units().stream())
+        .noneMatch(Teardown::isDisk)) {
+      records.release();
+      tools.interfaces().release(iface);
+    }
+  }
+
+  /** Flushes and removes the LUN's map and paths, which nothing may be using. */
+  LunPaths removeDevices(Lun lun, LunPaths found) {
+    if (found.units().isEmpty()) {
+      return found;
+    }
+    if (found.usable().isEmpty()) {
+      found.maps().forEach(tools.multipath()::stopQueueing);
+    } else if (found.maps().isEmpty()) {
+      found.usable().forEach(unit -> unit.disk().ifPresent(kernel::flush));
+    } else {
+      found.maps().forEach(kernel::flush);
+    }
+    found.maps().forEach(map -> removeMap(lun, map));
+    found.units().forEach(kernel::delete);
+
+    Patience patience = new Patience(request);
+    LunPaths left = LunPaths.read(kernel, lun);
+    while (!left.units().isEmpty()) {
+      if (!patience.pauseWithin(BUSY_SECONDS)) {
+        throw ErrorKind.FAILED.error(
+            "the kernel did not remove path %s to %s", left.units().get(0).address(), lun);
+      }
+      left = LunPaths.read(kernel, lun);
+    }
+    return left;
+  }
+
+  /** udev opens a device for a moment after each change, so one refusal means little. */
+  private void removeMap(Lun lun, Block map) {
+    // Once it is off the list, multipathd does not make the map again before the paths have gone.
+    tools.multipath().forget(map);
+    Patience patience = new Patience(request);
+    CommandResult result = tools.multipath().remove(map);
+    while (!result.succeeded() && !LunPaths.read(kernel, lun).maps().isEmpty()) {
+      if (!patience.pauseWithin(BUSY_SECONDS)) {
+        throw ErrorKind.IN_USE
+            .error("%s cannot be released: a program has %s open", lun, map.path())
+            .withDetail(result.summary());
+      }
+      result = tools.multipath().remove(map);
+    }
+  }
+
+  private static boolean isDisk(Unit unit) {
+    return unit.storage() || unit.disk().isPresent();
+  }
+}

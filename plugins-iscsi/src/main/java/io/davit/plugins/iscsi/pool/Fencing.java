@@ -1,0 +1,149 @@
+package io.davit.plugins.iscsi.pool;
+
+import io.davit.api.AccessMode;
+import io.davit.api.AttachRequest;
+import io.davit.api.Attacher;
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import io.davit.plugins.iscsi.lun.IscsiName;
+import io.davit.plugins.iscsi.lun.Lun;
+import io.davit.plugins.iscsi.pool.Pool.Survey;
+import io.davit.plugins.iscsi.pool.VolumeRecord.Attachment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** Decides on the target host which nodes may log in: one writer, or any number of readers. */
+public final class Fencing implements Attacher {
+  private final String installation;
+  private final TargetHosts hosts;
+  private final Supplier<String> initiatorName;
+
+  public Fencing(String installation, TargetHosts hosts, Supplier<String> initiatorName) {
+    this.installation = installation;
+    this.hosts = hosts;
+    this.initiatorName = initiatorName;
+  }
+
+  @Override
+  public String nodeIdentity() {
+    return initiatorName.get();
+  }
+
+  @Override
+  public Map<String, String> attach(AttachRequest request) {
+    Lun lun = Lun.of(request.volume());
+    Optional<PoolVolume> volume = hosts.find(request);
+    if (volume.isEmpty()) {
+      request.notice(
+          lun
+              + " is on a target that Davit does not manage, so it cannot be fenced: nothing here stops a second node from writing");
+      return Map.of();
+    }
+    String initiator =
+        lun.initiatorName()
+            .or(request::nodeIdentity)
+            .map(IscsiName::parse)
+            .orElseThrow(
+                () ->
+                    ErrorKind.NOT_FOUND.error(
+                        "node %s has reported no initiator name: is open-iscsi installed there?",
+                        request.nodeName()));
+    Pool.retrying(request, () -> admit(request, volume.get(), initiator));
+    return Map.of();
+  }
+
+  @Override
+  public void detach(AttachRequest request) {
+    Optional<PoolVolume> found =
+        request.forced() ? Optional.of(hosts.get(request, "fenced")) : hosts.find(request);
+    found.ifPresent(
+        volume ->
+            Pool.retrying(
+                request, () -> volume.find().map(survey -> evict(request, volume, survey))));
+  }
+
+  private VolumeRecord admit(AttachRequest request, PoolVolume volume, String initiator) {
+    Survey survey = volume.get();
+    List<Attachment> all = new ArrayList<>(survey.record().orElseThrow().attachments());
+    Set<AccessMode> modes = request.volume().accessModes();
+    boolean readOnly = request.readOnly() || modes.equals(Set.of(AccessMode.READ_ONLY_MANY));
+    for (Attachment earlier : List.copyOf(all)) {
+      if (earlier.isOf(installation, request.nodeName())) {
+        if (!earlier.initiator().equals(initiator)) {
+          throw ErrorKind.IN_USE.error(
+              "node %s is attached as %s, and now says that it is %s: detach it first",
+              earlier.node(), earlier.initiator(), initiator);
+        }
+        // A node that was let in to write may still be doing so.
+        readOnly &= earlier.readOnly();
+        all.remove(earlier);
+      }
+    }
+    Attachment wanted = new Attachment(installation, request.nodeName(), initiator, readOnly);
+    all.forEach(other -> checkCompatible(wanted, other, modes));
+    all.add(wanted);
+    return apply(volume, survey, all);
+  }
+
+  private void checkCompatible(Attachment wanted, Attachment other, Set<AccessMode> modes) {
+    if (!other.node().equals(wanted.node())
+        && other.initiator().equalsIgnoreCase(wanted.initiator())) {
+      throw ErrorKind.IN_USE.error(
+          "the volume is attached to node %s, and node %s has the same initiator name, %s: give each"
+              + " its own in /etc/iscsi/initiatorname.iscsi",
+          other.node(), wanted.node(), wanted.initiator());
+    }
+    if (!(modes.contains(AccessMode.READ_ONLY_MANY) && wanted.readOnly() && other.readOnly())) {
+      throw ErrorKind.IN_USE.error(
+          "the volume is attached to node %s%s: unmount it there, or use detach --force if that node is dead",
+          other.node(),
+          other.installation().equals(installation) ? "" : " by another home or cluster");
+    }
+  }
+
+  /** Only force reaches what another installation attached, which may be in use on this node. */
+  private VolumeRecord evict(AttachRequest request, PoolVolume volume, Survey survey) {
+    VolumeRecord record = survey.record().orElseThrow();
+    List<Attachment> left = new ArrayList<>(record.attachments());
+    boolean found =
+        left.removeIf(
+            each ->
+                request.forced()
+                    ? each.node().equals(request.nodeName())
+                    : each.isOf(installation, request.nodeName()));
+    if (request.forced() && !found && !left.isEmpty()) {
+      request.notice(
+          "node %s was not attached; these still are: %s"
+              .formatted(
+                  request.nodeName(),
+                  String.join(", ", left.stream().map(Attachment::node).toList())));
+    }
+    if (record.deleting()) {
+      return record;
+    }
+    try {
+      // Even if the record lacks the node, an earlier try may have stopped short of the target.
+      return apply(volume, survey, left);
+    } catch (StorageException e) {
+      // Evictions come before the step that misses the file.
+      if (e.kind() == ErrorKind.NOT_FOUND && survey.diskBytes().isEmpty()) {
+        return record;
+      }
+      throw e;
+    }
+  }
+
+  private static VolumeRecord apply(
+      PoolVolume volume, Survey survey, List<Attachment> attachments) {
+    VolumeRecord record = survey.record().orElseThrow().withAttachments(attachments);
+    if (!record.toText().equals(survey.text())) {
+      volume.pool().save(volume.pool().changing(volume.id(), survey), record);
+    }
+    volume.pool().server().export(record);
+    return record;
+  }
+}

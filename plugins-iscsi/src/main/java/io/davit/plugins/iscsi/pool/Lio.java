@@ -1,0 +1,106 @@
+package io.davit.plugins.iscsi.pool;
+
+import io.davit.plugins.iscsi.lun.Chap;
+import io.davit.plugins.iscsi.lun.Portal;
+import java.util.stream.Stream;
+
+/**
+ * The kernel's target, through configfs. A systemd unit runs the same steps at boot: targetcli's
+ * saved configuration covers the whole host, and is not ours to overwrite.
+ */
+final class Lio implements TargetServer {
+  private static final String UNITS = "/etc/systemd/system/";
+
+  private final Pool pool;
+
+  Lio(Pool pool) {
+    this.pool = pool;
+  }
+
+  @Override
+  public void checkReady(VolumeRecord record) {
+    pool.run(new Script().add("lio_load"));
+  }
+
+  @Override
+  public void export(VolumeRecord record) {
+    Script atBoot = new Script().add("lock", pool.path()).addAll(steps(record));
+    pool.run(
+        pool.changing(record)
+            .add("save", bootScript(record), atBoot.toText())
+            .add("save_unit", unitFile(record), unit(record), unitLink(record))
+            .addAll(steps(record)));
+  }
+
+  /** LIO grows under a running writer. */
+  @Override
+  public void checkGrowable(VolumeRecord record) {}
+
+  @Override
+  public void remove(VolumeRecord record) {
+    pool.run(
+        pool.changing(record)
+            .add("discard", unitLink(record), unitFile(record), bootScript(record))
+            .add("lio_remove", record.target(), record.id()));
+  }
+
+  /** The target is switched on last, so that a node that comes back never sees half of it. */
+  private Script steps(VolumeRecord record) {
+    String target = record.target();
+    Script script = new Script().add("lio_load");
+    script.add(
+        "lio_admit_only", Stream.concat(Stream.of(target), record.initiators().stream()).toList());
+    script.add(
+        "lio_disk",
+        target,
+        record.id(),
+        pool.disk(record.id()),
+        "" + record.sizeBytes(),
+        record.serial());
+    for (String initiator : record.initiators()) {
+      script.add(
+          "lio_admit",
+          Stream.concat(
+                  Stream.of(target, initiator), Chap.FIELDS.stream().map(record.chap()::reveal))
+              .toList());
+    }
+    return script.add(
+        "lio_enable",
+        Stream.concat(
+                Stream.of(target, record.chap().isEmpty() ? "0" : "1"),
+                record.listen().stream().map(Portal::toString))
+            .toList());
+  }
+
+  private String unit(VolumeRecord record) {
+    return """
+        [Unit]
+        Description=iSCSI target %s
+        RequiresMountsFor=%s
+        Wants=network-online.target
+        After=network-online.target sys-kernel-config.mount target.service rtslib-fb-targetctl.service
+
+        [Service]
+        Type=oneshot
+        RemainAfterExit=yes
+        ExecStart=/bin/sh %s
+        Restart=on-failure
+        RestartSec=5
+
+        [Install]
+        WantedBy=multi-user.target"""
+        .formatted(record.target(), pool.path(), bootScript(record));
+  }
+
+  private String bootScript(VolumeRecord record) {
+    return pool.file(record.id(), ".lio.sh");
+  }
+
+  private static String unitFile(VolumeRecord record) {
+    return UNITS + "davit-lio-" + record.id() + ".service";
+  }
+
+  private static String unitLink(VolumeRecord record) {
+    return UNITS + "multi-user.target.wants/davit-lio-" + record.id() + ".service";
+  }
+}

@@ -1,0 +1,217 @@
+package io.davit.plugins.iscsi.pool;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Request;
+import io.davit.api.Sizes;
+import io.davit.api.StorageException;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Commands;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** A pool directory on a target host, for the length of one call. */
+final class Pool {
+  // The exit codes of steps.sh.
+  private static final int DISK_MISSING = 66;
+  private static final int NO_MARKER = 69;
+  private static final int NO_LIO = 72;
+  private static final int LOCKED = 73;
+  private static final int CHANGED = 75;
+  private static final int NOT_ROOT = 77;
+  private static final int OTHER_PASSWORD = 78;
+  private static final int NO_TGTD = 107;
+  private static final int NO_PROGRAM = 127;
+
+  private static final int MAX_TRIES = 20;
+  private static final Pattern SURVEY =
+      Pattern.compile(
+          "pool ([^\n]*)\nfree (\\d{1,15}) (\\d{1,9})\n(?:disk (\\d{1,18})\n)?(?:record\n(.*))?",
+          Pattern.DOTALL);
+
+  private final Commands commands;
+  private final HostSettings settings;
+
+  Pool(Commands commands, HostSettings settings) {
+    this.commands = commands;
+    this.settings = settings;
+  }
+
+  /**
+   * A pool's state, and that of one volume in it.
+   *
+   * @param poolId what the marker file holds; empty before the pool's first volume
+   * @param text the record as it was read; empty if there is none
+   */
+  record Survey(
+      String poolId,
+      long freeBytes,
+      OptionalLong diskBytes,
+      String text,
+      Optional<VolumeRecord> record) {
+    static Survey parse(String id, String output) {
+      Matcher parts = SURVEY.matcher(output);
+      if (!parts.matches()) {
+        // The output holds passwords.
+        throw ErrorKind.FAILED.error(
+            "the target host's answer cannot be read; does its login shell print something?");
+      }
+      Optional<String> text = Optional.ofNullable(parts.group(5)).map(String::stripTrailing);
+      return new Survey(
+          parts.group(1).strip(),
+          (long) (Double.parseDouble(parts.group(2)) * Double.parseDouble(parts.group(3))),
+          parts.group(4) == null
+              ? OptionalLong.empty()
+              : OptionalLong.of(Long.parseLong(parts.group(4))),
+          text.orElse(""),
+          text.map(lines -> VolumeRecord.parse(id, lines)));
+    }
+
+    @Override
+    public String toString() {
+      return "survey of pool " + poolId;
+    }
+  }
+
+  /** Someone else changed the volume between our reading and our writing. */
+  private static final class Changed extends StorageException {
+    private static final long serialVersionUID = 1L;
+
+    Changed() {
+      super(ErrorKind.BUSY, "others keep changing the volume on the target host");
+    }
+  }
+
+  /** Runs an operation again for as long as others get in between its steps. */
+  static <T> T retrying(Request request, Supplier<T> operation) {
+    for (int tries = 1; ; tries++) {
+      try {
+        return operation.get();
+      } catch (Changed e) {
+        if (tries == MAX_TRIES) {
+          throw e;
+        }
+        request.pause(Duration.ofMillis(10L * tries));
+      }
+    }
+  }
+
+  TargetServer server() {
+    return settings.isLio() ? new Lio(this) : new Tgt(this);
+  }
+
+  String path() {
+    return settings.pool();
+  }
+
+  String file(String id, String suffix) {
+    return path() + "/" + id + suffix;
+  }
+
+  String disk(String id) {
+    return file(id, ".img");
+  }
+
+  Survey survey(String id) {
+    return Survey.parse(id, run(new Script().add("survey", path(), id)));
+  }
+
+  /** Returns the ids that start with this text, also of volumes that are half made. */
+  List<String> ids(String prefix) {
+    return run(new Script().add("volumes", path(), prefix))
+        .lines()
+        .filter(line -> line.startsWith(prefix))
+        .distinct()
+        .toList();
+  }
+
+  void checkRoom(Survey survey, long moreBytes) {
+    if (moreBytes > 0 && survey.freeBytes() - settings.reserveBytes() < moreBytes) {
+      throw ErrorKind.NO_ROOM.error(
+          "%s has no room for %s: %dMi are free, and the reserve is %s",
+          this,
+          Sizes.format(moreBytes),
+          survey.freeBytes() / Sizes.MIB,
+          Sizes.format(settings.reserveBytes()));
+    }
+  }
+
+  /** Starts a script that runs only if the volume's record is still the one surveyed. */
+  Script changing(String id, Survey seen) {
+    Script script =
+        new Script().add("lock", path()).add("expect", file(id, ".record"), seen.text());
+    seen.record().ifPresent(record -> script.hiding(record.chap()));
+    return script;
+  }
+
+  /** Starts a script that runs only if this is still the volume's record. */
+  Script changing(VolumeRecord record) {
+    return new Script()
+        .hiding(record.chap())
+        .add("lock", path())
+        .add("expect", file(record.id(), ".record"), record.toText());
+  }
+
+  /** Ends a script with the writing of a record, and runs it. */
+  void save(Script script, VolumeRecord record) {
+    run(script.hiding(record.chap()).add("save", file(record.id(), ".record"), record.toText()));
+  }
+
+  String run(Script script) {
+    Command command = script.toCommand();
+    CommandResult result =
+        commands.run(settings.needsSudo() ? command.withLauncher(List.of("sudo", "-n")) : command);
+    if (result.succeeded()) {
+      return result.stdout();
+    }
+    if (result.exitCode() == CHANGED) {
+      throw new Changed();
+    }
+    // Standard output may hold a record, and so passwords that this command does not know.
+    String said = CommandResult.of(command, result.exitCode(), "", result.stderr()).summary();
+    throw said.isEmpty()
+        ? failure(result.exitCode(), said)
+        : failure(result.exitCode(), said).withDetail(said);
+  }
+
+  private StorageException failure(int code, String said) {
+    String host = settings.hostName();
+    if (code == NOT_ROOT || said.startsWith("sudo:")) {
+      return ErrorKind.DENIED.error(
+          "managing targets on %s needs root, or sudo with no password", host);
+    }
+    if (said.contains("No space left on device")) {
+      return ErrorKind.NO_ROOM.error("%s or that host's /etc is full", this);
+    }
+    if (said.contains("File too large")) {
+      return ErrorKind.OUT_OF_RANGE.error("%s cannot hold a file of that size", this);
+    }
+    return switch (code) {
+      case DISK_MISSING -> ErrorKind.NOT_FOUND.error("the volume's file is missing from %s", this);
+      case NO_MARKER ->
+          ErrorKind.UNAVAILABLE.error(
+              "%s has no file .davit-pool: mount the pool's disk or, for a new pool, create that file",
+              this);
+      case NO_LIO ->
+          ErrorKind.UNAVAILABLE.error("LIO's kernel modules cannot be loaded on %s", host);
+      case LOCKED -> ErrorKind.BUSY.error("%s is locked by other work", this);
+      case OTHER_PASSWORD ->
+          ErrorKind.ALREADY_EXISTS.error(
+              "tgt on %s has this CHAP user name with another password, and keeps only one for each name",
+              host);
+      case NO_TGTD -> ErrorKind.UNAVAILABLE.error("tgtd is not running on %s", host);
+      case NO_PROGRAM -> ErrorKind.UNAVAILABLE.error("a program is missing on %s: %s", host, said);
+      default -> ErrorKind.FAILED.error("a step failed on %s with exit code %d", host, code);
+    };
+  }
+
+  @Override
+  public String toString() {
+    return "pool " + path() + " on " + settings.hostName();
+  }
+}

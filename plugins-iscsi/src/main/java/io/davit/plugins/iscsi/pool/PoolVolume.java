@@ -1,0 +1,53 @@
+package io.davit.plugins.iscsi.pool;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Names;
+import io.davit.plugins.iscsi.pool.Pool.Survey;
+import java.util.Optional;
+
+/** A provisioned volume, with what tells its pool and its disk from others in their place. */
+record PoolVolume(Pool pool, String id, String poolId, String wwid) {
+  private static final String HANDLE_PREFIX = "v1:";
+
+  static String idFor(String installation, String name) {
+    return installation + "-" + Names.safe(name, 48);
+  }
+
+  static String handleOf(String id) {
+    return HANDLE_PREFIX + id;
+  }
+
+  static String idOf(String handle) {
+    if (!handle.matches(HANDLE_PREFIX + "[0-9a-f]{12}-[-a-z0-9]{1,48}")) {
+      throw ErrorKind.INVALID.error(
+          "\"%s\" is not the handle of a volume that this plugin made", handle);
+    }
+    return handle.substring(HANDLE_PREFIX.length());
+  }
+
+  /** Returns the survey if the pool has a record of this very disk. */
+  Optional<Survey> find() {
+    Survey survey = pool.survey(id);
+    if (!survey.poolId().equals(poolId)) {
+      throw ErrorKind.UNAVAILABLE.error(
+          "%s is not the pool that this volume was made in, whose .davit-pool holds %s",
+          pool, poolId);
+    }
+    if (survey.record().isEmpty() && survey.diskBytes().isPresent()) {
+      throw ErrorKind.FAILED.error("%s has the file %s.img but has lost its record", pool, id);
+    }
+    return survey.record().filter(record -> record.wwid().equals(wwid)).map(record -> survey);
+  }
+
+  /** Returns the survey of a volume that must be whole. */
+  Survey get() {
+    return find()
+        .filter(PoolVolume::isWhole)
+        .orElseThrow(() -> ErrorKind.NOT_FOUND.error("%s no longer has the volume %s", pool, id));
+  }
+
+  static boolean isWhole(Survey survey) {
+    return survey.diskBytes().isPresent()
+        && survey.record().filter(record -> !record.deleting()).isPresent();
+  }
+}

@@ -1,0 +1,168 @@
+package io.davit.plugins.iscsi.pool;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.SecretData;
+import io.davit.api.StorageException;
+import io.davit.plugins.iscsi.lun.Chap;
+import io.davit.plugins.iscsi.lun.IscsiName;
+import io.davit.plugins.iscsi.lun.Portal;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/**
+ * What the target host keeps about a volume, as lines of {@code KEY VALUE}.
+ *
+ * @param serial 25 random hex digits, so that a later volume of the same name is another disk
+ */
+record VolumeRecord(
+    String id,
+    String target,
+    String serial,
+    long sizeBytes,
+    List<Portal> listen,
+    Chap chap,
+    List<Attachment> attachments,
+    boolean deleting) {
+  static final int LUN = 1;
+
+  private static final String FORMAT = "1";
+  private static final Pattern CREDENTIAL = Pattern.compile("(?!NULL|-)[-+./:=@\\w]{1,128}");
+
+  /**
+   * A node that may log in.
+   *
+   * @param installation the home or cluster that let it in, since two may share a node
+   */
+  record Attachment(String installation, String node, String initiator, boolean readOnly) {
+    boolean isOf(String otherInstallation, String otherNode) {
+      return installation.equals(otherInstallation) && node.equals(otherNode);
+    }
+  }
+
+  /** Refuses credentials that tgt's settings file would run as a command, or LIO take as unset. */
+  static Chap checked(Chap chap) {
+    for (String field : Chap.FIELDS) {
+      boolean mutual = field.endsWith("_in");
+      boolean needed =
+          !mutual
+              || chap.values().containsKey(Chap.MUTUAL_USER)
+              || chap.values().containsKey(Chap.MUTUAL_PASSWORD);
+      if (needed && !CREDENTIAL.matcher(chap.reveal(field)).matches()) {
+        throw ErrorKind.INVALID.error(
+            "\"%s\" must be 1 to 128 letters, digits and + . / : = @ _ -, and not start with - or NULL",
+            chap.prefix() + field);
+      }
+    }
+    if (chap.reveal(Chap.USER).equals(chap.reveal(Chap.MUTUAL_USER))
+        || chap.reveal(Chap.PASSWORD).equals(chap.reveal(Chap.MUTUAL_PASSWORD))) {
+      throw ErrorKind.INVALID.error(
+          "mutual CHAP needs another user name and password for each direction");
+    }
+    return chap;
+  }
+
+  static VolumeRecord parse(String id, String text) {
+    Map<String, String> values = new HashMap<>();
+    List<Attachment> attachments = new ArrayList<>();
+    try {
+      for (String line : text.lines().toList()) {
+        String[] words = line.split(" ", -1);
+        if (words[0].equals("attached") && words.length == 5 && words[4].matches("r[ow]")) {
+          attachments.add(
+              new Attachment(
+                  words[1],
+                  URLDecoder.decode(words[2], UTF_8),
+                  IscsiName.parse(words[3]),
+                  words[4].equals("ro")));
+        } else if (words.length != 2
+            || words[0].equals("attached")
+            || values.put(words[0], words[1]) != null) {
+          throw unreadable(id);
+        }
+      }
+      if (!FORMAT.equals(values.get("format"))
+          || !values.getOrDefault("serial", "").matches("[0-9a-f]{25}")) {
+        throw unreadable(id);
+      }
+      Chap chap = Chap.from(SecretData.ofText(values), Chap.SESSION);
+      return new VolumeRecord(
+          id,
+          IscsiName.parse(values.getOrDefault("target", "")),
+          values.getOrDefault("serial", ""),
+          Long.parseLong(values.getOrDefault("size", "")),
+          Portal.parseList(values.getOrDefault("listen", "")),
+          chap.isEmpty() ? chap : checked(chap),
+          List.copyOf(attachments),
+          values.containsKey("deleting"));
+    } catch (StorageException | IllegalArgumentException e) {
+      // The cause may quote a line that holds a password.
+      throw unreadable(id);
+    }
+  }
+
+  String toText() {
+    List<String> lines =
+        new ArrayList<>(
+            List.of(
+                "format " + FORMAT,
+                "target " + target,
+                "serial " + serial,
+                "size " + sizeBytes,
+                "listen " + Portal.join(listen)));
+    chap.values()
+        .keySet()
+        .forEach(field -> lines.add(chap.prefix() + field + " " + chap.reveal(field)));
+    for (Attachment each : attachments) {
+      lines.add(
+          String.join(
+              " ",
+              "attached",
+              each.installation(),
+              URLEncoder.encode(each.node(), UTF_8),
+              each.initiator(),
+              each.readOnly() ? "ro" : "rw"));
+    }
+    if (deleting) {
+      lines.add("deleting true");
+    }
+    return String.join("\n", lines);
+  }
+
+  /** Returns the 32 hex digits of the disk's NAA name. LIO puts its own maker's number first. */
+  String naa() {
+    return "6001405" + serial;
+  }
+
+  String wwid() {
+    return "naa." + naa();
+  }
+
+  List<String> initiators() {
+    return attachments.stream().map(Attachment::initiator).distinct().toList();
+  }
+
+  VolumeRecord withSize(long bytes) {
+    return new VolumeRecord(id, target, serial, bytes, listen, chap, attachments, deleting);
+  }
+
+  VolumeRecord withAttachments(List<Attachment> changed) {
+    return new VolumeRecord(
+        id, target, serial, sizeBytes, listen, chap, List.copyOf(changed), deleting);
+  }
+
+  VolumeRecord markedDeleting() {
+    return new VolumeRecord(id, target, serial, sizeBytes, listen, chap, attachments, true);
+  }
+
+  private static StorageException unreadable(String id) {
+    return ErrorKind.FAILED.error(
+        "%s.record in the pool is damaged, or was written by a newer Davit", id);
+  }
+}

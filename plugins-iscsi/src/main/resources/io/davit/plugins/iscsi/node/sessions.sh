@@ -1,0 +1,29 @@
+# shellcheck shell=sh
+# sh -s sessions TARGET
+# Prints PATH:VALUE for the iSCSI sessions with a target (with any, if it is empty), for their
+# disks, and for what holds those. Nothing here waits for a disk.
+wanted=$2
+cd /sys/class/iscsi_session 2>/dev/null || exit 0
+for s in session*; do
+  { read -r target <"$s/targetname"; } 2>/dev/null || continue
+  [ -z "$wanted" ] || [ "$wanted" = "$target" ] || continue
+  set -- "$s/targetname" "$s/ifacename" "$s/state" "$s/target_id" \
+    "$s"/device/../scsi_host/*/proc_name \
+    "$s"/device/connection*/iscsi_connection/*/persistent_address \
+    "$s"/device/connection*/iscsi_connection/*/persistent_port
+  for unit in "$s"/device/target*/*:*; do
+    set -- "$@" "$unit/state" "$unit/type" "$unit/wwid" "$unit"/block/*/dev "$unit"/block/*/size \
+      "$unit"/block/*/sd*/dev
+    for holder in "$unit"/block/*/holders/* "$unit"/block/*/sd*/holders/* \
+      "$unit"/block/*/holders/*/holders/* "$unit"/block/*/holders/*/holders/*/holders/*; do
+      [ ! -e "$holder" ] || set -- "$@" "$holder/dev" "$holder/size" "$holder/dm/name" "$holder/dm/uuid"
+    done
+  done
+  # A file that is missing gives 2.
+  grep -sH '' "$@"
+  [ $? -le 2 ] || exit 1
+done
+# A file system is listed here for as long as any mount namespace has it.
+for live in /sys/fs/ext4/* /sys/fs/xfs/*; do
+  [ ! -e "$live" ] || echo "filesystem:${live##*/}"
+done

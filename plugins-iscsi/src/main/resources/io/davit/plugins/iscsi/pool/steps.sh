@@ -1,0 +1,219 @@
+# shellcheck shell=sh
+# The steps that Davit runs on a target host. Each can be repeated. Pool.java reads the exit codes.
+set -eu
+umask 077
+export LC_ALL=C PATH="$PATH:/usr/sbin:/sbin"
+
+# A pool whose disk is not mounted must not pass for an empty one.
+marked() {
+  [ -f "$1/.davit-pool" ] && return
+  [ ! -d "$1" ] || [ -x "$1" ] || exit 77
+  exit 69
+}
+
+# survey POOL ID. The lock keeps it from seeing a change half made.
+survey() {
+  lock "$1"
+  echo "pool $(head -n 1 "$1/.davit-pool")"
+  stat -f -c 'free %a %S' "$1"
+  [ ! -e "$1/$2.img" ] || stat -L -c 'disk %s' "$1/$2.img"
+  [ ! -e "$1/$2.record" ] || { echo record && cat "$1/$2.record"; }
+}
+
+# volumes POOL PREFIX
+volumes() {
+  marked "$1"
+  [ -r "$1" ] || exit 77
+  for file in "$1/$2"*.img "$1/$2"*.record; do
+    [ ! -e "$file" ] || { file=${file##*/} && echo "${file%.*}"; }
+  done
+}
+
+# lock POOL: held until the script ends.
+lock() {
+  marked "$1"
+  [ -r "$1/.davit-pool" ] && [ -w "$1/.davit-pool" ] || exit 77
+  exec 9>>"$1/.davit-pool"
+  flock -w 60 -E 73 9
+}
+
+# name_pool POOL ID: gives a new pool its identity.
+name_pool() {
+  [ -s "$1/.davit-pool" ] || { echo "$2" >"$1/.davit-pool" && sync "$1/.davit-pool"; }
+}
+
+# expect FILE TEXT: a missing file counts as empty.
+expect() {
+  found=
+  [ ! -e "$1" ] || found=$(cat "$1")
+  [ "$found" = "$2" ] || exit 75
+}
+
+need() { [ -f "$1" ] || exit 66; }
+
+# grow FILE BYTES: never shrinks.
+grow() {
+  truncate -s ">$2" "$1"
+  sync "$1"
+}
+
+# save FILE TEXT: in one step that survives a power cut.
+save() {
+  [ ! -e "$1" ] || [ "$(cat "$1")" != "$2" ] || return 0
+  printf '%s\n' "$2" >"$1.new"
+  sync "$1.new"
+  mv -f "$1.new" "$1"
+  sync "${1%/*}"
+}
+
+# save_unit FILE TEXT LINK: also enables it, as systemctl would.
+save_unit() {
+  [ ! -L "$3" ] || [ ! -f "$1" ] || [ "$(cat "$1")" != "$2" ] || return 0
+  (umask 022 && mkdir -p "${3%/*}")
+  umask 022
+  save "$1" "$2"
+  umask 077
+  ln -sf "$1" "$3"
+  sync "${3%/*}"
+}
+
+# discard FILE...: in this order.
+discard() {
+  for file; do
+    rm -f "$file.new" "$file"
+    [ ! -d "${file%/*}" ] || sync "${file%/*}"
+  done
+}
+
+tgt() { tgtadm --lld iscsi "$@"; }
+
+# For a connection, which may have ended by itself. The caller looks again afterwards.
+tgt_try() { tgt "$@" || true; }
+
+# tgt_create TID NAME
+tgt_create() {
+  targets=$(tgt --mode target --op show)
+  case $targets in *"Target $1: "* | *": $2
+"*) exit 75 ;; esac
+  tgt --mode target --op new --tid "$1" --targetname "$2"
+}
+
+# tgt_use TID NAME: tgtd gives out other numbers when it restarts.
+tgt_use() {
+  targets=$(tgt --mode target --op show)
+  case $targets in *"Target $1: $2
+"*) ;; *) exit 75 ;; esac
+}
+
+# tgt_idle TID
+tgt_idle() {
+  connections=$(tgt --mode conn --op show --tid "$1")
+  [ -z "$connections" ] || exit 75
+}
+
+# tgt_same_password USER PASSWORD
+tgt_same_password() {
+  for file in /etc/tgt/targets.conf /etc/tgt/conf.d/*.conf; do
+    [ -f "$file" ] || continue
+    while read -r key user password _; do
+      case $key in incominguser | outgoinguser) [ "$user" != "$1" ] || [ "$password" = "$2" ] || exit 78 ;; esac
+    done <"$file"
+  done
+}
+
+# tgt_add_account USER PASSWORD. tgtadm takes a password in no other way.
+tgt_add_account() {
+  accounts=$(tgt --mode account --op show)
+  echo "$accounts" | grep -qxF "    $1" || tgt --mode account --op new --user "$1" --password "$2"
+}
+
+# tgt_drop_account USER: unless another target or discovery uses it.
+tgt_drop_account() {
+  accounts=$(tgt --mode account --op show)
+  users=$(tgt --mode target --op show && tgt --mode system --op show)
+  echo "$accounts" | grep -qxF "    $1" || return 0
+  echo "$users" | sed 's/^ *//; s/ (outgoing)$//' | grep -qxF "$1" || tgt --mode account --op delete --user "$1"
+}
+
+lio=/sys/kernel/config/target
+
+lio_load() {
+  [ ! -d $lio/iscsi ] || return 0
+  modprobe -a target_core_mod target_core_file iscsi_target_mod || true
+  [ -d $lio ] || mount -t configfs configfs /sys/kernel/config || true
+  mkdir $lio/iscsi || [ -d $lio/iscsi ] || exit 72
+}
+
+# The shell's printf would not say why the kernel refused.
+put() { printf %s "$2" >"$1" || { echo "LIO refused a value for $1" >&2 && exit 1; }; }
+
+# Removes a LUN's folder, which holds one link.
+lio_drop_lun() {
+  [ -d "$1" ] || return 0
+  find "$1" -maxdepth 1 -type l -delete
+  rmdir "$1"
+}
+
+# lio_admit_only TARGET INITIATOR...: removing any other's ACL also ends its sessions.
+lio_admit_only() {
+  for acl in "$lio/iscsi/$1"/tpgt_*/acls/*; do
+    [ -d "$acl" ] || continue
+    case " $* " in *" ${acl##*/} "*) continue ;; esac
+    for lun in "$acl"/lun_*; do lio_drop_lun "$lun"; done
+    rmdir "$acl"
+  done
+}
+
+# lio_remove TARGET ID
+lio_remove() {
+  lio_admit_only "$1"
+  for group in "$lio/iscsi/$1"/tpgt_*; do
+    [ -d "$group" ] || continue
+    for lun in "$group"/lun/lun_*; do lio_drop_lun "$lun"; done
+    for portal in "$group"/np/*; do [ ! -d "$portal" ] || rmdir "$portal"; done
+    rmdir "$group"
+  done
+  for folder in "$lio/iscsi/$1" "$lio"/core/fileio_*/"$2"; do [ ! -d "$folder" ] || rmdir "$folder"; done
+}
+
+# lio_disk TARGET ID FILE BYTES SERIAL
+lio_disk() {
+  store=$lio/core/fileio_3260/$2
+  group=$lio/iscsi/$1/tpgt_1
+  if [ ! -L "$group/lun/lun_1/disk" ]; then
+    # LIO would make an empty file in place of a lost one.
+    need "$3"
+    # What is there is half made, or is an old copy that targetcli saved and restored.
+    lio_remove "$1" "$2"
+    mkdir -p "$store" "$group/lun/lun_1"
+    put "$store/control" "fd_dev_name=$3,fd_dev_size=$4"
+    put "$store/enable" 1
+    put "$store/wwn/vpd_unit_serial" "$5"
+    ln -s "$store" "$group/lun/lun_1/disk"
+  fi
+  put "$store/control" "fd_dev_size=$4"
+}
+
+# lio_admit TARGET INITIATOR USER PASSWORD MUTUAL_USER MUTUAL_PASSWORD
+lio_admit() {
+  group=$lio/iscsi/$1/tpgt_1
+  acl=$group/acls/$2
+  [ ! -L "$acl/lun_1/disk" ] || return 0
+  mkdir -p "$acl/lun_1"
+  [ -z "$5" ] || { put "$acl/auth/userid_mutual" "$5" && put "$acl/auth/password_mutual" "$6"; }
+  [ -z "$3" ] || { put "$acl/auth/userid" "$3" && put "$acl/auth/password" "$4"; }
+  ln -s "$group/lun/lun_1" "$acl/lun_1/disk"
+}
+
+# lio_enable TARGET CHAP ADDRESS...
+lio_enable() {
+  group=$lio/iscsi/$1/tpgt_1
+  [ "$(cat "$group/enable")" != 1 ] || return 0
+  put "$group/attrib/authentication" "$2"
+  shift 2
+  for address; do
+    mkdir -p "$group/np/$address" ||
+      { echo "LIO cannot listen on $address: set lioListen to the addresses that its other targets use" >&2 && exit 1; }
+  done
+  put "$group/enable" 1
+}
