@@ -113,6 +113,14 @@
     <plugins>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
+        <configuration>
+          <relocations>
+            <relocation>
+              <pattern>org.slf4j.LoggerFactory</pattern>
+              <shadedPattern>io.davit.plugins.azurefile.sdk.SilentLoggers</shadedPattern>
+            </relocation>
+          </relocations>
+        </configuration>
       </plugin>
       <plugin>
         <groupId>org.codehaus.mojo</groupId>

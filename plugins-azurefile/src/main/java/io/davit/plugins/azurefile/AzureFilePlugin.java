@@ -61,7 +61,7 @@ public class AzureFilePlugin implements StoragePlugin {
                 connections,
                 new AccountPool(host, caches, locks),
                 new ShareKeeper(host, locks)));
-    mounter = new SmbMounter(mounts, secrets, credentials);
+    mounter = new SmbMounter(mounts, credentials);
   }
 
   @Override

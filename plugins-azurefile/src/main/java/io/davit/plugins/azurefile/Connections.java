@@ -2,7 +2,6 @@ package io.davit.plugins.azurefile;
 
 import io.davit.api.Parameters;
 import io.davit.api.Request;
-import io.davit.api.SecretUse;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Caches;
 import io.davit.api.host.Http;
@@ -52,12 +51,11 @@ final class Connections {
   }
 
   /** Does repeatable work on the shares of the account that a volume records. */
-  <T> T withShares(VolumeRequest request, SecretUse use, Function<Shares, T> work) {
+  <T> T withShares(VolumeRequest request, Function<Shares, T> work) {
     ShareVolume volume = new ShareVolume(request.volume());
     String account = volume.account();
     return credentials.use(
         request,
-        request.volume().secretRef(use).or(() -> request.volume().secretRef(SecretUse.PROVISION)),
         found -> {
           if (found instanceof CloudConfig config) {
             ResourceGroup group = config.group(volume.recorded(), volume.subscription());

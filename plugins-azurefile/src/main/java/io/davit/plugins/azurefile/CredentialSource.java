@@ -32,16 +32,13 @@ final class CredentialSource {
   /**
    * Does repeatable work with a call's credentials. If Azure refuses a Secret that was cached and
    * has changed since, as after a rotation, the work is done again.
-   *
-   * @param named the Secret that the class or volume names for this step
    */
-  <T> T use(Request request, Optional<ObjectRef> named, Function<Credentials, T> work) {
+  <T> T use(Request request, Function<Credentials, T> work) {
     Optional<SecretData> given = request.secret().filter(data -> !data.entries().isEmpty());
     if (given.isEmpty()) {
       return file().isPresent() ? work.apply(fromFile(file().get())) : useDefaultSecret(work);
     }
-    // A caller can hand in a Secret of its own, which earns none of the named one's trust.
-    Optional<ObjectRef> stored = named.filter(ref -> secrets.find(ref).equals(given));
+    Optional<ObjectRef> stored = request.secretOrigin();
     return stored.isPresent()
         ? useStored(stored.get(), given.get(), work)
         : work.apply(fromSecret(given.get(), CloudConfig.Author.ANYONE, "the Secret"));

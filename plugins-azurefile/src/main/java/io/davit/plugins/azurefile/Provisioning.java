@@ -101,7 +101,7 @@ final class Provisioning {
   }
 
   private <T> T withCredentials(Function<Credentials, T> work) {
-    return tools.credentials().use(request, request.secretRef(SecretUse.PROVISION), work);
+    return tools.credentials().use(request, work);
   }
 
   private Shares shares(Credentials found, String account) {

@@ -9,7 +9,6 @@ import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
 import io.davit.api.Request;
-import io.davit.api.SecretUse;
 import io.davit.api.VolumeRequest;
 import io.davit.plugins.azurefile.model.Account;
 import io.davit.plugins.azurefile.model.Accounts;
@@ -49,7 +48,6 @@ final class ShareService implements Provisioner, Expander, Lister {
     connections
         .withShares(
             request,
-            SecretUse.PROVISION,
             shares -> tools.keeper().release(shares, volume.share(), volume.user(), snapshots))
         .ifPresent(request::notice);
   }
@@ -61,17 +59,14 @@ final class ShareService implements Provisioner, Expander, Lister {
     int quotaGib = sku.quotaFor(sizeBytes);
     Share share =
         connections.withShares(
-            request,
-            SecretUse.EXPAND,
-            shares -> tools.keeper().grow(shares, volume.share(), quotaGib));
+            request, shares -> tools.keeper().grow(shares, volume.share(), quotaGib));
     return Expansion.complete(share.sizeBytes());
   }
 
   @Override
   public boolean exists(VolumeRequest request) {
     String share = new ShareVolume(request.volume()).share();
-    return connections.withShares(
-        request, SecretUse.PROVISION, shares -> shares.find(share).isPresent());
+    return connections.withShares(request, shares -> shares.find(share).isPresent());
   }
 
   @Override
@@ -80,7 +75,6 @@ final class ShareService implements Provisioner, Expander, Lister {
         .credentials()
         .use(
             request,
-            Optional.empty(),
             found -> accounts(found, parameters, request).flatMap(this::volumesIn).toList());
   }
 

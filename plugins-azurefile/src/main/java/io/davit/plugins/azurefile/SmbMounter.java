@@ -4,7 +4,6 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Mounter;
 import io.davit.api.ObjectRef;
 import io.davit.api.Parameters;
-import io.davit.api.SecretUse;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
 import io.davit.api.StorageException;
@@ -12,7 +11,6 @@ import io.davit.api.Volume;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountFailedException;
 import io.davit.api.host.Mounts;
-import io.davit.api.host.Secrets;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -27,12 +25,10 @@ final class SmbMounter implements Mounter {
   private static final Pattern ERROR_NUMBER = Pattern.compile("mount error\\((\\d+)\\)");
 
   private final Mounts mounts;
-  private final Secrets secrets;
   private final CredentialSource credentials;
 
-  SmbMounter(Mounts mounts, Secrets secrets, CredentialSource credentials) {
+  SmbMounter(Mounts mounts, CredentialSource credentials) {
     this.mounts = mounts;
-    this.secrets = secrets;
     this.credentials = credentials;
   }
 
@@ -58,7 +54,7 @@ final class SmbMounter implements Mounter {
     Parameters recorded = volume.recorded();
     String account = recorded.find(ClassParameters.ACCOUNT).orElseGet(key::account);
     String server = recorded.find(ClassParameters.SERVER).orElseGet(() -> host(account, recorded));
-    Optional<ObjectRef> secretRef = request.volume().secretRef(SecretUse.MOUNT);
+    Optional<ObjectRef> secretRef = request.secretOrigin();
     MountCall call =
         withOptions(
                 MountCall.of("cifs", "//" + server + "/" + volume.path(), request.stagingPath()),
@@ -68,7 +64,6 @@ final class SmbMounter implements Mounter {
     try {
       mounts.mount(call);
     } catch (MountFailedException e) {
-      secretRef.ifPresent(secrets::invalidate);
       throw explain(e, call, secretRef.map(ref -> "Secret " + ref).orElse("the Secret"));
     }
     return Staged.mounted();

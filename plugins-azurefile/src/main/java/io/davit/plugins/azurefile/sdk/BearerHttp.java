@@ -36,7 +36,7 @@ final class BearerHttp implements Http {
       token = renew(token);
     }
     HttpResponse reply = send(request, token);
-    return reply.status() == 401 ? send(request, renew(token)) : reply;
+    return Json.wellFormed(reply.status() == 401 ? send(request, renew(token)) : reply);
   }
 
   private HttpResponse send(HttpRequest request, AccessToken token) {

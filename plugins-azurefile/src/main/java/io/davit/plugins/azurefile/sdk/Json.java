@@ -2,6 +2,7 @@ package io.davit.plugins.azurefile.sdk;
 
 import com.azure.json.JsonProviders;
 import com.azure.json.JsonReader;
+import io.davit.api.host.HttpResponse;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
@@ -10,6 +11,14 @@ import java.util.TreeMap;
 /** Reads flat JSON objects that may hold secrets, so its errors quote nothing. */
 public final class Json {
   private Json() {}
+
+  /** Keeps a broken reply from the SDK, whose parser would quote it, keys and all, in a log. */
+  static HttpResponse wellFormed(HttpResponse reply) {
+    if (reply.status() < 300 && !reply.text().isEmpty() && fields(reply.text()).isEmpty()) {
+      throw new IllegalStateException("the reply is not a JSON object");
+    }
+    return reply;
+  }
 
   /**
    * Returns an object's texts, numbers and booleans that are not empty, by names that ignore case.

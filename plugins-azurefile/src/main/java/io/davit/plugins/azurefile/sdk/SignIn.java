@@ -120,7 +120,7 @@ final class SignIn {
 
   private HttpResponse accepted(HttpResponse reply) {
     if (reply.status() == 200) {
-      return reply;
+      return Json.wellFormed(reply);
     }
     Map<String, String> fields = Json.fields(reply.text()).orElse(Map.of());
     String code = fields.getOrDefault("error", "");

@@ -21,7 +21,15 @@ final class WholeResponse extends HttpResponse {
   WholeResponse(HttpRequest request, io.davit.api.host.HttpResponse reply) {
     super(request);
     status = reply.status();
-    headers = new HttpHeaders(reply.headers());
+    headers = new HttpHeaders();
+    // The SDK finds a share's metadata only under a lower-case prefix, which a proxy may change.
+    reply
+        .headers()
+        .forEach(
+            (name, value) ->
+                headers.set(
+                    HttpHeaderName.fromString(name.replaceFirst("(?i)^x-ms-meta-", "x-ms-meta-")),
+                    value));
     body = reply.body();
   }
 

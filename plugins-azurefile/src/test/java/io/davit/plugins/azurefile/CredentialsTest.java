@@ -1,0 +1,265 @@
+package io.davit.plugins.azurefile;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.SecretData;
+import io.davit.api.SecretUse;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.VolumeSpec;
+import io.davit.core.Volumes;
+import io.davit.standin.azure.AzureStandIn;
+import io.davit.standin.azure.AzureStandIn.Way;
+import io.davit.standin.azure.Call;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class CredentialsTest extends AzureTestBase {
+  private static final Map<String, Object> MANAGED =
+      Map.of(
+          "useManagedIdentityExtension",
+          true,
+          "aadClientSecret",
+          "msi",
+          "userAssignedIdentityID",
+          AzureStandIn.CLIENT);
+
+  @Test
+  void aManagedIdentityComesFromTheCredentialFile() throws IOException {
+    useFile(MANAGED);
+
+    davit.delete(provision(bareClaim("a")));
+
+    assertThat(azure.requests(Call.MANAGED_IDENTITY_TOKEN)).hasSize(1);
+    assertThat(azure.requests(Call.TOKEN)).isEmpty();
+  }
+
+  @Test
+  void aWorkloadIdentityReadsItsTokenFileAtEachSignIn() throws IOException {
+    useFile(Map.of("aadClientSecret", "", "aadClientId", ""));
+    Path token = Files.writeString(folder.resolve("token"), "expired");
+    ENVIRONMENT.put("AZURE_FEDERATED_TOKEN_FILE", token.toString());
+    ENVIRONMENT.put("AZURE_CLIENT_ID", AzureStandIn.CLIENT);
+    assertFails(ErrorKind.DENIED, () -> provision(bareClaim("a")), "federated credential");
+
+    Files.writeString(token, AzureStandIn.FEDERATED_TOKEN + "\n");
+
+    assertThat(share(provision(bareClaim("a")))).isNotNull();
+  }
+
+  @Test
+  void aServicePrincipalCanHaveACertificate() throws IOException {
+    Path file = folder.resolve("client.pfx");
+    String password = azure.writeClientCertificate(file);
+    Map<String, Object> config =
+        new HashMap<>(Map.of("aadClientSecret", "", "aadClientCertPath", file.toString()));
+    useFile(config);
+    assertFails(ErrorKind.INVALID, () -> provision(bareClaim("a")), "aadClientCertPassword");
+
+    config.put("aadClientCertPassword", password);
+    useFile(config);
+
+    assertThat(share(provision(bareClaim("a")))).isNotNull();
+  }
+
+  @Test
+  void azureStacksAddressesCanComeFromItsEnvironmentFile() throws IOException {
+    useFile(Map.of("resourceManagerEndpoint", "", "activeDirectoryEndpoint", ""));
+    assertFails(
+        ErrorKind.INVALID, () -> provision(bareClaim("a")), "resourceManagerEndpoint is missing");
+
+    Path file = Files.writeString(folder.resolve("stack.json"), azure.cloudConfig(Map.of()));
+    ENVIRONMENT.put("AZURE_ENVIRONMENT_FILEPATH", file.toString());
+
+    assertThat(share(provision(bareClaim("a")))).isNotNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', management.azure.com, login.microsoftonline.com, core.windows.net",
+    "AzureUSGovernmentCloud, management.usgovcloudapi.net, login.microsoftonline.us,"
+        + " core.usgovcloudapi.net",
+    "AZURECHINACLOUD, management.chinacloudapi.cn, login.chinacloudapi.cn, core.chinacloudapi.cn"
+  })
+  void theKnownCloudsNeedOnlyTheirName(String name, String manager, String login, String suffix) {
+    assertThat(Cloud.of(name.isEmpty() ? Map.of() : Map.of("cloud", name)))
+        .isEqualTo(
+            new Cloud(
+                URI.create("https://" + manager),
+                URI.create("https://" + login),
+                "https://management." + suffix + "/",
+                suffix));
+  }
+
+  @Test
+  void aSecretThatATenantCanWriteCannotBorrowThisProcesssIdentity() throws IOException {
+    String file = Files.writeString(folder.resolve("token"), "private").toString();
+    for (Map<String, Object> borrowing :
+        List.<Map<String, Object>>of(
+            MANAGED,
+            Map.of("useFederatedWorkloadIdentityExtension", true, "aadFederatedTokenFile", file),
+            Map.of("aadClientSecret", "", "aadClientCertPath", file))) {
+      assertFails(
+          ErrorKind.DENIED,
+          () -> provision(withConfig("team", azure.cloudConfig(borrowing))),
+          "aadClientSecret alone");
+    }
+    assertThat(azure.requests()).isEmpty();
+
+    VolumeSpec.Builder trusted = withConfig("kube-system", azure.cloudConfig(MANAGED));
+    provision(trusted);
+    assertThat(davit.list(trusted.build())).hasSize(1);
+    assertFails(
+        ErrorKind.DENIED,
+        () ->
+            davit
+                .withSecret(SecretData.ofText(Map.of("azure.json", azure.cloudConfig(MANAGED))))
+                .provision(trusted.build()),
+        "aadClientSecret alone");
+  }
+
+  @Test
+  void barredRangesHoldForSecretsAndClassesButNotForTheCredentialFile() throws IOException {
+    restart(builder -> builder.barredRanges(List.of("127.0.0.0/8")));
+    for (Way way : Way.values()) {
+      assertFails(ErrorKind.DENIED, () -> provision(claim("a", way)), "127.0.0.1");
+    }
+    assertThat(azure.requests()).isEmpty();
+
+    useFile(Map.of());
+
+    assertThat(share(provision(bareClaim("b")))).isNotNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "aadClientSecret, wrong, DENIED, invalid_client",
+    "tenantId, other, DENIED, invalid_tenant",
+    "tenantId, ../x, INVALID, tenantId is not valid",
+    "aadClientSecret, '', INVALID, names no identity",
+    "subscriptionId, '', INVALID, subscriptionId is missing",
+    "subscriptionId, other, UNAVAILABLE, no such subscription",
+    "resourceGroup, '', INVALID, set resourceGroup",
+    "resourceGroup, absent, NOT_FOUND, resource group does not exist",
+    "location, moon, INVALID, no such location",
+    "caCertificate, '', UNAVAILABLE, TLS",
+    "activeDirectoryEndpoint, http://127.0.0.1, INVALID, https://HOST"
+  })
+  void aWrongConfigurationIsNamedAndCanBeAbandoned(
+      String field, String value, ErrorKind kind, String words) {
+    VolumeSpec spec = withConfig("davit-system", azure.cloudConfig(Map.of(field, value))).build();
+
+    assertFails(kind, () -> davit.provision(spec), words);
+
+    int requests = azure.requests().size();
+    davit.abandon(spec);
+    assertThat(azure.requests()).hasSize(requests);
+    assertThat(subscription.accounts()).isEmpty();
+  }
+
+  @Test
+  void missingCredentialsSayWhereTheyCouldBe() {
+    assertFails(
+        ErrorKind.DENIED,
+        () -> provision(bareClaim("a")),
+        "provisioner-secret-name",
+        "AZURE_CREDENTIAL_FILE",
+        "davit-system/azure-cloud-provider");
+    assertFails(ErrorKind.INVALID, () -> provision(withConfig("team", "[")), "not a JSON object");
+    assertFails(
+        ErrorKind.INVALID,
+        () ->
+            davit
+                .withSecret(SecretData.ofText(Map.of("key", "x")))
+                .provision(bareClaim("a").build()),
+        "needs either cloud-config");
+    ENVIRONMENT.put("AZURE_CREDENTIAL_FILE", folder.resolve("absent").toString());
+    assertFails(ErrorKind.UNAVAILABLE, () -> provision(bareClaim("a")), "absent cannot be read");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "LIST_ACCOUNTS, storageAccounts/read",
+    "CREATE_ACCOUNT, storageAccounts/write",
+    "LIST_KEYS, storageAccounts/listKeys/action",
+    "GET_SHARE, storageAccounts/fileServices/shares/read",
+    "CREATE_SHARE, storageAccounts/fileServices/shares/write"
+  })
+  void aMissingRoleNamesThePermissionAndLeavesNoShareOrSecret(Call call, String permission) {
+    azure.forbid(call);
+
+    StorageException error =
+        assertFails(
+            ErrorKind.DENIED, () -> provision(claim("a")), permission, "resource group cluster");
+
+    assertThat(error.detail().orElseThrow()).contains(AzureStandIn.ERROR_TEXT);
+    davit.abandon(claim("a").build());
+    assertThat(subscription.shares()).isEmpty();
+    assertThat(store.secrets).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "azurestorageaccountkey, d3Jvbmc=, DENIED, account key was refused",
+    "azurestorageaccountkey, not base64, INVALID, is not an account key",
+    "azurestorageaccountname, Bad_Name, INVALID, not a storage account name"
+  })
+  void aWrongKeyIsNamedAndNotQuoted(String entry, String value, ErrorKind kind, String words) {
+    Map<String, String> secret = new HashMap<>(azure.access(Way.ACCOUNT_KEY).secret());
+    secret.put(entry, value);
+    Volumes wrong = davit.withSecret(SecretData.ofText(secret));
+    VolumeSpec spec = claim("a", Way.ACCOUNT_KEY).build();
+
+    assertThat(assertFails(kind, () -> wrong.provision(spec), words))
+        .message()
+        .doesNotContain(value);
+
+    wrong.abandon(spec);
+    assertThat(subscription.shares()).isEmpty();
+  }
+
+  @Test
+  void aRevokedTokenIsReplaced() {
+    Volume volume = provision(claim("a"));
+    azure.revokeTokens();
+
+    davit.delete(volume);
+
+    assertThat(azure.requests(Call.TOKEN)).hasSize(2);
+    assertThat(subscription.shares()).isEmpty();
+  }
+
+  @Test
+  void aVolumeKeepsItsSubscriptionAndGroupWhenTheDefaultsChange() throws IOException {
+    useFile(Map.of());
+    Volume volume = provision(bareClaim("a"));
+    provision(bareClaim("b"));
+    useFile(Map.of("subscriptionId", "other", "resourceGroup", AzureStandIn.OTHER_GROUP));
+
+    davit.delete(volume);
+    davit.abandon(bareClaim("b").build());
+
+    assertThat(subscription.shares()).isEmpty();
+  }
+
+  private void useFile(Map<String, ?> changes) throws IOException {
+    Path file = Files.writeString(folder.resolve("azure.json"), azure.cloudConfig(changes));
+    ENVIRONMENT.put("AZURE_CREDENTIAL_FILE", file.toString());
+  }
+
+  private VolumeSpec.Builder withConfig(String namespace, String json) {
+    ObjectRef secret = ObjectRef.of(namespace, "config");
+    store.putSecret(secret, SecretData.ofText(Map.of("cloud-config", json)));
+    return bareClaim("a").secretRef(SecretUse.PROVISION, secret);
+  }
+}
