@@ -34,6 +34,8 @@ record DirectoryBackend(Commands commands, Secrets secrets, Locks locks, VolumeN
     Pool pool = connect(access, request);
     pool.root().requireRoomFor(wanted);
     OptionalLong limit = pool.root().has(name) ? pool.quotas().limit(name) : OptionalLong.empty();
+    long size = limit.orElse(wanted);
+    ExistingSize.check(request, name, size);
     if (limit.isEmpty()) {
       pool.quotas().prepare();
     }
@@ -45,8 +47,6 @@ record DirectoryBackend(Commands commands, Secrets secrets, Locks locks, VolumeN
       pool.root().make(name, request.groupId().orElse(0));
       pool.quotas().setLimit(name, wanted);
     }
-    long size = limit.orElse(wanted);
-    ExistingSize.check(request, name, size);
     return ProvisionResult.builder(HANDLE_PREFIX + name, size)
         .attributes(access.attributes())
         .attribute(GlusterPath.ATTRIBUTE, new GlusterPath(access.volume(), name).toString())

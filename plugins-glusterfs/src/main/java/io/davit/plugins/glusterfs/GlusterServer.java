@@ -38,7 +38,7 @@ record GlusterServer(Commands shell, List<String> launcher, Request request) {
                 server.run(cli("volume", "info", access.volume()).withTimeout(GREETING_TIMEOUT)));
       } catch (StorageException e) {
         if (e.kind() != ErrorKind.UNAVAILABLE && e.kind() != ErrorKind.OUTCOME_UNKNOWN) {
-          secrets.invalidate(access.secret());
+          secrets.invalidate(request.secretOrigin().orElse(access.secret()));
           throw e;
         }
         failures.add(host + ": " + e.getMessage() + e.detail().map(text -> ": " + text).orElse(""));

@@ -46,11 +46,6 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
     HeketiVolume volume =
         new HeketiCreation(clients.open(access, request), request, names.of(request), sizeGib)
             .run();
-    if (volume.gid() != request.groupId().orElse(volume.gid())) {
-      throw ErrorKind.ALREADY_EXISTS.error(
-          "Gluster volume %s exists with another group id, %d", volume.name(), volume.gid());
-    }
-    ExistingSize.check(request, volume.name(), volume.sizeBytes());
     ProvisionResult.Builder result =
         ProvisionResult.builder(handle(volume.id()), volume.sizeBytes())
             .attribute(GlusterPath.ATTRIBUTE, volume.name())
@@ -73,7 +68,11 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
     HeketiClient heketi = clients.open(HeketiAccess.of(request.parameters()), request);
     // Running jobs hide their volumes and do not tell their names, so any of them may be ours.
     heketi.operations().await(work -> work.type().matches("(create|delete|clone)-volume"));
-    heketi.search(names.of(request)::equals).keySet().forEach(id -> delete(heketi, id));
+    for (String id : heketi.search(names.of(request)::equals).keySet()) {
+      if (heketi.volume(id).map(volume -> volume.hasGroupOf(request)).orElse(true)) {
+        delete(heketi, id);
+      }
+    }
   }
 
   @Override

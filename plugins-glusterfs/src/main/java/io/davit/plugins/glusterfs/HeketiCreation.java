@@ -48,12 +48,13 @@ final class HeketiCreation {
     Optional<String> earlier = earlierCluster(request);
     StorageException refusal = ErrorKind.NO_ROOM.error("Heketi has no cluster");
     for (String cluster : candidates(earlier)) {
-      mayExist = earlier.equals(Optional.of(cluster));
+      boolean mayExistBefore = earlier.equals(Optional.of(cluster));
+      mayExist = mayExistBefore;
       if (!mayExist) {
         request.remember(CLUSTER, cluster);
       }
       try {
-        return createIn(cluster);
+        return checked(createIn(cluster), mayExistBefore);
       } catch (StorageException e) {
         if (e.kind() == ErrorKind.NO_ROOM || !mayExist) {
           request.remember(CLUSTER, NOWHERE);
@@ -66,6 +67,17 @@ final class HeketiCreation {
       }
     }
     throw refusal;
+  }
+
+  /** Refuses a volume that only shares the name, and keeps an abandon from deleting it. */
+  private HeketiVolume checked(HeketiVolume volume, boolean triedBefore) {
+    mayExist = triedBefore;
+    if (!volume.hasGroupOf(request)) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "Gluster volume %s exists with another group id, %d", name, volume.gid());
+    }
+    ExistingSize.check(request, name, volume.sizeBytes());
+    return volume;
   }
 
   /** Puts the cluster of an earlier try first, and those that were just found full last. */

@@ -67,7 +67,7 @@ final class HeketiTokens {
   /** Reads the key afresh, and returns whether it has changed. */
   boolean renewKey() {
     Optional<Secret> old = key;
-    access.secret().ifPresent(secrets::invalidate);
+    request.secretOrigin().or(access::secret).ifPresent(secrets::invalidate);
     key = readKey();
     return !key.equals(old);
   }

@@ -1,11 +1,13 @@
 package io.davit.plugins.glusterfs;
 
+import io.davit.api.ProvisionRequest;
 import io.davit.api.Sizes;
 import java.util.List;
 
 /**
  * A volume as Heketi describes it.
  *
+ * @param gid 0 if it has none, or the server is too old to tell
  * @param stepGib the least that can be added to it
  */
 record HeketiVolume(
@@ -26,6 +28,10 @@ record HeketiVolume(
         json.node().path("gid").asInt(),
         dispersed ? json.at("/durability/disperse/data").number(1) : 1,
         servers);
+  }
+
+  boolean hasGroupOf(ProvisionRequest request) {
+    return gid == 0 || gid == request.groupId().orElse(gid);
   }
 
   long sizeBytes() {

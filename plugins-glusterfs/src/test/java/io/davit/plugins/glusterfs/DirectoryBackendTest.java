@@ -127,6 +127,16 @@ class DirectoryBackendTest extends Rig {
   }
 
   @Test
+  void aSmallerDirectoryOfTheSameNameIsRefusedAndNeverAbandoned() {
+    pool.options.put("features.quota", "on");
+    pool.groupsByDirectory.put(directory("v"), "+2005");
+    pool.limits.put(directory("v"), Sizes.MIB);
+    fails(ErrorKind.ALREADY_EXISTS, "another size", () -> provision("v"));
+    davit.abandon(spec("v").build());
+    assertThat(pool.groupsByDirectory).hasSize(1);
+  }
+
+  @Test
   void listsOnlyThisInstallationsDirectories() {
     pool.groupsByDirectory.putAll(Map.of("data", "0", "davit_0123456789ab_v", "0"));
     Volume ours = provision("$(x) ../y");

@@ -15,11 +15,13 @@ import io.davit.core.VolumeSpec;
 import io.davit.standin.heketi.Fault;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -208,9 +210,23 @@ class ProvisionTest extends Rig {
   }
 
   @Test
-  void aNameThatIsTakenBySomethingDifferentIsRefused() {
-    heketi.addVolume("davit_" + runtime.installationId() + "_v", 1);
-    fails(ErrorKind.ALREADY_EXISTS, "another group id", () -> provision("v"));
+  void aServerThatDoesNotTellTheGroupIdIsBelieved() {
+    String id = heketi.addVolume("davit_" + runtime.installationId() + "_v", 1).id();
+    assertThat(provision("v").handle()).endsWith(id);
+  }
+
+  @Test
+  void aDifferentVolumeOfTheSameNameIsRefusedAndNeverAbandoned(@TempDir Path otherHome) {
+    restart(builder().installation("same"));
+    provision("v");
+    restart(builder().installation("same").home(otherHome));
+    VolumeSpec larger = spec("v").size("2Gi").build();
+    fails(ErrorKind.ALREADY_EXISTS, "another size, 1Gi", () -> davit.provision(larger));
+    davit.abandon(larger);
+    VolumeSpec otherGroup = spec("v").groupId(2001).build();
+    fails(ErrorKind.ALREADY_EXISTS, "another group id, 2000", () -> davit.provision(otherGroup));
+    davit.abandon(otherGroup);
+    assertThat(heketi.volumes()).hasSize(1);
   }
 
   @Test
