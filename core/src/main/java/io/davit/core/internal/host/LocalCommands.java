@@ -104,10 +104,16 @@ final class LocalCommands implements Commands {
     builder.environment().put("LC_ALL", "C");
     builder.environment().put("PATH", searchPath.replaceFirst("^:", ""));
     builder.environment().putAll(command.environment());
+    // The JDK may start a lasting thread here, which would inherit a plugin's class loader.
+    Thread thread = Thread.currentThread();
+    ClassLoader callers = thread.getContextClassLoader();
+    thread.setContextClassLoader(LocalCommands.class.getClassLoader());
     try {
       return builder.start();
     } catch (IOException e) {
       throw PrivateFiles.failure("start", program, e);
+    } finally {
+      thread.setContextClassLoader(callers);
     }
   }
 

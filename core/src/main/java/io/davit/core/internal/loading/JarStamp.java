@@ -38,6 +38,8 @@ record JarStamp(Path path, long size, FileTime changed, String inode, boolean op
   }
 
   private static boolean anyoneMayWrite(Path path) throws IOException {
-    return Files.getPosixFilePermissions(path).contains(PosixFilePermission.OTHERS_WRITE);
+    // Kubernetes gives a ConfigMap the mode 0777, on a mount that no one can write to.
+    return Files.getPosixFilePermissions(path).contains(PosixFilePermission.OTHERS_WRITE)
+        && Files.isWritable(path);
   }
 }

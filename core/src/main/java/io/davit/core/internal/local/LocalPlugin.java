@@ -125,6 +125,11 @@ public final class LocalPlugin
   }
 
   @Override
+  public void validate(Volume volume) {
+    volume(volume);
+  }
+
+  @Override
   public Staged stage(StageRequest request) {
     LocalVolume volume = volume(request.volume());
     if (volume.requireFacts().isDirectory()) {

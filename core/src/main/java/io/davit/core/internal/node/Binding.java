@@ -134,6 +134,7 @@ final class Binding {
       PrivateFiles.delete(target);
     }
     MountPoints.remove(target);
+    records.unclaim(target);
   }
 
   void forget(NodeRecord record, Path target) {

@@ -90,8 +90,12 @@ final class NodeRecords {
 
   void unclaim(Path target, NodeRecord record) {
     if (!hasLost(record, target)) {
-      PrivateFiles.delete(claimFile(target));
+      unclaim(target);
     }
+  }
+
+  void unclaim(Path target) {
+    PrivateFiles.delete(claimFile(target));
   }
 
   void remove(NodeRecord record) {

@@ -289,9 +289,16 @@ final class Staging {
       RawDevices.views(host.commands(), device.get())
           .forEach(view -> host.commands().check("losetup", "--detach", view.toString()));
     }
-    step.plugin()
-        .require(Mounter.class, "mount")
-        .unstage(new NodeRequests.Unstage(step, volume, device));
+    try {
+      step.plugin()
+          .require(Mounter.class, "mount")
+          .unstage(new NodeRequests.Unstage(step, volume, device));
+    } catch (StorageException e) {
+      // What does not exist holds nothing here.
+      if (e.kind() != ErrorKind.NOT_FOUND) {
+        throw e;
+      }
+    }
   }
 
   // A staging path that the caller chose is the caller's to remove.

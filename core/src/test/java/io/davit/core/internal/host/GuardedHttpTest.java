@@ -1,0 +1,231 @@
+package io.davit.core.internal.host;
+
+import static io.davit.core.Failures.assertFails;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpHandler;
+import com.sun.net.httpserver.HttpServer;
+import com.sun.net.httpserver.HttpsConfigurator;
+import com.sun.net.httpserver.HttpsServer;
+import io.davit.api.ErrorKind;
+import io.davit.api.host.Http;
+import io.davit.api.host.HttpRequest;
+import io.davit.api.host.HttpResponse;
+import io.davit.core.internal.Settings;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class GuardedHttpTest {
+  private static final InetSocketAddress LOOPBACK =
+      new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+
+  @TempDir Path home;
+  private final AtomicInteger requests = new AtomicInteger();
+  private final ExecutorService threads = Executors.newCachedThreadPool();
+  private HttpServer server;
+  private HostServices host;
+
+  private Http client(String... barred) {
+    Settings settings = new Settings();
+    settings.home = home;
+    settings.barredRanges = List.of(barred);
+    host = new HostServices(settings);
+    return host.http();
+  }
+
+  private void serve(HttpServer fresh, HttpHandler handler) {
+    server = fresh;
+    server.setExecutor(threads);
+    server.createContext(
+        "/",
+        exchange -> {
+          requests.incrementAndGet();
+          handler.handle(exchange);
+        });
+    server.start();
+  }
+
+  private void serve(HttpHandler handler) throws IOException {
+    serve(HttpServer.create(LOOPBACK, 0), handler);
+  }
+
+  private HttpRequest.Builder request(String method, String origin) {
+    return HttpRequest.builder(
+        method, URI.create(origin + ":" + server.getAddress().getPort() + "/a%20b?c=d"));
+  }
+
+  private static void echo(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      String seen =
+          exchange.getRequestURI()
+              + " "
+              + exchange.getRequestHeaders().get("X-A")
+              + new String(exchange.getRequestBody().readAllBytes(), UTF_8);
+      exchange.getResponseHeaders().add("Location", "/elsewhere");
+      exchange.sendResponseHeaders(303, 0);
+      exchange.getResponseBody().write(seen.getBytes(UTF_8));
+    }
+  }
+
+  @AfterEach
+  void stop() {
+    host.disconnect();
+    host.locks().close();
+    threads.shutdownNow();
+    server.stop(0);
+  }
+
+  @Test
+  void sendsOneRequestAndFollowsNoRedirect() throws IOException {
+    serve(GuardedHttpTest::echo);
+
+    HttpResponse reply =
+        client()
+            .send(
+                request("POST", "http://127.0.0.1")
+                    .header("x-a", "1")
+                    .body("body".getBytes(UTF_8))
+                    .build());
+
+    assertThat(reply.status()).isEqualTo(303);
+    assertThat(reply.header("LOCATION")).contains("/elsewhere");
+    assertThat(reply.text()).isEqualTo("/a%20b?c=d [1]body");
+    assertThat(requests).hasValue(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"127.0.0.1", "localhost", "[::ffff:127.0.0.1]", "2130706433"})
+  void aBarredAddressIsRefusedHoweverItIsSpelt(String name) throws IOException {
+    serve(GuardedHttpTest::echo);
+    Http http = client("127.0.0.0/8");
+
+    assertFails(ErrorKind.DENIED, () -> http.send(request("GET", "http://" + name).build()))
+        .hasMessageContaining("127.0.0.0/8");
+
+    assertThat(requests).hasValue(0);
+    assertThat(http.send(request("GET", "http://127.0.0.1").operatorAddress().build()).status())
+        .isEqualTo(303);
+  }
+
+  @Test
+  void aRangeBarsOnlyItsOwnAddresses() throws IOException {
+    serve(GuardedHttpTest::echo);
+
+    assertThat(client("127.0.0.2/31").send(request("GET", "http://127.0.0.1").build()).status())
+        .isEqualTo(303);
+    assertFails(
+        ErrorKind.DENIED, () -> new AddressGuard(List.of("127.0.0.2/31")).resolve("127.0.0.3"));
+    assertFails(ErrorKind.DENIED, () -> new AddressGuard(List.of("127.0.0.1")).resolve("0.0.0.0"));
+    assertFails(ErrorKind.INVALID, () -> new AddressGuard(List.of("localhost/8")));
+    assertFails(ErrorKind.INVALID, () -> new AddressGuard(List.of("127.0.0.0/33")));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"GET,UNAVAILABLE", "POST,OUTCOME_UNKNOWN"})
+  void aLostOrSilentOrEndlessReplyIsUnknownOnlyForAChange(String method, ErrorKind kind)
+      throws IOException {
+    serve(
+        exchange -> {
+          switch (exchange.getRequestHeaders().getFirst("Act")) {
+            case "drop" -> exchange.close();
+            case "endless" -> {
+              exchange.sendResponseHeaders(200, 0);
+              while (true) {
+                exchange.getResponseBody().write(new byte[4096]);
+              }
+            }
+            default -> {}
+          }
+        });
+    Http http = client();
+    Function<String, HttpRequest.Builder> acting =
+        act -> request(method, "http://127.0.0.1").header("Act", act);
+
+    assertFails(kind, () -> http.send(acting.apply("drop").build()));
+    assertFails(kind, () -> http.send(acting.apply("endless").build()))
+        .hasMessageContaining("larger than 8Mi");
+    assertFails(
+            kind, () -> http.send(acting.apply("silent").timeout(Duration.ofSeconds(1)).build()))
+        .hasMessageContaining("no reply within");
+  }
+
+  @Test
+  void aChangeThatWasNeverSentIsUnavailable() throws IOException {
+    serve(GuardedHttpTest::echo);
+    HttpRequest request = request("POST", "http://127.0.0.1").build();
+    server.stop(0);
+
+    assertFails(ErrorKind.UNAVAILABLE, () -> client().send(request))
+        .hasMessageContaining("cannot connect");
+  }
+
+  @Test
+  void trustsOnlyTheGivenAuthorityAndOnlyForItsName() throws Exception {
+    Http http = client();
+    Path file = home.resolve("server.p12");
+    char[] password = "password".toCharArray();
+    host.commands()
+        .check(
+            Path.of(System.getProperty("java.home"), "bin/keytool").toString(),
+            "-genkeypair",
+            "-keyalg",
+            "EC",
+            "-alias",
+            "a",
+            "-dname",
+            "CN=test",
+            "-ext",
+            "san=ip:127.0.0.1",
+            "-keystore",
+            file.toString(),
+            "-storepass",
+            "password");
+    KeyStore keys = KeyStore.getInstance(file.toFile(), password);
+    KeyManagerFactory managers = KeyManagerFactory.getInstance("PKIX");
+    managers.init(keys, password);
+    SSLContext context = SSLContext.getInstance("TLS");
+    context.init(managers.getKeyManagers(), null, null);
+    HttpsServer secure = HttpsServer.create(LOOPBACK, 0);
+    secure.setHttpsConfigurator(new HttpsConfigurator(context));
+    serve(secure, GuardedHttpTest::echo);
+    String pem =
+        "-----BEGIN CERTIFICATE-----\n"
+            + Base64.getMimeEncoder().encodeToString(keys.getCertificate("a").getEncoded())
+            + "\n-----END CERTIFICATE-----\n";
+
+    assertThat(
+            http.send(request("PUT", "https://127.0.0.1").trustedCertificates(pem).build())
+                .status())
+        .isEqualTo(303);
+    assertFails(ErrorKind.UNAVAILABLE, () -> http.send(request("PUT", "https://127.0.0.1").build()))
+        .hasMessageContaining("TLS");
+    assertFails(
+            ErrorKind.UNAVAILABLE,
+            () -> http.send(request("PUT", "https://localhost").trustedCertificates(pem).build()))
+        .hasMessageContaining("TLS");
+    assertFails(
+        ErrorKind.INVALID,
+        () -> http.send(request("PUT", "https://127.0.0.1").trustedCertificates("junk").build()));
+  }
+}

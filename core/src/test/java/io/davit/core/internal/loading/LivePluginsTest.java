@@ -1,0 +1,207 @@
+package io.davit.core.internal.loading;
+
+import static io.davit.core.Failures.assertFails;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.davit.api.ErrorKind;
+import io.davit.core.GuiceModules;
+import io.davit.core.internal.host.PrivateFiles;
+import java.io.IOException;
+import java.lang.ref.WeakReference;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class LivePluginsTest extends PluginFolder {
+  private static final Duration PATIENCE = Duration.ofSeconds(40);
+
+  private void awaitChange(String change) {
+    await().atMost(PATIENCE).until(() -> changes.contains(change));
+  }
+
+  @Test
+  void aWatchedJarIsLoadedUpgradedAndUnloaded() throws IOException {
+    davit = builder().watchPlugins(Duration.ofMillis(20)).build();
+    davit.plugins();
+    drop("a.jar", new TestJar("live"));
+    awaitChange("live 1.0.0 LOADED");
+    drop("b.jar", new TestJar("live").version("2.0.0"));
+    awaitChange("live 2.0.0 LOADED");
+    assertThat(ask("live")).isEqualTo("2.0.0");
+
+    Files.delete(folder.resolve("a.jar"));
+    Files.delete(folder.resolve("b.jar"));
+
+    awaitChange("live 2.0.0 UNLOADED");
+    assertFails(ErrorKind.UNAVAILABLE, () -> ask("live"));
+  }
+
+  @Test
+  void theOldVersionServesWhileTheNewIsHalfCopiedOrBroken() throws IOException {
+    Path jar = drop("a.jar", new TestJar("live"));
+    davit = builder().build();
+    ask("live");
+    byte[] next = new TestJar("live").version("2.0.0").bytes();
+    byte[] damaged = next.clone();
+    damaged[new String(next, StandardCharsets.ISO_8859_1).indexOf("sample/Library.class") + 40] ^=
+        1;
+
+    for (byte[] content :
+        List.of(
+            new byte[0],
+            Arrays.copyOf(next, next.length / 2),
+            damaged,
+            new TestJar("live").version("2.0.0").services("").bytes())) {
+      Files.write(jar, content);
+      davit.reloadPlugins();
+      assertThat(ask("live")).isEqualTo("1.0.0");
+      assertThat(failures()).hasSize(1);
+    }
+
+    Files.write(jar, next);
+    davit.reloadPlugins();
+    assertThat(ask("live")).isEqualTo("2.0.0");
+    assertThat(failures()).isEmpty();
+  }
+
+  @Test
+  void overwritingAJarBreaksNoRunningCall() throws IOException {
+    Path jar =
+        drop(
+            "a.jar",
+            new TestJar("live")
+                .library("static String name() { return \"old\"; }")
+                .members(
+                    """
+                @jakarta.inject.Inject io.davit.api.host.Host host;
+                String late() throws Exception {
+                  host.writeFile(java.nio.file.Path.of("entered"), new byte[0]);
+                  while (!host.directory().resolve("go").toFile().exists()) Thread.sleep(10);
+                  return Library.name() + " " + host.directory().resolve("closed").toFile().exists();
+                }
+                public void close() { host.writeFile(java.nio.file.Path.of("closed"), new byte[0]); }
+                """)
+                .answer("late()"));
+    davit = builder().build();
+    CompletableFuture<String> running = CompletableFuture.supplyAsync(() -> ask("live", "slow"));
+    await().atMost(PATIENCE).until(() -> Files.exists(home.resolve("plugins/live/entered")));
+
+    new TestJar("live").version("2.0.0").writeTo(jar);
+    davit.reloadPlugins();
+    assertThat(ask("live")).isEqualTo("2.0.0");
+    Files.createFile(home.resolve("plugins/live/go"));
+
+    assertThat(running.join()).isEqualTo("old false");
+    await().atMost(PATIENCE).until(() -> Files.exists(home.resolve("plugins/live/closed")));
+  }
+
+  @Test
+  void fiftyUpgradesUnderConstantCallsFailNoneAndLeakNothing() throws Exception {
+    // It does all that is known to pin a loader or keep a jar open.
+    TestJar jar =
+        new TestJar("live")
+            .members(
+                """
+                static final ThreadLocal<Object> LEFT = new ThreadLocal<>();
+                @jakarta.inject.Inject io.davit.api.host.Commands commands;
+                @jakarta.inject.Inject io.davit.api.host.Http http;
+                @jakarta.inject.Inject Sample(java.util.function.Consumer<ClassLoader> loaders) { loaders.accept(getClass().getClassLoader()); }
+                String work() throws Exception {
+                  LEFT.set(this);
+                  getClass().getResource("Library.class").openStream().close();
+                  commands.check("true");
+                  return getClass().getPackage().getImplementationVersion();
+                }
+                """)
+            .answer("work()");
+    drop("a.jar", jar);
+    List<WeakReference<ClassLoader>> loaders = new CopyOnWriteArrayList<>();
+    Consumer<ClassLoader> tracker = loader -> loaders.add(new WeakReference<>(loader));
+    davit =
+        GuiceModules.install(
+                builder(),
+                binder ->
+                    binder
+                        .bind(new com.google.inject.Key<Consumer<ClassLoader>>() {})
+                        .toInstance(tracker))
+            .build();
+    AtomicBoolean upgrading = new AtomicBoolean(true);
+    Set<String> versionsSeen = ConcurrentHashMap.newKeySet();
+    List<CompletableFuture<Void>> callers =
+        Stream.of("x", "y")
+            .map(
+                volume ->
+                    CompletableFuture.runAsync(
+                        () -> {
+                          while (upgrading.get()) {
+                            versionsSeen.add(ask("live", volume));
+                          }
+                        },
+                        work -> new Thread(work).start()))
+            .toList();
+
+    try {
+      for (int round = 1; round <= 50; round++) {
+        String version = "1.0." + (round - 1);
+        await()
+            .pollInterval(Duration.ofMillis(2))
+            .atMost(PATIENCE)
+            .until(
+                () ->
+                    versionsSeen.contains(version)
+                        || callers.stream().anyMatch(CompletableFuture::isDone));
+        drop("a.jar", jar.version("1.0." + round));
+        davit.reloadPlugins();
+      }
+    } finally {
+      upgrading.set(false);
+    }
+
+    callers.forEach(CompletableFuture::join);
+    assertThat(loaders).hasSize(51);
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(
+            () -> {
+              System.gc();
+              assertThat(loaders.stream().filter(loader -> !loader.refersTo(null)))
+                  .as("class loaders")
+                  .hasSize(1);
+              assertThat(openJars()).as("open jars").hasSize(1);
+              assertThat(
+                      Thread.getAllStackTraces().keySet().stream()
+                          .filter(thread -> thread.getName().startsWith("davit-live-")))
+                  .as("threads")
+                  .hasSizeLessThan(8);
+            });
+  }
+
+  private Set<String> openJars() {
+    Set<String> files = new HashSet<>();
+    for (Path descriptor : PrivateFiles.list(Path.of("/proc/self/fd"))) {
+      try {
+        files.add(Files.readSymbolicLink(descriptor).toString());
+      } catch (IOException closedMeanwhile) {
+        // It is no longer open, then.
+      }
+    }
+    files.removeIf(
+        file ->
+            !file.contains("a.jar")
+                || !(file.startsWith(home.toString()) || file.startsWith(folder.toString())));
+    return files;
+  }
+}
