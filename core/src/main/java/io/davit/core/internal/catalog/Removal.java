@@ -163,7 +163,14 @@ public final class Removal {
             catalog.remove(key);
           }
         });
-    listener.changed(destroys ? destroy(name) : key + " forgotten; its data is kept" + why);
+    try {
+      listener.changed(destroys ? destroy(name) : key + " forgotten; its data is kept" + why);
+    } catch (StorageException failure) {
+      if (failure.kind() == ErrorKind.IN_USE && !volume.isBeingDeleted()) {
+        catalog.editVolume(name, object -> Statuses.setDeleting(object, false));
+      }
+      throw failure;
+    }
     return true;
   }
 

@@ -7,6 +7,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.davit.api.ErrorKind;
 import io.davit.core.internal.claims.Json;
+import java.io.IOException;
+import java.io.Reader;
+import java.io.StringReader;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -45,7 +48,7 @@ final class YamlTrees extends Trees {
     LoadSettings settings =
         LoadSettings.builder().setCodePointLimit(Integer.MAX_VALUE).setBufferSize(1 << 16).build();
     try {
-      events = new Parse(settings).parseString(text).iterator();
+      events = new Parse(settings).parseReader(sparingReader(text)).iterator();
       while (events.hasNext()) {
         if (next().getEventId() == Event.ID.DocumentStart) {
           anchors.clear();
@@ -72,6 +75,16 @@ final class YamlTrees extends Trees {
     } catch (YamlEngineException | IllegalArgumentException | IndexOutOfBoundsException e) {
       throw ErrorKind.INVALID.error("this is not valid YAML");
     }
+  }
+
+  /** The library overruns its buffer if a full one ends in half of a surrogate pair. */
+  private static Reader sparingReader(String text) {
+    return new StringReader(text) {
+      @Override
+      public int read(char[] buffer, int offset, int length) throws IOException {
+        return super.read(buffer, offset, length > 1 ? length - 1 : length);
+      }
+    };
   }
 
   private void checkLines(String text) {
