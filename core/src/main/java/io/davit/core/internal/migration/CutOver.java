@@ -13,7 +13,6 @@ import java.util.Optional;
  * @param blockers a phrase for each kind of thing that is left; none means that it is safe
  */
 public record CutOver(
-    int minorVersion,
     Map<String, List<String>> nodesLackingDriver,
     List<InlineVolume> inlineVolumes,
     List<ClassChange> classes,

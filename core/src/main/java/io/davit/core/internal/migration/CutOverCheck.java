@@ -94,8 +94,7 @@ record CutOverCheck(
       blockers.add(
           "unchecked, for lack of the right to list: " + String.join(", ", survey.unreadable));
     }
-    return new CutOver(
-        survey.minorVersion, lacking, inline, classes, List.copyOf(mounts), warnings(), blockers);
+    return new CutOver(lacking, inline, classes, List.copyOf(mounts), warnings(), blockers);
   }
 
   private List<String> warnings() {

@@ -40,7 +40,6 @@ final class Survey {
   /** A pod and the name of its volume. */
   record InlineMount(Pod pod, String volume) {}
 
-  final int minorVersion;
   final Map<String, SavedVolume> saved;
   final Map<String, ObjectNode> volumes = new TreeMap<>();
   final Map<String, ObjectNode> claims = new TreeMap<>();
@@ -59,7 +58,6 @@ final class Survey {
 
   Survey(MigrationApi api, Journal journal, RemovedDriver removed) {
     this.removed = removed;
-    minorVersion = api.minorVersion();
     saved = journal.entries();
     api.list(Kind.VOLUME, "", "").forEach(volume -> volumes.put(Meta.name(volume), volume));
     api.list(Kind.CLAIM, "", "").forEach(claim -> claims.put(Meta.key(claim), claim));

@@ -1,0 +1,214 @@
+package io.davit.core.internal.audit;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ListedVolume;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.Davit;
+import io.davit.core.PluginStatus;
+import io.davit.core.VolumeSpec;
+import io.davit.core.internal.audit.Finding.Verdict;
+import io.davit.core.internal.audit.Inventory.Entry;
+import io.davit.core.internal.routing.ErrorPolicy;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Finds leaked and lost volumes while others are being made and deleted, and changes nothing.
+ *
+ * <p>Records and back ends cannot be read at one instant, so each suspicion is tested again. A
+ * volume is unreferenced only if the back end lists it both before and after a reading of the
+ * records that has neither it nor unfinished work of its plugin. A volume is missing only if it is
+ * recorded, and not being deleted, both before and after the back end has denied it.
+ */
+public final class Audit {
+  private static final int THREADS = 8;
+
+  /** After this many time-outs in a row, the rest of a class's volumes are not waited for. */
+  private static final int MAX_SILENCES = 3;
+
+  /**
+   * What an audit found.
+   *
+   * @param confirmed how many recorded volumes their back ends have
+   */
+  public record Result(int confirmed, List<Finding> findings) {
+    public boolean isClean() {
+      return findings.stream().noneMatch(finding -> finding.verdict().isProblem());
+    }
+  }
+
+  private record Held(String plugin, ListedVolume volume, VolumeSpec place) {}
+
+  private final Davit runtime;
+  private final Supplier<Inventory> records;
+  private final Set<Finding> findings = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger confirmed = new AtomicInteger();
+
+  private Audit(Davit runtime, Supplier<Inventory> records) {
+    this.runtime = runtime;
+    this.records = records;
+  }
+
+  public static Result run(Davit runtime, Supplier<Inventory> records) {
+    return new Audit(runtime, records).run();
+  }
+
+  private Result run() {
+    Inventory before = records.get();
+    Map<String, Held> held = list(before.places());
+    List<Volume> denied = ask(before.volumes(), held.keySet());
+
+    Inventory after = records.get();
+    Set<String> staying = new HashSet<>();
+    for (Entry entry : after.volumes()) {
+      held.remove(entry.volume().handle());
+      if (!entry.leaving()) {
+        staying.add(entry.volume().handle());
+      }
+    }
+    denied.stream()
+        .filter(volume -> staying.contains(volume.handle()))
+        .forEach(volume -> report(Verdict.MISSING, volume, "its back end does not have it"));
+    Set<String> stillHeld =
+        list(held.values().stream().map(Held::place).distinct().toList()).keySet();
+    held.keySet().retainAll(stillHeld);
+    held.values().forEach(stray -> reportStray(stray, after));
+    return new Result(
+        confirmed.get(),
+        findings.stream()
+            .sorted(
+                Comparator.comparing(Finding::verdict)
+                    .thenComparing(Finding::plugin)
+                    .thenComparing(Finding::name))
+            .toList());
+  }
+
+  /** Returns by handle what the back ends hold; several classes may point at one. */
+  private Map<String, Held> list(List<VolumeSpec> places) {
+    Map<String, Held> held = new ConcurrentHashMap<>();
+    inParallel(
+        places,
+        place -> {
+          String plugin = pluginId(place.provisioner());
+          try {
+            for (ListedVolume volume : runtime.list(place)) {
+              held.putIfAbsent(volume.handle(), new Held(plugin, volume, place));
+            }
+          } catch (StorageException e) {
+            String name = "class " + place.className().orElse(place.name());
+            findings.add(new Finding(verdictOf(e), plugin, name, "", e.getMessage()));
+          }
+        });
+    return held;
+  }
+
+  /** Asks about each volume that no list had, and returns those that are said not to exist. */
+  private List<Volume> ask(List<Entry> entries, Set<String> listed) {
+    Map<String, List<Volume>> byBackEnd = new TreeMap<>();
+    for (Entry entry : entries) {
+      Volume volume = entry.volume();
+      if (listed.contains(volume.handle())) {
+        confirmed.incrementAndGet();
+      } else if (entry.onAnotherDisk()) {
+        report(Verdict.UNCHECKED, volume, "only the node and the home that hold it can see it");
+      } else if (!entry.leaving()) {
+        byBackEnd
+            .computeIfAbsent(volume.driver() + " " + entry.className(), key -> new ArrayList<>())
+            .add(volume);
+      }
+    }
+    List<Volume> denied = new CopyOnWriteArrayList<>();
+    inParallel(byBackEnd.values(), volumes -> denied.addAll(askInTurn(volumes)));
+    return denied;
+  }
+
+  private List<Volume> askInTurn(List<Volume> volumes) {
+    List<Volume> denied = new ArrayList<>();
+    int silences = 0;
+    for (Volume volume : volumes) {
+      if (silences == MAX_SILENCES) {
+        report(Verdict.UNREACHABLE, volume, "not asked, as others of its class got no answer");
+        continue;
+      }
+      try {
+        if (runtime.exists(volume)) {
+          confirmed.incrementAndGet();
+        } else {
+          denied.add(volume);
+        }
+        silences = 0;
+      } catch (StorageException e) {
+        report(verdictOf(e), volume, e.getMessage());
+        silences = ErrorPolicy.mayStillHappen(e.kind()) ? silences + 1 : 0;
+      }
+    }
+    return denied;
+  }
+
+  private void reportStray(Held stray, Inventory inventory) {
+    List<String> work =
+        inventory.unfinished().stream()
+            .filter(
+                one ->
+                    one.provisioner()
+                        .map(this::pluginId)
+                        .orElse(stray.plugin())
+                        .equals(stray.plugin()))
+            .map(Inventory.Work::name)
+            .toList();
+    String detail =
+        work.isEmpty()
+            ? "nothing refers to it; found through the class "
+                + stray.place().className().orElse("")
+            : "it may belong to unfinished work: "
+                + work.get(0)
+                + (work.size() > 1 ? " and " + (work.size() - 1) + " more" : "");
+    Verdict verdict = work.isEmpty() ? Verdict.UNREFERENCED : Verdict.UNDECIDED;
+    ListedVolume volume = stray.volume();
+    findings.add(new Finding(verdict, stray.plugin(), volume.name(), volume.handle(), detail));
+  }
+
+  private void report(Verdict verdict, Volume volume, String detail) {
+    findings.add(
+        new Finding(verdict, pluginId(volume.driver()), volume.name(), volume.handle(), detail));
+  }
+
+  private String pluginId(String name) {
+    return runtime.findPlugin(name).map(PluginStatus::id).orElse(name);
+  }
+
+  private static Verdict verdictOf(StorageException error) {
+    return error.kind() == ErrorKind.UNSUPPORTED ? Verdict.UNCHECKED : Verdict.UNREACHABLE;
+  }
+
+  /** One dead back end must not make the others wait their turn. */
+  private static <T> void inParallel(Collection<T> items, Consumer<T> task) {
+    ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+    try {
+      items.stream()
+          .map(item -> CompletableFuture.runAsync(() -> task.accept(item), threads))
+          .toList()
+          .forEach(CompletableFuture::join);
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+}

@@ -1,0 +1,114 @@
+package io.davit.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.core.Davit;
+import io.davit.core.DavitBuilder;
+import io.davit.core.internal.audit.Audit;
+import io.davit.core.internal.audit.CatalogInventory;
+import io.davit.core.internal.audit.ClusterInventory;
+import io.davit.core.internal.audit.Finding;
+import io.davit.core.internal.catalog.Ledger;
+import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.kubernetes.Clients;
+import io.davit.core.internal.kubernetes.ClusterApi;
+import io.davit.core.internal.kubernetes.ClusterStore;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "audit",
+    description =
+        "Find back-end volumes that nothing refers to, and recorded ones that are missing.",
+    footer =
+        "%nIt changes nothing. Exit code 1: something is missing, unreferenced or unreachable.")
+final class AuditCommand implements Callable<Integer> {
+  @ParentCommand private DavitCommand davit;
+
+  @Option(
+      names = "--kubeconfig",
+      paramLabel = "FILE",
+      description = "Audit this cluster, not the catalog.")
+  private @Nullable Path kubeconfig;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FORMAT",
+      description = "table, json or yaml.")
+  private Output output = Output.TABLE;
+
+  @Override
+  public Integer call() {
+    Audit.Result result = kubeconfig == null ? ofCatalog() : InCluster.audit(davit, kubeconfig);
+    if (output == Output.TABLE) {
+      printTable(result);
+    } else {
+      output.print(json(result), davit.out());
+    }
+    return result.isClean() ? 0 : 1;
+  }
+
+  private Audit.Result ofCatalog() {
+    try (Ledger ledger = Ledger.open(davit.builder())) {
+      return Audit.run(ledger.runtime(), new CatalogInventory(ledger.catalog(), ledger.runtime()));
+    }
+  }
+
+  private void printTable(Audit.Result result) {
+    Table table = new Table(List.of("FINDING", "PLUGIN", "NAME", "HANDLE", "DETAIL"));
+    Map<Finding.Verdict, Integer> counts = new EnumMap<>(Finding.Verdict.class);
+    for (Finding one : result.findings()) {
+      table.add(
+          List.of(one.verdict().toString(), one.plugin(), one.name(), one.handle(), one.detail()));
+      counts.merge(one.verdict(), 1, Integer::sum);
+    }
+    if (!counts.isEmpty()) {
+      table.print(davit.out());
+    }
+    StringJoiner summary = new StringJoiner(", ").add(result.confirmed() + " confirmed");
+    counts.forEach((verdict, count) -> summary.add(count + " " + verdict));
+    davit.out().println((result.isClean() ? "clean: " : "not clean: ") + summary);
+  }
+
+  private static ObjectNode json(Audit.Result result) {
+    ObjectNode json =
+        Json.object().put("clean", result.isClean()).put("confirmed", result.confirmed());
+    ArrayNode findings = json.putArray("findings");
+    for (Finding one : result.findings()) {
+      findings
+          .addObject()
+          .put("finding", one.verdict().toString())
+          .put("plugin", one.plugin())
+          .put("name", one.name())
+          .put("handle", one.handle())
+          .put("detail", one.detail());
+    }
+    return json;
+  }
+
+  /** Stands apart so that only this case loads the Kubernetes client. */
+  private static final class InCluster {
+    static Audit.Result audit(DavitCommand davit, Path kubeconfig) {
+      DavitBuilder builder = davit.builder();
+      try (KubernetesClient client =
+              DavitCommand.checked(() -> Clients.connect(Optional.of(kubeconfig)));
+          ScratchHome home = new ScratchHome()) {
+        ClusterApi api = new ClusterApi(client);
+        builder.home(home.path).installation(api.installation()).store(new ClusterStore(api));
+        try (Davit runtime = builder.build()) {
+          return Audit.run(runtime, new ClusterInventory(api, runtime, Clients.namespace(client)));
+        }
+      }
+    }
+  }
+}

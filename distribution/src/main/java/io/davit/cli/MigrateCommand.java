@@ -1,0 +1,164 @@
+package io.davit.cli;
+
+import io.davit.api.ErrorKind;
+import io.davit.core.Davit;
+import io.davit.core.DavitBuilder;
+import io.davit.core.internal.kubernetes.Clients;
+import io.davit.core.internal.kubernetes.ClusterApi;
+import io.davit.core.internal.kubernetes.ClusterStore;
+import io.davit.core.internal.migration.KubernetesMigrationApi;
+import io.davit.core.internal.migration.Migration;
+import io.davit.core.internal.migration.MigrationOptions;
+import io.davit.core.internal.migration.Report;
+import io.davit.core.internal.migration.VolumePlan;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "migrate",
+    description = "Turn a cluster's in-tree GlusterFS volumes into Davit's, in place.",
+    sortOptions = false,
+    footer = "%nWithout --apply or --rollback it prints a plan and changes nothing.")
+final class MigrateCommand implements Callable<Integer> {
+  /** Several of the controller manager's rounds, of which it needs at most one. */
+  private static final Duration BINDING_PATIENCE = Duration.ofMinutes(2);
+
+  @ParentCommand private DavitCommand davit;
+
+  @Option(
+      names = "--kubeconfig",
+      paramLabel = "FILE",
+      description = "The cluster; default: KUBECONFIG, ~/.kube/config, or the pod's own.")
+  private @Nullable Path kubeconfig;
+
+  @Option(names = "--apply", description = "Migrate, or finish an interrupted run.")
+  private boolean apply;
+
+  @Option(names = "--rollback", description = "Restore the saved originals.")
+  private boolean rollback;
+
+  @Option(
+      names = {"-n", "--namespace"},
+      paramLabel = "NAME",
+      split = ",",
+      description = "Only volumes whose claim is in one of these namespaces.")
+  private List<String> namespaces = new ArrayList<>();
+
+  @Option(
+      names = "--class",
+      paramLabel = "NAME",
+      split = ",",
+      description = "Only volumes of these classes.")
+  private List<String> classes = new ArrayList<>();
+
+  @Option(names = "--name", paramLabel = "NAME", split = ",", description = "Only these volumes.")
+  private List<String> names = new ArrayList<>();
+
+  @Option(
+      names = "--force",
+      description =
+          "Migrate although a node lacks the driver; roll back although Kubernetes is 1.26 or later.")
+  private boolean force;
+
+  @Option(
+      names = "--sync-paused",
+      description = "Confirm that Argo CD, Flux and Helm will not touch the volumes meanwhile.")
+  private boolean syncPaused;
+
+  @Option(
+      names = "--keep-classes",
+      description = "Count the old classes as safe, since the controller has --take-over.")
+  private boolean keepClasses;
+
+  @Option(
+      names = "--davit-namespace",
+      paramLabel = "NAME",
+      description = "Where originals and inline keys are saved; default: davit-system.")
+  private String ownNamespace = "davit-system";
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FORMAT",
+      description = "table, json, or yaml for the replacement manifests.")
+  private Output output = Output.TABLE;
+
+  @Override
+  public Integer call() {
+    DavitBuilder builder = DavitCommand.checked(this::checkedBuilder);
+    try (KubernetesClient client =
+            DavitCommand.checked(() -> Clients.connect(Optional.ofNullable(kubeconfig)));
+        ScratchHome home = new ScratchHome()) {
+      ClusterApi api = new ClusterApi(client);
+      builder.home(home.path).installation(api.installation()).store(new ClusterStore(api));
+      try (Davit runtime = builder.build()) {
+        MigrationOptions options =
+            new MigrationOptions(
+                Set.copyOf(namespaces),
+                Set.copyOf(classes),
+                Set.copyOf(names),
+                force,
+                syncPaused,
+                keepClasses);
+        return run(
+            new Migration(
+                new KubernetesMigrationApi(client),
+                runtime,
+                ownNamespace,
+                options,
+                BINDING_PATIENCE));
+      }
+    }
+  }
+
+  private DavitBuilder checkedBuilder() {
+    if (apply && rollback) {
+      throw ErrorKind.INVALID.error("give either --apply or --rollback");
+    }
+    if ((apply || rollback) && output == Output.YAML) {
+      throw ErrorKind.INVALID.error("-o yaml prints a plan's replacements; run it before or after");
+    }
+    return davit.builder().namespace(ownNamespace);
+  }
+
+  private int run(Migration migration) {
+    Migration.Plan plan =
+        DavitCommand.checked(rollback ? migration::planRollback : migration::plan);
+    boolean acts = apply || rollback;
+    Report report = acts ? plan.carryOut(this::showProgress) : plan.report();
+    switch (output) {
+      case TABLE -> new MigrationText(report, davit.out()).print(acts);
+      case JSON -> output.print(MigrationManifests.json(report), davit.out());
+      case YAML -> MigrationManifests.printReplacements(report, davit.out(), davit.err());
+    }
+    if (!acts || report.isComplete()) {
+      return 0;
+    }
+    davit
+        .err()
+        .println(
+            report.with(VolumePlan.Status.FAILED).isEmpty()
+                ? "davit: some volumes were skipped, and are as they were"
+                : "davit: stopped at the first failure. No data has been deleted, but that"
+                    + " volume's claim may be Lost until you run --apply or --rollback again");
+    return 1;
+  }
+
+  private void showProgress(VolumePlan volume, int count, int total) {
+    String reasons = volume.reasons().stream().map(": "::concat).collect(Collectors.joining());
+    davit
+        .err()
+        .println(
+            "[" + count + "/" + total + "] " + volume.name() + " " + volume.status() + reasons);
+  }
+}

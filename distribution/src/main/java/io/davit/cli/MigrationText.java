@@ -1,0 +1,133 @@
+package io.davit.cli;
+
+import io.davit.core.internal.migration.CutOver;
+import io.davit.core.internal.migration.RemovedDriver;
+import io.davit.core.internal.migration.Report;
+import io.davit.core.internal.migration.VolumePlan;
+import io.davit.core.internal.migration.VolumePlan.Status;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A migration's report for people. */
+record MigrationText(Report report, PrintWriter out) {
+  private static final int MAX_NAMES = 5;
+
+  /** Takes whether the plan was carried out. */
+  void print(boolean acted) {
+    printVolumes();
+    printGrouped("Left as they were, or failed", VolumePlan::reasons);
+    printGrouped("Notes", VolumePlan::notes);
+    report.cutOver().ifPresent(this::printCutOver);
+    if (!acted && report.volumes().stream().anyMatch(volume -> volume.status().isPending())) {
+      out.println("\nThis is a plan, and nothing has changed. --apply carries it out.");
+    }
+  }
+
+  private void printVolumes() {
+    Table table = new Table(List.of("VOLUME", "CLAIM", "CLASS", "SIZE", "POLICY", "STATUS"));
+    List<VolumePlan> shown = new ArrayList<>(report.volumes());
+    shown.removeIf(volume -> volume.status() == Status.ALREADY_MIGRATED);
+    for (VolumePlan one : shown) {
+      table.add(
+          List.of(
+              one.name(),
+              one.claim(),
+              one.className(),
+              one.size(),
+              one.policy(),
+              one.status().toString()));
+    }
+    if (!shown.isEmpty()) {
+      table.print(out);
+    }
+    StringJoiner counts =
+        new StringJoiner(", ", "Volumes: ", "").setEmptyValue("No volume is concerned.");
+    Stream.of(Status.values())
+        .filter(status -> !report.with(status).isEmpty())
+        .forEach(status -> counts.add(report.with(status).size() + " " + status));
+    out.println(counts);
+  }
+
+  /** Hundreds of volumes often share one remark, so each is printed once. */
+  private void printGrouped(String heading, Function<VolumePlan, List<String>> remarks) {
+    Map<String, List<String>> volumes = new LinkedHashMap<>();
+    for (VolumePlan volume : report.volumes()) {
+      remarks
+          .apply(volume)
+          .forEach(
+              text -> volumes.computeIfAbsent(text, key -> new ArrayList<>()).add(volume.name()));
+    }
+    section(
+        heading,
+        volumes.entrySet().stream()
+            .map(group -> some(group.getValue()) + ":\n  " + group.getKey()));
+  }
+
+  private void printCutOver(CutOver check) {
+    section(
+        "Nodes that use these volumes and lack Davit's driver",
+        check.nodesLackingDriver().entrySet().stream()
+            .map(node -> node.getKey() + ": " + some(node.getValue())));
+    section(
+        "Workloads with an inline source, to edit once their replacements (-o yaml) are applied",
+        check.inlineVolumes().stream().map(MigrationText::describe));
+    section(
+        "Classes to replace (-o yaml), or to serve with the controller's --take-over",
+        check.classes().stream().map(MigrationText::describe));
+    section(
+        "Pods that hold an in-tree mount until they are replaced",
+        check.mounts().stream()
+            .map(mount -> mount.pod() + " on " + mount.node() + ": " + mount.volume()));
+    section("Warnings", check.warnings().stream());
+    out.println(
+        "\nSafe for Kubernetes 1.%d and later: %s"
+            .formatted(RemovedDriver.GLUSTERFS.removedIn(), check.isSafe() ? "yes" : "not yet"));
+    check.blockers().forEach(blocker -> out.println("  " + blocker));
+  }
+
+  private static String describe(CutOver.InlineVolume inline) {
+    String remedy =
+        inline
+            .problem()
+            .map(problem -> "it has no replacement: " + problem)
+            .orElse(
+                "use persistentVolumeClaim: {claimName: %s}, bound to the volume %s"
+                    .formatted(inline.claimName(), inline.volumeName()));
+    return "%s, volume %s%s:\n  %s"
+        .formatted(
+            inline.workload(),
+            inline.volume(),
+            inline.database() ? " (Heketi's own database: do this one first)" : "",
+            remedy);
+  }
+
+  private static String describe(CutOver.ClassChange change) {
+    return change.name()
+        + (change.isDefault() ? " (default)" : "")
+        + change.notes().stream().map("\n  "::concat).collect(Collectors.joining());
+  }
+
+  private void section(String heading, Stream<String> entries) {
+    String body = entries.map(entry -> entry.indent(2)).collect(Collectors.joining());
+    if (!body.isEmpty()) {
+      // Tenants write some of these words, which must not steer the operator's terminal.
+      out.print("\n" + heading + ":\n" + body.replaceAll("[\\p{Cc}&&[^\n]]", " "));
+    }
+  }
+
+  private static String some(List<String> names) {
+    return names.size() <= MAX_NAMES
+        ? String.join(", ", names)
+        : String.join(", ", names.subList(0, MAX_NAMES))
+            + " and "
+            + (names.size() - MAX_NAMES)
+            + " more (-o json lists all)";
+  }
+}
