@@ -2,6 +2,7 @@ package io.davit.lab.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.davit.cli.Main;
 import java.io.BufferedOutputStream;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
@@ -80,14 +81,11 @@ public final class GuestJvm {
               StringWriter out = new StringWriter();
               StringWriter err = new StringWriter();
               System.setIn(new ByteArrayInputStream(input.getBytes(UTF_8)));
-              Object exit =
-                  Class.forName("io.davit.cli.Main")
-                      .getMethod("run", PrintWriter.class, PrintWriter.class, String[].class)
-                      .invoke(
-                          null,
-                          new PrintWriter(out, true),
-                          new PrintWriter(err, true),
-                          command.toArray(String[]::new));
+              int exit =
+                  Main.run(
+                      new PrintWriter(out, true),
+                      new PrintWriter(err, true),
+                      command.toArray(String[]::new));
               return List.of(String.valueOf(exit), out.toString(), err.toString());
             });
     return new Shell.Result(
@@ -138,6 +136,7 @@ public final class GuestJvm {
               "-XX:TieredStopAtLevel=1",
               "-XX:+UseSerialGC",
               "-XX:-UsePerfData",
+              "-XX:+UnlockDiagnosticVMOptions",
               "-XX:-BytecodeVerificationRemote",
               "-Xms256m",
               "-Xlog:disable",
