@@ -9,7 +9,7 @@ public final class Marks {
   /** On a volume: the driver name of the plugin that made it, never an alias. */
   public static final String PROVISIONED_BY = VolumeObject.PROVISIONED_BY;
 
-  /** On a volume: the id of the installation that may delete its data. */
+  /** On a volume or an intent: the id of the installation that may delete its data. */
   public static final String OWNER = "davit.io/owner";
 
   /** On a volume: the UID of the intent that it fulfils. On a ConfigMap, a label: the format. */

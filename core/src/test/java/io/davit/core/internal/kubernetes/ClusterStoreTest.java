@@ -13,6 +13,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,6 +70,15 @@ class ClusterStoreTest {
     store.removeAddresses(REF, "ours");
     assertThat(store.findAddresses(REF)).isEmpty();
     assertThat(api.list(Kind.SERVICE, "team")).isEmpty();
+  }
+
+  @Test
+  void aListFollowsItsPages() {
+    IntStream.range(0, 260)
+        .parallel()
+        .forEach(i -> api.create(Kind.SERVICE, Kind.SERVICE.object("team", "s" + i)));
+    assertThat(api.list(Kind.SERVICE, "")).hasSize(260).doesNotHaveDuplicates();
+    assertThat(server.requests("GET services")).hasSize(2);
   }
 
   @ParameterizedTest

@@ -100,10 +100,7 @@ public final class FakeApiServer implements AutoCloseable {
       Answer answer =
           new Answer(200, Json.object().put("major", "1").put("minor", minorVersion + "+"));
       if (path.matches() && query.contains("watch=true")) {
-        watch(
-            exchange,
-            path.group(2),
-            Integer.parseInt(query.replaceAll(".*resourceVersion=(\\d+).*", "$1")));
+        watch(exchange, path.group(2), number(query, "resourceVersion", 0));
         return;
       } else if (path.matches()) {
         answer = withFaults(exchange, path, text.isEmpty() ? Json.object() : Json.parse(text));
@@ -119,6 +116,7 @@ public final class FakeApiServer implements AutoCloseable {
 
   private Answer withFaults(HttpExchange exchange, Matcher path, ObjectNode body) {
     String method = exchange.getRequestMethod();
+    String query = Objects.toString(exchange.getRequestURI().getQuery(), "");
     Optional<Fault> fault = Optional.empty();
     if ("davit".equals(exchange.getRequestHeaders().getFirst("User-Agent"))) {
       String request = method + " " + path.group().substring(path.start(2));
@@ -129,15 +127,15 @@ public final class FakeApiServer implements AutoCloseable {
               .findFirst();
     }
     if (fault.isEmpty()) {
-      return handle(method, path, body);
+      return handle(method, path, query, body);
     }
     if (fault.get().afterEffect()) {
-      handle(method, path, body);
+      handle(method, path, query, body);
     }
     return status(fault.get().code(), "words of the server");
   }
 
-  private synchronized Answer handle(String method, Matcher path, ObjectNode body) {
+  private synchronized Answer handle(String method, Matcher path, String query, ObjectNode body) {
     String folder = path.group(2) + "/" + (path.group(1) == null ? "" : path.group(1) + "/");
     if (method.equals("POST")) {
       String key = folder + Meta.name(body);
@@ -146,13 +144,7 @@ public final class FakeApiServer implements AutoCloseable {
           : new Answer(201, store(key, body));
     }
     if (path.group(3) == null) {
-      ObjectNode list = Json.object();
-      list.putObject("metadata").put("resourceVersion", Integer.toString(changes.size()));
-      ArrayNode items = list.putArray("items");
-      objects.entrySet().stream()
-          .filter(one -> one.getKey().startsWith(folder))
-          .forEach(one -> items.add(one.getValue()));
-      return new Answer(200, list);
+      return new Answer(200, page(folder, query));
     }
     String key = folder + path.group(3);
     ObjectNode current = objects.get(key);
@@ -177,6 +169,29 @@ public final class FakeApiServer implements AutoCloseable {
     }
     next.withObjectProperty("metadata").put("uid", Meta.uid(current));
     return new Answer(200, store(key, next));
+  }
+
+  private ObjectNode page(String folder, String query) {
+    int from = number(query, "continue", 0);
+    int limit = number(query, "limit", Integer.MAX_VALUE);
+    ObjectNode list = Json.object();
+    ObjectNode metadata =
+        list.putObject("metadata").put("resourceVersion", Integer.toString(changes.size()));
+    ArrayNode items = list.putArray("items");
+    objects.entrySet().stream()
+        .filter(one -> one.getKey().startsWith(folder))
+        .skip(from)
+        .limit(limit)
+        .forEach(one -> items.add(one.getValue()));
+    if (items.size() == limit) {
+      metadata.put("continue", Integer.toString(from + limit));
+    }
+    return list;
+  }
+
+  private static int number(String query, String name, int otherwise) {
+    Matcher value = Pattern.compile(name + "=(\\d+)").matcher(query);
+    return value.find() ? Integer.parseInt(value.group(1)) : otherwise;
   }
 
   private synchronized ObjectNode store(String key, ObjectNode object) {

@@ -1,6 +1,8 @@
 package io.davit.core.internal.kubernetes.controller;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
 import io.davit.api.GroupIdRange;
 import io.davit.api.StorageException;
 import io.davit.core.Intent;
@@ -8,6 +10,7 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.internal.claims.GroupIds;
 import io.davit.core.internal.kubernetes.ClusterApi;
 import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.kubernetes.Marks;
 import io.davit.core.internal.kubernetes.Meta;
 import io.davit.core.internal.kubernetes.StoredIntent;
 import java.time.Duration;
@@ -27,6 +30,7 @@ final class Intents {
 
   private final ClusterApi api;
   private final String namespace;
+  private final String installationId;
   private final GroupIds groupIds;
   private final Duration settle;
   private final Map<String, Note> notes = new ConcurrentHashMap<>();
@@ -92,7 +96,7 @@ final class Intents {
 
     private void save(StoredIntent changed) {
       if (!changed.equals(stored)) {
-        ObjectNode next = changed.toConfigMap(namespace);
+        ObjectNode next = write(changed);
         next.withObjectProperty("metadata").put("resourceVersion", Meta.version(configMap));
         configMap = api.update(Kind.CONFIG_MAP, next);
         stored = changed;
@@ -100,7 +104,9 @@ final class Intents {
     }
   }
 
-  Intents(ClusterApi api, String namespace, GroupIds groupIds, Duration settle) {
+  Intents(
+      ClusterApi api, String namespace, String installationId, GroupIds groupIds, Duration settle) {
+    this.installationId = installationId;
     this.api = api;
     this.namespace = namespace;
     this.groupIds = groupIds;
@@ -117,11 +123,11 @@ final class Intents {
   private Note inherit(String name, ObjectNode configMap) {
     Note note = new Note("");
     try {
-      VolumeSpec spec = StoredIntent.read(configMap).spec();
+      VolumeSpec spec = read(configMap).spec();
       note = new Note(spec.className().orElse(""));
       spec.groupId().ifPresent(id -> groupIds.hold(spec.className().orElse(""), holder(name), id));
     } catch (StorageException e) {
-      LOG.error("{}; it is left as it is", e.getMessage());
+      LOG.error("an intent is left alone: {}", e.getMessage());
     }
     note.uid = Meta.uid(configMap);
     note.settledAt = System.nanoTime() + settle.toNanos();
@@ -156,7 +162,7 @@ final class Intents {
     // Noted first, since a write that fails may have happened.
     Note note = new Note(className);
     notes.put(request.name(), note);
-    return new Open(note, stored, api.create(Kind.CONFIG_MAP, stored.toConfigMap(namespace)));
+    return new Open(note, stored, api.create(Kind.CONFIG_MAP, write(stored)));
   }
 
   /** Reads an intent, and forgets it if there is none after all. */
@@ -170,12 +176,28 @@ final class Intents {
     if (found.isEmpty()) {
       forget(volumeName);
     }
-    return found.map(configMap -> new Open(note, StoredIntent.read(configMap), configMap));
+    return found.map(configMap -> new Open(note, read(configMap), configMap));
   }
 
   void remove(String volumeName) {
     api.delete(Kind.CONFIG_MAP, namespace, StoredIntent.configMapName(volumeName));
     forget(volumeName);
+  }
+
+  private ObjectNode write(StoredIntent intent) {
+    ObjectNode configMap = intent.toConfigMap(namespace);
+    configMap.withObject("/metadata/annotations").put(Marks.OWNER, installationId);
+    return configMap;
+  }
+
+  /** One restored from another cluster's backup may have been finished there, and hold data. */
+  private StoredIntent read(JsonNode configMap) {
+    StoredIntent intent = StoredIntent.read(configMap);
+    if (!Meta.annotation(configMap, Marks.OWNER).equals(installationId)) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "ConfigMap %s is an intent of another installation; delete it", Meta.key(configMap));
+    }
+    return intent;
   }
 
   private void forget(String volumeName) {

@@ -262,12 +262,14 @@ final class Provisioning implements Job {
   /** An object restored from a backup, or written by hand, can name the volume that we made. */
   private boolean mayBeOurs(Intents.Open intent, ObjectNode existing) {
     JsonNode csi = existing.at("/spec/csi");
-    if (!work.serves(csi.path("driver").asText(""))) {
+    String ownDriver = work.runtime().plugin(intent.spec().provisioner()).info().driverName();
+    String driver = csi.path("driver").asText("");
+    if (!driver.equals(ownDriver) && !work.serves(driver)) {
       return false;
     }
     try {
       Volume ours = work.runtime().provision(intent.spec(), intent);
-      return ours.driver().equals(csi.path("driver").asText())
+      return ours.driver().equals(driver)
           && ours.handle().equals(csi.path("volumeHandle").asText());
     } catch (StorageException e) {
       intent.doubt();

@@ -40,7 +40,13 @@ final class Term implements AutoCloseable {
   Term(ClusterApi api, Davit runtime, ControllerSettings settings) {
     this.settings = settings;
     state = new ClusterState(api, runtime.installationId());
-    intents = new Intents(api, settings.namespace(), groupIds, settings.timing().settle());
+    intents =
+        new Intents(
+            api,
+            settings.namespace(),
+            runtime.installationId(),
+            groupIds,
+            settings.timing().settle());
     reporter = new Reporter(api);
     queue = new WorkQueue(settings.workers(), settings.timing(), settings.meters());
     takeOver = new TakeOver(settings.takeOver(), api, state.drivers);

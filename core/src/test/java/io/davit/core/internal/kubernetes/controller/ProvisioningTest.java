@@ -325,6 +325,23 @@ class ProvisioningTest extends ControllerFixture {
   }
 
   @Test
+  void anIntentFromAnotherClustersBackupIsNeverAbandoned() {
+    holdAt("provisioned");
+    Supervisor first = start();
+    String name = StoredIntent.configMapName(claim("data", "fast"));
+    awaitCalls("provisioned", 1);
+    first.close();
+    admin.delete(Kind.CLAIM, "team", "data");
+    admin.patch(
+        Kind.CONFIG_MAP,
+        Kind.CONFIG_MAP.object("davit", name),
+        Workspace.annotationPatch(Marks.OWNER, "elsewhere"));
+    start();
+    eventually(() -> assertThat(server.requests("GET configmaps/.*")).hasSizeGreaterThan(1));
+    assertThat(backEnd.count("abandon")).isZero();
+  }
+
+  @Test
   void anIntentOfALaterVersionIsLeftAloneAndStopsNothing() {
     ObjectNode newer = Kind.CONFIG_MAP.object("davit", StoredIntent.configMapName("pvc-1"));
     newer.withObject("/metadata/labels").put(Marks.INTENT, "v2");
