@@ -199,6 +199,7 @@ final class PluginJar implements PluginSource {
       LOG.debug("could not close {}", copy, e);
     }
     copies.discard(copy);
+    RecordLinkage.forgetLastRecord();
   }
 
   private static boolean isVersion(String text) {

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** Measures a mount through a program, which can be killed if the mount hangs; a thread cannot. */
@@ -36,10 +37,30 @@ final class Probe {
   private Probe() {}
 
   static Reading read(Commands commands, Path path, boolean raw) {
-    Command command =
-        raw
-            ? Command.of("blockdev", "--getsize64", path.toString())
-            : Command.of("stat", "-f", "-c", "%S %b %f %a %c %d", path.toString());
+    if (raw) {
+      return run(
+          commands,
+          Command.of("blockdev", "--getsize64", path.toString()),
+          output ->
+              new Reading(RawDevices.parseSize(output), 0, 0, 0, 0, 0, Optional.empty(), false));
+    }
+    return run(
+        commands,
+        Command.of("stat", "-f", "-c", "%S %b %f %a %c %d", path.toString()),
+        Probe::parse);
+  }
+
+  /** Returns what is wrong, if the top directory cannot be looked at. */
+  static Optional<Reading> lookAt(Commands commands, Path path) {
+    return Optional.of(
+            run(
+                commands,
+                Command.of("stat", "-c", "%i", path.toString()),
+                output -> new Reading(0, 0, 0, 0, 0, 0, Optional.empty(), false)))
+        .filter(reading -> reading.problem().isPresent());
+  }
+
+  private static Reading run(Commands commands, Command command, Function<String, Reading> parser) {
     CommandResult result;
     try {
       result = commands.run(command.withTimeout(LIMIT));
@@ -49,16 +70,17 @@ final class Probe {
       }
       return Reading.broken("it does not answer", false);
     }
-    if (!result.succeeded()) {
-      String reason = result.summary().replaceFirst(".*: ", "");
-      return Reading.broken(reason, !reason.contains("Permission denied"));
+    if (result.succeeded()) {
+      return parser.apply(result.stdout().strip());
     }
-    String figures = result.stdout().strip();
-    if (raw) {
-      return new Reading(RawDevices.parseSize(figures), 0, 0, 0, 0, 0, Optional.empty(), false);
-    }
+    String reason = result.summary().replaceFirst(".*: ", "");
+    return Reading.broken(reason, !reason.contains("Permission denied"));
+  }
+
+  private static Reading parse(String figures) {
     if (!FIGURES.matcher(figures).matches()) {
-      throw ErrorKind.FAILED.error("stat printed \"%s\" for %s", result.summary(), path);
+      throw ErrorKind.FAILED.error(
+          "stat printed \"%s\" instead of a file system's figures", figures);
     }
     long[] n = Arrays.stream(figures.split(" ")).mapToLong(Long::parseLong).toArray();
     return new Reading(

@@ -135,14 +135,16 @@ final class Staging {
 
   /** Measures a path of the volume. */
   Probe.Reading read(NodeRecord record, Path path) {
-    boolean gaveUpWriting =
-        record.device.isPresent()
-            && !record.isRaw()
-            && !record.stagedReadOnly
-            && host.mounts().at(record.stagingPath).filter(Staging::hasStoppedWriting).isPresent();
-    return gaveUpWriting
-        ? Probe.Reading.broken("its file system has turned read-only after errors", true)
-        : Probe.read(host.commands(), path, record.isRaw());
+    if (record.device.isEmpty() || record.isRaw()) {
+      return Probe.read(host.commands(), path, record.isRaw());
+    }
+    if (!record.stagedReadOnly
+        && host.mounts().at(record.stagingPath).filter(Staging::hasStoppedWriting).isPresent()) {
+      return Probe.Reading.broken("its file system has turned read-only after errors", true);
+    }
+    // A file system that has shut down still reports its figures, but no longer its files.
+    return Probe.lookAt(host.commands(), path)
+        .orElseGet(() -> Probe.read(host.commands(), path, false));
   }
 
   void unstage(NodeRecord record) {

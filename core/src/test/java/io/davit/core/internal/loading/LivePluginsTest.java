@@ -120,7 +120,8 @@ class LivePluginsTest extends PluginFolder {
                 @jakarta.inject.Inject io.davit.api.host.Http http;
                 @jakarta.inject.Inject Sample(java.util.function.Consumer<ClassLoader> loaders) { loaders.accept(getClass().getClassLoader()); }
                 String work() throws Exception {
-                  LEFT.set(this);
+                  record Linked(String text) {}
+                  LEFT.set(new Linked("" + new Linked("").hashCode()));
                   getClass().getResource("Library.class").openStream().close();
                   commands.check("true");
                   return getClass().getPackage().getImplementationVersion();
