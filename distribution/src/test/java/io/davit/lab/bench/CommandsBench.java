@@ -1,0 +1,76 @@
+package io.davit.lab.bench;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.davit.lab.support.Archive;
+import io.davit.lab.support.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CommandsBench {
+  private static final int RUNS = 21;
+
+  @TempDir Path folder;
+
+  private static String claims(int count) {
+    return "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: disk}, provisioner: local.davit.io}\n"
+        + IntStream.range(0, count)
+            .mapToObj(
+                n ->
+                    """
+                    ---
+                    {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c%d},
+                     spec: {storageClassName: disk, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}
+                    """
+                        .formatted(n))
+            .collect(Collectors.joining());
+  }
+
+  /** The first run starts to write the launcher's class cache, which every later one uses. */
+  @BeforeEach
+  void awaitClassCache() {
+    new Archive(folder.resolve("first")).run("--version").ok();
+    Shell.bash("sleep 1; flock \"${XDG_CACHE_HOME:-$HOME/.cache}/davit\" true");
+  }
+
+  @Test
+  void getClaims() throws IOException {
+    Archive davit = new Archive(folder.resolve("home"));
+    davit.apply(claims(10)).ok();
+    Files.writeString(
+        folder.resolve("Empty.java"), "class Empty { public static void main(String[] a) {} }");
+    Shell.run("javac", folder.resolve("Empty.java").toString()).ok();
+    List<Double> ours = new ArrayList<>();
+    List<Double> empty = new ArrayList<>();
+    for (int run = 0; run < RUNS; run++) {
+      ours.add(Figures.millis(() -> assertThat(davit.run("get", "claims").ok()).contains("c9")));
+      empty.add(Figures.millis(() -> Shell.run("java", "-cp", folder.toString(), "Empty").ok()));
+    }
+    Figures.atMost(
+        "`davit get claims`, cold",
+        Figures.median(ours),
+        "ms",
+        "an empty JVM",
+        Figures.median(empty),
+        12);
+  }
+
+  @Test
+  void applyManyClaims() {
+    double few = Figures.millis(() -> new Archive(folder.resolve("few")).apply(claims(1_000)).ok());
+    double many =
+        Figures.millis(() -> new Archive(folder.resolve("many")).apply(claims(10_000)).ok());
+
+    assertThat(folder.resolve("many/plugins/local/volumes").toFile().list()).hasSize(10_000);
+    Figures.atMost(
+        "`apply` of 10,000 `local` claims", many / 1000, "s", "1,000 claims", few / 1000, 12);
+  }
+}
