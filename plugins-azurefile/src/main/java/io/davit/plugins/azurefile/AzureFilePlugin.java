@@ -52,16 +52,16 @@ public class AzureFilePlugin implements StoragePlugin {
       Map<String, String> environment) {
     CredentialSource credentials = new CredentialSource(host, secrets, environment);
     connections = new Connections(http, caches, locks, credentials);
-    shares =
-        new ShareService(
-            new Provisioning.Tools(
-                host,
-                locks,
-                credentials,
-                connections,
-                new AccountPool(host, caches, locks),
-                new ShareKeeper(host, locks)));
-    mounter = new SmbMounter(mounts, credentials);
+    Parts parts =
+        new Parts(
+            host,
+            locks,
+            credentials,
+            connections,
+            new AccountPool(host, caches, locks),
+            new ShareKeeper(host, locks));
+    shares = new ShareService(parts);
+    mounter = new SmbMounter(mounts, parts);
   }
 
   @Override

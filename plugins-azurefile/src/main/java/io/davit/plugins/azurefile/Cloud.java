@@ -23,6 +23,10 @@ record Cloud(URI manager, URI login, String audience, String storageSuffix) {
           "azurechinacloud",
           known("management.chinacloudapi.cn", "login.chinacloudapi.cn", "core.chinacloudapi.cn"));
 
+  boolean isKnown() {
+    return BY_NAME.containsValue(this);
+  }
+
   private static Cloud known(String manager, String login, String suffix) {
     return new Cloud(
         URI.create("https://" + manager),

@@ -34,15 +34,26 @@ record CloudConfig(
     PROCESS,
     /** It is a Secret in a namespace that tenants cannot write. */
     OPERATOR,
-    /** It may be a tenant's, so it must bring its own client secret. */
-    ANYONE
+    /** A caller handed it in, so it must bring its own client secret. */
+    CALLER,
+    /** It is a Secret that a tenant may write, so it cannot name addresses either. */
+    TENANT;
+
+    boolean ownsProcess() {
+      return this == PROCESS || this == OPERATOR;
+    }
   }
 
+  private static final String TRUSTED_PLACES =
+      "AZURE_CREDENTIAL_FILE, or a Secret in Davit's own namespace or kube-system";
   private static final String METADATA_SERVICE = "http://169.254.169.254";
 
   static CloudConfig parse(String json, Author author, Map<String, String> environment) {
     Map<String, String> fields = fields(json, author, environment);
     Cloud cloud = Cloud.of(fields);
+    if (author == Author.TENANT && !cloud.isKnown()) {
+      throw ErrorKind.DENIED.error("addresses of its own need " + TRUSTED_PLACES);
+    }
     Function<URI, Endpoint> endpoint =
         origin ->
             new Endpoint(
@@ -60,7 +71,7 @@ record CloudConfig(
   static Map<String, String> fields(String json, Author author, Map<String, String> environment) {
     Map<String, String> fields = object(json);
     String file = environment.getOrDefault("AZURE_ENVIRONMENT_FILEPATH", "");
-    if (author != Author.ANYONE
+    if (author.ownsProcess()
         && !file.isEmpty()
         && "AzureStackCloud".equalsIgnoreCase(fields.get("cloud"))) {
       object(read(file)).forEach(fields::putIfAbsent);
@@ -88,11 +99,10 @@ record CloudConfig(
       return new Identity.Password(
           login, tenant(fields), client(fields), field(fields, "aadClientSecret", Secret::of));
     }
-    if (author == Author.ANYONE) {
+    if (!author.ownsProcess()) {
       // Anything else would let its author send this process's own token or files to any address.
       throw ErrorKind.DENIED.error(
-          "it must sign in with aadClientSecret alone. Other identities need AZURE_CREDENTIAL_FILE,"
-              + " or a Secret in Davit's own namespace or kube-system");
+          "it must sign in with aadClientSecret alone. Other identities need " + TRUSTED_PLACES);
     }
     if (!managed && !workload && fields.containsKey("aadClientCertPath")) {
       return new Identity.Certificate(

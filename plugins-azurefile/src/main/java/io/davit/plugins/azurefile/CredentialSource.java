@@ -41,7 +41,7 @@ final class CredentialSource {
     Optional<ObjectRef> stored = request.secretOrigin();
     return stored.isPresent()
         ? useStored(stored.get(), given.get(), work)
-        : work.apply(fromSecret(given.get(), CloudConfig.Author.ANYONE, "the Secret"));
+        : work.apply(fromSecret(given.get(), CloudConfig.Author.CALLER, "the Secret"));
   }
 
   /** Returns the suffix of account hosts in the cloud that this machine is configured for. */
@@ -77,7 +77,7 @@ final class CredentialSource {
     CloudConfig.Author author =
         ref.namespace().equals(host.namespace()) || ref.namespace().equals("kube-system")
             ? CloudConfig.Author.OPERATOR
-            : CloudConfig.Author.ANYONE;
+            : CloudConfig.Author.TENANT;
     try {
       return work.apply(fromSecret(data, author, "Secret " + ref));
     } catch (StorageException e) {

@@ -22,8 +22,6 @@ import io.davit.api.Secret;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
-import io.davit.api.host.Host;
-import io.davit.api.host.Locks;
 import io.davit.plugins.azurefile.model.Account;
 import io.davit.plugins.azurefile.model.Accounts;
 import io.davit.plugins.azurefile.model.ResourceGroup;
@@ -34,34 +32,26 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** One try at creating a volume, or at undoing earlier tries. */
 final class Provisioning {
-  /** What every try works with. */
-  record Tools(
-      Host host,
-      Locks locks,
-      CredentialSource credentials,
-      Connections connections,
-      AccountPool pool,
-      ShareKeeper keeper) {}
-
   /** The choice of account, as {@code [SUBSCRIPTION/GROUP/]ACCOUNT}, stored in one step. */
   private static final String PLACE = "v1.account";
 
-  private final Tools tools;
+  private final Parts parts;
   private final ProvisionRequest request;
   private final Parameters parameters;
   private final ShareKeeper.Wish wish;
   private final String secretNamespace;
   private final List<String> earlierPlace;
 
-  Provisioning(Tools tools, ProvisionRequest request) {
-    this.tools = tools;
+  Provisioning(Parts parts, ProvisionRequest request) {
+    this.parts = parts;
     this.request = request;
     parameters = request.parameters();
-    String installation = tools.host().installationId();
+    String installation = parts.host().installationId();
     String cluster = parameters.find(CLUSTER).orElse(installation);
     wish =
         new ShareKeeper.Wish(
@@ -72,7 +62,7 @@ final class Provisioning {
         parameters
             .find(SECRET_NAMESPACE)
             .or(() -> request.claim().map(ObjectRef::namespace))
-            .orElseGet(tools.host()::namespace);
+            .orElseGet(parts.host()::namespace);
     earlierPlace = request.recall(PLACE).map(text -> List.of(text.split("/"))).orElse(List.of());
   }
 
@@ -91,7 +81,7 @@ final class Provisioning {
             account ->
                 withCredentials(
                     found ->
-                        tools
+                        parts
                             .keeper()
                             .release(
                                 shares(found, account),
@@ -101,29 +91,33 @@ final class Provisioning {
   }
 
   private <T> T withCredentials(Function<Credentials, T> work) {
-    return tools.credentials().use(request, work);
+    return parts.credentials().use(request, work);
   }
 
   private Shares shares(Credentials found, String account) {
     return found instanceof CloudConfig config
-        ? tools.connections().accounts(group(config), request).shares(account)
-        : tools.connections().shares((AccountKey) found, account, parameters, request);
+        ? parts.connections().accounts(group(config), request).shares(account)
+        : parts.connections().shares((AccountKey) found, account, parameters, request);
   }
 
   private ProvisionResult withKey(AccountKey key) {
     String account = earlierAccount().or(() -> parameters.find(ACCOUNT)).orElseGet(key::account);
     Sku sku = parameters.find(SKU).map(Sku::named).orElse(Sku.UNKNOWN);
     Share share = acquire(shares(key, account), quotaGib(sku), account);
-    String suffix = parameters.find(SUFFIX).orElseGet(tools.credentials()::storageSuffix);
-    return result(account, sku, share, suffix, Optional.of(key.keyFor(account)))
+    return result(
+            account,
+            sku,
+            share,
+            parts.credentials()::storageSuffix,
+            Optional.of(key.keyFor(account)))
         .attribute(
-            FILE_ENDPOINT.name(), tools.connections().fileEndpoint(account, parameters).toString())
+            FILE_ENDPOINT.name(), parts.connections().fileEndpoint(account, parameters).toString())
         .build();
   }
 
   private ProvisionResult withManager(CloudConfig config) {
     ResourceGroup group = group(config);
-    Accounts accounts = tools.connections().accounts(group, request);
+    Accounts accounts = parts.connections().accounts(group, request);
     Function<Account, ProvisionResult> place = account -> placeIn(config, accounts, account);
     if (parameters.isSet(ACCOUNT)) {
       String name = parameters.get(ACCOUNT);
@@ -144,7 +138,7 @@ final class Provisioning {
             config.location(parameters),
             parameters.find(TAGS).orElse(Map.of()));
     // Two claims of a common share must not each create it, in different accounts.
-    return tools
+    return parts
         .locks()
         .call("place/" + need.id() + "/" + wish.share(), () -> inPool(accounts, need, place));
   }
@@ -152,7 +146,7 @@ final class Provisioning {
   private ProvisionResult inPool(
       Accounts accounts, AccountPool.Need need, Function<Account, ProvisionResult> place) {
     int quotaGib = quotaGib(need.sku());
-    AccountPool pool = tools.pool();
+    AccountPool pool = parts.pool();
     Account account =
         holderOfCommonShare(accounts, need)
             .or(this::earlierAccount)
@@ -176,7 +170,7 @@ final class Provisioning {
       return Optional.empty();
     }
     return Stream.concat(
-            earlierAccount().stream(), tools.pool().candidates(accounts, need).stream())
+            earlierAccount().stream(), parts.pool().candidates(accounts, need).stream())
         .filter(name -> accounts.shares(name).find(wish.share()).isPresent())
         .findFirst();
   }
@@ -196,11 +190,10 @@ final class Provisioning {
     Optional<Secret> key =
         request.secretRef(SecretUse.MOUNT).isPresent()
             ? Optional.empty()
-            : Optional.of(tools.pool().key(accounts, group, account));
+            : Optional.of(parts.pool().key(accounts, group, account));
     String place = String.join("/", group.subscription(), group.name(), account.name());
     Share share = acquire(accounts.shares(account.name()), quotaGib, place);
-    String suffix = parameters.find(SUFFIX).orElse(config.cloud().storageSuffix());
-    return result(account.name(), sku, share, suffix, key)
+    return result(account.name(), sku, share, config.cloud()::storageSuffix, key)
         .attribute(ShareVolume.SUBSCRIPTION, group.subscription())
         .attribute(RESOURCE_GROUP.name(), group.name())
         .annotation(ShareVolume.GROUP_ANNOTATION, group.name())
@@ -214,18 +207,22 @@ final class Provisioning {
             request.remember(PLACE, place);
           }
         };
-    return tools.keeper().acquire(shares, wish, quotaGib, request, remember);
+    return parts.keeper().acquire(shares, wish, quotaGib, request, remember);
   }
 
   private ProvisionResult.Builder result(
-      String account, Sku sku, Share share, String suffix, Optional<Secret> key) {
+      String account, Sku sku, Share share, Supplier<String> cloudSuffix, Optional<Secret> key) {
+    String server =
+        parameters
+            .find(SERVER)
+            .orElseGet(
+                () -> AzureNames.fileHost(account, parameters.find(SUFFIX).orElseGet(cloudSuffix)));
     ProvisionResult.Builder result =
         ProvisionResult.builder(
                 ShareVolume.handle(account, share.name(), wish.user()), share.sizeBytes())
             .attribute(ACCOUNT.name(), account)
             .attribute(SHARE.name(), share.name())
-            .attribute(
-                SERVER.name(), parameters.find(SERVER).orElse(AzureNames.fileHost(account, suffix)))
+            .attribute(SERVER.name(), server)
             .attribute(DELETE_SNAPSHOTS.name(), parameters.get(DELETE_SNAPSHOTS).toString())
             .annotation("kubernetes.io/createdby", "azure-file-dynamic-provisioner");
     if (!sku.equals(Sku.UNKNOWN)) {

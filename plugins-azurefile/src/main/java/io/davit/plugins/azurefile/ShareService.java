@@ -23,22 +23,22 @@ import java.util.stream.Stream;
 
 /** Creates, grows, lists and deletes the shares behind volumes. */
 final class ShareService implements Provisioner, Expander, Lister {
-  private final Provisioning.Tools tools;
+  private final Parts parts;
   private final Connections connections;
 
-  ShareService(Provisioning.Tools tools) {
-    this.tools = tools;
-    this.connections = tools.connections();
+  ShareService(Parts parts) {
+    this.parts = parts;
+    this.connections = parts.connections();
   }
 
   @Override
   public ProvisionResult provision(ProvisionRequest request) {
-    return new Provisioning(tools, request).provision();
+    return new Provisioning(parts, request).provision();
   }
 
   @Override
   public void abandon(ProvisionRequest request) {
-    new Provisioning(tools, request).abandon();
+    new Provisioning(parts, request).abandon();
   }
 
   @Override
@@ -48,7 +48,7 @@ final class ShareService implements Provisioner, Expander, Lister {
     connections
         .withShares(
             request,
-            shares -> tools.keeper().release(shares, volume.share(), volume.user(), snapshots))
+            shares -> parts.keeper().release(shares, volume.share(), volume.user(), snapshots))
         .ifPresent(request::notice);
   }
 
@@ -59,7 +59,7 @@ final class ShareService implements Provisioner, Expander, Lister {
     int quotaGib = sku.quotaFor(sizeBytes);
     Share share =
         connections.withShares(
-            request, shares -> tools.keeper().grow(shares, volume.share(), quotaGib));
+            request, shares -> parts.keeper().grow(shares, volume.share(), quotaGib));
     return Expansion.complete(share.sizeBytes());
   }
 
@@ -71,7 +71,7 @@ final class ShareService implements Provisioner, Expander, Lister {
 
   @Override
   public List<ListedVolume> list(Request request, Parameters parameters) {
-    return tools
+    return parts
         .credentials()
         .use(
             request,
@@ -88,7 +88,7 @@ final class ShareService implements Provisioner, Expander, Lister {
     Stream<Account> chosen =
         named.isPresent()
             ? accounts.find(named.get()).stream()
-            : accounts.list().stream().filter(tools.pool()::isOurs);
+            : accounts.list().stream().filter(parts.pool()::isOurs);
     return chosen.filter(Account::ready).map(account -> accounts.shares(account.name()));
   }
 
@@ -98,7 +98,7 @@ final class ShareService implements Provisioner, Expander, Lister {
       // Resource Manager's listings can leave the metadata out.
       Share share =
           listed.metadata().isEmpty() ? shares.find(listed.name()).orElse(listed) : listed;
-      for (String user : new ShareMarks(share.metadata()).usersOf(tools.host().installationId())) {
+      for (String user : new ShareMarks(share.metadata()).usersOf(parts.host().installationId())) {
         volumes.add(
             ListedVolume.of(
                 ShareVolume.handle(shares.account(), share.name(), user),

@@ -11,6 +11,7 @@ import io.davit.api.Volume;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountFailedException;
 import io.davit.api.host.Mounts;
+import io.davit.plugins.azurefile.model.ResourceGroup;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -25,11 +26,11 @@ final class SmbMounter implements Mounter {
   private static final Pattern ERROR_NUMBER = Pattern.compile("mount error\\((\\d+)\\)");
 
   private final Mounts mounts;
-  private final CredentialSource credentials;
+  private final Parts parts;
 
-  SmbMounter(Mounts mounts, CredentialSource credentials) {
+  SmbMounter(Mounts mounts, Parts parts) {
     this.mounts = mounts;
-    this.credentials = credentials;
+    this.parts = parts;
   }
 
   @Override
@@ -42,15 +43,7 @@ final class SmbMounter implements Mounter {
   public Staged stage(StageRequest request) {
     ShareVolume volume = new ShareVolume(request.volume());
     refuseLogins(request.mountOptions());
-    AccountKey key =
-        new AccountKey(
-            request
-                .secret()
-                .orElseThrow(
-                    () ->
-                        ErrorKind.INVALID.error(
-                            "volume %s names no Secret with %s and %s to mount with",
-                            request.volume().name(), AccountKey.NAME, AccountKey.KEY)));
+    AccountKey key = key(request, volume);
     Parameters recorded = volume.recorded();
     String account = recorded.find(ClassParameters.ACCOUNT).orElseGet(key::account);
     String server = recorded.find(ClassParameters.SERVER).orElseGet(() -> host(account, recorded));
@@ -69,9 +62,35 @@ final class SmbMounter implements Mounter {
     return Staged.mounted();
   }
 
+  /**
+   * Returns the call's key. A CSI client that hands every call the same Secret brings a cloud
+   * configuration, with which the key is read from Azure. The node's own identity is never lent.
+   */
+  private AccountKey key(StageRequest request, ShareVolume volume) {
+    if (request.secret().filter(data -> !data.entries().isEmpty()).isEmpty()) {
+      throw ErrorKind.INVALID.error(
+          "volume %s names no Secret with %s and %s to mount with",
+          request.volume().name(), AccountKey.NAME, AccountKey.KEY);
+    }
+    return parts
+        .credentials()
+        .use(
+            request,
+            found -> {
+              if (!(found instanceof CloudConfig config)) {
+                return (AccountKey) found;
+              }
+              ResourceGroup group = config.group(volume.recorded(), volume.subscription());
+              String account = volume.account();
+              return AccountKey.of(
+                  account, parts.connections().accounts(group, request).key(account));
+            });
+  }
+
   private String host(String account, Parameters recorded) {
     return AzureNames.fileHost(
-        account, recorded.find(ClassParameters.SUFFIX).orElseGet(credentials::storageSuffix));
+        account,
+        recorded.find(ClassParameters.SUFFIX).orElseGet(parts.credentials()::storageSuffix));
   }
 
   private static MountCall withOptions(MountCall bare, StageRequest request) {

@@ -102,29 +102,36 @@ class CredentialsTest extends AzureTestBase {
   }
 
   @Test
-  void aSecretThatATenantCanWriteCannotBorrowThisProcesssIdentity() throws IOException {
+  void aCallersOwnSecretCannotBorrowThisProcesssIdentity() throws IOException {
     String file = Files.writeString(folder.resolve("token"), "private").toString();
+    VolumeSpec trusted = withConfig("kube-system", azure.cloudConfig(MANAGED)).build();
     for (Map<String, Object> borrowing :
         List.<Map<String, Object>>of(
             MANAGED,
             Map.of("useFederatedWorkloadIdentityExtension", true, "aadFederatedTokenFile", file),
             Map.of("aadClientSecret", "", "aadClientCertPath", file))) {
-      assertFails(
-          ErrorKind.DENIED,
-          () -> provision(withConfig("team", azure.cloudConfig(borrowing))),
-          "aadClientSecret alone");
+      Volumes caller =
+          davit.withSecret(SecretData.ofText(Map.of("azure.json", azure.cloudConfig(borrowing))));
+      assertFails(ErrorKind.DENIED, () -> caller.provision(trusted), "aadClientSecret alone");
     }
     assertThat(azure.requests()).isEmpty();
 
-    VolumeSpec.Builder trusted = withConfig("kube-system", azure.cloudConfig(MANAGED));
-    provision(trusted);
-    assertThat(davit.list(trusted.build())).hasSize(1);
+    davit.provision(trusted);
+    assertThat(davit.list(trusted)).hasSize(1);
+  }
+
+  @Test
+  void aSecretThatATenantCanWriteNeitherRedirectsUsNorBorrowsOurIdentity() {
     assertFails(
         ErrorKind.DENIED,
-        () ->
-            davit
-                .withSecret(SecretData.ofText(Map.of("azure.json", azure.cloudConfig(MANAGED))))
-                .provision(trusted.build()),
+        () -> provision(withConfig("team", azure.cloudConfig(Map.of()))),
+        "addresses of its own");
+    assertThat(azure.requests()).isEmpty();
+
+    String managed = "{\"useManagedIdentityExtension\": true}";
+    assertFails(
+        ErrorKind.DENIED,
+        () -> CloudConfig.parse(managed, CloudConfig.Author.TENANT, ENVIRONMENT),
         "aadClientSecret alone");
   }
 

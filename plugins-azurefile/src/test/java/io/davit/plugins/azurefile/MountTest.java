@@ -8,6 +8,7 @@ import io.davit.api.Secret;
 import io.davit.api.Volume;
 import io.davit.api.host.MountCall;
 import io.davit.core.MountOptions;
+import io.davit.standin.azure.AzureStandIn;
 import io.davit.testkit.FakeNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -79,6 +80,33 @@ class MountTest extends AzureTestBase {
 
     assertThat(mount(source(Map.of()).build(), MountOptions.defaults()).source())
         .isEqualTo("//acct.file.stand-in.invalid/data");
+  }
+
+  @Test
+  void aCallerWithOnlyACloudConfigurationMountsWithTheAccountsKey() {
+    Volume volume = provision(claim("a"));
+
+    davit
+        .withSecret(azure.access(AzureStandIn.Way.RESOURCE_MANAGER).secretData())
+        .mount(volume, folder.resolve("target"));
+
+    assertThat(node.mountLog().get(0).environment())
+        .containsValue(Secret.of(subscription.key(account(volume))));
+  }
+
+  @Test
+  void aVolumeWithNoSecretDoesNotBorrowTheNodesIdentity() throws IOException {
+    Path file = Files.writeString(folder.resolve("azure.json"), azure.cloudConfig(Map.of()));
+    ENVIRONMENT.put("AZURE_CREDENTIAL_FILE", file.toString());
+    Volume volume =
+        Volume.builder("azurefile")
+            .handle("by-hand")
+            .attribute("shareName", "data")
+            .attribute("storageAccount", "acct")
+            .build();
+
+    assertFails(ErrorKind.INVALID, () -> mount(volume, MountOptions.defaults()), "names no Secret");
+    assertThat(azure.requests()).isEmpty();
   }
 
   @Test
