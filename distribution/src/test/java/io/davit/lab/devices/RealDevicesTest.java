@@ -132,7 +132,7 @@ class RealDevicesTest {
     provision(spec -> spec.fsType("xfs"));
     davit.mount(volume, first);
     Files.writeString(first.resolve("proof"), "kept");
-    bash("xfs_io -x -c 'shutdown -f' " + first);
+    bash("xfs_io -x -c syncfs -c shutdown " + first);
     assertThat(davit.node().usage("local", volume.handle(), first).problem()).isPresent();
 
     davit.mount(volume, first);
