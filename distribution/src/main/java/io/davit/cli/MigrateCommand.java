@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -33,6 +35,10 @@ import picocli.CommandLine.ParentCommand;
 final class MigrateCommand implements Callable<Integer> {
   /** Several of the controller manager's rounds, of which it needs at most one. */
   private static final Duration BINDING_PATIENCE = Duration.ofMinutes(2);
+
+  private static final Duration STOP_PATIENCE = Duration.ofSeconds(20);
+  private static final String RUN_AGAIN =
+      "No data has been deleted, but that volume's claim may be Lost until you run --apply or --rollback again";
 
   @ParentCommand private DavitCommand davit;
 
@@ -134,24 +140,57 @@ final class MigrateCommand implements Callable<Integer> {
   private int run(Migration migration) {
     Migration.Plan plan =
         DavitCommand.checked(rollback ? migration::planRollback : migration::plan);
-    boolean acts = apply || rollback;
-    Report report = acts ? plan.carryOut(this::showProgress) : plan.report();
+    if (!apply && !rollback) {
+      print(plan.report());
+      return 0;
+    }
+    CountDownLatch ended = new CountDownLatch(1);
+    Thread onSignal = new Thread(() -> stopGently(plan, ended), "davit-migrate-stop");
+    Runtime.getRuntime().addShutdownHook(onSignal);
+    try {
+      Report report = plan.carryOut(this::showProgress);
+      print(report);
+      if (report.isComplete()) {
+        return 0;
+      }
+      davit.err().println("davit: " + whyIncomplete(report));
+      return 1;
+    } finally {
+      ended.countDown();
+    }
+  }
+
+  /** A signal would most often strike while a claim is Lost, so that volume is finished first. */
+  private void stopGently(Migration.Plan plan, CountDownLatch ended) {
+    if (ended.getCount() == 0) {
+      return;
+    }
+    plan.stop();
+    davit.err().println("stopping after this volume");
+    try {
+      if (!ended.await(STOP_PATIENCE.toSeconds(), TimeUnit.SECONDS)) {
+        davit.err().println("davit: it did not finish in time. " + RUN_AGAIN);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void print(Report report) {
     switch (output) {
-      case TABLE -> new MigrationText(report, davit.out()).print(acts);
+      case TABLE -> new MigrationText(report, davit.out()).print(apply || rollback);
       case JSON -> output.print(MigrationManifests.json(report), davit.out());
       case YAML -> MigrationManifests.printReplacements(report, davit.out(), davit.err());
     }
-    if (!acts || report.isComplete()) {
-      return 0;
+  }
+
+  private static String whyIncomplete(Report report) {
+    if (!report.with(VolumePlan.Status.FAILED).isEmpty()) {
+      return "stopped at the first failure. " + RUN_AGAIN;
     }
-    davit
-        .err()
-        .println(
-            report.with(VolumePlan.Status.FAILED).isEmpty()
-                ? "davit: some volumes were skipped, and are as they were"
-                : "davit: stopped at the first failure. No data has been deleted, but that"
-                    + " volume's claim may be Lost until you run --apply or --rollback again");
-    return 1;
+    return report.hasPending()
+        ? "stopped; run it again to go on"
+        : "some volumes were skipped, and are as they were";
   }
 
   private void showProgress(VolumePlan volume, int count, int total) {

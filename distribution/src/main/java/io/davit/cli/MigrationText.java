@@ -25,7 +25,7 @@ record MigrationText(Report report, PrintWriter out) {
     printGrouped("Left as they were, or failed", VolumePlan::reasons);
     printGrouped("Notes", VolumePlan::notes);
     report.cutOver().ifPresent(this::printCutOver);
-    if (!acted && report.volumes().stream().anyMatch(volume -> volume.status().isPending())) {
+    if (!acted && report.hasPending()) {
       out.println("\nThis is a plan, and nothing has changed. --apply carries it out.");
     }
   }

@@ -75,6 +75,9 @@ public final class Audit {
     List<Volume> denied = ask(before.volumes(), held.keySet());
 
     Inventory after = records.get();
+    after
+        .unreadable()
+        .forEach((name, why) -> findings.add(new Finding(Verdict.UNREACHABLE, "", name, "", why)));
     Set<String> staying = new HashSet<>();
     for (Entry entry : after.volumes()) {
       held.remove(entry.volume().handle());
@@ -111,8 +114,7 @@ public final class Audit {
               held.putIfAbsent(volume.handle(), new Held(plugin, volume, place));
             }
           } catch (StorageException e) {
-            String name = "class " + place.className().orElse(place.name());
-            findings.add(new Finding(verdictOf(e), plugin, name, "", e.getMessage()));
+            findings.add(new Finding(verdictOf(e), plugin, describe(place), "", e.getMessage()));
           }
         });
     return held;
@@ -162,26 +164,25 @@ public final class Audit {
   }
 
   private void reportStray(Held stray, Inventory inventory) {
-    List<String> work =
-        inventory.unfinished().stream()
-            .filter(
-                one ->
-                    one.provisioner()
-                        .map(this::pluginId)
-                        .orElse(stray.plugin())
-                        .equals(stray.plugin()))
-            .map(Inventory.Work::name)
-            .toList();
+    List<String> suspects = new ArrayList<>(inventory.unreadable().keySet());
+    for (Inventory.Work work : inventory.unfinished()) {
+      if (work.provisioner().map(this::pluginId).stream().allMatch(stray.plugin()::equals)) {
+        suspects.add(work.name());
+      }
+    }
     String detail =
-        work.isEmpty()
-            ? "nothing refers to it; found through the class "
-                + stray.place().className().orElse("")
-            : "it may belong to unfinished work: "
-                + work.get(0)
-                + (work.size() > 1 ? " and " + (work.size() - 1) + " more" : "");
-    Verdict verdict = work.isEmpty() ? Verdict.UNREFERENCED : Verdict.UNDECIDED;
+        suspects.isEmpty()
+            ? "nothing refers to it; found through " + describe(stray.place())
+            : "it may belong to unfinished or unreadable "
+                + suspects.get(0)
+                + (suspects.size() > 1 ? " or to " + (suspects.size() - 1) + " more" : "");
+    Verdict verdict = suspects.isEmpty() ? Verdict.UNREFERENCED : Verdict.UNDECIDED;
     ListedVolume volume = stray.volume();
     findings.add(new Finding(verdict, stray.plugin(), volume.name(), volume.handle(), detail));
+  }
+
+  private static String describe(VolumeSpec place) {
+    return place.className().map("class "::concat).orElse(place.name());
   }
 
   private void report(Verdict verdict, Volume volume, String detail) {

@@ -1,6 +1,5 @@
 package io.davit.core.internal.audit;
 
-import io.davit.api.StorageException;
 import io.davit.core.Davit;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.audit.Inventory.Entry;
@@ -31,23 +30,20 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
             volumes.stream().flatMap(volume -> catalog.request(volume.name()).stream()))
         .flatMap(specs -> specs)
         .forEach(spec -> places.putIfAbsent(List.of(spec.provisioner(), spec.parameters()), spec));
-    return new Inventory(
+    return Inventory.of(
         List.copyOf(places.values()),
         unfinished.stream()
             .map(spec -> new Work(spec.name(), Optional.of(spec.provisioner())))
             .toList(),
-        volumes.stream().map(this::entry).toList());
+        volumes,
+        this::entry);
   }
 
   private Entry entry(VolumeObject volume) {
-    try {
-      return new Entry(
-          PersistentVolumes.read(volume.json(), runtime),
-          volume.className(),
-          volume.isBeingDeleted(),
-          catalog.owns(volume.name()));
-    } catch (StorageException e) {
-      throw e.in("volume " + volume.name());
-    }
+    return new Entry(
+        PersistentVolumes.read(volume.json(), runtime),
+        volume.className(),
+        volume.isBeingDeleted(),
+        catalog.owns(volume.name()));
   }
 }

@@ -32,19 +32,15 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
   @Override
   public Inventory get() {
     List<Work> unfinished = intents().stream().map(ClusterInventory::work).toList();
-    List<Entry> volumes =
-        api.list(Kind.VOLUME, "").stream()
-            .filter(this::isOurs)
-            .map(VolumeObject::new)
-            .map(ClusterInventory::entry)
-            .toList();
+    List<VolumeObject> volumes =
+        api.list(Kind.VOLUME, "").stream().filter(this::isOurs).map(VolumeObject::new).toList();
     List<VolumeSpec> places =
         api.list(Kind.CLASS, "").stream()
             .map(ClassObject::new)
             .filter(one -> runtime.findPlugin(one.provisioner()).isPresent())
             .map(one -> one.specBuilder(one.name()).build())
             .toList();
-    return new Inventory(places, unfinished, volumes);
+    return Inventory.of(places, unfinished, volumes, ClusterInventory::entry);
   }
 
   /**
@@ -80,11 +76,6 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
     boolean leaving =
         volume.reclaimPolicy().equals(VolumeObject.DELETE)
             && Set.of("Released", "Failed").contains(volume.phase());
-    try {
-      return new Entry(
-          PersistentVolumes.readCsi(volume.json()), volume.className(), leaving, false);
-    } catch (StorageException e) {
-      throw e.in("PersistentVolume " + volume.name());
-    }
+    return new Entry(PersistentVolumes.readCsi(volume.json()), volume.className(), leaving, false);
   }
 }

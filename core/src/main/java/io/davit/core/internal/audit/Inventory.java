@@ -1,18 +1,46 @@
 package io.davit.core.internal.audit;
 
+import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
+import io.davit.core.internal.claims.VolumeObject;
 import io.davit.core.internal.local.LocalPlugin;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
 
 /**
  * What a catalog or a cluster records at one moment. Read the unfinished work before the volumes,
  * so that work which ends in between is seen as one or the other.
  *
  * @param places a request for each class, which says where to look
+ * @param unreadable by name, why a volume's record cannot be understood
  */
-public record Inventory(List<VolumeSpec> places, List<Work> unfinished, List<Entry> volumes) {
+public record Inventory(
+    List<VolumeSpec> places,
+    List<Work> unfinished,
+    List<Entry> volumes,
+    Map<String, String> unreadable) {
+  static Inventory of(
+      List<VolumeSpec> places,
+      List<Work> unfinished,
+      List<VolumeObject> objects,
+      Function<VolumeObject, Entry> reader) {
+    List<Entry> volumes = new ArrayList<>();
+    Map<String, String> unreadable = new TreeMap<>();
+    for (VolumeObject object : objects) {
+      try {
+        volumes.add(reader.apply(object));
+      } catch (StorageException e) {
+        unreadable.put(object.name(), e.getMessage());
+      }
+    }
+    return new Inventory(places, unfinished, volumes, unreadable);
+  }
+
   /**
    * A volume that is being made or abandoned, and whose handle is not recorded.
    *

@@ -76,6 +76,7 @@ public final class Migration {
     private final Survey survey;
     private final Adoption adoption;
     private final List<VolumePlan> volumes;
+    private volatile boolean stopping;
 
     private Plan(Form goal) {
       this.goal = goal;
@@ -96,6 +97,11 @@ public final class Migration {
       return new Report(volumes, cutOver(survey));
     }
 
+    /** Has {@link #carryOut} end after the volume that it is at. Any thread may call this. */
+    public void stop() {
+      stopping = true;
+    }
+
     /** Swaps the volumes one at a time, and stops at the first failure. */
     public Report carryOut(Progress progress) {
       int total = (int) volumes.stream().filter(volume -> volume.status().isPending()).count();
@@ -109,7 +115,7 @@ public final class Migration {
         if (results.get(i).status().isPending()) {
           results.set(i, attempt(results.get(i)));
           progress.ended(results.get(i), ++count, total);
-          if (results.get(i).status() == Status.FAILED) {
+          if (stopping || results.get(i).status() == Status.FAILED) {
             return new Report(results, Optional.empty());
           }
         }

@@ -16,13 +16,18 @@ import io.davit.core.Davit;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.audit.Inventory.Work;
+import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.claims.PersistentVolumes;
+import io.davit.core.internal.claims.VolumeObject;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -105,7 +110,8 @@ class AuditTest {
   }
 
   private Inventory snapshot() {
-    return new Inventory(List.copyOf(places), List.copyOf(unfinished), List.copyOf(volumes));
+    return new Inventory(
+        List.copyOf(places), List.copyOf(unfinished), List.copyOf(volumes), Map.of());
   }
 
   /**
@@ -219,6 +225,19 @@ class AuditTest {
     assertThat(result.confirmed()).isEqualTo(1);
     assertThat(result.isClean()).isFalse();
     assertThat(TIME_OUTS).hasValue(4);
+  }
+
+  @Test
+  void anUnreadableRecordStopsNothingAndMakesNoLeak() {
+    ON_BACK_END.add("odd");
+    VolumeObject damaged = new VolumeObject(Json.parse("{\"metadata\": {\"name\": \"odd\"}}"));
+    Function<VolumeObject, Entry> reader =
+        object -> new Entry(PersistentVolumes.read(object.json(), runtime), "", false, true);
+
+    Audit.Result result =
+        Audit.run(runtime, () -> Inventory.of(places, List.of(), List.of(damaged), reader));
+
+    assertThat(lines(result)).containsExactly("unreachable odd", "undecided share_odd");
   }
 
   @Test

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -256,11 +257,10 @@ final class FakeCluster implements MigrationApi {
     if (!volume.phase().equals("Failed")) {
       setPhase(Kind.VOLUME, object, phase);
     }
-    List<String> finalizers = Meta.finalizers(object);
-    boolean wanted = !volume.isBeingDeleted() || (held && finalizers.contains(PROTECTION));
-    if (wanted
-        ? !finalizers.contains(PROTECTION) && finalizers.add(PROTECTION)
-        : finalizers.remove(PROTECTION)) {
+    Set<String> finalizers = new LinkedHashSet<>(Meta.finalizers(object));
+    if (volume.isBeingDeleted()
+        ? !held && finalizers.remove(PROTECTION)
+        : finalizers.add(PROTECTION)) {
       object.withObject("/metadata").set("finalizers", Json.array(finalizers));
       store(Kind.VOLUME, object);
     }

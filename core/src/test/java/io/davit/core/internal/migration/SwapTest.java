@@ -215,20 +215,17 @@ class SwapTest extends StrandedCluster {
     }
   }
 
-  private void crashInTheGap() {
-    for (int tries = 0; cluster.keys(Kind.VOLUME).contains(VOLUME); tries++) {
-      begin(
-          new VolumeObject(cluster.get(Kind.VOLUME, VOLUME)).claimUid().isEmpty()
-              ? Start.RESERVED
-              : Start.BOUND);
-      crashAfter(tries + 1, this::apply);
-    }
+  private void crashInTheGap(Start start) {
+    int writes = 0;
+    do {
+      begin(start);
+      crashAfter(++writes, this::apply);
+    } while (cluster.keys(Kind.VOLUME).contains(VOLUME));
   }
 
   @Test
   void anObjectThatSomeoneElseMadeInTheGapIsLeftAlone() {
-    begin(Start.BOUND);
-    crashInTheGap();
+    crashInTheGap(Start.BOUND);
     assertThat(claimPhase()).isEqualTo("Lost");
     assertThat(only(plan()).status()).isEqualTo(Status.INTERRUPTED);
     cluster.add(Kind.VOLUME, provisioned("data"));
@@ -247,8 +244,7 @@ class SwapTest extends StrandedCluster {
 
   @Test
   void aClaimThatBoundToAReservedVolumeInItsLastMomentGetsItBack() {
-    begin(Start.RESERVED);
-    crashInTheGap();
+    crashInTheGap(Start.RESERVED);
     cluster.add(Kind.CLAIM, claim("data"));
 
     apply();
@@ -291,6 +287,21 @@ class SwapTest extends StrandedCluster {
     cluster.edit(Kind.CLAIM, CLAIM, unchanged -> {});
     assertThat(apply().with(Status.MIGRATED)).hasSize(2);
     assertThat(volume("data").reclaimPolicy()).isEqualTo("Delete");
+  }
+
+  @Test
+  void aStopLetsTheCurrentVolumeFinish() {
+    addBound("data");
+    addBound("logs");
+    Migration.Plan plan = migration().plan();
+    cluster.afterWrites(5, plan::stop);
+
+    Report report = plan.carryOut((volume, count, total) -> {});
+
+    assertThat(report.volumes())
+        .extracting(VolumePlan::status)
+        .containsExactly(Status.MIGRATED, Status.READY);
+    assertIntact(Start.BOUND, Form.MIGRATED);
   }
 
   @Test
