@@ -77,6 +77,12 @@ class AfterUpgradeTest {
     assertThat(released.volume().reclaimPolicy()).isEqualTo("Retain");
     assertThat(released.volume().annotation("davit.io/former-reclaim-policy")).contains("Delete");
     readThroughInlineReplacement(released);
+
+    API.patch(
+        Kind.VOLUME,
+        released.volume().json(),
+        Stranded.json("{'spec': {'persistentVolumeReclaimPolicy': 'Delete'}}"));
+    soon("the operator's own choice to delete it").until(() -> heketi.volumes().isEmpty());
     API.delete(Kind.CLASS, "", SHOP);
   }
 

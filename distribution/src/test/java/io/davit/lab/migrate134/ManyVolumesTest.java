@@ -6,6 +6,7 @@ import io.davit.core.internal.claims.VolumeObject;
 import io.davit.core.internal.kubernetes.Kind;
 import io.davit.lab.migration.Stranded;
 import io.davit.lab.migration.Stranded.Pair;
+import io.davit.lab.support.Cluster;
 import io.davit.lab.support.Shell;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.util.List;
@@ -18,6 +19,7 @@ class ManyVolumesTest {
       Stranded.addClass("many", heketi);
       List<Pair> pairs = Stranded.carryOver("many", heketi, "data", 300);
       Stranded.startController();
+      stopBySignalAndUndo();
 
       Shell.Result result = Stranded.run("migrate", "--apply", "--class", "many");
 
@@ -34,5 +36,18 @@ class ManyVolumesTest {
       assertThat(heketi.count("(DELETE|POST) .*")).isZero();
       Stranded.API.delete(Kind.CLASS, "", "many");
     }
+  }
+
+  private static void stopBySignalAndUndo() {
+    String kubeconfig = Cluster.ADMIN_KUBECONFIG.toString();
+    try (Shell.Running run =
+        Stranded.DAVIT.start("migrate", "--apply", "--class=many", "--kubeconfig", kubeconfig)) {
+      Stranded.soon("the run to begin").until(() -> run.output().contains("[1/300] "));
+      run.process().destroy();
+      assertThat(run.finish().failed(143)).contains("stopped; run it again");
+    }
+    assertThat(Stranded.call("migrate", "--class=many").ok())
+        .containsPattern("Volumes: \\d+ ready, \\d+ already-migrated\n");
+    Stranded.call("migrate", "--rollback", "--force", "--class=many").ok();
   }
 }

@@ -3,7 +3,6 @@ package io.davit.lab.migration;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.cli.Main;
 import io.davit.core.internal.claims.ClaimObject;
 import io.davit.core.internal.claims.Json;
 import io.davit.core.internal.claims.VolumeObject;
@@ -13,12 +12,11 @@ import io.davit.core.internal.kubernetes.Marks;
 import io.davit.core.internal.kubernetes.Meta;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
+import io.davit.lab.support.InProcess;
 import io.davit.lab.support.Shell;
 import io.davit.standin.heketi.HeketiStandIn;
 import io.davit.standin.heketi.HeketiVolume;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -75,6 +73,7 @@ public final class Stranded {
   public static void addClass(String name, HeketiStandIn heketi) {
     Cluster.apply(
         """
+        ---
         {apiVersion: v1, kind: Namespace, metadata: {name: %1$s}}
         ---
         apiVersion: v1
@@ -90,8 +89,7 @@ public final class Stranded {
         allowVolumeExpansion: true
         parameters: {resturl: "%2$s", restuser: admin, secretName: heketi, secretNamespace: %1$s}
         """
-            .formatted(name, heketi.url(), HeketiStandIn.KEY)
-            .replaceFirst("^", "---\n"));
+            .formatted(name, heketi.url(), HeketiStandIn.KEY));
   }
 
   /**
@@ -189,10 +187,7 @@ public final class Stranded {
     List<String> command = new ArrayList<>(List.of(arguments));
     command.addAll(
         List.of("--kubeconfig", kubeconfig.toString(), "--plugins", Archive.PLUGINS.toString()));
-    StringWriter out = new StringWriter();
-    StringWriter err = new StringWriter();
-    int exit = Main.run(new PrintWriter(out), new PrintWriter(err), command.toArray(String[]::new));
-    return new Shell.Result(command, exit, out.toString(), err.toString());
+    return InProcess.run(command);
   }
 
   /** Starts the controller, unless it runs. It ends with the suite's network namespace. */
