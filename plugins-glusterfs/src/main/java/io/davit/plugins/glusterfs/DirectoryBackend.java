@@ -1,5 +1,6 @@
 package io.davit.plugins.glusterfs;
 
+import com.github.benmanes.caffeine.cache.Cache;
 import io.davit.api.ErrorKind;
 import io.davit.api.Expansion;
 import io.davit.api.ListedVolume;
@@ -15,12 +16,18 @@ import io.davit.api.host.Locks;
 import io.davit.api.host.Secrets;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Gives each claim a directory with a quota on an existing volume. The directories lie in the
  * volume's root, which no claim can write, so no tenant can move one or put a link in its place.
  */
-record DirectoryBackend(Commands commands, Secrets secrets, Locks locks, VolumeNames names)
+record DirectoryBackend(
+    Commands commands,
+    Secrets secrets,
+    Locks locks,
+    VolumeNames names,
+    Cache<String, AtomicLong> peerChecks)
     implements Backend {
   static final String HANDLE_PREFIX = "v1:directory:";
 
@@ -36,16 +43,16 @@ record DirectoryBackend(Commands commands, Secrets secrets, Locks locks, VolumeN
     OptionalLong limit = pool.root().has(name) ? pool.quotas().limit(name) : OptionalLong.empty();
     long size = limit.orElse(wanted);
     ExistingSize.check(request, name, size);
-    if (limit.isEmpty()) {
-      pool.quotas().prepare();
-    }
-    if (request.recall(DIRECTORY).isEmpty()) {
-      request.remember(DIRECTORY, name);
-    }
     // The limit is set last, so a directory that has one is complete and is left as it is.
     if (limit.isEmpty()) {
-      pool.root().make(name, request.groupId().orElse(0));
-      pool.quotas().setLimit(name, wanted);
+      pool.quotas()
+          .setLimit(
+              name,
+              wanted,
+              () -> {
+                request.remember(DIRECTORY, name);
+                pool.root().make(name, request.groupId().orElse(0));
+              });
     }
     return ProvisionResult.builder(HANDLE_PREFIX + name, size)
         .attributes(access.attributes())
@@ -85,8 +92,7 @@ record DirectoryBackend(Commands commands, Secrets secrets, Locks locks, VolumeN
     long limit = pool.quotas().limit(name).orElse(0);
     if (limit < wanted) {
       pool.root().requireRoomFor(wanted);
-      pool.quotas().prepare();
-      pool.quotas().setLimit(name, wanted);
+      pool.quotas().setLimit(name, wanted, () -> {});
     }
     return Expansion.complete(Math.max(limit, wanted));
   }
@@ -114,8 +120,10 @@ record DirectoryBackend(Commands commands, Secrets secrets, Locks locks, VolumeN
 
   private Pool connect(PoolAccess access, Request request) {
     GlusterServer server = GlusterServer.first(access, commands, secrets, request);
+    AtomicLong checks = peerChecks.get(access.lockKey("quota"), key -> new AtomicLong());
     return new Pool(
-        new VolumeRoot(server, access, locks, request), new Quotas(server, access, locks, request));
+        new VolumeRoot(server, access, locks, request),
+        new Quotas(server, access, locks, checks, request));
   }
 
   /** An edited path must not point a delete at anything but the directory that was made. */

@@ -13,8 +13,12 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Runs commands as root on one server of a pool. */
-record GlusterServer(Commands shell, List<String> launcher, Request request) {
+/**
+ * Runs commands as root on one server of a pool.
+ *
+ * @param greeting the volume's description when the call began
+ */
+record GlusterServer(Commands shell, List<String> launcher, GlusterXml greeting, Request request) {
   private static final Duration GREETING_TIMEOUT = Duration.ofSeconds(20);
 
   /** Returns the first server whose daemon answers, having checked that the volume is started. */
@@ -26,16 +30,16 @@ record GlusterServer(Commands shell, List<String> launcher, Request request) {
         access.user().equals("root")
             ? List.of("env", "LC_ALL=C")
             : List.of("sudo", "-n", "env", "LC_ALL=C");
+    Command describe =
+        cli("volume", "info", access.volume()).withLauncher(launcher).withTimeout(GREETING_TIMEOUT);
     List<String> failures = new ArrayList<>();
     for (String host : access.servers()) {
       SshTarget target =
           SshTarget.of(host, access.user(), key, access.hostKeys()).withPort(access.port());
-      GlusterServer server = new GlusterServer(commands.over(target), launcher, request);
+      Commands shell = commands.over(target);
       GlusterXml info;
       try {
-        info =
-            GlusterXml.of(
-                server.run(cli("volume", "info", access.volume()).withTimeout(GREETING_TIMEOUT)));
+        info = GlusterXml.of(shell.run(describe));
       } catch (StorageException e) {
         if (e.kind() != ErrorKind.UNAVAILABLE && e.kind() != ErrorKind.OUTCOME_UNKNOWN) {
           secrets.invalidate(request.secretOrigin().orElse(access.secret()));
@@ -49,7 +53,7 @@ record GlusterServer(Commands shell, List<String> launcher, Request request) {
             "Gluster volume %s %s",
             access.volume(), info.succeeded() ? "is not started" : "does not exist");
       }
-      return server;
+      return new GlusterServer(shell, launcher, info, request);
     }
     throw ErrorKind.UNAVAILABLE
         .error("glusterd could not be reached over SSH on %s", String.join(", ", access.servers()))

@@ -18,6 +18,7 @@ import io.davit.api.host.Mounts;
 import io.davit.api.host.Secrets;
 import jakarta.inject.Inject;
 import java.time.Clock;
+import java.time.Duration;
 import java.util.Optional;
 
 /** The entry point: declares the plugin and wires its parts. */
@@ -44,7 +45,8 @@ public final class GlusterfsPlugin implements StoragePlugin {
     backends =
         new Backends(
             new HeketiBackend(heketi, names),
-            new DirectoryBackend(commands, secrets, locks, names));
+            new DirectoryBackend(
+                commands, secrets, locks, names, caches.create(Duration.ofHours(1), 100)));
     mounter = new GlusterMounter(host, mounts, addresses);
     inTreeVolumes = new InTreeVolumes(heketi, addresses, caches);
   }

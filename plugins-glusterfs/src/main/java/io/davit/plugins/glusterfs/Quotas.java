@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /**
@@ -20,8 +21,16 @@ import java.util.stream.Stream;
  * and starts no brick of a marked volume. The import that would replace the marked volume returns
  * early because the volume's version is no newer ({@code glusterd_import_friend_volume}). So the
  * bricks stay down, through every restart, until some other change raises that version.
+ *
+ * @param healthyChecks counts this process's checks that found all peers up, and is 0 after one
+ *     that did not
  */
-record Quotas(GlusterServer server, PoolAccess access, Locks locks, Request request) {
+record Quotas(
+    GlusterServer server,
+    PoolAccess access,
+    Locks locks,
+    AtomicLong healthyChecks,
+    Request request) {
   /** Lets {@code df} show the limit, and has bricks count at every write instead of each minute. */
   private static final Map<String, String> SETTINGS =
       Map.of(
@@ -29,31 +38,8 @@ record Quotas(GlusterServer server, PoolAccess access, Locks locks, Request requ
           "features.soft-timeout", "0",
           "features.hard-timeout", "0");
 
-  /** Checks that limits can be changed now, and switches the volume's quota on if need be. */
-  void prepare() {
-    requireAllPeers();
-    if (isPrepared(options())) {
-      return;
-    }
-    serially(
-        () -> {
-          Map<String, String> options = options();
-          if (!hasQuota(options)) {
-            request.notice("switching on the quota of Gluster volume " + access.volume());
-            quota("enable").orThrow("switch on the volume's quota");
-          }
-          new TreeMap<>(SETTINGS)
-              .forEach(
-                  (name, value) -> {
-                    if (!value.equals(options.get(name))) {
-                      set(name, value);
-                    }
-                  });
-        });
-  }
-
   OptionalLong limit(String directory) {
-    if (!hasQuota(options())) {
+    if (!hasQuota(options(server.greeting()))) {
       return OptionalLong.empty();
     }
     // Listing uses a helper mount that Gluster has only one of.
@@ -68,10 +54,20 @@ record Quotas(GlusterServer server, PoolAccess access, Locks locks, Request requ
     return OptionalLong.of(Long.parseLong(limit));
   }
 
-  void setLimit(String directory, long bytes) {
+  /**
+   * Sets a limit, switching the volume's quota on if need be.
+   *
+   * @param first runs once it is known that the limit can be set
+   */
+  void setLimit(String directory, long bytes, Runnable first) {
     change(
-        () ->
-            quota("limit-usage", "/" + directory, String.valueOf(bytes)).orThrow("set the quota"));
+        () -> {
+          if (!isPrepared(options(server.greeting()))) {
+            prepare();
+          }
+          first.run();
+          quota("limit-usage", "/" + directory, String.valueOf(bytes)).orThrow("set the quota");
+        });
   }
 
   void removeLimit(String directory) {
@@ -84,16 +80,34 @@ record Quotas(GlusterServer server, PoolAccess access, Locks locks, Request requ
         });
   }
 
+  /** Gluster refuses a second command on a volume rather than queue it, so changes queue here. */
   private void change(Runnable command) {
-    serially(
+    long checksBefore = healthyChecks.get();
+    locks.run(
+        access.lockKey("quota"),
         () -> {
-          requireAllPeers();
+          // In a queue, the check that ends one change also clears the next.
+          if (healthyChecks.get() <= checksBefore) {
+            requireAllPeers();
+          }
           try {
             command.run();
           } finally {
             coverForLostPeers();
           }
         });
+  }
+
+  private void prepare() {
+    Map<String, String> options =
+        options(server.gluster("volume", "info", access.volume()).orThrow("describe the volume"));
+    if (!hasQuota(options)) {
+      request.notice("switching on the quota of Gluster volume " + access.volume());
+      quota("enable").orThrow("switch on the volume's quota");
+    }
+    Map<String, String> missing = new TreeMap<>(SETTINGS);
+    missing.entrySet().removeAll(options.entrySet());
+    missing.forEach(this::set);
   }
 
   /** A peer that went down after the check can catch up only if the volume's version has risen. */
@@ -119,23 +133,25 @@ record Quotas(GlusterServer server, PoolAccess access, Locks locks, Request requ
   }
 
   private List<String> absentPeers() {
-    return server.gluster("peer", "status").orThrow("list its peers").all("peer").stream()
-        .filter(
-            peer ->
-                !peer.text("connected").equals("1")
-                    || !peer.text("stateStr").equals("Peer in Cluster"))
-        .map(peer -> peer.text("hostname"))
-        .map(host -> Servers.isValid(host) ? host : "(unnamed)")
-        .toList();
+    long healthy = healthyChecks.getAndSet(0);
+    List<String> absent =
+        server.gluster("peer", "status").orThrow("list its peers").all("peer").stream()
+            .filter(
+                peer ->
+                    !peer.text("connected").equals("1")
+                        || !peer.text("stateStr").equals("Peer in Cluster"))
+            .map(peer -> peer.text("hostname"))
+            .map(host -> Servers.isValid(host) ? host : "(unnamed)")
+            .toList();
+    if (absent.isEmpty()) {
+      healthyChecks.set(healthy + 1);
+    }
+    return absent;
   }
 
-  private Map<String, String> options() {
+  private static Map<String, String> options(GlusterXml info) {
     Map<String, String> options = new HashMap<>();
-    server
-        .gluster("volume", "info", access.volume())
-        .orThrow("describe the volume")
-        .all("option")
-        .forEach(option -> options.put(option.text("name"), option.text("value")));
+    info.all("option").forEach(option -> options.put(option.text("name"), option.text("value")));
     return options;
   }
 
@@ -160,10 +176,5 @@ record Quotas(GlusterServer server, PoolAccess access, Locks locks, Request requ
     return server.gluster(
         Stream.concat(Stream.of("volume", "quota", access.volume()), Stream.of(arguments))
             .toArray(String[]::new));
-  }
-
-  /** Gluster refuses a second command on a volume rather than queue it. */
-  private void serially(Runnable work) {
-    locks.run(access.lockKey("quota"), work);
   }
 }

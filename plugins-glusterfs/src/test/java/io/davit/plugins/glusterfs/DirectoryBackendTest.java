@@ -10,9 +10,15 @@ import io.davit.api.Volume;
 import io.davit.api.host.Commands;
 import io.davit.core.DavitBuilder;
 import io.davit.core.VolumeSpec;
+import io.davit.standin.gluster.FakeGlusterServers;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -80,6 +86,25 @@ class DirectoryBackendTest extends Rig {
     provision("w");
     assertThat(pool.options).containsKey("user.davit-resync");
     assertThat(notices).anyMatch(notice -> notice.contains("g3 went down"));
+  }
+
+  @Test
+  void aPeerLostDuringABurstStopsTheChangesThatAreQueued() throws Exception {
+
+    AtomicInteger changes = new AtomicInteger();
+    pool.afterCommand =
+        line -> pool.peerDown |= line.contains("limit-usage") && changes.incrementAndGet() == 5;
+    List<Future<Throwable>> ends =
+        threads.invokeAll(
+            IntStream.range(0, 12)
+                .<Callable<Throwable>>mapToObj(i -> () -> catchThrowable(() -> provision("v" + i)))
+                .toList());
+    List<Throwable> failures = new ArrayList<>();
+    for (Future<Throwable> end : ends) {
+      Optional.ofNullable(end.get()).ifPresent(failures::add);
+    }
+    assertThat(changes).hasValue(5);
+    assertThat(failures).hasSize(7).allMatch(e -> e.getMessage().contains("peer g3 is down"));
   }
 
   @Test

@@ -4,6 +4,7 @@ import io.davit.api.SecretData;
 import io.davit.api.host.Commands;
 import io.davit.core.DavitBuilder;
 import io.davit.core.VolumeSpec;
+import io.davit.standin.gluster.FakeGlusterServers;
 import io.davit.testkit.PluginContract;
 import java.util.HashSet;
 import java.util.Map;

@@ -10,6 +10,7 @@ import io.davit.api.StorageException;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.HttpResponse;
+import io.davit.standin.gluster.FakeGlusterServers;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;

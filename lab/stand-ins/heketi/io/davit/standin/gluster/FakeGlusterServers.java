@@ -1,4 +1,4 @@
-package io.davit.plugins.glusterfs;
+package io.davit.standin.gluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -22,28 +22,28 @@ import java.util.function.Consumer;
  * Answers the commands that are sent over SSH as a GlusterFS 10 server does, and refuses any other.
  * Local commands pass through.
  */
-final class FakeGlusterServers {
-  static final Map<String, String> PARAMETERS =
+public final class FakeGlusterServers {
+  public static final Map<String, String> PARAMETERS =
       Map.of(
           "servers", "g1,g2",
           "volume", "pool",
           "sshHostKey", "ssh-ed25519 AAAA",
           "sshSecretName", "ssh",
           "sshSecretNamespace", "storage");
-  static final String ROOT = "/run/davit-glusterfs/pool";
+  public static final String ROOT = "/run/davit-glusterfs/pool";
 
-  final Map<String, String> groupsByDirectory = new TreeMap<>();
-  final Map<String, Long> limits = new TreeMap<>();
-  final Map<String, String> options = new TreeMap<>();
-  final Set<String> unreachable = new HashSet<>();
-  final List<String> log = new ArrayList<>();
-  Consumer<String> afterCommand = line -> {};
-  boolean peerDown;
-  boolean mounted;
-  boolean mountable = true;
-  int lockedFor;
+  public final Map<String, String> groupsByDirectory = new TreeMap<>();
+  public final Map<String, Long> limits = new TreeMap<>();
+  public final Map<String, String> options = new TreeMap<>();
+  public final Set<String> unreachable = new HashSet<>();
+  public final List<String> log = new ArrayList<>();
+  public Consumer<String> afterCommand = line -> {};
+  public boolean peerDown;
+  public boolean mounted;
+  public boolean mountable = true;
+  public int lockedFor;
 
-  Commands around(Commands local) {
+  public Commands around(Commands local) {
     return new Shell(local, null);
   }
 
@@ -174,7 +174,7 @@ final class FakeGlusterServers {
     };
   }
 
-  static String xml(String error, String body) {
+  public static String xml(String error, String body) {
     return "<?xml version=\"1.0\"?><cliOutput><opRet>%d</opRet><opErrstr>%s</opErrstr>%s</cliOutput>"
         .formatted(error.isEmpty() ? 0 : -1, error, body);
   }
