@@ -3,7 +3,7 @@
 #
 #   control-plane.sh install VERSION
 #   control-plane.sh up VERSION [--scheduler] [--manager-flag FLAG]... [--api-flag FLAG]...
-#   control-plane.sh restart-api | restart-manager [FLAG...] | down
+#   control-plane.sh kill-api | restart-api | restart-manager [FLAG...] | down
 #   control-plane.sh kubectl ARGUMENT...
 #
 # It runs in the network namespace $K8S_NETNS (davit-k8s), which it makes unless it exists. The API
@@ -126,9 +126,10 @@ case ${1:-} in
     need_conda helm kubernetes-helm
     ;;
   up) up "${@:2}" ;;
+  kill-api) halt "$state/apiserver" KILL ;;
   restart-api) halt "$state/apiserver" KILL; start_api ;;
   restart-manager) halt "$state/manager"; start_manager "${@:2}" ;;
   down) for name in scheduler manager apiserver etcd; do halt "$state/$name" KILL; done ;;
   kubectl) "${inside[@]}" "$state/bin/kubectl" --kubeconfig "$state/admin.kubeconfig" --cache-dir "$state/cache" "${@:2}" ;;
-  *) die "usage: control-plane.sh install|up|restart-api|restart-manager|down|kubectl ..." ;;
+  *) die "usage: control-plane.sh install|up|kill-api|restart-api|restart-manager|down|kubectl ..." ;;
 esac

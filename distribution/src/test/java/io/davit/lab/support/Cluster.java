@@ -49,6 +49,7 @@ public final class Cluster {
     command.add(Path.of(requireNonNull(System.getenv("LAB_CACHE")), "helm/bin/helm").toString());
     command.addAll(List.of("template", "davit", CHART.toString(), "--namespace", namespace));
     command.addAll(List.of("--kube-version", CLIENT.getKubernetesVersion().getGitVersion()));
+    command.add("--set=image.repository=lab.local/davit");
     command.addAll(List.of(arguments));
     return Shell.run(command, "").ok();
   }
