@@ -25,6 +25,7 @@ final class Pool {
   private static final int CHANGED = 75;
   private static final int NOT_ROOT = 77;
   private static final int OTHER_PASSWORD = 78;
+  private static final int OTHER_FILE = 79;
   private static final int NO_TGTD = 107;
   private static final int NO_PROGRAM = 127;
 
@@ -204,6 +205,9 @@ final class Pool {
           ErrorKind.ALREADY_EXISTS.error(
               "tgt on %s has this CHAP user name with another password, and keeps only one for each name",
               host);
+      case OTHER_FILE ->
+          ErrorKind.ALREADY_EXISTS.error(
+              "LIO on %s already has this target, for another file", host);
       case NO_TGTD -> ErrorKind.UNAVAILABLE.error("tgtd is not running on %s", host);
       case NO_PROGRAM -> ErrorKind.UNAVAILABLE.error("a program is missing on %s: %s", host, said);
       default -> ErrorKind.FAILED.error("a step failed on %s with exit code %d", host, code);

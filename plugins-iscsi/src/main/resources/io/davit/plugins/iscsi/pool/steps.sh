@@ -191,6 +191,7 @@ lio_disk() {
     put "$store/wwn/vpd_unit_serial" "$5"
     ln -s "$store" "$group/lun/lun_1/disk"
   fi
+  grep -qF "File: $3 " "$store/info" || exit 79
   put "$store/control" "fd_dev_size=$4"
 }
 

@@ -1,0 +1,138 @@
+package io.davit.standin.iscsi;
+
+import static io.davit.standin.iscsi.IscsiStandIn.require;
+
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.core.DavitBuilder;
+import io.davit.testkit.FakeNode;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * A {@link FakeNode} with open-iscsi and multipath. Scripts for the target host pass through it.
+ */
+public final class SimulatedNode {
+  private final IscsiStandIn network;
+  private final String name;
+  private final FakeNode node = new FakeNode();
+  private final ScsiLayer scsi;
+  private final OpenIscsi openIscsi;
+
+  SimulatedNode(IscsiStandIn network, String name) {
+    this.network = network;
+    this.name = name;
+    scsi = new ScsiLayer(node);
+    openIscsi = new OpenIscsi(network, scsi, "iqn.2026-01.test.node:" + name);
+    program("iscsiadm", command -> openIscsi.run(new Options(tail(command))));
+    program("multipath", command -> scsi.multipath(tail(command)));
+    program("multipathd", command -> scsi.multipathd(tail(command)));
+    program("tee", command -> scsi.write(tail(command).get(0), command.input()));
+    program("sh", this::shell);
+    program("sudo", this::shell);
+    program(
+        "cat",
+        command -> {
+          require(
+              tail(command).equals(List.of("/etc/iscsi/initiatorname.iscsi")),
+              "unknown file",
+              command);
+          return "## DO NOT EDIT OR REMOVE THIS FILE!\nInitiatorName="
+              + openIscsi.initiatorName
+              + "\n";
+        });
+    program(
+        "grep",
+        command -> {
+          require(tail(command).contains("/proc/net/unix"), "unknown file", command);
+          Exit.unless(openIscsi.running, 1, "");
+          return "";
+        });
+    node.installed("iscsid");
+  }
+
+  /** Makes a runtime use this node, under its name. */
+  public DavitBuilder install(DavitBuilder builder) {
+    return node.install(builder).nodeName(name);
+  }
+
+  public FakeNode fake() {
+    return node;
+  }
+
+  public void setInitiatorName(String initiator) {
+    openIscsi.initiatorName = initiator;
+  }
+
+  public void setIscsidRunning(boolean running) {
+    openIscsi.running = running;
+  }
+
+  public void setMultipathdRunning(boolean running) {
+    scsi.multipathdRunning = running;
+  }
+
+  /** Runs iscsiadm as an administrator would. */
+  public CommandResult iscsiadm(String... arguments) {
+    return node.commands().run(Command.of("iscsiadm").withArguments(arguments));
+  }
+
+  /** Stacks a device, as of LVM, on every disk that the node has now; or takes those away. */
+  public void setDisksHeld(boolean held) {
+    scsi.units().forEach(unit -> unit.held = held);
+  }
+
+  /** Returns {@code TARGET PORTAL} for each session, with "down" added to a broken one. */
+  public List<String> sessions() {
+    synchronized (network) {
+      return scsi.sessions.stream()
+          .map(
+              session ->
+                  session.export.name + " " + session.portal + (session.isUp() ? "" : " down"))
+          .toList();
+    }
+  }
+
+  /** Loses mounts, devices and sessions, and keeps open-iscsi's database. */
+  public void reboot() {
+    synchronized (network) {
+      node.reboot();
+      List.copyOf(scsi.sessions).forEach(scsi::end);
+    }
+  }
+
+  Set<String> leftovers() {
+    return Stream.of(sessions(), openIscsi.leftovers(), node.devices().keySet())
+        .flatMap(Collection::stream)
+        .map(thing -> name + ": " + thing)
+        .collect(Collectors.toSet());
+  }
+
+  private String shell(Command command) {
+    List<String> words = command.arguments();
+    List<String> own = words.subList(words.indexOf("sh"), words.size());
+    if (own.equals(List.of("sh", "-s", "steps"))) {
+      return network.host().run(command.input());
+    }
+    require(own.size() == 4 && own.get(2).equals("sessions"), "unknown script", command);
+    return scsi.listing(own.get(3));
+  }
+
+  private void program(String program, Function<Command, String> behaviour) {
+    node.program(
+        program,
+        command -> {
+          synchronized (network) {
+            return Exit.of(command, () -> behaviour.apply(command));
+          }
+        });
+  }
+
+  private static List<String> tail(Command command) {
+    return command.arguments().subList(1, command.arguments().size());
+  }
+}

@@ -1,0 +1,246 @@
+package io.davit.standin.iscsi;
+
+import static io.davit.standin.iscsi.IscsiStandIn.POOL;
+import static io.davit.standin.iscsi.IscsiStandIn.require;
+
+import io.davit.api.Sizes;
+import io.davit.api.host.Command;
+import io.davit.testkit.FakeDisk;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The target host: its files, and the steps of the plugin's scripts. */
+public final class TargetHost {
+  private static final String START = "\n{ # steps\n";
+  private static final String END = "} </dev/null";
+  private static final String MARKER = POOL + "/.davit-pool";
+  private static final Set<String> READING =
+      Set.of("survey", "volumes", "lock", "lio_load", "tgt_same_password");
+
+  final Map<String, String> files = new TreeMap<>(Map.of(MARKER, ""));
+  final Map<String, Image> images = new TreeMap<>();
+
+  private final IscsiStandIn network;
+  private final Tgtd tgtd = new Tgtd(this);
+  private final LioKernel lio = new LioKernel(this);
+  private long freeBytes = 100 * Sizes.GIB;
+  private boolean poolMounted = true;
+  private Consumer<List<String>> afterStep = step -> {};
+
+  TargetHost(IscsiStandIn network) {
+    this.network = network;
+  }
+
+  static final class Image {
+    final Export.Content content = new Export.Content();
+    long sizeBytes;
+  }
+
+  /** Is told of each step that has run. By throwing, it cuts a script short. */
+  public void afterStep(Consumer<List<String>> listener) {
+    afterStep = listener;
+  }
+
+  public void setFreeBytes(long bytes) {
+    freeBytes = bytes;
+  }
+
+  public void setPoolMounted(boolean mounted) {
+    poolMounted = mounted;
+  }
+
+  public void setTgtdRunning(boolean running) {
+    tgtd.running = running;
+  }
+
+  /** Returns the text files, which a test may change. */
+  public Map<String, String> files() {
+    return files;
+  }
+
+  /** Returns the size of each volume's file. */
+  public Map<String, Long> imageSizes() {
+    synchronized (network) {
+      Map<String, Long> sizes = new TreeMap<>();
+      images.forEach((file, image) -> sizes.put(file, image.sizeBytes));
+      return sizes;
+    }
+  }
+
+  public FakeDisk content(String file) {
+    return image(file).content.data;
+  }
+
+  public void loseImage(String file) {
+    images.remove(file);
+  }
+
+  /** Returns who may log in to a target now. */
+  public List<String> admitted(String target) {
+    synchronized (network) {
+      return exports()
+          .filter(export -> export.name.equals(target))
+          .flatMap(export -> export.admitted.stream())
+          .filter(entry -> !entry.equals("0.0.0.0"))
+          .toList();
+    }
+  }
+
+  /** Loses every live target, then does what tgt's service and the enabled units do at boot. */
+  public void restart() {
+    synchronized (network) {
+      exports().forEach(export -> export.connections.clear());
+      tgtd.restart();
+      lio.exports.clear();
+      for (String link : List.copyOf(files.keySet())) {
+        if (link.contains("/multi-user.target.wants/")) {
+          Matcher start = Pattern.compile("ExecStart=/bin/sh (.*)").matcher(text(text(link)));
+          require(start.find(), "a unit starts nothing", link);
+          Exit.of(Command.of("sh"), () -> run(text(start.group(1))));
+        }
+      }
+    }
+  }
+
+  Stream<Export> exports() {
+    return Stream.concat(tgtd.exports.values().stream(), lio.exports.values().stream());
+  }
+
+  Set<String> leftovers() {
+    Set<String> all = new TreeSet<>(files.keySet());
+    all.remove(MARKER);
+    all.addAll(images.keySet());
+    exports().forEach(export -> all.add("target " + export.name));
+    tgtd.accounts.keySet().forEach(user -> all.add("account " + user));
+    return all;
+  }
+
+  Image image(String file) {
+    Image image = images.get(file);
+    if (image == null) {
+      throw new Exit(66, "");
+    }
+    return image;
+  }
+
+  String run(String script) {
+    int start = script.indexOf(START);
+    require(start > 0 && script.strip().endsWith(END), "not a script of steps", script.length());
+    StringBuilder output = new StringBuilder();
+    boolean locked = false;
+    for (List<String> step :
+        split(script.substring(start + START.length(), script.lastIndexOf(END)))) {
+      String name = step.get(0);
+      require(script.lastIndexOf("\n" + name + "() {", start) >= 0, "no such function", name);
+      require(
+          locked || READING.contains(name) || step.contains("show"),
+          "a change without the lock",
+          name);
+      locked |= name.equals("lock");
+      output.append(step(name, step.subList(1, step.size())));
+      afterStep.accept(step);
+    }
+    return output.toString();
+  }
+
+  private String step(String name, List<String> words) {
+    if (name.startsWith("tgt")) {
+      return tgtd.step(name, words);
+    }
+    switch (name) {
+      case "survey" -> {
+        return survey(words.get(0), words.get(1));
+      }
+      case "volumes" -> {
+        marked(words.get(0));
+        return Stream.concat(images.keySet().stream(), files.keySet().stream())
+            .filter(file -> file.matches(POOL + "/" + words.get(1) + ".*\\.(img|record)"))
+            .map(file -> file.substring(POOL.length() + 1, file.lastIndexOf('.')) + "\n")
+            .collect(Collectors.joining());
+      }
+      case "lock" -> marked(words.get(0));
+      case "name_pool" -> files.replace(MARKER, "", words.get(1));
+      case "expect" ->
+          Exit.unless(files.getOrDefault(words.get(0), "").equals(words.get(1)), 75, "");
+      case "need" -> image(words.get(0));
+      case "grow" -> {
+        Image image = images.computeIfAbsent(words.get(0), file -> new Image());
+        image.sizeBytes = Math.max(image.sizeBytes, Long.parseLong(words.get(1)));
+      }
+      case "save" -> files.put(words.get(0), words.get(1));
+      case "save_unit" ->
+          files.putAll(Map.of(words.get(0), words.get(1), words.get(2), words.get(0)));
+      case "discard" -> words.forEach(this::discard);
+      default -> lio.step(name, words);
+    }
+    return "";
+  }
+
+  private String survey(String pool, String id) {
+    marked(pool);
+    Image image = images.get(pool + "/" + id + ".img");
+    String record = files.get(pool + "/" + id + ".record");
+    return "pool %s\nfree %d 4096\n".formatted(text(MARKER), freeBytes / 4096)
+        + (image == null ? "" : "disk " + image.sizeBytes + "\n")
+        + (record == null ? "" : "record\n" + record + "\n");
+  }
+
+  private void discard(String file) {
+    require(
+        exports()
+            .flatMap(export -> export.luns.values().stream())
+            .noneMatch(disk -> disk.file().equals(file)),
+        "the file is still exported",
+        file);
+    files.remove(file);
+    images.remove(file);
+  }
+
+  private void marked(String pool) {
+    Exit.unless(poolMounted && pool.equals(POOL), 69, "");
+  }
+
+  private String text(String file) {
+    return Objects.requireNonNull(files.get(file), file);
+  }
+
+  /** Splits lines into words as a shell does, and refuses all that a shell would interpret. */
+  private static List<List<String>> split(String text) {
+    List<List<String>> steps = new ArrayList<>();
+    List<String> words = new ArrayList<>();
+    StringBuilder word = new StringBuilder();
+    int at = 0;
+    while (at < text.length()) {
+      char next = text.charAt(at++);
+      if (next == '\'') {
+        int end = text.indexOf('\'', at);
+        word.append(text, at, end);
+        at = end + 1;
+      } else if (next == '\\') {
+        word.append(text.charAt(at++));
+      } else if (next == ' ' || next == '\n') {
+        words.add(word.toString());
+        word.setLength(0);
+        if (next == '\n') {
+          steps.add(List.copyOf(words));
+          words.clear();
+        }
+      } else {
+        require(
+            words.isEmpty() && (next == '_' || Character.isLetter(next)), "unquoted text", next);
+        word.append(next);
+      }
+    }
+    return steps;
+  }
+}

@@ -1,0 +1,134 @@
+package io.davit.plugins.iscsi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Sizes;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.api.host.CommandResult;
+import io.davit.core.Davit;
+import io.davit.core.VolumeSpec;
+import io.davit.testkit.FakeDisk;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Stops a volume's life after each command and each step on the target host, and goes on. */
+class InterruptionTest extends SimulatedCase {
+  private static final Set<String> READING =
+      Set.of(
+          "survey",
+          "lock",
+          "expect",
+          "show",
+          "sessions",
+          "cat",
+          "blockdev",
+          "blkid",
+          "cmp",
+          "stat",
+          "tgt_use",
+          "lio_load");
+
+  private int effectsLeft;
+  private boolean stopped;
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lio", "tgt"})
+  void aRetryFinishesTheWorkAndNothingIsLeft(String target) {
+    Davit davit = interruptible();
+    VolumeSpec spec = specWithChap("data", target).build();
+    int point = 0;
+    do {
+      effectsLeft = ++point;
+      Volume volume = retried(() -> davit.provision(spec));
+      FakeDisk disk = san.host().content(List.copyOf(san.host().imageSizes().keySet()).get(0));
+      retry(() -> davit.expand(volume, 128 * Sizes.MIB));
+      retry(() -> davit.mount(volume, at("data")));
+      assertThat(disk.timesFormatted()).as("point %d", point).isOne();
+      assertThat(disk.fileSystemBytes()).as("point %d", point).isEqualTo(128 * Sizes.MIB);
+      retry(() -> davit.unmount(at("data")));
+      retry(() -> davit.delete(volume));
+      assertThat(san.leftovers()).as("point %d", point).isEmpty();
+    } while (effectsLeft <= 0);
+    assertThat(point).isGreaterThan(30);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lio", "tgt"})
+  void abandoningAnUnfinishedVolumeLeavesNothing(String target) {
+    Davit davit = interruptible();
+    VolumeSpec spec = specWithChap("data", target).build();
+    int point = 0;
+    do {
+      effectsLeft = ++point;
+      try {
+        davit.provision(spec);
+        return;
+      } catch (StorageException e) {
+        assertThat(stopped).as(e.getMessage()).isTrue();
+        stopped = false;
+      } finally {
+        effectsLeft = 0;
+        davit.abandon(spec);
+        assertThat(san.leftovers()).as("point %d", point).isEmpty();
+      }
+    } while (point < 100);
+    throw new AssertionError("provisioning never ended");
+  }
+
+  private Davit interruptible() {
+    san.host().afterStep(this::count);
+    return runtime(
+        node,
+        "home",
+        intercept(
+            (command, real) -> {
+              failIfStopped();
+              CommandResult result = real.run(command);
+              if (!command.arguments().contains("steps")) {
+                count(command.arguments());
+              }
+              return result;
+            }));
+  }
+
+  private void count(List<String> words) {
+    if (Collections.disjoint(words, READING) && --effectsLeft == 0) {
+      stopped = true;
+    }
+    failIfStopped();
+  }
+
+  /** Once stopped, not even the cleaning up gets through, as after a crash. */
+  private void failIfStopped() {
+    if (stopped) {
+      throw ErrorKind.OUTCOME_UNKNOWN.error("stopped");
+    }
+  }
+
+  private void retry(Runnable work) {
+    retried(
+        () -> {
+          work.run();
+          return true;
+        });
+  }
+
+  private <T> T retried(Supplier<T> work) {
+    try {
+      T result = work.get();
+      if (!stopped) {
+        return result;
+      }
+    } catch (StorageException e) {
+      assertThat(stopped).as(e.getMessage()).isTrue();
+    }
+    stopped = false;
+    return work.get();
+  }
+}

@@ -1,0 +1,73 @@
+package io.davit.plugins.iscsi.pool;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The steps that need no target, in a real shell. */
+class ScriptTest {
+  @TempDir Path pool;
+
+  @Test
+  void hostileTextIsSavedAsItIsAndOnlyForItsOwner() throws Exception {
+    String text =
+        "'; touch planted; ' $(touch planted) `touch planted` \"\\ * \n} </dev/null\n%s -n";
+    Path file = pool.resolve("a b");
+
+    assertThat(
+            run(
+                new Script()
+                    .add("save", file.toString(), text)
+                    .add("expect", file.toString(), text)
+                    .toText()))
+        .isZero();
+
+    assertThat(Files.readString(file)).isEqualTo(text + "\n");
+    assertThat(Files.getPosixFilePermissions(file))
+        .extracting(Enum::name)
+        .containsExactlyInAnyOrder("OWNER_READ", "OWNER_WRITE");
+    assertThat(pool.toFile().list()).containsExactly("a b");
+  }
+
+  @Test
+  void nothingRunsAfterAFailedGuardOrFromHalfAScript() throws Exception {
+    String disk = pool.resolve("disk").toString();
+    Script grow = new Script().add("grow", disk, "4096");
+    String whole = new Script().addAll(grow).add("need", disk).toText();
+
+    assertThat(run(new Script().add("lock", pool.toString()).addAll(grow).toText())).isEqualTo(69);
+    assertThat(run(new Script().add("expect", disk, "something").addAll(grow).toText()))
+        .isEqualTo(75);
+    assertThat(run(new Script().add("need", disk).addAll(grow).toText())).isEqualTo(66);
+    assertThat(run(whole.substring(0, whole.lastIndexOf("need")))).isNotZero();
+    assertThat(pool).isEmptyDirectory();
+  }
+
+  @Test
+  void aFileNeverShrinksAndAPoolKeepsItsFirstName() throws Exception {
+    Path marker = Files.createFile(pool.resolve(".davit-pool"));
+    Path disk = pool.resolve("disk");
+    Script script = new Script().add("lock", pool.toString());
+    script.add("grow", disk.toString(), "8192").add("name_pool", pool.toString(), "first");
+    script.add("grow", disk.toString(), "4096").add("name_pool", pool.toString(), "second");
+
+    assertThat(run(script.toText())).isZero();
+
+    assertThat(disk).hasSize(8192);
+    assertThat(marker).hasContent("first");
+  }
+
+  private int run(String script) throws IOException, InterruptedException {
+    Process shell = new ProcessBuilder("sh", "-s").directory(pool.toFile()).start();
+    try (OutputStream input = shell.getOutputStream()) {
+      input.write(script.getBytes(UTF_8));
+    }
+    return shell.waitFor();
+  }
+}
