@@ -38,6 +38,8 @@ case ${1:-} in
   up)
     (($# > 3)) || die "sshd.sh up needs a command that enters a network namespace"
     configure "$3"
+    # Every command would otherwise run root's own shell start-up files.
+    echo "SetEnv HOME=$state" >>"$state/config"
     : >"$state/sshd.log"
     # shellcheck disable=SC2016 # the inner shell expands it
     spawn "$state/sshd" "${@:4}" sh -c 'mkdir -p /run/sshd && exec /usr/sbin/sshd -D -e -f "$0"' "$state/config"
