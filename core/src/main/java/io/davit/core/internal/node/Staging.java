@@ -124,9 +124,9 @@ final class Staging {
         unbound.forEach(host.mounts()::unmount);
         refuseIfUsed(record);
       }
-      binding.unmount(record.stagedAt(), record.device.isEmpty());
+      unmountStaged(record.stagedAt(), record.device, record.isRaw());
       if (record.device.isPresent()) {
-        release(Optional.of(record.volume), record.device, record.isRaw());
+        release(Optional.of(record.volume), record.device);
       }
     }
     setUp(record);
@@ -149,8 +149,8 @@ final class Staging {
 
   void unstage(NodeRecord record) {
     refuseIfUsed(record);
-    binding.unmount(record.stagedAt(), record.device.isEmpty());
-    release(Optional.of(record.volume), record.device, record.isRaw());
+    unmountStaged(record.stagedAt(), record.device, record.isRaw());
+    release(Optional.of(record.volume), record.device);
     if (record.attachedByUs) {
       NodeAccess.detach(step, record.volume, NodeAccess.thisNode(step));
     }
@@ -174,8 +174,8 @@ final class Staging {
     refuse(
         stagingPath.toString(),
         views(table, staged.get(), raw.isPresent() ? device : Optional.empty()));
-    binding.unmount(staged.get().target(), device.isEmpty());
-    release(Optional.empty(), device, raw.isPresent());
+    unmountStaged(staged.get().target(), device, raw.isPresent());
+    release(Optional.empty(), device);
     removeMountPoint(stagingPath);
   }
 
@@ -286,11 +286,16 @@ final class Staging {
         .toList();
   }
 
-  private void release(Optional<Volume> volume, Optional<Path> device, boolean raw) {
-    if (raw && device.isPresent() && host.privileged()) {
+  private void unmountStaged(Path stagedAt, Optional<Path> device, boolean raw) {
+    // Only while it is mounted: after a reboot, the device's name may be another volume's.
+    if (raw && device.isPresent() && host.mounts().at(stagedAt).isPresent()) {
       RawDevices.views(host.commands(), device.get())
           .forEach(view -> host.commands().check("losetup", "--detach", view.toString()));
     }
+    binding.unmount(stagedAt, device.isEmpty());
+  }
+
+  private void release(Optional<Volume> volume, Optional<Path> device) {
     try {
       step.plugin()
           .require(Mounter.class, "mount")

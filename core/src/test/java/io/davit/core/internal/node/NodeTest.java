@@ -360,6 +360,19 @@ class NodeTest {
   }
 
   @Test
+  void aRecordFromBeforeARebootDoesNotReachTheDevicesNewOwner() {
+    useDevice();
+    Volume old = volume.toBuilder().volumeMode(VolumeMode.BLOCK).build();
+    davit.mount(old, first, READ_ONLY);
+    node.reboot();
+    davit.mount(old.toBuilder().handle("v1:b").build(), second, READ_ONLY);
+
+    davit.unmount(first);
+
+    assertThat(node.devices()).containsKey(Path.of("/dev/loop0"));
+  }
+
+  @Test
   void fsGroupOpensFilesToTheGroupAndFollowsNoLink() throws IOException {
     Path root = Files.createDirectory(folder.resolve("root"));
     Path file = Files.createFile(root.resolve("file"));
