@@ -9,6 +9,7 @@ import io.davit.core.claims.ClaimsListener;
 import io.davit.core.claims.InputException;
 import io.davit.core.internal.Settings;
 import io.davit.core.internal.Version;
+import io.davit.core.internal.host.AddressGuard;
 import io.davit.core.internal.routing.ErrorPolicy;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
@@ -133,6 +134,8 @@ public final class DavitCommand implements Callable<Integer> {
           nodeName().ifPresent(builder::nodeName);
           Optional.ofNullable(timeout).ifPresent(builder::timeout);
           if (!barredRanges.isEmpty()) {
+            // Parsed now, so that a malformed range counts as bad usage.
+            AddressGuard unused = new AddressGuard(barredRanges);
             builder.barredRanges(
                 Stream.concat(new Settings().barredRanges.stream(), barredRanges.stream())
                     .toList());

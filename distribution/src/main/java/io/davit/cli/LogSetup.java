@@ -14,6 +14,7 @@ import ch.qos.logback.core.spi.ContextAwareBase;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.claims.Json;
 import java.time.Instant;
+import java.util.Locale;
 import org.slf4j.LoggerFactory;
 
 /** Sends log lines to standard error. Logback calls this when something first asks for a logger. */
@@ -21,7 +22,12 @@ import org.slf4j.LoggerFactory;
 public final class LogSetup extends ContextAwareBase implements Configurator {
   enum Format {
     TEXT,
-    JSON
+    JSON;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
   }
 
   private record Choice(boolean verbose, Format format, boolean server) {}

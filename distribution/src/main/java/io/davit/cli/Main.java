@@ -2,6 +2,7 @@ package io.davit.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.davit.api.StorageException;
 import io.davit.api.internal.Spelling;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -10,8 +11,11 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import picocli.CommandLine;
+import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** Runs one command, and turns its outcome into an exit code. */
@@ -51,6 +55,12 @@ public final class Main {
         line.setOut(out)
             .setErr(err)
             .setExpandAtFiles(false)
+            .registerConverter(Output.class, oneOf(Output.values()))
+            .registerConverter(LogSetup.Format.class, oneOf(LogSetup.Format.values()))
+            .registerConverter(
+                PluginsCommand.Describe.Form.class, oneOf(PluginsCommand.Describe.Form.values()))
+            .registerConverter(
+                CompletionCommand.Shell.class, oneOf(CompletionCommand.Shell.values()))
             .setCaseInsensitiveEnumValuesAllowed(true)
             .registerConverter(Duration.class, Durations::parse)
             .registerConverter(Path.class, Path::of)
@@ -87,6 +97,16 @@ public final class Main {
     if (command != null) {
       line.addSubcommand(name, command);
     }
+  }
+
+  private static <T> ITypeConverter<T> oneOf(T[] choices) {
+    return text -> {
+      try {
+        return Spelling.choose("word", text.toLowerCase(Locale.ROOT), List.of(choices));
+      } catch (StorageException unknown) {
+        throw new TypeConversionException(unknown.getMessage());
+      }
+    };
   }
 
   private static int badUsage(ParameterException error, PrintWriter err) {

@@ -82,7 +82,7 @@ public final class Application {
     noticeCounts.forEach(
         (text, count) -> {
           if (count > 1) {
-            listener.notice(count + " claims in all: " + text);
+            listener.notice("likewise for " + (count - 1) + " more: " + text);
           }
         });
     for (ClaimResult earlier : results.subList(given, results.size())) {

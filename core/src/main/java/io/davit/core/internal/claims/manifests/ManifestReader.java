@@ -181,12 +181,19 @@ public final class ManifestReader {
     String place = source + ": " + kindName + (name.isEmpty() ? "" : " \"" + name + "\"");
     boolean otherGroup = version.contains(".") && !version.matches("storage\\.k8s\\.io.*");
     boolean sharedName = !kindName.startsWith("Persistent") && !kindName.equals("StorageClass");
-    if ((otherGroup && sharedName) || Spelling.nearest(kindName, KINDS).isEmpty()) {
+    boolean meantForUs =
+        Spelling.nearest(kindName, KINDS).isPresent()
+            || !kindName.matches("[A-Za-z0-9-]+")
+            || kindName.matches("(?i)pvc?|sc|list")
+            || (node.has("items") && !otherGroup);
+    if ((otherGroup && sharedName) || !meantForUs) {
       notes.add(place + " is skipped: Davit does not keep this kind");
       return;
     }
     if (!KINDS.contains(kindName)) {
-      problems.add(source.toString(), Spelling.unknown("kind", kindName, KINDS));
+      problems.add(
+          source.toString(),
+          Spelling.unknown("kind", kindName, node.has("items") ? List.of("List") : KINDS));
       return;
     }
     Kind kind =

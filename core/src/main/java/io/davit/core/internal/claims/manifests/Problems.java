@@ -5,12 +5,14 @@ import io.davit.api.StorageException;
 import io.davit.core.claims.InputException;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Collects what is wrong with some input, so that all of it is told at once. */
 public final class Problems {
   private static final int MOST = 50;
   private static final int LONGEST_QUOTE = 80;
   private static final int LONGEST_LINE = 2000;
+  private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
 
   private final Set<String> lines = new LinkedHashSet<>();
   private ErrorKind kind = ErrorKind.INVALID;
@@ -58,7 +60,11 @@ public final class Problems {
 
   /** Returns users' text in a form that fits on one line of a message. */
   static String shown(String text) {
-    return shorten(text, LONGEST_QUOTE).replaceAll("\\p{Cc}", "?");
+    return printable(shorten(text, LONGEST_QUOTE));
+  }
+
+  static String printable(String text) {
+    return CONTROL.matcher(text).replaceAll("?");
   }
 
   private static String shorten(String text, int length) {

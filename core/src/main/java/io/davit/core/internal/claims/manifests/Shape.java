@@ -59,7 +59,7 @@ interface Shape {
       try {
         return parser.apply(value.asText(""));
       } catch (StorageException refusal) {
-        return place.refuse(refusal.getMessage());
+        return place.refuse(Problems.printable(refusal.getMessage()));
       }
     };
   }

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
 import io.davit.core.internal.claims.Json;
 import java.io.IOException;
 import java.io.Reader;
@@ -31,6 +32,7 @@ import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
 /** Builds trees from YAML's events, so that each limit is checked before memory is spent. */
 final class YamlTrees extends Trees {
+  private static final char NO_BREAK_SPACE = '\u00A0';
   private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
   private static final Pattern STANDARD_TAG =
       Pattern.compile("!|tag:yaml\\.org,2002:(str|int|float|bool|null|map|seq)");
@@ -59,6 +61,12 @@ final class YamlTrees extends Trees {
       }
     } catch (MarkedYamlEngineException e) {
       e.getProblemMark().ifPresent(mark -> line = mark.getLine() + 1);
+      if (text.lines()
+          .skip(Math.max(0, line - 2))
+          .limit(2)
+          .anyMatch(near -> near.indexOf(NO_BREAK_SPACE) >= 0)) {
+        throw noBreakSpace();
+      }
       String problem =
           e.getProblem().contains("(TAB)")
               ? "indent with spaces, not tabs"
@@ -178,11 +186,15 @@ final class YamlTrees extends Trees {
       throw ErrorKind.INVALID.error(
           "a key must be plain text; is this a template that was not filled in?");
     }
-    if (scalar.isPlain() && scalar.getValue().indexOf('\u00A0') >= 0) {
-      throw ErrorKind.INVALID.error(
-          "this line has a no-break space (U+00A0), as text copied from a web page may; use plain spaces");
+    if (scalar.isPlain() && scalar.getValue().indexOf(NO_BREAK_SPACE) >= 0) {
+      throw noBreakSpace();
     }
     return scalar.getValue();
+  }
+
+  private static StorageException noBreakSpace() {
+    return ErrorKind.INVALID.error(
+        "there is a no-break space (U+00A0) here, as in text copied from a web page; use plain spaces");
   }
 
   /** Charges for what an alias stands for, since checking the object will copy it. */

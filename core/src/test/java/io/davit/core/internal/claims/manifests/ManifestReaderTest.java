@@ -207,6 +207,10 @@ class ManifestReaderTest {
         arguments(
             "  name: key", "\tname: key", "in.yaml:16: this is not valid YAML: indent with spaces"),
         arguments("  name: key", "\u00a0\u00a0name: key", "no-break space"),
+        arguments("apiVersion: v1", "apiVersion:\u00a0v1", "no-break space"),
+        arguments("kind: PersistentVolumeClaim", "kind: PVC", "unknown kind \"PVC\""),
+        arguments(CLEAN, "{apiVersion: v1, kind: Lsit, items: []}", "did you mean \"List\""),
+        arguments("name: data", "name: \"a\\nb\"", "\"a?b\" is not an object name"),
         arguments(
             "Expansion: true", "Expansion: maybe", "allowVolumeExpansion: write true or false"),
         arguments("name: key", "name: {{ .Name }}", "template"),

@@ -1,0 +1,158 @@
+package io.davit.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.davit.core.internal.claims.Json;
+import io.davit.lab.support.Archive;
+import io.davit.lab.support.Shell;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The commands in this process, on the built-in plugin. */
+class CommandLineTest {
+  private static final String QUICK_START =
+      Archive.ROOT.resolve("examples/quickstart.yaml").toString();
+
+  @TempDir Path folder;
+
+  private Shell.Result davit(String words, Object... more) {
+    List<String> arguments = new ArrayList<>(List.of("--home", folder.resolve("home").toString()));
+    arguments.addAll(List.of(words.split(" ")));
+    Stream.of(more).map(String::valueOf).forEach(arguments::add);
+    StringWriter out = new StringWriter();
+    StringWriter err = new StringWriter();
+    int exit =
+        Main.run(new PrintWriter(out), new PrintWriter(err), arguments.toArray(String[]::new));
+    return new Shell.Result(arguments, exit, out.toString(), err.toString());
+  }
+
+  private Path quickStartWith(String from, String to) throws IOException {
+    return Files.writeString(
+        folder.resolve("in.yaml"), Files.readString(Path.of(QUICK_START)).replace(from, to));
+  }
+
+  @Test
+  void aClaimIsAppliedMountedGrownAndDeleted() throws IOException {
+    Path target = folder.resolve("volumes/data");
+    Shell.Result applied = davit("apply -f", QUICK_START, "--mount", target.getParent());
+    try {
+      assertThat(applied.ok()).contains("claim default/data mounted at " + target);
+      assertThat(applied.err()).contains("not enforced");
+      Files.writeString(target.resolve("file"), "kept");
+      assertThat(davit("get mounts").ok()).containsPattern("data +default/data +pvc-\\S+ +rw +ok");
+      assertThat(davit("expand data 2Gi").ok()).isEqualTo("claim default/data has 2Gi\n");
+      assertThat(davit("expand data 1Gi").failed(2)).contains("cannot shrink from 2Gi to 1Gi");
+      assertThat(davit("get pvc").ok()).containsPattern("data +Bound +pvc-\\S+ +2Gi +RWO +local");
+      assertThat(davit("delete claim data").failed(1)).contains("unmount it first");
+      assertThat(target.resolve("file")).hasContent("kept");
+    } finally {
+      davit("unmount", target).ok();
+    }
+    davit("delete pvc data").ok();
+    assertThat(Json.parse(davit("get pv -o json").ok()).path("items")).isEmpty();
+    assertThat(davit("delete pvc data").ok()).isEmpty();
+  }
+
+  @Test
+  void namespacesWorkAsInKubectl() {
+    davit("apply -n team -f", QUICK_START).ok();
+
+    assertThat(davit("get claims").ok()).isEmpty();
+    assertThat(davit("get claims -A").ok()).containsPattern("NAMESPACE +NAME.*\nteam +data");
+    assertThat(
+            Json.parse(davit("get claim data -n team -o json").ok()).at("/status/phase").asText())
+        .isEqualTo("Bound");
+    assertThat(davit("get claim team/data -o yaml").ok())
+        .startsWith("apiVersion: v1\nkind: PersistentVolumeClaim\n");
+    assertThat(davit("get claim data").failed(1))
+        .isEqualTo("davit: there is no claim default/data\n");
+  }
+
+  @Test
+  void aPendingClaimExitsWithOneAndIsExplained() throws IOException {
+    assertThat(
+            davit("apply -f", quickStartWith("storageClassName: local", "storageClassName: other"))
+                .failed(1))
+        .isEqualTo("davit: claim default/data is Pending: there is no class \"other\"\n");
+    assertThat(davit("explain data").ok()).contains("is Pending", "there is no class \"other\"");
+    assertThat(davit("mount data", folder.resolve("data")).failed(1))
+        .contains("is Pending: there is no class");
+  }
+
+  @Test
+  void validatingAndReadingCreateNoHome() throws IOException {
+    assertThat(davit("validate -f", QUICK_START).ok()).isEqualTo("2 objects are valid\n");
+    Path wrong = quickStartWith("allowVolumeExpansion: true", "parameters: {fsTyp: ext4}");
+    assertThat(davit("validate -f", wrong).failed(2))
+        .contains(wrong + ":5: StorageClass \"local\"", "did you mean \"fsType\"")
+        .hasLineCount(1);
+    davit("get claims").ok();
+    davit("plugins").ok();
+
+    assertThat(folder.resolve("home")).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "aply|did you mean \"apply\"",
+        "get clams|did you mean \"claims\"",
+        "get claims -o xml|--output",
+        "apply|--filename",
+        "apply -f missing.yaml|missing.yaml: there is no such file",
+        "expand data 5GB|write 5Gi or 5G",
+        "get claims -n Team|not a namespace",
+        "mount data dir --fs-group=-1|negative",
+        "detach data --node gone|--force",
+        "delete claim data --forget|only to volumes",
+        "--timeout 0 get claims|not a time",
+        "--plugins /nonexistent plugins|not a directory",
+        "--bar-range 127.0.0.0/99 plugins|127.0.0.0/99",
+        "explain data --kubeconfig missing|kubeconfig",
+        "completion fish|bash"
+      })
+  void badUsageExitsWithTwo(String words, String message) {
+    Shell.Result result = davit(words);
+    assertThat(result.failed(2)).contains(message).doesNotContain("\tat ");
+    assertThat(result.out()).isEmpty();
+  }
+
+  @Test
+  void aStackTraceNeedsVerbose() {
+    assertThat(davit("get claim none -v").failed(1)).contains("\tat io.davit");
+  }
+
+  @Test
+  void aPluginDescribesItsCsiDriver() {
+    assertThat(davit("plugins describe local.davit.io -o csidriver").ok())
+        .contains(
+            "kind: CSIDriver",
+            "name: local.davit.io",
+            "attachRequired: false",
+            "fsGroupPolicy: File");
+  }
+
+  @Test
+  void fencingIsRefusedWhereTheBackEndCannotDoIt() {
+    davit("apply -f", QUICK_START).ok();
+    assertThat(davit("detach data --node gone --force").failed(1)).contains("local");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"90,PT90S", "500ms,PT0.5S", "1h30m,PT90M"})
+  void timesAreRead(String text, Duration expected) {
+    assertThat(Durations.parse(text)).isEqualTo(expected);
+  }
+}

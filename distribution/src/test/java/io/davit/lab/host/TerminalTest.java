@@ -1,0 +1,73 @@
+package io.davit.lab.host;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.davit.lab.support.Archive;
+import io.davit.lab.support.Shell;
+import io.davit.standin.heketi.HeketiStandIn;
+import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+/** What only a real shell or terminal shows. */
+class TerminalTest {
+  private final Archive davit = new Archive(Archive.labState("terminal"));
+  private final String path = "PATH=" + Archive.FOLDER.resolve("bin") + ":" + System.getenv("PATH");
+
+  @Test
+  void bashCompletesCommandsKindsAndOptions() {
+    String script =
+        """
+        source <(davit completion bash)
+        try() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMP_LINE="$*"; _complete_davit; echo "${COMPREPLY[*]}"; }
+        try davit unm; try davit get mou; try davit mount --pe
+        """;
+    assertThat(Shell.run("env", path, "bash", "-c", script).ok())
+        .isEqualTo("unmount\nmounts\n--persist\n");
+  }
+
+  @Test
+  void zshCompletesWhenTabIsPressed() {
+    String script =
+        """
+        zmodload zsh/zpty
+        zpty shell zsh -f -i
+        zpty -w shell 'source <(davit completion zsh); davit() { echo "ran:$*:"; }; echo ready$((1 + 1))'
+        zpty -r shell seen '*ready2*'
+        zpty -w shell $'davit unm\\t--kee\\t'
+        zpty -r shell seen '*ran:*:*'
+        print -r -- $seen
+        """;
+    assertThat(
+            Shell.run(
+                    "env",
+                    path,
+                    "HOME=" + Archive.labState(""),
+                    "timeout",
+                    "60",
+                    "zsh",
+                    "-fc",
+                    script)
+                .ok())
+        .contains("ran:unmount --keep-unit:");
+  }
+
+  @Test
+  void slowWorkShowsProgressOnlyOnATerminal() throws IOException {
+    try (HeketiStandIn heketi =
+        HeketiStandIn.builder()
+            .withoutAuthentication()
+            .jobDuration(Duration.ofSeconds(2))
+            .start()) {
+      String manifests =
+          LocalVolumesTest.manifests("resturl: '" + heketi.url() + "'", "Filesystem")
+              .replace("local.davit.io", "glusterfs");
+      assertThat(davit.apply(manifests).err()).isEmpty();
+
+      String command = String.join(" ", davit.command("expand", "data", "2Gi"));
+      assertThat(Shell.run("env", "TERM=xterm", "script", "-qec", command, "/dev/null").ok())
+          .containsPattern("growing default/data \\.\\.\\. \\d+ s")
+          .endsWith("\r\033[Kclaim default/data has 2Gi\r\n");
+    }
+  }
+}
