@@ -1,5 +1,6 @@
 package io.davit.plugins.azurefile;
 
+import io.davit.api.ErrorKind;
 import io.davit.api.Parameters;
 import io.davit.api.Request;
 import io.davit.api.VolumeRequest;
@@ -39,6 +40,22 @@ final class Connections {
     return sdk().shares(endpoint, account, key.keyFor(account), request);
   }
 
+  /**
+   * Returns an account's shares.
+   *
+   * @param recorded whether the account was once seen in this group. If not, as for a volume made
+   *     with a key, its absence there does not show that it is gone
+   */
+  Shares shares(ResourceGroup group, boolean recorded, String account, Request request) {
+    Accounts accounts = accounts(group, request);
+    if (!recorded && accounts.find(account).isEmpty()) {
+      throw ErrorKind.UNAVAILABLE.error(
+          "storage account %s is not in resource group %s, and may be in another",
+          account, group.name());
+    }
+    return accounts.shares(account);
+  }
+
   URI fileEndpoint(String account, Parameters settings) {
     return settings
         .find(ClassParameters.FILE_ENDPOINT)
@@ -59,7 +76,7 @@ final class Connections {
         found -> {
           if (found instanceof CloudConfig config) {
             ResourceGroup group = config.group(volume.recorded(), volume.subscription());
-            return work.apply(accounts(group, request).shares(account));
+            return work.apply(shares(group, volume.subscription().isPresent(), account, request));
           }
           return work.apply(shares((AccountKey) found, account, volume.recorded(), request));
         });

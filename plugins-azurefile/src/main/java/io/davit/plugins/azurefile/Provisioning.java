@@ -96,7 +96,7 @@ final class Provisioning {
 
   private Shares shares(Credentials found, String account) {
     return found instanceof CloudConfig config
-        ? parts.connections().accounts(group(config), request).shares(account)
+        ? parts.connections().shares(group(config), knowsEarlierGroup(), account, request)
         : parts.connections().shares((AccountKey) found, account, parameters, request);
   }
 
@@ -251,9 +251,13 @@ final class Provisioning {
 
   /** An earlier try's group stands, even if the configuration's default has changed since. */
   private ResourceGroup group(CloudConfig config) {
-    return earlierPlace.size() == 3
+    return knowsEarlierGroup()
         ? config.group(earlierPlace.get(0), earlierPlace.get(1))
         : config.group(parameters, Optional.empty());
+  }
+
+  private boolean knowsEarlierGroup() {
+    return earlierPlace.size() == 3;
   }
 
   private Optional<String> earlierAccount() {

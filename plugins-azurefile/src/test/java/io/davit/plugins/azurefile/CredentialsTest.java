@@ -17,6 +17,8 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyStore;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -70,6 +72,25 @@ class CredentialsTest extends AzureTestBase {
     useFile(config);
 
     assertThat(share(provision(bareClaim("a")))).isNotNull();
+  }
+
+  @Test
+  void itsCertificateCanBePem() throws Exception {
+    Path file = folder.resolve("client");
+    char[] password = azure.writeClientCertificate(file).toCharArray();
+    KeyStore keys = KeyStore.getInstance(file.toFile(), password);
+    Files.writeString(
+        file,
+        pem("PRIVATE KEY", keys.getKey("key", password).getEncoded())
+            + pem("CERTIFICATE", keys.getCertificate("key").getEncoded()));
+    useFile(Map.of("aadClientSecret", "", "aadClientCertPath", file.toString()));
+
+    assertThat(share(provision(bareClaim("a")))).isNotNull();
+  }
+
+  private static String pem(String label, byte[] content) {
+    return "-----BEGIN %1$s-----\n%2$s\n-----END %1$s-----\n"
+        .formatted(label, Base64.getEncoder().encodeToString(content));
   }
 
   @Test

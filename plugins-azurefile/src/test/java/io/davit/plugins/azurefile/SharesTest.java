@@ -6,10 +6,12 @@ import io.davit.api.ErrorKind;
 import io.davit.api.ListedVolume;
 import io.davit.api.ObjectRef;
 import io.davit.api.Secret;
+import io.davit.api.SecretData;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
+import io.davit.core.Volumes;
 import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.azure.AzureStandIn.Way;
 import io.davit.standin.azure.Call;
@@ -186,6 +188,21 @@ class SharesTest extends AzureTestBase {
     davit.delete(second);
     assertThat(davit.exists(second)).isFalse();
     assertFails(ErrorKind.NOT_FOUND, () -> davit.expand(second, 2 * Sizes.GIB), "no share");
+  }
+
+  @Test
+  void aVolumeMadeWithAKeyIsNotGoneBecauseAResourceGroupLacksItsAccount() {
+    VolumeSpec spec = claim("a", Way.ACCOUNT_KEY).build();
+    Volume volume = davit.provision(spec);
+    String config = azure.cloudConfig(Map.of("resourceGroup", AzureStandIn.OTHER_GROUP));
+    Volumes elsewhere = davit.withSecret(SecretData.ofText(Map.of("cloud-config", config)));
+
+    assertFails(ErrorKind.UNAVAILABLE, () -> elsewhere.abandon(spec), "may be in another");
+    assertFails(ErrorKind.UNAVAILABLE, () -> elsewhere.delete(volume), "may be in another");
+
+    elsewhere.delete(
+        volume.toBuilder().annotation("davit.io/set.resourceGroup", AzureStandIn.GROUP).build());
+    assertThat(subscription.shares()).isEmpty();
   }
 
   @Test
