@@ -58,6 +58,8 @@ controller:
   env: []
   podAnnotations: {}
   podLabels: {}
+  # For workload identity, with podLabels and env.
+  serviceAccountAnnotations: {}
   nodeSelector: {}
   tolerations: []
   affinity: {}
@@ -73,7 +75,7 @@ node:
   # Serves /healthz, /readyz and /metrics.
   port: 9871
   priorityClassName: system-node-critical
-  javaOptions: -Xmx128m
+  javaOptions: -Xmx128m -Xmn3m -XX:MinHeapFreeRatio=10 -XX:MaxHeapFreeRatio=20 -XX:CompileThresholdScaling=30
   # Mount helpers run outside the pod, and do not count here.
   resources:
     requests: {cpu: 10m, memory: 130Mi}

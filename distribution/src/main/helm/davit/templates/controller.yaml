@@ -1,5 +1,6 @@
 {{- if .Values.controller.enabled }}
 {{- $part := list . "controller" }}
+{{- $staged := printf "%s/plugins/kubernetes.io/csi" .Values.node.kubeletDirectory }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -50,12 +51,19 @@ spec:
               mountPath: {{ quote .Values.node.home }}
               {{- if .Values.local.enabled }}
               mountPropagation: HostToContainer
+            # A claim can go before kubelet has unstaged its volume; the controller must see that.
+            - name: staged
+              mountPath: {{ quote $staged }}
+              mountPropagation: HostToContainer
+              readOnly: true
               {{- end }}
             {{- include "davit.volumeMounts" . | nindent 12 }}
       volumes:
         - name: home
           {{- if .Values.local.enabled }}
           hostPath: {path: {{ quote .Values.node.home }}, type: DirectoryOrCreate}
+        - name: staged
+          hostPath: {path: {{ quote $staged }}, type: DirectoryOrCreate}
           {{- else }}
           emptyDir: {}
           {{- end }}

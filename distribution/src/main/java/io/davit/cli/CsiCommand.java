@@ -32,15 +32,18 @@ final class CsiCommand implements Callable<Integer> {
       description = "The socket to listen on.")
   private String endpoint = "";
 
+  private volatile boolean ready;
+
   @Override
   public Integer call() throws InterruptedException {
     davit.logAsServer();
     Path socket = DavitCommand.checked(this::socket);
     DavitBuilder builder = DavitCommand.checked(() -> host.applyTo(davit.builder()));
     builder.listener(new DavitMetrics(service.registry()));
-    try (Ledger catalog = Ledger.open(builder);
-        CsiServer server = DavitCommand.checked(() -> CsiServer.start(catalog, plugin, socket));
-        ServiceOptions.Endpoints unused = service.start(server::isReachable, server::isReachable)) {
+    try (ServiceOptions.Endpoints unused = service.start(() -> true, () -> ready);
+        Ledger catalog = Ledger.open(builder);
+        CsiServer server = DavitCommand.checked(() -> CsiServer.start(catalog, plugin, socket))) {
+      ready = true;
       Serving.untilSignal(
           () -> {
             server.close();

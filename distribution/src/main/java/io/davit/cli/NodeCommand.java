@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -44,6 +45,8 @@ final class NodeCommand implements Callable<Integer> {
       description = "Leave out the local plugin, whose data is on this machine.")
   private boolean noLocal;
 
+  private volatile BooleanSupplier ready = () -> false;
+
   @Override
   public Integer call() throws InterruptedException {
     davit.logAsServer();
@@ -52,8 +55,10 @@ final class NodeCommand implements Callable<Integer> {
     builder.listener(new DavitMetrics(service.registry()));
     VolumeLookup lookup =
         hasCluster() ? DavitCommand.checked(() -> useCluster(builder)) : VolumeLookup.NONE;
-    try (NodeAgent agent = NodeAgent.start(builder, kubelet, lookup);
-        ServiceOptions.Endpoints unused = service.start(agent::isAlive, agent::isReady)) {
+
+    try (ServiceOptions.Endpoints unused = service.start(() -> true, () -> ready.getAsBoolean());
+        NodeAgent agent = NodeAgent.start(builder, kubelet, lookup)) {
+      ready = agent::isReady;
       Serving.untilSignal(agent::close, agent::isAlive);
     }
     throw ErrorKind.FAILED.error("the agent has stopped; the log above says why");

@@ -13,5 +13,10 @@ interface ClientHabits {
     return false;
   }
 
+  /** Returns the path at which the volume was published, for one that is asked about. */
+  default Path published(Path asked) {
+    return asked;
+  }
+
   default void afterUnpublish(Path target, PluginInfo plugin) {}
 }

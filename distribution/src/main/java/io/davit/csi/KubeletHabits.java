@@ -18,6 +18,18 @@ record KubeletHabits(Mounts mounts) implements ClientHabits {
   private static final Pattern POD_TARGET =
       Pattern.compile("(.*/pods/[^/]+/volumes)/kubernetes\\.io~csi/([^/]+)/mount");
 
+  private static final Pattern DEVICE_COPY =
+      Pattern.compile("(.*/kubernetes\\.io/csi/volumeDevices)/([^/]+)/dev/([^/]+)");
+
+  /** For a raw device, kubelet asks about a bind of its own. */
+  @Override
+  public Path published(Path asked) {
+    Matcher parts = DEVICE_COPY.matcher(asked.toString());
+    return parts.matches()
+        ? Path.of(parts.group(1), "publish", parts.group(2), parts.group(3))
+        : asked;
+  }
+
   /** kubelet sends the first of a volume's modes, whatever the pod wants. */
   @Override
   public boolean mayMeanWriting(Volume volume, Access access) {

@@ -27,7 +27,7 @@ import org.slf4j.LoggerFactory;
 public final class NodeAgent implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeAgent.class);
   private static final Duration PLUGIN_WATCH = Duration.ofSeconds(2);
-  private static final Duration SOCKET_WATCH = Duration.ofSeconds(10);
+  private static final Duration SOCKET_WATCH = Duration.ofSeconds(30);
 
   private final Path kubeletDirectory;
   private final VolumeLookup lookup;

@@ -196,7 +196,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         () -> {
           String id = required("volume_id", request.getVolumeId());
           // A relative path is one more place where the volume is not.
-          return stats(usage(id, path("volume_path", request.getVolumePath())));
+          return stats(usage(id, habits.published(path("volume_path", request.getVolumePath()))));
         });
   }
 

@@ -8,6 +8,7 @@ import static io.grpc.Status.Code.ALREADY_EXISTS;
 import static io.grpc.Status.Code.FAILED_PRECONDITION;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
+import static io.grpc.Status.Code.OK;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -198,6 +199,15 @@ class NodeAgentTest {
         .containsExactly("filer:/v1:a", "moved:/v1:a");
     assertThat(backEnd.keysSeen).containsExactly("stage k", "stage k");
     assertThat(volume.stats(target).getVolumeCondition().getAbnormal()).isFalse();
+  }
+
+  @Test
+  void usageIsGivenAtKubeletsOwnPathForADevice() {
+    Path devices = kubelet.resolve("plugins/kubernetes.io/csi/volumeDevices");
+    volume.stage(staging);
+    volume.publish(staging, devices.resolve("publish/pv/pod"), false);
+    assertThat(code(() -> volume.stats(devices.resolve("pv/dev/pod")))).isEqualTo(OK);
+    assertThat(code(() -> volume.stats(devices.resolve("pv/dev/other")))).isEqualTo(NOT_FOUND);
   }
 
   @Test

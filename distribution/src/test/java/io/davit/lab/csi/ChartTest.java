@@ -1,0 +1,93 @@
+package io.davit.lab.csi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import io.davit.core.internal.claims.Json;
+import io.davit.lab.support.Archive;
+import io.davit.lab.support.Cluster;
+import io.davit.lab.support.Shell;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** What the chart renders, and what it refuses. */
+class ChartTest {
+  private static final String IMAGE = "--set=image.repository=example.test/davit";
+
+  @Test
+  void passesLint() {
+    Release.helm("lint", "--strict", Cluster.CHART.toString(), IMAGE).ok();
+  }
+
+  @Test
+  void eachCsiDriverIsWhatItsPluginDeclares(@TempDir Path home) throws IOException {
+    Map<String, JsonNode> declared = new TreeMap<>();
+    Archive davit = new Archive(home);
+    for (JsonNode plugin :
+        Json.parse("{\"all\":" + davit.run("plugins", "-o", "json").ok() + "}").path("all")) {
+      declared.putAll(
+          specs(
+              davit.run("plugins", "describe", plugin.path("id").asText(), "-o", "csidriver").ok(),
+              "CSIDriver"));
+    }
+    assertThat(specs(render("--set=local.enabled=true").ok(), "CSIDriver"))
+        .hasSize(4)
+        .isEqualTo(declared);
+    assertThat(
+            specs(render("--set=extraPlugins.drivers.mine.attachRequired=false").ok(), "CSIDriver"))
+        .containsKey("mine")
+        .doesNotContainKey("local.davit.io");
+  }
+
+  @Test
+  void theAgentRunsOnEveryNodeAndTheControllerIsNotRoot() throws IOException {
+    String rendered = render().ok();
+    JsonNode agent = specs(rendered, "DaemonSet").get("davit-node").at("/template/spec");
+    assertThat(agent.path("priorityClassName").asText()).isEqualTo("system-node-critical");
+    assertThat(agent.path("tolerations")).hasToString("[{\"operator\":\"Exists\"}]");
+    assertThat(agent.at("/containers/0/args"))
+        .map(JsonNode::asText)
+        .contains("--host-process=1", "--no-local");
+    JsonNode controller =
+        specs(rendered, "Deployment").get("davit-controller").at("/template/spec");
+    assertThat(controller.at("/containers/0/securityContext/runAsNonRoot").asBoolean()).isTrue();
+    assertThat(controller.toString()).doesNotContain("hostPath", "hostNetwork");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "node.hostProces=7, hostProces",
+    "node.hostProcess=0, hostProcess",
+    "node.home=relative, home",
+    "logFormat=xml, logFormat",
+    "image.repository=, set image.repository"
+  })
+  void aBadValueIsNamed(String value, String named) {
+    assertThat(render("--set=" + value).failed(1)).contains(named);
+  }
+
+  private static Shell.Result render(String... values) {
+    return Release.helm(
+        Stream.concat(
+                Stream.of("template", "davit", Cluster.CHART.toString(), IMAGE), Stream.of(values))
+            .toArray(String[]::new));
+  }
+
+  private static Map<String, JsonNode> specs(String documents, String kind) throws IOException {
+    return new YAMLMapper()
+        .readerFor(JsonNode.class).<JsonNode>readValues(documents).readAll().stream()
+            .filter(object -> object.path("kind").asText().equals(kind))
+            .collect(
+                Collectors.toMap(
+                    object -> object.at("/metadata/name").asText(), object -> object.path("spec")));
+  }
+}

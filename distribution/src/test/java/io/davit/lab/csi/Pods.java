@@ -1,0 +1,86 @@
+package io.davit.lab.csi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import io.davit.lab.support.Cluster;
+import io.davit.lab.support.Shell;
+import java.time.Duration;
+import org.awaitility.core.ConditionTimeoutException;
+import org.awaitility.core.ThrowingRunnable;
+
+/** Claims and pods in the namespace "default". */
+final class Pods {
+  static final String AT_DATA = "volumeMounts: [{name: data, mountPath: /data}]";
+
+  private Pods() {}
+
+  static void storageClass(String name, String provisioner, String parameters) {
+    Cluster.apply(
+        """
+        {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: %s},
+         provisioner: %s, allowVolumeExpansion: true, parameters: {%s}}
+        """
+            .formatted(name, provisioner, parameters)
+            .transform(Pods::yaml));
+  }
+
+  static void claim(String name, String className, String mode, String size, String more) {
+    Cluster.apply(
+        """
+        {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s},
+         spec: {storageClassName: "%s", accessModes: [%s], resources: {requests: {storage: %s}}, %s}}
+        """
+            .formatted(name, className, mode, size, more)
+            .transform(Pods::yaml));
+  }
+
+  /** Starts a pod that waits, and returns once it runs. */
+  static void run(String name, String claim, String securityContext, String use) {
+    Cluster.apply(
+        """
+        apiVersion: v1
+        kind: Pod
+        metadata: {name: %s}
+        spec:
+          hostNetwork: true
+          automountServiceAccountToken: false
+          terminationGracePeriodSeconds: 1
+          securityContext: {%s}
+          containers: [{name: main, image: "lab.local/busybox:1", imagePullPolicy: Never, %s}]
+          volumes: [{name: data, persistentVolumeClaim: {claimName: %s}}]
+        """
+            .formatted(name, securityContext, use, claim));
+    eventually(() -> assertThat(field("pod/" + name, ".status.phase")).isEqualTo("Running"));
+  }
+
+  static Shell.Result exec(String pod, String script) {
+    return Cluster.kubectl("exec", pod, "--", "sh", "-ec", script);
+  }
+
+  static String field(String object, String path) {
+    return Cluster.kubectl("get", object, "-o", "jsonpath={" + path + "}").ok();
+  }
+
+  /** Waits for an assertion, and on failure says what the cluster has to say. */
+  static void eventually(ThrowingRunnable assertion) {
+    try {
+      await()
+          .atMost(Duration.ofMinutes(2))
+          .pollInterval(Duration.ofMillis(500))
+          .untilAsserted(assertion);
+    } catch (ConditionTimeoutException e) {
+      throw new AssertionError(e.getMessage() + "\n" + report(), e);
+    }
+  }
+
+  static String report() {
+    return Cluster.kubectl("get", "pods,pvc,pv", "-A").out()
+        + Cluster.kubectl("get", "events", "-A", "--field-selector=type=Warning").out();
+  }
+
+  /** kubectl would take text that starts with a brace for JSON. */
+  static String yaml(String flowMapping) {
+    return "---\n" + flowMapping;
+  }
+}
