@@ -58,15 +58,18 @@ final class FileSystems {
     String type = type(record);
     boolean writable = !record.stagedReadOnly;
     boolean fresh = prepare(record, device, type);
-    MountCall mount =
-        MountCall.of(type, device.toString(), record.stagingPath).withOptions(options);
+    MountCall mount = mountCall(record, device, options);
     if (writable && !fresh && EXT.contains(type)) {
       fsck(device, "-p");
     }
     host.mounts().mount(writable ? mount : mount.withDefaultOptions("ro"));
-    if (!writable || fresh) {
-      return;
+    if (writable && !fresh) {
+      catchUp(record, device, options, call);
     }
+  }
+
+  /** Grows a file system that is mounted at its staging path and has no user yet. */
+  void catchUp(NodeRecord record, Path device, List<String> options, Call call) {
     try {
       grow(record, device);
     } catch (StorageException e) {
@@ -75,7 +78,7 @@ final class FileSystems {
         host.mounts().unmount(record.stagingPath);
         fsck(device, "-fp");
         run("resize2fs", device.toString()).orThrow();
-        host.mounts().mount(mount);
+        host.mounts().mount(mountCall(record, device, options));
       } else if (e.kind() != ErrorKind.UNSUPPORTED) {
         call.notice("the file system is mounted, but could not be grown: " + e.getMessage());
       }
@@ -202,6 +205,10 @@ final class FileSystems {
 
   private CommandResult run(String... arguments) {
     return commands.run(Command.of(arguments).withTimeout(LONG_JOB));
+  }
+
+  private static MountCall mountCall(NodeRecord record, Path device, List<String> options) {
+    return MountCall.of(type(record), device.toString(), record.stagingPath).withOptions(options);
   }
 
   private static String type(NodeRecord record) {

@@ -184,6 +184,7 @@ public final class NodeOperations implements Node {
               path,
               () -> {
                 binding.refuseIfTaken(record, path);
+                record.headedFor = Optional.of(path);
                 undoingOnFailure(
                     step,
                     record,
@@ -201,6 +202,9 @@ public final class NodeOperations implements Node {
     Optional<NodeRecord> owner = records.holding(path);
     if (owner.isEmpty()) {
       unmountUnrecorded(path);
+      records.all().stream()
+          .filter(record -> record.headedFor.equals(Optional.of(path)))
+          .forEach(record -> releaseLeftovers(record.volume));
       return;
     }
     String handle = owner.get().volume.handle();

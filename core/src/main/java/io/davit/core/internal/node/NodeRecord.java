@@ -29,6 +29,9 @@ final class NodeRecord implements StagedVolume {
   /** The directory that targets link to, where there are no privileges to bind it. */
   Optional<Path> linkedDirectory = Optional.empty();
 
+  /** The target of the last mount, by which an unmount finds one that was cut short. */
+  Optional<Path> headedFor = Optional.empty();
+
   /** Each target, and whether it is read-only. */
   final Map<Path, Boolean> bound = new TreeMap<>();
 

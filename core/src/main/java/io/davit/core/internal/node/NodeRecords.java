@@ -65,6 +65,10 @@ final class NodeRecords {
     record.fsGroup.ifPresent(group -> json.put("fsGroup", group));
     record.device.ifPresent(path -> json.put("device", path.toString()));
     record.linkedDirectory.ifPresent(path -> json.put("linkedDirectory", path.toString()));
+    record
+        .headedFor
+        .filter(path -> record.bound.isEmpty())
+        .ifPresent(path -> json.put("headedFor", path.toString()));
     JsonFiles.put(json, "attachment", record.attachment);
     ObjectNode targets = json.putObject("targets");
     record.bound.forEach(
@@ -146,6 +150,7 @@ final class NodeRecords {
     record.device = Optional.ofNullable(json.path("device").textValue()).map(Path::of);
     record.linkedDirectory =
         Optional.ofNullable(json.path("linkedDirectory").textValue()).map(Path::of);
+    record.headedFor = Optional.ofNullable(json.path("headedFor").textValue()).map(Path::of);
     record.attachment = JsonFiles.map(json.path("attachment"));
     json.path("targets")
         .properties()

@@ -87,6 +87,18 @@ final class Staging {
       }
       record.stagedReadOnly = false;
     }
+    if (record.device.isPresent()
+        && !record.isRaw()
+        && !record.stagedReadOnly
+        && users(record).isEmpty()) {
+      // An earlier try may have ended between mounting the file system and growing it.
+      new FileSystems(host)
+          .catchUp(
+              record,
+              record.device.get(),
+              UserMountOptions.split(record.volume.mountOptions()),
+              step.call());
+    }
     if (step.plugin().info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION
         && options.fsGroup().isPresent()
         && !options.fsGroup().equals(record.fsGroup)) {
