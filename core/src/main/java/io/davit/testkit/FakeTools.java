@@ -97,6 +97,9 @@ final class FakeTools {
     if (backing == null) {
       return CommandResult.of(command, 1, "", "losetup: " + path + ": No such device or address");
     }
+    if (words.contains("BACK-FILE")) {
+      return printed(command, backing.toString());
+    }
     if (words.contains("--detach")) {
       kernel.loops.remove(path);
       kernel.disks.remove(path);

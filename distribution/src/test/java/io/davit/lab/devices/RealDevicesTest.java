@@ -141,6 +141,17 @@ class RealDevicesTest {
   }
 
   @Test
+  void aLoopDeviceIsReleasedEvenIfItsImageHasGone() throws IOException {
+    provision(spec -> spec.fsType("ext4"));
+    davit.mount(volume, first);
+    Files.delete(image);
+
+    davit.unmount(first);
+
+    assertThat(bash("losetup -l")).doesNotContain(image.toString());
+  }
+
+  @Test
   void aBusyTargetIsNotUnmounted() throws IOException {
     provision(spec -> spec);
     davit.mount(volume, first);

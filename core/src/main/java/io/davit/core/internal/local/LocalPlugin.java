@@ -24,6 +24,7 @@ import io.davit.api.UnstageRequest;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.api.VolumeRequest;
+import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
 import io.davit.api.host.MountEntry;
@@ -34,6 +35,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** Volumes on this machine's own disk: a directory, or a sparse image on a loop device. */
 public final class LocalPlugin
@@ -153,10 +156,17 @@ public final class LocalPlugin
 
   @Override
   public void unstage(UnstageRequest request) {
-    List<String> devices =
-        request.volume().isPresent()
-            ? loopDevices(volume(request.volume().get()))
-            : request.device().map(Path::toString).filter(this::isOurLoopDevice).stream().toList();
+    Optional<LocalVolume> known = request.volume().map(this::volume);
+    Set<String> devices = new TreeSet<>(known.map(this::loopDevices).orElse(List.of()));
+    // Asking by file finds no device whose image has been removed meanwhile.
+    request
+        .device()
+        .map(Path::toString)
+        .filter(
+            device ->
+                !devices.contains(device)
+                    && isBackedBy(device, known.map(LocalVolume::image).orElseGet(this::folder)))
+        .ifPresent(devices::add);
     devices.forEach(device -> commands.check("losetup", "--detach", device));
   }
 
@@ -229,9 +239,11 @@ public final class LocalPlugin
         .toList();
   }
 
-  private boolean isOurLoopDevice(String device) {
-    return LocalVolume.all(folder()).stream()
-        .anyMatch(volume -> loopDevices(volume).contains(device));
+  private boolean isBackedBy(String device, Path fileOrFolder) {
+    return commands
+        .run(Command.of("losetup", "--noheadings", "--output", "BACK-FILE", device))
+        .stdout()
+        .startsWith(fileOrFolder.toString());
   }
 
   private LocalVolume volume(Volume volume) {
