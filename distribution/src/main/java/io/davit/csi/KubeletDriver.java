@@ -45,7 +45,7 @@ final class KubeletDriver extends RegistrationGrpc.RegistrationImplBase implemen
       // First, because kubelet calls it as part of the registration.
       serving = sockets.open(endpoint, new IdentityService(driver, false), node);
     }
-    if (announcing == null || !announcing.file().isInPlace() || node.hasGainedIdentity()) {
+    if (announcing == null || !announcing.file().isInPlace() || node.identity().wasGained()) {
       withdraw();
       announcing = sockets.open(announcement, this);
     }

@@ -9,10 +9,8 @@ import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
-import io.davit.core.Capability;
 import io.davit.core.MountOptions;
 import io.davit.core.Node;
-import io.davit.core.NodeId;
 import io.davit.core.Operation;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
@@ -24,11 +22,8 @@ import io.davit.csi.wire.NodeGetCapabilitiesResponse;
 import io.davit.csi.wire.NodeGetInfoResponse;
 import io.davit.csi.wire.NodeGetVolumeStatsRequest;
 import io.davit.csi.wire.NodeGetVolumeStatsResponse;
-import io.davit.csi.wire.NodeGetVolumeStatsResponse.Amount;
-import io.davit.csi.wire.NodeGetVolumeStatsResponse.Unit;
 import io.davit.csi.wire.NodeGrpc;
 import io.davit.csi.wire.NodePublishVolumeRequest;
-import io.davit.csi.wire.NodeServiceCapability;
 import io.davit.csi.wire.NodeStageVolumeRequest;
 import io.davit.csi.wire.NodeUnpublishVolumeRequest;
 import io.davit.csi.wire.NodeUnstageVolumeRequest;
@@ -38,17 +33,13 @@ import io.grpc.stub.StreamObserver;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.EnumSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** CSI's Node service for one plugin. Each call checks its required fields before anything else. */
 final class NodeService extends NodeGrpc.NodeImplBase {
-  private static final Logger LOG = LoggerFactory.getLogger(NodeService.class);
   private static final Nothing DONE = Nothing.getDefaultInstance();
 
   /** Well below kubelet's two minutes, so that it hears of a mount that hangs. */
@@ -58,30 +49,21 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   private final Calls calls;
   private final VolumeLookup lookup;
   private final ClientHabits habits;
+  private final NodeIdentity identity;
 
   /** For repairs: kubelet sends a volume's secrets only when it first stages it. */
   private final Map<String, Volumes> stagedWith = new ConcurrentHashMap<>();
-
-  private volatile boolean answeredWithoutIdentity;
 
   NodeService(Driver driver, VolumeLookup lookup, ClientHabits habits) {
     this.driver = driver;
     this.calls = driver.calls();
     this.lookup = lookup;
     this.habits = habits;
+    identity = new NodeIdentity(driver);
   }
 
-  /** Returns whether the node now has the identity that it lacked when it was last asked. */
-  boolean hasGainedIdentity() {
-    try {
-      boolean gained = answeredWithoutIdentity && node().id(driver.id()).identity().isPresent();
-      if (gained) {
-        answeredWithoutIdentity = false;
-      }
-      return gained;
-    } catch (StorageException stillNone) {
-      return false;
-    }
+  NodeIdentity identity() {
+    return identity;
   }
 
   @Override
@@ -90,13 +72,13 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         caller,
         Operation.INSPECT,
         "node",
-        () -> NodeGetInfoResponse.newBuilder().setNodeId(nodeId().toString()).build());
+        () -> NodeGetInfoResponse.newBuilder().setNodeId(identity.tell().toString()).build());
   }
 
   @Override
   public void nodeGetCapabilities(
       Nothing request, StreamObserver<NodeGetCapabilitiesResponse> caller) {
-    calls.answer(caller, Operation.INSPECT, "capabilities", this::capabilities);
+    calls.answer(caller, Operation.INSPECT, "capabilities", () -> NodeReplies.capabilities(driver));
   }
 
   @Override
@@ -119,7 +101,9 @@ final class NodeService extends NodeGrpc.NodeImplBase {
                     staging,
                     access,
                     request.getPublishContextMap());
-                stagedWith.put(id, runtime);
+                if (request.getSecretsCount() > 0) {
+                  stagedWith.put(id, runtime);
+                }
                 return DONE;
               });
         });
@@ -196,7 +180,8 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         () -> {
           String id = required("volume_id", request.getVolumeId());
           // A relative path is one more place where the volume is not.
-          return stats(usage(id, habits.published(path("volume_path", request.getVolumePath()))));
+          return NodeReplies.stats(
+              usage(id, habits.published(path("volume_path", request.getVolumePath()))));
         });
   }
 
@@ -209,8 +194,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         request.getVolumeId(),
         () -> {
           String id = required("volume_id", request.getVolumeId());
-          // The record says where the volume is. For a raw device, kubelet may give some other
-          // path.
+          // The record says where the volume is. For a raw device, kubelet gives other paths.
           required("volume_path", request.getVolumePath());
           long size = calls.alone(id, () -> expand(request));
           return NodeExpandVolumeResponse.newBuilder().setCapacityBytes(size).build();
@@ -341,68 +325,6 @@ final class NodeService extends NodeGrpc.NodeImplBase {
 
   private Usage usage(String id, Path path) {
     return driver.runtime().withTimeout(INSPECTION).node().usage(driver.id(), id, path);
-  }
-
-  /** A node without, say, an iSCSI initiator still registers, and does so again once it has one. */
-  private NodeId nodeId() {
-    try {
-      NodeId id = driver.runtime().withTimeout(INSPECTION).node().id(driver.id());
-      answeredWithoutIdentity = driver.can(Capability.ATTACH) && id.identity().isEmpty();
-      return id;
-    } catch (StorageException e) {
-      LOG.warn("{}: nothing can be attached to this node yet: {}", driver.name(), e.getMessage());
-      answeredWithoutIdentity = true;
-      return NodeId.of(driver.runtime().nodeName());
-    }
-  }
-
-  private NodeGetCapabilitiesResponse capabilities() {
-    Set<NodeServiceCapability.Type> types =
-        EnumSet.of(
-            NodeServiceCapability.Type.STAGE_UNSTAGE_VOLUME,
-            NodeServiceCapability.Type.GET_VOLUME_STATS,
-            NodeServiceCapability.Type.VOLUME_CONDITION);
-    if (driver.can(Capability.EXPAND_ON_NODE)) {
-      types.add(NodeServiceCapability.Type.EXPAND_VOLUME);
-    }
-    if (driver.tellsWritersApart()) {
-      types.add(NodeServiceCapability.Type.SINGLE_NODE_MULTI_WRITER);
-    }
-    if (driver.info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION) {
-      types.add(NodeServiceCapability.Type.VOLUME_MOUNT_GROUP);
-    }
-    NodeGetCapabilitiesResponse.Builder response = NodeGetCapabilitiesResponse.newBuilder();
-    types.forEach(
-        type ->
-            response.addCapabilities(
-                NodeServiceCapability.newBuilder()
-                    .setRpc(NodeServiceCapability.Rpc.newBuilder().setType(type))));
-    return response.build();
-  }
-
-  private static NodeGetVolumeStatsResponse stats(Usage usage) {
-    NodeGetVolumeStatsResponse.Builder response =
-        NodeGetVolumeStatsResponse.newBuilder()
-            .setVolumeCondition(
-                NodeGetVolumeStatsResponse.Condition.newBuilder()
-                    .setAbnormal(usage.problem().isPresent())
-                    .setMessage(usage.problem().orElse("the mount works")))
-            // Even for a broken mount: kubelet drops an answer without usage, condition and all.
-            .addUsage(
-                Amount.newBuilder()
-                    .setUnit(Unit.BYTES)
-                    .setTotal(usage.totalBytes())
-                    .setUsed(usage.usedBytes())
-                    .setAvailable(usage.availableBytes()));
-    if (usage.totalInodes() > 0) {
-      response.addUsage(
-          Amount.newBuilder()
-              .setUnit(Unit.INODES)
-              .setTotal(usage.totalInodes())
-              .setUsed(usage.usedInodes())
-              .setAvailable(usage.availableInodes()));
-    }
-    return response.build();
   }
 
   private Node node() {

@@ -151,17 +151,14 @@ class CsiSanityTest {
         List.of(
             () -> validate(id, WRITER),
             () -> unknown.expand(SIZE),
+            () -> unknown.stage(folder.resolve("nowhere")),
             () -> unknown.stats(Path.of("some/path")),
             () -> unknown.expandOnNode(Path.of("some/path")));
     assertThat(calls).map(Served::code).containsOnly(NOT_FOUND);
   }
 
   @Test
-  void stagingAnUnknownIdIsNotFound() {
-    assertThat(
-            code(
-                () -> csi.existing("v1:absent", Map.of(), WRITER).stage(folder.resolve("nowhere"))))
-        .isEqualTo(NOT_FOUND);
+  void anIdTooLongForAHandleIsUnknown() {
     assertThat(code(() -> csi.existing("x".repeat(200), Map.of(), WRITER).stage(folder)))
         .isEqualTo(NOT_FOUND);
   }

@@ -281,6 +281,20 @@ class InstalledChartTest {
     exec("folder", "mkdir -m 1700 /data/private; touch /data/private/file").ok();
   }
 
+  @Test
+  @Order(7)
+  void anAgentThatSeesOtherFoldersThanItsHostIsRefused() {
+    // The node has a /var/log of its own.
+    Shell.Result refusal =
+        new Archive(Archive.labState("davit-home"))
+            .run(
+                "node",
+                "--node-name=node1",
+                "--kubelet-dir=/var/log",
+                "--host-process=" + Release.hostProcess());
+    assertThat(refusal.failed(2)).contains("/var/log is not the host's folder");
+  }
+
   private static void awaitUsage(String claim) {
     String metric =
         "kubelet_volume_stats_capacity_bytes{namespace=\"default\",persistentvolumeclaim=\""

@@ -1,0 +1,66 @@
+package io.davit.csi;
+
+import io.davit.api.FsGroupPolicy;
+import io.davit.core.Capability;
+import io.davit.core.Usage;
+import io.davit.csi.wire.NodeGetCapabilitiesResponse;
+import io.davit.csi.wire.NodeGetVolumeStatsResponse;
+import io.davit.csi.wire.NodeGetVolumeStatsResponse.Amount;
+import io.davit.csi.wire.NodeGetVolumeStatsResponse.Unit;
+import io.davit.csi.wire.NodeServiceCapability;
+import java.util.EnumSet;
+import java.util.Set;
+
+/** Puts what a node can do, and how its volumes fare, in CSI's terms. */
+final class NodeReplies {
+  private NodeReplies() {}
+
+  static NodeGetCapabilitiesResponse capabilities(Driver driver) {
+    Set<NodeServiceCapability.Type> types =
+        EnumSet.of(
+            NodeServiceCapability.Type.STAGE_UNSTAGE_VOLUME,
+            NodeServiceCapability.Type.GET_VOLUME_STATS,
+            NodeServiceCapability.Type.VOLUME_CONDITION);
+    if (driver.can(Capability.EXPAND_ON_NODE)) {
+      types.add(NodeServiceCapability.Type.EXPAND_VOLUME);
+    }
+    if (driver.tellsWritersApart()) {
+      types.add(NodeServiceCapability.Type.SINGLE_NODE_MULTI_WRITER);
+    }
+    if (driver.info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION) {
+      types.add(NodeServiceCapability.Type.VOLUME_MOUNT_GROUP);
+    }
+    NodeGetCapabilitiesResponse.Builder response = NodeGetCapabilitiesResponse.newBuilder();
+    types.forEach(
+        type ->
+            response.addCapabilities(
+                NodeServiceCapability.newBuilder()
+                    .setRpc(NodeServiceCapability.Rpc.newBuilder().setType(type))));
+    return response.build();
+  }
+
+  static NodeGetVolumeStatsResponse stats(Usage usage) {
+    NodeGetVolumeStatsResponse.Builder response =
+        NodeGetVolumeStatsResponse.newBuilder()
+            .setVolumeCondition(
+                NodeGetVolumeStatsResponse.Condition.newBuilder()
+                    .setAbnormal(usage.problem().isPresent())
+                    .setMessage(usage.problem().orElse("the mount works")))
+            // Even for a broken mount: kubelet drops an answer without usage, condition and all.
+            .addUsage(
+                Amount.newBuilder()
+                    .setUnit(Unit.BYTES)
+                    .setTotal(usage.totalBytes())
+                    .setUsed(usage.usedBytes())
+                    .setAvailable(usage.availableBytes()));
+    if (usage.totalInodes() > 0) {
+      response.addUsage(
+          Amount.newBuilder()
+              .setUnit(Unit.INODES)
+              .setTotal(usage.totalInodes())
+              .setUsed(usage.usedInodes())
+              .setAvailable(usage.availableInodes()));
+    }
+    return response.build();
+  }
+}
