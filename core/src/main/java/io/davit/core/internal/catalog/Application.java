@@ -66,6 +66,9 @@ public final class Application {
         listener.changed(change.getKey() + " " + change.getValue().name().toLowerCase(Locale.ROOT));
         moreOnOffer |= change.getValue() != Change.UNCHANGED;
       }
+      if (change.getKey().kind() == Kind.CLASS && change.getValue() != Change.CREATED) {
+        refreshInlineKeys(change.getKey());
+      }
     }
     Map<ObjectRef, Long> sizes = new LinkedHashMap<>();
     input.stream()
@@ -89,6 +92,17 @@ public final class Application {
       earlier.problem().ifPresent(problem -> listener.notice(problem.getMessage()));
     }
     return List.copyOf(results.subList(0, given));
+  }
+
+  /** Volumes read a class's inline key from a Secret, which must follow when the key is rotated. */
+  private void refreshInlineKeys(Key key) {
+    if (!catalog.hidden(key).isEmpty()) {
+      catalog
+          .storageClass(key.name())
+          .ifPresent(
+              stored ->
+                  ledger.runtime().withoutInlineSecrets(stored.specBuilder(key.name()).build()));
+    }
   }
 
   private List<ClaimResult> settleAll(Map<ObjectRef, Long> sizes) {

@@ -56,7 +56,7 @@ public final class Explanation {
           "class %s can provision it through %s"
               .formatted(claim.className(), request.provisioner()));
     } catch (StorageException refusal) {
-      lines.add("none will be provisioned: " + refusal.getMessage());
+      lines.add("Davit will provision none: " + refusal.getMessage());
     }
     return lines;
   }

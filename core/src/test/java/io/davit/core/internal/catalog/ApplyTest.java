@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.SecretData;
 import io.davit.api.Sizes;
 import io.davit.core.claims.ClaimResult;
 import io.davit.core.claims.InputException;
@@ -143,7 +145,7 @@ class ApplyTest extends CatalogFixture {
             "  volume kept: it is reserved for team/other",
             "  volume tiny: it is too small: 1Gi, and the claim asks for 5Gi",
             "  volume far: its class is \"\", and the claim's is \"slow\"; its node affinity leaves out here",
-            "none will be provisioned: there is no class \"slow\"");
+            "Davit will provision none: there is no class \"slow\"");
   }
 
   @Test
@@ -249,6 +251,18 @@ class ApplyTest extends CatalogFixture {
         .containsEntry("KEY", "canary-one");
     assertThatThrownBy(() -> apply(exported.replace("fast", "copy")))
         .hasMessageContaining("parameters.KEY: [hidden] is not the key");
+  }
+
+  @Test
+  void aRotatedInlineKeyReachesExistingVolumes() {
+    String volume = bind(storageClass("fast", "parameters: {key: first}"), claim("a", "1Gi"));
+    String reference = catalog.request(volume).orElseThrow().parameters().get("key");
+
+    apply(storageClass("fast", "parameters: {key: second}"));
+
+    ObjectRef secret = ObjectRef.parse(reference.substring(reference.indexOf(':') + 1));
+    assertThat(new CatalogStore(catalog).findSecret(secret))
+        .contains(SecretData.ofText(Map.of("key", "second")));
   }
 
   @Test

@@ -225,7 +225,7 @@ public final class ManifestReader {
   }
 
   /** Gives objects that mean the same one form. */
-  private static ObjectNode normalize(Key key, ObjectNode clean, JsonNode written) {
+  private ObjectNode normalize(Key key, ObjectNode clean, JsonNode written) {
     ObjectNode object = key.newObject();
     for (String field : List.of("labels", "annotations")) {
       Map<String, String> entries = Json.textMap(clean.path("metadata").path(field));
@@ -255,6 +255,8 @@ public final class ManifestReader {
         // As with kubectl, null clears the stored reference, where an absent field leaves it.
         if (written.path("spec").path("claimRef").isNull()) {
           spec.putObject("claimRef");
+        } else if (spec.path("claimRef").has("name")) {
+          setDefault(spec.withObjectProperty("claimRef"), "namespace", namespace);
         }
       }
       case CLAIM ->
