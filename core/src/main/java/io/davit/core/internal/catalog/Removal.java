@@ -198,7 +198,14 @@ public final class Removal {
 
   private void requireUnmounted(VolumeObject volume) {
     for (StagedVolume staged : view.node().staged()) {
-      if (staged.volume().name().equals(volume.name())) {
+      if (!staged.volume().name().equals(volume.name())) {
+        continue;
+      }
+      if (staged.targets().isEmpty() && staged.stagingPath().startsWith(ledger.runtime().home())) {
+        // A mount was cut short, and left no target that the user could unmount.
+        view.node()
+            .unstage(staged.volume().driver(), staged.volume().handle(), staged.stagingPath());
+      } else {
         Path where = staged.targets().isEmpty() ? staged.stagingPath() : staged.targets().get(0);
         throw ErrorKind.IN_USE.error(
             "volume %s is mounted at %s; unmount it first", volume.name(), where);
