@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.kubernetes.Kind;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.Shell;
+import java.time.Duration;
 import java.util.List;
 
 /** A pod on the lab's node that is not root, has one volume at /data, and is never restarted. */
@@ -79,7 +80,10 @@ public record Pod(String namespace, String name) {
 
   public void remove() {
     API.delete(Kind.POD, namespace, name);
-    soon(name + " to go").until(() -> API.find(Kind.POD, namespace, name).isEmpty());
+    // Just after its own restart, kubelet 1.25.3 takes two minutes to notice.
+    soon(name + " to go")
+        .atMost(Duration.ofMinutes(5))
+        .until(() -> API.find(Kind.POD, namespace, name).isEmpty());
   }
 
   /** Returns the node's GlusterFS mount points. */
