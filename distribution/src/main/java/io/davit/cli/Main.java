@@ -1,6 +1,7 @@
 package io.davit.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.davit.api.StorageException;
 import io.davit.api.internal.Spelling;
@@ -94,9 +95,7 @@ public final class Main {
   private static void register(CommandLine line, String name) {
     String type = Character.toUpperCase(name.charAt(0)) + name.substring(1) + "Command";
     Class<?> command = Class.forName(Main.class.getModule(), "io.davit.cli." + type);
-    if (command != null) {
-      line.addSubcommand(name, command);
-    }
+    line.addSubcommand(name, requireNonNull(command, type));
   }
 
   private static <T> ITypeConverter<T> oneOf(T[] choices) {

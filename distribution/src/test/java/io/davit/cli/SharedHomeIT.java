@@ -128,8 +128,12 @@ class SharedHomeIT {
         Archive.PLUGINS.resolve("davit-glusterfs.jar"), plugins.resolve("davit-glusterfs.jar"));
 
     Shell.Result verbose =
-        davit.run(Stream.concat(Stream.of("-v"), Stream.of(apply)).toArray(String[]::new));
+        davit.run(
+            Stream.concat(Stream.of("-v", "--log-format", "json"), Stream.of(apply))
+                .toArray(String[]::new));
     assertThat(verbose.ok()).contains("claim default/data bound");
-    assertThat(verbose.err()).contains("DEBUG").doesNotContain(HeketiStandIn.KEY);
+    assertThat(verbose.err())
+        .containsPattern("(?m)^\\{\"time\":\".*\"level\":\"DEBUG\".*}$")
+        .doesNotContain(HeketiStandIn.KEY);
   }
 }
