@@ -29,13 +29,11 @@ final class Teardown {
    */
   void release(Lun lun, boolean fenced) {
     String iface = Interfaces.nameFor(lun);
-    NodeRecords records = tools.records(lun.target(), iface);
     LunPaths paths = LunPaths.read(kernel, lun);
     Optional<String> user = kernel.userOf(paths.units(), paths.snapshot());
     if (user.isPresent()) {
       boolean someoneElses =
-          kernel.mountOf(paths.units()).isPresent()
-              || paths.sessions().stream().noneMatch(session -> records.isOurs(session.portal()));
+          kernel.mountOf(paths.units()).isPresent() || !hasOwnSession(lun, paths);
       if (fenced || !someoneElses) {
         throw ErrorKind.IN_USE.error("%s cannot be released: %s", lun, user.get());
       }
@@ -48,7 +46,7 @@ final class Teardown {
     if (after.on(iface).stream()
         .flatMap(session -> session.units().stream())
         .noneMatch(Teardown::isDisk)) {
-      records.release();
+      tools.records(lun.target(), iface).release();
       tools.interfaces().release(iface);
     }
   }
@@ -64,6 +62,10 @@ final class Teardown {
       found.usable().forEach(unit -> unit.disk().ifPresent(kernel::flush));
     } else {
       found.maps().forEach(kernel::flush);
+    }
+    // Once it is off the list, multipathd does not make the map again before the paths have gone.
+    if (!found.maps().isEmpty() && hasOwnSession(lun, found)) {
+      found.maps().forEach(tools.multipath()::forget);
     }
     found.maps().forEach(map -> removeMap(lun, map));
     found.units().forEach(kernel::delete);
@@ -82,8 +84,6 @@ final class Teardown {
 
   /** udev opens a device for a moment after each change, so one refusal means little. */
   private void removeMap(Lun lun, Block map) {
-    // Once it is off the list, multipathd does not make the map again before the paths have gone.
-    tools.multipath().forget(map);
     Patience patience = new Patience(request);
     CommandResult result = tools.multipath().remove(map);
     while (!result.succeeded() && !LunPaths.read(kernel, lun).maps().isEmpty()) {
@@ -94,6 +94,11 @@ final class Teardown {
       }
       result = tools.multipath().remove(map);
     }
+  }
+
+  private boolean hasOwnSession(Lun lun, LunPaths paths) {
+    NodeRecords records = tools.records(lun.target(), Interfaces.nameFor(lun));
+    return paths.sessions().stream().map(Session::portal).anyMatch(records::isOurs);
   }
 
   private static boolean isDisk(Unit unit) {

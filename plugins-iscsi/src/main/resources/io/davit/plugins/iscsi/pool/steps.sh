@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=dash
 # The steps that Davit runs on a target host. Each can be repeated. Pool.java reads the exit codes.
 set -eu
 umask 077
@@ -22,6 +22,7 @@ survey() {
 
 # volumes POOL PREFIX
 volumes() {
+  local file
   marked "$1"
   [ -r "$1" ] || exit 77
   for file in "$1/$2"*.img "$1/$2"*.record; do
@@ -44,6 +45,7 @@ name_pool() {
 
 # expect FILE TEXT: a missing file counts as empty.
 expect() {
+  local found
   found=
   [ ! -e "$1" ] || found=$(cat "$1")
   [ "$found" = "$2" ] || exit 75
@@ -79,6 +81,7 @@ save_unit() {
 
 # discard FILE...: in this order.
 discard() {
+  local file
   for file; do
     rm -f "$file.new" "$file"
     [ ! -d "${file%/*}" ] || sync "${file%/*}"
@@ -92,6 +95,7 @@ tgt_try() { tgt "$@" || true; }
 
 # tgt_create TID NAME
 tgt_create() {
+  local targets
   targets=$(tgt --mode target --op show)
   case $targets in *"Target $1: "* | *": $2
 "*) exit 75 ;; esac
@@ -100,6 +104,7 @@ tgt_create() {
 
 # tgt_use TID NAME: tgtd gives out other numbers when it restarts.
 tgt_use() {
+  local targets
   targets=$(tgt --mode target --op show)
   case $targets in *"Target $1: $2
 "*) ;; *) exit 75 ;; esac
@@ -107,12 +112,14 @@ tgt_use() {
 
 # tgt_idle TID
 tgt_idle() {
+  local connections
   connections=$(tgt --mode conn --op show --tid "$1")
   [ -z "$connections" ] || exit 75
 }
 
 # tgt_same_password USER PASSWORD
 tgt_same_password() {
+  local file key user password
   for file in /etc/tgt/targets.conf /etc/tgt/conf.d/*.conf; do
     [ -f "$file" ] || continue
     while read -r key user password _; do
@@ -123,12 +130,14 @@ tgt_same_password() {
 
 # tgt_add_account USER PASSWORD. tgtadm takes a password in no other way.
 tgt_add_account() {
+  local accounts
   accounts=$(tgt --mode account --op show)
   echo "$accounts" | grep -qxF "    $1" || tgt --mode account --op new --user "$1" --password "$2"
 }
 
 # tgt_drop_account USER: unless another target or discovery uses it.
 tgt_drop_account() {
+  local accounts users
   accounts=$(tgt --mode account --op show)
   users=$(tgt --mode target --op show && tgt --mode system --op show)
   echo "$accounts" | grep -qxF "    $1" || return 0
@@ -156,6 +165,7 @@ lio_drop_lun() {
 
 # lio_admit_only TARGET INITIATOR...: removing any other's ACL also ends its sessions.
 lio_admit_only() {
+  local acl lun
   for acl in "$lio/iscsi/$1"/tpgt_*/acls/*; do
     [ -d "$acl" ] || continue
     case " $* " in *" ${acl##*/} "*) continue ;; esac
@@ -166,6 +176,7 @@ lio_admit_only() {
 
 # lio_remove TARGET ID
 lio_remove() {
+  local group lun portal folder
   lio_admit_only "$1"
   for group in "$lio/iscsi/$1"/tpgt_*; do
     [ -d "$group" ] || continue
@@ -178,6 +189,7 @@ lio_remove() {
 
 # lio_disk TARGET ID FILE BYTES SERIAL
 lio_disk() {
+  local store group
   store=$lio/core/fileio_3260/$2
   group=$lio/iscsi/$1/tpgt_1
   if [ ! -L "$group/lun/lun_1/disk" ]; then
@@ -197,6 +209,7 @@ lio_disk() {
 
 # lio_admit TARGET INITIATOR USER PASSWORD MUTUAL_USER MUTUAL_PASSWORD
 lio_admit() {
+  local group acl
   group=$lio/iscsi/$1/tpgt_1
   acl=$group/acls/$2
   [ ! -L "$acl/lun_1/disk" ] || return 0
@@ -208,6 +221,7 @@ lio_admit() {
 
 # lio_enable TARGET CHAP ADDRESS...
 lio_enable() {
+  local group address
   group=$lio/iscsi/$1/tpgt_1
   [ "$(cat "$group/enable")" != 1 ] || return 0
   put "$group/attrib/authentication" "$2"
