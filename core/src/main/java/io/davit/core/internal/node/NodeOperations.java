@@ -388,6 +388,8 @@ public final class NodeOperations implements Node {
             && !step.call().remaining().isZero()
             && staging.users(record).isEmpty()) {
           staging.unstage(record);
+          // A bind that timed out has left its mount point.
+          record.headedFor.filter(record.bound::containsKey).ifPresent(MountPoints::remove);
         }
       } catch (RuntimeException e) {
         step.call()

@@ -127,7 +127,7 @@ final class Provisioning {
       Publications.removeAddresses(step.host(), volume.attributes());
     } catch (StorageException e) {
       // The data is gone, so a refusal that will last must not keep the volume's record alive.
-      if (ErrorPolicy.mayStillHappen(e.kind())) {
+      if (e.kind() != ErrorKind.DENIED && e.kind() != ErrorKind.INVALID) {
         throw e;
       }
       step.call()
