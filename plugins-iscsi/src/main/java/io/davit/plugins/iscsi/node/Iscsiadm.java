@@ -68,6 +68,9 @@ final class Iscsiadm {
         records.get(records.size() - 1).put(parts[0], parts[1].strip());
       }
     }
+    if (records.isEmpty() && !output.isBlank()) {
+      throw ErrorKind.FAILED.error("iscsiadm's records cannot be read");
+    }
     return records;
   }
 

@@ -1,5 +1,6 @@
 package io.davit.plugins.iscsi.node;
 
+import io.davit.api.ErrorKind;
 import io.davit.plugins.iscsi.lun.Portal;
 import io.davit.plugins.iscsi.node.Session.Block;
 import io.davit.plugins.iscsi.node.Session.Unit;
@@ -46,6 +47,9 @@ record Snapshot(List<Session> sessions, Set<String> liveFileSystems) {
             .computeIfAbsent(parts.group(1), name -> new Folder())
             .add(Objects.toString(parts.group(2), ""), parts.group(3), parts.group(4).strip());
       }
+    }
+    if (sessions.isEmpty() && live.isEmpty() && !output.isBlank()) {
+      throw ErrorKind.FAILED.error("the list of iSCSI sessions cannot be read");
     }
     return new Snapshot(sessions.values().stream().map(Snapshot::session).toList(), live);
   }

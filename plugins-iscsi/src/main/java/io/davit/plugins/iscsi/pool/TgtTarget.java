@@ -47,6 +47,9 @@ record TgtTarget(
                 section(block, "ACL")));
       }
     }
+    if (targets.isEmpty() && !output.isBlank()) {
+      throw ErrorKind.FAILED.error("tgtadm's list of targets cannot be read");
+    }
     return targets;
   }
 

@@ -1,6 +1,7 @@
 package io.davit.plugins.iscsi.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.plugins.iscsi.Mutations;
 import io.davit.plugins.iscsi.lun.Portal;
@@ -73,6 +74,12 @@ class RecordedOutputTest {
     assertThat(Discovery.groupTag(listing, TARGET, Portal.parse("[fd00::1]"))).contains("1027");
     assertThat(Discovery.groupTag(listing, TARGET, Portal.parse("san"))).contains("1026");
     assertThat(Discovery.groupTag(listing, TARGET + "2", Portal.parse("san"))).isEmpty();
+  }
+
+  @Test
+  void noiseIsNotTakenForAnEmptyList() {
+    assertThatThrownBy(() -> Snapshot.parse("noise")).hasMessageContaining("cannot be read");
+    assertThatThrownBy(() -> Iscsiadm.parseRecords("noise")).hasMessageContaining("cannot be read");
   }
 
   @Test

@@ -45,10 +45,11 @@ class FormatsTest {
   }
 
   @Test
-  void aListingThatIsCutShortIsNotTakenForAnEmptyAcl() {
+  void aBrokenListingIsNotTakenForAnEmptyOne() {
     String cut = TGTADM.substring(0, TGTADM.indexOf("    ACL information"));
 
     assertThatThrownBy(() -> TgtTarget.parseAll(cut)).hasMessageContaining("no ACL information");
+    assertThatThrownBy(() -> TgtTarget.parseAll("noise")).hasMessageContaining("cannot be read");
   }
 
   @Test
