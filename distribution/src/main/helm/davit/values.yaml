@@ -75,7 +75,7 @@ node:
   # Serves /healthz, /readyz and /metrics.
   port: 9871
   priorityClassName: system-node-critical
-  javaOptions: -Xmx128m -Xmn3m -XX:MinHeapFreeRatio=10 -XX:MaxHeapFreeRatio=20 -XX:CompileThresholdScaling=30
+  javaOptions: -Xmx128m
   # Mount helpers run outside the pod, and do not count here.
   resources:
     requests: {cpu: 10m, memory: 130Mi}
