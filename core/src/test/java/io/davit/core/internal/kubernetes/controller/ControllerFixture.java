@@ -40,6 +40,7 @@ abstract class ControllerFixture {
   final List<AutoCloseable> toClose = new ArrayList<>();
   Duration lease = Duration.ofSeconds(60);
   Duration settle = Duration.ofMillis(100);
+  Duration resync = Duration.ofMinutes(15);
   boolean watchPods = true;
   FakeApiServer server;
   KubernetesClient client;
@@ -71,9 +72,7 @@ abstract class ControllerFixture {
 
   Supervisor start(String... takeOver) {
     Duration tick = Duration.ofMillis(20);
-    Timing timing =
-        new Timing(
-            lease, tick, Duration.ofMinutes(5), settle, Duration.ofMinutes(15), Duration.ZERO);
+    Timing timing = new Timing(lease, tick, Duration.ofMinutes(5), settle, resync, Duration.ZERO);
     Supervisor controller =
         new Supervisor(
             new ClusterApi(client),

@@ -7,6 +7,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
 import io.davit.core.internal.kubernetes.Kind;
 import io.davit.core.internal.kubernetes.Meta;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -150,6 +151,17 @@ class ResizerTest extends ControllerFixture {
       assertThat(server.requests("GET pods")).isEmpty();
     }
     awaitStatus("2Gi 2Gi -");
+  }
+
+  @Test
+  void aResyncFindsWorkThatNoEditAnnounces() {
+    resync = Duration.ofMillis(100);
+    backEnd.growsOnNode = true;
+    request("2Gi");
+    awaitStatus("1Gi 2Gi NodeResizePending Resizing FileSystemResizePending");
+    remains(() -> assertThat(backEnd.count("expand")).isOne());
+    patch(Kind.CLAIM, "data", "{'status':{'conditions':null,'allocatedResourceStatuses':null}}");
+    awaitStatus("1Gi 2Gi NodeResizePending Resizing FileSystemResizePending");
   }
 
   @Test
