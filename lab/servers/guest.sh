@@ -66,7 +66,7 @@ emulate() {
   done
   exec qemu-system-x86_64 -accel tcg -cpu qemu64 -m 2048 -nodefaults -display none -no-reboot \
     -serial "file:$state/console.log" -kernel "$image/kernel" -initrd "$state/initrd.cpio" \
-    -append 'console=ttyS0 loglevel=4 panic=-1 mitigations=off net.ifnames=0 ipv6.disable=1 cryptomgr.notests no_timer_check' \
+    -append 'console=ttyS0 loglevel=4 panic=-1 mitigations=off init_on_alloc=0 net.ifnames=0 ipv6.disable=1 cryptomgr.notests no_timer_check' \
     -virtfs "local,mount_tag=host,path=$state/host,readonly=on,$export" \
     -virtfs "local,mount_tag=image,path=$image/root,readonly=on,$export" \
     -virtfs "local,mount_tag=share,path=$LAB_STATE/share,$export" "${network[@]}"

@@ -139,6 +139,7 @@ public final class GuestJvm {
               "-XX:+UnlockDiagnosticVMOptions",
               "-XX:-BytecodeVerificationRemote",
               "-Xms256m",
+              "-Djdk.lang.Process.launchMechanism=VFORK",
               "-Xlog:disable",
               "-XX:+DisplayVMOutputToStderr",
               "-Dguice_bytecode_gen_option=DISABLED",

@@ -1,0 +1,121 @@
+package io.davit.lab.iscsi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.Davit;
+import io.davit.core.NodeId;
+import io.davit.core.VolumeSpec;
+import io.davit.lab.support.Archive;
+import io.davit.lab.support.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The real tgtd and OpenSSH, driven from this machine. No initiator is needed. */
+class TargetHostTest extends LabCase {
+  @TempDir Path folder;
+
+  @Test
+  void twentyVolumesAtOnceAreDistinctAndComeBackAfterARestart() {
+    try (Davit davit = GuestDavit.builder(folder).build()) {
+      List<Volume> volumes = atOnce(20, n -> davit.provision(spec("claim-" + n, Map.of())));
+      Target.TGT.restart();
+
+      String shown = Target.leftOnTgt();
+      assertThat(
+              volumes.stream()
+                  .map(volume -> volume.requiredAttribute("wwid").substring("naa.".length())))
+          .doesNotHaveDuplicates()
+          .allSatisfy(id -> assertThat(shown).contains("SCSI ID: " + id));
+      assertThat(shown.lines().map(String::strip)).doesNotContain("ALL");
+      assertThat(davit.list(spec("any", Map.of()))).hasSize(20);
+      assertThat(Shell.bash("stat -c '%a %b' " + Target.TGT_POOL + "/*.img | sort -u"))
+          .as("private and sparse")
+          .isEqualTo("600 0");
+      atOnce(
+          20,
+          n -> {
+            davit.delete(volumes.get(n));
+            return n;
+          });
+    }
+  }
+
+  @Test
+  void ofSixHomesThatAttachAtOnceOneWins() {
+    try (Davit owner = GuestDavit.builder(folder).build()) {
+      Volume volume = owner.provision(spec("wanted", Map.of()));
+
+      List<String> winners =
+          atOnce(6, n -> tryAttach(volume, "node" + n)).stream().flatMap(Optional::stream).toList();
+
+      assertThat(winners).hasSize(1);
+      assertThat(
+              Target.leftOnTgt().lines().map(String::strip).filter(line -> line.startsWith("iqn.")))
+          .containsExactly("iqn.2026-01.test.davit:" + winners.get(0));
+      assertRefused(ErrorKind.IN_USE, winners.get(0), () -> owner.delete(volume));
+      owner.fence(volume, NodeId.of(winners.get(0)));
+      owner.delete(volume);
+    }
+  }
+
+  @Test
+  void aHostThatCannotBeTrustedOrUsedIsLeftAlone() throws IOException {
+    String otherKey = Files.readString(Archive.labState("sshd-guest/host.pub"));
+    String unmounted = Files.createDirectory(folder.resolve("empty")).toString();
+    try (Davit davit = GuestDavit.builder(folder.resolve("home")).build()) {
+      assertRefused(
+          ErrorKind.DENIED,
+          "not the pinned one",
+          () -> davit.provision(spec("a", Map.of("sshHostKey", otherKey))));
+      assertRefused(
+          ErrorKind.UNAVAILABLE,
+          ".davit-pool",
+          () -> davit.provision(spec("b", Map.of("pool", unmounted))));
+      assertRefused(
+          ErrorKind.NO_ROOM, "reserve", () -> davit.provision(spec("c", Map.of("reserve", "1Pi"))));
+    }
+    assertThat(Path.of(unmounted)).isEmptyDirectory();
+  }
+
+  private Optional<String> tryAttach(Volume volume, String node) {
+    try (Davit davit = GuestDavit.builder(folder.resolve(node)).build()) {
+      davit.attach(volume, NodeId.of(node, "iqn.2026-01.test.davit:" + node), false);
+      return Optional.of(node);
+    } catch (StorageException e) {
+      assertThat(e.kind()).as(e.getMessage()).isEqualTo(ErrorKind.IN_USE);
+      return Optional.empty();
+    }
+  }
+
+  private static VolumeSpec spec(String name, Map<String, String> changes) {
+    return VolumeSpec.builder(name, "iscsi")
+        .size("32Mi")
+        .parameters(Target.TGT.parameters())
+        .parameters(changes)
+        .build();
+  }
+
+  private static <T> List<T> atOnce(int count, IntFunction<T> work) {
+    return IntStream.range(0, count)
+        .mapToObj(
+            n ->
+                CompletableFuture.supplyAsync(
+                    () -> work.apply(n), task -> new Thread(task).start()))
+        .toList()
+        .stream()
+        .map(CompletableFuture::join)
+        .toList();
+  }
+}
