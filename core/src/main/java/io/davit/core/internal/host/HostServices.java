@@ -56,7 +56,7 @@ public final class HostServices {
     mounts = settings.decorated(Mounts.class, new SystemMounts(commands));
     secrets = new Lazy<>(() -> new CachedSecrets(settings.secretSources, store, calls, caches()));
     plainHttp = new Lazy<>(() -> new GuardedHttp(guard, calls, caches()));
-    http = new Lazy<>(() -> settings.decorated(Http.class, plainHttp.get()));
+    http = new Lazy<>(() -> new DiscreetHttp(settings.decorated(Http.class, plainHttp.get())));
     locks = new FileLocks(home.resolve("locks"), calls);
     installationId =
         new Lazy<>(() -> Objects.requireNonNullElseGet(settings.installationId, this::storedId));

@@ -3,6 +3,7 @@ package io.davit.core.internal.node;
 import io.davit.api.ErrorKind;
 import io.davit.api.host.Commands;
 import io.davit.api.host.MountEntry;
+import io.davit.core.internal.host.LoopDevices;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -29,29 +30,11 @@ final class RawDevices {
   static Path readOnlyView(Commands commands, Path device) {
     return views(commands, device).stream()
         .findFirst()
-        .orElseGet(
-            () ->
-                Path.of(
-                    commands
-                        .check(
-                            "losetup",
-                            "--find",
-                            "--show",
-                            "--read-only",
-                            "--direct-io=on",
-                            device.toString())
-                        .strip()));
+        .orElseGet(() -> LoopDevices.attach(commands, device, "--read-only", "--direct-io=on"));
   }
 
   static List<Path> views(Commands commands, Path device) {
-    if (!commands.has("losetup")) {
-      return List.of();
-    }
-    return commands
-        .check("losetup", "--noheadings", "--output", "NAME", "--associated", device.toString())
-        .lines()
-        .map(name -> Path.of(name.strip()))
-        .toList();
+    return LoopDevices.on(commands, device);
   }
 
   static long size(Commands commands, Path device) {

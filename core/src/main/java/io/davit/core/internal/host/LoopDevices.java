@@ -1,0 +1,39 @@
+package io.davit.core.internal.host;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.host.Command;
+import io.davit.api.host.Commands;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Runs {@code losetup}, and reads the devices that it names. */
+public final class LoopDevices {
+  private LoopDevices() {}
+
+  /** Puts a free device on a file, and returns it. */
+  public static Path attach(Commands commands, Path file, String... options) {
+    Command command = Command.of("losetup", "--find", "--show").withArguments(options);
+    return parse(commands.run(command.withArguments(file.toString())).orThrow().stdout());
+  }
+
+  /** Returns the devices on a file; none where the program is not installed. */
+  public static List<Path> on(Commands commands, Path file) {
+    if (!commands.has("losetup")) {
+      return List.of();
+    }
+    return commands
+        .check("losetup", "--noheadings", "--output", "NAME", "--associated", file.toString())
+        .lines()
+        .map(LoopDevices::parse)
+        .toList();
+  }
+
+  private static Path parse(String line) {
+    if (!line.strip().matches("/dev/loop/?\\d{1,9}")) {
+      throw ErrorKind.FAILED
+          .error("losetup printed something other than a loop device")
+          .withDetail(line);
+    }
+    return Path.of(line.strip());
+  }
+}
