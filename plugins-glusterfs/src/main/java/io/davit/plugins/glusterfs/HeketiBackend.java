@@ -68,21 +68,23 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
     HeketiClient heketi = clients.open(HeketiAccess.of(request.parameters()), request);
     // Running jobs hide their volumes and do not tell their names, so any of them may be ours.
     heketi.operations().await(work -> work.type().matches("(create|delete|clone)-volume"));
-    for (String id : heketi.search(names.of(request)::equals).keySet()) {
+    String name = names.of(request);
+    for (String id : heketi.search(name::equals).keySet()) {
       if (heketi.volume(id).map(volume -> volume.hasGroupOf(request)).orElse(true)) {
-        delete(heketi, id);
+        delete(heketi, id, name);
       }
     }
   }
 
   @Override
   public void delete(VolumeRequest request) {
-    delete(open(request), id(request.volume()));
+    delete(open(request), id(request.volume()), GlusterPath.of(request.volume()).toString());
   }
 
-  private static void delete(HeketiClient heketi, String id) {
+  private static void delete(HeketiClient heketi, String id, String path) {
     Backoff backoff = new Backoff(heketi.request());
     for (int setbacks = 1; ; setbacks++) {
+      heketi.volumeName(id).ifPresent(name -> requireSame(id, name, path));
       try {
         heketi.delete(id);
         return;
@@ -97,9 +99,15 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
         backoff.pauseOr(e);
       }
       awaitWorkOn(heketi, id);
-      if (heketi.operations().on(id).stream().anyMatch(work -> !work.running())) {
-        throw HeketiOperations.stuck();
-      }
+      heketi.operations().requireNoneStuckOn(id);
+    }
+  }
+
+  /** An id can come from an annotation, and a wrong one must not reach another volume. */
+  private static void requireSame(String id, String name, String path) {
+    if (!name.equals(path)) {
+      throw ErrorKind.INVALID.error(
+          "Heketi's volume %s is not %s, so it is left alone: correct %s", id, path, ID_ATTRIBUTE);
     }
   }
 
@@ -110,15 +118,18 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
     HeketiClient heketi = open(request);
     String id = id(request.volume());
     HeketiVolume volume = settled(heketi, id);
+    requireSame(id, volume.name(), GlusterPath.of(request.volume()).toString());
     if (volume.sizeGib() >= wantedGib) {
       return Expansion.complete(volume.sizeBytes());
     }
+    // A job that was cut short may have added bricks that the size does not show.
+    heketi.operations().requireNoneStuckOn(id);
     StorageException shortfall =
         ErrorKind.OUTCOME_UNKNOWN.error("Heketi's job ended, but the volume has not grown");
     try {
       heketi.expand(id, Math.max(wantedGib - volume.sizeGib(), volume.stepGib()));
     } catch (StorageException e) {
-      if (e.kind() != ErrorKind.OUTCOME_UNKNOWN) {
+      if (e.kind() != ErrorKind.OUTCOME_UNKNOWN && e.kind() != ErrorKind.FAILED) {
         throw e;
       }
       // The request may still be on its way, so only a later call may send it again.

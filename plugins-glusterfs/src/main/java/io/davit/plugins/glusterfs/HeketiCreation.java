@@ -111,6 +111,8 @@ final class HeketiCreation {
             .filter(volume -> volume.name().equals(name))
             .orElseThrow(() -> ErrorKind.OUTCOME_UNKNOWN.error("Heketi hides the new volume"));
       } catch (StorageException e) {
+        // A proxy's 500 looks like a failed job, while the job may still be running.
+        mayExist |= e.kind() == ErrorKind.FAILED;
         if (e.kind() != ErrorKind.OUTCOME_UNKNOWN && e.kind() != ErrorKind.ALREADY_EXISTS) {
           throw e;
         }

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs Heketi's asynchronous jobs. Every error but {@link ErrorKind#OUTCOME_UNKNOWN} means that the
- * work was not done.
+ * work was not done, except that a proxy's 500 cannot be told from {@link ErrorKind#FAILED}.
  */
 record HeketiJobs(HeketiConnection connection, HeketiServer server, Request request) {
   private static final long SHORTEST_POLL_MILLIS = 10;

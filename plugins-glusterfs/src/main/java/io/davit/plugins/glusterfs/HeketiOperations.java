@@ -7,10 +7,15 @@ import io.davit.api.host.HttpResponse;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** Heketi's record of unfinished work: the only sign of a hidden volume or a running expansion. */
 record HeketiOperations(HeketiConnection connection, Request request) {
+  /** What Heketi itself answers to a path that it does not know. */
+  private static final Set<String> NO_ROUTE =
+      Set.of("Invalid path or request", "404 page not found");
+
   /**
    * A piece of unfinished work.
    *
@@ -27,7 +32,7 @@ record HeketiOperations(HeketiConnection connection, Request request) {
   /** Returns empty if the server is too old to tell. */
   Optional<List<Pending>> all() {
     HttpResponse reply = connection.get("/operations/pending");
-    if (reply.status() == 404) {
+    if (reply.status() == 404 && NO_ROUTE.contains(reply.text().strip())) {
       return Optional.empty();
     }
     return Optional.of(
@@ -44,6 +49,13 @@ record HeketiOperations(HeketiConnection connection, Request request) {
   /** Returns the work on one volume. */
   List<Pending> on(String volumeId) {
     return all().orElse(List.of()).stream().filter(work -> changes(work, volumeId)).toList();
+  }
+
+  void requireNoneStuckOn(String volumeId) {
+    if (all().orElse(List.of()).stream()
+        .anyMatch(work -> !work.running() && changes(work, volumeId))) {
+      throw stuck();
+    }
   }
 
   /** Waits for the work that runs now and passes a test. Later work is not waited for. */

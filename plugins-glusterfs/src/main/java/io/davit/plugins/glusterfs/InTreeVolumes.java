@@ -84,7 +84,7 @@ final class InTreeVolumes implements SourceReader {
           "no class names its Heketi: it mounts, but cannot grow or be deleted until the annotation "
               + Volume.OVERRIDE_PREFIX
               + "resturl does");
-    } else if (mayBelongTo(access.get(), id.get(), request)) {
+    } else if (mayBelongTo(access.get(), id.get(), servers, request)) {
       result.attributes(access.get().attributes());
     }
     return result.build();
@@ -97,19 +97,27 @@ final class InTreeVolumes implements SourceReader {
   }
 
   /** Returns false only if Heketi shows that the id is not this volume's. */
-  private boolean mayBelongTo(HeketiAccess access, String id, VolumeRequest request) {
+  private boolean mayBelongTo(
+      HeketiAccess access, String id, List<String> servers, VolumeRequest request) {
     String failure = recentFailures.getIfPresent(access);
     if (failure == null) {
       try {
-        Optional<String> name = heketi.open(access, request, CHECK_TIMEOUT).volumeName(id);
+        Optional<HeketiVolume> known = heketi.open(access, request, CHECK_TIMEOUT).volume(id);
         String path = GlusterPath.of(request.volume()).toString();
-        if (name.isEmpty()) {
+        if (known.isEmpty()) {
           request.notice("Heketi does not list volume " + id + ", so it may not grow");
-        } else if (!name.get().equals(path)) {
+        } else if (!known.get().name().equals(path)) {
           request.notice(
               "Heketi's volume %s is not %s: it mounts, but cannot grow or be deleted"
                   .formatted(id, path));
           return false;
+        } else if (!known.get().servers().containsAll(servers)) {
+          request.notice(
+              "its Endpoints, which a tenant can edit, name %s, but Heketi names %s: if Heketi is right, set the annotation %sservers"
+                  .formatted(
+                      String.join(",", servers),
+                      String.join(",", known.get().servers()),
+                      Volume.OVERRIDE_PREFIX));
         }
         return true;
       } catch (StorageException e) {

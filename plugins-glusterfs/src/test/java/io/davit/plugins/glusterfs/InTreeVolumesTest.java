@@ -117,6 +117,22 @@ class InTreeVolumesTest extends Rig {
   }
 
   @Test
+  void aWrongIdThatCouldNotBeCheckedIsCheckedBeforeEachChange() {
+    heketi.inject(Fault.answer(DESCRIBE, 502, "bad gateway"));
+    Volume volume = adopt(inTree("pvc-" + UID, "something_else"));
+    fails(ErrorKind.INVALID, "is not something_else", () -> davit.delete(volume));
+    fails(ErrorKind.INVALID, "is not something_else", () -> davit.expand(volume, 3 * Sizes.GIB));
+    assertThat(heketi.requests()).allMatch(exchange -> exchange.method().equals("GET"));
+  }
+
+  @Test
+  void serversThatHeketiDoesNotKnowArePointedOut() {
+    store.endpoints("default/" + ENDPOINTS, Servers.LABEL, "10.77.0.66");
+    adopt(original());
+    assertThat(notices).singleElement().asString().contains("10.77.0.66", "10.77.0.13");
+  }
+
+  @Test
   void withoutAClassItMountsAndCanBeGivenAHeketiLater() {
     Volume volume = davit.adopt(original(), Optional.empty(), false);
     assertThat(notices).singleElement().asString().contains("davit.io/set.resturl");

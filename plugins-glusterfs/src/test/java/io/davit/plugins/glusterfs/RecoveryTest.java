@@ -147,6 +147,31 @@ class RecoveryTest extends Rig {
   }
 
   @Test
+  void growthThatHeketisRestartCutShortIsNotRepeatedBeforeTheCleanUp() {
+    Volume volume = provision("v");
+    crashDuring(() -> davit.expand(volume, 3 * Sizes.GIB));
+    heketi.jobs().crash();
+    heketi.jobs().release();
+    fails(ErrorKind.BUSY, "operations cleanup", () -> davit.expand(volume, 3 * Sizes.GIB));
+    heketi.jobs().cleanUp();
+    assertThat(davit.expand(volume, 3 * Sizes.GIB).sizeBytes()).isEqualTo(3 * Sizes.GIB);
+  }
+
+  @Test
+  void aProxysErrorsNeitherLeakAVolumeNorHideAJob() {
+    heketi.inject(Fault.answer(POLL, 500, "upstream error"));
+    fails(ErrorKind.FAILED, "", () -> provision("leaked"));
+    davit.abandon(spec("leaked").build());
+    assertThat(heketi.volumes()).isEmpty();
+
+    Volume volume = provision("v");
+    heketi.inject(Fault.answer(POLL, 500, "upstream error"));
+    assertThat(davit.expand(volume, 2 * Sizes.GIB).sizeBytes()).isEqualTo(2 * Sizes.GIB);
+    heketi.inject(Fault.answer("GET /operations/pending", 404, "default backend - 404"));
+    fails(ErrorKind.UNAVAILABLE, "HTTP 404", () -> davit.expand(volume, 3 * Sizes.GIB));
+  }
+
+  @Test
   void growthSaysWhyItCannotHappen() {
     Volume volume = provision("v");
     fails(ErrorKind.NO_ROOM, "no space", () -> davit.expand(volume, Sizes.parse("10Pi")));
