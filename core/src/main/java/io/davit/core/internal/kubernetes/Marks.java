@@ -24,6 +24,9 @@ public final class Marks {
   /** The finalizer that holds a VolumeAttachment, and its volume, until the node is shut out. */
   public static final String ATTACH_FINALIZER = "davit.io/detach";
 
+  /** On a volume whose object a migration is replacing: the reclaim policy to give back. */
+  public static final String SWAPPING = "davit.io/migration-policy";
+
   /** The name of the Lease that picks the leader, in the controller's namespace. */
   public static final String LEASE = "davit-controller";
 

@@ -88,6 +88,7 @@ final class ClusterState implements AutoCloseable {
       String claimKey,
       String intentUid,
       String groupId,
+      boolean swapping,
       boolean growingOnNode,
       Reclaimer.Facts reclaim,
       @Nullable VolumeObject available) {
@@ -101,6 +102,7 @@ final class ClusterState implements AutoCloseable {
           Meta.key(claim.path("namespace").asText(""), claim.path("name").asText("")),
           Meta.annotation(json, Marks.INTENT),
           Meta.annotation(json, Volume.GROUP_ID_ANNOTATION),
+          volume.annotation(Marks.SWAPPING).isPresent(),
           volume.annotation(Resizer.PRE_RESIZE).isPresent(),
           Reclaimer.Facts.of(volume, installationId),
           volume.phase().equals("Available") ? new VolumeObject(essentials(json)) : null);

@@ -156,7 +156,10 @@ final class Term implements AutoCloseable {
   private void volumeChanged(@Nullable VolumeState before, @Nullable VolumeState after) {
     VolumeState volume = after == null ? requireNonNull(before) : after;
     if (after == null) {
-      groupIds.release(volume.name());
+      // A volume that is being migrated comes back under its name, with its id.
+      if (!volume.swapping()) {
+        groupIds.release(volume.name());
+      }
     } else if (before == null
         || !before.groupId().equals(after.groupId())
         || !before.className().equals(after.className())) {

@@ -230,6 +230,22 @@ class ProvisioningTest extends ControllerFixture {
   }
 
   @Test
+  void aVolumeThatIsBeingMigratedKeepsItsGroupIdWhileItHasNoObject() {
+    ObjectNode swapped =
+        Kind.VOLUME.object("", "swapped").setAll(json("{'spec':{'storageClassName':'fast'}}"));
+    swapped
+        .withObject("/metadata/annotations")
+        .put(Volume.GROUP_ID_ANNOTATION, "2000")
+        .put(Marks.SWAPPING, "Delete");
+    admin.create(Kind.VOLUME, swapped);
+    start();
+    admin.delete(Kind.VOLUME, "", "swapped");
+    // An intent ends only when the mirror has seen its volume, and so all changes before it.
+    assertThat(List.of(groupId(claim("first", "fast")), groupId(claim("second", "fast"))))
+        .containsExactly("2001", "2002");
+  }
+
+  @Test
   void whatCannotBeServedGetsOneWarningAndNoIntent() {
     storageClass("bad", "{'parameters':{'pol':'a'}}");
     storageClass("absent", "{'provisioner':'nope.davit.io'}");
