@@ -35,7 +35,7 @@ class LocalVolumesTest {
   }
 
   private long mebibytesAt(String path) {
-    return Long.parseLong(Shell.bash("df -BM --output=size " + path + " | tr -dc 0-9"));
+    return Long.parseLong(Shell.bash("df -BM --output=size " + path + " | tail -1 | tr -dc 0-9"));
   }
 
   private void removeAndCheckThatNothingIsLeft() {
