@@ -33,7 +33,7 @@ final class ShareKeeper {
   /**
    * Creates or joins a share, and returns it.
    *
-   * @param beforeChange runs once Azure has answered a read, and before any write
+   * @param beforeChange runs once a read has shown that the wish can be met, and before any write
    */
   Share acquire(Shares shares, Wish wish, int quotaGib, Request request, Runnable beforeChange) {
     ShareMarks marks =
@@ -44,6 +44,7 @@ final class ShareKeeper {
         () -> {
           for (int attempt = 0; ; attempt++) {
             Optional<Share> existing = shares.find(wish.share());
+            existing.ifPresent(share -> refuseIfDifferent(shares, share, wish, quotaGib));
             beforeChange.run();
             if (existing.isPresent()) {
               return join(shares, existing.get(), wish, quotaGib);
@@ -61,7 +62,7 @@ final class ShareKeeper {
         });
   }
 
-  private Share join(Shares shares, Share share, Wish wish, int quotaGib) {
+  private static void refuseIfDifferent(Shares shares, Share share, Wish wish, int quotaGib) {
     ShareMarks marks = new ShareMarks(share.metadata());
     if (!wish.common() && !marks.hasUser(wish.user())) {
       throw ErrorKind.ALREADY_EXISTS.error(
@@ -73,6 +74,10 @@ final class ShareKeeper {
           "this volume's share %s exists with %dGi, not %dGi",
           share.name(), share.quotaGib(), quotaGib);
     }
+  }
+
+  private Share join(Shares shares, Share share, Wish wish, int quotaGib) {
+    ShareMarks marks = new ShareMarks(share.metadata());
     ShareMarks joined = marks.withUser(wish.user(), host.installationId());
     if (marks.isDavits() && !joined.equals(marks)) {
       shares.setMetadata(share.name(), joined.metadata());

@@ -206,6 +206,19 @@ class SharesTest extends AzureTestBase {
   }
 
   @Test
+  void abandoningARefusedRequestSparesTheOlderVolumeOfItsName() {
+    restart(builder -> builder.installation("same"));
+    Volume older = provision(claim("a"));
+    restart(builder -> builder.installation("same").home(folder.resolve("restored")));
+    VolumeSpec larger = claim("a").size("2Gi").build();
+
+    assertFails(ErrorKind.ALREADY_EXISTS, () -> davit.provision(larger), "exists with 1Gi");
+    davit.abandon(larger);
+
+    assertThat(share(older).quotaGib()).isEqualTo(1);
+  }
+
+  @Test
   void aTenantsEditOfTheKeysSecretRedirectsNothing() {
     Volume volume = provision(claim("a"));
     subscription.addAccount("victim", "Standard_LRS", Map.of());
