@@ -66,7 +66,7 @@ final class Pods {
   static void eventually(ThrowingRunnable assertion) {
     try {
       await()
-          .atMost(Duration.ofMinutes(2))
+          .atMost(Duration.ofSeconds(90))
           .pollInterval(Duration.ofMillis(500))
           .untilAsserted(assertion);
     } catch (ConditionTimeoutException e) {

@@ -47,7 +47,7 @@ final class Release {
 
   static void awaitRollout(String workload) {
     Shell.Result result =
-        Cluster.kubectl("-n", NAMESPACE, "rollout", "status", workload, "--timeout=150s");
+        Cluster.kubectl("-n", NAMESPACE, "rollout", "status", workload, "--timeout=90s");
     assertThat(result.exit()).withFailMessage(() -> result.err() + Pods.report()).isZero();
   }
 
