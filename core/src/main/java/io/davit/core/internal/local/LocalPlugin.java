@@ -29,6 +29,7 @@ import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
+import io.davit.core.internal.host.LoopDevices;
 import jakarta.inject.Inject;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -146,12 +147,7 @@ public final class LocalPlugin
     // One left by a crash may be older than the image's last growth.
     attached.ifPresent(device -> commands.check("losetup", "--set-capacity", device));
     return Staged.asDevice(
-        Path.of(
-            attached.orElseGet(
-                () ->
-                    commands
-                        .check("losetup", "--find", "--show", volume.image().toString())
-                        .strip())));
+        attached.map(Path::of).orElseGet(() -> LoopDevices.attach(commands, volume.image())));
   }
 
   @Override
@@ -223,20 +219,9 @@ public final class LocalPlugin
   }
 
   private List<String> loopDevices(LocalVolume volume) {
-    if (!Files.exists(volume.image()) || !commands.has("losetup")) {
-      return List.of();
-    }
-    return commands
-        .check(
-            "losetup",
-            "--noheadings",
-            "--output",
-            "NAME",
-            "--associated",
-            volume.image().toString())
-        .lines()
-        .map(String::strip)
-        .toList();
+    return Files.exists(volume.image())
+        ? LoopDevices.on(commands, volume.image()).stream().map(Path::toString).toList()
+        : List.of();
   }
 
   private boolean isBackedBy(String device, Path fileOrFolder) {
