@@ -45,7 +45,7 @@ record CloudConfig(
   }
 
   private static final String TRUSTED_PLACES =
-      "AZURE_CREDENTIAL_FILE, or a Secret in Davit's own namespace or kube-system";
+      "AZURE_CREDENTIAL_FILE, or a Secret in kube-system or Davit's own namespace (other than default)";
   private static final String METADATA_SERVICE = "http://169.254.169.254";
 
   static CloudConfig parse(String json, Author author, Map<String, String> environment) {

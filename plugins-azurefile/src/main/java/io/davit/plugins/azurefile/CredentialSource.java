@@ -75,9 +75,7 @@ final class CredentialSource {
 
   private <T> T useStored(ObjectRef ref, SecretData data, Function<Credentials, T> work) {
     CloudConfig.Author author =
-        ref.namespace().equals(host.namespace()) || ref.namespace().equals("kube-system")
-            ? CloudConfig.Author.OPERATOR
-            : CloudConfig.Author.TENANT;
+        isOperators(ref.namespace()) ? CloudConfig.Author.OPERATOR : CloudConfig.Author.TENANT;
     try {
       return work.apply(fromSecret(data, author, "Secret " + ref));
     } catch (StorageException e) {
@@ -88,6 +86,12 @@ final class CredentialSource {
       SecretData fresh = secrets.find(ref).filter(now -> !now.equals(data)).orElseThrow(() -> e);
       return work.apply(fromSecret(fresh, author, "Secret " + ref));
     }
+  }
+
+  /** Davit can end up in "default" for want of a choice, and tenants work there. */
+  private boolean isOperators(String namespace) {
+    return namespace.equals("kube-system")
+        || (namespace.equals(host.namespace()) && !namespace.equals("default"));
   }
 
   private Credentials fromSecret(SecretData data, CloudConfig.Author author, String place) {

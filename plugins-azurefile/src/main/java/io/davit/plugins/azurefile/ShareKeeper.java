@@ -110,7 +110,8 @@ final class ShareKeeper {
   }
 
   /**
-   * Takes a volume off a share, which goes with its last user. Returns why it stays, if it does.
+   * Takes a volume off a share, which goes with its last user. Returns what the user should know if
+   * this did not delete it.
    */
   Optional<String> release(Shares shares, String name, Optional<String> user, boolean snapshots) {
     return locks.call(
@@ -118,7 +119,9 @@ final class ShareKeeper {
         () -> {
           Optional<Share> share = shares.find(name);
           if (share.isEmpty()) {
-            return Optional.empty();
+            return Optional.of(
+                "share %s was gone already, or account %s has moved to another resource group and still holds it"
+                    .formatted(name, shares.account()));
           }
           ShareMarks marks = new ShareMarks(share.get().metadata());
           if (user.filter(marks::isOnlyUser).isPresent()) {

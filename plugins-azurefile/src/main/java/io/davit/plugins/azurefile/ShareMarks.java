@@ -10,13 +10,16 @@ import java.util.stream.Stream;
 
 /**
  * The metadata by which a share says that Davit created it, and which volumes use it. It is kept on
- * the share so that every cluster and home that uses one sees the others.
+ * the share so that it outlasts any catalog or cluster.
  */
 record ShareMarks(Map<String, String> metadata) {
   private static final String CREATOR = "davit_v1_creator";
   private static final String USER = "davit_v1_user_";
 
-  /** Says that there have been more users than fit, so the last one cannot be told. */
+  /**
+   * Says that the last user cannot be told: there have been more than fit, or another installation
+   * has joined, whose updates no lock keeps apart from ours.
+   */
   private static final String UNCOUNTED = "davit_v1_uncounted";
 
   /** Azure allows 8 KiB of metadata, and these take 6. */
@@ -60,9 +63,11 @@ record ShareMarks(Map<String, String> metadata) {
 
   ShareMarks withUser(String user, String installation) {
     Map<String, String> changed = new HashMap<>(metadata);
-    if (hasUser(user) || users().count() < MOST_USERS) {
+    boolean fits = hasUser(user) || users().count() < MOST_USERS;
+    if (fits) {
       changed.put(USER + user, installation);
-    } else {
+    }
+    if (!fits || !installation.equals(metadata.get(CREATOR))) {
       changed.put(UNCOUNTED, "true");
     }
     return new ShareMarks(changed);

@@ -147,6 +147,11 @@ class CredentialsTest extends AzureTestBase {
         ErrorKind.DENIED,
         () -> provision(withConfig("team", azure.cloudConfig(Map.of()))),
         "addresses of its own");
+    restart(builder -> builder.namespace("default"));
+    assertFails(
+        ErrorKind.DENIED,
+        () -> provision(withConfig("default", azure.cloudConfig(Map.of()))),
+        "addresses of its own");
     assertThat(azure.requests()).isEmpty();
 
     String managed = "{\"useManagedIdentityExtension\": true}";

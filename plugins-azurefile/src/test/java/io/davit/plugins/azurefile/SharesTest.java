@@ -90,22 +90,33 @@ class SharesTest extends AzureTestBase {
 
   @ParameterizedTest
   @EnumSource(Way.class)
-  void aCommonShareOfOursGoesWithItsLastUserInAnyInstallation(Way way) {
+  void aCommonShareOfOursGoesWithItsLastUser(Way way) {
     Volume a = provision(common("a", way).size("200Gi"));
     Volume b = provision(common("b", way));
+
+    davit.delete(a);
+    davit.delete(a);
+    assertThat(share(b).quotaGib()).isEqualTo(200);
+
+    davit.delete(b);
+    assertThat(subscription.shares()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource(Way.class)
+  void aCommonShareThatAnotherInstallationHasJoinedIsKept(Way way) {
+    Volume ours = provision(common("a", way));
     restart(builder -> builder.home(folder.resolve("elsewhere")));
-    Volume foreign = provision(common("a", way));
+    Volume theirs = provision(common("a", way));
     assertThat(davit.list(common("list", way).build()))
         .extracting(ListedVolume::handle)
-        .containsExactly(foreign.handle());
+        .containsExactly(theirs.handle());
 
-    davit.delete(a);
-    davit.delete(a);
-    davit.delete(b);
-    assertThat(share(a).quotaGib()).isEqualTo(200);
+    davit.delete(theirs);
+    davit.delete(ours);
 
-    davit.delete(foreign);
-    assertThat(subscription.shares()).isEmpty();
+    assertThat(share(ours)).isNotNull();
+    assertThat(notices).hasSize(2).allMatch(notice -> notice.contains("is kept"));
   }
 
   @Test
@@ -186,6 +197,7 @@ class SharesTest extends AzureTestBase {
 
     subscription.removeAccount(account(second));
     davit.delete(second);
+    assertThat(notices).singleElement().asString().contains("gone already", "has moved");
     assertThat(davit.exists(second)).isFalse();
     assertFails(ErrorKind.NOT_FOUND, () -> davit.expand(second, 2 * Sizes.GIB), "no share");
   }
