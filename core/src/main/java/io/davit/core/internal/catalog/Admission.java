@@ -163,6 +163,7 @@ final class Admission {
     if (stored == null && catalog.intents.find(volume.name()).isPresent()) {
       throw ErrorKind.ALREADY_EXISTS.error("a volume of this name is being provisioned");
     }
+    refuseTwin(volume);
     admitClaimRef(object, stored);
     if (stored == null) {
       return;
@@ -205,6 +206,21 @@ final class Admission {
               ref ->
                   catalog.editClaim(
                       ref, claim -> Statuses.setCapacity(claim, volume.capacityBytes())));
+    }
+  }
+
+  /** Deleting an owned volume would take the data from under its second name. */
+  private void refuseTwin(VolumeObject volume) {
+    JsonNode csi = volume.spec().path("csi");
+    Optional<String> owned =
+        catalog
+            .volumeByHandle(csi.path("driver").asText(), csi.path("volumeHandle").asText())
+            .map(VolumeObject::name)
+            .filter(name -> !name.equals(volume.name()) && catalog.owns(name));
+    if (owned.isPresent()) {
+      throw ErrorKind.INVALID.error(
+          "spec.csi.volumeHandle: this is the handle of volume %s, which was provisioned here",
+          owned.get());
     }
   }
 

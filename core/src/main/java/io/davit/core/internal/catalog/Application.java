@@ -66,7 +66,7 @@ public final class Application {
         listener.changed(change.getKey() + " " + change.getValue().name().toLowerCase(Locale.ROOT));
         moreOnOffer |= change.getValue() != Change.UNCHANGED;
       }
-      if (change.getKey().kind() == Kind.CLASS && change.getValue() != Change.CREATED) {
+      if (change.getKey().kind() == Kind.CLASS) {
         refreshInlineKeys(change.getKey());
       }
     }

@@ -6,7 +6,6 @@ import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
-import io.davit.core.Operation;
 import io.davit.core.Volumes;
 import io.davit.core.claims.InputException;
 import io.davit.core.internal.claims.ClaimObject;
@@ -96,7 +95,7 @@ public final class Growth {
       grown = ledger.expand(view, stored.name(), sizeBytes);
     } catch (StorageException failure) {
       boolean refused =
-          ErrorPolicy.retry(failure.kind(), Operation.EXPAND) == ErrorPolicy.Retry.SLOWLY;
+          !ErrorPolicy.mayStillHappen(failure.kind()) && failure.kind() != ErrorKind.FAILED;
       if (refused && Statuses.growingTo(claim).isEmpty()) {
         catalog.editClaim(claim.ref(), Statuses::clearGrowing);
       }

@@ -251,7 +251,12 @@ public final class Ledger implements AutoCloseable {
       return;
     }
     try {
-      abandon(view, request.name());
+      if (failure.kind() == ErrorKind.ALREADY_EXISTS) {
+        // The name holds something else, such as a forgotten volume, which abandoning would delete.
+        catalog.intents.drop(request.name());
+      } else {
+        abandon(view, request.name());
+      }
     } catch (StorageException also) {
       // The intent stays, for the next try or for whoever deletes the claim.
       failure.addSuppressed(also);

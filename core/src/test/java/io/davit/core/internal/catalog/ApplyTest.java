@@ -258,6 +258,7 @@ class ApplyTest extends CatalogFixture {
     String volume = bind(storageClass("fast", "parameters: {key: first}"), claim("a", "1Gi"));
     String reference = catalog.request(volume).orElseThrow().parameters().get("key");
 
+    claims.deleteClass("fast");
     apply(storageClass("fast", "parameters: {key: second}"));
 
     ObjectRef secret = ObjectRef.parse(reference.substring(reference.indexOf(':') + 1));
@@ -274,6 +275,8 @@ class ApplyTest extends CatalogFixture {
 
     assertThat(claims.volume(ref("a")).attribute("server")).contains("moved");
     assertThat(catalog.owns(name)).isTrue();
+    assertThatThrownBy(() -> apply(exported.replace("name: pvc", "name: twin")))
+        .hasMessageContaining("the handle of volume " + name);
     assertThatThrownBy(() -> apply(exported.replace("v1:pvc", "v1:other")))
         .hasMessageContaining("spec.csi");
     assertThatThrownBy(() -> apply(exported.replace("storage: 1Gi", "storage: 2Gi")))

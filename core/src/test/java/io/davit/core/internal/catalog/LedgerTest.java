@@ -15,6 +15,7 @@ import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.ObjectStore;
 import io.davit.core.VolumeSpec;
+import io.davit.core.claims.ClaimsListener;
 import io.davit.core.internal.claims.GroupIds;
 import java.util.HashMap;
 import java.util.List;
@@ -50,6 +51,20 @@ class LedgerTest extends CatalogFixture {
       ledger.delete(runtime, "one");
       assertThat(ledger.find("two").orElseThrow().sizeBytes()).isEqualTo(3 * Sizes.GIB);
       assertThat(backEnd.sizes).containsOnlyKeys("two");
+    }
+  }
+
+  @Test
+  void aForgottenVolumesDataSurvivesAClashingRequest() {
+    try (Ledger ledger = Ledger.open(builder())) {
+      ledger.provision(ledger.runtime(), spec("db", "1Gi"));
+      new Removal(ledger, new ClaimsListener() {}).forget("db");
+
+      assertThatThrownBy(() -> ledger.provision(ledger.runtime(), spec("db", "2Gi")))
+          .hasMessageContaining("exists");
+      ledger.delete(ledger.runtime(), "db");
+
+      assertThat(backEnd.sizes).containsOnlyKeys("db");
     }
   }
 
