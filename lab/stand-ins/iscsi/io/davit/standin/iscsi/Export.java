@@ -4,6 +4,7 @@ import io.davit.testkit.FakeDisk;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -64,7 +65,8 @@ public final class Export {
   }
 
   boolean admits(String initiator) {
-    return admitted.contains(ANYONE) || admitted.contains(initiator);
+    return admitted.contains(ANYONE)
+        || admitted.contains(lio ? initiator.toLowerCase(Locale.ROOT) : initiator);
   }
 
   /** Returns iscsiadm's exit code for a login. LIO and tgt differ in how they refuse. */

@@ -57,7 +57,7 @@ final class LioKernel {
     Export export = exports.get(target);
     if (export != null) {
       export.admitted.retainAll(kept);
-      export.connections.removeIf(link -> !kept.contains(link.initiator()));
+      export.connections.removeIf(link -> !export.admits(link.initiator()));
     }
   }
 

@@ -180,7 +180,7 @@ public final class TargetHost {
       case "save" -> files.put(words.get(0), words.get(1));
       case "save_unit" ->
           files.putAll(Map.of(words.get(0), words.get(1), words.get(2), words.get(0)));
-      case "discard" -> words.forEach(this::discard);
+      case "discard", "destroy" -> words.forEach(this::discard);
       default -> lio.step(name, words);
     }
     return "";

@@ -21,6 +21,7 @@ class RawBlockTest extends LabCase {
     Map<String, String> parameters = target.parameters();
     parameters.put("portals", target.portal + "," + target.secondPortal);
     GuestDavit.provision("raw", "iscsi", parameters, VolumeMode.BLOCK);
+    GuestDavit.setAttribute("raw", "initiatorName", "iqn.2026-01.test.davit:Capital");
 
     assertThat(GuestDavit.mount("raw")).isEmpty();
     assertThat(Guest.bash("ls /sys/block/dm-*/slaves").lines()).hasSize(2);
@@ -40,7 +41,7 @@ class RawBlockTest extends LabCase {
 
     target.restart();
     await()
-        .atMost(Duration.ofMinutes(2))
+        .atMost(Duration.ofSeconds(90))
         .ignoreExceptions()
         .untilAsserted(() -> assertThat(checksum("/mnt/raw")).isEqualTo(sum));
     GuestDavit.unmount("raw");

@@ -106,7 +106,7 @@ enum Target {
         "tgt.sh",
         "exec sh -c 'tgtadm --mode target --op show; tgtadm --mode account --op show; find "
             + TGT_POOL
-            + " /etc/tgt/conf.d -type f ! -name .davit-pool'");
+            + " /etc/tgt/conf.d -type f ! -name .davit-pool ! -name .davit-spare'");
   }
 
   private static String sshFile(String name) {

@@ -89,6 +89,31 @@ class TargetHostTest extends LabCase {
     assertThat(Path.of(unmounted)).isEmptyDirectory();
   }
 
+  @Test
+  void aFullPoolCanStillBeFencedAndEmptied() throws IOException {
+    Path pool = Files.createDirectory(folder.resolve("pool"));
+    String fill = "exec sh -c '! cat /dev/zero >>" + pool + "/filler'";
+    Target.server(
+        "tgt.sh",
+        "exec sh -c 'mount -t tmpfs -o size=40M pool %1$s && touch %1$s/.davit-pool'"
+            .formatted(pool));
+    try (Davit davit = GuestDavit.builder(folder.resolve("home")).build()) {
+      Volume volume =
+          davit.provision(spec("data", Map.of("pool", pool.toString(), "reserve", "0")));
+      davit.attach(volume, NodeId.of("writer", "iqn.2026-01.test.davit:writer"), false);
+
+      Target.server("tgt.sh", fill);
+      davit.fence(volume, NodeId.of("writer"));
+      assertThat(Target.leftOnTgt()).doesNotContain("davit:writer");
+      Target.server("tgt.sh", fill);
+      davit.delete(volume);
+
+      assertThat(Target.server("tgt.sh", "exec ls " + pool)).isEqualTo("filler");
+    } finally {
+      Target.server("tgt.sh", "exec umount -l " + pool);
+    }
+  }
+
   private Optional<String> tryAttach(Volume volume, String node) {
     try (Davit davit = GuestDavit.builder(folder.resolve(node)).build()) {
       davit.attach(volume, NodeId.of(node, "iqn.2026-01.test.davit:" + node), false);

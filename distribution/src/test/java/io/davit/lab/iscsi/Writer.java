@@ -30,7 +30,7 @@ final class Writer implements AutoCloseable {
   void awaitMoreWrites() {
     long before = running.output().lines().count();
     await()
-        .atMost(Duration.ofMinutes(2))
+        .atMost(Duration.ofSeconds(90))
         .until(
             () -> running.output().lines().count() >= before + 2 || !running.process().isAlive());
     assertThat(running.process().isAlive()).as(running.output()).isTrue();
@@ -38,7 +38,7 @@ final class Writer implements AutoCloseable {
 
   /** Returns what it printed when a write failed. */
   String awaitFailure() {
-    await().atMost(Duration.ofMinutes(2)).until(() -> !running.process().isAlive());
+    await().atMost(Duration.ofSeconds(90)).until(() -> !running.process().isAlive());
     failureSeen = true;
     return running.finish().failed(5);
   }

@@ -152,6 +152,23 @@ class ExistingLunTest extends SimulatedCase {
   }
 
   @Test
+  void aDeviceThatWasThereBeforeStaysAndOneThatWeScannedGoes() {
+    disk.withUnknownData();
+    logInByHand();
+    array.addLun(1, NAA + "1", SIZE);
+    Volumes davit = start();
+
+    assertRefused(
+        ErrorKind.INVALID,
+        "unknown kind",
+        () -> davit.mount(existing(davit, 0, Map.of()), at("data")));
+    davit.mount(existing(davit, 1, Map.of()), at("data"));
+    davit.unmount(at("data"));
+
+    assertThat(node.fake().devices().values()).containsExactly(disk);
+  }
+
+  @Test
   void aRecordThatWasThereBeforeIsUsedAndGivenBack() {
     array.requireChap("host", "the host's own");
     byHand("-o", "new");

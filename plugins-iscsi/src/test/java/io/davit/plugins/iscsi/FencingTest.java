@@ -127,6 +127,37 @@ class FencingTest extends SimulatedCase {
   }
 
   @Test
+  void aFencedNodesInitiatorNameIsKeptFromOthersUntilItHasLetGo() {
+    Volumes davit = start();
+    Volume volume = davit.provision(spec("data", "lio").build());
+    NodeId clone = NodeId.of("clone", ONE.identity().orElseThrow());
+    davit.attach(volume, ONE, false);
+    davit.fence(volume, ONE);
+
+    assertRefused(ErrorKind.IN_USE, "fenced node one", () -> davit.attach(volume, clone, false));
+    assertThat(admitted(volume)).isEmpty();
+
+    davit.detach(volume, ONE);
+    davit.attach(volume, clone, false);
+    davit.fence(volume, clone);
+    davit.attach(volume, clone, false);
+    assertThat(admitted(volume)).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"lio", "tgt"})
+  void anInitiatorNameWithCapitalsLogsIn(String target) {
+    node.setInitiatorName("eui.02004567A425678D");
+    Volumes davit = start();
+    Volume volume = davit.provision(spec("data", target).build());
+
+    davit.mount(volume, at("first"));
+    davit.mount(volume, at("second"));
+
+    assertThat(node.sessions()).singleElement().asString().doesNotEndWith("down");
+  }
+
+  @Test
   void whenTwoAttachAtOnceTheSlowerOneLoses() {
     Volume volume = start().provision(spec("data", "tgt").build());
     Volumes rival = start(otherNode, "second");

@@ -67,7 +67,8 @@ final class Disks {
     boolean unchanged = wwids(before.units()).equals(wwids(after.units()));
     Optional<String> user = kernel.userOf(after.units(), after.snapshot());
     if (user.isEmpty() && !(unchanged && after.usable().equals(after.units()))) {
-      new Teardown(tools, request).removeDevices(lun, after);
+      Teardown teardown = new Teardown(tools, request);
+      teardown.removeDevices(lun, after, unchanged ? teardown.ownUnits(lun, after) : after.units());
     } else if (!unchanged) {
       throw ErrorKind.IN_USE.error(
           "%s is now another disk, and the earlier one's device cannot be removed: %s",
@@ -90,6 +91,7 @@ final class Disks {
     do {
       for (Session session : paths.loggedIn()) {
         if (session.unit(lun.number()).isEmpty()) {
+          tools.scans(lun).add(session.portal().toString(), "true");
           kernel.scan(session, lun.number());
         }
       }

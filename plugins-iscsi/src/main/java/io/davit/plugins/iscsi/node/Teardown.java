@@ -6,6 +6,7 @@ import io.davit.api.host.CommandResult;
 import io.davit.plugins.iscsi.lun.Lun;
 import io.davit.plugins.iscsi.node.Session.Block;
 import io.davit.plugins.iscsi.node.Session.Unit;
+import java.util.List;
 import java.util.Optional;
 
 /** Takes one LUN off this node, and then its sessions if nothing else needs them. */
@@ -40,22 +41,32 @@ final class Teardown {
       request.notice(lun + " stays connected: " + user.get());
       return;
     }
-    Snapshot after = removeDevices(lun, paths).snapshot();
+    LunPaths after = removeDevices(lun, paths, ownUnits(lun, paths));
+    tools.scans(lun).clear();
     lun.portals().forEach(tools.discovery()::release);
-    // A disk on any portal counts, whoever scanned for it and whether or not it is mounted.
-    if (after.on(iface).stream()
+    // Any other disk counts: on any portal, whoever scanned for it, and mounted or not.
+    if (after.snapshot().on(iface).stream()
         .flatMap(session -> session.units().stream())
-        .noneMatch(Teardown::isDisk)) {
+        .noneMatch(unit -> isDisk(unit) && !after.units().contains(unit))) {
       tools.records(lun.target(), iface).release();
       tools.interfaces().release(iface);
     }
   }
 
-  /** Flushes and removes the LUN's map and paths, which nothing may be using. */
-  LunPaths removeDevices(Lun lun, LunPaths found) {
-    if (found.units().isEmpty()) {
-      return found;
-    }
+  /** A device that the host had before may be open in a program, which nothing here would show. */
+  List<Unit> ownUnits(Lun lun, LunPaths paths) {
+    NodeRecords records = tools.records(lun.target(), Interfaces.nameFor(lun));
+    return paths.sessions().stream()
+        .filter(
+            session ->
+                tools.scans(lun).find(session.portal().toString()).isPresent()
+                    || records.isOurs(session.portal()))
+        .flatMap(session -> session.unit(lun.number()).stream())
+        .toList();
+  }
+
+  /** Flushes the LUN, then removes these paths and their map, which nothing may be using. */
+  LunPaths removeDevices(Lun lun, LunPaths found, List<Unit> units) {
     if (found.usable().isEmpty()) {
       found.maps().forEach(tools.multipath()::stopQueueing);
     } else if (found.maps().isEmpty()) {
@@ -63,19 +74,23 @@ final class Teardown {
     } else {
       found.maps().forEach(kernel::flush);
     }
+    if (units.isEmpty()) {
+      return found;
+    }
     // Once it is off the list, multipathd does not make the map again before the paths have gone.
     if (!found.maps().isEmpty() && hasOwnSession(lun, found)) {
       found.maps().forEach(tools.multipath()::forget);
     }
     found.maps().forEach(map -> removeMap(lun, map));
-    found.units().forEach(kernel::delete);
+    units.forEach(kernel::delete);
+    List<String> addresses = units.stream().map(Unit::address).toList();
 
     Patience patience = new Patience(request);
     LunPaths left = LunPaths.read(kernel, lun);
-    while (!left.units().isEmpty()) {
+    while (left.units().stream().map(Unit::address).anyMatch(addresses::contains)) {
       if (!patience.pauseWithin(BUSY_SECONDS)) {
         throw ErrorKind.FAILED.error(
-            "the kernel did not remove path %s to %s", left.units().get(0).address(), lun);
+            "the kernel did not remove the paths %s to %s", addresses, lun);
       }
       left = LunPaths.read(kernel, lun);
     }

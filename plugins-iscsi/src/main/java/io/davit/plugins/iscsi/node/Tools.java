@@ -4,6 +4,7 @@ import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
 import io.davit.api.host.Locks;
 import io.davit.api.host.Mounts;
+import io.davit.plugins.iscsi.lun.Lun;
 
 /** The node's programs and services, as logging in and out both need them. */
 record Tools(
@@ -23,6 +24,12 @@ record Tools(
         new Multipath(commands),
         new Interfaces(iscsiadm),
         new Discovery(iscsiadm, host, locks));
+  }
+
+  /** Has a key for each portal on whose session we scanned for this LUN. */
+  Notes scans(Lun lun) {
+    return new Notes(
+        host, "scan " + lun.target() + " " + Interfaces.nameFor(lun) + " " + lun.number());
   }
 
   NodeRecords records(String target, String iface) {

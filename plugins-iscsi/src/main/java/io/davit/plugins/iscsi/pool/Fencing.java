@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /** Decides on the target host which nodes may log in: one writer, or any number of readers. */
@@ -68,7 +69,8 @@ public final class Fencing implements Attacher {
 
   private VolumeRecord admit(AttachRequest request, PoolVolume volume, String initiator) {
     Survey survey = volume.get();
-    List<Attachment> all = new ArrayList<>(survey.record().orElseThrow().attachments());
+    VolumeRecord record = survey.record().orElseThrow();
+    List<Attachment> all = new ArrayList<>(record.attachments());
     Set<AccessMode> modes = request.volume().accessModes();
     boolean readOnly = request.readOnly() || modes.equals(Set.of(AccessMode.READ_ONLY_MANY));
     for (Attachment earlier : List.copyOf(all)) {
@@ -85,13 +87,25 @@ public final class Fencing implements Attacher {
     }
     Attachment wanted = new Attachment(installation, request.nodeName(), initiator, readOnly);
     all.forEach(other -> checkCompatible(wanted, other, modes));
+    record.fenced().forEach(other -> checkNotFenced(wanted, other));
     all.add(wanted);
-    return apply(volume, survey, all);
+    List<Attachment> fenced = new ArrayList<>(record.fenced());
+    fenced.removeIf(other -> other.initiator().equalsIgnoreCase(initiator));
+    return apply(volume, survey, record.withNodes(all, fenced));
+  }
+
+  /** A fenced node keeps trying to log in, and would get in again under a twin's name. */
+  private static void checkNotFenced(Attachment wanted, Attachment fenced) {
+    if (wanted.isTwinOf(fenced)) {
+      throw ErrorKind.IN_USE.error(
+          "node %s has the initiator name of the fenced node %s, %s, which may still be writing: give"
+              + " it another, or unmount the volume there",
+          wanted.node(), fenced.node(), wanted.initiator());
+    }
   }
 
   private void checkCompatible(Attachment wanted, Attachment other, Set<AccessMode> modes) {
-    if (!other.node().equals(wanted.node())
-        && other.initiator().equalsIgnoreCase(wanted.initiator())) {
+    if (wanted.isTwinOf(other)) {
       throw ErrorKind.IN_USE.error(
           "the volume is attached to node %s, and node %s has the same initiator name, %s: give each"
               + " its own in /etc/iscsi/initiatorname.iscsi",
@@ -108,14 +122,19 @@ public final class Fencing implements Attacher {
   /** Only force reaches what another installation attached, which may be in use on this node. */
   private VolumeRecord evict(AttachRequest request, PoolVolume volume, Survey survey) {
     VolumeRecord record = survey.record().orElseThrow();
-    List<Attachment> left = new ArrayList<>(record.attachments());
-    boolean found =
-        left.removeIf(
-            each ->
-                request.forced()
-                    ? each.node().equals(request.nodeName())
-                    : each.isOf(installation, request.nodeName()));
-    if (request.forced() && !found && !left.isEmpty()) {
+    Predicate<Attachment> meant =
+        each ->
+            request.forced()
+                ? each.node().equals(request.nodeName())
+                : each.isOf(installation, request.nodeName());
+    List<Attachment> left = record.attachments().stream().filter(meant.negate()).toList();
+    List<Attachment> fenced = new ArrayList<>(record.fenced());
+    if (request.forced()) {
+      fenced.addAll(record.attachments().stream().filter(meant).toList());
+    } else {
+      fenced.removeIf(meant);
+    }
+    if (request.forced() && fenced.stream().noneMatch(meant) && !left.isEmpty()) {
       request.notice(
           "node %s was not attached; these still are: %s"
               .formatted(
@@ -127,7 +146,7 @@ public final class Fencing implements Attacher {
     }
     try {
       // Even if the record lacks the node, an earlier try may have stopped short of the target.
-      return apply(volume, survey, left);
+      return apply(volume, survey, record.withNodes(left, fenced));
     } catch (StorageException e) {
       // Evictions come before the step that misses the file.
       if (e.kind() == ErrorKind.NOT_FOUND && survey.diskBytes().isEmpty()) {
@@ -137,9 +156,7 @@ public final class Fencing implements Attacher {
     }
   }
 
-  private static VolumeRecord apply(
-      PoolVolume volume, Survey survey, List<Attachment> attachments) {
-    VolumeRecord record = survey.record().orElseThrow().withAttachments(attachments);
+  private static VolumeRecord apply(PoolVolume volume, Survey survey, VolumeRecord record) {
     if (!record.toText().equals(survey.text())) {
       volume.pool().save(volume.pool().changing(volume.id(), survey), record);
     }

@@ -2,6 +2,8 @@ package io.davit.plugins.iscsi.pool;
 
 import io.davit.plugins.iscsi.lun.Chap;
 import io.davit.plugins.iscsi.lun.Portal;
+import java.util.List;
+import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
@@ -47,9 +49,11 @@ final class Lio implements TargetServer {
   /** The target is switched on last, so that a node that comes back never sees half of it. */
   private Script steps(VolumeRecord record) {
     String target = record.target();
+    // The kernel turns a name to lower case before it looks for the ACL.
+    List<String> initiators =
+        record.initiators().stream().map(name -> name.toLowerCase(Locale.ROOT)).distinct().toList();
     Script script = new Script().add("lio_load");
-    script.add(
-        "lio_admit_only", Stream.concat(Stream.of(target), record.initiators().stream()).toList());
+    script.add("lio_admit_only", Stream.concat(Stream.of(target), initiators.stream()).toList());
     script.add(
         "lio_disk",
         target,
@@ -57,7 +61,7 @@ final class Lio implements TargetServer {
         pool.disk(record.id()),
         "" + record.sizeBytes(),
         record.serial());
-    for (String initiator : record.initiators()) {
+    for (String initiator : initiators) {
       script.add(
           "lio_admit",
           Stream.concat(

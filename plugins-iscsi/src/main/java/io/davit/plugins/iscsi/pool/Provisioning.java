@@ -60,6 +60,7 @@ public final class Provisioning implements Provisioner, Expander, Lister {
             settings.listen(),
             chapSecret.map(this::chap).orElse(Chap.none(Chap.SESSION)),
             List.of(),
+            List.of(),
             false);
     Pool pool = hosts.pool(settings.host(), request);
     Survey made = Pool.retrying(request, () -> make(request, pool, wanted));
@@ -188,7 +189,7 @@ public final class Provisioning implements Provisioner, Expander, Lister {
       pool.server().remove(record);
       last = pool.changing(record);
     }
-    pool.run(last.add("discard", pool.disk(id), pool.file(id, ".record")));
+    pool.run(last.add("destroy", pool.disk(id), pool.file(id, ".record")));
     return true;
   }
 

@@ -20,6 +20,7 @@ import java.util.regex.Pattern;
  * What the target host keeps about a volume, as lines of {@code KEY VALUE}.
  *
  * @param serial 25 random hex digits, so that a later volume of the same name is another disk
+ * @param fenced nodes that were shut out by force, and may still be trying to log in
  */
 record VolumeRecord(
     String id,
@@ -29,10 +30,13 @@ record VolumeRecord(
     List<Portal> listen,
     Chap chap,
     List<Attachment> attachments,
+    List<Attachment> fenced,
     boolean deleting) {
   static final int LUN = 1;
 
   private static final String FORMAT = "1";
+  private static final String ATTACHED = "attached";
+  private static final String FENCED = "fenced";
   private static final Pattern CREDENTIAL = Pattern.compile("(?!NULL|-)[-+./:=@\\w]{1,128}");
 
   /**
@@ -41,6 +45,31 @@ record VolumeRecord(
    * @param installation the home or cluster that let it in, since two may share a node
    */
   record Attachment(String installation, String node, String initiator, boolean readOnly) {
+    static Attachment parse(String[] words) {
+      if (words.length != 5 || !words[4].matches("r[ow]")) {
+        throw new IllegalArgumentException("not an attachment");
+      }
+      return new Attachment(
+          words[1],
+          URLDecoder.decode(words[2], UTF_8),
+          IscsiName.parse(words[3]),
+          words[4].equals("ro"));
+    }
+
+    String toLine(String key) {
+      return String.join(
+          " ",
+          key,
+          installation,
+          URLEncoder.encode(node, UTF_8),
+          initiator,
+          readOnly ? "ro" : "rw");
+    }
+
+    boolean isTwinOf(Attachment other) {
+      return !node.equals(other.node) && initiator.equalsIgnoreCase(other.initiator);
+    }
+
     boolean isOf(String otherInstallation, String otherNode) {
       return installation.equals(otherInstallation) && node.equals(otherNode);
     }
@@ -71,19 +100,13 @@ record VolumeRecord(
   static VolumeRecord parse(String id, String text) {
     Map<String, String> values = new HashMap<>();
     List<Attachment> attachments = new ArrayList<>();
+    List<Attachment> fenced = new ArrayList<>();
     try {
       for (String line : text.lines().toList()) {
         String[] words = line.split(" ", -1);
-        if (words[0].equals("attached") && words.length == 5 && words[4].matches("r[ow]")) {
-          attachments.add(
-              new Attachment(
-                  words[1],
-                  URLDecoder.decode(words[2], UTF_8),
-                  IscsiName.parse(words[3]),
-                  words[4].equals("ro")));
-        } else if (words.length != 2
-            || words[0].equals("attached")
-            || values.put(words[0], words[1]) != null) {
+        if (words[0].equals(ATTACHED) || words[0].equals(FENCED)) {
+          (words[0].equals(FENCED) ? fenced : attachments).add(Attachment.parse(words));
+        } else if (words.length != 2 || values.put(words[0], words[1]) != null) {
           throw unreadable(id);
         }
       }
@@ -100,6 +123,7 @@ record VolumeRecord(
           Portal.parseList(values.getOrDefault("listen", "")),
           chap.isEmpty() ? chap : checked(chap),
           List.copyOf(attachments),
+          List.copyOf(fenced),
           values.containsKey("deleting"));
     } catch (StorageException | IllegalArgumentException e) {
       // The cause may quote a line that holds a password.
@@ -119,16 +143,8 @@ record VolumeRecord(
     chap.values()
         .keySet()
         .forEach(field -> lines.add(chap.prefix() + field + " " + chap.reveal(field)));
-    for (Attachment each : attachments) {
-      lines.add(
-          String.join(
-              " ",
-              "attached",
-              each.installation(),
-              URLEncoder.encode(each.node(), UTF_8),
-              each.initiator(),
-              each.readOnly() ? "ro" : "rw"));
-    }
+    attachments.forEach(each -> lines.add(each.toLine(ATTACHED)));
+    fenced.forEach(each -> lines.add(each.toLine(FENCED)));
     if (deleting) {
       lines.add("deleting true");
     }
@@ -149,16 +165,24 @@ record VolumeRecord(
   }
 
   VolumeRecord withSize(long bytes) {
-    return new VolumeRecord(id, target, serial, bytes, listen, chap, attachments, deleting);
+    return new VolumeRecord(id, target, serial, bytes, listen, chap, attachments, fenced, deleting);
   }
 
-  VolumeRecord withAttachments(List<Attachment> changed) {
+  VolumeRecord withNodes(List<Attachment> attached, List<Attachment> shutOut) {
     return new VolumeRecord(
-        id, target, serial, sizeBytes, listen, chap, List.copyOf(changed), deleting);
+        id,
+        target,
+        serial,
+        sizeBytes,
+        listen,
+        chap,
+        List.copyOf(attached),
+        List.copyOf(shutOut),
+        deleting);
   }
 
   VolumeRecord markedDeleting() {
-    return new VolumeRecord(id, target, serial, sizeBytes, listen, chap, attachments, true);
+    return new VolumeRecord(id, target, serial, sizeBytes, listen, chap, attachments, fenced, true);
   }
 
   private static StorageException unreadable(String id) {

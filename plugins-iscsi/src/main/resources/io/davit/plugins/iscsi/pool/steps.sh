@@ -3,6 +3,7 @@
 set -eu
 umask 077
 export LC_ALL=C PATH="$PATH:/usr/sbin:/sbin"
+spare=
 
 # A pool whose disk is not mounted must not pass for an empty one.
 marked() {
@@ -36,11 +37,16 @@ lock() {
   [ -r "$1/.davit-pool" ] && [ -w "$1/.davit-pool" ] || exit 77
   exec 9>>"$1/.davit-pool"
   flock -w 60 -E 73 9
+  spare=$1/.davit-spare
 }
+
+# Sparse files can fill a pool, and fencing or deleting then still needs room for a record.
+keep_spare() { head -c 65536 /dev/urandom >"$spare" 2>/dev/null || true; }
 
 # name_pool POOL ID: gives a new pool its identity.
 name_pool() {
   [ -s "$1/.davit-pool" ] || { echo "$2" >"$1/.davit-pool" && sync "$1/.davit-pool"; }
+  keep_spare
 }
 
 # expect FILE TEXT: a missing file counts as empty.
@@ -62,11 +68,16 @@ grow() {
 # save FILE TEXT: in one step that survives a power cut.
 save() {
   [ ! -e "$1" ] || [ "$(cat "$1")" != "$2" ] || return 0
-  printf '%s\n' "$2" >"$1.new"
-  sync "$1.new"
-  mv -f "$1.new" "$1"
+  if ! replace "$1" "$2" 2>/dev/null; then
+    rm -f "$spare"
+    replace "$1" "$2" || exit 1
+    [ -z "$spare" ] || keep_spare
+  fi
   sync "${1%/*}"
 }
+
+# Unlike the shell, cat says why a write failed.
+replace() { printf '%s\n' "$2" | cat >"$1.new" && sync "$1.new" && mv -f "$1.new" "$1"; }
 
 # save_unit FILE TEXT LINK: also enables it, as systemctl would.
 save_unit() {
@@ -86,6 +97,14 @@ discard() {
     rm -f "$file.new" "$file"
     [ ! -d "${file%/*}" ] || sync "${file%/*}"
   done
+}
+
+# destroy DISK RECORD: a large file takes long to free, which happens at its last close, unlocked.
+destroy() {
+  [ ! -e "$1" ] || exec 8<"$1"
+  discard "$1" "$2"
+  exec 9>&-
+  exec 8<&-
 }
 
 tgt() { tgtadm --lld iscsi "$@"; }

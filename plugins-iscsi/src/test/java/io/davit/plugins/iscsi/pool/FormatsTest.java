@@ -23,7 +23,8 @@ class FormatsTest {
       listen 0.0.0.0:3260,[::0]:3261
       node.session.auth.password canary
       node.session.auth.username node
-      attached 0123456789ab rack+1 iqn.2026-01.test.node:one rw""";
+      attached 0123456789ab rack+1 iqn.2026-01.test.node:one rw
+      fenced 0123456789ab two iqn.2026-01.test.node:two rw""";
 
   @Test
   void tgtadmsListingIsRead() {
