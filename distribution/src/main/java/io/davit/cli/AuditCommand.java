@@ -42,6 +42,12 @@ final class AuditCommand implements Callable<Integer> {
   private @Nullable Path kubeconfig;
 
   @Option(
+      names = "--davit-namespace",
+      paramLabel = "NAME",
+      description = "The controller's, to heed only the unfinished work there; default: all.")
+  private String ownNamespace = "";
+
+  @Option(
       names = {"-o", "--output"},
       paramLabel = "FORMAT",
       description = "table, json or yaml.")
@@ -49,7 +55,8 @@ final class AuditCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Audit.Result result = kubeconfig == null ? ofCatalog() : InCluster.audit(davit, kubeconfig);
+    Audit.Result result =
+        kubeconfig == null ? ofCatalog() : InCluster.audit(davit, kubeconfig, ownNamespace);
     if (output == Output.TABLE) {
       printTable(result);
     } else {
@@ -98,7 +105,7 @@ final class AuditCommand implements Callable<Integer> {
 
   /** Stands apart so that only this case loads the Kubernetes client. */
   private static final class InCluster {
-    static Audit.Result audit(DavitCommand davit, Path kubeconfig) {
+    static Audit.Result audit(DavitCommand davit, Path kubeconfig, String namespace) {
       DavitBuilder builder = davit.builder();
       try (KubernetesClient client =
               DavitCommand.checked(() -> Clients.connect(Optional.of(kubeconfig)));
@@ -106,7 +113,7 @@ final class AuditCommand implements Callable<Integer> {
         ClusterApi api = new ClusterApi(client);
         builder.home(home.path).installation(api.installation()).store(new ClusterStore(api));
         try (Davit runtime = builder.build()) {
-          return Audit.run(runtime, new ClusterInventory(api, runtime, Clients.namespace(client)));
+          return Audit.run(runtime, new ClusterInventory(api, runtime, namespace));
         }
       }
     }

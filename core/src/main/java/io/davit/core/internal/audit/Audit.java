@@ -16,6 +16,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
@@ -27,6 +28,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * Finds leaked and lost volumes while others are being made and deleted, and changes nothing.
@@ -71,7 +73,7 @@ public final class Audit {
 
   private Result run() {
     Inventory before = records.get();
-    Map<String, Held> held = list(before.places());
+    Map<String, Held> held = list(before.places(), before);
     List<Volume> denied = ask(before.volumes(), held.keySet());
 
     Inventory after = records.get();
@@ -89,7 +91,7 @@ public final class Audit {
         .filter(volume -> staying.contains(volume.handle()))
         .forEach(volume -> report(Verdict.MISSING, volume, "its back end does not have it"));
     Set<String> stillHeld =
-        list(held.values().stream().map(Held::place).distinct().toList()).keySet();
+        list(held.values().stream().map(Held::place).distinct().toList(), before).keySet();
     held.keySet().retainAll(stillHeld);
     held.values().forEach(stray -> reportStray(stray, after));
     return new Result(
@@ -103,21 +105,44 @@ public final class Audit {
   }
 
   /** Returns by handle what the back ends hold; several classes may point at one. */
-  private Map<String, Held> list(List<VolumeSpec> places) {
+  private Map<String, Held> list(List<VolumeSpec> places, Inventory inventory) {
     Map<String, Held> held = new ConcurrentHashMap<>();
     inParallel(
         places,
         place -> {
           String plugin = pluginId(place.provisioner());
+          if (hasSecretPerClaim(place)) {
+            String why = "each claim has a Secret of its own, so there is none to list with";
+            findings.add(new Finding(Verdict.UNCHECKED, plugin, describe(place), "", why));
+            return;
+          }
           try {
             for (ListedVolume volume : runtime.list(place)) {
               held.putIfAbsent(volume.handle(), new Held(plugin, volume, place));
             }
           } catch (StorageException e) {
-            findings.add(new Finding(verdictOf(e), plugin, describe(place), "", e.getMessage()));
+            Verdict verdict = mayBeAnothers(place, inventory) ? Verdict.UNCHECKED : verdictOf(e);
+            findings.add(new Finding(verdict, plugin, describe(place), "", e.getMessage()));
           }
         });
     return held;
+  }
+
+  private static boolean hasSecretPerClaim(VolumeSpec place) {
+    return place.claim().isEmpty()
+        && Stream.of("name", "namespace")
+            .map(part -> "csi.storage.k8s.io/provisioner-secret-" + part)
+            .anyMatch(key -> place.parameters().getOrDefault(key, "").contains("${"));
+  }
+
+  /** A class with a plugin's alias and none of our volumes may be served by another driver. */
+  private boolean mayBeAnothers(VolumeSpec place, Inventory inventory) {
+    return runtime
+            .findPlugin(place.provisioner())
+            .filter(plugin -> plugin.info().aliases().contains(place.provisioner()))
+            .isPresent()
+        && inventory.volumes().stream()
+            .noneMatch(entry -> place.className().equals(Optional.of(entry.className())));
   }
 
   /** Asks about each volume that no list had, and returns those that are said not to exist. */

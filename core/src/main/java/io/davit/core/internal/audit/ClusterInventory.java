@@ -15,6 +15,7 @@ import io.davit.core.internal.claims.VolumeObject;
 import io.davit.core.internal.kubernetes.ClusterApi;
 import io.davit.core.internal.kubernetes.Kind;
 import io.davit.core.internal.kubernetes.Marks;
+import io.davit.core.internal.kubernetes.Meta;
 import io.davit.core.internal.kubernetes.StoredIntent;
 import java.util.List;
 import java.util.Optional;
@@ -24,7 +25,7 @@ import java.util.function.Supplier;
 /**
  * Reads a cluster's records.
  *
- * @param namespace where to look for unfinished work if not all namespaces may be read
+ * @param namespace the controller's, where its unfinished work is; {@code ""} to look in all
  */
 public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
     implements Supplier<Inventory> {
@@ -43,19 +44,12 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
     return Inventory.of(places, unfinished, volumes, ClusterInventory::entry);
   }
 
-  /**
-   * The controller may run in any namespace. A tenant could forge an intent in theirs, so nothing
-   * that one names is ever contacted.
-   */
+  /** A tenant could forge an intent in their namespace, so nothing that one names is contacted. */
   private List<ObjectNode> intents() {
-    try {
-      return StoredIntent.configMaps(api, "");
-    } catch (StorageException e) {
-      if (e.kind() != ErrorKind.DENIED || api.find(Kind.LEASE, namespace, Marks.LEASE).isEmpty()) {
-        throw e;
-      }
-      return StoredIntent.configMaps(api, namespace);
+    if (!namespace.isEmpty() && api.find(Kind.LEASE, namespace, Marks.LEASE).isEmpty()) {
+      throw ErrorKind.NOT_FOUND.error("no controller has run in the namespace %s", namespace);
     }
+    return StoredIntent.configMaps(api, namespace);
   }
 
   private boolean isOurs(JsonNode volume) {
@@ -64,7 +58,7 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
   }
 
   private static Work work(JsonNode configMap) {
-    String name = StoredIntent.volumeName(configMap);
+    String name = "ConfigMap " + Meta.key(configMap);
     try {
       return new Work(name, Optional.of(StoredIntent.read(configMap).spec().provisioner()));
     } catch (StorageException unreadable) {

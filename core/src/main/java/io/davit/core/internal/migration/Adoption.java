@@ -12,7 +12,6 @@ import io.davit.core.internal.claims.PersistentVolumes;
 import io.davit.core.internal.claims.VolumeObject;
 import io.davit.core.internal.kubernetes.Marks;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -21,12 +20,12 @@ import java.util.function.Consumer;
 final class Adoption {
   private final Davit runtime;
   private final RemovedDriver removed;
-  private final Map<String, ClassObject> classes;
+  private final Survey survey;
 
-  Adoption(Davit runtime, RemovedDriver removed, Map<String, ClassObject> classes) {
+  Adoption(Davit runtime, RemovedDriver removed, Survey survey) {
     this.runtime = runtime;
     this.removed = removed;
-    this.classes = classes;
+    this.survey = survey;
   }
 
   /**
@@ -36,7 +35,7 @@ final class Adoption {
    */
   ObjectNode migrated(ObjectNode original, boolean dryRun, Consumer<String> notes) {
     VolumeObject view = new VolumeObject(original);
-    boolean provisioned = view.provisionedBy().equals(Optional.of(removed.provisioner()));
+    boolean provisioned = mayOwn(view, notes);
     Volume source = PersistentVolumes.read(original, runtime);
     if (source.readOnly()) {
       notes.accept(
@@ -61,11 +60,8 @@ final class Adoption {
     }
     if (provisioned) {
       Marks.own(migrated, volume.driver(), runtime.installationId());
-    } else {
-      view.provisionedBy()
-          .ifPresentOrElse(
-              other -> notes.accept(other + " made it and may not understand its new form"),
-              () -> notes.accept("it was made by hand, so Davit will never delete its data"));
+    } else if (view.provisionedBy().equals(Optional.of(removed.provisioner()))) {
+      annotations.remove(VolumeObject.PROVISIONED_BY);
     }
     return migrated;
   }
@@ -84,6 +80,26 @@ final class Adoption {
         .adopt(PersistentVolumes.read(inTree, runtime), Optional.empty(), true);
   }
 
+  private boolean mayOwn(VolumeObject volume, Consumer<String> notes) {
+    List<VolumeObject> twins = survey.twinsOf(volume.json());
+    if (removed.provisioned(volume) && twins.stream().noneMatch(removed::provisioned)) {
+      twins.forEach(
+          twin -> notes.accept("deleting its data would also hit the volume " + twin.name()));
+      return true;
+    }
+    String origin =
+        volume
+            .provisionedBy()
+            .map(
+                maker ->
+                    maker.equals(removed.provisioner())
+                        ? "it is, or may be, a copy of a provisioned volume"
+                        : maker + " made it and may not understand its new form")
+            .orElse("it was made by hand");
+    notes.accept(origin + "; Davit will never delete its data");
+    return false;
+  }
+
   private Volume adopt(
       Volume source, Optional<VolumeSpec> origin, boolean dryRun, Consumer<String> notes) {
     Volume volume = runtime.withNotices(notes).adopt(source, origin, dryRun);
@@ -92,7 +108,7 @@ final class Adoption {
   }
 
   private Optional<VolumeSpec> origin(VolumeObject view, Volume source, Consumer<String> notes) {
-    ClassObject storageClass = classes.get(view.className());
+    ClassObject storageClass = survey.classes.get(view.className());
     if (storageClass == null) {
       notes.accept(
           "its class \"" + view.className() + "\" has gone, so Kubernetes will not let it grow");

@@ -119,9 +119,13 @@ record CutOverCheck(
   }
 
   private InlineVolume replacement(Survey.Inline use) {
-    String claimName = Names.safe(use.name() + "-" + use.volume(), 63);
-    // Hyphens can stand in both parts, so the digest keeps two namespaces' volumes apart.
-    String volumeName = claimName + "-" + Names.digest(use.namespace() + "/" + claimName, 8);
+    String plain = plainName(use);
+    String digest =
+        Names.digest(
+            List.of(use.kind(), use.namespace(), use.name(), use.volume(), use.source()).toString(),
+            8);
+    String volumeName = plain + "-" + digest;
+    String claimName = isTaken(plain, use, volumeName) ? volumeName : plain;
     List<ObjectNode> objects = List.of();
     Optional<String> problem = Optional.empty();
     try {
@@ -139,6 +143,21 @@ record CutOverCheck(
         objects,
         problem,
         options.selects(use.namespace(), "", volumeName));
+  }
+
+  private static String plainName(Survey.Inline use) {
+    return Names.safe(use.name() + "-" + use.volume(), 54);
+  }
+
+  /** Returns whether a claim of this name would give a workload another's data. */
+  private boolean isTaken(String claimName, Survey.Inline use, String volumeName) {
+    ObjectNode claim = survey.claims.get(Meta.key(use.namespace(), claimName));
+    if (claim != null) {
+      return !new ClaimObject(claim).volumeName().equals(Optional.of(volumeName));
+    }
+    return survey.inline.stream()
+        .filter(other -> other.namespace().equals(use.namespace()) && !other.equals(use))
+        .anyMatch(other -> plainName(other).equals(claimName));
   }
 
   /** Both name the other and no class, so neither can bind elsewhere or be provisioned. */

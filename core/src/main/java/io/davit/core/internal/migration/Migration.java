@@ -89,7 +89,7 @@ public final class Migration {
               "%s", Spelling.unknown(removed.field() + " volume", name, List.copyOf(subjects)));
         }
       }
-      adoption = new Adoption(runtime, removed, survey.classes);
+      adoption = new Adoption(runtime, removed, survey);
       volumes = new Planner(api, journal, survey, adoption, plugin, options).plan(goal);
     }
 

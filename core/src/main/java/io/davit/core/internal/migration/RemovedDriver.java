@@ -1,6 +1,8 @@
 package io.davit.core.internal.migration;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.core.internal.claims.VolumeObject;
+import java.util.Optional;
 
 /**
  * What Kubernetes' API says of an in-tree driver that it has dropped. How its volumes work is the
@@ -17,5 +19,16 @@ public record RemovedDriver(String field, String provisioner, int removedIn, Str
   /** Returns whether a PersistentVolume has this driver's source. */
   boolean serves(JsonNode volume) {
     return volume.path("spec").hasNonNull(field);
+  }
+
+  /** Returns which data an in-tree volume's source names. */
+  String dataOf(JsonNode volume) {
+    return volume.path("spec").path(field).path("path").asText("");
+  }
+
+  /** Returns whether its provisioner wrote a volume. A copy keeps the mark, but not the name. */
+  boolean provisioned(VolumeObject volume) {
+    return volume.provisionedBy().equals(Optional.of(provisioner))
+        && volume.name().matches("pvc-\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
   }
 }

@@ -6,6 +6,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.internal.claims.ClassObject;
 import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.claims.VolumeObject;
 import io.davit.core.internal.kubernetes.Kind;
 import io.davit.core.internal.kubernetes.Meta;
 import java.time.Instant;
@@ -54,12 +55,14 @@ final class Survey {
   private final RemovedDriver removed;
   private final Map<String, List<Pod>> podsByClaim = new HashMap<>();
   private final Map<String, List<String>> driversByNode = new HashMap<>();
+  private final Map<String, List<VolumeObject>> volumesByData = new HashMap<>();
   private final Set<String> upgradedNodes = new HashSet<>();
 
   Survey(MigrationApi api, Journal journal, RemovedDriver removed) {
     this.removed = removed;
     saved = journal.entries();
     api.list(Kind.VOLUME, "", "").forEach(volume -> volumes.put(Meta.name(volume), volume));
+    volumes.forEach(this::addByData);
     api.list(Kind.CLAIM, "", "").forEach(claim -> claims.put(Meta.key(claim), claim));
     api.list(Kind.CLASS, "", "").forEach(one -> classes.put(Meta.name(one), new ClassObject(one)));
     visit(api, Kind.CSI_DRIVER, driver -> drivers.put(Meta.name(driver), driver));
@@ -98,6 +101,13 @@ final class Survey {
   boolean isInterrupted(String name) {
     return entry(name).flatMap(SavedVolume::outgoing).isPresent()
         || (volumes.containsKey(name) && SwapMarks.isSuspended(latest(name)));
+  }
+
+  /** Returns the other volumes that name the same data as an in-tree one, in their in-tree form. */
+  List<VolumeObject> twinsOf(JsonNode volume) {
+    return volumesByData.getOrDefault(removed.dataOf(volume), List.of()).stream()
+        .filter(other -> !other.name().equals(Meta.name(volume)))
+        .toList();
   }
 
   Optional<ObjectNode> claimOf(JsonNode volume) {
@@ -146,6 +156,17 @@ final class Survey {
 
   static Instant created(JsonNode object) {
     return time(object.at("/metadata/creationTimestamp")).orElse(Instant.EPOCH);
+  }
+
+  private void addByData(String name, ObjectNode volume) {
+    Optional.of(volume)
+        .filter(removed::serves)
+        .or(() -> entry(name).map(SavedVolume::original))
+        .ifPresent(
+            inTree ->
+                volumesByData
+                    .computeIfAbsent(removed.dataOf(inTree), data -> new ArrayList<>())
+                    .add(new VolumeObject(inTree)));
   }
 
   private void addNode(JsonNode node) {

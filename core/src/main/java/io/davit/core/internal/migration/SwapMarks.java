@@ -3,13 +3,14 @@ package io.davit.core.internal.migration;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.kubernetes.Marks;
 import io.davit.core.internal.kubernetes.Meta;
 import java.util.List;
 
 /** The annotations that a migration leaves on objects. They are a stored format. */
 final class SwapMarks {
   /** On a volume while it is being swapped: the reclaim policy to give back. */
-  static final String SUSPENDED_POLICY = "davit.io/migration-policy";
+  static final String SUSPENDED_POLICY = Marks.SWAPPING;
 
   /** On a volume while it is being swapped: the UID of the object that it stands in for. */
   static final String REPLACES = "davit.io/migration-replaces";

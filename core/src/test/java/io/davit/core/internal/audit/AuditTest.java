@@ -241,6 +241,23 @@ class AuditTest {
   }
 
   @Test
+  void aClassThatNobodyCouldListIsNoProblem() {
+    places.add(
+        VolumeSpec.builder("a", "example/shelf")
+            .className("anothers")
+            .parameter("server", "far")
+            .build());
+    places.add(
+        place("far").toBuilder()
+            .parameter("csi.storage.k8s.io/provisioner-secret-name", "${pvc.name}")
+            .build());
+    assertThat(lines(audit())).containsExactly("unchecked class anothers", "unchecked class far");
+
+    volumes.add(new Entry(entry("ours", "far", false).volume(), "anothers", false, true));
+    assertThat(lines(audit())).contains("unreachable class anothers");
+  }
+
+  @Test
   void whatCannotBeAskedAboutFromHereIsUnchecked() {
     volumes.add(entry("hand-made", "none", false));
     Volume.Builder local = Volume.builder("local.davit.io").name("on-a-node").handle("v1:abc");

@@ -72,7 +72,7 @@ class CutOverTest extends StrandedCluster {
     addPod("b", "bare", EARLIER, USES_CLAIM);
     addPod("ended", "retired", EARLIER, USES_CLAIM).putObject("status").put("phase", "Succeeded");
 
-    assertThat(cutOver().nodesLackingDriver()).isEqualTo(Map.of("bare", List.of("pv-data")));
+    assertThat(cutOver().nodesLackingDriver()).isEqualTo(Map.of("bare", List.of(VOLUME)));
     assertThat(only(apply()).reasons())
         .singleElement()
         .asString()
@@ -101,7 +101,7 @@ class CutOverTest extends StrandedCluster {
         .containsExactly("in-tree volumes: 1", "classes to replace: 1", "in-tree mounts: 1");
 
     CutOver after = apply().cutOver().orElseThrow();
-    assertThat(after.mounts()).containsExactly(new InTreeMount("shop/web-1", "old", "pv-data"));
+    assertThat(after.mounts()).containsExactly(new InTreeMount("shop/web-1", "old", VOLUME));
 
     cluster.workloads.clear();
     addPod("web-2", "old", LATER, USES_CLAIM);
@@ -169,6 +169,22 @@ class CutOverTest extends StrandedCluster {
   }
 
   @Test
+  void aReplacementNeverTakesTheNameOfAnotherOrOfAnExistingClaim() {
+    add(Workload.DEPLOYMENT, templated("app", inline("files", "servers")));
+    add(Workload.STATEFUL_SET, templated("app", inline("other", "servers")));
+    add(Workload.DAEMON_SET, templated("logs", inline("third", "servers")));
+    cluster.add(Kind.CLAIM, claim("logs-db"));
+
+    List<InlineVolume> inline = cutOver().inlineVolumes();
+
+    assertThat(inline).extracting(InlineVolume::volumeName).hasSize(3).doesNotHaveDuplicates();
+    assertThat(inline)
+        .extracting(InlineVolume::claimName)
+        .doesNotHaveDuplicates()
+        .doesNotContain("logs-db");
+  }
+
+  @Test
   void aClassIsReplacedUnderItsNameWithItsDefaultMarkAndWithoutItsKey() {
     cluster.edit(
         Kind.CLASS,
@@ -209,6 +225,6 @@ class CutOverTest extends StrandedCluster {
     cluster.add(Kind.CLAIM, claim("data"));
 
     assertThat(String.join("\n", cutOver().warnings()))
-        .contains("no CSIDriver share.davit.io", "shop/data has lost its volume pv-data");
+        .contains("no CSIDriver share.davit.io", "shop/data has lost its volume " + VOLUME);
   }
 }

@@ -13,6 +13,7 @@ import io.davit.core.internal.kubernetes.Kind;
 import io.davit.core.internal.kubernetes.Marks;
 import io.davit.core.internal.kubernetes.Meta;
 import io.davit.core.internal.migration.VolumePlan.Status;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
@@ -23,13 +24,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** What a volume becomes, which volumes are left alone, and what a rollback restores. */
 class PlanTest extends StrandedCluster {
   private void assertSkipped(Supplier<Report> run, String... reason) {
-    ObjectNode before = cluster.get(Kind.VOLUME, "pv-data");
+    ObjectNode before = cluster.get(Kind.VOLUME, VOLUME);
     Set<String> entries = cluster.keys(Kind.CONFIG_MAP);
     Report report = run.get();
     assertThat(report.isComplete()).isFalse();
     assertThat(only(report).status()).isEqualTo(Status.SKIPPED);
     assertThat(String.join("\n", only(report).reasons())).contains(reason);
-    assertThat(cluster.get(Kind.VOLUME, "pv-data")).isEqualTo(before);
+    assertThat(cluster.get(Kind.VOLUME, VOLUME)).isEqualTo(before);
     assertThat(cluster.keys(Kind.CONFIG_MAP)).isEqualTo(entries);
   }
 
@@ -54,9 +55,10 @@ class PlanTest extends StrandedCluster {
         "csi",
         json(
             """
-            {'driver': 'share.davit.io', 'volumeHandle': 'v1:pv-data',
+            {'driver': 'share.davit.io', 'volumeHandle': 'v1:%s',
              'volumeAttributes': {'path': 'vol_data', 'resturl': 'http://heketi.test'}}
-            """));
+            """,
+            VOLUME));
     assertThat(volume("data").spec()).isEqualTo(expected);
     assertThat(volume("data").annotations())
         .isEqualTo(
@@ -91,6 +93,36 @@ class PlanTest extends StrandedCluster {
   }
 
   @Test
+  void aRenamedCopyDoesNotBecomeOwnedAndItsOriginalIsToldOfIt() {
+    addBound("data");
+    ObjectNode copy = provisioned("data");
+    copy.withObject("/metadata").put("name", VOLUME + "-shared");
+    copy.withObject("/spec").remove("claimRef");
+    cluster.add(Kind.VOLUME, copy);
+
+    List<VolumePlan> results = apply().with(Status.MIGRATED);
+
+    assertThat(results.get(0).notes()).singleElement().asString().endsWith(VOLUME + "-shared");
+    assertThat(results.get(1).notes()).anyMatch(note -> note.contains("a copy"));
+    assertThat(Marks.isOwned(volume("data").json(), installationId())).isTrue();
+    assertThat(new VolumeObject(cluster.get(Kind.VOLUME, VOLUME + "-shared")).annotations())
+        .doesNotContainKeys(Marks.OWNER, Marks.PROVISIONED_BY);
+  }
+
+  @Test
+  void ofTwoProvisionedVolumesOnTheSameDataNeitherIsOwned() {
+    addBound("data");
+    addBound("twin", pv -> pv.withObject("/spec/glusterfs").put("path", "vol_data"));
+    options = new MigrationOptions(Set.of(), Set.of(), Set.of(VOLUME), false, false, false);
+    apply();
+    options = MigrationOptions.DEFAULTS;
+    apply();
+
+    assertThat(List.of(volume("data"), volume("twin")))
+        .allMatch(one -> SwapMarks.isMigrated(one.json()) && one.annotation(Marks.OWNER).isEmpty());
+  }
+
+  @Test
   void oldSpellingsKeepTheirEffectThereAndBack() {
     addBound(
         "data",
@@ -99,7 +131,7 @@ class PlanTest extends StrandedCluster {
           SwapMarks.annotations(pv)
               .put(PersistentVolumes.MOUNT_OPTIONS_ANNOTATION, "acl,log-level=INFO");
         });
-    ObjectNode before = Manifests.creatable(cluster.get(Kind.VOLUME, "pv-data"));
+    ObjectNode before = Manifests.creatable(cluster.get(Kind.VOLUME, VOLUME));
 
     assertThat(only(apply()).notes()).anyMatch(note -> note.contains("readOnly"));
     assertThat(Json.texts(volume("data").spec().path("mountOptions")))
@@ -107,7 +139,7 @@ class PlanTest extends StrandedCluster {
     assertThat(volume("data").spec().at("/csi/readOnly").asBoolean()).isFalse();
 
     rollBack();
-    assertThat(Manifests.creatable(cluster.get(Kind.VOLUME, "pv-data"))).isEqualTo(before);
+    assertThat(Manifests.creatable(cluster.get(Kind.VOLUME, VOLUME))).isEqualTo(before);
   }
 
   @ParameterizedTest
@@ -229,7 +261,7 @@ class PlanTest extends StrandedCluster {
     options = new MigrationOptions(Set.of(), Set.of(), Set.of(), false, true, false);
     assertThat(only(apply()).status()).isEqualTo(Status.MIGRATED);
 
-    assertThat(Manifests.forGit(cluster.get(Kind.VOLUME, "pv-data"))).isEqualTo(forGit);
+    assertThat(Manifests.forGit(cluster.get(Kind.VOLUME, VOLUME))).isEqualTo(forGit);
     assertThat(only(plan()).replacement()).contains(forGit);
   }
 
@@ -241,14 +273,14 @@ class PlanTest extends StrandedCluster {
 
     options = new MigrationOptions(Set.of("other"), any, any, false, false, false);
     assertThat(plan().volumes()).isEmpty();
-    options = new MigrationOptions(any, any, Set.of("pv-data"), false, false, false);
-    assertThat(only(plan()).name()).isEqualTo("pv-data");
-    options = new MigrationOptions(any, any, Set.of("pv-dta"), false, false, false);
-    assertThatThrownBy(this::plan).hasMessageContaining("did you mean \"pv-data\"");
+    options = new MigrationOptions(any, any, Set.of(VOLUME), false, false, false);
+    assertThat(only(plan()).name()).isEqualTo(VOLUME);
+    options = new MigrationOptions(any, any, Set.of(VOLUME + "0"), false, false, false);
+    assertThatThrownBy(this::plan).hasMessageContaining("did you mean \"" + VOLUME);
     options = new MigrationOptions(Set.of("shop"), Set.of("slow"), any, false, false, false);
     Report report = apply();
 
-    assertThat(only(report).name()).isEqualTo("pv-logs");
+    assertThat(only(report).name()).isEqualTo(volumeName("logs"));
     assertThat(volume("data").spec().has("glusterfs")).isTrue();
     assertThat(report.cutOver().orElseThrow().blockers()).contains("in-tree volumes: 1");
   }
@@ -259,10 +291,10 @@ class PlanTest extends StrandedCluster {
     addBound("logs");
     apply();
     cluster.remove(Kind.CLAIM, "shop/logs");
-    cluster.add(Kind.CLAIM, claim("next").set("spec", json("{'volumeName': 'pv-data'}")));
+    cluster.add(Kind.CLAIM, claim("next").set("spec", json("{'volumeName': '%s'}", VOLUME)));
     cluster.edit(
         Kind.VOLUME,
-        "pv-data",
+        VOLUME,
         pv -> {
           pv.withObject("/spec/capacity").put("storage", "9Gi");
           pv.withObject("/spec/claimRef").put("name", "next").put("uid", "claim-next");
@@ -275,7 +307,7 @@ class PlanTest extends StrandedCluster {
         .extracting(VolumePlan::status)
         .containsExactly(Status.RESTORED, Status.DELETED);
     assertThat(report.isComplete()).isTrue();
-    assertThat(cluster.keys(Kind.VOLUME)).containsExactly("pv-data");
+    assertThat(cluster.keys(Kind.VOLUME)).containsExactly(VOLUME);
     VolumeObject restored = volume("data");
     assertThat(restored.capacityBytes()).isEqualTo(9 * Sizes.GIB);
     assertThat(restored.claimUid()).isEqualTo("claim-next");
@@ -300,7 +332,7 @@ class PlanTest extends StrandedCluster {
   void anEntryInATenantsNamespaceIsIgnored() {
     addBound("data");
     apply();
-    ObjectNode entry = cluster.get(Kind.CONFIG_MAP, OWN + "/davit-migration-pv-data");
+    ObjectNode entry = cluster.get(Kind.CONFIG_MAP, OWN + "/davit-migration-" + VOLUME);
     cluster.remove(Kind.CONFIG_MAP, Meta.key(entry));
     entry.withObject("/metadata").put("namespace", "shop");
     cluster.add(Kind.CONFIG_MAP, entry);
@@ -314,9 +346,10 @@ class PlanTest extends StrandedCluster {
     apply();
     cluster.edit(
         Kind.CONFIG_MAP,
-        OWN + "/davit-migration-pv-data",
+        OWN + "/davit-migration-" + VOLUME,
         entry -> entry.withObject("/metadata/labels").put("davit.io/migration", "v2"));
 
-    assertThatThrownBy(this::rollBack).hasMessageContaining("davit-system/davit-migration-pv-data");
+    assertThatThrownBy(this::rollBack)
+        .hasMessageContaining("davit-system/davit-migration-" + VOLUME);
   }
 }

@@ -1,5 +1,6 @@
 package io.davit.core.internal.migration;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -23,6 +24,7 @@ import io.davit.core.internal.kubernetes.Kind;
 import java.net.URL;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -36,6 +38,7 @@ abstract class StrandedCluster {
   static final String OWN = "davit-system";
   static final String DRIVER = "share.davit.io";
   static final String IN_TREE = "kubernetes.io/glusterfs";
+  static final String VOLUME = volumeName("data");
   static final String CLAIM = "shop/data";
 
   private static Davit shared;
@@ -113,6 +116,13 @@ abstract class StrandedCluster {
     cluster.add(Kind.CSI_DRIVER, Kind.CSI_DRIVER.object("", DRIVER));
   }
 
+  /** Returns a name such as the provisioner gives, which sorts as the claims' names do. */
+  static String volumeName(String claim) {
+    return "pvc-"
+        + HexFormat.of().formatHex(claim.getBytes(UTF_8), 0, 4)
+        + "-0000-4000-8000-000000000000";
+  }
+
   static String installationId() {
     return shared.installationId();
   }
@@ -126,7 +136,7 @@ abstract class StrandedCluster {
     return json(
         """
         {'apiVersion': 'v1', 'kind': 'PersistentVolume',
-         'metadata': {'name': 'pv-%1$s', 'labels': {'tier': 'gold'},
+         'metadata': {'name': '%2$s', 'labels': {'tier': 'gold'},
            'finalizers': ['backup.example/hold'],
            'annotations': {'pv.kubernetes.io/provisioned-by': 'kubernetes.io/glusterfs',
              'pv.beta.kubernetes.io/gid': '2000', 'gluster.kubernetes.io/heketi-volume-id': 'abc'}},
@@ -136,16 +146,16 @@ abstract class StrandedCluster {
            'mountOptions': ['log-level=WARNING'], 'persistentVolumeReclaimPolicy': 'Delete',
            'storageClassName': 'fast', 'volumeMode': 'Filesystem'}}
         """,
-        name);
+        name, volumeName(name));
   }
 
   static ObjectNode claim(String name) {
     return json(
         """
         {'metadata': {'namespace': 'shop', 'name': '%1$s', 'uid': 'claim-%1$s'},
-         'spec': {'volumeName': 'pv-%1$s'}}
+         'spec': {'volumeName': '%2$s'}}
         """,
-        name);
+        name, volumeName(name));
   }
 
   void addBound(String name) {
@@ -186,7 +196,7 @@ abstract class StrandedCluster {
   }
 
   VolumeObject volume(String name) {
-    return new VolumeObject(cluster.get(Kind.VOLUME, "pv-" + name));
+    return new VolumeObject(cluster.get(Kind.VOLUME, volumeName(name)));
   }
 
   String claimPhase() {

@@ -23,8 +23,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** Stops or disturbs a run after each of its writes in turn. */
 class SwapTest extends StrandedCluster {
-  private static final String VOLUME = "pv-data";
-
   /** How a volume stands before the migration. */
   enum Start {
     BOUND,
@@ -234,11 +232,11 @@ class SwapTest extends StrandedCluster {
     for (Report report : List.of(apply(), rollBack())) {
       assertThat(only(report).status()).isEqualTo(Status.SKIPPED);
       assertThat(only(report).reasons().get(0))
-          .contains("someone else has recreated it", "davit-system/davit-migration-pv-data");
+          .contains("someone else has recreated it", "davit-system/davit-migration-" + VOLUME);
     }
     assertThat(cluster.writes).isEqualTo(before);
 
-    cluster.remove(Kind.CONFIG_MAP, "davit-system/davit-migration-pv-data");
+    cluster.remove(Kind.CONFIG_MAP, "davit-system/davit-migration-" + VOLUME);
     assertThat(only(apply()).status()).isEqualTo(Status.MIGRATED);
   }
 
@@ -281,7 +279,7 @@ class SwapTest extends StrandedCluster {
     assertThat(report.volumes().get(0).reasons().get(0))
         .contains("is the controller manager running?");
     assertThat(volume("data").reclaimPolicy()).isEqualTo("Retain");
-    assertThat(cluster.writes).noneMatch(write -> write.contains("logs"));
+    assertThat(cluster.writes).noneMatch(write -> write.contains(volumeName("logs")));
 
     cluster.managerRuns = true;
     cluster.edit(Kind.CLAIM, CLAIM, unchanged -> {});
@@ -312,8 +310,8 @@ class SwapTest extends StrandedCluster {
     apply();
 
     assertThat(cluster.writes)
-        .startsWith("create Namespace davit-system", "create ConfigMap davit-migration-pv-data");
-    JsonNode entry = cluster.get(Kind.CONFIG_MAP, "davit-system/davit-migration-pv-data");
+        .startsWith("create Namespace davit-system", "create ConfigMap davit-migration-" + VOLUME);
+    JsonNode entry = cluster.get(Kind.CONFIG_MAP, "davit-system/davit-migration-" + VOLUME);
     assertThat(Json.parse(entry.at("/data/original.json").asText())).isEqualTo(original);
   }
 }
