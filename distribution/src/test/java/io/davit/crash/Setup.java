@@ -1,0 +1,79 @@
+package io.davit.crash;
+
+import static io.davit.crash.Step.ATTACH;
+import static io.davit.crash.Step.DELETE;
+import static io.davit.crash.Step.DETACH;
+import static io.davit.crash.Step.EXPAND;
+import static io.davit.crash.Step.EXPAND_UNMOUNTED;
+import static io.davit.crash.Step.FENCE;
+import static io.davit.crash.Step.MOUNT;
+import static io.davit.crash.Step.MOUNT_GROWN;
+import static io.davit.crash.Step.PROVISION;
+import static io.davit.crash.Step.UNMOUNT;
+
+import io.davit.standin.azure.AzureStandIn;
+import io.davit.standin.iscsi.IscsiStandIn;
+import io.davit.testkit.FakeNode;
+import java.nio.file.Path;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/**
+ * A plugin in one of its modes.
+ *
+ * @param backEnd makes a new one for a home
+ * @param steps those that do something in this mode
+ */
+record Setup(String name, Function<Path, BackEnd> backEnd, Set<Step> steps) {
+  static List<Setup> all() {
+    Set<Step> files = EnumSet.of(PROVISION, MOUNT, EXPAND, UNMOUNT, DELETE);
+    return List.of(
+        new Setup("local directory", home -> local(home, Map.of()), files),
+        new Setup(
+            "local image",
+            home -> local(home, Map.of("fsType", "ext4")),
+            EnumSet.complementOf(EnumSet.of(ATTACH, DETACH, FENCE))),
+        new Setup("glusterfs with Heketi", home -> new HeketiBackEnd(), files),
+        new Setup("glusterfs directory", home -> new GlusterDirectoryBackEnd(), files),
+        new Setup(
+            "iscsi on tgt",
+            home -> new IscsiBackEnd("tgt", IscsiStandIn.PORTAL),
+            // tgt cannot grow a LUN that is in use.
+            EnumSet.complementOf(EnumSet.of(EXPAND, MOUNT_GROWN))),
+        new Setup(
+            "iscsi on LIO with multipath",
+            home -> new IscsiBackEnd("lio", IscsiStandIn.PORTAL, IscsiStandIn.SECOND_PORTAL),
+            EnumSet.complementOf(EnumSet.of(EXPAND_UNMOUNTED, MOUNT_GROWN))),
+        new Setup(
+            "azurefile by Resource Manager",
+            home -> new AzureBackEnd(AzureStandIn.Way.RESOURCE_MANAGER),
+            files),
+        new Setup(
+            "azurefile by account key",
+            home -> new AzureBackEnd(AzureStandIn.Way.ACCOUNT_KEY),
+            files));
+  }
+
+  /** Returns the modes whose names match the property {@code crash.only}; by default all. */
+  static Stream<Setup> chosen() {
+    return all().stream().filter(setup -> matchesChoice("crash.only", setup.name));
+  }
+
+  static boolean matchesChoice(String property, String name) {
+    return Pattern.compile(System.getProperty(property, "")).matcher(name).find();
+  }
+
+  private static BackEnd local(Path home, Map<String, String> parameters) {
+    return new LocalBackEnd(home, parameters, new FakeNode());
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

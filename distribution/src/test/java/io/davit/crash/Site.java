@@ -1,0 +1,217 @@
+package io.davit.crash;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
+import io.davit.core.Davit;
+import io.davit.core.DavitBuilder;
+import io.davit.core.MountOptions;
+import io.davit.core.NodeId;
+import io.davit.core.claims.Claims;
+import io.davit.core.claims.ClaimsListener;
+import io.davit.core.claims.Manifests;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** One home with one claim on one back end, and the runtime that serves it for now. */
+final class Site implements AutoCloseable {
+  static final ObjectRef CLAIM = ObjectRef.of("team", "data");
+  private static final NodeId OTHER_NODE = NodeId.of("two", "iqn.2026-01.test.node:two");
+
+  final Path folder;
+  final Path home;
+  final Path target;
+  final BackEnd backEnd;
+
+  /** What the user has been told: progress, notices and errors. */
+  final List<String> told = new CopyOnWriteArrayList<>();
+
+  /** What the stand-ins have refused as dangerous, which the runtime would turn into an error. */
+  private final List<AssertionError> objections = new CopyOnWriteArrayList<>();
+
+  private final Interference switchboard = new Switchboard();
+  private final Witness witness;
+  private volatile Interference interference = Interference.NONE;
+  private Claims claims;
+  private CatalogTap catalog;
+
+  /** Someone who watches a site through all its runtimes. */
+  interface Witness {
+    Witness NOBODY = new Witness() {};
+
+    default DavitBuilder equip(DavitBuilder builder) {
+      return builder;
+    }
+
+    /** Is called after each step, however that has ended. */
+    default void look(Site site) {}
+  }
+
+  Site(Path parent, Setup setup, Witness witness) {
+    this.witness = witness;
+    try {
+      folder = Files.createTempDirectory(parent, "site").toRealPath();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    home = folder.resolve("home");
+    target = folder.resolve("target");
+    backEnd = setup.backEnd().apply(home);
+    backEnd.onStep(switchboard::partway);
+    claims = openRuntime();
+    claims.apply(Manifests.parse(backEnd.manifests()));
+    catalog = CatalogTap.install(claims, switchboard);
+  }
+
+  Claims claims() {
+    return claims;
+  }
+
+  List<String> catalogRows() {
+    return catalog.rows();
+  }
+
+  List<AssertionError> objections() {
+    return objections;
+  }
+
+  long sizeAfter(Step step) {
+    return backEnd.unitBytes() * (step.leavesGrown() ? 3 : 2);
+  }
+
+  void perform(Step step) {
+    attempt(step, Interference.NONE)
+        .ifPresent(
+            error -> {
+              throw error;
+            });
+  }
+
+  /** Tries a step, and returns how it failed. */
+  Optional<StorageException> attempt(Step step, Interference disturbance) {
+    Optional<StorageException> failure = Optional.empty();
+    interference = disturbance;
+    try {
+      call(step);
+    } catch (StorageException e) {
+      failure = Optional.of(e);
+      StringWriter trace = new StringWriter();
+      e.printStackTrace(new PrintWriter(trace));
+      told.add(trace + e.detail().orElse(""));
+    } finally {
+      interference = Interference.NONE;
+    }
+    witness.look(this);
+    return failure;
+  }
+
+  /** Tries a step in a process that is killed, and starts another. Returns false if it survived. */
+  boolean kill(Step step, int point) {
+    Kill kill = new Kill(folder, point);
+    interference = kill;
+    Throwable end = catchThrowable(() -> call(step));
+    claims.close();
+    interference = Interference.NONE;
+    kill.disk().ifPresentOrElse(DiskImage::restore, () -> assertThat(end).isNull());
+    start();
+    return kill.disk().isPresent();
+  }
+
+  void restart() {
+    claims.close();
+    start();
+  }
+
+  @Override
+  public void close() {
+    try (backEnd) {
+      claims.close();
+    }
+    DiskImage.erase(folder);
+  }
+
+  private void start() {
+    claims = openRuntime();
+    catalog = CatalogTap.install(claims, switchboard);
+  }
+
+  private void call(Step step) {
+    Davit runtime = claims.runtime();
+    switch (step) {
+      case PROVISION -> provision();
+      case ATTACH -> runtime.attach(claims.volume(CLAIM), OTHER_NODE, false);
+      case DETACH -> runtime.detach(claims.volume(CLAIM), OTHER_NODE);
+      case FENCE -> runtime.fence(claims.volume(CLAIM), OTHER_NODE);
+      case MOUNT, MOUNT_GROWN -> claims.mount(CLAIM, target, MountOptions.defaults());
+      case EXPAND, EXPAND_UNMOUNTED -> claims.expand(CLAIM, sizeAfter(step));
+      case UNMOUNT -> runtime.unmount(target);
+      case DELETE -> claims.deleteClaim(CLAIM);
+    }
+  }
+
+  private void provision() {
+    String claim =
+        """
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {namespace: %s, name: %s}
+        spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: "%d"}}}
+        """
+            .formatted(CLAIM.namespace(), CLAIM.name(), BackEnd.CLASS, sizeAfter(Step.PROVISION));
+    Optional<StorageException> problem = claims.apply(Manifests.parse(claim)).get(0).problem();
+    if (problem.isPresent()) {
+      throw problem.get();
+    }
+  }
+
+  private Claims openRuntime() {
+    DavitBuilder builder =
+        Davit.builder().home(home).localPlugin(false).timeout(Duration.ofMinutes(1));
+    return Claims.open(
+        witness.equip(ServiceTaps.install(builder, backEnd, switchboard)),
+        new ClaimsListener() {
+          @Override
+          public void changed(String line) {
+            told.add(line);
+          }
+
+          @Override
+          public void notice(String line) {
+            told.add(line);
+          }
+        });
+  }
+
+  /** Connects the taps, which last as long as a runtime, to the interference of the moment. */
+  private final class Switchboard implements Interference {
+    @Override
+    public <T> T around(Effect<T> effect) {
+      try {
+        return interference.around(effect);
+      } catch (AssertionError e) {
+        objections.add(e);
+        throw e;
+      }
+    }
+
+    @Override
+    public void reading(String label) {
+      interference.reading(label);
+    }
+
+    @Override
+    public void partway(String label) {
+      interference.partway(label);
+    }
+  }
+}
