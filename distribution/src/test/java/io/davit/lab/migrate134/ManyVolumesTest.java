@@ -35,6 +35,12 @@ class ManyVolumesTest {
       }
       assertThat(heketi.count("(DELETE|POST) .*")).isZero();
       Stranded.API.delete(Kind.CLASS, "", "many");
+      // Every later plan would read them.
+      Cluster.CLIENT
+          .configMaps()
+          .inNamespace(Stranded.OWN)
+          .withLabel("davit.io/migration")
+          .delete();
     }
   }
 

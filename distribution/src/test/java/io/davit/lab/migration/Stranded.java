@@ -101,7 +101,11 @@ public final class Stranded {
     for (int i = 0; i < count; i++) {
       String id = UUID.randomUUID().toString();
       Pair pair =
-          new Pair(className, stem + i, "pvc-" + id, heketi.addVolume("vol_" + stem + i, 1));
+          new Pair(
+              className,
+              stem + i,
+              "pvc-" + id,
+              heketi.addVolume("vol_" + className + "_" + stem + i, 1));
       create(pair, "glusterfs-dynamic-" + id, 2000 + i);
       pairs.add(pair);
     }
