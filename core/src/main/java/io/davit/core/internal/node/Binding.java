@@ -31,7 +31,7 @@ final class Binding {
   static boolean isBound(NodeRecord record, Path target, List<MountEntry> table) {
     return record.linkedDirectory.isPresent()
         ? MountPoints.linkTarget(target).equals(record.linkedDirectory)
-        : MountPoints.at(table, target).isPresent();
+        : MountPoints.at(table, target).isPresent() && !record.isTakenOver(target, table);
   }
 
   /** Does work on a target, which no other volume's call may touch meanwhile. */
@@ -68,6 +68,7 @@ final class Binding {
       }
       if (isCurrent(record, target, readOnly, table)) {
         if (record.bound.put(target, readOnly) == null) {
+          record.willShow(target, table);
           records.claim(target, record);
           records.save(record);
         }
@@ -101,6 +102,7 @@ final class Binding {
     }
     records.claim(target, record);
     record.bound.put(target, readOnly);
+    record.willShow(target, table);
     records.save(record);
     try {
       connect(record, target, readOnly);
@@ -117,6 +119,9 @@ final class Binding {
 
   /** Unmounts and removes a target of this volume. */
   void disconnect(NodeRecord record, Path target) {
+    if (record.isTakenOver(target, host.mounts().table())) {
+      return;
+    }
     if (record.linkedDirectory.isPresent()
         && MountPoints.linkTarget(target).equals(record.linkedDirectory)) {
       PrivateFiles.delete(target);
@@ -139,6 +144,7 @@ final class Binding {
 
   void forget(NodeRecord record, Path target) {
     record.bound.remove(target);
+    record.shown.remove(target);
     records.unclaim(target, record);
     try {
       records.save(record);
@@ -157,9 +163,16 @@ final class Binding {
         (target, readOnly) -> {
           if (isBound(record, target, table) && !isCurrent(record, target, readOnly, table)) {
             unmount(target, record.device.isEmpty());
-            connect(record, target, readOnly);
+            reconnect(record, target);
           }
         });
+  }
+
+  /** Binds a target that is on record, and holds nothing now, to the present staged mount. */
+  void reconnect(NodeRecord record, Path target) {
+    record.willShow(target, host.mounts().table());
+    records.save(record);
+    connect(record, target, record.isReadOnly(target));
   }
 
   void bind(Path source, Path target, List<String> options) {
@@ -185,7 +198,7 @@ final class Binding {
     }
   }
 
-  void connect(NodeRecord record, Path target, boolean readOnly) {
+  private void connect(NodeRecord record, Path target, boolean readOnly) {
     if (record.linkedDirectory.isPresent()) {
       MountPoints.link(target, record.linkedDirectory.get());
       return;

@@ -35,6 +35,7 @@ final class FileSystems {
   private static final Duration LONG_JOB = Duration.ofHours(6);
   private static final int BLKID_NOTHING_FOUND = 2;
   private static final int FSCK_ERRORS_LEFT = 4;
+  private static final int XFS_IN_PROGRESS_OFFSET = 126;
   private static final String BEGUN = "formatting";
   private static final String SEEN = "formatted";
 
@@ -117,10 +118,20 @@ final class FileSystems {
       throw ErrorKind.INVALID.error(
           "%s holds %s, not %s; it was left as it is", device, found.get(), type);
     }
+    boolean halfMade = found.isPresent() && history.equals(BEGUN) && isUnfinishedXfs(type, device);
+    if (halfMade) {
+      refuseIfReadOnly(record, device);
+      run("mkfs.xfs", "-q", "-f", device.toString()).orThrow();
+    }
     if (!history.equals(SEEN)) {
       PrivateFiles.write(marker, SEEN.getBytes(UTF_8));
     }
-    return found.isEmpty();
+    return found.isEmpty() || halfMade;
+  }
+
+  /** mkfs.xfs writes its signature early, with a flag that it clears last and no kernel mounts. */
+  private boolean isUnfinishedXfs(String type, Path device) {
+    return type.equals("xfs") && !isZero(device, XFS_IN_PROGRESS_OFFSET, 1);
   }
 
   private void refuseUnlessBlank(NodeRecord record, Path device, String history, Path marker) {
@@ -134,6 +145,10 @@ final class FileSystems {
       throw ErrorKind.INVALID.error(
           "%s holds data of an unknown kind; it was left as it is", device);
     }
+    refuseIfReadOnly(record, device);
+  }
+
+  private static void refuseIfReadOnly(NodeRecord record, Path device) {
     if (record.stagedReadOnly) {
       throw ErrorKind.INVALID.error("%s is blank, and a read-only mount never formats", device);
     }
@@ -165,23 +180,21 @@ final class FileSystems {
       throw ErrorKind.UNAVAILABLE.error("%s has the size 0, so it cannot be read", device);
     }
     long span = Math.min(size, Sizes.MIB);
-    for (long offset : new long[] {0, size - span}) {
-      CommandResult result =
-          commands.run(
-              Command.of(
-                  "cmp",
-                  "-n",
-                  Long.toString(span),
-                  device.toString(),
-                  "/dev/zero",
-                  Long.toString(offset),
-                  "0"));
-      if (result.exitCode() == 1 && result.stderr().isBlank()) {
-        return false;
-      }
-      result.orThrow();
-    }
-    return true;
+    return isZero(device, 0, span) && isZero(device, size - span, span);
+  }
+
+  private boolean isZero(Path device, long offset, long length) {
+    CommandResult result =
+        commands.run(
+            Command.of(
+                "cmp",
+                "-n",
+                Long.toString(length),
+                device.toString(),
+                "/dev/zero",
+                Long.toString(offset),
+                "0"));
+    return !(result.exitCode() == 1 && result.stderr().isBlank()) && result.orThrow().succeeded();
   }
 
   private static Command formatCommand(String type, Path device) {

@@ -2,8 +2,10 @@ package io.davit.core.internal.node;
 
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
+import io.davit.api.host.MountEntry;
 import io.davit.core.StagedVolume;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -35,6 +37,9 @@ final class NodeRecord implements StagedVolume {
   /** Each target, and whether it is read-only. */
   final Map<Path, Boolean> bound = new TreeMap<>();
 
+  /** What each target was made to show, as {@link #describe} puts it. */
+  final Map<Path, String> shown = new HashMap<>();
+
   NodeRecord(String pluginId, Volume volume, Path stagingPath) {
     this.pluginId = pluginId;
     this.volume = volume;
@@ -48,6 +53,29 @@ final class NodeRecord implements StagedVolume {
   /** Returns the mount that targets are bound from. */
   Path stagedAt() {
     return isRaw() ? RawDevices.stagedFile(stagingPath) : stagingPath;
+  }
+
+  /** Notes that a target is about to show the staged mount. */
+  void willShow(Path target, List<MountEntry> table) {
+    MountPoints.at(table, stagedAt()).ifPresent(staged -> shown.put(target, describe(staged)));
+  }
+
+  /** Returns whether someone else has mounted something at a target, as after a reboot. */
+  boolean isTakenOver(Path target, List<MountEntry> table) {
+    Optional<MountEntry> staged = MountPoints.at(table, stagedAt());
+    return shown.containsKey(target)
+        && MountPoints.at(table, target)
+            .filter(held -> !describe(held).equals(shown.get(target)))
+            .filter(held -> staged.filter(origin -> MountPoints.isViewOf(held, origin)).isEmpty())
+            .isPresent();
+  }
+
+  /** A raw device's root is left out, since a reader is given a loop device in its place. */
+  private String describe(MountEntry entry) {
+    return entry.type()
+        + " "
+        + entry.source()
+        + (isRaw() ? "" : " " + entry.root().replaceFirst("//deleted$", ""));
   }
 
   @Override

@@ -72,7 +72,11 @@ final class NodeRecords {
     JsonFiles.put(json, "attachment", record.attachment);
     ObjectNode targets = json.putObject("targets");
     record.bound.forEach(
-        (path, readOnly) -> targets.putObject(path.toString()).put("readOnly", readOnly));
+        (path, readOnly) -> {
+          ObjectNode target = targets.putObject(path.toString()).put("readOnly", readOnly);
+          Optional.ofNullable(record.shown.get(path))
+              .ifPresent(mount -> target.put("shows", mount));
+        });
     write(record.volume, json.putObject("volume"));
     JsonFiles.write(file(record.pluginId, record.volume.handle()), json);
   }
@@ -155,9 +159,12 @@ final class NodeRecords {
     json.path("targets")
         .properties()
         .forEach(
-            target ->
-                record.bound.put(
-                    Path.of(target.getKey()), target.getValue().path("readOnly").asBoolean()));
+            target -> {
+              Path path = Path.of(target.getKey());
+              record.bound.put(path, target.getValue().path("readOnly").asBoolean());
+              Optional.ofNullable(target.getValue().path("shows").textValue())
+                  .ifPresent(mount -> record.shown.put(path, mount));
+            });
     record.bound.keySet().removeIf(target -> hasLost(record, target));
     return record;
   }

@@ -58,6 +58,9 @@ final class Staging {
       NodeRecord old = known.get();
       if (old.stagingPath.equals(stagingPath) && old.volume.volumeMode() == volume.volumeMode()) {
         old.volume = volume;
+        old.targets().stream()
+            .filter(target -> old.isTakenOver(target, table))
+            .forEach(target -> binding.forget(old, target));
         return old;
       }
       if (isStaged(old, table)) {
@@ -142,7 +145,7 @@ final class Staging {
       }
     }
     setUp(record);
-    unbound.forEach(target -> binding.connect(record, target, record.isReadOnly(target)));
+    unbound.forEach(target -> binding.reconnect(record, target));
   }
 
   /** Measures a path of the volume. */
