@@ -8,21 +8,19 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.DynamicTest;
 
 /**
  * Disturbs one step of one mode in every possible place. An undisturbed rehearsal finds the places.
- * Each then gets two runs from scratch: one repeats the step, and one deletes the claim instead.
+ * Each then gets a run from scratch for each {@link Recovery}.
  */
 record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
   /** Each needs a copy of the plugin's classes, and many of Azure's fill the JVM's code cache. */
@@ -37,22 +35,27 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
     UNDO
   }
 
-  /** The number of runs, and a paragraph on each one that ended badly. */
-  record Report(int runs, List<String> failures) {
+  /** The number of places, and a line on each run that ended badly. */
+  record Report(int places, List<String> failures) {
     void requireClean() {
-      assertThat(runs).as("runs").isPositive();
+      assertThat(places).as("places").isPositive();
       if (!failures.isEmpty()) {
         throw new AssertionError(
-            "%d of %d runs failed:\n%s"
+            "%d runs failed, in %d places tried:\n%s"
                 .formatted(
                     failures.size(),
-                    runs,
+                    places,
                     failures.stream().limit(FAILURES_SHOWN).collect(Collectors.joining("\n"))));
       }
     }
   }
 
-  private record Run(String name, BiConsumer<Site, Inspection> course) {}
+  /** Disturbs the step, and returns whether it was left undone. */
+  private interface Disturbance {
+    boolean strike(Site site, Inspection inspection, Recovery next);
+  }
+
+  private record Place(String name, Disturbance disturbance) {}
 
   /**
    * Returns a test for each step of each mode. The modes run side by side from now on, so that one
@@ -76,56 +79,52 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
   }
 
   Report kills() {
-    Map<Integer, String> points = rehearse(site -> new KillPoints(site.folder)).byNumber();
-    List<Run> runs = new ArrayList<>();
-    for (int point : points.keySet()) {
-      for (Recovery recovery :
-          EnumSet.range(
-              Recovery.RETRY, step.undone().isPresent() ? Recovery.UNDO : Recovery.DELETE)) {
-        runs.add(
-            new Run(
-                "killed at point %d, %s; then %s".formatted(point, points.get(point), recovery),
-                (site, inspection) -> {
-                  assertThat(site.kill(step, point)).as("the point was reached").isTrue();
-                  recover(site, inspection, recovery);
-                }));
-      }
-    }
-    return execute("kills", runs);
+    List<Place> places = new ArrayList<>();
+    rehearse(site -> new KillPoints(site.folder))
+        .byNumber()
+        .forEach(
+            (moment, label) ->
+                places.add(
+                    new Place(
+                        "killed at moment %d, %s".formatted(moment, label),
+                        (site, inspection, next) -> {
+                          assertThat(site.kill(step, moment)).as("the moment came").isTrue();
+                          return true;
+                        })));
+    return execute(
+        "kills",
+        places,
+        EnumSet.range(Recovery.RETRY, step.undone().isPresent() ? Recovery.UNDO : Recovery.DELETE));
   }
 
   Report faults(Set<Fault> faults) {
-    return faults(faults, List.of(Recovery.RETRY, Recovery.DELETE));
+    return execute("faults", placesFor(faults), EnumSet.of(Recovery.RETRY, Recovery.DELETE));
   }
 
   Report faultsThenRetry(Set<Fault> faults) {
-    return faults(faults, List.of(Recovery.RETRY));
+    return execute("faults", placesFor(faults), EnumSet.of(Recovery.RETRY));
   }
 
-  private Report faults(Set<Fault> faults, List<Recovery> recoveries) {
+  private List<Place> placesFor(Set<Fault> faults) {
     List<Effect<?>> effects = rehearse(site -> Mishap.never()).effects();
-    List<Run> runs = new ArrayList<>();
+    List<Place> places = new ArrayList<>();
     for (int i = 0; i < effects.size(); i++) {
       int victim = i;
-      for (Fault fault :
-          faults.stream().filter(effects.get(victim).failures()::containsKey).toList()) {
-        for (Recovery recovery : recoveries) {
-          runs.add(
-              new Run(
-                  "%s at effect %d, %s; then %s"
-                      .formatted(fault, victim, effects.get(victim).label(), recovery),
-                  (site, inspection) ->
-                      survive(site, inspection, new Mishap(fault, victim), recovery)));
+      for (Fault fault : faults) {
+        if (effects.get(victim).failures().containsKey(fault)) {
+          places.add(
+              new Place(
+                  "%s at effect %d, %s".formatted(fault, victim, effects.get(victim).label()),
+                  (site, inspection, next) ->
+                      suffer(site, inspection, new Mishap(fault, victim), next)));
         }
       }
     }
-    return execute("faults", runs);
+    return places;
   }
 
-  /**
-   * A retry stays in the runtime, as a controller's does, and so meets what the fault has cached.
-   */
-  private void survive(Site site, Inspection inspection, Mishap mishap, Recovery recovery) {
+  /** A retry stays in the runtime, as a controller's does, and meets what the fault has cached. */
+  private boolean suffer(Site site, Inspection inspection, Mishap mishap, Recovery next) {
     Optional<StorageException> failure = site.attempt(step, mishap);
     assertThat(mishap.hasStruck()).as("the effect was reached").isTrue();
     if (site.told.stream().anyMatch(line -> line.contains("mounted, but could not be grown"))) {
@@ -139,10 +138,10 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
                 .as("an error that the plugin has explained")
                 .doesNotContainPattern("plugin \\S+ threw"),
         () -> inspection.expectDone(step));
-    if (recovery == Recovery.DELETE) {
+    if (next == Recovery.DELETE) {
       site.restart();
     }
-    recover(site, inspection, recovery);
+    return failure.isPresent();
   }
 
   private void recover(Site site, Inspection inspection, Recovery recovery) {
@@ -194,29 +193,41 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
     return inspection;
   }
 
-  private Report execute(String kind, List<Run> runs) {
-    long began = System.nanoTime();
+  private Report execute(String kind, List<Place> places, Set<Recovery> recoveries) {
     ExecutorService lanes = Executors.newFixedThreadPool(LANES);
     try {
-      List<CompletableFuture<Optional<String>>> outcomes =
-          runs.stream().map(run -> CompletableFuture.supplyAsync(() -> play(run), lanes)).toList();
+      List<CompletableFuture<List<String>>> outcomes =
+          places.stream()
+              .map(place -> CompletableFuture.supplyAsync(() -> play(place, recoveries), lanes))
+              .toList();
       List<String> failures = outcomes.stream().flatMap(each -> each.join().stream()).toList();
       System.out.printf(
-          "%s: %s: %d %s, %d failed, %d ms%n",
-          setup, step, runs.size(), kind, failures.size(), (System.nanoTime() - began) / 1_000_000);
-      return new Report(runs.size(), failures);
+          "%s: %s: %d %s, %d failed%n", setup, step, places.size(), kind, failures.size());
+      return new Report(places.size(), failures);
     } finally {
       lanes.shutdownNow();
     }
   }
 
-  private Optional<String> play(Run run) {
-    try (Site site = new Site(folder, setup, witness)) {
-      run.course().accept(site, leadUp(site));
-      return Optional.empty();
-    } catch (AssertionError | RuntimeException e) {
-      String detail = e instanceof StorageException error ? error.detail().orElse("") : "";
-      return Optional.of((run.name() + ": " + e + " " + detail).replaceAll("\\s+", " "));
+  /** A step that has ridden out its fault leaves nothing to recover from in another way. */
+  private List<String> play(Place place, Set<Recovery> recoveries) {
+    List<String> failures = new ArrayList<>();
+    for (Recovery recovery : recoveries) {
+      try (Site site = new Site(folder, setup, witness)) {
+        Inspection inspection = leadUp(site);
+        boolean undone = place.disturbance().strike(site, inspection, recovery);
+        recover(site, inspection, recovery);
+        if (!undone) {
+          break;
+        }
+      } catch (AssertionError | RuntimeException e) {
+        String detail = e instanceof StorageException error ? error.detail().orElse("") : "";
+        failures.add(
+            "%s; then %s: %s %s"
+                .formatted(place.name(), recovery, e, detail)
+                .replaceAll("\\s+", " "));
+      }
     }
+    return failures;
   }
 }
