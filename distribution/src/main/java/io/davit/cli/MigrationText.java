@@ -22,7 +22,7 @@ record MigrationText(Report report, PrintWriter out) {
   /** Takes whether the plan was carried out. */
   void print(boolean acted) {
     printVolumes();
-    printGrouped("Left as they were, or failed", VolumePlan::reasons);
+    printGrouped("Skipped or failed", VolumePlan::reasons);
     printGrouped("Notes", VolumePlan::notes);
     report.cutOver().ifPresent(this::printCutOver);
     if (!acted && report.hasPending()) {
