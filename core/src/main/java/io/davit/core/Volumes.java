@@ -45,10 +45,13 @@ public interface Volumes {
   /** Like {@link #provision(VolumeSpec)}, for a caller that has stored the intent itself. */
   Volume provision(VolumeSpec spec, Intent intent);
 
-  /** Removes whatever provisioning has made for this request, data included. */
+  /** Removes whatever an unfinished provision has made. A volume that was ever returned stays. */
   void abandon(VolumeSpec spec);
 
-  /** Like {@link #abandon(VolumeSpec)}, for a caller that has stored the intent itself. */
+  /**
+   * Removes what provisioning under this intent has made, data included. The caller must know that
+   * it never handed the volume out.
+   */
   void abandon(VolumeSpec spec, Intent intent);
 
   /**

@@ -44,7 +44,10 @@ final class FakeTools {
                     command, disk.signature().isEmpty() ? 2 : 0, disk.signature(), "")));
     all.put(
         "cmp",
-        onDisk((command, disk) -> CommandResult.of(command, disk.isZeroed() ? 0 : 1, "", "")));
+        onDisk(
+            (command, disk) ->
+                CommandResult.of(
+                    command, disk.isZeroed() || isFlagProbe(command) ? 0 : 1, "", "")));
     all.put("e2fsck", onDisk((command, disk) -> printed(command, "clean")));
     for (String name : List.of("resize2fs", "xfs_growfs")) {
       all.put(name, onDisk((command, disk) -> done(command, disk::growFileSystem)));
@@ -136,6 +139,11 @@ final class FakeTools {
             });
     image.knownSize.set(backing.toFile().length());
     return image.disk;
+  }
+
+  /** One byte is compared only to see whether mkfs.xfs was cut short, which here it never is. */
+  private static boolean isFlagProbe(Command command) {
+    return command.arguments().get(2).equals("1");
   }
 
   private static Path lastPath(Command command) {

@@ -15,6 +15,7 @@ import io.davit.api.host.MountEntry;
 import io.davit.core.Capability;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
+import io.davit.core.Intent;
 import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.host.MountTable;
@@ -72,6 +73,11 @@ public abstract class PluginContract {
         : Set.of();
   }
 
+  /** Returns a volume that no other test has. A plugin that cannot provision overrides this. */
+  protected Volume newVolume(String word) {
+    return provision(request(word));
+  }
+
   /** Returns the runtime of the present test. */
   protected final Davit davit() {
     if (runtime == null) {
@@ -91,6 +97,9 @@ public abstract class PluginContract {
 
   @Test
   final void provisioningTwiceGivesOneVolume() {
+    if (refusesToProvision()) {
+      return;
+    }
     VolumeSpec spec = request("twice");
     Volume first = provision(spec);
     Set<String> afterFirst = backEndVolumes();
@@ -106,6 +115,9 @@ public abstract class PluginContract {
 
   @Test
   final void anyNameMakesADistinctVolume() {
+    if (refusesToProvision()) {
+      return;
+    }
     String tail = Names.digest(UUID.randomUUID().toString(), 8);
     List<String> names =
         List.of("a.b-" + tail, "A_B-" + tail, "../-x $(y),\"z\"\n" + "n".repeat(100) + tail);
@@ -119,6 +131,9 @@ public abstract class PluginContract {
 
   @Test
   final void aTakenNameIsRefusedForALargerSize() {
+    if (refusesToProvision()) {
+      return;
+    }
     VolumeSpec spec = request("taken");
     Volume volume = provision(spec);
 
@@ -130,6 +145,9 @@ public abstract class PluginContract {
 
   @Test
   final void deletingTwiceSucceedsFromTheVolumeAlone() {
+    if (refusesToProvision()) {
+      return;
+    }
     Volume volume = provision(request("delete"));
     restart();
     if (can(Capability.LIST)) {
@@ -151,21 +169,25 @@ public abstract class PluginContract {
 
   @Test
   final void abandoningRemovesWhatWasMadeAndCreatesNothing() {
+    if (refusesToProvision()) {
+      return;
+    }
     davit().abandon(request("never-begun"));
     assertThat(backEndVolumes()).isEqualTo(volumesBefore);
     VolumeSpec spec = request("abandoned");
-    davit().provision(spec);
+    Intent intent = Intent.inMemory();
+    davit().provision(spec, intent);
     restart();
 
-    davit().abandon(spec);
-    davit().abandon(spec);
+    davit().abandon(spec, intent);
+    davit().abandon(spec, intent);
 
     assertThat(backEndVolumes()).isEqualTo(volumesBefore);
   }
 
   @Test
   final void expandingTwiceGrowsOnceAndNeverShrinks() {
-    Volume volume = provision(request("expand"));
+    Volume volume = newVolume("expand");
     long wanted = 2 * volume.sizeBytes();
     if (!can(Capability.EXPAND)) {
       assertRefused(ErrorKind.UNSUPPORTED, () -> davit().expand(volume, wanted));
@@ -184,7 +206,10 @@ public abstract class PluginContract {
 
   @Test
   final void mountingAndUnmountingCanBeRepeated() throws IOException {
-    Volume volume = provision(request("mount"));
+    Volume volume = newVolume("mount");
+    if (refusesToMount(volume)) {
+      return;
+    }
     Path first = scratch("first");
     Path second = scratch("second");
     mount(volume, first);
@@ -212,8 +237,11 @@ public abstract class PluginContract {
 
   @Test
   final void aMountedVolumeIsNeitherDeletedNorCovered() {
-    Volume volume = provision(request("mounted"));
-    Volume other = provision(request("other"));
+    Volume volume = newVolume("mounted");
+    if (refusesToMount(volume)) {
+      return;
+    }
+    Volume other = newVolume("other");
     Path target = scratch("target");
     mount(volume, target);
 
@@ -224,6 +252,9 @@ public abstract class PluginContract {
 
   @Test
   final void whatIsNotDeclaredIsRefused() {
+    if (refusesToProvision()) {
+      return;
+    }
     VolumeSpec spec = request("refused");
     for (AccessMode mode : EnumSet.complementOf(EnumSet.copyOf(plugin().info().accessModes()))) {
       assertRefused(
@@ -287,7 +318,26 @@ public abstract class PluginContract {
     runtime = builder.build();
   }
 
+  private boolean refusesToProvision() {
+    if (can(Capability.PROVISION)) {
+      return false;
+    }
+    assertRefused(ErrorKind.UNSUPPORTED, () -> davit().provision(request("refused")));
+    return true;
+  }
+
+  private boolean refusesToMount(Volume volume) {
+    if (davit().plugin(volume.driver()).capabilities().contains(Capability.MOUNT)) {
+      return false;
+    }
+    assertRefused(ErrorKind.UNSUPPORTED, () -> davit().mount(volume, scratch("refused")));
+    return true;
+  }
+
   private VolumeSpec withGroupId(VolumeSpec spec) {
+    if (!can(Capability.PROVISION)) {
+      return spec;
+    }
     return davit()
         .groupIds(spec)
         .filter(range -> spec.groupId().isEmpty())

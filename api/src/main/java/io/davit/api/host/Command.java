@@ -60,10 +60,15 @@ public final class Command {
   }
 
   /** Sets an environment variable. It cannot be sent over SSH. */
-  public Command withEnvironment(String name, Secret value) {
+  public Command withEnvironment(String name, String value) {
     Map<String, String> changed = new HashMap<>(environment);
-    changed.put(name, value.reveal());
-    return new Command(arguments, changed, input, timeout, secrets).hiding(value);
+    changed.put(name, value);
+    return new Command(arguments, changed, input, timeout, secrets);
+  }
+
+  /** Hands a secret over in an environment variable, and masks it. */
+  public Command withEnvironment(String name, Secret value) {
+    return withEnvironment(name, value.reveal()).hiding(value);
   }
 
   /** Sets the standard input. Name the secrets in it with {@link #hiding}. */

@@ -151,6 +151,23 @@ class RealDevicesTest {
     assertThat(bash("losetup -l")).doesNotContain(image.toString());
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anXfsIsMadeAgainOnlyIfOurMkfsWasCutShort(boolean cutShort) throws IOException {
+    provision(spec -> spec.fsType("xfs"));
+    davit.mount(volume, first);
+    Files.writeString(first.resolve("proof"), "kept");
+    davit.unmount(first);
+    bash(
+        "for marker in %s/formatted/local/*; do echo formatting >$marker; done"
+            .formatted(davit.home()));
+    bash("printf '\\%d' | dd of=%s bs=1 seek=126 conv=notrunc".formatted(cutShort ? 1 : 0, image));
+
+    davit.mount(volume, first);
+
+    assertThat(Files.exists(first.resolve("proof"))).isEqualTo(!cutShort);
+  }
+
   @Test
   void aBusyTargetIsNotUnmounted() throws IOException {
     provision(spec -> spec);

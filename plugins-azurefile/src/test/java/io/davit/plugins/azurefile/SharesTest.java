@@ -10,6 +10,7 @@ import io.davit.api.SecretData;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
+import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.standin.azure.AzureStandIn;
@@ -205,11 +206,12 @@ class SharesTest extends AzureTestBase {
   @Test
   void aVolumeMadeWithAKeyIsNotGoneBecauseAResourceGroupLacksItsAccount() {
     VolumeSpec spec = claim("a", Way.ACCOUNT_KEY).build();
-    Volume volume = davit.provision(spec);
+    Intent intent = Intent.inMemory();
+    Volume volume = davit.provision(spec, intent);
     String config = azure.cloudConfig(Map.of("resourceGroup", AzureStandIn.OTHER_GROUP));
     Volumes elsewhere = davit.withSecret(SecretData.ofText(Map.of("cloud-config", config)));
 
-    assertFails(ErrorKind.UNAVAILABLE, () -> elsewhere.abandon(spec), "may be in another");
+    assertFails(ErrorKind.UNAVAILABLE, () -> elsewhere.abandon(spec, intent), "may be in another");
     assertFails(ErrorKind.UNAVAILABLE, () -> elsewhere.delete(volume), "may be in another");
 
     elsewhere.delete(

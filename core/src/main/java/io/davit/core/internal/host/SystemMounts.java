@@ -15,11 +15,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Mounts with util-linux, and believes only the kernel's table. */
 final class SystemMounts implements Mounts {
   private static final Path TABLE = Path.of("/proc/self/mountinfo");
   private static final int MAX_READS = 200;
+  private static final Pattern SECRET_OPTION = Pattern.compile("(?:pass(?:word)?2?|secret)=(.+)");
 
   private final Commands commands;
 
@@ -51,6 +54,12 @@ final class SystemMounts implements Mounts {
     Command command = Command.of("mount", "-t", call.type());
     if (!call.options().isEmpty()) {
       command = command.withArguments("-o", String.join(",", call.options()));
+    }
+    for (String option : call.options()) {
+      Matcher secret = SECRET_OPTION.matcher(option);
+      if (secret.matches()) {
+        command = command.hiding(Secret.of(secret.group(1)));
+      }
     }
     for (Map.Entry<String, Secret> variable : call.environment().entrySet()) {
       command = command.withEnvironment(variable.getKey(), variable.getValue());

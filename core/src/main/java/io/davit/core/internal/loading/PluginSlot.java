@@ -90,6 +90,15 @@ final class PluginSlot {
     return all;
   }
 
+  /**
+   * An older jar takes over only when the newer has been removed, not while it is being rewritten.
+   */
+  private static boolean isStepBack(PluginSource serving, PluginSource other) {
+    return PluginJar.compareVersions(other.version(), serving.version()) < 0
+        && !other.jar().equals(serving.jar())
+        && serving.jar().filter(Files::exists).isPresent();
+  }
+
   private synchronized void settle() {
     if (!settled) {
       loadBest(coldLoader);
@@ -101,7 +110,7 @@ final class PluginSlot {
     Optional<PluginStatus> loaded = Optional.empty();
     List<PluginStatus> refused = new ArrayList<>();
     for (PluginSource source : sources) {
-      if (old != null && old.source().equals(source)) {
+      if (old != null && (old.source().equals(source) || isStepBack(old.source(), source))) {
         break;
       }
       if (failures.containsKey(source)) {

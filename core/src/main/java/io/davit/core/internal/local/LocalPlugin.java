@@ -92,6 +92,10 @@ public final class LocalPlugin
     String kind = raw ? LocalVolume.RAW : fsType.orElse(LocalVolume.DIRECTORY);
     LocalVolume volume = LocalVolume.named(folder(), request.name());
     Optional<LocalVolume.Facts> existing = volume.facts();
+    if (existing.isPresent() && !existing.get().name().equals(request.name())) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "volume %s has the folder that %s would need", existing.get().name(), request.name());
+    }
     if (existing.isPresent() && !existing.get().kind().equals(kind)) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "volume %s exists as %s, not %s", request.name(), existing.get().kind(), kind);
@@ -105,7 +109,10 @@ public final class LocalPlugin
 
   @Override
   public void abandon(ProvisionRequest request) {
-    remove(LocalVolume.named(folder(), request.name()));
+    LocalVolume volume = LocalVolume.named(folder(), request.name());
+    if (volume.facts().stream().allMatch(facts -> facts.name().equals(request.name()))) {
+      remove(volume);
+    }
   }
 
   @Override

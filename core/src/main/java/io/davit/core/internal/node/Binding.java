@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Binds a staged volume to its targets. */
 final class Binding {
@@ -31,7 +32,8 @@ final class Binding {
   static boolean isBound(NodeRecord record, Path target, List<MountEntry> table) {
     return record.linkedDirectory.isPresent()
         ? MountPoints.linkTarget(target).equals(record.linkedDirectory)
-        : MountPoints.at(table, target).isPresent() && !record.isTakenOver(target, table);
+        : table.stream()
+            .anyMatch(entry -> entry.target().equals(target) && record.isShownBy(entry));
   }
 
   /** Does work on a target, which no other volume's call may touch meanwhile. */
@@ -43,8 +45,9 @@ final class Binding {
   void refuseIfTaken(NodeRecord record, Path target) {
     Optional<MountEntry> held = host.mounts().at(target);
     boolean taken = held.isPresent() || Files.isSymbolicLink(target);
-    if (taken && !record.bound.containsKey(target)) {
-      Optional<NodeRecord> holder = records.holding(target);
+    if (taken && !(record.bound.containsKey(target) && held.stream().allMatch(record::isShownBy))) {
+      Optional<NodeRecord> holder =
+          records.holding(target).filter(other -> held.stream().allMatch(other::isShownBy));
       if (holder.isPresent() || held.isPresent()) {
         throw ErrorKind.ALREADY_EXISTS.error(
             "%s already holds %s: unmount it first",
@@ -57,7 +60,8 @@ final class Binding {
   }
 
   void publish(NodeRecord record, Path target, MountOptions options) {
-    boolean readOnly = options.readOnly() || record.stagedReadOnly;
+    boolean readOnly =
+        options.readOnly() || record.stagedReadOnly || Staging.isReadOnly(record.volume);
     refuseIfTaken(record, target);
     List<MountEntry> table = host.mounts().table();
     if (isBound(record, target, table)) {
@@ -68,7 +72,6 @@ final class Binding {
       }
       if (isCurrent(record, target, readOnly, table)) {
         if (record.bound.put(target, readOnly) == null) {
-          record.willShow(target, table);
           records.claim(target, record);
           records.save(record);
         }
@@ -100,9 +103,9 @@ final class Binding {
                       group,
                       options.fsGroupOnRootMismatch()));
     }
+    MountPoints.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
     records.claim(target, record);
     record.bound.put(target, readOnly);
-    record.willShow(target, table);
     records.save(record);
     try {
       connect(record, target, readOnly);
@@ -119,15 +122,17 @@ final class Binding {
 
   /** Unmounts and removes a target of this volume. */
   void disconnect(NodeRecord record, Path target) {
-    if (record.isTakenOver(target, host.mounts().table())) {
-      return;
-    }
     if (record.linkedDirectory.isPresent()
         && MountPoints.linkTarget(target).equals(record.linkedDirectory)) {
       PrivateFiles.delete(target);
     }
-    unmount(target, record.device.isEmpty());
-    MountPoints.remove(target);
+    List<MountEntry> table = host.mounts().table();
+    if (MountPoints.at(table, target).stream().allMatch(record::isShownBy)) {
+      unmount(target, record.device.isEmpty());
+      MountPoints.remove(target);
+    } else if (isBound(record, target, table)) {
+      throw ErrorKind.IN_USE.error("another mount covers %s: unmount that first", target);
+    }
   }
 
   /** Unmounts and removes a target whose record has been lost. */
@@ -144,7 +149,7 @@ final class Binding {
 
   void forget(NodeRecord record, Path target) {
     record.bound.remove(target);
-    record.shown.remove(target);
+    record.awaitingRebind.remove(target);
     records.unclaim(target, record);
     try {
       records.save(record);
@@ -158,21 +163,39 @@ final class Binding {
 
   /** Binds the targets that still show an earlier staged mount to the present one. */
   void rebind(NodeRecord record) {
-    List<MountEntry> table = record.bound.isEmpty() ? List.of() : host.mounts().table();
-    record.bound.forEach(
-        (target, readOnly) -> {
-          if (isBound(record, target, table) && !isCurrent(record, target, readOnly, table)) {
-            unmount(target, record.device.isEmpty());
-            reconnect(record, target);
-          }
-        });
+    if (record.bound.isEmpty()) {
+      return;
+    }
+    List<MountEntry> table = host.mounts().table();
+    MountPoints.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
+    unbindForRepair(record, target -> !isCurrent(record, target, record.isReadOnly(target), table));
+    if (record.awaitingRebind.isEmpty()) {
+      return;
+    }
+    for (Path target : record.awaitingRebind) {
+      if (host.mounts().at(target).isEmpty()) {
+        connect(record, target, record.isReadOnly(target));
+      }
+    }
+    record.awaitingRebind.clear();
+    records.save(record);
   }
 
-  /** Binds a target that is on record, and holds nothing now, to the present staged mount. */
-  void reconnect(NodeRecord record, Path target) {
-    record.willShow(target, host.mounts().table());
-    records.save(record);
-    connect(record, target, record.isReadOnly(target));
+  /**
+   * Unmounts some of the volume's binds, noting them first so that {@link #rebind} restores them.
+   */
+  void unbindForRepair(NodeRecord record, Predicate<Path> stale) {
+    List<MountEntry> table = host.mounts().table();
+    List<Path> targets =
+        record.targets().stream()
+            .filter(target -> MountPoints.at(table, target).filter(record::isShownBy).isPresent())
+            .filter(stale)
+            .toList();
+    record.awaitingRebind.addAll(targets);
+    if (!record.awaitingRebind.isEmpty()) {
+      records.save(record);
+    }
+    targets.forEach(target -> unmount(target, record.device.isEmpty()));
   }
 
   void bind(Path source, Path target, List<String> options) {

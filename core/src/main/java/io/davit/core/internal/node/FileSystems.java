@@ -108,7 +108,10 @@ final class FileSystems {
   private boolean prepare(NodeRecord record, Path device, String type) {
     Path marker = marker(record.pluginId, record.volume);
     String history = PrivateFiles.readText(marker).orElse("");
-    Optional<String> found = signature(device);
+    Optional<String> found =
+        signature(device)
+            .filter(
+                seen -> !(history.equals(BEGUN) && seen.equals("xfs") && isHalfMadeXfs(device)));
     if (found.isEmpty()) {
       refuseUnlessBlank(record, device, history, marker);
       Command format = formatCommand(type, device);
@@ -118,20 +121,10 @@ final class FileSystems {
       throw ErrorKind.INVALID.error(
           "%s holds %s, not %s; it was left as it is", device, found.get(), type);
     }
-    boolean halfMade = found.isPresent() && history.equals(BEGUN) && isUnfinishedXfs(type, device);
-    if (halfMade) {
-      refuseIfReadOnly(record, device);
-      run("mkfs.xfs", "-q", "-f", device.toString()).orThrow();
-    }
     if (!history.equals(SEEN)) {
       PrivateFiles.write(marker, SEEN.getBytes(UTF_8));
     }
-    return found.isEmpty() || halfMade;
-  }
-
-  /** mkfs.xfs writes its signature early, with a flag that it clears last and no kernel mounts. */
-  private boolean isUnfinishedXfs(String type, Path device) {
-    return type.equals("xfs") && !isZero(device, XFS_IN_PROGRESS_OFFSET, 1);
+    return found.isEmpty();
   }
 
   private void refuseUnlessBlank(NodeRecord record, Path device, String history, Path marker) {
@@ -145,10 +138,6 @@ final class FileSystems {
       throw ErrorKind.INVALID.error(
           "%s holds data of an unknown kind; it was left as it is", device);
     }
-    refuseIfReadOnly(record, device);
-  }
-
-  private static void refuseIfReadOnly(NodeRecord record, Path device) {
     if (record.stagedReadOnly) {
       throw ErrorKind.INVALID.error("%s is blank, and a read-only mount never formats", device);
     }
@@ -183,6 +172,11 @@ final class FileSystems {
     return isZero(device, 0, span) && isZero(device, size - span, span);
   }
 
+  /** mkfs.xfs writes its signature first, with a flag that it clears at its end. */
+  private boolean isHalfMadeXfs(Path device) {
+    return !isZero(device, XFS_IN_PROGRESS_OFFSET, 1);
+  }
+
   private boolean isZero(Path device, long offset, long length) {
     CommandResult result =
         commands.run(
@@ -202,7 +196,7 @@ final class FileSystems {
       return Command.of("mkfs." + type, "-q", "-F", "-m0", device.toString());
     }
     if (type.equals("xfs")) {
-      return Command.of("mkfs.xfs", "-q", device.toString());
+      return Command.of("mkfs.xfs", "-q", "-f", device.toString());
     }
     throw ErrorKind.UNSUPPORTED.error(
         "%s is blank, and only ext2, ext3, ext4 and xfs can be created, not %s", device, type);

@@ -76,7 +76,9 @@ public final class NodeOperations implements Node {
           staging.repairIfDead(record);
           Binding binding = new Binding(step, records);
           Path path = MountPoints.canonical(target);
-          binding.locked(path, () -> binding.publish(record, path, options));
+          MountOptions wanted =
+              options.withReadOnly(options.readOnly() || Staging.isReadOnly(volume));
+          binding.locked(path, () -> binding.publish(record, path, wanted));
         });
   }
 
@@ -270,15 +272,6 @@ public final class NodeOperations implements Node {
     PrivateFiles.delete(new FileSystems(host).marker(pluginId, volume));
   }
 
-  /** Fails if a volume of this name is staged here, which shows that it was finished after all. */
-  public void refuseIfStaged(String volumeName) {
-    for (NodeRecord record : records.all()) {
-      if (record.volume.name().equals(volumeName)) {
-        throw mounted(record);
-      }
-    }
-  }
-
   private Map<String, String> attach(Step step, NodeRecord record, MountOptions options) {
     if (step.plugin().find(Attacher.class).isEmpty()) {
       return Map.of();
@@ -385,6 +378,7 @@ public final class NodeOperations implements Node {
         boolean begun = records.find(record.pluginId, record.volume.handle()).isPresent();
         if (mayUndo
             && begun
+            && record.awaitingRebind.isEmpty()
             && !step.call().remaining().isZero()
             && staging.users(record).isEmpty()) {
           staging.unstage(record);

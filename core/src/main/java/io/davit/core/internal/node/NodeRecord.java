@@ -5,12 +5,13 @@ import io.davit.api.VolumeMode;
 import io.davit.api.host.MountEntry;
 import io.davit.core.StagedVolume;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /**
  * What this node has done, or begun to do, for one volume. Changed only under the volume's lock.
@@ -37,13 +38,32 @@ final class NodeRecord implements StagedVolume {
   /** Each target, and whether it is read-only. */
   final Map<Path, Boolean> bound = new TreeMap<>();
 
-  /** What each target was made to show, as {@link #describe} puts it. */
-  final Map<Path, String> shown = new HashMap<>();
+  /**
+   * The mounts that targets were bound from, which tell a bind of ours from someone else's mount.
+   */
+  final Set<String> origins = new TreeSet<>();
+
+  /** Targets that a repair has unbound, and must bind again. */
+  final Set<Path> awaitingRebind = new TreeSet<>();
 
   NodeRecord(String pluginId, Volume volume, Path stagingPath) {
     this.pluginId = pluginId;
     this.volume = volume;
     this.stagingPath = stagingPath;
+  }
+
+  void noteOrigin(MountEntry staged) {
+    origins.add(origin(staged));
+  }
+
+  /** Returns whether a mount at one of the targets shows this volume. */
+  boolean isShownBy(MountEntry entry) {
+    return origins.contains(origin(entry))
+        || (isRaw() && isReadOnly(entry.target()) && entry.root().startsWith("/loop"));
+  }
+
+  private static String origin(MountEntry entry) {
+    return String.join(" ", entry.deviceNumber(), entry.type(), entry.source(), entry.root());
   }
 
   boolean isRaw() {
@@ -53,29 +73,6 @@ final class NodeRecord implements StagedVolume {
   /** Returns the mount that targets are bound from. */
   Path stagedAt() {
     return isRaw() ? RawDevices.stagedFile(stagingPath) : stagingPath;
-  }
-
-  /** Notes that a target is about to show the staged mount. */
-  void willShow(Path target, List<MountEntry> table) {
-    MountPoints.at(table, stagedAt()).ifPresent(staged -> shown.put(target, describe(staged)));
-  }
-
-  /** Returns whether someone else has mounted something at a target, as after a reboot. */
-  boolean isTakenOver(Path target, List<MountEntry> table) {
-    Optional<MountEntry> staged = MountPoints.at(table, stagedAt());
-    return shown.containsKey(target)
-        && MountPoints.at(table, target)
-            .filter(held -> !describe(held).equals(shown.get(target)))
-            .filter(held -> staged.filter(origin -> MountPoints.isViewOf(held, origin)).isEmpty())
-            .isPresent();
-  }
-
-  /** A raw device's root is left out, since a reader is given a loop device in its place. */
-  private String describe(MountEntry entry) {
-    return entry.type()
-        + " "
-        + entry.source()
-        + (isRaw() ? "" : " " + entry.root().replaceFirst("//deleted$", ""));
   }
 
   @Override

@@ -70,13 +70,13 @@ final class NodeRecords {
         .filter(path -> record.bound.isEmpty())
         .ifPresent(path -> json.put("headedFor", path.toString()));
     JsonFiles.put(json, "attachment", record.attachment);
+    record.origins.forEach(json.putArray("origins")::add);
+    record.awaitingRebind.stream()
+        .map(Path::toString)
+        .forEach(json.putArray("awaitingRebind")::add);
     ObjectNode targets = json.putObject("targets");
     record.bound.forEach(
-        (path, readOnly) -> {
-          ObjectNode target = targets.putObject(path.toString()).put("readOnly", readOnly);
-          Optional.ofNullable(record.shown.get(path))
-              .ifPresent(mount -> target.put("shows", mount));
-        });
+        (path, readOnly) -> targets.putObject(path.toString()).put("readOnly", readOnly));
     write(record.volume, json.putObject("volume"));
     JsonFiles.write(file(record.pluginId, record.volume.handle()), json);
   }
@@ -159,13 +159,15 @@ final class NodeRecords {
     json.path("targets")
         .properties()
         .forEach(
-            target -> {
-              Path path = Path.of(target.getKey());
-              record.bound.put(path, target.getValue().path("readOnly").asBoolean());
-              Optional.ofNullable(target.getValue().path("shows").textValue())
-                  .ifPresent(mount -> record.shown.put(path, mount));
-            });
+            target ->
+                record.bound.put(
+                    Path.of(target.getKey()), target.getValue().path("readOnly").asBoolean()));
     record.bound.keySet().removeIf(target -> hasLost(record, target));
+    record.origins.addAll(JsonFiles.list(json.path("origins")));
+    JsonFiles.list(json.path("awaitingRebind")).stream()
+        .map(Path::of)
+        .filter(record.bound::containsKey)
+        .forEach(record.awaitingRebind::add);
     return record;
   }
 

@@ -13,6 +13,7 @@ import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.host.PrivateFiles;
 import io.davit.core.internal.routing.Checks;
 import io.davit.core.internal.routing.NodeAccess;
+import io.davit.core.internal.routing.Provisioning;
 import io.davit.core.internal.routing.Step;
 import io.davit.core.internal.routing.UserMountOptions;
 import java.nio.file.Path;
@@ -56,11 +57,13 @@ final class Staging {
     Optional<NodeRecord> known = records.find(step.plugin().id(), volume.handle());
     if (known.isPresent()) {
       NodeRecord old = known.get();
+      if (!Provisioning.makerOf(old.volume).equals(Provisioning.makerOf(volume))) {
+        throw ErrorKind.ALREADY_EXISTS.error(
+            "volume %s of another provisioner has the same handle as %s",
+            old.volume.name(), volume.name());
+      }
       if (old.stagingPath.equals(stagingPath) && old.volume.volumeMode() == volume.volumeMode()) {
         old.volume = volume;
-        old.targets().stream()
-            .filter(target -> old.isTakenOver(target, table))
-            .forEach(target -> binding.forget(old, target));
         return old;
       }
       if (isStaged(old, table)) {
@@ -85,6 +88,11 @@ final class Staging {
     }
     repairIfDead(record);
     if (record.stagedReadOnly && !readOnly) {
+      if (record.device.isEmpty()
+          && host.mounts().at(record.stagingPath).filter(MountEntry::readOnly).isPresent()) {
+        throw ErrorKind.IN_USE.error(
+            "volume %s is mounted read-only on this node: unmount it first", record.volume.name());
+      }
       if (record.device.isPresent() && !record.isRaw()) {
         host.commands().check("mount", "-o", "remount,rw", record.stagingPath.toString());
       }
@@ -117,10 +125,12 @@ final class Staging {
     if (record.linkedDirectory.isPresent()) {
       return;
     }
-    List<Path> unbound = List.of();
+
     if (host.mounts().at(record.stagedAt()).isPresent()) {
       Probe.Reading reading = read(record, record.stagedAt());
       if (reading.problem().isEmpty()) {
+        // An earlier repair may have been cut short.
+        binding.rebind(record);
         return;
       }
       if (!reading.dead()) {
@@ -131,12 +141,9 @@ final class Staging {
           .notice(
               "repairing the mount of " + record.volume.name() + ": " + reading.problem().get());
       if (record.device.isPresent()) {
-        unbound =
-            record.targets().stream()
-                .filter(target -> host.mounts().at(target).isPresent())
-                .toList();
+
         // The kernel would hand back the dead file system while anything still holds it.
-        unbound.forEach(host.mounts()::unmount);
+        binding.unbindForRepair(record, target -> true);
         refuseIfUsed(record);
       }
       unmountStaged(record.stagedAt(), record.device, record.isRaw());
@@ -145,7 +152,6 @@ final class Staging {
       }
     }
     setUp(record);
-    unbound.forEach(target -> binding.reconnect(record, target));
   }
 
   /** Measures a path of the volume. */
@@ -272,6 +278,7 @@ final class Staging {
     }
     record.device = RawDevices.behind(staged, record.isRaw());
     record.stagedReadOnly = staged.readOnly();
+    record.noteOrigin(staged);
     for (Path view : views(table, staged, Optional.empty())) {
       if (!view.startsWith(records.stagingRoot()) && records.holding(view).isEmpty()) {
         records.claim(view, record);

@@ -13,6 +13,8 @@ import java.util.Map;
  * The choices for a volume that was asked for directly, with no catalog or cluster to keep them.
  */
 record FileIntent(Path file) implements Intent {
+  private static final String FINISHED = "davit.io/finished";
+
   static FileIntent of(Step step, String volumeName) {
     return new FileIntent(
         step.host()
@@ -36,6 +38,17 @@ record FileIntent(Path file) implements Intent {
     ObjectNode stored = JsonFiles.create();
     JsonFiles.put(stored, "choices", choices);
     JsonFiles.write(file, stored);
+  }
+
+  /** Notes that the volume has been handed out, and may hold data from now on. */
+  void finish() {
+    if (!isFinished()) {
+      remember(FINISHED, "true");
+    }
+  }
+
+  boolean isFinished() {
+    return choices().containsKey(FINISHED);
   }
 
   void forget() {

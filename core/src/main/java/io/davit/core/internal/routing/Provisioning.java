@@ -19,14 +19,19 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 
 /** A volume's life on its back end. Each method runs within a call to the provisioning plugin. */
-final class Provisioning {
+public final class Provisioning {
   /** Names the plugin that made a volume, when another one mounts it. */
   private static final String PROVISIONER = "davit.io/provisioner";
 
   private Provisioning() {}
 
   static String provisionerOf(Volume volume) {
-    return volume.attributes().getOrDefault(PROVISIONER, volume.driver());
+    return makerOf(volume).orElse(volume.driver());
+  }
+
+  /** Returns the plugin that made a volume, if that is not the one that mounts it. */
+  public static Optional<String> makerOf(Volume volume) {
+    return Optional.ofNullable(volume.attributes().get(PROVISIONER));
   }
 
   /** Checks a request, and returns its parameters. */

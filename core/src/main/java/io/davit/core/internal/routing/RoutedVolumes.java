@@ -84,8 +84,12 @@ public class RoutedVolumes implements Volumes {
     return byName(
         spec,
         Operation.PROVISION,
-        step ->
-            Provisioning.provision(step, spec, FileIntent.of(step, spec.name()), this::driverName));
+        step -> {
+          FileIntent intent = FileIntent.of(step, spec.name());
+          Volume volume = Provisioning.provision(step, spec, intent, this::driverName);
+          intent.finish();
+          return volume;
+        });
   }
 
   @Override
@@ -104,7 +108,12 @@ public class RoutedVolumes implements Volumes {
         Calls.done(
             step -> {
               FileIntent intent = FileIntent.of(step, spec.name());
-              node.refuseIfStaged(spec.name());
+              if (intent.isFinished()) {
+                step.call()
+                    .notice(
+                        "volume " + spec.name() + " was finished and is kept; delete removes it");
+                return;
+              }
               Provisioning.abandon(step, spec, intent);
               intent.forget();
             }));
@@ -124,10 +133,7 @@ public class RoutedVolumes implements Volumes {
   @Override
   public void delete(Volume volume) {
     node.releaseLeftovers(volume);
-    onBackEnd(
-        volume,
-        Operation.DELETE,
-        Calls.done(step -> node.whileUnused(volume, () -> Provisioning.delete(step, volume))));
+    onBackEnd(volume, Operation.DELETE, Calls.done(step -> deleteByName(step, volume)));
   }
 
   @Override
@@ -248,7 +254,7 @@ public class RoutedVolumes implements Volumes {
   }
 
   private <T> T byName(VolumeSpec spec, Operation operation, Function<Step, T> work) {
-    String lock = calls.plugins().get(spec.provisioner()).id() + " volume named " + spec.name();
+    String lock = nameLock(calls.plugins().get(spec.provisioner()).id(), spec.name());
     return calls.call(spec.provisioner(), operation, spec.name(), Optional.of(lock), work);
   }
 
@@ -257,6 +263,19 @@ public class RoutedVolumes implements Volumes {
     String lock = Step.volumeLock(calls.plugins().get(volume.driver()).id(), volume.handle());
     return calls.call(
         Provisioning.provisionerOf(volume), operation, volume.name(), Optional.of(lock), work);
+  }
+
+  // Under the name's lock too, or a provision could return the volume that is going.
+  private void deleteByName(Step step, Volume volume) {
+    step.host()
+        .locks()
+        .run(
+            nameLock(step.plugin().id(), volume.name()),
+            () -> node.whileUnused(volume, () -> Provisioning.delete(step, volume)));
+  }
+
+  private static String nameLock(String pluginId, String volumeName) {
+    return pluginId + " volume named " + volumeName;
   }
 
   private String driverName(String plugin) {

@@ -54,6 +54,7 @@ class LivePluginsTest extends PluginFolder {
     Path jar = drop("a.jar", new TestJar("live"));
     davit = builder().build();
     ask("live");
+    drop("older.jar", new TestJar("live").version("0.9.0"));
     byte[] next = new TestJar("live").version("2.0.0").bytes();
     byte[] damaged = next.clone();
     damaged[new String(next, StandardCharsets.ISO_8859_1).indexOf("sample/Library.class") + 40] ^=
@@ -68,13 +69,13 @@ class LivePluginsTest extends PluginFolder {
       Files.write(jar, content);
       davit.reloadPlugins();
       assertThat(ask("live")).isEqualTo("1.0.0");
-      assertThat(failures()).hasSize(1);
+      assertThat(failures()).hasSize(2);
     }
 
     Files.write(jar, next);
     davit.reloadPlugins();
     assertThat(ask("live")).isEqualTo("2.0.0");
-    assertThat(failures()).isEmpty();
+    assertThat(failures()).singleElement().asString().endsWith("has the same id");
   }
 
   @Test

@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -232,6 +233,66 @@ class NodeTest {
     assertFails(ErrorKind.ALREADY_EXISTS, () -> davit.mount(volume, first))
         .hasMessageContaining("elsewhere:/x");
     assertThat(node.mounts().table()).hasSize(1);
+  }
+
+  @Test
+  void aMountThatSomeoneMadeAtAnOldTargetIsLeftAlone() {
+    davit.mount(volume, first);
+    node.reboot();
+    node.mounts().mount(MountCall.of("tmpfs", "theirs", first));
+
+    davit.mount(volume, second);
+    assertFails(ErrorKind.ALREADY_EXISTS, () -> davit.mount(volume, first))
+        .hasMessageContaining("theirs");
+    davit.unmount(first);
+    davit.unmount(second);
+
+    assertThat(node.mounts().table()).extracting(MountEntry::source).containsExactly("theirs");
+  }
+
+  @Test
+  void aRepairThatFailsOnceStillRestoresEveryTarget() {
+    useDevice();
+    davit.mount(volume, first);
+    davit.mount(volume, second);
+    node.breakMount(first);
+    node.onMount(
+        call -> {
+          throw FakeNode.mountFailure(call, "not yet");
+        });
+    assertFails(ErrorKind.FAILED, () -> davit.mount(volume, first));
+    assertThat(problemAt(second)).isPresent();
+    node.onMount(call -> {});
+
+    davit.mount(volume, first);
+
+    assertThat(problemAt(second)).isEmpty();
+  }
+
+  @Test
+  void aVolumesOwnReadOnlyFlagHoldsWhoeverStagedIt() {
+    Volume readOnly = volume.toBuilder().readOnly(true).mountOptions(List.of("ro")).build();
+    davit.mount(volume, first);
+    davit.mount(readOnly, second);
+    assertThat(node.mounts().at(second).orElseThrow().readOnly()).isTrue();
+    davit.unmount(first);
+    davit.unmount(second);
+
+    davit.mount(readOnly, second);
+
+    assertFails(ErrorKind.IN_USE, () -> davit.mount(volume, first))
+        .hasMessageContaining("read-only");
+  }
+
+  @Test
+  void oneHandleFromTwoProvisionersIsNeverOneMount() {
+    davit.mount(volume.toBuilder().attribute("davit.io/provisioner", "one").build(), first);
+
+    assertFails(
+        ErrorKind.ALREADY_EXISTS,
+        () ->
+            davit.mount(
+                volume.toBuilder().attribute("davit.io/provisioner", "two").build(), second));
   }
 
   @Test

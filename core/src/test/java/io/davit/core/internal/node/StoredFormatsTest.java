@@ -20,6 +20,7 @@ class StoredFormatsTest {
   private static final String NODE_RECORD =
       """
       {"version": 1, "plugin": "iscsi", "stagingPath": "/stage", "attachedByUs": true, "stagedReadOnly": true,
+       "origins": ["8:0 xfs /dev/sdx /"], "awaitingRebind": ["/mnt/a"],
        "fsGroup": 7, "device": "/dev/sdx", "attachment": {"lun": "1"}, "targets": {"/mnt/a": {"readOnly": true}},
        "volume": {"driver": "iscsi.davit.io", "handle": "v1:a", "name": "a", "sizeBytes": 9, "volumeMode": "Block",
          "fsType": "xfs", "readOnly": true, "node": "n1", "accessModes": ["ReadOnlyMany"], "mountOptions": ["noatime"],

@@ -19,6 +19,7 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.DavitListener;
+import io.davit.core.Intent;
 import io.davit.core.Operation;
 import io.davit.core.OperationEvent;
 import io.davit.core.PuppetPlugin;
@@ -288,12 +289,13 @@ class RoutingTest {
                 .publish(PublishedSecret.shared(shared, data))
                 .publish(PublishedAddresses.of(SECRET, List.of("10.0.0.1"), "example.com/for", "a"))
                 .build();
-    Volume volume = davit.provision(spec("a").build());
+    Intent intent = Intent.inMemory();
+    Volume volume = davit.provision(spec("a").build(), intent);
     assertThat(script.secrets.find(SECRET)).contains(data);
     assertThat(home.resolve("objects/addresses/team/login")).exists();
 
     if (abandoned) {
-      davit.abandon(spec("a").build());
+      davit.abandon(spec("a").build(), intent);
     } else {
       davit.delete(volume);
     }
@@ -301,6 +303,17 @@ class RoutingTest {
     assertThat(script.secrets.find(SECRET)).isEmpty();
     assertThat(script.secrets.find(shared)).contains(data);
     assertThat(home.resolve("objects/addresses/team/login")).doesNotExist();
+  }
+
+  @Test
+  void abandoningAfterARefusedRepeatKeepsTheFinishedVolume() {
+    Volume volume = davit.provision(VolumeSpec.builder("db", "local").size("16Mi").build());
+    VolumeSpec larger = VolumeSpec.builder("db", "local").size("1Gi").build();
+    assertFails(ErrorKind.ALREADY_EXISTS, () -> davit.provision(larger));
+
+    davit.abandon(larger);
+
+    assertThat(davit.exists(volume)).isTrue();
   }
 
   @Test
