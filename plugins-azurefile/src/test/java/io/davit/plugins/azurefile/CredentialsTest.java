@@ -8,6 +8,7 @@ import io.davit.api.SecretData;
 import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.standin.azure.AzureStandIn;
@@ -276,11 +277,12 @@ class CredentialsTest extends AzureTestBase {
   void aVolumeKeepsItsSubscriptionAndGroupWhenTheDefaultsChange() throws IOException {
     useFile(Map.of());
     Volume volume = provision(bareClaim("a"));
-    provision(bareClaim("b"));
+    Intent intent = Intent.inMemory();
+    davit.provision(bareClaim("b").build(), intent);
     useFile(Map.of("subscriptionId", "other", "resourceGroup", AzureStandIn.OTHER_GROUP));
 
     davit.delete(volume);
-    davit.abandon(bareClaim("b").build());
+    davit.abandon(bareClaim("b").build(), intent);
 
     assertThat(subscription.shares()).isEmpty();
   }

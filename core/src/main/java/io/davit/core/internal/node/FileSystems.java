@@ -114,7 +114,7 @@ final class FileSystems {
                 seen -> !(history.equals(BEGUN) && seen.equals("xfs") && isHalfMadeXfs(device)));
     if (found.isEmpty()) {
       refuseUnlessBlank(record, device, history, marker);
-      Command format = formatCommand(type, device);
+      Command format = formatCommand(type, device, history.equals(BEGUN));
       PrivateFiles.write(marker, BEGUN.getBytes(UTF_8));
       commands.run(format.withTimeout(LONG_JOB)).orThrow();
     } else if (!found.get().equals(type)) {
@@ -191,12 +191,12 @@ final class FileSystems {
     return !(result.exitCode() == 1 && result.stderr().isBlank()) && result.orThrow().succeeded();
   }
 
-  private static Command formatCommand(String type, Path device) {
+  private static Command formatCommand(String type, Path device, boolean again) {
     if (EXT.contains(type)) {
       return Command.of("mkfs." + type, "-q", "-F", "-m0", device.toString());
     }
     if (type.equals("xfs")) {
-      return Command.of("mkfs.xfs", "-q", "-f", device.toString());
+      return Command.of("mkfs.xfs", again ? "-f" : "-q", device.toString());
     }
     throw ErrorKind.UNSUPPORTED.error(
         "%s is blank, and only ext2, ext3, ext4 and xfs can be created, not %s", device, type);

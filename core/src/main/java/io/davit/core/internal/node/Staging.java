@@ -64,6 +64,12 @@ final class Staging {
       }
       if (old.stagingPath.equals(stagingPath) && old.volume.volumeMode() == volume.volumeMode()) {
         old.volume = volume;
+        old.targets().stream()
+            .filter(
+                target ->
+                    MountPoints.at(table, target).isPresent()
+                        && !Binding.isBound(old, target, table))
+            .forEach(target -> binding.forget(old, target));
         return old;
       }
       if (isStaged(old, table)) {

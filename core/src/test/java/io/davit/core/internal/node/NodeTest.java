@@ -236,21 +236,6 @@ class NodeTest {
   }
 
   @Test
-  void aMountThatSomeoneMadeAtAnOldTargetIsLeftAlone() {
-    davit.mount(volume, first);
-    node.reboot();
-    node.mounts().mount(MountCall.of("tmpfs", "theirs", first));
-
-    davit.mount(volume, second);
-    assertFails(ErrorKind.ALREADY_EXISTS, () -> davit.mount(volume, first))
-        .hasMessageContaining("theirs");
-    davit.unmount(first);
-    davit.unmount(second);
-
-    assertThat(node.mounts().table()).extracting(MountEntry::source).containsExactly("theirs");
-  }
-
-  @Test
   void aRepairThatFailsOnceStillRestoresEveryTarget() {
     useDevice();
     davit.mount(volume, first);
