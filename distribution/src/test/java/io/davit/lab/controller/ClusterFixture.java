@@ -1,0 +1,234 @@
+package io.davit.lab.controller;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.core.internal.kubernetes.ClusterApi;
+import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.kubernetes.StoredIntent;
+import io.davit.lab.support.Cluster;
+import io.davit.standin.heketi.HeketiStandIn;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import org.awaitility.core.ThrowingRunnable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+
+/**
+ * Gives each test a namespace and a Heketi stand-in. Afterwards it deletes the test's claims, and
+ * checks that no volume, object or intent is left.
+ */
+abstract class ClusterFixture {
+  static final String SYSTEM = "davit-system";
+  static final ClusterApi API = Cluster.API;
+
+  /** The controller's service account, with the roles of the shipped chart. */
+  static final Path KUBECONFIG = installRoles();
+
+  private static final AtomicInteger TESTS = new AtomicInteger();
+
+  final String namespace = "test-" + TESTS.incrementAndGet();
+  final HeketiStandIn heketi = HeketiStandIn.builder().start();
+
+  private static Path installRoles() {
+    API.create(Kind.NAMESPACE, Kind.NAMESPACE.object("", SYSTEM));
+    Cluster.apply(
+        Cluster.renderChart(
+            SYSTEM,
+            "--show-only=templates/rbac.yaml",
+            "--show-only=templates/rbac-secrets.yaml",
+            "--set=controller.writeSecrets=true",
+            "--set=controller.takeOver={kubernetes.io/glusterfs,kubernetes.io/azure-file}"));
+    return Cluster.kubeconfigFor(SYSTEM, "davit-controller");
+  }
+
+  @BeforeEach
+  void createNamespace() {
+    API.create(Kind.NAMESPACE, Kind.NAMESPACE.object("", namespace));
+  }
+
+  @AfterEach
+  void nothingIsLeft() {
+    try (heketi) {
+      heketi.clearFaults();
+      heketi.jobs().release();
+      for (Kind kind : List.of(Kind.POD, Kind.CLAIM)) {
+        API.list(kind, "").forEach(one -> API.delete(kind, Meta.namespace(one), Meta.name(one)));
+      }
+      awaitNothingLeft();
+    } finally {
+      removeByForce();
+    }
+  }
+
+  /** Keeps what one failed test has left from failing all that follow. */
+  private static void removeByForce() {
+    intents()
+        .forEach(
+            one ->
+                API.delete(Kind.CONFIG_MAP, SYSTEM, StoredIntent.configMapName(one.spec().name())));
+    for (ObjectNode volume : API.list(Kind.VOLUME, "")) {
+      API.patch(Kind.VOLUME, volume, yaml("spec: {persistentVolumeReclaimPolicy: Retain}"));
+      API.delete(Kind.VOLUME, "", Meta.name(volume));
+    }
+  }
+
+  void awaitNothingLeft() {
+    eventually(
+        () -> {
+          assertThat(heketi.volumes()).isEmpty();
+          assertThat(intents()).isEmpty();
+          assertThat(API.list(Kind.VOLUME, "")).isEmpty();
+        });
+  }
+
+  static void eventually(ThrowingRunnable check) {
+    await()
+        .pollInterval(Duration.ofMillis(100))
+        .atMost(Duration.ofSeconds(90))
+        .ignoreException(NoSuchElementException.class)
+        .untilAsserted(check);
+  }
+
+  /** Checks that something stays so for longer than the first retry would take. */
+  static void remains(ThrowingRunnable check) {
+    await()
+        .pollInterval(Duration.ofMillis(200))
+        .during(Duration.ofSeconds(2))
+        .atMost(Duration.ofSeconds(15))
+        .untilAsserted(check);
+  }
+
+  static ObjectNode yaml(String text) {
+    return Cluster.CLIENT.getKubernetesSerialization().unmarshal("---\n" + text, ObjectNode.class);
+  }
+
+  ObjectNode create(Kind kind, String name, String fields) {
+    return API.create(kind, kind.object(namespace, name).setAll(yaml(fields)));
+  }
+
+  ObjectNode get(Kind kind, String name) {
+    return API.find(kind, namespace, name).orElseThrow();
+  }
+
+  void patch(Kind kind, String name, String patch) {
+    API.patch(kind, kind.object(namespace, name), yaml(patch));
+  }
+
+  /**
+   * Creates a class that allows growth, and returns its name, which starts with the namespace's.
+   */
+  String storageClass(String suffix, String provisioner, String fields) {
+    String all = "provisioner: " + provisioner + "\nallowVolumeExpansion: true\n" + fields;
+    return Meta.name(create(Kind.CLASS, namespace + "-" + suffix, all));
+  }
+
+  String glusterClass(String moreParameters) {
+    return storageClass("gluster", "glusterfs.davit.io", glusterParameters(moreParameters));
+  }
+
+  String glusterParameters(String more) {
+    return "parameters: {resturl: '%s', restuser: admin, restuserkey: %s, %s}\n"
+        .formatted(heketi.url(), HeketiStandIn.KEY, more);
+  }
+
+  /** Creates a claim of 1Gi, and returns the name of the volume that it would get. */
+  String claim(String name, String className) {
+    return claim(name, className, claim -> {});
+  }
+
+  String claim(String name, String className, Consumer<ObjectNode> edit) {
+    ObjectNode claim = Kind.CLAIM.object(namespace, name);
+    claim
+        .putObject("spec")
+        .put("storageClassName", className)
+        .putArray("accessModes")
+        .add("ReadWriteOnce");
+    claim.withObject("/spec/resources/requests").put("storage", "1Gi");
+    edit.accept(claim);
+    return "pvc-" + Meta.uid(API.create(Kind.CLAIM, claim));
+  }
+
+  /** Waits until a claim is Bound, and returns its volume. */
+  ObjectNode bound(String claim) {
+    eventually(
+        () ->
+            assertThat(get(Kind.CLAIM, claim).at("/status/phase").asText())
+                .as("%s", events(claim))
+                .isEqualTo("Bound"));
+    return get(Kind.VOLUME, get(Kind.CLAIM, claim).at("/spec/volumeName").asText());
+  }
+
+  void request(String claim, String size) {
+    patch(Kind.CLAIM, claim, "spec: {resources: {requests: {storage: " + size + "}}}");
+  }
+
+  /** Waits for a claim's capacity, allocated size, stage and conditions, with - for none. */
+  void awaitStatus(String claim, String expected) {
+    eventually(
+        () -> {
+          JsonNode status = get(Kind.CLAIM, claim).path("status");
+          List<String> words = new ArrayList<>();
+          for (String field :
+              List.of("capacity", "allocatedResources", "allocatedResourceStatuses")) {
+            words.add(status.path(field).path("storage").asText("-"));
+          }
+          words.addAll(status.path("conditions").findValuesAsText("type"));
+          assertThat(String.join(" ", words)).as("%s", events(claim)).isEqualTo(expected);
+        });
+  }
+
+  /** Returns Davit's events on a claim or a volume, each as {@code REASON xCOUNT: MESSAGE}. */
+  List<String> events(String name) {
+    String where = name.startsWith("pvc-") ? "default" : namespace;
+    return API.list(Kind.EVENT, where, "", "source=davit,involvedObject.name=" + name).stream()
+        .map(
+            event ->
+                "%s x%s: %s"
+                    .formatted(
+                        event.path("reason").asText(),
+                        event.path("count"),
+                        event.path("message").asText()))
+        .toList();
+  }
+
+  void awaitEvent(String name, String pattern) {
+    eventually(() -> assertThat(events(name)).anyMatch(event -> event.matches("(?s)" + pattern)));
+  }
+
+  static List<StoredIntent> intents() {
+    return StoredIntent.list(API, SYSTEM);
+  }
+
+  /** Creates a pod that uses a claim. No node runs it. */
+  void pod(String name, String claim) {
+    eventually(
+        () ->
+            assertThat(
+                    Cluster.CLIENT
+                        .serviceAccounts()
+                        .inNamespace(namespace)
+                        .withName("default")
+                        .get())
+                .isNotNull());
+    create(
+        Kind.POD,
+        name,
+        """
+        spec:
+          terminationGracePeriodSeconds: 0
+          tolerations: [{operator: Exists}]
+          containers: [{name: main, image: none}]
+          volumes: [{name: data, persistentVolumeClaim: {claimName: %s}}]
+        """
+            .formatted(claim));
+  }
+}

@@ -1,0 +1,291 @@
+package io.davit.lab.controller;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.claims.PersistentVolumes;
+import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.kubernetes.Marks;
+import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.kubernetes.StoredIntent;
+import io.davit.lab.support.Archive;
+import io.davit.lab.support.Cluster;
+import io.davit.lab.support.Shell;
+import io.davit.standin.azure.Access;
+import io.davit.standin.azure.AzureStandIn;
+import io.davit.standin.heketi.HeketiStandIn;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The life of a claim, for every plugin and for the classes that are taken over. */
+class LifecycleTest extends ProcessFixture {
+  private void reclaim(String claim) {
+    API.delete(Kind.CLAIM, namespace, claim);
+    awaitNothingLeft();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'',2Gi 2Gi -",
+    "'fsType: ext4',1Gi 2Gi NodeResizePending Resizing FileSystemResizePending"
+  })
+  void aLocalClaimIsBoundGrownAndReclaimed(String parameters, String grown) {
+    claim("data", storageClass("local", "local.davit.io", "parameters: {" + parameters + "}"));
+    String handle = bound("data").at("/spec/csi/volumeHandle").asText();
+    String files = "find " + controller.home + " -path '*/volumes/*'";
+    assertThat(Shell.bash(files)).contains(handle.replaceAll(".*[:/]", ""));
+    request("data", "2Gi");
+    awaitStatus("data", grown);
+    reclaim("data");
+    assertThat(Shell.bash(files)).isEmpty();
+  }
+
+  @Test
+  void aGlusterClaimIsBoundGrownAndReclaimedWithItsInlineKeyKeptOutOfSight() {
+    heketi.jobs().hold();
+    claim(
+        "data",
+        storageClass(
+            "gluster",
+            "glusterfs.davit.io",
+            glusterParameters("") + "mountOptions: [log-level=INFO]"));
+    eventually(() -> assertThat(heketi.volumes()).hasSize(1));
+    assertThat(StoredIntent.configMaps(API, SYSTEM))
+        .singleElement()
+        .asString()
+        .doesNotContain(HeketiStandIn.KEY);
+    heketi.jobs().release();
+    ObjectNode volume = bound("data");
+    assertThat(volume.toString()).doesNotContain(HeketiStandIn.KEY);
+    assertThat(Json.texts(volume.at("/spec/mountOptions"))).containsExactly("log-level=INFO");
+    assertThat(Meta.annotation(volume, Marks.PROVISIONED_BY)).isEqualTo("glusterfs.davit.io");
+    request("data", "2500M");
+    awaitStatus("data", "3Gi 2500M -");
+    assertThat(heketi.volumes()).singleElement().matches(made -> made.sizeGib() == 3);
+  }
+
+  @Test
+  void anAzureClaimIsBoundGrownAndReclaimed() {
+    try (AzureStandIn azure = AzureStandIn.start()) {
+      Cluster.apply(azure.access(AzureStandIn.Way.RESOURCE_MANAGER).manifests("azure"));
+      claim("data", "azure");
+      JsonNode secret = bound("data").at("/spec/csi/nodeStageSecretRef");
+      assertThat(secret.path("namespace").asText()).isEqualTo(namespace);
+      assertThat(get(Kind.SECRET, secret.path("name").asText()).path("data")).isNotEmpty();
+      request("data", "3Gi");
+      awaitStatus("data", "3Gi 3Gi -");
+      assertThat(azure.subscription().shares().values())
+          .singleElement()
+          .matches(share -> share.quotaGib() == 3);
+      reclaim("data");
+      assertThat(azure.subscription().shares()).isEmpty();
+    }
+  }
+
+  @Test
+  void anInTreeAzureClassIsServedOnlyWhileItsCsiDriverIsAbsent() {
+    try (AzureStandIn azure = AzureStandIn.start()) {
+      Access access = azure.access(AzureStandIn.Way.RESOURCE_MANAGER);
+      create(Kind.CSI_DRIVER, "file.csi.azure.com", "spec: {attachRequired: false}");
+      ObjectNode credentials = Kind.SECRET.object(SYSTEM, "azure-cloud-provider");
+      API.create(Kind.SECRET, credentials.set("stringData", Json.object(access.secret())));
+      claim(
+          "data",
+          storageClass("azure", "kubernetes.io/azure-file", "parameters: {skuName: Standard_LRS}"));
+      awaitEvent("data", "TakeOverIdle.*the CSIDriver file.csi.azure.com exists.*");
+      assertThat(azure.requests()).isEmpty();
+      API.delete(Kind.CSI_DRIVER, "", "file.csi.azure.com");
+      assertThat(Meta.annotation(bound("data"), "kubernetes.io/createdby"))
+          .isEqualTo("azure-file-dynamic-provisioner");
+      reclaim("data");
+      assertThat(azure.subscription().shares()).isEmpty();
+    }
+  }
+
+  @Test
+  void anIscsiClaimIsBoundAttachedGrownDetachedAndReclaimed() throws IOException {
+    String initiator = "iqn.2030-01.test.lab:node1";
+    ObjectNode secret = Kind.SECRET.object(SYSTEM, "target-host");
+    secret
+        .putObject("stringData")
+        .put("ssh-privatekey", Files.readString(Archive.labState("sshd-tgt/id")));
+    API.create(Kind.SECRET, secret);
+    String parameters =
+        "parameters: {target: tgt, pool: '%s', portals: 10.78.0.1, sshHost: 10.78.0.1, sshHostKey: '%s', sshSecretName: target-host, sshSecretNamespace: %s}"
+            .formatted(
+                Archive.labState("tgt/pool"),
+                Files.readString(Archive.labState("sshd-tgt/host.pub")).strip(),
+                SYSTEM);
+    String volume = claim("data", storageClass("iscsi", "iscsi.davit.io", parameters));
+    bound("data");
+    String targets =
+        Archive.ROOT.resolve("lab/servers/tgt.sh") + " exec tgtadm --mode target --op show";
+    assertThat(Shell.bash(targets)).contains("Size: 1074 MB").doesNotContain(initiator);
+
+    // The controller manager keeps no attachment that it did not ask for, so a pod must.
+    create(
+        Kind.CSI_NODE,
+        "node1",
+        "spec: {drivers: [{name: iscsi.davit.io, nodeID: 'node1/" + initiator + "'}]}");
+    node("node1");
+    pod("user", "data");
+    eventually(
+        () ->
+            assertThat(API.list(Kind.ATTACHMENT, ""))
+                .singleElement()
+                .matches(one -> one.at("/status/attached").asBoolean()));
+    assertThat(Shell.bash(targets)).contains(initiator);
+    assertThat(Meta.finalizers(get(Kind.VOLUME, volume))).contains(Marks.ATTACH_FINALIZER);
+
+    API.delete(Kind.POD, namespace, "user");
+    eventually(() -> assertThat(API.list(Kind.ATTACHMENT, "")).isEmpty());
+    assertThat(Shell.bash(targets)).doesNotContain(initiator);
+    request("data", "2Gi");
+    awaitStatus("data", "1Gi 2Gi NodeResizePending Resizing FileSystemResizePending");
+    assertThat(Shell.bash(targets)).contains("Size: 2147 MB");
+    reclaim("data");
+    assertThat(Shell.bash(targets)).doesNotContain("Backing store path: /");
+    API.delete(Kind.NODE, "", "node1");
+  }
+
+  private void node(String name) {
+    ObjectNode node =
+        Kind.NODE
+            .object("", name)
+            .setAll(yaml("status: {allocatable: {pods: '9', cpu: '1', memory: 1Gi}}"));
+    node.withObject("/metadata/labels").put("kubernetes.io/hostname", name);
+    node.withObject("/metadata/annotations")
+        .put("volumes.kubernetes.io/controller-managed-attach-detach", "true");
+    API.create(Kind.NODE, node);
+  }
+
+  @Test
+  void aDelayedClaimWaitsForTheSchedulerAndGetsItsNode() {
+    claim(
+        "data",
+        storageClass("delayed", "local.davit.io", "volumeBindingMode: WaitForFirstConsumer"));
+    remains(() -> assertThat(API.list(Kind.VOLUME, "")).isEmpty());
+    node("node2");
+    pod("user", "data");
+    assertThat(PersistentVolumes.readCsi(bound("data")).node()).contains("node2");
+    eventually(
+        () -> assertThat(get(Kind.POD, "user").at("/spec/nodeName").asText()).isEqualTo("node2"));
+    API.delete(Kind.POD, namespace, "user");
+    API.delete(Kind.NODE, "", "node2");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"defaults", "all-parameters"})
+  void aRecordedInTreeClassYieldsTheRecordedObjects(String sample) throws IOException {
+    String[] nodes = {"10.99.0.11", "10.99.0.12", "10.99.0.13"};
+    HeketiStandIn.Builder settings =
+        HeketiStandIn.builder()
+            .address("127.0.0.1", 8081)
+            .cluster("a".repeat(32), 1000, nodes)
+            .cluster("b".repeat(32), 1000, nodes);
+    try (HeketiStandIn recordedHeketi =
+        (sample.equals("defaults") ? settings.withoutAuthentication() : settings).start()) {
+      Cluster.apply(
+          "---\n{apiVersion: v1, kind: Secret, metadata: {name: heketi, namespace: default}, type: kubernetes.io/glusterfs, stringData: {key: %s}}"
+              .formatted(HeketiStandIn.KEY));
+      ObjectNode storageClass = recorded(sample, "storageclass", "");
+      storageClass.withObjectProperty("metadata").retain("name");
+      API.create(Kind.CLASS, storageClass);
+      ObjectNode wanted =
+          recorded(sample, "pvc", "").withObjectProperty("spec").without("volumeName");
+      String uid =
+          claim(sample, sample, claim -> claim.set("spec", wanted)).substring("pvc-".length());
+      ObjectNode volume = bound(sample);
+
+      ObjectNode expected = recorded(sample, "pv", uid);
+      Map<String, String> annotations = new VolumeObject(expected).annotations();
+      annotations.keySet().removeIf(key -> key.startsWith("pv.kubernetes.io/"));
+      annotations.put(
+          "gluster.kubernetes.io/heketi-volume-id", recordedHeketi.volumes().get(0).id());
+      assertThat(new VolumeObject(volume).annotations()).containsAllEntriesOf(annotations);
+      for (String field : List.of("accessModes", "mountOptions", "persistentVolumeReclaimPolicy")) {
+        assertThat(volume.path("spec").path(field))
+            .as(field)
+            .isEqualTo(expected.path("spec").path(field));
+      }
+      for (Kind kind : List.of(Kind.ENDPOINTS, Kind.SERVICE)) {
+        ObjectNode original = recorded(sample, kind.toString().toLowerCase(Locale.ROOT), uid);
+        assertThat(comparable(get(kind, Meta.name(original)))).isEqualTo(comparable(original));
+      }
+      reclaim(sample);
+      assertThat(recordedHeketi.volumes()).isEmpty();
+      assertThat(API.list(Kind.ENDPOINTS, namespace)).isEmpty();
+      assertThat(API.list(Kind.SERVICE, namespace)).isEmpty();
+    }
+  }
+
+  /** Reads what Kubernetes 1.25.3 made, with another claim's UID in its names. */
+  private static ObjectNode recorded(String sample, String file, String uid) throws IOException {
+    try (InputStream in =
+        LifecycleTest.class.getResourceAsStream(
+            "/in-tree-glusterfs/" + sample + "/" + file + ".yaml")) {
+      return yaml(
+          new String(requireNonNull(in).readAllBytes(), UTF_8)
+              .replaceAll("\\w{8}(-\\w{4}){3}-\\w{12}", uid));
+    }
+  }
+
+  private static ObjectNode comparable(ObjectNode object) {
+    object.withObjectProperty("metadata").retain("name", "labels");
+    object.withObjectProperty("spec").remove(List.of("clusterIP", "clusterIPs"));
+    return object;
+  }
+
+  @Test
+  void aVolumeIsDeletedWithoutItsClassOrWithOneNamedOnlyByTheBetaAnnotation() {
+    String className = glusterClass("");
+    claim("field", className);
+    claim(
+        "beta",
+        className,
+        claim -> {
+          claim.withObjectProperty("spec").remove("storageClassName");
+          claim
+              .withObject("/metadata/annotations")
+              .put("volume.beta.kubernetes.io/storage-class", className);
+        });
+    bound("field");
+    patch(
+        Kind.VOLUME,
+        Meta.name(bound("beta")),
+        "metadata: {annotations: {volume.beta.kubernetes.io/storage-class: "
+            + className
+            + "}}\nspec: {storageClassName: null}");
+    assertThat(heketi.volumes()).hasSize(2);
+    API.delete(Kind.CLASS, "", className);
+    API.delete(Kind.CLAIM, namespace, "field");
+    reclaim("beta");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"Delete,0", "Retain,1"})
+  void aVolumeObjectDeletedBeforeItsClaimFollowsItsPolicy(String policy, int left) {
+    try (HeketiStandIn own = HeketiStandIn.builder().withoutAuthentication().start()) {
+      String fields = "reclaimPolicy: %s\nparameters: {resturl: '%s'}".formatted(policy, own.url());
+      String volume = claim("data", storageClass("gluster", "glusterfs.davit.io", fields));
+      bound("data");
+      API.delete(Kind.VOLUME, "", volume);
+      remains(() -> assertThat(own.volumes()).hasSize(1));
+      reclaim("data");
+      assertThat(own.volumes()).hasSize(left);
+    }
+  }
+}
