@@ -137,7 +137,8 @@ final class Resizer implements Job {
     boolean handMade = Meta.annotation(volume, Marks.PROVISIONED_BY).isEmpty();
     if (!handMade && !Marks.isOwned(volume, work.runtime().installationId())) {
       throw ErrorKind.UNSUPPORTED.error(
-          "volume %s belongs to another installation of Davit", Meta.name(volume));
+          "this installation did not provision volume %s; to adopt it, annotate it %s=%s",
+          Meta.name(volume), Marks.OWNER, work.runtime().installationId());
     }
     return work.runtime()
         .withNotices(notice -> work.reporter().note(subject, "Resizing", notice))

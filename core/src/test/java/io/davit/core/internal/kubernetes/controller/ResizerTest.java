@@ -169,7 +169,7 @@ class ResizerTest extends ControllerFixture {
     request("1Gi");
     patch(Kind.VOLUME, volume, "{'metadata':{'annotations':{'davit.io/owner':'elsewhere'}}}");
     request("2Gi");
-    awaitEvent("VolumeResizeFailed: .*another installation.*");
+    awaitEvent("VolumeResizeFailed: .*did not provision.*annotate it davit.io/owner=.*");
     assertThat(sizesAsked()).isEmpty();
   }
 }
