@@ -18,6 +18,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- The last one that runs on JDK 17. -->
+    <formatter.version>1.28.0</formatter.version>
   </properties>
   <dependencyManagement>
     <dependencies>
@@ -243,7 +245,8 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.5.3</version>
           <configuration>
-            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <!-- JDK 25 softly holds the last record class that it linked, and so an unloaded plugin. -->
+            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:SoftRefLRUPolicyMSPerMB=0</argLine>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <davit.root>${maven.multiModuleProjectDirectory}</davit.root>
@@ -327,7 +330,7 @@
                 <include>examples/*/src/**/*.java</include>
               </includes>
               <googleJavaFormat>
-                <version>1.28.0</version>
+                <version>${formatter.version}</version>
               </googleJavaFormat>
               <removeUnusedImports/>
             </java>
@@ -337,6 +340,15 @@
     </pluginManagement>
   </build>
   <profiles>
+    <profile>
+      <id>newer-jdk</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
+    </profile>
     <profile>
       <!-- On unless -Dquick is given, as ./davit does. -->
       <id>lint</id>
