@@ -2,6 +2,6 @@ package io.davit.api;
 
 /** Grows volumes on the back end. */
 public interface Expander {
-  /** Makes the volume's total size at least {@code sizeBytes}. It never shrinks. */
-  Expansion expand(VolumeRequest request, long sizeBytes);
+  /** Makes the volume's total size at least the requested one. It never shrinks. */
+  Expansion expand(ExpandRequest request);
 }

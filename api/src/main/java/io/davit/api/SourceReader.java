@@ -1,7 +1,5 @@
 package io.davit.api;
 
-import java.util.Optional;
-
 /** Understands one of Kubernetes' in-tree volume sources. */
 public interface SourceReader {
   /** Returns the source's field in a volume's spec, such as {@code iscsi}. */
@@ -17,10 +15,8 @@ public interface SourceReader {
    * Returns all that a volume from {@link #read} needs in order to stand alone, changing nothing on
    * the back end. What will not work is told through {@link Request#notice}. Objects that the
    * result publishes are taken to exist already, and are removed with the volume.
-   *
-   * @param parameters those of the class that made it; empty if that is gone or there was none
    */
-  default ProvisionResult adopt(VolumeRequest request, Optional<Parameters> parameters) {
+  default ProvisionResult adopt(AdoptRequest request) {
     throw ErrorKind.UNSUPPORTED.error("%s volumes cannot be migrated", field());
   }
 }

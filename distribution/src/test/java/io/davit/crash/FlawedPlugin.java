@@ -1,5 +1,6 @@
 package io.davit.crash;
 
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
 import io.davit.api.Mounter;
@@ -91,7 +92,8 @@ public final class FlawedPlugin implements StoragePlugin, Provisioner, Expander,
   }
 
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
+  public Expansion expand(ExpandRequest request) {
+    long sizeBytes = request.sizeBytes();
     Volume volume = request.volume();
     Flaw flaw = Flaw.valueOf(volume.requiredAttribute("flaw"));
     try {

@@ -1,6 +1,7 @@
 package io.davit.lab.controller;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
 import io.davit.api.PluginInfo;
@@ -43,7 +44,7 @@ public final class OfflinePlugin implements StoragePlugin, Provisioner, Expander
   }
 
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
+  public Expansion expand(ExpandRequest request) {
     EXPANSIONS.incrementAndGet();
     if (!volumes.contains(request.volume().handle())) {
       throw ErrorKind.NOT_FOUND.error("there is no such volume");
@@ -51,6 +52,6 @@ public final class OfflinePlugin implements StoragePlugin, Provisioner, Expander
     if (IN_USE.get()) {
       throw ErrorKind.IN_USE.error("the volume is in use");
     }
-    return Expansion.complete(sizeBytes);
+    return Expansion.complete(request.sizeBytes());
   }
 }

@@ -1,7 +1,9 @@
 package io.davit.plugins.azurefile;
 
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
+import io.davit.api.ListRequest;
 import io.davit.api.ListedVolume;
 import io.davit.api.Lister;
 import io.davit.api.Parameters;
@@ -53,10 +55,10 @@ final class ShareService implements Provisioner, Expander, Lister {
   }
 
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
+  public Expansion expand(ExpandRequest request) {
     ShareVolume volume = new ShareVolume(request.volume());
     Sku sku = volume.recorded().find(ClassParameters.SKU).map(Sku::named).orElse(Sku.UNKNOWN);
-    int quotaGib = sku.quotaFor(sizeBytes);
+    int quotaGib = sku.quotaFor(request.sizeBytes());
     Share share =
         connections.withShares(
             request, shares -> parts.keeper().grow(shares, volume.share(), quotaGib));
@@ -70,12 +72,13 @@ final class ShareService implements Provisioner, Expander, Lister {
   }
 
   @Override
-  public List<ListedVolume> list(Request request, Parameters parameters) {
+  public List<ListedVolume> list(ListRequest request) {
     return parts
         .credentials()
         .use(
             request,
-            found -> accounts(found, parameters, request).flatMap(this::volumesIn).toList());
+            found ->
+                accounts(found, request.parameters(), request).flatMap(this::volumesIn).toList());
   }
 
   private Stream<Shares> accounts(Credentials found, Parameters parameters, Request request) {

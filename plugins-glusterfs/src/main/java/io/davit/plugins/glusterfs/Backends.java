@@ -1,12 +1,13 @@
 package io.davit.plugins.glusterfs;
 
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expansion;
 import io.davit.api.GroupIdRange;
+import io.davit.api.ListRequest;
 import io.davit.api.ListedVolume;
 import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
-import io.davit.api.Request;
 import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
 import java.util.List;
@@ -40,13 +41,13 @@ record Backends(Backend heketi, Backend directories) implements Backend {
   }
 
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
-    return of(request.volume()).expand(request, sizeBytes);
+  public Expansion expand(ExpandRequest request) {
+    return of(request.volume()).expand(request);
   }
 
   @Override
-  public List<ListedVolume> list(Request request, Parameters parameters) {
-    return of(parameters).list(request, parameters);
+  public List<ListedVolume> list(ListRequest request) {
+    return of(request.parameters()).list(request);
   }
 
   @Override

@@ -2,7 +2,9 @@ package io.davit.plugins.glusterfs;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import io.davit.api.ErrorKind;
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expansion;
+import io.davit.api.ListRequest;
 import io.davit.api.ListedVolume;
 import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
@@ -82,8 +84,8 @@ record DirectoryBackend(
   }
 
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
-    long wanted = Sizes.roundUp(sizeBytes, Sizes.MIB);
+  public Expansion expand(ExpandRequest request) {
+    long wanted = Sizes.roundUp(request.sizeBytes(), Sizes.MIB);
     String name = directoryOf(request.volume());
     Pool pool = connect(request);
     if (!pool.root().has(name)) {
@@ -98,7 +100,8 @@ record DirectoryBackend(
   }
 
   @Override
-  public List<ListedVolume> list(Request request, Parameters parameters) {
+  public List<ListedVolume> list(ListRequest request) {
+    Parameters parameters = request.parameters();
     String start = names.start(parameters);
     return connect(PoolAccess.of(parameters), request).root().directories().stream()
         .filter(name -> name.startsWith(start) && VolumeNames.isClaimDirectory(name))

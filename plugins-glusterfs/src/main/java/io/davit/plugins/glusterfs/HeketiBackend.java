@@ -1,14 +1,15 @@
 package io.davit.plugins.glusterfs;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expansion;
+import io.davit.api.ListRequest;
 import io.davit.api.ListedVolume;
 import io.davit.api.ObjectRef;
 import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.PublishedAddresses;
-import io.davit.api.Request;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
@@ -113,8 +114,8 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
 
   /** Heketi takes the GiB to add, and shows the new size only once its job has ended. */
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
-    long wantedGib = gib(Sizes.roundUp(sizeBytes, Sizes.GIB));
+  public Expansion expand(ExpandRequest request) {
+    long wantedGib = gib(Sizes.roundUp(request.sizeBytes(), Sizes.GIB));
     HeketiClient heketi = open(request);
     String id = id(request.volume());
     HeketiVolume volume = settled(heketi, id);
@@ -144,7 +145,8 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
   }
 
   @Override
-  public List<ListedVolume> list(Request request, Parameters parameters) {
+  public List<ListedVolume> list(ListRequest request) {
+    Parameters parameters = request.parameters();
     if (parameters.isSet(ClassParameters.NAME_PREFIX)) {
       request.notice(
           "names from volumenameprefix do not tell who made them, so others' volumes with this"

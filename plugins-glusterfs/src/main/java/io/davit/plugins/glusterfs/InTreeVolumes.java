@@ -1,6 +1,7 @@
 package io.davit.plugins.glusterfs;
 
 import com.github.benmanes.caffeine.cache.Cache;
+import io.davit.api.AdoptRequest;
 import io.davit.api.ErrorKind;
 import io.davit.api.InTreeSource;
 import io.davit.api.Names;
@@ -60,7 +61,8 @@ final class InTreeVolumes implements SourceReader {
   }
 
   @Override
-  public ProvisionResult adopt(VolumeRequest request, Optional<Parameters> parameters) {
+  public ProvisionResult adopt(AdoptRequest request) {
+    Optional<Parameters> parameters = request.parameters();
     Volume volume = request.volume();
     List<String> servers = Servers.of(volume, addresses);
     ObjectRef endpoints = ObjectRef.parse(volume.requiredAttribute(Servers.ENDPOINTS));

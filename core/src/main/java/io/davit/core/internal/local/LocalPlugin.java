@@ -2,20 +2,21 @@ package io.davit.core.internal.local;
 
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
 import io.davit.api.FsGroupPolicy;
+import io.davit.api.ListRequest;
 import io.davit.api.ListedVolume;
 import io.davit.api.Lister;
 import io.davit.api.Mounter;
+import io.davit.api.NodeExpandRequest;
 import io.davit.api.NodeExpander;
 import io.davit.api.Parameter;
-import io.davit.api.Parameters;
 import io.davit.api.PluginInfo;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
-import io.davit.api.Request;
 import io.davit.api.Sizes;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
@@ -121,7 +122,8 @@ public final class LocalPlugin
   }
 
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
+  public Expansion expand(ExpandRequest request) {
+    long sizeBytes = request.sizeBytes();
     LocalVolume volume = volume(request.volume());
     LocalVolume.Facts facts = volume.requireFacts();
     long size =
@@ -174,12 +176,12 @@ public final class LocalPlugin
   }
 
   @Override
-  public void refreshSize(VolumeRequest request, Path device) {
-    commands.check("losetup", "--set-capacity", device.toString());
+  public void refreshSize(NodeExpandRequest request) {
+    commands.check("losetup", "--set-capacity", request.device().toString());
   }
 
   @Override
-  public List<ListedVolume> list(Request request, Parameters parameters) {
+  public List<ListedVolume> list(ListRequest request) {
     return LocalVolume.all(folder()).stream()
         .map(
             volume ->

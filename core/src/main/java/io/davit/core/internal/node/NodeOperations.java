@@ -3,7 +3,6 @@ package io.davit.core.internal.node;
 import io.davit.api.Attacher;
 import io.davit.api.ErrorKind;
 import io.davit.api.NodeExpander;
-import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.host.MountEntry;
@@ -17,6 +16,7 @@ import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.host.PrivateFiles;
 import io.davit.core.internal.routing.Calls;
 import io.davit.core.internal.routing.NodeAccess;
+import io.davit.core.internal.routing.Requests;
 import io.davit.core.internal.routing.Step;
 import java.nio.file.Path;
 import java.util.List;
@@ -355,7 +355,7 @@ public final class NodeOperations implements Node {
     step.plugin()
         .find(NodeExpander.class)
         .ifPresent(
-            expander -> expander.refreshSize(step.request(record.volume, SecretUse.MOUNT), device));
+            expander -> expander.refreshSize(Requests.expandOnNode(step, record.volume, device)));
     if (record.isRaw()) {
       RawDevices.views(host.commands(), device)
           .forEach(view -> host.commands().check("losetup", "--set-capacity", view.toString()));

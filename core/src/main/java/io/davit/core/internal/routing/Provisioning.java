@@ -114,7 +114,7 @@ public final class Provisioning {
           "volume %s has %s and cannot shrink to %s",
           volume.name(), Sizes.format(volume.sizeBytes()), Sizes.format(sizeBytes));
     }
-    Expansion grown = expander.expand(step.request(volume, SecretUse.EXPAND), sizeBytes);
+    Expansion grown = expander.expand(Requests.expand(step, volume, sizeBytes));
     if (grown.sizeBytes() < sizeBytes) {
       throw ErrorKind.FAILED.error(
           "volume %s grew to %s, not %s",
@@ -149,8 +149,7 @@ public final class Provisioning {
     SourceReader reader = step.plugin().require(SourceReader.class, "migrate");
     Optional<ClassParameters> settings = origin.map(spec -> ClassParameters.of(step, spec));
     ProvisionResult result =
-        reader.adopt(
-            step.request(volume, SecretUse.PROVISION), settings.map(ClassParameters::parse));
+        reader.adopt(Requests.adopt(step, volume, settings.map(ClassParameters::parse)));
     if (!dryRun) {
       settings.ifPresent(ClassParameters::storeInlineKeys);
     }

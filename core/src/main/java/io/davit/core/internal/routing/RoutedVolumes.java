@@ -208,11 +208,7 @@ public class RoutedVolumes implements Volumes {
         spec.className().orElse(spec.provisioner()),
         step ->
             List.copyOf(
-                step.plugin()
-                    .require(Lister.class, "list")
-                    .list(
-                        step.request(() -> NewVolume.secretRef(spec, SecretUse.PROVISION)),
-                        ClassParameters.of(step, spec).parse())));
+                step.plugin().require(Lister.class, "list").list(Requests.list(step, spec))));
   }
 
   @Override

@@ -1,7 +1,6 @@
 package io.davit.core.internal.routing;
 
 import io.davit.api.Names;
-import io.davit.api.ObjectRef;
 import io.davit.api.SecretData;
 import io.davit.api.SecretUse;
 import io.davit.api.Volume;
@@ -9,16 +8,11 @@ import io.davit.core.internal.host.Call;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.loading.LoadedPlugin;
 import java.util.Optional;
-import java.util.function.Supplier;
 
 /** A call in progress, on its plugin's thread. */
 public record Step(
     LoadedPlugin plugin, Call call, Optional<SecretData> callersSecret, HostServices host) {
   /** Returns a request whose Secret is read only if the plugin asks for it. */
-  public PluginRequest request(Supplier<Optional<ObjectRef>> secret) {
-    return new PluginRequest(this, secret);
-  }
-
   public PluginRequest.ForVolume request(Volume volume, SecretUse use) {
     return new PluginRequest.ForVolume(this, volume, use);
   }

@@ -3,12 +3,11 @@ package io.davit.core.internal.audit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ListRequest;
 import io.davit.api.ListedVolume;
 import io.davit.api.Lister;
 import io.davit.api.Parameter;
-import io.davit.api.Parameters;
 import io.davit.api.PluginInfo;
-import io.davit.api.Request;
 import io.davit.api.StoragePlugin;
 import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
@@ -56,8 +55,8 @@ class AuditTest {
     }
 
     @Override
-    public List<ListedVolume> list(Request request, Parameters parameters) {
-      reach(parameters.get(SERVER));
+    public List<ListedVolume> list(ListRequest request) {
+      reach(request.parameters().get(SERVER));
       return ON_BACK_END.stream()
           .filter(name -> !name.startsWith("adopted"))
           .map(name -> ListedVolume.of("h-" + name, "share_" + name))

@@ -1,6 +1,7 @@
 package io.davit.core.internal.catalog;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
 import io.davit.api.GroupIdRange;
@@ -92,7 +93,8 @@ public final class MemoryPlugin implements StoragePlugin, Provisioner, Expander 
   }
 
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
+  public Expansion expand(ExpandRequest request) {
+    long sizeBytes = request.sizeBytes();
     if (sizeBytes > 100 * Sizes.GIB) {
       throw ErrorKind.OUT_OF_RANGE.error("the most is 100Gi");
     }

@@ -5,17 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.AccessMode;
+import io.davit.api.AdoptRequest;
 import io.davit.api.ErrorKind;
 import io.davit.api.FsGroupPolicy;
 import io.davit.api.InTreeSource;
 import io.davit.api.Parameter;
-import io.davit.api.Parameters;
 import io.davit.api.PluginInfo;
 import io.davit.api.ProvisionResult;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
 import io.davit.api.Volume;
-import io.davit.api.VolumeRequest;
 import io.davit.core.Davit;
 import io.davit.core.internal.claims.ClaimObject;
 import io.davit.core.internal.claims.Json;
@@ -25,7 +24,6 @@ import java.net.URL;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterAll;
@@ -76,7 +74,7 @@ abstract class StrandedCluster {
     }
 
     @Override
-    public ProvisionResult adopt(VolumeRequest request, Optional<Parameters> parameters) {
+    public ProvisionResult adopt(AdoptRequest request) {
       Volume volume = request.volume();
       String endpoints = volume.requiredAttribute("endpoints");
       if (!endpoints.endsWith("/servers")) {
@@ -85,9 +83,11 @@ abstract class StrandedCluster {
       ProvisionResult.Builder result =
           ProvisionResult.builder(volume.handle(), volume.sizeBytes())
               .attribute("path", volume.requiredAttribute("path"));
-      parameters.ifPresentOrElse(
-          given -> result.attribute("resturl", given.get(URL)),
-          () -> request.notice("it can only be mounted"));
+      request
+          .parameters()
+          .ifPresentOrElse(
+              given -> result.attribute("resturl", given.get(URL)),
+              () -> request.notice("it can only be mounted"));
       return result.build();
     }
   }

@@ -2,13 +2,13 @@ package io.davit.plugins.iscsi.node;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Mounter;
+import io.davit.api.NodeExpandRequest;
 import io.davit.api.NodeExpander;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
 import io.davit.api.StorageException;
 import io.davit.api.UnstageRequest;
 import io.davit.api.Volume;
-import io.davit.api.VolumeRequest;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
@@ -109,7 +109,7 @@ public final class Initiator implements Mounter, NodeExpander {
   }
 
   @Override
-  public void refreshSize(VolumeRequest request, Path device) {
+  public void refreshSize(NodeExpandRequest request) {
     Lun lun = Lun.of(request.volume());
     locks.run(lockOf(lun), () -> new Disks(tools, lun, request).refreshSize());
   }

@@ -1,8 +1,10 @@
 package io.davit.plugins.iscsi.pool;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
+import io.davit.api.ListRequest;
 import io.davit.api.ListedVolume;
 import io.davit.api.Lister;
 import io.davit.api.Names;
@@ -11,7 +13,6 @@ import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
-import io.davit.api.Request;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
@@ -100,15 +101,15 @@ public final class Provisioning implements Provisioner, Expander, Lister {
   }
 
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
+  public Expansion expand(ExpandRequest request) {
     PoolVolume volume = hosts.get(request, "grown");
-    long wanted = Sizes.roundUp(sizeBytes, Sizes.MIB);
+    long wanted = Sizes.roundUp(request.sizeBytes(), Sizes.MIB);
     return Expansion.pendingOnNode(Pool.retrying(request, () -> grow(volume, wanted)));
   }
 
   @Override
-  public List<ListedVolume> list(Request request, Parameters parameters) {
-    Pool pool = hosts.pool(ClassSettings.of(parameters).host(), request);
+  public List<ListedVolume> list(ListRequest request) {
+    Pool pool = hosts.pool(ClassSettings.of(request.parameters()).host(), request);
     return pool.ids(installation + "-").stream()
         .map(id -> ListedVolume.of(PoolVolume.handleOf(id), pool.disk(id)))
         .toList();

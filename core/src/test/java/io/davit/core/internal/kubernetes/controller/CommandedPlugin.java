@@ -2,6 +2,7 @@ package io.davit.core.internal.kubernetes.controller;
 
 import io.davit.api.AttachRequest;
 import io.davit.api.Attacher;
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
 import io.davit.api.GroupIdRange;
@@ -106,7 +107,8 @@ public final class CommandedPlugin implements StoragePlugin, Provisioner, Expand
   }
 
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
+  public Expansion expand(ExpandRequest request) {
+    long sizeBytes = request.sizeBytes();
     run(request, "grow", request.volume().handle(), Long.toString(sizeBytes));
     return Expansion.complete(sizeBytes);
   }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.davit.api.AttachRequest;
 import io.davit.api.Attacher;
 import io.davit.api.ErrorKind;
+import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
 import io.davit.api.GroupIdRange;
@@ -112,7 +113,8 @@ public final class ScriptedPlugin implements StoragePlugin, Provisioner, Expande
   }
 
   @Override
-  public Expansion expand(VolumeRequest request, long sizeBytes) {
+  public Expansion expand(ExpandRequest request) {
+    long sizeBytes = request.sizeBytes();
     backEnd.calls.add("expand to " + Sizes.format(sizeBytes));
     backEnd.reach("expand");
     long size = backEnd.volumes.merge(request.volume().handle(), sizeBytes, Math::max);
