@@ -136,7 +136,7 @@ final class Binding {
   }
 
   /** Unmounts and removes a target whose record has been lost. */
-  void disconnectUnrecorded(Path target) {
+  private void disconnectUnrecorded(Path target) {
     unmount(target, true);
     if (MountPoints.linkTarget(target)
         .filter(directory -> directory.startsWith(host.home()))
@@ -219,6 +219,20 @@ final class Binding {
       host.commands().check("umount", "--lazy", "--no-canonicalize", path.toString());
       host.mounts().unmount(path);
     }
+  }
+
+  /** Undoes a target of one volume, and leaves that of another alone. */
+  void unpublish(Optional<NodeRecord> known, Path target) {
+    locked(
+        target,
+        () -> {
+          if (known.isPresent() && known.get().bound.containsKey(target)) {
+            disconnect(known.get(), target);
+            forget(known.get(), target);
+          } else if (records.holding(target).isEmpty()) {
+            disconnectUnrecorded(target);
+          }
+        });
   }
 
   private void connect(NodeRecord record, Path target, boolean readOnly) {

@@ -1,9 +1,7 @@
 package io.davit.core.internal.node;
 
-import io.davit.api.Attacher;
 import io.davit.api.ErrorKind;
 import io.davit.api.NodeExpander;
-import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.host.MountEntry;
 import io.davit.core.MountOptions;
@@ -13,18 +11,16 @@ import io.davit.core.Operation;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.host.PrivateFiles;
 import io.davit.core.internal.routing.Calls;
 import io.davit.core.internal.routing.NodeAccess;
 import io.davit.core.internal.routing.Requests;
 import io.davit.core.internal.routing.Step;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** The node's calls: each takes the volume's lock, then the target's. */
+/** The single steps on a node. Each takes the volume's lock, then the target's. */
 public final class NodeOperations implements Node {
   private final Calls calls;
   private final HostServices host;
@@ -50,7 +46,7 @@ public final class NodeOperations implements Node {
           Staging staging = new Staging(step, records);
           NodeRecord record = staging.begin(volume, MountPoints.canonical(stagingPath));
           boolean wasStaged = Staging.isStaged(record, host.mounts().table());
-          undoingOnFailure(step, record, !wasStaged, () -> staging.stage(record, options));
+          staging.undoingOnFailure(record, !wasStaged, () -> staging.stage(record, options));
         });
   }
 
@@ -90,8 +86,9 @@ public final class NodeOperations implements Node {
         Operation.UNPUBLISH,
         target.toString(),
         step ->
-            unpublish(
-                step, records.find(step.plugin().id(), handle), MountPoints.canonical(target)));
+            new Binding(step, records)
+                .unpublish(
+                    records.find(step.plugin().id(), handle), MountPoints.canonical(target)));
   }
 
   @Override
@@ -169,188 +166,6 @@ public final class NodeOperations implements Node {
     return List.copyOf(records.all());
   }
 
-  public void mount(Volume volume, Path target, MountOptions options) {
-    run(
-        volume,
-        Operation.MOUNT,
-        step -> {
-          Path path = MountPoints.canonical(target);
-          if (host.home().startsWith(path)) {
-            throw ErrorKind.INVALID.error("a mount at %s would hide Davit's home", path);
-          }
-          Staging staging = new Staging(step, records);
-          Binding binding = new Binding(step, records);
-          NodeRecord record =
-              staging.begin(volume, records.ownStagingPath(step.plugin().id(), volume.handle()));
-          binding.locked(
-              path,
-              () -> {
-                binding.refuseIfTaken(record, path);
-                record.headedFor = Optional.of(path);
-                undoingOnFailure(
-                    step,
-                    record,
-                    true,
-                    () -> {
-                      staging.stage(record, options.withAttachment(attach(step, record, options)));
-                      binding.publish(record, path, options);
-                    });
-              });
-        });
-  }
-
-  public void unmount(Path target) {
-    Path path = MountPoints.canonical(target);
-    Optional<NodeRecord> owner = records.holding(path);
-    if (owner.isEmpty()) {
-      unmountUnrecorded(path);
-      records.all().stream()
-          .filter(record -> record.headedFor.equals(Optional.of(path)))
-          .forEach(record -> releaseLeftovers(record.volume));
-      return;
-    }
-    String handle = owner.get().volume.handle();
-    calls.runLocked(
-        owner.get().pluginId,
-        handle,
-        Operation.UNMOUNT,
-        path.toString(),
-        step ->
-            records
-                .find(step.plugin().id(), handle)
-                .ifPresent(
-                    record -> {
-                      Staging staging = new Staging(step, records);
-                      Binding binding = new Binding(step, records);
-                      binding.locked(
-                          path,
-                          () -> {
-                            binding.disconnect(record, path);
-                            // The target stays in the record until the end, so that a rerun finds
-                            // it.
-                            if (record.stagingPath.startsWith(records.stagingRoot())
-                                && staging.users(record).isEmpty()) {
-                              staging.unstage(record);
-                            } else {
-                              binding.forget(record, path);
-                            }
-                          });
-                    }));
-  }
-
-  /** Unstages a volume that has no user left, as after a reboot or a crash. */
-  public void releaseLeftovers(Volume volume) {
-    String pluginId = calls.plugins().get(volume.driver()).id();
-    if (records
-        .find(pluginId, volume.handle())
-        .filter(record -> record.stagingPath.startsWith(records.stagingRoot()))
-        .isPresent()) {
-      run(
-          volume,
-          Operation.UNSTAGE,
-          step ->
-              records
-                  .find(pluginId, volume.handle())
-                  .ifPresent(new Staging(step, records)::unstage));
-    }
-  }
-
-  /** Deletes a volume unless it is staged here. The caller holds its lock. */
-  public void whileUnused(Volume volume, Runnable delete) {
-    String pluginId = calls.plugins().get(volume.driver()).id();
-    Optional<NodeRecord> known = records.find(pluginId, volume.handle());
-    NodeRecord record =
-        known.orElseGet(
-            () ->
-                new NodeRecord(
-                    pluginId, volume, records.ownStagingPath(pluginId, volume.handle())));
-    if (Staging.isStaged(record, host.mounts().table())) {
-      throw mounted(record);
-    }
-    delete.run();
-    known.ifPresent(records::remove);
-    PrivateFiles.delete(new FileSystems(host).marker(pluginId, volume));
-  }
-
-  private Map<String, String> attach(Step step, NodeRecord record, MountOptions options) {
-    if (step.plugin().find(Attacher.class).isEmpty()) {
-      return Map.of();
-    }
-    boolean othersWrite = !record.stagedReadOnly && Staging.isStaged(record, host.mounts().table());
-    NodeId node = NodeAccess.thisNode(step);
-    record.attachedByUs = true;
-    records.save(record);
-    return NodeAccess.attach(
-        step,
-        record.volume,
-        node,
-        Staging.isReadOnly(record.volume) || (options.readOnly() && !othersWrite));
-  }
-
-  private void unpublish(Step step, Optional<NodeRecord> known, Path target) {
-    Binding binding = new Binding(step, records);
-    binding.locked(
-        target,
-        () -> {
-          if (known.isPresent() && known.get().bound.containsKey(target)) {
-            binding.disconnect(known.get(), target);
-            binding.forget(known.get(), target);
-          } else if (records.holding(target).isEmpty()) {
-            binding.disconnectUnrecorded(target);
-          }
-        });
-  }
-
-  private void unmountUnrecorded(Path target) {
-    List<MountEntry> table = host.mounts().table();
-    Optional<MountEntry> held = MountPoints.at(table, target);
-    if (held.isEmpty()) {
-      if (MountPoints.linkTarget(target)
-          .filter(directory -> directory.startsWith(host.home()))
-          .isPresent()) {
-        PrivateFiles.delete(target);
-      }
-      return;
-    }
-    Path root = records.stagingRoot();
-    Path inside =
-        table.stream()
-            .filter(
-                entry -> entry.target().startsWith(root) && MountPoints.isViewOf(held.get(), entry))
-            .map(entry -> root.relativize(entry.target()))
-            .filter(
-                relative -> relative.getNameCount() >= 2 && !root.resolve(relative).equals(target))
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    ErrorKind.INVALID.error(
-                        "%s was not mounted by this home; it was left as it is", target));
-    Path stagingPath = root.resolve(inside.subpath(0, 2));
-    calls.call(
-        inside.getName(0).toString(),
-        Operation.UNMOUNT,
-        target.toString(),
-        Optional.of(
-            Step.volumeLockOfKey(inside.getName(0).toString(), inside.getName(1).toString())),
-        Calls.done(
-            step -> {
-              unpublish(step, Optional.empty(), target);
-              try {
-                new Staging(step, records).unstageUnrecorded(stagingPath);
-              } catch (StorageException e) {
-                if (e.kind() != ErrorKind.IN_USE) {
-                  throw e;
-                }
-                return;
-              }
-              if (step.plugin().find(Attacher.class).isPresent()) {
-                step.call()
-                    .notice(
-                        "this node's record was lost, so it is still attached: detach it by force");
-              }
-            }));
-  }
-
   private long grow(Step step, NodeRecord record, Path device) {
     step.plugin()
         .find(NodeExpander.class)
@@ -368,40 +183,7 @@ public final class NodeOperations implements Node {
     return RawDevices.size(host.commands(), device);
   }
 
-  /** Leaves nothing behind a failed mount, unless the volume has users or the work may yet land. */
-  private void undoingOnFailure(Step step, NodeRecord record, boolean mayUndo, Runnable work) {
-    try {
-      work.run();
-    } catch (RuntimeException failure) {
-      try {
-        Staging staging = new Staging(step, records);
-        boolean begun = records.find(record.pluginId, record.volume.handle()).isPresent();
-        if (mayUndo
-            && begun
-            && record.awaitingRebind.isEmpty()
-            && !step.call().remaining().isZero()
-            && staging.users(record).isEmpty()) {
-          staging.unstage(record);
-          // A bind that timed out has left its mount point.
-          record.headedFor.filter(record.bound::containsKey).ifPresent(MountPoints::remove);
-        }
-      } catch (RuntimeException e) {
-        step.call()
-            .notice(
-                "could not clean up after the failed mount; a later mount or delete will: "
-                    + e.getMessage());
-      }
-      throw failure;
-    }
-  }
-
   private void run(Volume volume, Operation operation, Consumer<Step> work) {
     calls.runLocked(volume.driver(), volume.handle(), operation, volume.name(), work);
-  }
-
-  private static StorageException mounted(NodeRecord record) {
-    return ErrorKind.IN_USE.error(
-        "volume %s is mounted at %s: unmount it first",
-        record.volume.name(), record.targets().stream().findFirst().orElse(record.stagingPath));
   }
 }

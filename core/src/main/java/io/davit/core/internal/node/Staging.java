@@ -225,6 +225,32 @@ final class Staging {
     return List.copyOf(users);
   }
 
+  /** Leaves nothing behind a failed mount, unless the volume has users or the work may yet land. */
+  void undoingOnFailure(NodeRecord record, boolean mayUndo, Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException failure) {
+      try {
+        boolean begun = records.find(record.pluginId, record.volume.handle()).isPresent();
+        if (mayUndo
+            && begun
+            && record.awaitingRebind.isEmpty()
+            && !step.call().remaining().isZero()
+            && users(record).isEmpty()) {
+          unstage(record);
+          // A bind that timed out has left its mount point.
+          record.headedFor.filter(record.bound::containsKey).ifPresent(MountPoints::remove);
+        }
+      } catch (RuntimeException e) {
+        step.call()
+            .notice(
+                "could not clean up after the failed mount; a later mount or delete will: "
+                    + e.getMessage());
+      }
+      throw failure;
+    }
+  }
+
   private void setUp(NodeRecord record) {
     for (String program : step.plugin().info().programs()) {
       if (!host.commands().has(program)) {

@@ -16,6 +16,7 @@ import io.davit.core.Operation;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.internal.node.NodeOperations;
+import io.davit.core.internal.node.WholeMounts;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -28,10 +29,12 @@ import java.util.function.Function;
 public class RoutedVolumes implements Volumes {
   private final Calls calls;
   private final NodeOperations node;
+  private final WholeMounts mounts;
 
   public RoutedVolumes(Calls calls) {
     this.calls = calls;
     node = new NodeOperations(calls);
+    mounts = new WholeMounts(calls);
   }
 
   @Override
@@ -132,7 +135,7 @@ public class RoutedVolumes implements Volumes {
 
   @Override
   public void delete(Volume volume) {
-    node.releaseLeftovers(volume);
+    mounts.releaseLeftovers(volume);
     onBackEnd(volume, Operation.DELETE, Calls.done(step -> deleteByName(step, volume)));
   }
 
@@ -168,12 +171,12 @@ public class RoutedVolumes implements Volumes {
 
   @Override
   public void mount(Volume volume, Path target, MountOptions options) {
-    node.mount(volume, target, options);
+    mounts.mount(volume, target, options);
   }
 
   @Override
   public void unmount(Path target) {
-    node.unmount(target);
+    mounts.unmount(target);
   }
 
   @Override
@@ -267,7 +270,7 @@ public class RoutedVolumes implements Volumes {
         .locks()
         .run(
             nameLock(step.plugin().id(), volume.name()),
-            () -> node.whileUnused(volume, () -> Provisioning.delete(step, volume)));
+            () -> mounts.whileUnused(volume, () -> Provisioning.delete(step, volume)));
   }
 
   private static String nameLock(String pluginId, String volumeName) {
