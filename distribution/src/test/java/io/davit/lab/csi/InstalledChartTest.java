@@ -204,7 +204,9 @@ class InstalledChartTest {
     assertThat(
             exec(
                     "writer",
-                    "cat /tmp/errors; awk '$1 != NR { print \"gap at \" NR; exit }' /data/lines")
+                    "cat /tmp/errors; head -n "
+                        + linesWritten()
+                        + " /data/lines | awk '$1 != NR && !gap++ { print \"gap at \" NR }'")
                 .ok())
         .isEmpty();
     assertThat(only(FUSE_CLIENT)).isEqualTo(client);
