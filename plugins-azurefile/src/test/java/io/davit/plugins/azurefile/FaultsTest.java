@@ -12,6 +12,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.azure.AzureStandIn.Way;
@@ -44,8 +45,9 @@ class FaultsTest extends AzureTestBase {
     for (Fault fault : BAD_ANSWERS) {
       VolumeSpec spec = claim("a", way).build();
       azure.inject(Call.CREATE_SHARE, fault);
-      succeedsOrIsUnsure(() -> davit.provision(spec));
-      davit.abandon(spec);
+      Intent intent = Intent.inMemory();
+      succeedsOrIsUnsure(() -> davit.provision(spec, intent));
+      davit.abandon(spec, intent);
       assertThat(subscription.shares()).as("after %s", fault).isEmpty();
 
       azure.inject(Call.CREATE_SHARE, fault);

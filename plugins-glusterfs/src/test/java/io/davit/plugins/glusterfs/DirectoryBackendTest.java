@@ -9,6 +9,7 @@ import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.api.host.Commands;
 import io.davit.core.DavitBuilder;
+import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.standin.gluster.FakeGlusterServers;
 import java.util.ArrayList;
@@ -183,14 +184,16 @@ class DirectoryBackendTest extends Rig {
               throw ErrorKind.OUTCOME_UNKNOWN.error("the connection was lost");
             }
           };
-      Throwable failure = catchThrowable(() -> davit.delete(provision("v")));
+      VolumeSpec spec = spec("v").build();
+      Intent intent = Intent.inMemory();
+      Throwable failure = catchThrowable(() -> davit.delete(davit.provision(spec, intent)));
       pool.afterCommand = line -> {};
       if (retry) {
-        Volume volume = provision("v");
+        Volume volume = davit.provision(spec, failure == null ? Intent.inMemory() : intent);
         assertThat(pool.limits).isEqualTo(Map.of(directory("v"), 10 * Sizes.MIB));
         davit.delete(volume);
       } else {
-        davit.abandon(spec("v").build());
+        davit.abandon(spec, intent);
       }
       assertThat(pool.groupsByDirectory).isEmpty();
       assertThat(pool.limits).isEmpty();

@@ -11,6 +11,7 @@ import ch.qos.logback.core.read.ListAppender;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.standin.heketi.Fault;
 import io.davit.standin.heketi.HeketiStandIn;
@@ -156,7 +157,8 @@ class SafetyTest extends Rig {
     for (Fault fault : List.of(Fault.answer(line, 200, garbage), Fault.endless(line))) {
       restart();
       heketi.inject(fault.times(3));
-      Throwable thrown = catchThrowable(() -> provision("v"));
+      Intent intent = Intent.inMemory();
+      Throwable thrown = catchThrowable(() -> davit.provision(spec("v").build(), intent));
       if (thrown != null) {
         assertThat(thrown)
             .isInstanceOf(StorageException.class)
@@ -164,7 +166,7 @@ class SafetyTest extends Rig {
       }
       heketi.clearFaults();
       assertThat(heketi.volumes()).hasSizeLessThan(2);
-      davit.abandon(spec("v").build());
+      davit.abandon(spec("v").build(), intent);
       assertThat(heketi.volumes()).isEmpty();
     }
   }

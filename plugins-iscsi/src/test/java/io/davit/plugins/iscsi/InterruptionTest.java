@@ -8,6 +8,7 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.host.CommandResult;
 import io.davit.core.Davit;
+import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.testkit.FakeDisk;
 import java.util.Collections;
@@ -66,15 +67,16 @@ class InterruptionTest extends SimulatedCase {
     int point = 0;
     do {
       effectsLeft = ++point;
+      Intent intent = Intent.inMemory();
       try {
-        davit.provision(spec);
+        davit.provision(spec, intent);
         return;
       } catch (StorageException e) {
         assertThat(stopped).as(e.getMessage()).isTrue();
         stopped = false;
       } finally {
         effectsLeft = 0;
-        davit.abandon(spec);
+        davit.abandon(spec, intent);
         assertThat(san.leftovers()).as("point %d", point).isEmpty();
       }
     } while (point < 100);
