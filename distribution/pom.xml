@@ -297,7 +297,7 @@
             </executions>
           </plugin>
         </plugins>
-      </build >
+      </build>
     </profile>
     <profile>
       <!-- target/davit-image.tar: the same folder at /opt/davit, on ${image.base}. -->
@@ -380,7 +380,7 @@
             </executions>
           </plugin>
         </plugins>
-      </build >
+      </build>
     </profile>
     <profile>
       <!-- Generates the JMH harness for the benchmarks among the tests. -->
@@ -401,7 +401,7 @@
             </configuration>
           </plugin>
         </plugins>
-      </build >
+      </build>
     </profile>
   </profiles>
 </project>

@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Controllers that are killed, cut off and given new plugins while they work. */
+/** Controllers that are killed, frozen, cut off and given new plugins while they work. */
 class FailoverTest extends ClusterFixture {
   private static final int BURST = 200;
 
@@ -107,6 +107,28 @@ class FailoverTest extends ClusterFixture {
     awaitEvent("data", "ProvisioningFailed.*no plugin serves.*");
     Files.copy(Archive.PLUGINS.resolve("davit-glusterfs.jar"), plugins.resolve("late.jar"));
     bound("data");
+  }
+
+  @Test
+  void aFrozenLeaderWritesNothingWhenItWakes() {
+    Replica frozen = start().ready();
+    Replica standby = start().ready();
+    heketi.jobs().hold();
+    claim("data", glusterClass(""));
+    eventually(() -> assertThat(heketi.jobs().inFlight()).isOne());
+    frozen.signal("STOP");
+    try {
+      heketi.jobs().release();
+      bound("data");
+      API.delete(Kind.CLAIM, namespace, "data");
+      awaitNothingLeft();
+    } finally {
+      frozen.signal("CONT");
+    }
+    eventually(() -> assertThat(frozen.log()).contains("lost the Lease"));
+    assertThat(leader()).isSameAs(standby);
+    assertThat(frozen.log()).doesNotContain("ProvisioningSucceeded");
+    assertThat(heketi.volumes()).isEmpty();
   }
 
   @ParameterizedTest

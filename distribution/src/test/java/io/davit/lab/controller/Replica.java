@@ -66,6 +66,10 @@ final class Replica implements AutoCloseable {
     running.close();
   }
 
+  void signal(String name) {
+    Shell.bash("kill -" + name + " " + running.process().pid());
+  }
+
   /** Sends SIGTERM, and returns how it ended. */
   Shell.Result terminate() {
     running.process().destroy();

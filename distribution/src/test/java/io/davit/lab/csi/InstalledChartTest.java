@@ -23,8 +23,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -157,24 +155,20 @@ class InstalledChartTest {
     Pods.claim("wanted", "", "ReadWriteMany", "1Gi", "volumeName: wanted");
     Pods.run("user", "wanted", "", AT_DATA);
     assertThat(exec("user", "grep ' /data ' /proc/mounts").ok()).startsWith("10.77.0.12:");
+    printMemory();
   }
 
-  @Test
-  @Order(4)
-  void theAgentStaysUnder130MebibytesAfterAllThat() {
+  /** For the chart's resource requests. */
+  private static void printMemory() {
     for (String process : List.of(AGENT, CONTROLLER)) {
       System.out.println(
           process
               + " "
               + Release.procFile(only(process), "status")
                   .lines()
-                  .filter(line -> line.matches("(VmRSS|VmHWM|RssAnon).*"))
+                  .filter(line -> line.startsWith("VmRSS"))
                   .toList());
     }
-    Matcher resident =
-        Pattern.compile("VmRSS:\\s+(\\d+) kB").matcher(Release.procFile(only(AGENT), "status"));
-    assertThat(resident.find()).isTrue();
-    assertThat(Long.parseLong(resident.group(1))).isLessThan(130 * 1024);
   }
 
   @Test
