@@ -8,6 +8,10 @@ import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Commands;
+import io.davit.api.host.SshTarget;
 import io.davit.core.Davit;
 import io.davit.core.MountOptions;
 import io.davit.core.NodeId;
@@ -21,6 +25,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -289,6 +294,38 @@ class ExistingLunTest extends SimulatedCase {
   }
 
   @Test
+  void anInterfaceOfTheHostIsUsedAndLeftAsItWas() {
+    String before = addInterface("storage", "iqn.2026-01.test:card");
+    array.admitOnly("iqn.2026-01.test:card");
+    Volumes davit = start();
+
+    davit.mount(existing(davit, 0, Map.of("iscsiInterface", "storage")), at("data"));
+    assertThat(record()).contains("iface.iscsi_ifacename = storage\n");
+    davit.unmount(at("data"));
+
+    assertThat(san.leftovers()).containsExactly("one: interface storage");
+    assertThat(showInterface("storage")).isEqualTo(before);
+  }
+
+  @Test
+  void anInitiatorNameOfItsOwnGoesIntoACopyOfTheInterface() {
+    String before = addInterface("storage", "iqn.2026-01.test:card");
+    array.admitOnly("iqn.2026-01.test:own");
+    Volumes davit = start();
+
+    davit.mount(
+        existing(
+            davit, 0, Map.of("iscsiInterface", "storage", "initiatorName", "iqn.2026-01.test:own")),
+        at("data"));
+    String copy = record().replaceFirst("(?s).*iface.iscsi_ifacename = (\\S+).*", "$1");
+    assertThat(showInterface(copy)).contains("iface.mtu = 9000");
+    davit.unmount(at("data"));
+
+    assertThat(san.leftovers()).containsExactly("one: interface storage");
+    assertThat(showInterface("storage")).isEqualTo(before);
+  }
+
+  @Test
   void eachWayOfFailingHasItsOwnMessageAndLeavesNothing() {
     Volumes davit = start();
     assertRefused(
@@ -400,6 +437,51 @@ class ExistingLunTest extends SimulatedCase {
     node.setMultipathdRunning(false);
     assertThat(String.join("\n", davit.diagnose()))
         .contains("iscsid is not running", "multipathd is not running");
+  }
+
+  @Test
+  void doctorTellsMissingDaemonsFromStoppedOnes() {
+    Davit davit = runtime(node, "home", without("iscsid", "multipathd"));
+
+    assertThat(String.join("\n", davit.diagnose()))
+        .contains("iscsid is not installed", "install open-iscsi", "multipathd is not installed")
+        .doesNotContain("not running");
+  }
+
+  private static UnaryOperator<Commands> without(String... programs) {
+    return real ->
+        new Commands() {
+          @Override
+          public CommandResult run(Command command) {
+            assertThat(command.arguments().get(0)).isNotIn(List.of(programs));
+            return real.run(command);
+          }
+
+          @Override
+          public boolean has(String program) {
+            return !List.of(programs).contains(program) && real.has(program);
+          }
+
+          @Override
+          public Commands over(SshTarget target) {
+            return this;
+          }
+        };
+  }
+
+  /** Returns the new interface's settings. */
+  private String addInterface(String name, String initiator) {
+    node.iscsiadm("-m", "iface", "-I", name, "-o", "new").orThrow();
+    Map.of("iface.initiatorname", initiator, "iface.mtu", "9000")
+        .forEach(
+            (key, value) ->
+                node.iscsiadm("-m", "iface", "-I", name, "-o", "update", "-n", key, "-v", value)
+                    .orThrow());
+    return showInterface(name);
+  }
+
+  private String showInterface(String name) {
+    return node.iscsiadm("-m", "iface", "-I", name, "-o", "show").orThrow().stdout();
   }
 
   private void logInByHand() {
