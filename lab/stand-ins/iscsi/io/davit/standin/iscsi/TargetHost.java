@@ -81,6 +81,11 @@ public final class TargetHost {
     return image(file).content.data;
   }
 
+  /** Puts a blank volume's file into the pool. */
+  public void addImage(String file, long sizeBytes) {
+    images.computeIfAbsent(file, unused -> new Image()).sizeBytes = sizeBytes;
+  }
+
   public void loseImage(String file) {
     images.remove(file);
   }
