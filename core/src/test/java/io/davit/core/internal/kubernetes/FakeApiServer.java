@@ -45,6 +45,9 @@ public final class FakeApiServer implements AutoCloseable {
   private final List<Fault> faults = new CopyOnWriteArrayList<>();
   public volatile int minorVersion = 34;
 
+  /** Watches of this plural never hear of what changes while it is set. */
+  public volatile String unannounced = "";
+
   private record Change(String plural, String line) {}
 
   private record Fault(String pattern, int code, boolean afterEffect, AtomicInteger left) {}
@@ -208,9 +211,10 @@ public final class FakeApiServer implements AutoCloseable {
       objects.remove(key);
       type = "DELETED";
     }
+    String plural = key.replaceAll("/.*", "");
     changes.add(
         new Change(
-            key.replaceAll("/.*", ""),
+            plural.equals(unannounced) ? "" : plural,
             Json.write(Json.object().put("type", type).set("object", object))));
     notifyAll();
     return object;

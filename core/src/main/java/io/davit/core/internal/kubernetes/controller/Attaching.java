@@ -1,6 +1,7 @@
 package io.davit.core.internal.kubernetes.controller;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
@@ -95,13 +96,47 @@ final class Attaching implements Job {
       if (!earlier.isEmpty() && !earlier.equals(node.toString())) {
         work.runtime().detach(volume, NodeId.parse(earlier));
       }
-      holdAttachment(attachment, node);
+      if (mayBeWrittenAmongReaders(volume)) {
+        holdAlone(attachment, state, node);
+      } else {
+        holdAttachment(attachment, node);
+      }
       status.set(
           "attachmentMetadata",
           Json.object(work.runtime().attach(volume, node, volume.readOnly())));
       LOG.info("attached volume {} to {}", state.volume(), node.name());
     }
     writeStatus(attachment, status);
+  }
+
+  /**
+   * Kubernetes attaches any volume that lists ReadOnlyMany to several nodes, and kubelet does not
+   * say at staging that its pods only read. Each node would mount the file system for writing.
+   */
+  private static boolean mayBeWrittenAmongReaders(Volume volume) {
+    Set<AccessMode> modes = volume.accessModes();
+    return modes.size() > 1
+        && modes.contains(AccessMode.READ_ONLY_MANY)
+        && !modes.contains(AccessMode.READ_WRITE_MANY)
+        && !volume.readOnly();
+  }
+
+  private synchronized void holdAlone(
+      ObjectNode attachment, ClusterState.AttachmentState state, NodeId node) {
+    Optional<ObjectNode> rival =
+        work.state()
+            .attachments
+            .indexed(state.volume())
+            .filter(other -> !other.name().equals(state.name()))
+            .flatMap(other -> work.read(Kind.ATTACHMENT, other.name()).stream())
+            .filter(other -> Meta.finalizers(other).contains(Marks.ATTACH_FINALIZER))
+            .findAny();
+    if (rival.isPresent()) {
+      throw ErrorKind.IN_USE.error(
+          "volume %s may be written on %s; to share it, leave ReadOnlyMany as its only access mode",
+          state.volume(), rival.get().at("/spec/nodeName").asText());
+    }
+    holdAttachment(attachment, node);
   }
 
   private void holdVolume(ObjectNode object) {

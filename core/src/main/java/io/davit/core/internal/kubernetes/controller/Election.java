@@ -66,7 +66,7 @@ final class Election implements AutoCloseable {
 
     void require() {
       if (!holds()) {
-        throw ErrorKind.UNAVAILABLE.error("this controller is no longer the leader");
+        throw notLeading();
       }
     }
 
@@ -83,6 +83,10 @@ final class Election implements AutoCloseable {
     this.namespace = namespace;
     this.identity = identity;
     this.duration = duration;
+  }
+
+  static StorageException notLeading() {
+    return ErrorKind.UNAVAILABLE.error("this controller is no longer the leader");
   }
 
   /** Makes the first try here, so that a missing namespace or right fails the start. */
@@ -166,7 +170,8 @@ final class Election implements AutoCloseable {
   /** Hands the Lease back, so that a standby need not wait. Work must have stopped. */
   @Override
   public void close() {
-    thread.shutdownNow();
+    // A renewal under way may end: one that was interrupted would pass for a lost connection.
+    thread.shutdown();
     try {
       if (thread.awaitTermination(2, TimeUnit.SECONDS) && inTouch && tenure().isPresent()) {
         release();
@@ -176,6 +181,7 @@ final class Election implements AutoCloseable {
     } catch (StorageException e) {
       LOG.warn("the Lease is left to expire: {}", Reporter.forOperator(e));
     }
+    thread.shutdownNow();
     tenure().ifPresent(Tenure::end);
   }
 

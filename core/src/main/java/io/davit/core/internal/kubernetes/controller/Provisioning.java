@@ -21,6 +21,8 @@ import io.davit.core.internal.routing.ErrorPolicy;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -46,6 +48,9 @@ final class Provisioning implements Job {
   private final TakeOver takeOver;
   private final Consumer<String> intentEnded;
 
+  /** The volumes whose claims have gone back to the scheduler for want of room. */
+  private final Set<String> sentBack = ConcurrentHashMap.newKeySet();
+
   Provisioning(Workspace work, TakeOver takeOver, Consumer<String> intentEnded) {
     this.work = work;
     this.takeOver = takeOver;
@@ -59,6 +64,14 @@ final class Provisioning implements Job {
 
   @Override
   public Next run(String name) {
+    Next next = advance(name);
+    if (next.equals(Next.DONE)) {
+      sentBack.remove(name);
+    }
+    return next;
+  }
+
+  private Next advance(String name) {
     if (work.intents().has(name)) {
       if (work.state().volumes.find(name).filter(work.intents()::isFulfilledBy).isPresent()) {
         end(name);
@@ -86,7 +99,8 @@ final class Provisioning implements Job {
     String provisioner = storageClass.provisioner();
     boolean delayed = storageClass.waitsForConsumer();
     if (delayed && claim.selectedNode().isEmpty()) {
-      return Next.DONE;
+      // Ending the job would forget its back-off.
+      return sentBack.contains(claim.provisionedName()) ? Next.BACK_OFF : Next.DONE;
     }
     Reporter.Subject subject = Reporter.Subject.of(Kind.CLAIM, claim.json());
     if (takeOver.covers(provisioner)) {
@@ -139,22 +153,28 @@ final class Provisioning implements Job {
     if (volume.isPresent()) {
       return meetExisting(intent, volume.get());
     }
-    boolean wanted =
-        !intent.stored().abandoned()
-            && work.read(Kind.CLAIM, spec.claim().orElseThrow().toString())
-                .map(ClaimObject::new)
-                .filter(claim -> stillWants(claim, intent.stored()))
-                .isPresent();
-    return wanted ? finish(intent, () -> true) : abandon(intent, Next.NOW);
+    Optional<ClaimObject> claim =
+        work.read(Kind.CLAIM, spec.claim().orElseThrow().toString())
+            .map(ClaimObject::new)
+            .filter(live -> waitsFor(live, spec));
+    if (claim.isEmpty()) {
+      // Another run could take the claim from a mirror that lags, and provision it again.
+      return abandon(intent, Next.DONE);
+    }
+    return intent.stored().abandoned() || isOutdated(intent.stored(), claim.get())
+        ? abandon(intent, Next.NOW)
+        : finish(intent, () -> true);
   }
 
-  private boolean stillWants(ClaimObject claim, StoredIntent intent) {
+  private static boolean waitsFor(ClaimObject claim, VolumeSpec spec) {
+    return spec.claimUid().equals(Optional.of(claim.uid()))
+        && claim.volumeName().map(spec.name()::equals).orElse(!claim.isBeingDeleted());
+  }
+
+  private boolean isOutdated(StoredIntent intent, ClaimObject claim) {
     VolumeSpec spec = intent.spec();
-    if (!spec.claimUid().equals(Optional.of(claim.uid()))) {
-      return false;
-    }
     if (claim.volumeName().isPresent()) {
-      return claim.volumeName().get().equals(spec.name());
+      return false;
     }
     boolean classReplaced =
         work.state()
@@ -164,7 +184,7 @@ final class Provisioning implements Job {
             .isPresent();
     boolean rescheduled =
         spec.selectedNode().isPresent() && !spec.selectedNode().equals(claim.selectedNode());
-    return !claim.isBeingDeleted() && !classReplaced && !rescheduled;
+    return classReplaced || rescheduled;
   }
 
   private Next finish(Intents.Open intent, BooleanSupplier stillWanted) {
@@ -232,6 +252,7 @@ final class Provisioning implements Job {
   }
 
   private void reschedule(VolumeSpec spec) {
+    sentBack.add(spec.name());
     work.read(Kind.CLAIM, spec.claim().orElseThrow().toString())
         .filter(claim -> spec.claimUid().equals(Optional.of(Meta.uid(claim))))
         .ifPresent(
@@ -273,6 +294,15 @@ final class Provisioning implements Job {
           && ours.handle().equals(csi.path("volumeHandle").asText());
     } catch (StorageException e) {
       intent.doubt();
+      work.reporter()
+          .warn(
+              subject(intent.spec()),
+              FAILED,
+              "cannot tell whether the existing volume %s is this claim's (%s); if it is, delete the ConfigMap %s"
+                  .formatted(
+                      intent.spec().name(),
+                      e.getMessage(),
+                      StoredIntent.configMapName(intent.spec().name())));
       throw e;
     }
   }

@@ -125,7 +125,9 @@ final class Resizer implements Job {
               Math.max(Sizes.parse(target), new VolumeObject(volume).capacityBytes()),
               subject);
     } catch (StorageException e) {
-      return backEndFailed(claim, subject, e.in("cannot grow to " + target));
+      Next retry = backEndFailed(claim, subject, e.in("cannot grow to " + target));
+      // A refusal closes the old target, and says nothing of the size that is asked for now.
+      return target.equals(request) || ErrorPolicy.mayStillHappen(e.kind()) ? retry : Next.NOW;
     }
     forget(Meta.key(claim));
     recordSize(volume, grown, status.capacityBytes());

@@ -48,7 +48,7 @@ public final class Supervisor implements AutoCloseable {
             .copy()
             .installation(api.installation())
             .namespace(settings.namespace())
-            .store(new ClusterStore(api))
+            .store(new ClusterStore(api.guardedBy(this::requireTenure)))
             .listener(
                 new DavitListener() {
                   @Override
@@ -72,6 +72,10 @@ public final class Supervisor implements AutoCloseable {
     Davit built = builder.build();
     built.plugins();
     return built;
+  }
+
+  private void requireTenure() {
+    election.tenure().orElseThrow(Election::notLeading);
   }
 
   /** Joins the election, or fails and closes. */
@@ -141,7 +145,7 @@ public final class Supervisor implements AutoCloseable {
       current.start();
       while (tenure.holds()) {
         if (stopsWithin(LOOK_MILLIS)) {
-          current.drain();
+          current.drain(tenure::holds);
           return true;
         }
       }

@@ -13,9 +13,11 @@ import io.davit.core.internal.kubernetes.ClusterApi;
 import io.davit.core.internal.kubernetes.controller.ClusterState.AttachmentState;
 import io.davit.core.internal.kubernetes.controller.ClusterState.ClaimState;
 import io.davit.core.internal.kubernetes.controller.ClusterState.VolumeState;
+import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,6 +25,7 @@ import org.slf4j.LoggerFactory;
 /** One spell as leader: it turns changes in the cluster into queued jobs. It inherits no memory. */
 final class Term implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Term.class);
+  private static final Duration DRAIN_SLICE = Duration.ofMillis(50);
 
   private final ControllerSettings settings;
   private final GroupIds groupIds = new GroupIds();
@@ -213,6 +216,12 @@ final class Term implements AutoCloseable {
     }
     if (before != null && after == null) {
       queueReclaim(before.volume());
+      // Another node may be waiting for this one to let go.
+      state
+          .attachments
+          .indexed(before.volume())
+          .filter(AttachmentState::unsettled)
+          .forEach(other -> queue.addAfresh(attaching, other.name(), lane(other)));
     }
   }
 
@@ -260,9 +269,14 @@ final class Term implements AutoCloseable {
     return intents.size();
   }
 
-  /** Lets the jobs in flight end, and their events be written. */
-  void drain() throws InterruptedException {
-    queue.drain(settings.timing().drain());
+  /** Lets the jobs in flight end, and their events be written, for as long as it leads. */
+  void drain(BooleanSupplier leading) throws InterruptedException {
+    long end = System.nanoTime() + settings.timing().drain().toNanos();
+    while (!queue.drain(DRAIN_SLICE) && end - System.nanoTime() > 0) {
+      if (!leading.getAsBoolean()) {
+        return;
+      }
+    }
     reporter.drain(settings.timing().drain().dividedBy(5));
   }
 

@@ -217,10 +217,10 @@ final class WorkQueue implements AutoCloseable {
     return Collections.min(List.of(pause, timing.slowRetry()));
   }
 
-  /** Starts no more runs, and gives those in flight some time to end. */
-  void drain(Duration limit) throws InterruptedException {
+  /** Starts no more runs, and returns whether those in flight have ended within the limit. */
+  boolean drain(Duration limit) throws InterruptedException {
     end();
-    workers.awaitTermination(limit.toMillis(), TimeUnit.MILLISECONDS);
+    return workers.awaitTermination(limit.toMillis(), TimeUnit.MILLISECONDS);
   }
 
   @Override

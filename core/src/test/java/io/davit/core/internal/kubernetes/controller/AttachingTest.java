@@ -79,4 +79,30 @@ class AttachingTest extends ControllerFixture {
     awaitStatus("/attached", "true");
     assertThat(Meta.finalizers(get(Kind.ATTACHMENT, "va"))).isEmpty();
   }
+
+  @Test
+  void aVolumeThatListsReadersBesideAWriterIsAttachedToOneNodeAtATime() {
+    start();
+    node("node1/iqn.a");
+    create(
+        Kind.CSI_NODE,
+        "node2",
+        "{'spec':{'drivers':[{'name':'scripted.davit.io','nodeID':'node2/iqn.b'}]}}");
+    String volume = bound("data", "fast");
+    patch(Kind.VOLUME, volume, "{'spec':{'accessModes':['ReadOnlyMany','ReadWriteOnce']}}");
+    create(
+        Kind.ATTACHMENT,
+        "first",
+        "{'spec':{'attacher':'%s','nodeName':'node2','source':{'persistentVolumeName':'%s'}}}"
+            .formatted(ScriptedPlugin.DRIVER, volume));
+    awaitCalls("attached", 1);
+
+    attachment(volume, ScriptedPlugin.DRIVER);
+    awaitStatus("/attachError/message", "may be written on node2");
+    assertThat(backEnd.admitted).containsExactly("node2=iqn.b");
+
+    admin.delete(Kind.ATTACHMENT, "", "first");
+    awaitStatus("/attached", "true");
+    assertThat(backEnd.admitted).containsExactly("node1=iqn.a");
+  }
 }

@@ -80,7 +80,9 @@ class ControllerCrashTest extends ClaimLifeFixture {
     "KILL, EXPAND",
     "KILL, ATTACH",
     "KILL, DETACH",
-    "LOST_ANSWER, PROVISION"
+    "LOST_ANSWER, PROVISION",
+    "ERROR_500, PROVISION",
+    "THROTTLED, PROVISION"
   })
   void aClaimThatIsDeletedInsteadLeavesNothing(Disturbance how, Step step) {
     sweep(

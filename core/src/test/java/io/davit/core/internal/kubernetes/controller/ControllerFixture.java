@@ -41,6 +41,7 @@ abstract class ControllerFixture {
   Duration lease = Duration.ofSeconds(60);
   Duration settle = Duration.ofMillis(100);
   Duration resync = Duration.ofMinutes(15);
+  Duration drain = Duration.ZERO;
   boolean watchPods = true;
   FakeApiServer server;
   KubernetesClient client;
@@ -72,7 +73,7 @@ abstract class ControllerFixture {
 
   Supervisor start(String... takeOver) {
     Duration tick = Duration.ofMillis(20);
-    Timing timing = new Timing(lease, tick, Duration.ofMinutes(5), settle, resync, Duration.ZERO);
+    Timing timing = new Timing(lease, tick, Duration.ofMinutes(5), settle, resync, drain);
     Supervisor controller =
         new Supervisor(
             new ClusterApi(client),

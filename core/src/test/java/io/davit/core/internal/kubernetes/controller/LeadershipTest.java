@@ -9,6 +9,8 @@ import io.davit.core.internal.kubernetes.Kind;
 import io.davit.core.internal.kubernetes.Marks;
 import io.davit.core.kubernetes.KubernetesController;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 
 class LeadershipTest extends ControllerFixture {
@@ -83,5 +85,50 @@ class LeadershipTest extends ControllerFixture {
     server.refuse("POST leases", 403, 1);
     assertThatThrownBy(this::start)
         .hasMessageContaining("cannot create Lease davit/davit-controller: it is forbidden");
+  }
+
+  @Test
+  void aCallInFlightIsFinishedWhenTheControllerIsStopped() {
+    drain = Duration.ofMinutes(5);
+    CountDownLatch gate = holdAt("provisioned");
+    Supervisor controller = start();
+    String volume = claim("data", "fast");
+    awaitCalls("provisioned", 1);
+
+    CompletableFuture<Void> stopped = CompletableFuture.runAsync(controller::close);
+    eventually(() -> assertThat(controller.isReady()).isFalse());
+    remains(() -> assertThat(stopped).isNotDone());
+    gate.countDown();
+    stopped.join();
+
+    assertThat(admin.find(Kind.VOLUME, "", volume)).isPresent();
+    assertThat(backEnd.count("interrupted")).isZero();
+  }
+
+  @Test
+  void aStoppingLeaderCutsItsCallsShortOnceAnotherHasTheLease() {
+    lease = Duration.ofSeconds(6);
+    drain = Duration.ofMinutes(5);
+    holdAt("provisioned");
+    Supervisor controller = start();
+    claim("data", "fast");
+    awaitCalls("provisioned", 1);
+    CompletableFuture<Void> stopped = CompletableFuture.runAsync(controller::close);
+    eventually(() -> assertThat(controller.isReady()).isFalse());
+
+    admin.patch(
+        Kind.LEASE,
+        Kind.LEASE.object("davit", Marks.LEASE),
+        json("{'spec':{'holderIdentity':'rival','leaseDurationSeconds':3600}}"));
+
+    awaitCalls("interrupted", 1);
+    stopped.join();
+    assertThat(
+            admin
+                .find(Kind.LEASE, "davit", Marks.LEASE)
+                .orElseThrow()
+                .at("/spec/holderIdentity")
+                .asText())
+        .isEqualTo("rival");
   }
 }

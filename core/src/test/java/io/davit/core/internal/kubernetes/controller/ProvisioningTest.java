@@ -367,4 +367,35 @@ class ProvisioningTest extends ControllerFixture {
     eventually(() -> get(Kind.VOLUME, volume));
     assertThat(admin.find(Kind.CONFIG_MAP, "davit", Meta.name(newer))).isPresent();
   }
+
+  @Test
+  void aDeletedClaimIsNotProvisionedAgainFromAWatchThatLags() {
+    backEnd.fail("provisioned", ErrorKind.OUTCOME_UNKNOWN);
+    start();
+    claim("data", "fast");
+    awaitCalls("provisioned", 1);
+    server.unannounced = "persistentvolumeclaims";
+    admin.delete(Kind.CLAIM, "team", "data");
+    awaitCalls("abandon", 1);
+    backEnd.script.clear();
+
+    eventually(() -> assertThat(meters.get("davit.controller.queued").gauge().value()).isZero());
+    assertThat(backEnd.volumes).isEmpty();
+    assertThat(admin.list(Kind.VOLUME, "")).isEmpty();
+  }
+
+  @Test
+  void aClaimThatWentBackToTheSchedulerKeepsItsBackOff() {
+    storageClass("late", "{'volumeBindingMode':'WaitForFirstConsumer'}");
+    backEnd.fail("provision", ErrorKind.NO_ROOM);
+    start();
+    claim("data", "late", annotated(ClaimObject.SELECTED_NODE, "node1"));
+    eventually(() -> assertThat(new ClaimObject(get(Kind.CLAIM, "data")).selectedNode()).isEmpty());
+
+    eventually(
+        () ->
+            assertThat(meters.find("davit.controller.runs").tag("result", "failed").timers())
+                .anyMatch(runs -> runs.count() >= 3));
+    assertThat(backEnd.count("provision")).isOne();
+  }
 }

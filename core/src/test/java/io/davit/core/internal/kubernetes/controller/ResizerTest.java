@@ -172,4 +172,20 @@ class ResizerTest extends ControllerFixture {
     awaitEvent("VolumeResizeFailed: .*did not provision.*annotate it davit.io/owner=.*");
     assertThat(sizesAsked()).isEmpty();
   }
+
+  @Test
+  void aLoweredRequestDoesNotWaitBehindTheRefusalOfTheOldOne() {
+    backEnd.fail("expand", ErrorKind.OUTCOME_UNKNOWN);
+    request("9Gi");
+    awaitCalls("expand", 1);
+    request("2Gi");
+    awaitCalls("expand", (int) backEnd.count("expand") + 2);
+    backEnd.script.put(
+        "expand",
+        () -> {
+          backEnd.script.clear();
+          throw ErrorKind.OUT_OF_RANGE.error("too large");
+        });
+    awaitStatus("2Gi 2Gi -");
+  }
 }
