@@ -170,6 +170,10 @@ public final class Parameter<T> {
     copy.secret = secret;
     copy.emptyIsValue = emptyIsValue;
     change.accept(copy);
+    if (copy.required && copy.defaultText != null) {
+      throw new IllegalStateException(
+          "parameter " + name + " cannot be required and have a default");
+    }
     return copy;
   }
 }

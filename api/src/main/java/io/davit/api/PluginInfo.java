@@ -5,6 +5,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /** What a plugin declares about itself. */
 public final class PluginInfo {
@@ -120,9 +121,9 @@ public final class PluginInfo {
       return this;
     }
 
-    /** Sets further provisioner names that classes may use. */
+    /** Adds further provisioner names that classes may use. */
     public Builder aliases(String... names) {
-      aliases = List.of(names);
+      aliases = join(aliases, List.of(names));
       return this;
     }
 
@@ -138,9 +139,9 @@ public final class PluginInfo {
       return this;
     }
 
-    /** Names the programs that mounting needs, so that a missing one is reported beforehand. */
+    /** Adds programs that mounting needs, so that a missing one is reported beforehand. */
     public Builder programs(String... names) {
-      programs = List.of(names);
+      programs = join(programs, List.of(names));
       return this;
     }
 
@@ -156,23 +157,30 @@ public final class PluginInfo {
       return this;
     }
 
+    /** Adds parameters. */
     public Builder parameters(Parameter<?>... declared) {
       return parameters(List.of(declared));
     }
 
+    /** Adds parameters. */
     public Builder parameters(List<Parameter<?>> declared) {
+      List<Parameter<?>> all = join(parameters, declared);
       Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-      for (Parameter<?> parameter : declared) {
+      for (Parameter<?> parameter : all) {
         if (!names.add(parameter.name())) {
           throw new IllegalArgumentException("parameter declared twice: " + parameter.name());
         }
       }
-      parameters = List.copyOf(declared);
+      parameters = all;
       return this;
     }
 
     public PluginInfo build() {
       return new PluginInfo(this);
+    }
+
+    private static <T> List<T> join(List<T> first, List<T> second) {
+      return Stream.concat(first.stream(), second.stream()).toList();
     }
   }
 }

@@ -6,6 +6,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A failed operation. Tenants may read its message, so what a server said belongs in {@link
  * #detail}, which only operators see.
+ *
+ * <p>Act on the {@link #kind}. The copies that its methods return are of this class, as is what a
+ * caller gets when a plugin throws a subclass.
  */
 public class StorageException extends RuntimeException {
   private static final long serialVersionUID = 1L;

@@ -58,4 +58,19 @@ class ParametersTest {
         .hasMessageContaining("twice");
     assertThatThrownBy(() -> PluginInfo.builder("../x")).hasMessageContaining("plugin id");
   }
+
+  @Test
+  void aRequiredParameterHasNoDefault() {
+    assertThatThrownBy(() -> Parameter.text("pool").withDefault("a").required())
+        .hasMessage("parameter pool cannot be required and have a default");
+  }
+
+  @Test
+  void aSecondDeclarationAddsToTheFirst() {
+    PluginInfo.Builder info =
+        PluginInfo.builder("a").parameters(Parameter.text("one")).parameters(Parameter.text("two"));
+
+    assertThat(info.build().parameters()).map(Parameter::name).containsExactly("one", "two");
+    assertThatThrownBy(() -> info.parameters(Parameter.text("ONE"))).hasMessageContaining("twice");
+  }
 }

@@ -8,12 +8,13 @@ import io.davit.api.host.Http;
 import io.davit.api.host.Mounts;
 import io.davit.core.internal.DavitRuntime;
 import io.davit.core.internal.Settings;
+import io.davit.core.internal.host.AddressGuard;
 import java.net.URL;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
-import java.util.List;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /** Builds a {@link Davit}. Every setting has a default. */
 public final class DavitBuilder {
@@ -107,11 +108,13 @@ public final class DavitBuilder {
   }
 
   /**
-   * Sets the ranges, such as {@code 127.0.0.0/8}, that addresses from classes and volumes may not
-   * reach over HTTP or SSH. They replace the default, the link-local ones.
+   * Adds a range, such as {@code 127.0.0.0/8}, that addresses from classes and volumes may not
+   * reach over HTTP or SSH. The link-local ones are always barred.
    */
-  public DavitBuilder barredRanges(List<String> ranges) {
-    settings.barredRanges = List.copyOf(ranges);
+  public DavitBuilder barRange(String range) {
+    AddressGuard.check(range);
+    settings.barredRanges =
+        Stream.concat(settings.barredRanges.stream(), Stream.of(range)).toList();
     return this;
   }
 

@@ -7,9 +7,7 @@ import io.davit.core.DavitBuilder;
 import io.davit.core.Operation;
 import io.davit.core.claims.ClaimsListener;
 import io.davit.core.claims.InputException;
-import io.davit.core.internal.Settings;
 import io.davit.core.internal.Version;
-import io.davit.core.internal.host.AddressGuard;
 import io.davit.core.internal.routing.ErrorPolicy;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
@@ -21,7 +19,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -133,13 +130,7 @@ public final class DavitCommand implements Callable<Integer> {
           pluginFolders().forEach(builder::plugins);
           nodeName().ifPresent(builder::nodeName);
           Optional.ofNullable(timeout).ifPresent(builder::timeout);
-          if (!barredRanges.isEmpty()) {
-            // Parsed now, so that a malformed range counts as bad usage.
-            AddressGuard unused = new AddressGuard(barredRanges);
-            builder.barredRanges(
-                Stream.concat(new Settings().barredRanges.stream(), barredRanges.stream())
-                    .toList());
-          }
+          barredRanges.forEach(builder::barRange);
           return builder;
         });
   }

@@ -164,7 +164,7 @@ class CredentialsTest extends AzureTestBase {
 
   @Test
   void barredRangesHoldForSecretsAndClassesButNotForTheCredentialFile() throws IOException {
-    restart(builder -> builder.barredRanges(List.of("127.0.0.0/8")));
+    restart(builder -> builder.barRange("127.0.0.0/8"));
     for (Way way : Way.values()) {
       assertFails(ErrorKind.DENIED, () -> provision(claim("a", way)), "127.0.0.1");
     }

@@ -135,7 +135,7 @@ class SafetyTest extends Rig {
 
   @Test
   void aBarredAddressIsNeverContacted() {
-    restart(builder().barredRanges(List.of("127.0.0.0/8")));
+    restart(builder().barRange("127.0.0.0/8"));
     fails(ErrorKind.DENIED, "127.0.0.1", () -> provision("v"));
     assertThat(heketi.requests()).isEmpty();
   }

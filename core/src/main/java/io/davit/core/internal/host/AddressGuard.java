@@ -61,6 +61,11 @@ public final class AddressGuard {
     return resolveUnchecked(address.getAddress().length == 4 ? "127.0.0.1" : "::1")[0];
   }
 
+  /** Fails if the text is not a range. */
+  public static void check(String range) {
+    Range unused = parse(range);
+  }
+
   private static Range parse(String text) {
     Matcher parts = RANGE.matcher(text);
     try {
