@@ -6,11 +6,12 @@ prepare() {
   "$LAB/servers/control-plane.sh" install 1.34.3
   "$LAB/servers/node.sh" install
   need_packages xfsprogs
-  [[ -f $DAVIT_ROOT/examples/plugin-tmpfs/target/davit-tmpfs.jar ]] || "$DAVIT_ROOT/.ci/examples"
-  image=$("$LAB/servers/image.sh" davit)
+  "$LAB/servers/image.sh" base >/dev/null
 }
 
 up() {
+  [[ -f $DAVIT_ROOT/examples/plugin-tmpfs/target/davit-tmpfs.jar ]] || "$DAVIT_ROOT/.ci/examples"
+  image=$("$LAB/servers/image.sh" davit)
   "$LAB/servers/gluster.sh" start
   "$LAB/servers/control-plane.sh" up 1.34.3 --scheduler
   "$LAB/servers/gluster.sh" join davit-k8s 3
