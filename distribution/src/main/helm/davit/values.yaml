@@ -47,6 +47,8 @@ controller:
   # The namespaces in which it may use Secrets; empty means all.
   secretNamespaces: []
   hostNetwork: false
+  # Empty for the cluster's DNS; Default for the node's own.
+  dnsPolicy: ""
   # Serves /healthz, /readyz and /metrics.
   port: 9870
   priorityClassName: system-cluster-critical
@@ -72,6 +74,8 @@ node:
   # The process whose namespaces and cgroups mount helpers join.
   hostProcess: 1
   hostNetwork: true
+  # Empty for the cluster's DNS; Default for the node's own.
+  dnsPolicy: ""
   # Serves /healthz, /readyz and /metrics.
   port: 9871
   priorityClassName: system-node-critical

@@ -34,8 +34,8 @@ enableServiceLinks: false
 nodeSelector: {{- merge (dict) $own.nodeSelector (dict "kubernetes.io/os" "linux") | toYaml | nindent 2 }}
 {{- if $own.hostNetwork }}
 hostNetwork: true
-dnsPolicy: ClusterFirstWithHostNet
 {{- end }}
+dnsPolicy: {{ $own.dnsPolicy | default (ternary "ClusterFirstWithHostNet" "ClusterFirst" $own.hostNetwork) }}
 {{- range $field := list "priorityClassName" "tolerations" "affinity" }}
 {{- with get $own $field }}
 {{ dict $field . | toYaml }}

@@ -21,7 +21,8 @@ public interface Node {
 
   /**
    * Binds a staged volume to a target, which is created: a directory, or a file for a raw device. A
-   * target that holds something else is {@link ErrorKind#ALREADY_EXISTS}.
+   * target that holds something else is {@link ErrorKind#ALREADY_EXISTS}. A dead staged mount is
+   * repaired first, and stays staged if that fails.
    */
   void publish(Volume volume, Path stagingPath, Path target, MountOptions options);
 

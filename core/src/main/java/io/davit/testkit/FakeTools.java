@@ -5,8 +5,10 @@ import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -21,6 +23,8 @@ final class FakeTools {
 
   /** What each image file holds, which outlasts its loop devices. */
   private final Map<Path, Image> images = new HashMap<>();
+
+  private final Set<Path> readOnlyLoops = new HashSet<>();
 
   private record Image(FakeDisk disk, AtomicLong knownSize) {}
 
@@ -90,11 +94,22 @@ final class FakeTools {
           command,
           kernel.loops.entrySet().stream()
               .filter(loop -> loop.getValue().equals(path))
-              .map(loop -> loop.getKey() + "\n")
+              .map(Map.Entry::getKey)
+              .map(
+                  loop ->
+                      (words.contains("RO,NAME")
+                              ? readOnlyLoops.contains(loop) ? " 1 " : " 0 "
+                              : "")
+                          + loop
+                          + "\n")
               .collect(Collectors.joining()));
     }
     if (words.contains("--find")) {
-      return printed(command, attachLoop(path).toString());
+      Path loop = attachLoop(path);
+      if (words.contains("--read-only")) {
+        readOnlyLoops.add(loop);
+      }
+      return printed(command, loop.toString());
     }
     Path backing = kernel.loops.get(path);
     if (backing == null) {
@@ -119,6 +134,7 @@ final class FakeTools {
             .filter(candidate -> !kernel.loops.containsKey(candidate))
             .findFirst()
             .orElseThrow();
+    readOnlyLoops.remove(device);
     kernel.loops.put(device, backing);
     kernel.disks.put(device, diskOf(backing));
     return device;

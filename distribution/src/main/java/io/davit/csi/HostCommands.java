@@ -1,6 +1,7 @@
 package io.davit.csi;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
@@ -111,9 +112,17 @@ public final class HostCommands implements Commands {
 
   @Override
   public CommandResult run(Command command) {
-    CommandResult result =
-        local.run(
-            (wantsScope(command) ? command.withLauncher(SCOPE) : command).withLauncher(launcher));
+    Command launched =
+        (wantsScope(command) ? command.withLauncher(SCOPE) : command).withLauncher(launcher);
+    CommandResult result;
+    try {
+      result = local.run(launched);
+    } catch (StorageException e) {
+      // The message names the launcher, which means nothing to a pod's owner.
+      throw e.kind() == ErrorKind.OUTCOME_UNKNOWN
+          ? e.in("running " + command.arguments().get(0) + " on the host")
+          : e;
+    }
     boolean neverStarted =
         result.stderr().startsWith("nsenter:")
             || ((result.exitCode() == CANNOT_LEAVE || result.exitCode() == NOT_INSTALLED)

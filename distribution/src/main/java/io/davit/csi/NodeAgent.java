@@ -20,6 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -38,6 +39,7 @@ public final class NodeAgent implements AutoCloseable {
   private final Davit runtime;
   private final Sockets sockets = new Sockets();
   private final Thread keeper;
+  private volatile boolean allLoaded;
   private volatile boolean closed;
 
   private NodeAgent(
@@ -88,9 +90,9 @@ public final class NodeAgent implements AutoCloseable {
     return keeper.isAlive();
   }
 
-  /** Returns whether kubelet has accepted every driver. */
+  /** Returns whether every plugin has loaded, and kubelet has accepted every driver. */
   public boolean isReady() {
-    return !closed && drivers.values().stream().allMatch(KubeletDriver::isRegistered);
+    return !closed && allLoaded && drivers.values().stream().allMatch(KubeletDriver::isRegistered);
   }
 
   /** Deregisters, and waits a while for calls under way. Mounts stay up. */
@@ -126,7 +128,19 @@ public final class NodeAgent implements AutoCloseable {
     }
     // By id as well as name: a driver that passes from one plugin to another is a new driver.
     Map<String, PluginStatus> wanted = new TreeMap<>();
-    for (PluginStatus plugin : runtime.plugins()) {
+    List<PluginStatus> plugins = runtime.plugins();
+    // A rolling upgrade must stop at a jar that cannot serve its volumes.
+    allLoaded =
+        plugins.stream()
+            .collect(
+                Collectors.toMap(
+                    PluginStatus::id,
+                    plugin -> plugin.state() == PluginStatus.State.LOADED,
+                    Boolean::logicalOr))
+            .values()
+            .stream()
+            .allMatch(loaded -> loaded);
+    for (PluginStatus plugin : plugins) {
       if (plugin.state() == PluginStatus.State.LOADED
           && plugin.capabilities().contains(Capability.MOUNT)) {
         wanted.put(plugin.info().driverName() + " (plugin " + plugin.id() + ")", plugin);

@@ -51,7 +51,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   private final ClientHabits habits;
   private final NodeIdentity identity;
 
-  /** For repairs: kubelet sends a volume's secrets only when it first stages it. */
+  /** For repairs and growth, where the client sends a volume's secrets only when it stages it. */
   private final Map<String, Volumes> stagedWith = new ConcurrentHashMap<>();
 
   NodeService(Driver driver, VolumeLookup lookup, ClientHabits habits) {
@@ -95,12 +95,15 @@ final class NodeService extends NodeGrpc.NodeImplBase {
               id,
               () -> {
                 Volumes runtime = Calls.using(driver.runtime(), request.getSecretsMap());
-                stage(
-                    runtime,
-                    volume(id, request.getVolumeContextMap(), access),
-                    staging,
-                    access,
-                    request.getPublishContextMap());
+                Volume volume = volume(id, request.getVolumeContextMap(), access);
+                runtime
+                    .node()
+                    .stage(
+                        volume,
+                        staging,
+                        options(access)
+                            .withReadOnly(onlyReads(volume, access))
+                            .withAttachment(request.getPublishContextMap()));
                 if (request.getSecretsCount() > 0) {
                   stagedWith.put(id, runtime);
                 }
@@ -204,20 +207,16 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   private Nothing publish(
       NodePublishVolumeRequest request, Access access, Path staging, Path target) {
     String id = request.getVolumeId();
-    Volumes runtime =
-        stagedWith.getOrDefault(id, Calls.using(driver.runtime(), request.getSecretsMap()));
+    Volumes runtime = withSecrets(id, request.getSecretsMap());
     Optional<Volume> staged = staged(id);
     staged.ifPresent(access::checkedFor);
-    boolean broken = staged.isPresent() && isBroken(id, staging);
+    // kubelet will not stage again, so publishing repairs, with the servers that the volume has
+    // now.
     Volume volume =
         staged
-            .filter(unused -> !broken)
+            .filter(unused -> !isBroken(id, staging))
             .orElseGet(() -> volume(id, request.getVolumeContextMap(), access));
-    if (broken) {
-      // kubelet takes the volume for staged and will not ask again. Its servers may have moved, so
-      // the repair is made from its record as it is now.
-      stage(runtime, volume, staging, access, request.getPublishContextMap());
-    }
+
     boolean readOnly =
         request.getReadonly()
             || onlyReads(volume, access)
@@ -231,8 +230,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
 
   private long expand(NodeExpandVolumeRequest request) {
     String id = request.getVolumeId();
-    Volumes runtime =
-        Calls.using(stagedWith.getOrDefault(id, driver.runtime()), request.getSecretsMap());
+    Volumes runtime = withSecrets(id, request.getSecretsMap());
     long size = runtime.node().expand(driver.id(), id);
     long wanted = request.getCapacityRange().getRequiredBytes();
     if (size >= wanted) {
@@ -249,14 +247,8 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     return 0;
   }
 
-  private void stage(
-      Volumes runtime, Volume volume, Path staging, Access access, Map<String, String> attachment) {
-    runtime
-        .node()
-        .stage(
-            volume,
-            staging,
-            options(access).withReadOnly(onlyReads(volume, access)).withAttachment(attachment));
+  private Volumes withSecrets(String id, Map<String, String> secrets) {
+    return Calls.using(stagedWith.getOrDefault(id, driver.runtime()), secrets);
   }
 
   /** Returns the volume as a request tells it, completed by its record if there is one. */

@@ -9,11 +9,13 @@ import static io.grpc.Status.Code.FAILED_PRECONDITION;
 import static io.grpc.Status.Code.INVALID_ARGUMENT;
 import static io.grpc.Status.Code.NOT_FOUND;
 import static io.grpc.Status.Code.OK;
+import static io.grpc.Status.Code.UNAVAILABLE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
 import io.davit.api.Volume;
 import io.davit.api.host.MountCall;
 import io.davit.core.Davit;
@@ -240,6 +242,43 @@ class NodeAgentTest {
     Path file = Files.writeString(Files.createDirectory(inTree).resolve("file"), "data");
     volume.unpublish(target);
     assertThat(file).hasContent("data");
+  }
+
+  @Test
+  void aRepairThatFailsIsMadeByALaterPublishWithThatCallsSecret() {
+    volume.withSecrets(Map.of("key", "old")).stage(staging);
+    node.mounts().unmount(staging);
+    backEnd.beforeEachCall =
+        step -> {
+          throw ErrorKind.UNAVAILABLE.error("down");
+        };
+    assertThat(code(() -> volume.publish(staging, target, false))).isEqualTo(UNAVAILABLE);
+
+    backEnd.beforeEachCall = step -> {};
+    volume.withSecrets(Map.of("key", "new")).publish(staging, target, false);
+
+    assertThat(node.mounts().at(target)).isPresent();
+    assertThat(backEnd.keysSeen).last().isEqualTo("stage new");
+  }
+
+  @Test
+  void aJarThatCannotLoadKeepsTheAgentFromBeingReady() throws IOException {
+    agent.close();
+    Path jar =
+        Files.writeString(
+            Files.createDirectory(kubelet.resolve("jars")).resolve("broken.jar"), "no");
+    agent =
+        NodeAgent.start(
+            Davit.builder()
+                .home(kubelet.resolve("home"))
+                .localPlugin(false)
+                .plugins(jar.getParent()),
+            kubelet,
+            VolumeLookup.NONE);
+    assertThat(agent.isReady()).isFalse();
+
+    Files.delete(jar);
+    await().atMost(Duration.ofMinutes(1)).until(agent::isReady);
   }
 
   private boolean isReadOnly(Path path) {

@@ -201,4 +201,27 @@ class RealDevicesTest {
 
     assertThat(bash("losetup -j " + image)).isEmpty();
   }
+
+  @Test
+  void aReaderOfARawDeviceDoesNotGetAnothersWritableLoop() {
+    provision(spec -> spec.volumeMode(VolumeMode.BLOCK));
+    davit.mount(volume, first);
+    // As kubelet locks a device.
+    String lock = bash("losetup --find --show " + first).strip();
+    try {
+      davit.mount(volume, second, READ_ONLY);
+      assertThat(bash("blockdev --getro " + second).strip()).isEqualTo("1");
+    } finally {
+      bash("losetup --detach " + lock);
+    }
+  }
+
+  @Test
+  void aStagedFileSystemIsNotTakenForAnother() {
+    provision(spec -> spec.fsType("ext4"));
+    davit.mount(volume, first);
+
+    assertThatThrownBy(() -> davit.mount(volume.toBuilder().fsType("xfs").build(), second))
+        .hasMessageContaining("already staged as ext4, not xfs");
+  }
 }

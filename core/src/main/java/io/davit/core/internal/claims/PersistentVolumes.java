@@ -21,6 +21,7 @@ public final class PersistentVolumes {
   public static final String MOUNT_OPTIONS_ANNOTATION = "volume.beta.kubernetes.io/mount-options";
   private static final String DELETION_SECRET = "volume.kubernetes.io/provisioner-deletion-secret-";
 
+  private static final String PUBLISH_SECRET = "nodePublishSecretRef";
   private static final Map<SecretUse, String> SECRET_FIELDS =
       new EnumMap<>(
           Map.of(
@@ -95,6 +96,8 @@ public final class PersistentVolumes {
     }
     SECRET_FIELDS.forEach(
         (use, field) -> volume.secretRef(use).ifPresent(ref -> csi.set(field, reference(ref))));
+    // A publish repairs a dead mount, and the agent may not read Secrets itself.
+    volume.secretRef(SecretUse.MOUNT).ifPresent(ref -> csi.set(PUBLISH_SECRET, reference(ref)));
     volume.annotations().forEach((key, value) -> annotations(object).put(key, value));
     volume
         .secretRef(SecretUse.PROVISION)
@@ -140,8 +143,7 @@ public final class PersistentVolumes {
             .fsType(csi.path("fsType").asText(""))
             .readOnly(csi.path("readOnly").asBoolean())
             .attributes(Json.textMap(csi.path("volumeAttributes")));
-    secret(csi.path("nodePublishSecretRef"))
-        .ifPresent(ref -> volume.secretRef(SecretUse.MOUNT, ref));
+    secret(csi.path(PUBLISH_SECRET)).ifPresent(ref -> volume.secretRef(SecretUse.MOUNT, ref));
     SECRET_FIELDS.forEach(
         (use, field) -> secret(csi.path(field)).ifPresent(ref -> volume.secretRef(use, ref)));
     return complete(volume, view);

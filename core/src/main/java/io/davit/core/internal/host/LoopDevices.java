@@ -5,6 +5,7 @@ import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Runs {@code losetup}, and reads the devices that it names. */
 public final class LoopDevices {
@@ -18,14 +19,25 @@ public final class LoopDevices {
 
   /** Returns the devices on a file; none where the program is not installed. */
   public static List<Path> on(Commands commands, Path file) {
+    return rows(commands, file, "NAME").map(LoopDevices::parse).toList();
+  }
+
+  /** Returns those devices on a file that refuse writes. */
+  public static List<Path> readOnlyOn(Commands commands, Path file) {
+    return rows(commands, file, "RO,NAME")
+        .filter(row -> !row.startsWith("0 "))
+        .map(row -> parse(row.replaceFirst("^1 ", "")))
+        .toList();
+  }
+
+  private static Stream<String> rows(Commands commands, Path file, String columns) {
     if (!commands.has("losetup")) {
-      return List.of();
+      return Stream.empty();
     }
     return commands
-        .check("losetup", "--noheadings", "--output", "NAME", "--associated", file.toString())
+        .check("losetup", "--noheadings", "--output", columns, "--associated", file.toString())
         .lines()
-        .map(LoopDevices::parse)
-        .toList();
+        .map(String::strip);
   }
 
   private static Path parse(String line) {

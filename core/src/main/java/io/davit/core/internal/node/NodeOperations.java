@@ -58,11 +58,18 @@ public final class NodeOperations implements Node {
         step -> {
           Staging staging = new Staging(step, records);
           Optional<NodeRecord> known = records.find(step.plugin().id(), volume.handle());
-          // Staging may have been told more, such as mount options, than a publish is.
+          // Staging has settled how it is mounted. Where it is, which a repair needs, may be new.
           NodeRecord record =
               staging.begin(
                   known
-                      .map(old -> old.volume.toBuilder().accessModes(volume.accessModes()).build())
+                      .map(
+                          old ->
+                              volume.toBuilder()
+                                  .volumeMode(old.volume.volumeMode())
+                                  .fsType(old.volume.fsType().orElse(""))
+                                  .mountOptions(old.volume.mountOptions())
+                                  .readOnly(old.volume.readOnly())
+                                  .build())
                       .orElse(volume),
                   MountPoints.canonical(stagingPath));
           if (known.isEmpty() && !Staging.isStaged(record, host.mounts().table())) {

@@ -28,7 +28,8 @@ final class RawDevices {
 
   /** A read-only bind does not stop writes to a device, so readers get a read-only loop device. */
   static Path readOnlyView(Commands commands, Path device) {
-    return views(commands, device).stream()
+    // kubelet has a writable one on the same device, as its lock.
+    return LoopDevices.readOnlyOn(commands, device).stream()
         .findFirst()
         .orElseGet(() -> LoopDevices.attach(commands, device, "--read-only", "--direct-io=on"));
   }

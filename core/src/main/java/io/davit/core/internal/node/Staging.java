@@ -63,6 +63,7 @@ final class Staging {
             old.volume.name(), volume.name());
       }
       if (old.stagingPath.equals(stagingPath) && old.volume.volumeMode() == volume.volumeMode()) {
+        refuseAnotherFileSystem(old, volume, table);
         old.volume = volume;
         old.targets().stream()
             .filter(
@@ -297,6 +298,21 @@ final class Staging {
     } else if (host.mounts().at(record.stagingPath).isEmpty()) {
       throw ErrorKind.FAILED.error(
           "plugin %s mounted nothing at %s", record.pluginId, record.stagingPath);
+    }
+  }
+
+  private static void refuseAnotherFileSystem(
+      NodeRecord record, Volume volume, List<MountEntry> table) {
+    if (record.device.isEmpty()
+        || record.isRaw()
+        || volume.fsType().equals(record.volume.fsType())) {
+      return;
+    }
+    Optional<String> mounted = MountPoints.at(table, record.stagingPath).map(MountEntry::type);
+    if (mounted.isPresent() && volume.fsType().isPresent() && !mounted.equals(volume.fsType())) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "volume %s is already staged as %s, not %s",
+          volume.name(), mounted.get(), volume.fsType().get());
     }
   }
 
