@@ -269,6 +269,7 @@ public final class CsiClient implements AutoCloseable {
                   .setStagingTargetPath(staging.toString())
                   .setTargetPath(target.toString())
                   .setReadonly(readOnly)
+                  .putAllSecrets(secrets)
                   .setVolumeCapability(capability)
                   .putAllVolumeContext(volume.getVolumeContextMap())
                   .putAllPublishContext(attachment)
