@@ -119,7 +119,10 @@ public final class LoadedPlugin {
   }
 
   boolean answersTo(String name) {
-    return info.driverName().equals(name) || info.aliases().contains(name);
+    return name.equals(id())
+        || name.equals(id() + DRIVER_SUFFIX)
+        || name.equals(info.driverName())
+        || info.aliases().contains(name);
   }
 
   synchronized void retire() {

@@ -19,14 +19,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -36,11 +38,16 @@ import org.slf4j.LoggerFactory;
  * Finds the plugin for a name. An id or {@code ID.davit.io} loads that one plugin; any other name
  * loads them all. A name that two plugins claim is served by neither, whatever the order of
  * loading, so that no volume ever reaches the wrong back end.
+ *
+ * <p>A plugin that takes too long to load is passed over, and its names count from the moment it
+ * has loaded, like those of a jar that is added later. Only a caller whom no other plugin can serve
+ * goes on waiting for it.
  */
 public final class PluginRegistry {
   private static final Logger LOG = LoggerFactory.getLogger(PluginRegistry.class);
 
   private final List<Path> folders;
+  private final Duration timeout;
   private final Consumer<PluginStatus> changes;
   private final JarCopies copies;
   private final ClassLoader shared;
@@ -51,12 +58,15 @@ public final class PluginRegistry {
   private final Set<LoadedPlugin> alive = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService watcher =
       Executors.newSingleThreadScheduledExecutor(Threads.named("plugin-watcher"));
+  private final ExecutorService loaders =
+      Executors.newCachedThreadPool(Threads.named("plugin-loader"));
   private List<JarStamp> lastLook = List.of();
   private volatile boolean closed;
 
   public PluginRegistry(Settings settings, HostServices host, Consumer<PluginStatus> changes) {
     this.changes = changes;
     folders = settings.pluginFolders;
+    timeout = settings.timeout;
     copies = new JarCopies(host);
     shared = new SharedPackages(settings.sharedPackages);
     factory = new Lazy<>(() -> new PluginFactory(host, settings));
@@ -78,11 +88,11 @@ public final class PluginRegistry {
   }
 
   public List<PluginStatus> statuses() {
-    return inOrder().flatMap(slot -> slot.statuses().stream()).toList();
+    return inOrder().stream().flatMap(slot -> slot.statuses().stream()).toList();
   }
 
   public List<LoadedPlugin> all() {
-    return inOrder().flatMap(slot -> slot.serving().stream()).toList();
+    return serving(inOrder(), plugin -> true);
   }
 
   public Optional<LoadedPlugin> find(String name) {
@@ -91,14 +101,13 @@ public final class PluginRegistry {
   }
 
   public LoadedPlugin get(String name) {
-    return sole(claimants(name), "\"" + name + "\"", name);
+    return sole(
+        awaitServing(candidates(name), plugin -> plugin.answersTo(name)), "\"" + name + "\"", name);
   }
 
   public LoadedPlugin reading(String sourceField) {
     return sole(
-        all().stream()
-            .filter(plugin -> plugin.sourceField().equals(Optional.of(sourceField)))
-            .toList(),
+        awaitServing(inOrder(), plugin -> plugin.sourceField().equals(Optional.of(sourceField))),
         "volumes with a \"" + sourceField + "\" source",
         sourceField);
   }
@@ -117,20 +126,16 @@ public final class PluginRegistry {
   }
 
   public void reload() {
-    reload(JarStamp.in(folders));
+    beginReload(JarStamp.in(folders));
+    slots().values().forEach(PluginSlot::awaitUpdate);
   }
 
-  private synchronized void reload(List<JarStamp> stamps) {
+  private synchronized void beginReload(List<JarStamp> stamps) {
     ConcurrentMap<String, PluginSlot> table = slots();
+    table.values().removeIf(PluginSlot::isVacant);
     Map<String, List<PluginSource>> current = sources(stamps);
-    Set<String> ids = new TreeSet<>(table.keySet());
-    ids.addAll(current.keySet());
-    for (String id : ids) {
-      PluginSlot slot = table.computeIfAbsent(id, absent -> emptySlot());
-      if (!slot.update(current.getOrDefault(id, List.of()), source -> load(source, true))) {
-        table.remove(id);
-      }
-    }
+    current.keySet().forEach(id -> table.computeIfAbsent(id, absent -> slot(List.of())));
+    table.forEach((id, slot) -> slot.update(current.getOrDefault(id, List.of())));
   }
 
   /** Interrupts the calls in flight, runs {@code unblock} for those that ignore it, and waits. */
@@ -138,6 +143,8 @@ public final class PluginRegistry {
     closed = true;
     watcher.shutdownNow();
     Threads.awaitEnd(watcher, "the plugin watcher");
+    loaders.shutdownNow();
+    Threads.awaitEnd(loaders, "the plugin loader");
     List<LoadedPlugin> ending = List.copyOf(alive);
     ending.forEach(LoadedPlugin::abort);
     unblock.run();
@@ -153,7 +160,7 @@ public final class PluginRegistry {
       boolean steady = stamps.equals(lastLook);
       lastLook = stamps;
       if (steady && !jars.keySet().equals(Set.copyOf(stamps))) {
-        reload(stamps);
+        beginReload(stamps);
       }
     } catch (RuntimeException e) {
       if (!closed) {
@@ -169,8 +176,8 @@ public final class PluginRegistry {
     return slots.get();
   }
 
-  private Stream<PluginSlot> inOrder() {
-    return new TreeMap<>(slots()).values().stream();
+  private List<PluginSlot> inOrder() {
+    return List.copyOf(new TreeMap<>(slots()).values());
   }
 
   private ConcurrentMap<String, PluginSlot> discover() {
@@ -180,14 +187,7 @@ public final class PluginRegistry {
   }
 
   private PluginSlot slot(List<PluginSource> sources) {
-    return new PluginSlot(sources, source -> load(source, false), changes);
-  }
-
-  // Settled at once, so that look-ups do not wait while its first plugin loads.
-  private PluginSlot emptySlot() {
-    PluginSlot slot = slot(List.of());
-    slot.update(List.of(), source -> load(source, true));
-    return slot;
+    return new PluginSlot(sources, this::load, new LoadQueue(loaders), changes);
   }
 
   private Map<String, List<PluginSource>> sources(List<JarStamp> stamps) {
@@ -209,12 +209,39 @@ public final class PluginRegistry {
   }
 
   private List<LoadedPlugin> claimants(String name) {
-    if (LoadedPlugin.isReserved(name)) {
-      return Stream.ofNullable(slots().get(withoutSuffix(name)))
-          .flatMap(slot -> slot.serving().stream())
-          .toList();
+    return serving(candidates(name), plugin -> plugin.answersTo(name));
+  }
+
+  private List<PluginSlot> candidates(String name) {
+    return LoadedPlugin.isReserved(name)
+        ? Stream.ofNullable(slots().get(withoutSuffix(name))).toList()
+        : inOrder();
+  }
+
+  private static List<LoadedPlugin> serving(
+      List<PluginSlot> candidates, Predicate<LoadedPlugin> fits) {
+    return candidates.stream().flatMap(slot -> slot.serving().stream()).filter(fits).toList();
+  }
+
+  /** While none fits, waits for those that were passed over, for as long as a call may take. */
+  private List<LoadedPlugin> awaitServing(
+      List<PluginSlot> candidates, Predicate<LoadedPlugin> fits) {
+    long deadline = System.nanoTime() + timeout.toNanos();
+    List<LoadedPlugin> found = serving(candidates, fits);
+    boolean hope = true;
+    while (found.isEmpty() && hope) {
+      CompletableFuture<?>[] loads =
+          candidates.stream()
+              .flatMap(slot -> slot.firstLoad().stream())
+              .toArray(CompletableFuture<?>[]::new);
+      // Looked at again, since the right one may have loaded just before that list was made.
+      hope =
+          serving(candidates, fits).isEmpty()
+              && loads.length > 0
+              && LoadQueue.await(CompletableFuture.anyOf(loads), deadline);
+      found = serving(candidates, fits);
     }
-    return all().stream().filter(plugin -> plugin.answersTo(name)).toList();
+    return found;
   }
 
   private LoadedPlugin sole(List<LoadedPlugin> found, String what, String name) {

@@ -10,9 +10,9 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,44 +26,62 @@ final class PluginSlot {
           .thenComparing(PluginSource::version, (a, b) -> PluginJar.compareVersions(b, a))
           .thenComparing(source -> source.jar().map(Path::toString).orElse(""));
 
-  private final Function<PluginSource, LoadedPlugin> coldLoader;
+  /** Makes a plugin; see {@link PluginSource#open} for {@code live}. */
+  interface Loader {
+    LoadedPlugin load(PluginSource source, boolean live);
+  }
+
+  private final Loader loader;
+  private final LoadQueue queue;
   private final Consumer<PluginStatus> changes;
   private final Map<PluginSource, String> failures = new ConcurrentHashMap<>();
   private volatile List<PluginSource> sources;
   private volatile @Nullable LoadedPlugin serving;
   private volatile boolean settled;
+  private boolean started;
 
   PluginSlot(
-      List<PluginSource> sources,
-      Function<PluginSource, LoadedPlugin> coldLoader,
-      Consumer<PluginStatus> changes) {
+      List<PluginSource> sources, Loader loader, LoadQueue queue, Consumer<PluginStatus> changes) {
     this.sources = sources.stream().sorted(PREFERENCE).toList();
-    this.coldLoader = coldLoader;
+    this.loader = loader;
+    this.queue = queue;
     this.changes = changes;
+    // Look-ups do not wait for a plugin that is added while the runtime serves.
+    settled = sources.isEmpty();
   }
 
-  /** Returns the plugin that serves, loading it at the first use. */
+  /** Returns the plugin that serves. The first use loads it, and waits briefly for that. */
   Optional<LoadedPlugin> serving() {
     if (!settled) {
-      settle();
+      start();
+      queue.awaitBriefly();
     }
     return Optional.ofNullable(serving);
   }
 
-  /** Takes in the sources that exist now. Returns false if the slot is left with nothing. */
-  synchronized boolean update(
-      List<PluginSource> current, Function<PluginSource, LoadedPlugin> loader) {
+  /** Returns the end of the first load, while that is under way. */
+  Optional<CompletableFuture<?>> firstLoad() {
+    return settled || queue.isIdle() ? Optional.empty() : Optional.of(queue.end());
+  }
+
+  /** Begins to take in the sources that exist now. */
+  synchronized void update(List<PluginSource> current) {
     sources = current.stream().sorted(PREFERENCE).toList();
-    failures.keySet().retainAll(sources);
-    loadBest(loader);
-    LoadedPlugin old = serving;
-    // A jar that was overwritten by something unreadable has lost its id, but has not been removed.
-    if (old != null && sources.isEmpty() && old.source().jar().filter(Files::exists).isEmpty()) {
-      serving = null;
-      old.retire();
-      changes.accept(PluginReport.unloaded(old.status()));
-    }
-    return serving != null || !sources.isEmpty();
+    started = true;
+    queue.add(
+        () -> {
+          failures.keySet().retainAll(sources);
+          loadBest(true);
+          unloadIfRemoved();
+        });
+  }
+
+  void awaitUpdate() {
+    queue.awaitBriefly();
+  }
+
+  boolean isVacant() {
+    return queue.isIdle() && serving == null && sources.isEmpty();
   }
 
   /** Returns the serving plugin, then every other source with the reason why it does not serve. */
@@ -99,13 +117,24 @@ final class PluginSlot {
         && serving.jar().filter(Files::exists).isPresent();
   }
 
-  private synchronized void settle() {
-    if (!settled) {
-      loadBest(coldLoader);
+  private synchronized void start() {
+    if (!started) {
+      started = true;
+      queue.add(() -> loadBest(false));
     }
   }
 
-  private void loadBest(Function<PluginSource, LoadedPlugin> loader) {
+  private void unloadIfRemoved() {
+    LoadedPlugin old = serving;
+    // A jar that was overwritten by something unreadable has lost its id, but has not been removed.
+    if (old != null && sources.isEmpty() && old.source().jar().filter(Files::exists).isEmpty()) {
+      serving = null;
+      old.retire();
+      changes.accept(PluginReport.unloaded(old.status()));
+    }
+  }
+
+  private void loadBest(boolean live) {
     LoadedPlugin old = serving;
     Optional<PluginStatus> loaded = Optional.empty();
     List<PluginStatus> refused = new ArrayList<>();
@@ -117,7 +146,7 @@ final class PluginSlot {
         continue;
       }
       try {
-        LoadedPlugin fresh = loader.apply(source);
+        LoadedPlugin fresh = loader.load(source, live);
         serving = fresh;
         loaded = Optional.of(fresh.status());
         break;
@@ -129,6 +158,7 @@ final class PluginSlot {
         refused.add(PluginReport.failed(source, e.getMessage()));
       }
     }
+    // Before the listeners hear, since they may look this plugin up.
     settled = true;
     if (loaded.isPresent() && old != null) {
       old.retire();

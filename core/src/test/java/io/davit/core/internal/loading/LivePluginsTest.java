@@ -26,12 +26,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class LivePluginsTest extends PluginFolder {
-  private static final Duration PATIENCE = Duration.ofSeconds(40);
-
-  private void awaitChange(String change) {
-    await().atMost(PATIENCE).until(() -> changes.contains(change));
-  }
-
   @Test
   void aWatchedJarIsLoadedUpgradedAndUnloaded() throws IOException {
     davit = builder().watchPlugins(Duration.ofMillis(20)).build();

@@ -1,6 +1,7 @@
 package io.davit.core.internal.loading;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
@@ -10,6 +11,7 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.internal.host.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
@@ -17,6 +19,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A plugins folder and a runtime on it. */
 abstract class PluginFolder {
+  static final Duration PATIENCE = Duration.ofSeconds(40);
+
   @TempDir Path folder;
   @TempDir Path home;
   final List<String> changes = new CopyOnWriteArrayList<>();
@@ -45,6 +49,10 @@ abstract class PluginFolder {
 
   String ask(String plugin, String volume) {
     return davit.provision(VolumeSpec.builder(volume, plugin).build()).requiredAttribute("answer");
+  }
+
+  void awaitChange(String change) {
+    await().atMost(PATIENCE).until(() -> changes.contains(change));
   }
 
   List<String> failures() {

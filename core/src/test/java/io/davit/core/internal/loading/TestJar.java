@@ -68,8 +68,8 @@ final class TestJar {
     return this;
   }
 
-  TestJar alias(String alias) {
-    declaration = ".aliases(\"" + alias + "\")";
+  TestJar alias(String... aliases) {
+    declaration = ".aliases(\"" + String.join("\", \"", aliases) + "\")";
     return this;
   }
 
