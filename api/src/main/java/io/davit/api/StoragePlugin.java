@@ -56,7 +56,14 @@ public interface StoragePlugin extends ExtensionPoint {
     return List.of();
   }
 
-  /** Stops the plugin's threads, after its last call. Mounts must stay up. */
+  /**
+   * Stops this instance's threads, after its last call. Mounts must stay up.
+   *
+   * <p>In an upgrade the old and the new instance overlap: the new one is constructed and takes
+   * calls before the old one is closed. They share a directory and locks, so release only what this
+   * instance holds, and hold nothing that would keep a successor from starting, such as a fixed
+   * port.
+   */
   default void close() {}
 
   private <T> Optional<T> as(Class<T> capability) {

@@ -8,11 +8,15 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermission;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 
 /** A jar as the file system shows it. Any change of the file gives another stamp. */
 record JarStamp(Path path, long size, FileTime changed, String inode, boolean openToAll) {
+  private static final Duration RECENT = Duration.ofMinutes(1);
+
   static List<JarStamp> in(List<Path> folders) {
     return folders.stream()
         .flatMap(folder -> PrivateFiles.list(folder).stream())
@@ -35,6 +39,11 @@ record JarStamp(Path path, long size, FileTime changed, String inode, boolean op
       // A dangling link, or just removed. Opening it gives the reason.
       return new JarStamp(jar, -1, FileTime.fromMillis(0), "", false);
     }
+  }
+
+  /** Returns whether a copy may still be writing to it. */
+  boolean isRecent() {
+    return changed.toInstant().isAfter(Instant.now().minus(RECENT));
   }
 
   private static boolean anyoneMayWrite(Path path) throws IOException {

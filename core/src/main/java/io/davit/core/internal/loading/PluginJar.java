@@ -10,7 +10,6 @@ import io.davit.core.internal.host.Machine;
 import io.davit.core.internal.host.PrivateFiles;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.net.JarURLConnection;
 import java.net.URI;
 import java.net.URL;
@@ -96,7 +95,8 @@ final class PluginJar implements PluginSource {
       if (!JarStamp.of(stamp.path()).equals(stamp)) {
         throw refused("it changed while it was read");
       }
-      if (live) {
+      // Reading every entry would slow each start, so a jar that has long been at rest is trusted.
+      if (live || stamp.isRecent()) {
         verifyChecksums(jar);
       }
       loader.addFile(copy.toFile());
@@ -179,9 +179,12 @@ final class PluginJar implements PluginSource {
 
   // A file that is overwritten without being cut first can look whole while it is half new.
   private static void verifyChecksums(JarFile jar) throws IOException {
+    byte[] buffer = new byte[8192];
     for (JarEntry entry : Collections.list(jar.entries())) {
       try (CheckedInputStream in = new CheckedInputStream(jar.getInputStream(entry), new CRC32())) {
-        in.transferTo(OutputStream.nullOutputStream());
+        while (in.read(buffer) >= 0) {
+          // One buffer for all entries keeps a starting process small.
+        }
         if (in.getChecksum().getValue() != entry.getCrc()) {
           throw new IOException(entry.getName() + " is damaged");
         }

@@ -5,16 +5,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.host.MountEntry;
 import io.davit.core.GuiceModules;
+import io.davit.core.VolumeSpec;
 import io.davit.core.internal.host.PrivateFiles;
+import io.davit.testkit.FakeNode;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -50,15 +52,12 @@ class LivePluginsTest extends PluginFolder {
     ask("live");
     drop("older.jar", new TestJar("live").version("0.9.0"));
     byte[] next = new TestJar("live").version("2.0.0").bytes();
-    byte[] damaged = next.clone();
-    damaged[new String(next, StandardCharsets.ISO_8859_1).indexOf("sample/Library.class") + 40] ^=
-        1;
 
     for (byte[] content :
         List.of(
             new byte[0],
             Arrays.copyOf(next, next.length / 2),
-            damaged,
+            new TestJar("live").version("2.0.0").damagedBytes(),
             new TestJar("live").version("2.0.0").services("").bytes())) {
       Files.write(jar, content);
       davit.reloadPlugins();
@@ -101,6 +100,49 @@ class LivePluginsTest extends PluginFolder {
 
     assertThat(running.join()).isEqualTo("old false");
     await().atMost(PATIENCE).until(() -> Files.exists(home.resolve("plugins/live/closed")));
+  }
+
+  @Test
+  void aMountStaysUpThroughAnUpgradeAndTheNewVersionTakesItDown() throws IOException {
+    TestJar jar =
+        new TestJar("live")
+            .members(
+                """
+                @jakarta.inject.Inject io.davit.api.host.Host host;
+                @jakarta.inject.Inject io.davit.api.host.Mounts mounts;
+                void note(String step) {
+                  host.writeFile(java.nio.file.Path.of(step + " " + getClass().getPackage().getImplementationVersion()), new byte[0]);
+                }
+                public void close() { note("closed"); }
+                public java.util.Optional<Mounter> mounter() {
+                  return java.util.Optional.of(new Mounter() {
+                    public Staged stage(StageRequest request) {
+                      note("staged");
+                      mounts.mount(io.davit.api.host.MountCall.of("nfs", "server:/a", request.stagingPath()));
+                      return Staged.mounted();
+                    }
+                    public void unstage(UnstageRequest request) { note("unstaged"); }
+                  });
+                }
+                """);
+    drop("a.jar", jar);
+    FakeNode node = new FakeNode();
+    davit = node.install(builder()).build();
+    Path target = home.resolve("target");
+    Path notes = home.resolve("plugins/live");
+    davit.mount(davit.provision(VolumeSpec.builder("a", "live").build()), target);
+    List<MountEntry> mounts = node.mounts().table();
+
+    drop("a.jar", jar.version("2.0.0"));
+    davit.reloadPlugins();
+    await().atMost(PATIENCE).until(() -> Files.exists(notes.resolve("closed 1.0.0")));
+
+    assertThat(node.mounts().table()).hasSize(2).isEqualTo(mounts);
+    davit.unmount(target);
+    assertThat(node.mounts().table()).isEmpty();
+    assertThat(PrivateFiles.list(notes))
+        .map(PrivateFiles::name)
+        .containsExactlyInAnyOrder("staged 1.0.0", "closed 1.0.0", "unstaged 2.0.0");
   }
 
   @Test
@@ -176,7 +218,10 @@ class LivePluginsTest extends PluginFolder {
               assertThat(loaders.stream().filter(loader -> !loader.refersTo(null)))
                   .as("class loaders")
                   .hasSize(1);
-              assertThat(openJars()).as("open jars").hasSize(1);
+              assertThat(openFiles())
+                  .as("open files")
+                  .hasSize(2)
+                  .contains(home.toRealPath().resolve("locks"));
               assertThat(
                       Thread.getAllStackTraces().keySet().stream()
                           .filter(thread -> thread.getName().startsWith("davit-live-")))
@@ -185,19 +230,18 @@ class LivePluginsTest extends PluginFolder {
             });
   }
 
-  private Set<String> openJars() {
-    Set<String> files = new HashSet<>();
+  /** Returns one entry for each descriptor, so that a file that is open twice counts twice. */
+  private List<Path> openFiles() throws IOException {
+    List<Path> files = new ArrayList<>();
     for (Path descriptor : PrivateFiles.list(Path.of("/proc/self/fd"))) {
       try {
-        files.add(Files.readSymbolicLink(descriptor).toString());
+        files.add(Files.readSymbolicLink(descriptor));
       } catch (IOException closedMeanwhile) {
         // It is no longer open, then.
       }
     }
-    files.removeIf(
-        file ->
-            !file.contains("a.jar")
-                || !(file.startsWith(home.toString()) || file.startsWith(folder.toString())));
+    List<Path> ours = List.of(home.toRealPath(), folder.toRealPath());
+    files.removeIf(file -> ours.stream().noneMatch(file::startsWith));
     return files;
   }
 }

@@ -95,6 +95,14 @@ class LoadingTest extends PluginFolder {
   }
 
   @Test
+  void aProcessThatStartsDuringAnOverwriteLoadsNoMixture() throws IOException {
+    Files.write(drop("a.jar", new TestJar("mixed")), new TestJar("mixed").damagedBytes());
+    davit = builder().build();
+
+    assertFails(ErrorKind.UNAVAILABLE, () -> ask("mixed")).hasMessageContaining("not a whole jar");
+  }
+
+  @Test
   void aJarThatBundlesTheApiWorks() throws IOException {
     drop(
         "a.jar",

@@ -1,5 +1,6 @@
 package io.davit.core.internal.loading;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -115,6 +116,14 @@ final class TestJar {
       }
     }
     return bytes.toByteArray();
+  }
+
+  /** Returns a jar that looks whole and would load, but holds an entry that fails its checksum. */
+  byte[] damagedBytes() throws IOException {
+    byte[] bytes = bytes();
+    String entry = "sample/Library.class";
+    bytes[new String(bytes, ISO_8859_1).indexOf(entry) + entry.length() + 20] ^= 1;
+    return bytes;
   }
 
   private String source() {
