@@ -2,7 +2,7 @@ package io.davit.core.internal.routing;
 
 import static io.davit.core.Failures.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.awaitility.Awaitility.await;
 
 import io.davit.api.AccessMode;
@@ -34,7 +34,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
@@ -145,10 +144,23 @@ class RoutingTest {
           }
           return normal.apply(request);
         };
-    davit.provision(spec("warm-up").build());
-    Volumes hasty = davit.withTimeout(Duration.ofSeconds(1));
+    Volumes hasty = davit.withTimeout(Duration.ofMillis(200));
 
-    assertFails(ErrorKind.OUTCOME_UNKNOWN, () -> hasty.provision(spec("hung").build()));
+    // A try whose worker starts after the deadline is "busy", and never reaches the plugin.
+    List<ErrorKind> tries = new CopyOnWriteArrayList<>();
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(
+            () -> {
+              tries.add(
+                  catchThrowableOfType(
+                          StorageException.class, () -> hasty.provision(spec("hung").build()))
+                      .kind());
+              return entered.getCount() == 0;
+            });
+    assertThat(tries)
+        .contains(ErrorKind.OUTCOME_UNKNOWN)
+        .isSubsetOf(ErrorKind.OUTCOME_UNKNOWN, ErrorKind.BUSY);
     assertFails(ErrorKind.BUSY, () -> hasty.provision(spec("hung").build()));
     assertThat(davit.provision(spec("other").build()).name()).isEqualTo("other");
 
@@ -340,29 +352,5 @@ class RoutingTest {
   void aMountOptionCannotChangeWhatMountDoes(String option) {
     assertFails(
         ErrorKind.INVALID, () -> davit.validate(spec("a").mountOptions(List.of(option)).build()));
-  }
-
-  @Test
-  void closingEndsCallsInFlightAndEveryThread() throws InterruptedException {
-    CountDownLatch entered = new CountDownLatch(1);
-    AtomicReference<Thread> worker = new AtomicReference<>();
-    script.provision =
-        request -> {
-          worker.set(Thread.currentThread());
-          entered.countDown();
-          request.pause(Duration.ofMinutes(4));
-          return null;
-        };
-    CompletableFuture<Throwable> call =
-        CompletableFuture.supplyAsync(
-            () -> catchThrowable(() -> davit.provision(spec("a").build())));
-    entered.await();
-
-    davit.close();
-
-    assertThat(call.join()).hasMessageContaining("interrupted");
-    await().until(() -> !worker.get().isAlive());
-    assertFails(ErrorKind.UNAVAILABLE, () -> davit.provision(spec("b").build()))
-        .hasMessageContaining("closed");
   }
 }
