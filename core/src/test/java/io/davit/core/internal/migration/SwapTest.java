@@ -28,6 +28,7 @@ class SwapTest extends StrandedCluster {
     BOUND,
     AVAILABLE,
     RESERVED,
+    RELEASED,
     FAILED,
     TERMINATING
   }
@@ -42,6 +43,12 @@ class SwapTest extends StrandedCluster {
       case BOUND, TERMINATING -> addBound("data");
       case AVAILABLE -> cluster.add(Kind.VOLUME, without(volume, "/spec", "claimRef"));
       case RESERVED -> cluster.add(Kind.VOLUME, without(volume, "/spec/claimRef", "uid"));
+      case RELEASED -> {
+        // Under Delete it would be reclaimed at once, or turn Failed.
+        volume.withObject("/spec").put("persistentVolumeReclaimPolicy", "Retain");
+        cluster.add(Kind.VOLUME, volume);
+        assertThat(volume("data").phase()).isEqualTo("Released");
+      }
       case FAILED -> cluster.add(Kind.VOLUME, volume);
     }
     if (start == Start.TERMINATING) {
@@ -84,7 +91,8 @@ class SwapTest extends StrandedCluster {
     VolumeObject volume = volume("data");
     assertThat(cluster.harm).isEmpty();
     assertThat(Form.of(volume.json())).isEqualTo(form);
-    assertThat(volume.reclaimPolicy()).isEqualTo(start == Start.FAILED ? "Retain" : "Delete");
+    boolean released = start == Start.RELEASED || start == Start.FAILED;
+    assertThat(volume.reclaimPolicy()).isEqualTo(released ? "Retain" : "Delete");
     assertThat(volume.annotations())
         .doesNotContainKeys(SwapMarks.SUSPENDED_POLICY, SwapMarks.REPLACES);
     assertThat(volume.annotation(SwapMarks.FORMER_POLICY))
@@ -94,6 +102,11 @@ class SwapTest extends StrandedCluster {
     assertThat(volume.labels()).containsEntry("tier", "gold");
     assertThat(Meta.finalizers(volume.json())).contains("backup.example/hold");
     assertThat(cluster.keys(Kind.CONFIG_MAP)).hasSize(form == Form.MIGRATED ? 1 : 0);
+    if (released) {
+      // Without the old claim's UID, a new claim of that name would be given the data.
+      assertThat(volume.claimUid()).isEqualTo("claim-data");
+      assertThat(volume.phase()).isIn("Released", "Failed");
+    }
     if (start == Start.BOUND || start == Start.TERMINATING) {
       assertThat(volume.claimUid()).isEqualTo("claim-data");
       assertThat(claimPhase()).isEqualTo("Bound");
