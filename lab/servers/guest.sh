@@ -18,7 +18,7 @@ state=$LAB_STATE/guest
 keys=$LAB_STATE/sshd-guest
 
 # These are unpacked for the guest alone, since installing them would change how this machine boots.
-packages=(udev kmod kpartx multipath-tools sg3-utils-udev open-iscsi libisns0 libopeniscsiusr cifs-utils)
+packages=(udev kmod kpartx multipath-tools sg3-utils-udev open-iscsi libisns0 libopeniscsiusr cifs-utils sudo)
 image=$LAB_CACHE/guest-$(cksum <<<"${packages[*]}" | cut -d' ' -f1)
 
 build_image() {

@@ -10,6 +10,7 @@ import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.Appender;
 import ch.qos.logback.core.AppenderBase;
 import io.davit.api.StorageException;
+import io.davit.api.VolumeMode;
 import io.davit.core.DavitBuilder;
 import io.davit.core.DavitListener;
 import io.davit.core.OperationEvent;
@@ -87,7 +88,11 @@ class CanaryIT {
   }
 
   static Stream<Setup> withSecrets() {
-    return Setup.chosen().filter(setup -> !setup.name().startsWith("local"));
+    // A raw volume's secrets take the same ways as a file system's.
+    return Setup.chosen()
+        .filter(
+            setup ->
+                !setup.name().startsWith("local") && setup.volumeMode() == VolumeMode.FILESYSTEM);
   }
 
   @ParameterizedTest
@@ -95,7 +100,7 @@ class CanaryIT {
   void noSecretShowsAnywhere(Setup setup, @TempDir(factory = InMemory.class) Path folder) {
     for (Step step : setup.steps()) {
       new Sweep(folder, setup, step, new Onlooker())
-          .faultsThenRetry(EnumSet.of(Fault.ECHO, Fault.CUT_SHORT))
+          .faultsThenRetryInPlace(EnumSet.of(Fault.ECHO, Fault.CUT_SHORT))
           .requireClean();
     }
     show(Place.METRIC, meters.scrape());

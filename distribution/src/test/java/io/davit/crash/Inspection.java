@@ -3,6 +3,7 @@ package io.davit.crash;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.catalog.Catalog;
 import io.davit.core.internal.catalog.Inquiry;
@@ -76,9 +77,12 @@ final class Inspection {
       return;
     }
     assertThat(mounts).as("the staged mount and its bind").hasSize(2).contains(site.target);
+    boolean raw = site.volumeMode == VolumeMode.BLOCK;
     for (FakeDisk disk : node.devices().values()) {
-      assertThat(disk.timesFormatted()).as("times formatted").isOne();
-      assertThat(disk.fileSystemBytes()).as("the file system").isEqualTo(site.sizeAfter(step));
+      assertThat(disk.timesFormatted()).as("times formatted").isEqualTo(raw ? 0 : 1);
+      assertThat(raw ? disk.sizeBytes() : disk.fileSystemBytes())
+          .as("the size on the node")
+          .isEqualTo(site.sizeAfter(step));
     }
   }
 

@@ -11,6 +11,7 @@ import static io.davit.crash.Step.MOUNT_GROWN;
 import static io.davit.crash.Step.PROVISION;
 import static io.davit.crash.Step.UNMOUNT;
 
+import io.davit.api.VolumeMode;
 import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.iscsi.IscsiStandIn;
 import io.davit.testkit.FakeNode;
@@ -29,7 +30,11 @@ import java.util.stream.Stream;
  * @param backEnd makes a new one for a home
  * @param steps those that do something in this mode
  */
-record Setup(String name, Function<Path, BackEnd> backEnd, Set<Step> steps) {
+record Setup(String name, Function<Path, BackEnd> backEnd, Set<Step> steps, VolumeMode volumeMode) {
+  Setup(String name, Function<Path, BackEnd> backEnd, Set<Step> steps) {
+    this(name, backEnd, steps, VolumeMode.FILESYSTEM);
+  }
+
   static List<Setup> all() {
     Set<Step> files = EnumSet.of(PROVISION, MOUNT, EXPAND, UNMOUNT, DELETE);
     return List.of(
@@ -44,11 +49,17 @@ record Setup(String name, Function<Path, BackEnd> backEnd, Set<Step> steps) {
             "iscsi on tgt",
             home -> new IscsiBackEnd("tgt", IscsiStandIn.PORTAL),
             // tgt cannot grow a LUN that is in use.
-            EnumSet.complementOf(EnumSet.of(EXPAND, MOUNT_GROWN))),
+            EnumSet.complementOf(EnumSet.of(EXPAND))),
         new Setup(
             "iscsi on LIO with multipath",
             home -> new IscsiBackEnd("lio", IscsiStandIn.PORTAL, IscsiStandIn.SECOND_PORTAL),
             EnumSet.complementOf(EnumSet.of(EXPAND_UNMOUNTED, MOUNT_GROWN))),
+        new Setup(
+            "iscsi raw block on LIO",
+            home -> new IscsiBackEnd("lio", IscsiStandIn.PORTAL),
+            // The other steps are the same for a file system.
+            EnumSet.of(MOUNT, EXPAND, UNMOUNT),
+            VolumeMode.BLOCK),
         new Setup(
             "azurefile by Resource Manager",
             home -> new AzureBackEnd(AzureStandIn.Way.RESOURCE_MANAGER),

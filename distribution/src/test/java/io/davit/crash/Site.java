@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
+import io.davit.api.VolumeMode;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.MountOptions;
@@ -32,6 +33,7 @@ final class Site implements AutoCloseable {
   final Path home;
   final Path target;
   final BackEnd backEnd;
+  final VolumeMode volumeMode;
 
   /** What the user has been told: progress, notices and errors. */
   final List<String> told = new CopyOnWriteArrayList<>();
@@ -66,6 +68,7 @@ final class Site implements AutoCloseable {
     }
     home = folder.resolve("home");
     target = folder.resolve("target");
+    volumeMode = setup.volumeMode();
     backEnd = setup.backEnd().apply(home);
     backEnd.onStep(switchboard::partway);
     claims = openRuntime();
@@ -165,9 +168,18 @@ final class Site implements AutoCloseable {
         apiVersion: v1
         kind: PersistentVolumeClaim
         metadata: {namespace: %s, name: %s}
-        spec: {storageClassName: %s, accessModes: [ReadWriteOnce], resources: {requests: {storage: "%d"}}}
+        spec:
+          storageClassName: %s
+          volumeMode: %s
+          accessModes: [ReadWriteOnce]
+          resources: {requests: {storage: "%d"}}
         """
-            .formatted(CLAIM.namespace(), CLAIM.name(), BackEnd.CLASS, sizeAfter(Step.PROVISION));
+            .formatted(
+                CLAIM.namespace(),
+                CLAIM.name(),
+                BackEnd.CLASS,
+                volumeMode,
+                sizeAfter(Step.PROVISION));
     Optional<StorageException> problem = claims.apply(Manifests.parse(claim)).get(0).problem();
     if (problem.isPresent()) {
       throw problem.get();

@@ -29,6 +29,8 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
   private static final int FAILURES_SHOWN = 8;
 
   private enum Recovery {
+    /** Stays in the runtime, as a controller's retry does, and meets what the fault has cached. */
+    RETRY_IN_PLACE,
     RETRY,
     DELETE,
     /** Unmounts after a mount, or detaches after an attach. */
@@ -101,8 +103,8 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
     return execute("faults", placesFor(faults), EnumSet.of(Recovery.RETRY, Recovery.DELETE));
   }
 
-  Report faultsThenRetry(Set<Fault> faults) {
-    return execute("faults", placesFor(faults), EnumSet.of(Recovery.RETRY));
+  Report faultsThenRetryInPlace(Set<Fault> faults) {
+    return execute("faults", placesFor(faults), EnumSet.of(Recovery.RETRY_IN_PLACE));
   }
 
   private List<Place> placesFor(Set<Fault> faults) {
@@ -123,7 +125,6 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
     return places;
   }
 
-  /** A retry stays in the runtime, as a controller's does, and meets what the fault has cached. */
   private boolean suffer(Site site, Inspection inspection, Mishap mishap, Recovery next) {
     Optional<StorageException> failure = site.attempt(step, mishap);
     assertThat(mishap.hasStruck()).as("the effect was reached").isTrue();
@@ -138,14 +139,14 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
                 .as("an error that the plugin has explained")
                 .doesNotContainPattern("plugin \\S+ threw"),
         () -> inspection.expectDone(step));
-    if (next == Recovery.DELETE) {
+    if (failure.isPresent() && next != Recovery.RETRY_IN_PLACE) {
       site.restart();
     }
     return failure.isPresent();
   }
 
   private void recover(Site site, Inspection inspection, Recovery recovery) {
-    if (recovery == Recovery.RETRY) {
+    if (recovery == Recovery.RETRY || recovery == Recovery.RETRY_IN_PLACE) {
       site.perform(step);
       inspection.expectDone(step);
     } else if (recovery == Recovery.UNDO) {

@@ -171,12 +171,7 @@ class ExistingLunTest extends LabCase {
     assertRefused(
         ErrorKind.UNAVAILABLE,
         "portal 10.78.0.9:3260 does not answer",
-        () ->
-            GuestDavit.run(
-                davit ->
-                    davit
-                        .withTimeout(Duration.ofSeconds(30))
-                        .mount(GuestDavit.volume("dead"), Path.of("/mnt/dead"))));
+        () -> GuestDavit.mount("dead"));
   }
 
   @Test

@@ -157,8 +157,11 @@ final class GuestDavit {
 
   /** Returns a builder with the archive's plugins and the lab's Secrets, for either machine. */
   static DavitBuilder builder(Path home) {
-    return Davit.builder()
-        .home(home)
+    return equip(Davit.builder().home(home));
+  }
+
+  static DavitBuilder equip(DavitBuilder builder) {
+    return builder
         .plugins(Archive.PLUGINS)
         .secrets(
             ref -> Optional.ofNullable(Target.secrets().get(ref.name())).map(SecretData::ofText));

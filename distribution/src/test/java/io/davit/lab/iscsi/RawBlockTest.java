@@ -13,12 +13,13 @@ import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Raw devices behind two portals. */
+/** Raw devices behind two portals, with both target hosts managed over SSH. */
 class RawBlockTest extends LabCase {
   @ParameterizedTest
   @EnumSource
   void aDeviceOutlivesALostPathAndARestartAndGrows(Target target) throws IOException {
     Map<String, String> parameters = target.parameters();
+    parameters.putAll(target.sshParameters());
     parameters.put("portals", target.portal + "," + target.secondPortal);
     GuestDavit.provision("raw", "iscsi", parameters, VolumeMode.BLOCK);
     GuestDavit.setAttribute("raw", "initiatorName", "iqn.2026-01.test.davit:Capital");

@@ -36,7 +36,9 @@ enum Target {
   static Map<String, Map<String, String>> secrets() {
     return Map.of(
         "ssh",
-        Map.of("ssh-privatekey", sshFile("id")),
+        Map.of("ssh-privatekey", TGT.sshFile("id")),
+        "ssh-lio",
+        Map.of("ssh-privatekey", LIO.sshFile("id")),
         "chap",
         Map.of(
             "node.session.auth.username",
@@ -75,10 +77,20 @@ enum Target {
     parameters.put("chapSecretName", "chap");
     parameters.put("chapSecretNamespace", "default");
     if (this == TGT) {
-      parameters.put("sshHost", portal);
-      parameters.put("sshHostKey", sshFile("host.pub"));
-      parameters.put("sshSecretName", "ssh");
-      parameters.put("sshSecretNamespace", "default");
+      parameters.putAll(sshParameters());
+    }
+    return parameters;
+  }
+
+  /** Returns the login to this host: as root for tgt, and as a user with sudo for LIO. */
+  Map<String, String> sshParameters() {
+    Map<String, String> parameters = new HashMap<>();
+    parameters.put("sshHost", portal);
+    parameters.put("sshHostKey", sshFile("host.pub"));
+    parameters.put("sshSecretName", this == LIO ? "ssh-lio" : "ssh");
+    parameters.put("sshSecretNamespace", "default");
+    if (this == LIO) {
+      parameters.put("sshUser", "storage");
     }
     return parameters;
   }
@@ -109,9 +121,10 @@ enum Target {
             + " /etc/tgt/conf.d -type f ! -name .davit-pool ! -name .davit-spare'");
   }
 
-  private static String sshFile(String name) {
+  private String sshFile(String name) {
     try {
-      return Files.readString(Archive.labState("sshd-tgt").resolve(name));
+      return Files.readString(
+          Archive.labState(this == LIO ? "sshd-guest" : "sshd-tgt").resolve(name));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

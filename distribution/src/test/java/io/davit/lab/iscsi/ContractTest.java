@@ -1,0 +1,46 @@
+package io.davit.lab.iscsi;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass;
+
+import io.davit.lab.support.GuestJvm;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import org.junit.jupiter.engine.JupiterTestEngine;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.platform.launcher.core.LauncherConfig;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
+import org.junit.platform.launcher.listeners.SummaryGeneratingListener;
+import org.junit.platform.launcher.listeners.TestExecutionSummary;
+
+/** The contract suite mounts where it runs, so JUnit is started again inside the guest. */
+class ContractTest extends LabCase {
+  @ParameterizedTest
+  @ValueSource(classes = {GuestContract.FilesOnLio.class, GuestContract.RawOnTgt.class})
+  void theBuiltJarKeepsTheContract(Class<?> contract) {
+    GuestJvm.run(() -> requirePass(contract));
+  }
+
+  private static void requirePass(Class<?> contract) {
+    SummaryGeneratingListener listener = new SummaryGeneratingListener();
+    LauncherFactory.create(
+            LauncherConfig.builder()
+                .enableTestEngineAutoRegistration(false)
+                .enableTestExecutionListenerAutoRegistration(false)
+                .addTestEngines(new JupiterTestEngine())
+                .build())
+        .execute(
+            LauncherDiscoveryRequestBuilder.request().selectors(selectClass(contract)).build(),
+            listener);
+
+    TestExecutionSummary summary = listener.getSummary();
+    StringWriter failures = new StringWriter();
+    summary.printFailuresTo(new PrintWriter(failures), 40);
+    assertThat(summary.getTotalFailureCount()).as("failures%s", failures).isZero();
+    assertThat(summary.getTestsSucceededCount())
+        .isPositive()
+        .isEqualTo(summary.getTestsFoundCount());
+  }
+}
