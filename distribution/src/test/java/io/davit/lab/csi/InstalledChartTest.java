@@ -18,6 +18,8 @@ import io.davit.lab.support.CsiClient;
 import io.davit.lab.support.Shell;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -105,7 +107,7 @@ class InstalledChartTest {
 
   @Test
   @Order(2)
-  void aDroppedJarBecomesADriverWithNoRestart() throws IOException {
+  void aDroppedJarBecomesADriverAndIsUpgradedWithNoRestart() throws IOException {
     List<ProcessHandle> before = List.of(only(AGENT), only(CONTROLLER));
     Path jar =
         Files.copy(
@@ -128,6 +130,19 @@ class InstalledChartTest {
     assertThat(exec("scratch", "grep ' /data ' /proc/mounts").ok())
         .contains("tmpfs", "size=16384k");
 
+    exec("scratch", "echo kept >/data/file").ok();
+    List<String> mounts = Release.mounts();
+    Files.write(jar, withVersion(jar, "99.0.0"));
+    for (String component : List.of("node", "controller")) {
+      String pod = Release.podField(component, ".metadata.name");
+      eventually(
+          () ->
+              assertThat(Cluster.kubectl("-n", Release.NAMESPACE, "logs", pod).ok())
+                  .contains("davit-tmpfs.jar) is loaded, version 99.0.0"));
+    }
+    assertThat(Release.mounts()).isNotEmpty().isEqualTo(mounts);
+    assertThat(exec("scratch", "cat /data/file").ok()).isEqualTo("kept\n");
+
     deletingLeavesNoMountAndNoVolume();
     assertThat(registeredDrivers()).contains("tmpfs.davit.io");
     Files.delete(jar);
@@ -137,6 +152,18 @@ class InstalledChartTest {
                 .containsExactlyInAnyOrder(
                     "azurefile.davit.io", "glusterfs.davit.io", "iscsi.davit.io"));
     assertThat(List.of(only(AGENT), only(CONTROLLER))).isEqualTo(before);
+  }
+
+  private static byte[] withVersion(Path jar, String version) throws IOException {
+    Path copy = Files.copy(jar, Archive.labState("upgraded.jar"));
+    try (FileSystem entries = FileSystems.newFileSystem(copy)) {
+      Path manifest = entries.getPath("META-INF/MANIFEST.MF");
+      Files.writeString(
+          manifest,
+          Files.readString(manifest)
+              .replaceFirst("Plugin-Version: .*", "Plugin-Version: " + version));
+    }
+    return Files.readAllBytes(copy);
   }
 
   @Test

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** The README's first command, by an ordinary user in a checkout that has never been built. */
+/** The README's first command, by an ordinary user in a fresh clone of the last commit. */
 class CheckoutTest {
   private final Path user = Archive.labState("user");
 
@@ -38,13 +38,13 @@ class CheckoutTest {
     // The user gets a copy of the Maven repository that built this lab, and downloads nothing.
     Shell.bash(
         """
-        mkdir -p '%1$s/my checkout' %1$s/.m2
-        tar -C '%2$s' --exclude=target --exclude=.git --exclude=./volumes -c . | tar -C '%1$s/my checkout' -x
+        mkdir -p %1$s/.m2
+        git clone --quiet --depth=1 "%2$s" '%1$s/my checkout'
         tar -C ~/.m2 --exclude=_remote.repositories -c repository | tar -C %1$s/.m2 -x
         echo --offline >>'%1$s/my checkout/.mvn/maven.config'
         chown -R nobody %1$s
         """
-            .formatted(user, Archive.ROOT));
+            .formatted(user, Archive.ROOT.toUri()));
     List<String> quickStart = asUser("./davit apply -f examples/quickstart.yaml --mount volumes");
 
     Shell.Running other = Shell.start(quickStart, "");
