@@ -93,6 +93,11 @@
           <execution>
             <id>default-jar</id>
             <configuration>
+              <archive>
+                <manifestEntries>
+                  <Automatic-Module-Name>io.davit.core</Automatic-Module-Name>
+                </manifestEntries>
+              </archive>
               <excludes>
                 <exclude>io/davit/testkit/**</exclude>
               </excludes>
@@ -105,6 +110,11 @@
             </goals>
             <configuration>
               <classifier>testkit</classifier>
+              <archive>
+                <manifestEntries>
+                  <Automatic-Module-Name>io.davit.testkit</Automatic-Module-Name>
+                </manifestEntries>
+              </archive>
               <includes>
                 <include>io/davit/testkit/**</include>
               </includes>

@@ -87,6 +87,17 @@ class GlusterfsIT {
     assertThat(heketi.requests()).isEmpty();
   }
 
+  /** The in-tree plugin took only its own type. Heketi makes nothing without the key. */
+  @Test
+  void anOpaqueSecretGivesHeketisKey() {
+    String manifests =
+        GlusterManifests.heketiClass(heketi, Map.of())
+            .replace("kind: Secret\n", "kind: Secret\ntype: Opaque\n");
+    assertThat(manifests).contains("type: Opaque");
+    davit.apply(manifests + claim("data")).ok();
+    assertThat(heketi.volumes()).hasSize(1);
+  }
+
   @Test
   void withoutItsJarTheErrorNamesThePluginAndWithItBackTheClaimBinds(@TempDir Path plugins)
       throws IOException {

@@ -86,7 +86,12 @@ public final class Subscription {
 
   /** Adds a share with no metadata, as the account's owner would. */
   public synchronized void addShare(String account, String name, int quotaGib) {
-    put(accounts.get(account), name, quotaGib, Map.of());
+    addShare(account, name, quotaGib, Map.of());
+  }
+
+  public synchronized void addShare(
+      String account, String name, int quotaGib, Map<String, String> metadata) {
+    put(accounts.get(account), name, quotaGib, metadata);
   }
 
   public synchronized void addSnapshot(String account, String name) {

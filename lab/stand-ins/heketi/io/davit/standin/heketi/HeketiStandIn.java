@@ -95,11 +95,14 @@ public final class HeketiStandIn implements AutoCloseable {
 
   /** Adds a replica-3 volume to the first cluster's records, with no job and no back end. */
   public HeketiVolume addVolume(String name, long sizeGib) {
+    return addVolume(Database.newId(), name, sizeGib);
+  }
+
+  public HeketiVolume addVolume(String id, String name, long sizeGib) {
     synchronized (database) {
       String cluster = database.clusterIds().get(0);
       HeketiVolume volume =
-          new HeketiVolume(
-              Database.newId(), name, cluster, sizeGib, 0, "replicate:3", List.of(), false);
+          new HeketiVolume(id, name, cluster, sizeGib, 0, "replicate:3", List.of(), false);
       database.put(volume);
       return volume;
     }

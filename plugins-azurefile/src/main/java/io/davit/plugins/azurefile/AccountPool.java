@@ -1,6 +1,7 @@
 package io.davit.plugins.azurefile;
 
 import com.github.benmanes.caffeine.cache.Cache;
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Names;
 import io.davit.api.Request;
@@ -67,13 +68,13 @@ final class AccountPool {
 
   /** Reads an account afresh, and waits until it can be used. */
   static Optional<Account> awaitReady(Accounts accounts, String name, Request request) {
-    for (int attempt = 0; ; attempt++) {
+    Backoff backoff = Waiting.backoff(request);
+    while (true) {
       Optional<Account> account = accounts.find(name);
       if (account.isEmpty() || account.get().ready()) {
         return account;
       }
-      Waiting.pause(
-          request, Waiting.backOff(attempt), "storage account " + name + " is not ready yet");
+      Waiting.pause(request, backoff.next(), "storage account " + name + " is not ready yet");
     }
   }
 

@@ -1,5 +1,6 @@
 package io.davit.plugins.azurefile;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import io.davit.api.StorageException;
@@ -42,7 +43,8 @@ final class ShareKeeper {
     return locks.call(
         lock(shares, wish.share()),
         () -> {
-          for (int attempt = 0; ; attempt++) {
+          Backoff backoff = Waiting.backoff(request);
+          while (true) {
             Optional<Share> existing = shares.find(wish.share());
             existing.ifPresent(share -> refuseIfDifferent(shares, share, wish, quotaGib));
             beforeChange.run();
@@ -56,7 +58,7 @@ final class ShareKeeper {
               if (e.kind() != ErrorKind.ALREADY_EXISTS) {
                 throw e;
               }
-              Waiting.pause(request, Waiting.backOff(attempt), e.getMessage());
+              Waiting.pause(request, backoff.next(), e.getMessage());
             }
           }
         });

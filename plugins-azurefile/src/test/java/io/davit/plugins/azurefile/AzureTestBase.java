@@ -77,6 +77,10 @@ abstract class AzureTestBase {
   }
 
   final void restart(Consumer<DavitBuilder> change) {
+    restart(IsolatedPlugin.class, change);
+  }
+
+  final void restart(Class<? extends AzureFilePlugin> plugin, Consumer<DavitBuilder> change) {
     if (runtime != null) {
       runtime.close();
     }
@@ -84,7 +88,7 @@ abstract class AzureTestBase {
         node.install(Davit.builder())
             .home(folder.resolve("home"))
             .store(store)
-            .plugin(IsolatedPlugin.class)
+            .plugin(plugin)
             .decorate(Http.class, azure::confine);
     change.accept(builder);
     runtime = builder.build();

@@ -179,11 +179,9 @@ class SharesTest extends AzureTestBase {
 
     subscription.deletionTime(Duration.ofHours(1));
     davit.delete(again);
+    restart(HurriedPlugin.class, builder -> {});
 
-    assertFails(
-        ErrorKind.BUSY,
-        () -> davit.withTimeout(Duration.ofSeconds(3)).provision(claim("a", way).build()),
-        "still being deleted");
+    assertFails(ErrorKind.BUSY, () -> provision(claim("a", way)), "still being deleted");
   }
 
   @Test

@@ -5,8 +5,10 @@ import io.davit.api.GroupIdRange;
 import io.davit.api.ObjectRef;
 import io.davit.api.Parameter;
 import io.davit.api.Parameters;
+import io.davit.api.SecretParameters;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.api.host.SshLogin;
 import java.math.BigDecimal;
 import java.net.URI;
 import java.util.ArrayList;
@@ -14,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -34,11 +35,9 @@ final class ClassParameters {
           .withHelp("The Heketi user. Only admin can finish a job.");
   static final Parameter<ObjectRef> REST_USER_KEY =
       Parameter.secret("restuserkey").withHelp("The user's key. A Secret wins over it.");
-  static final Parameter<String> SECRET_NAME =
-      Parameter.text("secretName")
-          .withHelp("A Secret with Heketi's key, as the entry \"key\" or as its only entry.");
-  static final Parameter<String> SECRET_NAMESPACE =
-      Parameter.text("secretNamespace").withHelp("The namespace of secretName.");
+  static final SecretParameters SECRET =
+      SecretParameters.of(
+          "secret", "A Secret with Heketi's key, as the entry \"key\" or as its only entry.");
   static final Parameter<Boolean> AUTH_ENABLED =
       Parameter.of("restauthenabled", "true, false", "true"::equalsIgnoreCase)
           .withDefault("true")
@@ -84,29 +83,25 @@ final class ClassParameters {
       Parameter.of("volume", "text", GlusterPath::parseVolumeName)
           .withHelp("Without Heketi: the Gluster volume on which each claim gets a directory.");
   static final Parameter<String> SSH_SECRET_NAME =
-      Parameter.text("sshSecretName")
+      SshLogin.SECRET
+          .name()
           .withHelp("Without Heketi: a Secret with the private key as \"ssh-privatekey\".");
-  static final Parameter<String> SSH_SECRET_NAMESPACE =
-      Parameter.text("sshSecretNamespace").withHelp("The namespace of sshSecretName.");
+  static final Parameter<String> SSH_SECRET_NAMESPACE = SshLogin.SECRET.namespace();
   static final Parameter<String> SSH_HOST_KEY =
-      Parameter.text("sshHostKey")
-          .withHelp("Without Heketi: the servers' public host keys, one per line.");
+      SshLogin.HOST_KEY.withHelp("Without Heketi: the servers' public host keys, one per line.");
   static final Parameter<String> SSH_USER =
-      Parameter.text("sshUser")
-          .withDefault("root")
-          .withHelp("Without Heketi: the login. Any but root runs its commands through sudo.");
+      SshLogin.USER.withHelp(
+          "Without Heketi: the login. Any but root runs its commands through sudo.");
   static final Parameter<Integer> SSH_PORT =
-      Parameter.integer("sshPort", 1, 65535)
-          .withDefault("22")
-          .withHelp("Without Heketi: the servers' SSH port.");
+      SshLogin.PORT.withHelp("Without Heketi: the servers' SSH port.");
 
   private static final List<Parameter<?>> FOR_HEKETI =
       List.of(
           REST_URL,
           REST_USER,
           REST_USER_KEY,
-          SECRET_NAME,
-          SECRET_NAMESPACE,
+          SECRET.name(),
+          SECRET.namespace(),
           AUTH_ENABLED,
           REST_CA,
           CLUSTER_IDS,
@@ -115,7 +110,7 @@ final class ClassParameters {
           NAME_PREFIX,
           SNAP_FACTOR,
           ENDPOINTS_PREFIX);
-  private static final List<Parameter<?>> FOR_DIRECTORIES =
+  static final List<Parameter<?>> FOR_DIRECTORIES =
       List.of(
           SERVERS, VOLUME, SSH_SECRET_NAME, SSH_SECRET_NAMESPACE, SSH_HOST_KEY, SSH_USER, SSH_PORT);
   static final List<Parameter<?>> ALL =
@@ -140,7 +135,7 @@ final class ClassParameters {
       Stream.of(SERVERS, VOLUME, SSH_HOST_KEY, SSH_SECRET_NAME, SSH_SECRET_NAMESPACE)
           .forEach(required -> checks.add(() -> parameters.get(required)));
       if (parameters.isSet(SSH_SECRET_NAME) && parameters.isSet(SSH_SECRET_NAMESPACE)) {
-        checks.add(() -> secretRef(parameters, SSH_SECRET_NAME, SSH_SECRET_NAMESPACE));
+        checks.add(() -> SshLogin.SECRET.find(parameters));
       }
     } else {
       throw ErrorKind.INVALID.error(
@@ -170,20 +165,6 @@ final class ClassParameters {
       throw ErrorKind.INVALID.error("gidMin is above %d, the highest usable id", HIGHEST_GID);
     }
     return GroupIdRange.of(min, Math.min(max, HIGHEST_GID));
-  }
-
-  /** Reads a Secret's name and namespace, which are set together or not at all. */
-  static Optional<ObjectRef> secretRef(
-      Parameters parameters, Parameter<String> name, Parameter<String> namespace) {
-    if (parameters.isSet(name) != parameters.isSet(namespace)) {
-      throw ErrorKind.INVALID.error(
-          "set both %s and %s, or neither", name.name(), namespace.name());
-    }
-    try {
-      return parameters.find(name).map(text -> ObjectRef.of(parameters.get(namespace), text));
-    } catch (StorageException e) {
-      throw e.in(name.name() + " and " + namespace.name());
-    }
   }
 
   /** Reads the parameters that a volume has recorded as attributes of the same names. */

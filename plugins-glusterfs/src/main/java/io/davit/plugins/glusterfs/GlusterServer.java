@@ -1,14 +1,14 @@
 package io.davit.plugins.glusterfs;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
-import io.davit.api.Secret;
 import io.davit.api.StorageException;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Secrets;
-import io.davit.api.host.SshTarget;
+import io.davit.api.host.SshLogin;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,31 +18,26 @@ import java.util.List;
  *
  * @param greeting the volume's description when the call began
  */
-record GlusterServer(Commands shell, List<String> launcher, GlusterXml greeting, Request request) {
+record GlusterServer(Commands shell, SshLogin login, GlusterXml greeting, Request request) {
   private static final Duration GREETING_TIMEOUT = Duration.ofSeconds(20);
 
   /** Returns the first server whose daemon answers, having checked that the volume is started. */
   static GlusterServer first(
       PoolAccess access, Commands commands, Secrets secrets, Request request) {
-    Secret key =
-        request.secret().orElseGet(() -> secrets.get(access.secret())).get("ssh-privatekey");
-    List<String> launcher =
-        access.user().equals("root")
-            ? List.of("env", "LC_ALL=C")
-            : List.of("sudo", "-n", "env", "LC_ALL=C");
+    // A Secret given for a pool can only be meant to log in, so one without a key is a mistake.
+    request.secret().ifPresent(given -> given.get(SshLogin.PRIVATE_KEY));
+    SshLogin login = access.login();
     Command describe =
-        cli("volume", "info", access.volume()).withLauncher(launcher).withTimeout(GREETING_TIMEOUT);
+        launched(login, cli("volume", "info", access.volume())).withTimeout(GREETING_TIMEOUT);
     List<String> failures = new ArrayList<>();
     for (String host : access.servers()) {
-      SshTarget target =
-          SshTarget.of(host, access.user(), key, access.hostKeys()).withPort(access.port());
-      Commands shell = commands.over(target);
+      Commands shell = commands.over(login.target(host, request, secrets));
       GlusterXml info;
       try {
         info = GlusterXml.of(shell.run(describe));
       } catch (StorageException e) {
         if (e.kind() != ErrorKind.UNAVAILABLE && e.kind() != ErrorKind.OUTCOME_UNKNOWN) {
-          secrets.invalidate(request.secretOrigin().orElse(access.secret()));
+          secrets.invalidate(request.secretOrigin().orElse(login.secret()));
           throw e;
         }
         failures.add(host + ": " + e.getMessage() + e.detail().map(text -> ": " + text).orElse(""));
@@ -53,7 +48,7 @@ record GlusterServer(Commands shell, List<String> launcher, GlusterXml greeting,
             "Gluster volume %s %s",
             access.volume(), info.succeeded() ? "is not started" : "does not exist");
       }
-      return new GlusterServer(shell, launcher, info, request);
+      return new GlusterServer(shell, login, info, request);
     }
     throw ErrorKind.UNAVAILABLE
         .error("glusterd could not be reached over SSH on %s", String.join(", ", access.servers()))
@@ -61,7 +56,7 @@ record GlusterServer(Commands shell, List<String> launcher, GlusterXml greeting,
   }
 
   CommandResult run(Command command) {
-    return shell.run(command.withLauncher(launcher));
+    return shell.run(launched(login, command));
   }
 
   /** Runs a program that must succeed. What it printed may name other claims, so it is a detail. */
@@ -77,7 +72,7 @@ record GlusterServer(Commands shell, List<String> launcher, GlusterXml greeting,
 
   /** Runs a Gluster command, waiting while another holds the pool's lock on the volume. */
   GlusterXml gluster(String... arguments) {
-    Backoff backoff = new Backoff(request);
+    Backoff backoff = Backoff.jittered(request);
     while (true) {
       GlusterXml answer = GlusterXml.of(run(cli(arguments)));
       if (!answer.error().matches("(?s).*(Another transaction|Locking failed).*")) {
@@ -85,6 +80,10 @@ record GlusterServer(Commands shell, List<String> launcher, GlusterXml greeting,
       }
       backoff.pauseOr(ErrorKind.BUSY.error("other Gluster commands keep the volume locked"));
     }
+  }
+
+  private static Command launched(SshLogin login, Command command) {
+    return login.asRoot(command.withLauncher(List.of("env", "LC_ALL=C")));
   }
 
   private static Command cli(String... arguments) {

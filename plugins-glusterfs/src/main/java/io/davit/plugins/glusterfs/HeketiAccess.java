@@ -37,8 +37,8 @@ record HeketiAccess(
     return new HeketiAccess(
         url,
         Optional.of(parameters.get(ClassParameters.REST_USER)),
-        ClassParameters.secretRef(
-                parameters, ClassParameters.SECRET_NAME, ClassParameters.SECRET_NAMESPACE)
+        ClassParameters.SECRET
+            .find(parameters)
             .or(() -> parameters.find(ClassParameters.REST_USER_KEY)),
         certificates);
   }
@@ -61,8 +61,8 @@ record HeketiAccess(
         () -> attributes.put(ClassParameters.AUTH_ENABLED.name(), "false"));
     secret.ifPresent(
         ref -> {
-          attributes.put(ClassParameters.SECRET_NAME.name(), ref.name());
-          attributes.put(ClassParameters.SECRET_NAMESPACE.name(), ref.namespace());
+          attributes.put(ClassParameters.SECRET.name().name(), ref.name());
+          attributes.put(ClassParameters.SECRET.namespace().name(), ref.namespace());
         });
     certificates.ifPresent(pem -> attributes.put(ClassParameters.REST_CA.name(), pem));
     return attributes;

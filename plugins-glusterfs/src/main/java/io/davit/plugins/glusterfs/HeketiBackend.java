@@ -1,5 +1,6 @@
 package io.davit.plugins.glusterfs;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.ExpandRequest;
 import io.davit.api.Expansion;
@@ -83,7 +84,7 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
   }
 
   private static void delete(HeketiClient heketi, String id, String path) {
-    Backoff backoff = new Backoff(heketi.request());
+    Backoff backoff = Backoff.jittered(heketi.request());
     for (int setbacks = 1; ; setbacks++) {
       heketi.volumeName(id).ifPresent(name -> requireSame(id, name, path));
       try {
@@ -134,7 +135,7 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
         throw e;
       }
       // The request may still be on its way, so only a later call may send it again.
-      new Backoff(request).pauseOr(e);
+      Backoff.jittered(request).pauseOr(e);
       shortfall = e;
     }
     volume = settled(heketi, id);

@@ -2,6 +2,7 @@ package io.davit.plugins.glusterfs;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
@@ -99,7 +100,7 @@ final class HeketiCreation {
   }
 
   private HeketiVolume createIn(String cluster) {
-    Backoff backoff = new Backoff(request);
+    Backoff backoff = Backoff.jittered(request);
     int lostAnswers = 0;
     int idleRounds = 0;
     while (true) {

@@ -1,6 +1,7 @@
 package io.davit.plugins.glusterfs;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import io.davit.api.StorageException;
@@ -35,7 +36,7 @@ record HeketiJobs(HeketiConnection connection, HeketiServer server, Request requ
   }
 
   private String start(String method, String path, @Nullable JsonNode body) {
-    Backoff backoff = new Backoff(request);
+    Backoff backoff = Backoff.jittered(request);
     HttpResponse reply = connection.send(method, path, body);
     while (reply.status() == 429) {
       backoff.pauseOr(ErrorKind.BUSY.error("Heketi is running as many jobs as it allows"));
@@ -70,7 +71,7 @@ record HeketiJobs(HeketiConnection connection, HeketiServer server, Request requ
 
   /** Rides out a short outage, since the job goes on regardless. */
   private HttpResponse poll(String job) {
-    Backoff backoff = new Backoff(request);
+    Backoff backoff = Backoff.jittered(request);
     for (int tries = 1; ; tries++) {
       StorageException failure;
       try {

@@ -1,5 +1,6 @@
 package io.davit.plugins.glusterfs;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import io.davit.api.StorageException;
@@ -67,7 +68,7 @@ record HeketiOperations(HeketiConnection connection, Request request) {
     }
     List<Pending> awaited =
         new ArrayList<>(now.get().stream().filter(Pending::running).filter(relevant).toList());
-    Backoff backoff = new Backoff(request);
+    Backoff backoff = Backoff.jittered(request);
     while (!awaited.isEmpty()) {
       backoff.pauseOr(ErrorKind.BUSY.error("an earlier job is still running in Heketi"));
       all().ifPresent(awaited::retainAll);

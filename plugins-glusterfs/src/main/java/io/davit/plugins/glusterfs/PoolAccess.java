@@ -1,7 +1,9 @@
 package io.davit.plugins.glusterfs;
 
-import io.davit.api.ObjectRef;
+import io.davit.api.Parameter;
 import io.davit.api.Parameters;
+import io.davit.api.host.SshLogin;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
@@ -11,29 +13,17 @@ import java.util.TreeSet;
  * the class's parameters.
  */
 record PoolAccess(
-    List<String> servers, String volume, String user, int port, ObjectRef secret, String hostKeys) {
+    List<String> servers, String volume, SshLogin login, Map<String, String> attributes) {
 
   static PoolAccess of(Parameters parameters) {
+    List<String> servers = parameters.get(ClassParameters.SERVERS);
+    Map<String, String> attributes = new HashMap<>();
+    for (Parameter<?> parameter : ClassParameters.FOR_DIRECTORIES) {
+      attributes.put(parameter.name(), parameters.get(parameter).toString());
+    }
+    attributes.put(ClassParameters.SERVERS.name(), String.join(",", servers));
     return new PoolAccess(
-        parameters.get(ClassParameters.SERVERS),
-        parameters.get(ClassParameters.VOLUME),
-        parameters.get(ClassParameters.SSH_USER),
-        parameters.get(ClassParameters.SSH_PORT),
-        ObjectRef.of(
-            parameters.get(ClassParameters.SSH_SECRET_NAMESPACE),
-            parameters.get(ClassParameters.SSH_SECRET_NAME)),
-        parameters.get(ClassParameters.SSH_HOST_KEY));
-  }
-
-  Map<String, String> attributes() {
-    return Map.of(
-        ClassParameters.SERVERS.name(), String.join(",", servers),
-        ClassParameters.VOLUME.name(), volume,
-        ClassParameters.SSH_USER.name(), user,
-        ClassParameters.SSH_PORT.name(), String.valueOf(port),
-        ClassParameters.SSH_SECRET_NAME.name(), secret.name(),
-        ClassParameters.SSH_SECRET_NAMESPACE.name(), secret.namespace(),
-        ClassParameters.SSH_HOST_KEY.name(), hostKeys);
+        servers, parameters.get(ClassParameters.VOLUME), SshLogin.of(parameters), attributes);
   }
 
   /** Returns a lock's key for work on this volume. */

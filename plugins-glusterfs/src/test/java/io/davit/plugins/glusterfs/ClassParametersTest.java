@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class ClassParametersTest {
   private static final String DIRECTORY_CLASS =
-      "servers=g1;volume=pool;sshHostKey=k;sshSecretName=ssh;sshSecretNamespace=storage";
+      "servers=g1;volume=pool;sshHostKey=ssh-ed25519 AAAA;sshSecretName=ssh;sshSecretNamespace=storage";
 
   private static Parameters check(String text) {
     Parameters parameters = Parameters.parse(ClassParameters.ALL, Rig.pairs(text));
@@ -63,6 +63,8 @@ class ClassParametersTest {
           volumeoptions=a b && c | is not an option's name
           volumeoptions=a `b` | is not an option's name
           volumeoptions=--remote-host x | is not an option's name
+          sshUser=-oProxyCommand=x | is not a user name
+          sshHostKey=SHA256:fingerprint | is not a public key
           volume=pool;sshPort=2 | volume, sshPort cannot go with resturl
           """)
   void refusesWithTheCause(String parameters, String cause) {
@@ -78,7 +80,7 @@ class ClassParametersTest {
         ErrorKind.INVALID,
         "volumetype can only go with resturl",
         () -> check(DIRECTORY_CLASS + ";volumetype=none"));
-    assertThat(PoolAccess.of(check(DIRECTORY_CLASS)).port()).isEqualTo(22);
+    assertThat(PoolAccess.of(check(DIRECTORY_CLASS)).attributes()).containsEntry("sshPort", "22");
   }
 
   @ParameterizedTest

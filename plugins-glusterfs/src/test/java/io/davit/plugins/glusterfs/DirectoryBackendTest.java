@@ -5,12 +5,14 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.ListedVolume;
+import io.davit.api.SecretData;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.api.host.Commands;
 import io.davit.core.DavitBuilder;
 import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
+import io.davit.core.Volumes;
 import io.davit.standin.gluster.FakeGlusterServers;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,6 +58,13 @@ class DirectoryBackendTest extends Rig {
         .containsEntry("features.quota-deem-statfs", "on")
         .containsEntry("features.soft-timeout", "0")
         .containsEntry("features.hard-timeout", "0");
+  }
+
+  @Test
+  void aCallersSecretWithNoKeyIsRefusedRatherThanPassedOver() {
+    Volumes mistaken = davit.withSecret(SecretData.ofText(Map.of("key", "of Heketi")));
+    fails(ErrorKind.INVALID, "ssh-privatekey", () -> mistaken.provision(spec("v").build()));
+    assertThat(pool.log).isEmpty();
   }
 
   @Test

@@ -1,10 +1,11 @@
 package io.davit.plugins.azurefile.model;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import java.time.Duration;
 
-/** Pauses that give up early when the call's deadline leaves no room for them. */
+/** Pauses whose length Azure may dictate, so that giving up says when to come back. */
 public final class Waiting {
   private static final Duration ROOM_TO_ASK_AGAIN = Duration.ofMillis(500);
 
@@ -18,8 +19,8 @@ public final class Waiting {
     request.pause(time);
   }
 
-  /** Returns a pause that doubles with each try, counted from 0, up to about 13 seconds. */
-  public static Duration backOff(int attempt) {
-    return Duration.ofMillis(200L << Math.min(attempt, 6));
+  /** Returns the pauses for when Azure asks for none. */
+  public static Backoff backoff(Request request) {
+    return Backoff.doubling(request, Duration.ofMillis(200), Duration.ofMillis(12_800));
   }
 }

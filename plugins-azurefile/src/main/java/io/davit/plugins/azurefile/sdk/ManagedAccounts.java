@@ -24,6 +24,7 @@ import com.azure.resourcemanager.storage.models.ProvisioningState;
 import com.azure.resourcemanager.storage.models.SkuName;
 import com.azure.resourcemanager.storage.models.StorageAccountCreateParameters;
 import com.azure.resourcemanager.storage.models.StorageAccountKey;
+import io.davit.api.Backoff;
 import io.davit.api.Request;
 import io.davit.api.Secret;
 import io.davit.api.host.Http;
@@ -115,14 +116,13 @@ final class ManagedAccounts implements Accounts {
     int status = firstStatus;
     HttpHeaders headers = firstHeaders;
     String link = headers.getValue(HttpHeaderName.LOCATION);
-    for (int attempt = 0; status == 202 && link != null; attempt++) {
+    Backoff backoff = Waiting.backoff(call);
+    while (status == 202 && link != null) {
       Map<String, String> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
       byName.putAll(headers.toMap());
       Waiting.pause(
           call,
-          PatientHttp.retryAfter(byName)
-              .filter(asked -> !asked.isZero())
-              .orElse(Waiting.backOff(attempt)),
+          PatientHttp.retryAfter(byName).filter(asked -> !asked.isZero()).orElse(backoff.next()),
           "storage account " + name + " is not ready yet");
       try (HttpResponse reply =
           client.getHttpPipeline().sendSync(new HttpRequest(HttpMethod.GET, link), Context.NONE)) {

@@ -3,6 +3,7 @@ package io.davit.plugins.azurefile.sdk;
 import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
 
 import com.github.benmanes.caffeine.cache.Cache;
+import io.davit.api.Backoff;
 import io.davit.api.Request;
 import io.davit.api.host.Http;
 import io.davit.api.host.HttpRequest;
@@ -42,23 +43,24 @@ final class PatientHttp implements Http {
   public HttpResponse send(HttpRequest request) {
     String kind = request.method() + " " + request.uri().getAuthority() + " " + scope;
     int errors = 0;
-    for (int attempt = 0; ; attempt++) {
+    Backoff backoff = Waiting.backoff(call);
+    while (true) {
       keepPause(kind);
       HttpResponse reply = http.send(request);
       if (!PASSING.contains(reply.status())) {
         return reply;
       }
-      Duration backOff = Waiting.backOff(attempt);
+      Duration own = backoff.next();
       Optional<Duration> asked = retryAfter(reply.headers());
       if (reply.status() == 429 || asked.isPresent()) {
-        Duration pause = Collections.max(List.of(asked.orElse(backOff), backOff));
+        Duration pause = Collections.max(List.of(asked.orElse(own), own));
         pauses.asMap().merge(kind, Instant.now().plus(pause), (a, b) -> a.isAfter(b) ? a : b);
       }
       if (reply.status() != 429) {
         if (errors++ == RETRIES_OF_ERRORS) {
           return reply;
         }
-        Waiting.pause(call, backOff, "Azure answered " + reply.status());
+        Waiting.pause(call, own, "Azure answered " + reply.status());
       }
     }
   }

@@ -1,5 +1,6 @@
 package io.davit.plugins.iscsi.node;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import io.davit.api.host.CommandResult;
@@ -7,6 +8,7 @@ import io.davit.plugins.iscsi.lun.Lun;
 import io.davit.plugins.iscsi.node.Session.Block;
 import io.davit.plugins.iscsi.node.Session.Unit;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -14,9 +16,9 @@ import java.util.TreeSet;
 
 /** Finds a LUN's device on sessions that are up, and makes sure that it is the right disk. */
 final class Disks {
-  private static final int LUN_SECONDS = 3;
-  private static final int DISK_SECONDS = 30;
-  private static final int MAP_SECONDS = 10;
+  private static final Duration LUN_WAIT = Duration.ofSeconds(3);
+  private static final Duration DISK_WAIT = Duration.ofSeconds(30);
+  private static final Duration MAP_WAIT = Duration.ofSeconds(10);
 
   private final Tools tools;
   private final Kernel kernel;
@@ -37,9 +39,9 @@ final class Disks {
     checkIdentity(paths);
     Optional<Block> map = map(paths);
     Block device = map.orElseGet(() -> paths.usable().get(0).disk().orElseThrow());
-    Patience patience = new Patience(request);
+    Backoff backoff = Kernel.backoff(request);
     while (!kernel.canOpen(device)) {
-      if (!patience.pauseWithin(DISK_SECONDS)) {
+      if (!backoff.pauseWithin(DISK_WAIT)) {
         throw ErrorKind.UNAVAILABLE.error(
             "%s, the device of %s, cannot be opened", device.path(), lun);
       }
@@ -86,7 +88,7 @@ final class Disks {
   }
 
   private LunPaths scan() {
-    Patience patience = new Patience(request);
+    Backoff backoff = Kernel.backoff(request);
     LunPaths paths = read();
     do {
       for (Session session : paths.loggedIn()) {
@@ -97,7 +99,7 @@ final class Disks {
       }
       paths = read();
     } while ((paths.usable().isEmpty() || paths.usable().size() < paths.loggedIn().size())
-        && patience.pauseWithin(isBeingProbed(paths) ? DISK_SECONDS : LUN_SECONDS));
+        && backoff.pauseWithin(isBeingProbed(paths) ? DISK_WAIT : LUN_WAIT));
     if (paths.usable().isEmpty()) {
       throw paths.loggedIn().isEmpty() || isBeingProbed(paths)
           ? ErrorKind.UNAVAILABLE.error("%s did not come up as a disk", lun)
@@ -153,9 +155,9 @@ final class Disks {
   }
 
   private LunPaths awaitMap(LunPaths found) {
-    Patience patience = new Patience(request);
+    Backoff backoff = Kernel.backoff(request);
     LunPaths paths = found;
-    while (!unmapped(paths).isEmpty() && patience.pauseWithin(MAP_SECONDS)) {
+    while (!unmapped(paths).isEmpty() && backoff.pauseWithin(MAP_WAIT)) {
       tools.multipath().add(unmapped(paths));
       paths = read();
     }
@@ -175,14 +177,14 @@ final class Disks {
             .mapToLong(Block::sectors)
             .max()
             .orElse(0);
-    Patience patience = new Patience(request);
+    Backoff backoff = Kernel.backoff(request);
     LunPaths paths = found;
     while (paths.maps().stream().anyMatch(map -> map.sectors() < sectors)) {
       if (paths.usable().size() < paths.units().size()) {
         throw ErrorKind.UNAVAILABLE.error("%s cannot grow on this node while a path is down", lun);
       }
       CommandResult result = tools.multipath().resize(paths.maps().get(0));
-      if (!patience.pauseWithin(MAP_SECONDS)) {
+      if (!backoff.pauseWithin(MAP_WAIT)) {
         throw ErrorKind.FAILED.error(
             "multipathd did not grow the map of %s: %s", lun, result.summary());
       }

@@ -1,5 +1,7 @@
 package io.davit.plugins.iscsi.node;
 
+import io.davit.api.Backoff;
+import io.davit.api.Request;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
@@ -9,6 +11,7 @@ import io.davit.plugins.iscsi.lun.Resources;
 import io.davit.plugins.iscsi.node.Session.Block;
 import io.davit.plugins.iscsi.node.Session.Unit;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
@@ -22,6 +25,11 @@ final class Kernel {
   Kernel(Commands commands, Mounts mounts) {
     this.commands = commands;
     this.mounts = mounts;
+  }
+
+  /** Returns the pauses between looks at something that takes the kernel or udev a moment. */
+  static Backoff backoff(Request request) {
+    return Backoff.doubling(request, Duration.ofMillis(25), Duration.ofSeconds(1));
   }
 
   /** Reads the sessions with one target, or with any if the name is empty. */

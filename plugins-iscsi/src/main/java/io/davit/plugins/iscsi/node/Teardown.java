@@ -1,17 +1,19 @@
 package io.davit.plugins.iscsi.node;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import io.davit.api.host.CommandResult;
 import io.davit.plugins.iscsi.lun.Lun;
 import io.davit.plugins.iscsi.node.Session.Block;
 import io.davit.plugins.iscsi.node.Session.Unit;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
 /** Takes one LUN off this node, and then its sessions if nothing else needs them. */
 final class Teardown {
-  private static final int BUSY_SECONDS = 5;
+  private static final Duration BUSY_WAIT = Duration.ofSeconds(5);
 
   private final Tools tools;
   private final Kernel kernel;
@@ -85,10 +87,10 @@ final class Teardown {
     units.forEach(kernel::delete);
     List<String> addresses = units.stream().map(Unit::address).toList();
 
-    Patience patience = new Patience(request);
+    Backoff backoff = Kernel.backoff(request);
     LunPaths left = LunPaths.read(kernel, lun);
     while (left.units().stream().map(Unit::address).anyMatch(addresses::contains)) {
-      if (!patience.pauseWithin(BUSY_SECONDS)) {
+      if (!backoff.pauseWithin(BUSY_WAIT)) {
         throw ErrorKind.FAILED.error(
             "the kernel did not remove the paths %s to %s", addresses, lun);
       }
@@ -99,10 +101,10 @@ final class Teardown {
 
   /** udev opens a device for a moment after each change, so one refusal means little. */
   private void removeMap(Lun lun, Block map) {
-    Patience patience = new Patience(request);
+    Backoff backoff = Kernel.backoff(request);
     CommandResult result = tools.multipath().remove(map);
     while (!result.succeeded() && !LunPaths.read(kernel, lun).maps().isEmpty()) {
-      if (!patience.pauseWithin(BUSY_SECONDS)) {
+      if (!backoff.pauseWithin(BUSY_WAIT)) {
         throw ErrorKind.IN_USE
             .error("%s cannot be released: a program has %s open", lun, map.path())
             .withDetail(result.summary());

@@ -5,6 +5,7 @@ import io.davit.api.ObjectRef;
 import io.davit.api.Parameter;
 import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
+import io.davit.api.SecretParameters;
 import io.davit.api.SecretUse;
 import io.davit.plugins.iscsi.lun.IscsiName;
 import io.davit.plugins.iscsi.lun.Lun;
@@ -26,8 +27,8 @@ public final class ClassSettings {
       Parameter.of("iqnPrefix", "IQN", ClassSettings::parsePrefix)
           .withDefault("iqn.2026-01.io.davit")
           .withHelp("The start of each target's name.");
-  private static final SecretName CHAP_SECRET =
-      SecretName.declare(
+  private static final SecretParameters CHAP_SECRET =
+      SecretParameters.of(
           "chapSecret",
           "Turns on CHAP with this Secret's node.session.auth.username and .password, and mutual"
               + " CHAP if it has the _in pair. Nodes get this Secret.");

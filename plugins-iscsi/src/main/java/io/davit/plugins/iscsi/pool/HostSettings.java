@@ -6,7 +6,9 @@ import io.davit.api.Parameter;
 import io.davit.api.Parameters;
 import io.davit.api.Request;
 import io.davit.api.Volume;
+import io.davit.api.host.Command;
 import io.davit.api.host.Secrets;
+import io.davit.api.host.SshLogin;
 import io.davit.api.host.SshTarget;
 import java.util.HashMap;
 import java.util.List;
@@ -17,7 +19,6 @@ import java.util.stream.Stream;
 /** Which pool on which host, and how to get there: the part of a class that a volume keeps. */
 public final class HostSettings {
   private static final String ATTRIBUTE_PREFIX = "host.";
-  private static final String PRIVATE_KEY = "ssh-privatekey";
 
   static final Parameter<String> TARGET =
       Parameter.choice("target", "lio", "tgt")
@@ -34,34 +35,8 @@ public final class HostSettings {
           .withHelp(
               "Free space to keep: a volume or growth that would not fit above it is refused.");
   static final Parameter<String> SSH_HOST =
-      Parameter.of(
-              "sshHost",
-              "host",
-              text ->
-                  matching(text, "[A-Za-z0-9:][-_.:A-Za-z0-9]{0,252}", "a host name or an address"))
+      Parameter.of("sshHost", "host", HostSettings::parseHost)
           .withHelp("The target host. Without it, the host is the machine that provisions.");
-  static final Parameter<Integer> SSH_PORT =
-      Parameter.integer("sshPort", 1, 65535).withDefault("22").withHelp("Its SSH port.");
-  static final Parameter<String> SSH_USER =
-      Parameter.of("sshUser", "user", text -> matching(text, "\\w[-.@\\w]{0,63}", "a user name"))
-          .withDefault("root")
-          .withHelp("Whom to log in as. Any user but root needs sudo with no password.");
-  static final Parameter<String> SSH_HOST_KEY =
-      Parameter.of(
-              "sshHostKey",
-              "public key",
-              text ->
-                  matching(
-                      text,
-                      "(?s).{0,4096}(ssh|ecdsa)-\\S+ AAAA.{0,16384}",
-                      "a public key, such as the host's /etc/ssh/ssh_host_ed25519_key.pub"))
-          .withHelp("The host's public key, or several on separate lines. Required with sshHost.");
-  static final SecretName SSH_SECRET =
-      SecretName.declare(
-          "sshSecret",
-          "The Secret whose "
-              + PRIVATE_KEY
-              + " logs in. Required with sshHost; nodes never get it.");
 
   static final List<Parameter<?>> PARAMETERS =
       List.of(
@@ -69,11 +44,15 @@ public final class HostSettings {
           POOL,
           RESERVE,
           SSH_HOST,
-          SSH_PORT,
-          SSH_USER,
-          SSH_HOST_KEY,
-          SSH_SECRET.name(),
-          SSH_SECRET.namespace());
+          SshLogin.PORT.withHelp("Its SSH port."),
+          SshLogin.USER,
+          SshLogin.HOST_KEY.withHelp(
+              "The host's public key, or several on separate lines. Required with sshHost."),
+          SshLogin.SECRET
+              .name()
+              .withHelp(
+                  "The Secret whose ssh-privatekey logs in. Required with sshHost; nodes never get it."),
+          SshLogin.SECRET.namespace());
 
   /** The attribute that holds the pool's identity, which its marker file must show. */
   static final String POOL_ID = ATTRIBUTE_PREFIX + "poolId";
@@ -83,13 +62,14 @@ public final class HostSettings {
   HostSettings(Parameters parameters) {
     this.parameters = parameters;
     boolean remote = parameters.isSet(SSH_HOST);
-    if (remote && !(parameters.isSet(SSH_HOST_KEY) && SSH_SECRET.find(parameters).isPresent())) {
+    if (remote
+        && !(parameters.isSet(SshLogin.HOST_KEY) && SshLogin.SECRET.find(parameters).isPresent())) {
       throw ErrorKind.INVALID.error(
           "sshHost needs sshHostKey, sshSecretName and sshSecretNamespace");
     }
     // Ignoring these would make the volume on the wrong machine.
     if (!remote
-        && Stream.of(SSH_HOST_KEY, SSH_SECRET.name(), SSH_USER, SSH_PORT)
+        && Stream.of(SshLogin.HOST_KEY, SshLogin.SECRET.name(), SshLogin.USER, SshLogin.PORT)
             .anyMatch(parameters::isSet)) {
       throw ErrorKind.INVALID.error("the other ssh parameters need sshHost");
     }
@@ -131,8 +111,8 @@ public final class HostSettings {
     return parameters.get(RESERVE);
   }
 
-  boolean needsSudo() {
-    return !parameters.get(SSH_USER).equals("root");
+  Command asRoot(Command command) {
+    return login().map(login -> login.asRoot(command)).orElse(command);
   }
 
   String hostName() {
@@ -140,26 +120,16 @@ public final class HostSettings {
   }
 
   Optional<ObjectRef> sshSecret() {
-    return SSH_SECRET.find(parameters);
+    return SshLogin.SECRET.find(parameters);
   }
 
   /** Returns the login, with the caller's own key if the request carries one. */
   Optional<SshTarget> ssh(Request request, Secrets secrets) {
-    return sshSecret()
-        .map(
-            ref ->
-                request
-                    .secret()
-                    .flatMap(given -> given.find(PRIVATE_KEY))
-                    .orElseGet(() -> secrets.get(ref).get(PRIVATE_KEY)))
-        .map(
-            key ->
-                SshTarget.of(
-                        parameters.get(SSH_HOST),
-                        parameters.get(SSH_USER),
-                        key,
-                        parameters.get(SSH_HOST_KEY))
-                    .withPort(parameters.get(SSH_PORT)));
+    return login().map(login -> login.target(parameters.get(SSH_HOST), request, secrets));
+  }
+
+  private Optional<SshLogin> login() {
+    return sshSecret().map(secret -> SshLogin.of(parameters));
   }
 
   /** The path goes into LIO's, tgt's and systemd's settings, none of which can quote it. */
@@ -174,9 +144,9 @@ public final class HostSettings {
     return path;
   }
 
-  private static String matching(String text, String form, String what) {
-    if (!text.matches(form)) {
-      throw ErrorKind.INVALID.error("\"%.30s\" is not %s", text, what);
+  private static String parseHost(String text) {
+    if (!text.matches("[A-Za-z0-9:][-_.:A-Za-z0-9]{0,252}")) {
+      throw ErrorKind.INVALID.error("\"%.30s\" is not a host name or an address", text);
     }
     return text;
   }

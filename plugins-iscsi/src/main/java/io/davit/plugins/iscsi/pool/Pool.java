@@ -165,8 +165,7 @@ final class Pool {
 
   String run(Script script) {
     Command command = script.toCommand();
-    CommandResult result =
-        commands.run(settings.needsSudo() ? command.withLauncher(List.of("sudo", "-n")) : command);
+    CommandResult result = commands.run(settings.asRoot(command));
     if (result.succeeded()) {
       return result.stdout();
     }
