@@ -75,7 +75,9 @@ public final class Supervisor implements AutoCloseable {
   }
 
   private void requireTenure() {
-    election.tenure().orElseThrow(Election::notLeading);
+    if (election.tenure().isEmpty()) {
+      throw Election.notLeading();
+    }
   }
 
   /** Joins the election, or fails and closes. */
