@@ -51,7 +51,7 @@ class CommandsBench {
     List<Double> ours = new ArrayList<>();
     List<Double> empty = new ArrayList<>();
     for (int run = 0; run < RUNS; run++) {
-      ours.add(Figures.millis(() -> assertThat(davit.run("get", "claims").ok()).contains("c9")));
+      ours.add(timeGetClaims(davit, Archive.PLUGINS));
       empty.add(Figures.millis(() -> Shell.run("java", "-cp", folder.toString(), "Empty").ok()));
     }
     Figures.atMost(
@@ -61,6 +61,34 @@ class CommandsBench {
         "an empty JVM",
         Figures.median(empty),
         12);
+  }
+
+  @Test
+  void getClaimsBesideTheAzureJar() throws IOException {
+    Archive davit = new Archive(folder.resolve("home"));
+    davit.apply(claims(10)).ok();
+    Path others = Files.createDirectory(folder.resolve("others"));
+    Shell.bash("cp -p '%s'/*.jar %s; rm %2$s/*azurefile*".formatted(Archive.PLUGINS, others));
+    List<Double> with = new ArrayList<>();
+    List<Double> without = new ArrayList<>();
+    for (int run = 0; run < RUNS; run++) {
+      with.add(timeGetClaims(davit, Archive.PLUGINS));
+      without.add(timeGetClaims(davit, others));
+    }
+    Figures.atMost(
+        "`davit get claims` with the Azure jar",
+        Figures.median(with),
+        "ms",
+        "without it",
+        Figures.median(without),
+        1.1);
+  }
+
+  private static double timeGetClaims(Archive davit, Path plugins) {
+    return Figures.millis(
+        () ->
+            assertThat(davit.run("--plugins", plugins.toString(), "get", "claims").ok())
+                .contains("c9"));
   }
 
   @Test

@@ -5,6 +5,7 @@ import io.davit.lab.support.Shell;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
@@ -44,7 +45,7 @@ final class Figures {
   }
 
   static String figure(double value, String unit) {
-    return new BigDecimal(value).round(new java.math.MathContext(3)).toPlainString() + " " + unit;
+    return new BigDecimal(value).round(new MathContext(3)).toPlainString() + " " + unit;
   }
 
   static void row(
