@@ -207,10 +207,10 @@ class RealDevicesTest {
     provision(spec -> spec.volumeMode(VolumeMode.BLOCK));
     davit.mount(volume, first);
     // As kubelet locks a device.
-    String lock = bash("losetup --find --show " + first).strip();
+    String lock = bash("losetup --find --show " + first);
     try {
       davit.mount(volume, second, READ_ONLY);
-      assertThat(bash("blockdev --getro " + second).strip()).isEqualTo("1");
+      assertThat(bash("blockdev --getro '" + second + "'")).isEqualTo("1");
     } finally {
       bash("losetup --detach " + lock);
     }
