@@ -31,7 +31,16 @@ public final class Clients {
     // The default of ten retries keeps a command waiting for 20 s when the server is down.
     config.setRequestRetryBackoffLimit(3);
     config.setUserAgent("davit/" + Version.CURRENT);
-    return new KubernetesClientBuilder().withConfig(config).build();
+    // The JDK's WebSocket misses the end of a connection that comes while an event is being
+    // handled, and the watch then stays silent for minutes. A plain watch also shares its
+    // connection
+    // with the Lease's renewals, which soon find a dead one.
+    config.setOnlyHttpWatches(true);
+    return new KubernetesClientBuilder()
+        .withConfig(config)
+        .withHttpClientBuilderConsumer(
+            http -> http.addOrReplaceInterceptor("ascii-watches", new AsciiWatches()))
+        .build();
   }
 
   /** Returns whether {@link #connect} would find a cluster with no file given. */
