@@ -174,6 +174,8 @@ class LifecycleTest extends ProcessFixture {
 
   @Test
   void aDelayedClaimWaitsForTheSchedulerAndGetsItsNode() {
+    // Without it Kubernetes makes an attachment, which outlives the node by six minutes.
+    create(Kind.CSI_DRIVER, "local.davit.io", "spec: {attachRequired: false}");
     claim(
         "data",
         storageClass("delayed", "local.davit.io", "volumeBindingMode: WaitForFirstConsumer"));
