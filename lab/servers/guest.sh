@@ -64,9 +64,10 @@ emulate() {
   for link in 0 1; do
     network+=(-netdev "tap,id=net$link,ifname=tap$link,script=no,downscript=no" -device "virtio-net-pci,netdev=net$link,romfile=")
   done
+  # With norandmaps a program lands at the same address each time, so QEMU translates it only once.
   exec qemu-system-x86_64 -accel tcg -cpu qemu64 -m 2048 -nodefaults -display none -no-reboot \
     -serial "file:$state/console.log" -kernel "$image/kernel" -initrd "$state/initrd.cpio" \
-    -append 'console=ttyS0 loglevel=4 panic=-1 mitigations=off init_on_alloc=0 net.ifnames=0 ipv6.disable=1 cryptomgr.notests no_timer_check' \
+    -append 'console=ttyS0 loglevel=4 panic=-1 norandmaps mitigations=off init_on_alloc=0 net.ifnames=0 ipv6.disable=1 cryptomgr.notests no_timer_check' \
     -virtfs "local,mount_tag=host,path=$state/host,readonly=on,$export" \
     -virtfs "local,mount_tag=image,path=$image/root,readonly=on,$export" \
     -virtfs "local,mount_tag=share,path=$LAB_STATE/share,$export" "${network[@]}"
