@@ -129,8 +129,7 @@ public final class NodeAgent implements AutoCloseable {
     // By id as well as name: a driver that passes from one plugin to another is a new driver.
     Map<String, PluginStatus> wanted = new TreeMap<>();
     List<PluginStatus> plugins = runtime.plugins();
-    // A rolling upgrade must stop at a jar that cannot serve its volumes.
-    allLoaded =
+    boolean pluginsLoaded =
         plugins.stream()
             .collect(
                 Collectors.toMap(
@@ -165,6 +164,8 @@ public final class NodeAgent implements AutoCloseable {
             }
           }
         });
+    // A rolling upgrade must stop at a jar that cannot serve its volumes.
+    allLoaded = pluginsLoaded && drivers.keySet().containsAll(wanted.keySet());
     return failures;
   }
 
