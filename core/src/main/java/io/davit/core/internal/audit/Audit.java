@@ -72,6 +72,7 @@ public final class Audit {
   }
 
   private Result run() {
+    reportBrokenPlugins();
     Inventory before = records.get();
     Map<String, Held> held = list(before.places(), before);
     List<Volume> denied = ask(before.volumes(), held.keySet());
@@ -102,6 +103,21 @@ public final class Audit {
                     .thenComparing(Finding::plugin)
                     .thenComparing(Finding::name))
             .toList());
+  }
+
+  /** The records pass over a class that no plugin serves, which must not pass for clean. */
+  private void reportBrokenPlugins() {
+    for (PluginStatus plugin : runtime.plugins()) {
+      if (plugin.failure().isPresent() && runtime.findPlugin(plugin.id()).isEmpty()) {
+        findings.add(
+            new Finding(
+                Verdict.UNREACHABLE,
+                plugin.id(),
+                "plugin " + plugin.id(),
+                "",
+                plugin.failure().get()));
+      }
+    }
   }
 
   /** Returns by handle what the back ends hold; several classes may point at one. */

@@ -18,6 +18,8 @@ import io.davit.core.internal.audit.Inventory.Work;
 import io.davit.core.internal.claims.Json;
 import io.davit.core.internal.claims.PersistentVolumes;
 import io.davit.core.internal.claims.VolumeObject;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -94,6 +96,20 @@ class AuditTest {
   void clear() {
     ON_BACK_END.clear();
     TIME_OUTS.set(0);
+  }
+
+  @Test
+  void aPluginThatHasNotLoadedKeepsItFromBeingClean(@TempDir Path folder) throws IOException {
+    Files.writeString(folder.resolve("torn.jar"), "half of a jar");
+    places.clear();
+    try (Davit torn = Davit.builder().home(folder.resolve("home")).plugins(folder).build()) {
+      Audit.Result result = Audit.run(torn, this::snapshot);
+      assertThat(result.isClean()).isFalse();
+      assertThat(result.findings())
+          .singleElement()
+          .asString()
+          .contains("unreachable", "plugin torn");
+    }
   }
 
   private static VolumeSpec place(String server) {
