@@ -32,9 +32,7 @@ public final class Clients {
     config.setRequestRetryBackoffLimit(3);
     config.setUserAgent("davit/" + Version.CURRENT);
     // The JDK's WebSocket misses the end of a connection that comes while an event is being
-    // handled, and the watch then stays silent for minutes. A plain watch also shares its
-    // connection
-    // with the Lease's renewals, which soon find a dead one.
+    // handled, and the watch then stays silent for minutes.
     config.setOnlyHttpWatches(true);
     return new KubernetesClientBuilder()
         .withConfig(config)

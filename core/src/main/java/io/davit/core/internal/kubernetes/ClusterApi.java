@@ -10,6 +10,8 @@ import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListOptions;
 import io.fabric8.kubernetes.api.model.Status;
+import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReview;
+import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReviewBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.dsl.MixedOperation;
@@ -166,6 +168,29 @@ public final class ClusterApi {
   public SharedIndexInformer<GenericKubernetesResource> informer(Kind kind) {
     // With a limit the first list is a consistent read, and comes in pieces that fit a small heap.
     return resources(kind).inAnyNamespace().withLimit(PAGE).runnableInformer(0);
+  }
+
+  /** Asks whether this client has a right; {@code ""} stands for every namespace or name. */
+  public boolean allows(String verb, Kind kind, String namespace, String name) {
+    SelfSubjectAccessReview question =
+        new SelfSubjectAccessReviewBuilder()
+            .withNewSpec()
+            .withNewResourceAttributes()
+            .withVerb(verb)
+            .withGroup(kind.context().getGroup())
+            .withResource(kind.plural())
+            .withNamespace(namespace)
+            .withName(name)
+            .endResourceAttributes()
+            .endSpec()
+            .build();
+    return call(
+            "ask",
+            "which rights",
+            "you have",
+            () -> client.authorization().v1().selfSubjectAccessReview().create(question))
+        .getStatus()
+        .getAllowed();
   }
 
   /** Returns the server's minor version, such as 34. */

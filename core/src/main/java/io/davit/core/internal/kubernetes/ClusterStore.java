@@ -20,10 +20,17 @@ import java.util.Set;
 
 /** A cluster's Secrets and Endpoints. Secrets are fetched by name, and never listed or watched. */
 public final class ClusterStore implements ObjectStore {
-  private final ClusterApi api;
+  private final ClusterApi reader;
+  private final ClusterApi writer;
 
   public ClusterStore(ClusterApi api) {
-    this.api = api;
+    this(api, () -> {});
+  }
+
+  /** Makes one that runs a check before each write, and writes nothing if the check throws. */
+  public ClusterStore(ClusterApi api, Runnable beforeWrite) {
+    reader = api;
+    writer = api.guardedBy(beforeWrite);
   }
 
   @Override
@@ -46,7 +53,7 @@ public final class ClusterStore implements ObjectStore {
         find(Kind.SECRET, ref).or(() -> createOrFind(Kind.SECRET, secret));
     if (existing.isPresent()
         && !entries(existing.get()).entries().entrySet().containsAll(data.entries().entrySet())) {
-      api.patch(Kind.SECRET, existing.get(), patch);
+      writer.patch(Kind.SECRET, existing.get(), patch);
     }
   }
 
@@ -54,7 +61,7 @@ public final class ClusterStore implements ObjectStore {
   public void removeSecret(ObjectRef ref) {
     find(Kind.SECRET, ref)
         .filter(secret -> Meta.label(secret, Marks.MANAGED_BY).equals(Optional.of(Marks.DAVIT)))
-        .ifPresent(secret -> api.deleteIfUnchanged(Kind.SECRET, secret));
+        .ifPresent(secret -> writer.deleteIfUnchanged(Kind.SECRET, secret));
   }
 
   @Override
@@ -87,7 +94,7 @@ public final class ClusterStore implements ObjectStore {
                     "Endpoints %s exists, and was not made for this volume", list.ref());
               }
               ObjectNode patch = ClusterApi.newPatch().set("subsets", endpoints.get("subsets"));
-              api.patchIfUnchanged(Kind.ENDPOINTS, existing, patch);
+              writer.patchIfUnchanged(Kind.ENDPOINTS, existing, patch);
             });
     // Kubernetes removes Endpoints that have no Service when its controller manager restarts.
     ObjectNode service = labelled(Kind.SERVICE, list);
@@ -100,25 +107,25 @@ public final class ClusterStore implements ObjectStore {
     for (Kind kind : List.of(Kind.ENDPOINTS, Kind.SERVICE)) {
       find(kind, ref)
           .filter(object -> Meta.label(object, labelName).isPresent())
-          .ifPresent(object -> api.deleteIfUnchanged(kind, object));
+          .ifPresent(object -> writer.deleteIfUnchanged(kind, object));
     }
   }
 
   private Optional<ObjectNode> find(Kind kind, ObjectRef ref) {
-    return api.find(kind, ref.namespace(), ref.name());
+    return reader.find(kind, ref.namespace(), ref.name());
   }
 
   /** Returns empty if the object was created, and otherwise the one that has its name. */
   private Optional<ObjectNode> createOrFind(Kind kind, ObjectNode object) {
     try {
-      api.create(kind, object);
+      writer.create(kind, object);
       return Optional.empty();
     } catch (StorageException e) {
       if (e.kind() != ErrorKind.ALREADY_EXISTS) {
         throw e;
       }
       return Optional.of(
-          api.find(kind, Meta.namespace(object), Meta.name(object)).orElseThrow(() -> e));
+          reader.find(kind, Meta.namespace(object), Meta.name(object)).orElseThrow(() -> e));
     }
   }
 

@@ -24,6 +24,9 @@ public final class Marks {
   /** The finalizer that holds a VolumeAttachment, and its volume, until the node is shut out. */
   public static final String ATTACH_FINALIZER = "davit.io/detach";
 
+  /** On a VolumeAttachment: its node was let in while the volume had a mode for one writer. */
+  public static final String MAY_WRITE = "davit.io/may-write";
+
   /** On a volume whose object a migration is replacing: the reclaim policy to give back. */
   public static final String SWAPPING = "davit.io/migration-policy";
 

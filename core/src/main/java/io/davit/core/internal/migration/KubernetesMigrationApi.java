@@ -10,8 +10,6 @@ import io.davit.core.internal.claims.Json;
 import io.davit.core.internal.kubernetes.ClusterApi;
 import io.davit.core.internal.kubernetes.Kind;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
-import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReview;
-import io.fabric8.kubernetes.api.model.authorization.v1.SelfSubjectAccessReviewBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.URLEncoder;
@@ -61,22 +59,7 @@ public final class KubernetesMigrationApi implements MigrationApi {
 
   @Override
   public boolean allows(String verb, Kind kind, String namespace, String name) {
-    SelfSubjectAccessReview question =
-        new SelfSubjectAccessReviewBuilder()
-            .withNewSpec()
-            .withNewResourceAttributes()
-            .withVerb(verb)
-            .withResource(kind.plural())
-            .withNamespace(namespace)
-            .withName(name)
-            .endResourceAttributes()
-            .endSpec()
-            .build();
-    return call(
-            "cannot ask which rights you have",
-            () -> client.authorization().v1().selfSubjectAccessReview().create(question))
-        .getStatus()
-        .getAllowed();
+    return api.allows(verb, kind, namespace, name);
   }
 
   @Override

@@ -48,6 +48,9 @@ public final class FakeApiServer implements AutoCloseable {
   /** Watches of this plural never hear of what changes while it is set. */
   public volatile String unannounced = "";
 
+  /** Access reviews deny this plural. */
+  public volatile String barred = "";
+
   private record Change(String plural, String line) {}
 
   private record Fault(String pattern, int code, boolean afterEffect, AtomicInteger left) {}
@@ -105,6 +108,13 @@ public final class FakeApiServer implements AutoCloseable {
       if (path.matches() && query.contains("watch=true")) {
         watch(exchange, path.group(2), number(query, "resourceVersion", 0));
         return;
+      } else if (path.matches() && path.group(2).equals("selfsubjectaccessreviews")) {
+        ObjectNode review = Json.parse(text);
+        review
+            .putObject("status")
+            .put(
+                "allowed", !review.at("/spec/resourceAttributes/resource").asText().equals(barred));
+        answer = new Answer(201, review);
       } else if (path.matches()) {
         answer = withFaults(exchange, path, text.isEmpty() ? Json.object() : Json.parse(text));
       }

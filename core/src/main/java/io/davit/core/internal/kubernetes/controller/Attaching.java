@@ -96,10 +96,10 @@ final class Attaching implements Job {
       if (!earlier.isEmpty() && !earlier.equals(node.toString())) {
         work.runtime().detach(volume, NodeId.parse(earlier));
       }
-      if (mayBeWrittenAmongReaders(volume)) {
-        holdAlone(attachment, state, node);
+      if (invitesReaders(volume)) {
+        holdAmongReaders(attachment, state, node, hasOneWriter(volume));
       } else {
-        holdAttachment(attachment, node);
+        holdAttachment(attachment, node, hasOneWriter(volume));
       }
       status.set(
           "attachmentMetadata",
@@ -113,16 +113,20 @@ final class Attaching implements Job {
    * Kubernetes attaches any volume that lists ReadOnlyMany to several nodes, and kubelet does not
    * say at staging that its pods only read. Each node would mount the file system for writing.
    */
-  private static boolean mayBeWrittenAmongReaders(Volume volume) {
-    Set<AccessMode> modes = volume.accessModes();
-    return modes.size() > 1
-        && modes.contains(AccessMode.READ_ONLY_MANY)
-        && !modes.contains(AccessMode.READ_WRITE_MANY)
-        && !volume.readOnly();
+  private static boolean invitesReaders(Volume volume) {
+    return volume.accessModes().contains(AccessMode.READ_ONLY_MANY)
+        && !volume.accessModes().contains(AccessMode.READ_WRITE_MANY);
   }
 
-  private synchronized void holdAlone(
-      ObjectNode attachment, ClusterState.AttachmentState state, NodeId node) {
+  private static boolean hasOneWriter(Volume volume) {
+    return !volume.readOnly()
+        && !volume.accessModes().contains(AccessMode.READ_WRITE_MANY)
+        && !volume.accessModes().equals(Set.of(AccessMode.READ_ONLY_MANY));
+  }
+
+  /** A volume's modes can be edited, so an earlier writer is known by its attachment's mark. */
+  private synchronized void holdAmongReaders(
+      ObjectNode attachment, ClusterState.AttachmentState state, NodeId node, boolean writes) {
     Optional<ObjectNode> rival =
         work.state()
             .attachments
@@ -130,13 +134,18 @@ final class Attaching implements Job {
             .filter(other -> !other.name().equals(state.name()))
             .flatMap(other -> work.read(Kind.ATTACHMENT, other.name()).stream())
             .filter(other -> Meta.finalizers(other).contains(Marks.ATTACH_FINALIZER))
+            .filter(other -> writes || mayWrite(other))
             .findAny();
     if (rival.isPresent()) {
       throw ErrorKind.IN_USE.error(
-          "volume %s may be written on %s; to share it, leave ReadOnlyMany as its only access mode",
+          "volume %s may be written on %s; to share it, stop its pods and leave ReadOnlyMany as its only access mode",
           state.volume(), rival.get().at("/spec/nodeName").asText());
     }
-    holdAttachment(attachment, node);
+    holdAttachment(attachment, node, writes);
+  }
+
+  private static boolean mayWrite(ObjectNode attachment) {
+    return !Meta.annotation(attachment, Marks.MAY_WRITE).isEmpty();
   }
 
   private void holdVolume(ObjectNode object) {
@@ -149,11 +158,15 @@ final class Attaching implements Job {
     }
   }
 
-  private void holdAttachment(ObjectNode attachment, NodeId node) {
+  private void holdAttachment(ObjectNode attachment, NodeId node, boolean writes) {
     Set<String> finalizers = new LinkedHashSet<>(Meta.finalizers(attachment));
     if (finalizers.add(Marks.ATTACH_FINALIZER)
-        || !Meta.annotation(attachment, NODE_ID).equals(node.toString())) {
+        || !Meta.annotation(attachment, NODE_ID).equals(node.toString())
+        || (writes && !mayWrite(attachment))) {
       ObjectNode patch = Workspace.annotationPatch(NODE_ID, node.toString());
+      if (writes) {
+        patch.withObject("/metadata/annotations").put(Marks.MAY_WRITE, "true");
+      }
       patch.withObjectProperty("metadata").set("finalizers", Json.array(finalizers));
       work.api().patchIfUnchanged(Kind.ATTACHMENT, attachment, patch);
     }

@@ -2,6 +2,7 @@ package io.davit.core.internal.kubernetes.controller;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
@@ -155,6 +156,17 @@ final class ClusterState implements AutoCloseable {
         new Mirror<>(api, Kind.ATTACHMENT, AttachmentState::of, one -> List.of(one.volume()));
     drivers = new Mirror<>(api, Kind.CSI_DRIVER, Meta::name, any -> List.of());
     pods = new Mirror<>(api, Kind.POD, ClusterState::claimsOf, keys -> keys);
+  }
+
+  /** A refused watch is tried again for ever, and would leave a mirror frozen at its first list. */
+  static void requireWatches(ClusterApi api, boolean withDrivers) {
+    for (Kind kind :
+        List.of(Kind.CLAIM, Kind.VOLUME, Kind.CLASS, Kind.ATTACHMENT, Kind.CSI_DRIVER)) {
+      if ((withDrivers || kind != Kind.CSI_DRIVER) && !api.allows("watch", kind, "", "")) {
+        throw ErrorKind.DENIED.error(
+            "the controller's role lacks the right to watch %s", kind.plural());
+      }
+    }
   }
 
   CompletableFuture<Void> start(boolean withDrivers) {

@@ -20,8 +20,8 @@ import io.davit.core.internal.kubernetes.StoredIntent;
 import io.davit.core.internal.routing.ErrorPolicy;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -48,8 +48,11 @@ final class Provisioning implements Job {
   private final TakeOver takeOver;
   private final Consumer<String> intentEnded;
 
-  /** The volumes whose claims have gone back to the scheduler for want of room. */
-  private final Set<String> sentBack = ConcurrentHashMap.newKeySet();
+  /** By volume name. The job ends while a claim has no node, and the queue forgets its failures. */
+  private final Map<String, SentBack> sentBack = new ConcurrentHashMap<>();
+
+  /** How often a claim has gone back to the scheduler for want of room, and when it last did. */
+  private record SentBack(int times, long nanoTime) {}
 
   Provisioning(Workspace work, TakeOver takeOver, Consumer<String> intentEnded) {
     this.work = work;
@@ -65,7 +68,7 @@ final class Provisioning implements Job {
   @Override
   public Next run(String name) {
     Next next = advance(name);
-    if (next.equals(Next.DONE)) {
+    if (work.state().claimWanting(name).isEmpty()) {
       sentBack.remove(name);
     }
     return next;
@@ -99,8 +102,18 @@ final class Provisioning implements Job {
     String provisioner = storageClass.provisioner();
     boolean delayed = storageClass.waitsForConsumer();
     if (delayed && claim.selectedNode().isEmpty()) {
-      // Ending the job would forget its back-off.
-      return sentBack.contains(claim.provisionedName()) ? Next.BACK_OFF : Next.DONE;
+      return Next.DONE;
+    }
+    SentBack last = sentBack.get(claim.provisionedName());
+    if (last != null) {
+      Duration left =
+          work.settings()
+              .timing()
+              .backOff(last.times())
+              .minusNanos(System.nanoTime() - last.nanoTime());
+      if (!left.isNegative()) {
+        return Next.after(left);
+      }
     }
     Reporter.Subject subject = Reporter.Subject.of(Kind.CLAIM, claim.json());
     if (takeOver.covers(provisioner)) {
@@ -252,7 +265,9 @@ final class Provisioning implements Job {
   }
 
   private void reschedule(VolumeSpec spec) {
-    sentBack.add(spec.name());
+    sentBack.compute(
+        spec.name(),
+        (name, last) -> new SentBack(last == null ? 1 : last.times() + 1, System.nanoTime()));
     work.read(Kind.CLAIM, spec.claim().orElseThrow().toString())
         .filter(claim -> spec.claimUid().equals(Optional.of(Meta.uid(claim))))
         .ifPresent(

@@ -43,12 +43,13 @@ public final class Supervisor implements AutoCloseable {
   public Supervisor(ClusterApi api, DavitBuilder builder, ControllerSettings settings) {
     this.api = api;
     this.settings = settings;
+    ClusterState.requireWatches(api, !settings.takeOver().isEmpty());
     runtimes =
         builder
             .copy()
             .installation(api.installation())
             .namespace(settings.namespace())
-            .store(new ClusterStore(api.guardedBy(this::requireTenure)))
+            .store(new ClusterStore(api, this::requireTenure))
             .listener(
                 new DavitListener() {
                   @Override
@@ -75,7 +76,7 @@ public final class Supervisor implements AutoCloseable {
   }
 
   private void requireTenure() {
-    if (election.tenure().isEmpty()) {
+    if (!isLeader()) {
       throw Election.notLeading();
     }
   }

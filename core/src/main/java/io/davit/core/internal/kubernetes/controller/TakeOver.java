@@ -3,6 +3,7 @@ package io.davit.core.internal.kubernetes.controller;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
 import io.davit.core.internal.kubernetes.ClusterApi;
@@ -40,6 +41,7 @@ final class TakeOver {
   /** Refuses a name that no plugin has as an alias. */
   static void check(Set<String> provisioners, Davit runtime) {
     for (String name : provisioners) {
+      awaitPlugin(name, runtime);
       if (runtime
           .findPlugin(name)
           .filter(plugin -> plugin.info().aliases().contains(name))
@@ -52,6 +54,17 @@ final class TakeOver {
         throw ErrorKind.INVALID.error(
             "cannot take over \"%s\": the loaded plugins stand in for %s",
             name, aliases.isEmpty() ? "no other provisioner" : String.join(", ", aliases));
+      }
+    }
+  }
+
+  /** A jar that is slow or broken is no mistake in the name. */
+  private static void awaitPlugin(String name, Davit runtime) {
+    try {
+      runtime.plugin(name);
+    } catch (StorageException e) {
+      if (runtime.plugins().stream().anyMatch(plugin -> plugin.failure().isPresent())) {
+        throw e;
       }
     }
   }

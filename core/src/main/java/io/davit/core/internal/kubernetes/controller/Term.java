@@ -138,10 +138,7 @@ final class Term implements AutoCloseable {
       queue.addAfresh(provisioning, was.provisionedName(), was.className());
     }
     if (is != null && working) {
-      // A scheduler that picks the same full back end again must not shorten the back-off.
-      boolean rescheduled = was != null && same && !was.selectedNode().equals(is.selectedNode());
-      Adder add = rescheduled ? queue::add : queue::addAfresh;
-      add.to(provisioning, is.provisionedName(), is.className());
+      queue.addAfresh(provisioning, is.provisionedName(), is.className());
     }
     if (before != null && (after == null || !after.uid().equals(before.uid()))) {
       resizer.forget(before.key());

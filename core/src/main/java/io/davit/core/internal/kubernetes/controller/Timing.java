@@ -28,4 +28,10 @@ public record Timing(
         Duration.ofMinutes(15),
         Duration.ofSeconds(10));
   }
+
+  /** Returns the pause after this many failures in a row, which doubles up to the slow retry. */
+  Duration backOff(int failures) {
+    Duration doubled = firstRetry.multipliedBy(1L << Math.min(Math.max(failures - 1, 0), 20));
+    return doubled.compareTo(slowRetry) < 0 ? doubled : slowRetry;
+  }
 }

@@ -205,8 +205,7 @@ final class WorkQueue implements AutoCloseable {
   }
 
   private Duration pause(Next next, int failures) {
-    Duration doubled =
-        timing.firstRetry().multipliedBy(1L << Math.min(Math.max(failures - 1, 0), 20));
+    Duration doubled = timing.backOff(failures);
     Duration pause =
         switch (next.when()) {
           case NEVER, AFTER_DELAY -> next.delay();

@@ -101,6 +101,14 @@ class AttachingTest extends ControllerFixture {
     awaitStatus("/attachError/message", "may be written on node2");
     assertThat(backEnd.admitted).containsExactly("node2=iqn.b");
 
+    patch(Kind.VOLUME, volume, "{'spec':{'accessModes':['ReadOnlyMany']}}");
+    int reads = server.requests("GET volumeattachments/first").size();
+    eventually(
+        () ->
+            assertThat(server.requests("GET volumeattachments/first"))
+                .hasSizeGreaterThan(reads + 1));
+    assertThat(backEnd.admitted).as("while the writer stays").containsExactly("node2=iqn.b");
+
     admin.delete(Kind.ATTACHMENT, "", "first");
     awaitStatus("/attached", "true");
     assertThat(backEnd.admitted).containsExactly("node1=iqn.a");

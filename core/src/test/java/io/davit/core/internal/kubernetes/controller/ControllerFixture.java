@@ -39,6 +39,7 @@ abstract class ControllerFixture {
   final SimpleMeterRegistry meters = new SimpleMeterRegistry();
   final List<AutoCloseable> toClose = new ArrayList<>();
   Duration lease = Duration.ofSeconds(60);
+  Duration firstRetry = Duration.ofMillis(20);
   Duration settle = Duration.ofMillis(100);
   Duration resync = Duration.ofMinutes(15);
   Duration drain = Duration.ZERO;
@@ -72,8 +73,8 @@ abstract class ControllerFixture {
   }
 
   Supervisor start(String... takeOver) {
-    Duration tick = Duration.ofMillis(20);
-    Timing timing = new Timing(lease, tick, Duration.ofMinutes(5), settle, resync, drain);
+
+    Timing timing = new Timing(lease, firstRetry, Duration.ofMinutes(5), settle, resync, drain);
     Supervisor controller =
         new Supervisor(
             new ClusterApi(client),

@@ -4,10 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ObjectRef;
+import io.davit.api.PluginInfo;
+import io.davit.api.StoragePlugin;
+import io.davit.api.host.Secrets;
 import io.davit.core.internal.kubernetes.ClusterApi;
 import io.davit.core.internal.kubernetes.Kind;
 import io.davit.core.internal.kubernetes.Marks;
 import io.davit.core.kubernetes.KubernetesController;
+import jakarta.inject.Inject;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -130,5 +135,35 @@ class LeadershipTest extends ControllerFixture {
                 .at("/spec/holderIdentity")
                 .asText())
         .isEqualTo("rival");
+  }
+
+  @Test
+  void aRoleThatCannotWatchFailsTheStart() {
+    server.barred = "persistentvolumes";
+    assertThatThrownBy(this::start)
+        .hasMessageContaining("lacks the right to watch persistentvolumes");
+  }
+
+  @Test
+  void aPluginMayReadASecretBeforeAnyControllerLeads() {
+    create(Kind.SECRET, "settings", "{'data':{'key':'dmFsdWU='}}");
+    try (KubernetesController unused =
+        KubernetesController.builder(client, runtime().plugin(EagerPlugin.class))
+            .namespace("davit")
+            .start()) {
+      assertThat(server.requests("GET secrets/settings")).isNotEmpty();
+    }
+  }
+
+  public static final class EagerPlugin implements StoragePlugin {
+    @Inject
+    public EagerPlugin(Secrets secrets) {
+      secrets.find(ObjectRef.of("team", "settings"));
+    }
+
+    @Override
+    public PluginInfo info() {
+      return PluginInfo.builder("eager").build();
+    }
   }
 }

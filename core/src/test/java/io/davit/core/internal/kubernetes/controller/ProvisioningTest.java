@@ -386,16 +386,21 @@ class ProvisioningTest extends ControllerFixture {
 
   @Test
   void aClaimThatWentBackToTheSchedulerKeepsItsBackOff() {
+    firstRetry = Duration.ofMinutes(5);
     storageClass("late", "{'volumeBindingMode':'WaitForFirstConsumer'}");
     backEnd.fail("provision", ErrorKind.NO_ROOM);
     start();
     claim("data", "late", annotated(ClaimObject.SELECTED_NODE, "node1"));
     eventually(() -> assertThat(new ClaimObject(get(Kind.CLAIM, "data")).selectedNode()).isEmpty());
 
-    eventually(
-        () ->
-            assertThat(meters.find("davit.controller.runs").tag("result", "failed").timers())
-                .anyMatch(runs -> runs.count() >= 3));
-    assertThat(backEnd.count("provision")).isOne();
+    eventually(() -> assertThat(meters.get("davit.controller.queued").gauge().value()).isZero());
+
+    admin.patch(
+        Kind.CLAIM,
+        get(Kind.CLAIM, "data"),
+        Workspace.annotationPatch(ClaimObject.SELECTED_NODE, "node1"));
+
+    eventually(() -> assertThat(meters.get("davit.controller.queued").gauge().value()).isOne());
+    remains(() -> assertThat(backEnd.count("provision")).isOne());
   }
 }
