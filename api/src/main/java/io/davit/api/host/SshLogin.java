@@ -40,7 +40,7 @@ public final class SshLogin {
               text ->
                   matching(
                       text,
-                      "(?s).{0,4096}(ssh|ecdsa)-\\S+ AAAA.{0,16384}",
+                      "(?s).{0,4096}(ssh|ecdsa)-\\S+ AAAA[+/=\\w]{0,16384}(\\s.{0,16384})?",
                       "a public key, such as the host's /etc/ssh/ssh_host_ed25519_key.pub"))
           .withHelp("The host's public key, or several on separate lines.");
 

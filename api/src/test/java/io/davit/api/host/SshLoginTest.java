@@ -74,12 +74,20 @@ class SshLoginTest {
   @Test
   void refusesWhatCannotLogIn() {
     Map.of(
-            Map.of("sshUser", "-l root"), "is not a user name",
-            Map.of("sshHostKey", "SHA256:abc"), "is not a public key",
-            Map.of("sshHostKey", ""), "sshHostKey is required",
-            Map.of("sshSecretName", ""), "set both sshSecretName and sshSecretNamespace",
-            Map.of("sshSecretName", "../x"), "sshSecretName and sshSecretNamespace: ",
-            Map.of("sshSecretName", "", "sshSecretNamespace", ""), "are required")
+            Map.of("sshUser", "-l root"),
+            "is not a user name",
+            Map.of("sshHostKey", "SHA256:abc"),
+            "is not a public key",
+            Map.of("sshHostKey", "ssh-ed25519 AAAA..."),
+            "is not a public key",
+            Map.of("sshHostKey", ""),
+            "sshHostKey is required",
+            Map.of("sshSecretName", ""),
+            "set both sshSecretName and sshSecretNamespace",
+            Map.of("sshSecretName", "../x"),
+            "sshSecretName and sshSecretNamespace: ",
+            Map.of("sshSecretName", "", "sshSecretNamespace", ""),
+            "are required")
         .forEach(
             (changes, cause) ->
                 assertThatThrownBy(() -> login(changes)).hasMessageContaining(cause));
