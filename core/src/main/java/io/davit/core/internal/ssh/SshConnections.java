@@ -87,7 +87,7 @@ public final class SshConnections implements AutoCloseable {
       ClassLoader caller = thread.getContextClassLoader();
       thread.setContextClassLoader(SshConnections.class.getClassLoader());
       try {
-        client = SshLogin.startClient();
+        client = LoginAttempt.startClient();
       } finally {
         thread.setContextClassLoader(caller);
       }
@@ -128,7 +128,7 @@ public final class SshConnections implements AutoCloseable {
       }
       try {
         if (session == null || !session.isOpen()) {
-          session = new SshLogin(target).open(client(), resolver.apply(target.host()), deadline);
+          session = new LoginAttempt(target).open(client(), resolver.apply(target.host()), deadline);
         }
         return session;
       } finally {

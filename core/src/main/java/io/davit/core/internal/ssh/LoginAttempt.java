@@ -27,8 +27,8 @@ import org.apache.sshd.common.session.SessionListener;
 import org.apache.sshd.core.CoreModuleProperties;
 
 /** One attempt to log in to a host, which must show a pinned key. */
-final class SshLogin {
-  private static final AttributeKey<SshLogin> LOGIN = new AttributeKey<>();
+final class LoginAttempt {
+  private static final AttributeKey<LoginAttempt> LOGIN = new AttributeKey<>();
   private static final Duration CONNECT_LIMIT = Duration.ofSeconds(10);
   private static final Duration LOGIN_LIMIT = Duration.ofSeconds(30);
 
@@ -36,7 +36,7 @@ final class SshLogin {
   private final SshKeys keys;
   private final AtomicReference<PublicKey> refusedKey = new AtomicReference<>();
 
-  SshLogin(SshTarget target) {
+  LoginAttempt(SshTarget target) {
     this.target = target;
     keys = SshKeys.of(target);
   }
@@ -135,7 +135,7 @@ final class SshLogin {
             .toList());
   }
 
-  private static SshLogin of(ClientSession session) {
+  private static LoginAttempt of(ClientSession session) {
     return Objects.requireNonNull(session.getConnectionContext().getAttribute(LOGIN));
   }
 }
