@@ -98,7 +98,7 @@ makeIPTablesUtilChains: false
 resolvConf: ""
 volumePluginDir: $state/flex
 # Growth under a running pod, and usage, are noticed at these intervals.
-syncFrequency: 3s
+syncFrequency: ${NODE_SYNC:-3s}
 volumeStatsAggPeriod: 5s
 YAML
 }

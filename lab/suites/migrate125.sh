@@ -13,7 +13,8 @@ up() {
   "$LAB/servers/gluster.sh" start
   "$LAB/servers/control-plane.sh" up "$kubernetes" --manager-flag --kube-api-qps=200
   "$LAB/servers/gluster.sh" join davit-k8s 3
-  "$LAB/servers/node.sh" up
+  # kubelet 1.25.3 stalls for two minutes on a pod that is deleted amid a sync, so syncs are rare.
+  NODE_SYNC=1m "$LAB/servers/node.sh" up
   # shellcheck disable=SC2034 # lab/run reads it
   ENTER=(nsenter --net=/run/netns/davit-k8s)
 }

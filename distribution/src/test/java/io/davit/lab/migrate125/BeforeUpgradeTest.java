@@ -128,7 +128,7 @@ class BeforeUpgradeTest {
   private static int assertStillWriting(Pod writer) {
     Callable<Integer> count = () -> Integer.valueOf(writer.exec("wc -l < /data/count"));
     int before = soon("a count").until(count, lines -> lines > 0);
-    int after = soon("more writes").until(count, lines -> lines > before + 5);
+    int after = soon("more writes").until(count, lines -> lines > before + 40);
     assertThat(writer.phase()).isEqualTo("Running");
     assertThat(writer.json().at("/status/containerStatuses/0/restartCount").asInt(-1)).isZero();
     return after;

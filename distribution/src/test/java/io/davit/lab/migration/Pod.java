@@ -80,7 +80,7 @@ public record Pod(String namespace, String name) {
 
   public void remove() {
     API.delete(Kind.POD, namespace, name);
-    // Just after its own restart, kubelet 1.25.3 takes two minutes to notice.
+    // If it is syncing the pod just then, kubelet 1.25.3 takes two minutes to notice.
     soon(name + " to go")
         .atMost(Duration.ofMinutes(5))
         .until(() -> API.find(Kind.POD, namespace, name).isEmpty());
