@@ -11,7 +11,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -32,13 +31,6 @@ class CommandsBench {
                     """
                         .formatted(n))
             .collect(Collectors.joining());
-  }
-
-  /** The first run starts to write the launcher's class cache, which every later one uses. */
-  @BeforeEach
-  void awaitClassCache() {
-    new Archive(folder.resolve("first")).run("--version").ok();
-    Shell.bash("sleep 1; flock \"${XDG_CACHE_HOME:-$HOME/.cache}/davit\" true");
   }
 
   @Test

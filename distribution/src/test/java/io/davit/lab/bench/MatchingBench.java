@@ -28,7 +28,7 @@ import org.openjdk.jmh.runner.RunnerException;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 
-class MatchingBench {
+public class MatchingBench {
   @Test
   void matchAClaim() throws RunnerException {
     Map<String, Double> micros = new HashMap<>();
