@@ -100,11 +100,21 @@ record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements 
                   .collect(Collectors.joining(":", "backup-volfile-servers=", "")));
     }
     Path log = logFile(request.volume());
-    if (!call.hasOption("log-file") && !log.toString().matches(".*[\\s,\"].*")) {
-      host.writeFile(log, new byte[0]);
+    if (!call.hasOption("log-file") && !log.toString().matches(".*[\\s,\"].*") && empty(log)) {
       call = call.withOptions(LOG_FILE + log);
     }
     return call;
+  }
+
+  /** A log need not reach the disk. Where none can be made, the client keeps its own. */
+  private boolean empty(Path log) {
+    try {
+      Files.createDirectories(logs());
+      Files.write(log, new byte[0]);
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   /** Clients before 3.11 lack {@code auto_unmount}. */
@@ -123,7 +133,11 @@ record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements 
   }
 
   private Path logFile(Volume volume) {
-    return host.directory().resolve("logs").resolve(Names.safe(volume.handle(), 128) + ".log");
+    return logs().resolve(Names.safe(volume.handle(), 128) + ".log");
+  }
+
+  private Path logs() {
+    return host.directory().resolve("logs");
   }
 
   private static void checkOptions(List<String> options) {

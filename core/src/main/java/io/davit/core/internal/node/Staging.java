@@ -266,6 +266,7 @@ final class Staging {
     MountPoints.create(record.stagingPath, false);
     NodeRequests.Stage request = new NodeRequests.Stage(step, record);
     Staged staged = step.plugin().require(Mounter.class, "mount").stage(request);
+    List<Object> saved = List.of(record.device, record.linkedDirectory, record.stagedReadOnly);
     record.device = staged.device();
     record.linkedDirectory = staged.directory().filter(directory -> !host.privileged());
     if (record.device.isEmpty()) {
@@ -273,7 +274,10 @@ final class Staging {
       // it.
       record.stagedReadOnly = request.readOnly();
     }
-    records.save(record);
+    // Each save waits twice for the disk, and for a share nothing has changed.
+    if (!saved.equals(List.of(record.device, record.linkedDirectory, record.stagedReadOnly))) {
+      records.save(record);
+    }
     if (record.linkedDirectory.isEmpty()) {
       mountStaged(record, staged, request.mountOptions());
       binding.rebind(record);

@@ -128,7 +128,8 @@ public final class SshConnections implements AutoCloseable {
       }
       try {
         if (session == null || !session.isOpen()) {
-          session = new LoginAttempt(target).open(client(), resolver.apply(target.host()), deadline);
+          session =
+              new LoginAttempt(target).open(client(), resolver.apply(target.host()), deadline);
         }
         return session;
       } finally {
