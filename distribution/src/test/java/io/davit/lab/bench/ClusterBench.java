@@ -16,8 +16,10 @@ import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -34,6 +36,7 @@ class ClusterBench {
   private static final Duration JOB = Duration.ofMillis(200);
   private static final Duration PATIENCE = Duration.ofMinutes(5);
   private static final Map<String, Quantity> SIZE = Map.of("storage", new Quantity("1Gi"));
+  private static final String HAND_OFF = "volume.kubernetes.io/storage-provisioner";
   private static final int BURST = 200;
   private static final int SINGLES = 11;
 
@@ -56,10 +59,12 @@ class ClusterBench {
               + storageClass("davit", "glusterfs.davit.io", heketi));
       try (Shell.Running controller = startController()) {
         compare("one claim to Bound", "ms", 1.25, this::single);
-        compare("200 claims, the controller manager's default rate", "s", 1.15, this::burst);
-        Cluster.controlPlane("restart-manager", "--kube-api-qps=1000", "--kube-api-burst=2000");
-        single("floor");
-        compare("200 claims, its rate limit lifted", "s", 1.5, this::burst);
+        compare(
+            "200 claims, the controller manager's default rate",
+            "s",
+            1.15,
+            name -> burst(name, 20, 30));
+        compare("200 claims, its rate limit lifted", "s", 1.5, name -> burst(name, 1000, 2000));
         Figures.atMost(
             "controller's peak RSS after that burst",
             Figures.peakMib(controller.process().pid()),
@@ -94,7 +99,11 @@ class ClusterBench {
     return Figures.median(times.subList(SINGLES, times.size()));
   }
 
-  private double burst(String className) {
+  /** Starts a new controller manager: the last one's unwritten events would use up its rate. */
+  private double burst(String className, int rate, int peak) {
+    Cluster.controlPlane("restart-manager", "--kube-api-qps=" + rate, "--kube-api-burst=" + peak);
+    claim(className).join();
+    pause(Duration.ofSeconds(3));
     double millis =
         Figures.millis(
             () ->
@@ -102,8 +111,7 @@ class ClusterBench {
                     .mapToObj(n -> claim(className))
                     .toList()
                     .forEach(CompletableFuture::join));
-    // The controller manager still has events to write, which would slow the next contender.
-    pause(Duration.ofSeconds(10));
+
     return millis / 1000;
   }
 
@@ -276,19 +284,23 @@ class ClusterBench {
   }
 
   /**
-   * Notes bound claims, and is the floor: it waits for one job in 8 lanes, and writes only the
-   * volume.
+   * Notes bound claims, and is the floor: once Kubernetes has handed a claim over, it waits for one
+   * job in 8 lanes, and writes only the volume.
    */
   private final class Floor implements ResourceEventHandler<PersistentVolumeClaim> {
+    private final Set<String> begun = new HashSet<>();
+
     @Override
     public void onAdd(PersistentVolumeClaim claim) {
-      if (claim.getSpec().getStorageClassName().equals("floor")) {
+      if ("example.com/floor".equals(claim.getMetadata().getAnnotations().get(HAND_OFF))
+          && begun.add(claim.getMetadata().getUid())) {
         lanes.execute(() -> provision(claim));
       }
     }
 
     @Override
     public void onUpdate(PersistentVolumeClaim old, PersistentVolumeClaim claim) {
+      onAdd(claim);
       if ("Bound".equals(claim.getStatus().getPhase())) {
         bound.get(claim.getMetadata().getName()).complete(null);
       }
