@@ -30,27 +30,36 @@ class MountBench {
             .build();
     List<Double> ours = new ArrayList<>();
     List<Double> bare = new ArrayList<>();
+    List<Double> alike = new ArrayList<>();
+    String options = "log-level=ERROR,log-file=" + Archive.labState("alike.log") + ",auto_unmount";
     try (Davit davit =
         Davit.builder().home(Archive.labState("mount-home")).plugins(Archive.PLUGINS).build()) {
       for (int run = 0; run < WARM_UP + RUNS; run++) {
         ours.add(Figures.millis(() -> davit.mount(volume, bound)));
         davit.unmount(bound);
-        bare.add(
-            Figures.millis(
-                () ->
-                    Shell.run("mount", "-t", "glusterfs", "10.77.0.11:bench", target.toString())
-                        .ok()));
-        Shell.run("umount", target.toString()).ok();
+        bare.add(timeCommand("", target));
+        alike.add(timeCommand(options, target));
       }
     } finally {
       Shell.run(GLUSTER, "stop").ok();
     }
-    Figures.atMost(
-        "a Gluster mount through a running runtime",
-        Figures.median(ours.subList(WARM_UP, ours.size())),
-        "ms",
-        "the bare command",
-        Figures.median(bare.subList(WARM_UP, bare.size())),
-        1.2);
+    String work = "a Gluster mount through a running runtime";
+    Figures.atMost(work, warm(ours), "ms", "the bare command", warm(bare), 1.2);
+    Figures.atMost(work, warm(ours), "ms", "the command with Davit's options", warm(alike), 1.2);
+  }
+
+  private static double timeCommand(String options, Path target) {
+    List<String> command = new ArrayList<>(List.of("mount", "-t", "glusterfs"));
+    if (!options.isEmpty()) {
+      command.addAll(List.of("-o", options));
+    }
+    command.addAll(List.of("10.77.0.11:bench", target.toString()));
+    double millis = Figures.millis(() -> Shell.run(command, "").ok());
+    Shell.run("umount", target.toString()).ok();
+    return millis;
+  }
+
+  private static double warm(List<Double> times) {
+    return Figures.median(times.subList(WARM_UP, times.size()));
   }
 }
