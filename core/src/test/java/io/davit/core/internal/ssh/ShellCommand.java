@@ -13,7 +13,11 @@ final class ShellCommand extends AbstractCommandSupport {
 
   ShellCommand(String line) throws IOException {
     super(line, null);
-    process = new ProcessBuilder("sh", "-c", line).start();
+    ProcessBuilder shell = new ProcessBuilder("sh", "-c", line);
+    // As sshd does. One unreadable folder in an inherited PATH would turn "not found" into
+    // "denied".
+    shell.environment().put("PATH", "/usr/bin:/bin");
+    process = shell.start();
   }
 
   @Override
