@@ -1,6 +1,6 @@
 package io.davit.core;
 
-import io.davit.core.internal.Version;
+import io.davit.core.internal.support.Version;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;

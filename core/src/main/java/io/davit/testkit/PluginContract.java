@@ -19,7 +19,7 @@ import io.davit.core.Intent;
 import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.host.MountTable;
-import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,6 +4,7 @@ import static com.tngtech.archunit.base.DescribedPredicate.not;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -49,11 +50,11 @@ class ArchitectureTest {
 
   @ParameterizedTest
   @CsvSource({
-    "io.fabric8..,..kubernetes.. ..migration.. ..audit..",
+    "io.fabric8..,..kubernetes.. ..cluster.. ..controller.. ..migration.. ..audit..",
     "org.sqlite..,..catalog..",
     "java.sql..,..catalog..",
     "org.apache.sshd..,..ssh..",
-    "io.micrometer..,..micrometer.. ..kubernetes..",
+    "io.micrometer..,..micrometer.. ..kubernetes.. ..controller..",
     "org.junit..,..testkit.."
   })
   void anOptionalLibraryStaysWhereItIsUsed(String library, String users) {
@@ -74,15 +75,34 @@ class ArchitectureTest {
             "io.davit.core",
             "..internal",
             "..loading..",
-            "..routing..",
+            "..calls..",
+            "..internal.volumes..",
+            "..support..",
             "..internal.host..",
             "..internal.node..",
             "..local..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
-            "..claims..", "..catalog..", "io.davit..kubernetes..", "..migration..", "..audit..")
+            "..claims..",
+            "..objects..",
+            "..manifests..",
+            "..catalog..",
+            "..cluster..",
+            "..controller..",
+            "io.davit..kubernetes..",
+            "..migration..",
+            "..audit..")
         .check(SOURCE);
+  }
+
+  @Test
+  void internalPackagesFormNoCycle() {
+    slices()
+        .matching("io.davit.core.(**)")
+        .should()
+        .beFreeOfCycles()
+        .check(SOURCE.that(resideInAnyPackage("io.davit.core.internal..")));
   }
 
   @Test

@@ -9,7 +9,7 @@ import io.davit.core.claims.ClaimResult;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.InputException;
 import io.davit.core.claims.Manifests;
-import io.davit.core.internal.claims.Key;
+import io.davit.core.internal.objects.Key;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

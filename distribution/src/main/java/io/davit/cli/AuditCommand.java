@@ -8,11 +8,11 @@ import io.davit.core.internal.audit.Audit;
 import io.davit.core.internal.audit.CatalogInventory;
 import io.davit.core.internal.audit.ClusterInventory;
 import io.davit.core.internal.audit.Finding;
-import io.davit.core.internal.catalog.Ledger;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.kubernetes.Clients;
-import io.davit.core.internal.kubernetes.ClusterApi;
-import io.davit.core.internal.kubernetes.ClusterStore;
+import io.davit.core.internal.catalog.CatalogVolumes;
+import io.davit.core.internal.cluster.Clients;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.ClusterStore;
+import io.davit.core.internal.objects.Json;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
 import java.util.EnumMap;
@@ -66,8 +66,9 @@ final class AuditCommand implements Callable<Integer> {
   }
 
   private Audit.Result ofCatalog() {
-    try (Ledger ledger = Ledger.open(davit.builder())) {
-      return Audit.run(ledger.runtime(), new CatalogInventory(ledger.catalog(), ledger.runtime()));
+    try (CatalogVolumes volumes = CatalogVolumes.open(davit.builder())) {
+      return Audit.run(
+          volumes.runtime(), new CatalogInventory(volumes.catalog(), volumes.runtime()));
     }
   }
 

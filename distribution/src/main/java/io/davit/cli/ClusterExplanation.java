@@ -1,13 +1,13 @@
 package io.davit.cli;
 
 import io.davit.api.ObjectRef;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.ClassObject;
-import io.davit.core.internal.claims.Explanation;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.ClaimReport;
-import io.davit.core.internal.kubernetes.Clients;
-import io.davit.core.internal.kubernetes.ClusterApi;
+import io.davit.core.internal.cluster.ClaimReport;
+import io.davit.core.internal.cluster.Clients;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Explanation;
+import io.davit.core.internal.objects.VolumeObject;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
 import java.util.ArrayList;

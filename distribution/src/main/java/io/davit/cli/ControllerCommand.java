@@ -4,7 +4,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.DavitBuilder;
 import io.davit.core.claims.InputException;
-import io.davit.core.internal.kubernetes.Clients;
+import io.davit.core.internal.cluster.Clients;
 import io.davit.core.kubernetes.KubernetesController;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package io.davit.cli;
 
 import io.davit.api.ErrorKind;
 import io.davit.core.DavitBuilder;
-import io.davit.core.internal.catalog.Ledger;
+import io.davit.core.internal.catalog.CatalogVolumes;
 import io.davit.core.micrometer.DavitMetrics;
 import io.davit.csi.CsiServer;
 import java.nio.file.Path;
@@ -41,7 +41,7 @@ final class CsiCommand implements Callable<Integer> {
     DavitBuilder builder = DavitCommand.checked(() -> host.applyTo(davit.builder()));
     builder.listener(new DavitMetrics(service.registry()));
     try (ServiceOptions.Endpoints unused = service.start(() -> true, () -> ready);
-        Ledger catalog = Ledger.open(builder);
+        CatalogVolumes catalog = CatalogVolumes.open(builder);
         CsiServer server = DavitCommand.checked(() -> CsiServer.start(catalog, plugin, socket))) {
       ready = true;
       Serving.untilSignal(

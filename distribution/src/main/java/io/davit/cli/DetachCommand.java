@@ -5,7 +5,7 @@ import io.davit.api.ObjectRef;
 import io.davit.core.NodeId;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.InputException;
-import io.davit.core.internal.claims.Key;
+import io.davit.core.internal.objects.Key;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;

@@ -3,7 +3,7 @@ package io.davit.cli;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.core.claims.Claims;
-import io.davit.core.internal.claims.Key;
+import io.davit.core.internal.objects.Key;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;

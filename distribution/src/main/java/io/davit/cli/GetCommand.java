@@ -5,9 +5,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.core.claims.InputException;
 import io.davit.core.internal.catalog.Catalog;
-import io.davit.core.internal.catalog.Ledger;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.Kind;
+import io.davit.core.internal.catalog.CatalogVolumes;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.Kind;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -75,7 +75,7 @@ final class GetCommand implements Runnable {
   private List<ObjectNode> named(Catalog catalog, Kind kind) {
     return names.stream()
         .map(name -> namespace.key(kind, name))
-        .map(key -> catalog.find(key).orElseThrow(() -> Ledger.missing(key)))
+        .map(key -> catalog.find(key).orElseThrow(() -> CatalogVolumes.missing(key)))
         .toList();
   }
 

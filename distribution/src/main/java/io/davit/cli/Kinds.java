@@ -3,7 +3,7 @@ package io.davit.cli;
 import io.davit.api.ErrorKind;
 import io.davit.api.internal.Spelling;
 import io.davit.core.claims.InputException;
-import io.davit.core.internal.claims.Kind;
+import io.davit.core.internal.objects.Kind;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;

@@ -2,10 +2,10 @@ package io.davit.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.claims.Json;
 import io.davit.core.internal.migration.CutOver;
 import io.davit.core.internal.migration.Report;
 import io.davit.core.internal.migration.VolumePlan;
+import io.davit.core.internal.objects.Json;
 import java.io.PrintWriter;
 import java.util.function.Consumer;
 

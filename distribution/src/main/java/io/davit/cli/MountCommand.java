@@ -3,7 +3,7 @@ package io.davit.cli;
 import io.davit.api.ObjectRef;
 import io.davit.core.MountOptions;
 import io.davit.core.claims.Claims;
-import io.davit.core.internal.claims.Key;
+import io.davit.core.internal.objects.Key;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;

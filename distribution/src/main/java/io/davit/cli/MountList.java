@@ -7,9 +7,9 @@ import io.davit.core.Node;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
 import io.davit.core.internal.catalog.Catalog;
-import io.davit.core.internal.catalog.Ledger;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.catalog.CatalogVolumes;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,12 +24,12 @@ final class MountList {
 
   static void print(DavitCommand davit, Output output) {
     List<ObjectNode> mounts = new ArrayList<>();
-    try (Ledger ledger = Ledger.open(davit.builder())) {
-      Node node = ledger.runtime().withTimeout(PATIENCE).node();
+    try (CatalogVolumes volumes = CatalogVolumes.open(davit.builder())) {
+      Node node = volumes.runtime().withTimeout(PATIENCE).node();
       for (StagedVolume staged : node.staged()) {
         staged
             .targets()
-            .forEach(target -> mounts.add(describe(ledger.catalog(), node, staged, target)));
+            .forEach(target -> mounts.add(describe(volumes.catalog(), node, staged, target)));
       }
     }
     mounts.sort(Comparator.comparing(mount -> mount.path("target").asText()));

@@ -1,8 +1,8 @@
 package io.davit.cli;
 
 import io.davit.api.ObjectRef;
-import io.davit.core.internal.claims.Key;
-import io.davit.core.internal.claims.Kind;
+import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.Kind;
 import picocli.CommandLine.Option;
 
 /** {@code -n}, and the names that are read in it. */

@@ -2,9 +2,9 @@ package io.davit.cli;
 
 import io.davit.api.ErrorKind;
 import io.davit.core.DavitBuilder;
-import io.davit.core.internal.kubernetes.Clients;
-import io.davit.core.internal.kubernetes.ClusterApi;
-import io.davit.core.internal.kubernetes.ClusterStore;
+import io.davit.core.internal.cluster.Clients;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.ClusterStore;
 import io.davit.core.micrometer.DavitMetrics;
 import io.davit.csi.ClusterVolumes;
 import io.davit.csi.NodeAgent;

@@ -1,8 +1,8 @@
 package io.davit.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.manifests.YamlOutput;
+import io.davit.core.internal.manifests.YamlOutput;
+import io.davit.core.internal.objects.Json;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;

@@ -5,7 +5,7 @@ import io.davit.api.SecretData;
 import io.davit.api.StorageException;
 import io.davit.core.Operation;
 import io.davit.core.Volumes;
-import io.davit.core.internal.routing.ErrorPolicy;
+import io.davit.core.internal.calls.ErrorPolicy;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;

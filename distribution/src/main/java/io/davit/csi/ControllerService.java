@@ -20,8 +20,8 @@ import io.davit.core.NodeId;
 import io.davit.core.Operation;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
-import io.davit.core.internal.catalog.Ledger;
-import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.catalog.CatalogVolumes;
+import io.davit.core.internal.objects.VolumeObject;
 import io.davit.csi.wire.CapacityRange;
 import io.davit.csi.wire.ControllerExpandVolumeRequest;
 import io.davit.csi.wire.ControllerExpandVolumeResponse;
@@ -59,13 +59,13 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
 
   private final Driver driver;
   private final Calls calls;
-  private final Ledger ledger;
+  private final CatalogVolumes volumes;
   private final Attachments attachments;
 
-  ControllerService(Driver driver, Ledger ledger) {
+  ControllerService(Driver driver, CatalogVolumes volumes) {
     this.driver = driver;
     this.calls = driver.calls();
-    this.ledger = ledger;
+    this.volumes = volumes;
     attachments = new Attachments(driver);
   }
 
@@ -101,7 +101,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
           VolumeSpec spec = CreateRequests.read(request, driver.info());
           Volume volume =
               calls.alone(
-                  spec.name(), () -> ledger.provision(using(request.getSecretsMap()), spec));
+                  spec.name(), () -> volumes.provision(using(request.getSecretsMap()), spec));
           return CreateVolumeResponse.newBuilder().setVolume(describe(volume)).build();
         });
   }
@@ -118,12 +118,12 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
           return calls.alone(
               id,
               () -> {
-                ledger
+                volumes
                     .find(driver.name(), id)
                     .ifPresent(
                         volume -> {
                           refuseIfInUse(volume);
-                          ledger.delete(using(request.getSecretsMap()), volume.name());
+                          volumes.delete(using(request.getSecretsMap()), volume.name());
                         });
                 return DONE;
               });
@@ -181,7 +181,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
           return calls.alone(
               id,
               () -> {
-                ledger
+                volumes
                     .find(driver.name(), id)
                     .ifPresent(
                         volume -> {
@@ -258,7 +258,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
           "volume %s already has %s, and cannot shrink",
           volume.name(), Sizes.format(volume.sizeBytes()));
     }
-    return ledger.expand(runtime, volume.name(), range.getRequiredBytes());
+    return volumes.expand(runtime, volume.name(), range.getRequiredBytes());
   }
 
   private ValidateVolumeCapabilitiesResponse confirm(
@@ -302,7 +302,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
     }
     int size = maxEntries == 0 ? LARGEST_PAGE : Math.min(maxEntries, LARGEST_PAGE);
     List<Volume> found =
-        ledger.list(
+        volumes.list(
             driver.name(), token.isEmpty() ? "" : token.substring(TOKEN_PREFIX.length()), size + 1);
     ListVolumesResponse.Builder response = ListVolumesResponse.newBuilder();
     found.stream()
@@ -318,7 +318,8 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
   }
 
   private void refuseIfInUse(Volume volume) {
-    Optional<ObjectRef> claim = ledger.catalog().volume(volume.name()).flatMap(VolumeObject::claim);
+    Optional<ObjectRef> claim =
+        volumes.catalog().volume(volume.name()).flatMap(VolumeObject::claim);
     if (claim.isPresent()) {
       throw ErrorKind.IN_USE.error(
           "volume %s belongs to the claim %s: use \"davit delete\"", volume.name(), claim.get());
@@ -356,7 +357,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
   }
 
   private Volume existing(String id) {
-    return ledger
+    return volumes
         .find(driver.name(), id)
         .orElseThrow(() -> ErrorKind.NOT_FOUND.error("there is no volume with the id \"%s\"", id));
   }

@@ -6,7 +6,7 @@ import io.davit.api.Parameter;
 import io.davit.api.PluginInfo;
 import io.davit.api.Sizes;
 import io.davit.core.VolumeSpec;
-import io.davit.core.internal.routing.StandardKeys;
+import io.davit.core.internal.volumes.StandardKeys;
 import io.davit.csi.wire.CapacityRange;
 import io.davit.csi.wire.CreateVolumeRequest;
 import java.util.List;

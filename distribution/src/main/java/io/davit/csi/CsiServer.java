@@ -3,7 +3,7 @@ package io.davit.csi;
 import io.davit.api.ErrorKind;
 import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
-import io.davit.core.internal.catalog.Ledger;
+import io.davit.core.internal.catalog.CatalogVolumes;
 import java.nio.file.Path;
 
 /** All three CSI services for one plugin, on one socket. */
@@ -17,7 +17,7 @@ public final class CsiServer implements AutoCloseable {
   }
 
   /** Starts serving. The catalog must stay open until this is closed. */
-  public static CsiServer start(Ledger catalog, String plugin, Path socket) {
+  public static CsiServer start(CatalogVolumes catalog, String plugin, Path socket) {
     PluginStatus status = catalog.runtime().plugin(plugin);
     if (!status.capabilities().contains(Capability.MOUNT)) {
       throw ErrorKind.UNSUPPORTED.error(
@@ -34,7 +34,7 @@ public final class CsiServer implements AutoCloseable {
               socket,
               new IdentityService(driver, true),
               new ControllerService(driver, catalog),
-              new NodeService(driver, lookup, ClientHabits.NONE)));
+              new NodeService(driver, lookup, ClientQuirks.NONE)));
     } catch (RuntimeException e) {
       sockets.close();
       throw e;

@@ -171,8 +171,8 @@ public final class NodeAgent implements AutoCloseable {
 
   private KubeletDriver driverFor(PluginStatus plugin) {
     Driver driver = new Driver(runtime, plugin);
-    ClientHabits habits = new KubeletHabits(requireNonNull(mounts.get()));
+    ClientQuirks quirks = new KubeletQuirks(requireNonNull(mounts.get()));
     return new KubeletDriver(
-        driver, new NodeService(driver, lookup, habits), sockets, kubeletDirectory);
+        driver, new NodeService(driver, lookup, quirks), sockets, kubeletDirectory);
   }
 }

@@ -15,7 +15,7 @@ import io.davit.core.Operation;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
 import io.davit.core.Volumes;
-import io.davit.core.internal.routing.UserMountOptions;
+import io.davit.core.internal.calls.UserMountOptions;
 import io.davit.csi.wire.NodeExpandVolumeRequest;
 import io.davit.csi.wire.NodeExpandVolumeResponse;
 import io.davit.csi.wire.NodeGetCapabilitiesResponse;
@@ -48,17 +48,17 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   private final Driver driver;
   private final Calls calls;
   private final VolumeLookup lookup;
-  private final ClientHabits habits;
+  private final ClientQuirks quirks;
   private final NodeIdentity identity;
 
   /** For repairs and growth, where the client sends a volume's secrets only when it stages it. */
   private final Map<String, Volumes> stagedWith = new ConcurrentHashMap<>();
 
-  NodeService(Driver driver, VolumeLookup lookup, ClientHabits habits) {
+  NodeService(Driver driver, VolumeLookup lookup, ClientQuirks quirks) {
     this.driver = driver;
     this.calls = driver.calls();
     this.lookup = lookup;
-    this.habits = habits;
+    this.quirks = quirks;
     identity = new NodeIdentity(driver);
   }
 
@@ -148,7 +148,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
               target.toString(),
               () -> {
                 node().unpublish(driver.id(), id, target);
-                habits.afterUnpublish(target, driver.info());
+                quirks.afterUnpublish(target, driver.info());
                 return DONE;
               });
         });
@@ -184,7 +184,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
           String id = required("volume_id", request.getVolumeId());
           // A relative path is one more place where the volume is not.
           return NodeReplies.stats(
-              usage(id, habits.published(path("volume_path", request.getVolumePath()))));
+              usage(id, quirks.published(path("volume_path", request.getVolumePath()))));
         });
   }
 
@@ -286,7 +286,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   }
 
   private boolean onlyReads(Volume volume, Access access) {
-    return access.readOnly() && !habits.mayMeanWriting(volume, access);
+    return access.readOnly() && !quirks.mayMeanWriting(volume, access);
   }
 
   /** Where ownership has to change, the caller does that, since we advertise no mount group. */

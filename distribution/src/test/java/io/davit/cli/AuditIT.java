@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.objects.Json;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.GlusterManifests;
 import io.davit.lab.support.InProcess;

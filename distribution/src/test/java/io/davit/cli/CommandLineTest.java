@@ -2,7 +2,7 @@ package io.davit.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.objects.Json;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Shell;
 import java.io.IOException;

@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.claims.Json;
 import io.davit.core.internal.migration.CutOver;
 import io.davit.core.internal.migration.Report;
 import io.davit.core.internal.migration.VolumePlan;
 import io.davit.core.internal.migration.VolumePlan.Status;
+import io.davit.core.internal.objects.Json;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;

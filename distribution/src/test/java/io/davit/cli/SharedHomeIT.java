@@ -5,8 +5,8 @@ import static org.awaitility.Awaitility.await;
 
 import io.davit.api.Sizes;
 import io.davit.core.internal.catalog.Catalog;
-import io.davit.core.internal.catalog.Inquiry;
-import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.catalog.CatalogDiagnostics;
+import io.davit.core.internal.objects.VolumeObject;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Shell;
 import io.davit.standin.heketi.HeketiStandIn;
@@ -61,7 +61,7 @@ class SharedHomeIT {
 
   private List<VolumeObject> volumes() {
     try (Catalog catalog = new Catalog(davit.home())) {
-      assertThat(Inquiry.unfinishedWork(catalog)).isEmpty();
+      assertThat(CatalogDiagnostics.unfinishedWork(catalog)).isEmpty();
       return catalog.volumes();
     }
   }
@@ -112,7 +112,7 @@ class SharedHomeIT {
       assertThat(first.process().isAlive()).as(first.output()).isTrue();
     }
     try (Catalog catalog = new Catalog(davit.home())) {
-      assertThat(Inquiry.unfinishedWork(catalog)).hasSize(1);
+      assertThat(CatalogDiagnostics.unfinishedWork(catalog)).hasSize(1);
     }
     heketi.jobs().release();
     davit.run(arguments).ok();

@@ -48,7 +48,7 @@ final class CatalogTap {
   static CatalogTap install(Claims claims, Interference interference) {
     assertThat(claims.list()).as("a read, which opens the connection").isNotNull();
     try {
-      Object database = read(read(read(claims, "ledger"), "catalog"), "database");
+      Object database = read(read(read(claims, "volumes"), "catalog"), "database");
       CatalogTap tap = new CatalogTap((Connection) read(database, "connection"), interference);
       ((Map<?, ?>) read(database, "statements")).clear();
       field(database, "connection").set(database, tap.connection());

@@ -17,7 +17,7 @@ import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
-import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.support.PrivateFiles;
 import jakarta.inject.Inject;
 import java.nio.file.Path;
 import java.util.UUID;

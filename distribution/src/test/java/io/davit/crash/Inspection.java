@@ -6,7 +6,7 @@ import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.catalog.Catalog;
-import io.davit.core.internal.catalog.Inquiry;
+import io.davit.core.internal.catalog.CatalogDiagnostics;
 import io.davit.testkit.FakeDisk;
 import io.davit.testkit.FakeNode;
 import java.nio.file.Path;
@@ -63,7 +63,7 @@ final class Inspection {
                     .as("the nodes that are let in")
                     .hasSize(step.leavesMounted() || step == Step.ATTACH ? 1 : 0));
     try (Catalog catalog = new Catalog(site.home)) {
-      assertThat(Inquiry.unfinishedWork(catalog)).as("unfinished work").isEmpty();
+      assertThat(CatalogDiagnostics.unfinishedWork(catalog)).as("unfinished work").isEmpty();
     }
   }
 

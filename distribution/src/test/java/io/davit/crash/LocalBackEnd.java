@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.davit.api.Sizes;
 import io.davit.core.DavitBuilder;
-import io.davit.core.internal.host.JsonFiles;
-import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.support.JsonFiles;
+import io.davit.core.internal.support.PrivateFiles;
 import io.davit.testkit.FakeNode;
 import java.io.IOException;
 import java.io.RandomAccessFile;

@@ -1,15 +1,15 @@
 package io.davit.csi;
 
 import io.davit.core.DavitBuilder;
-import io.davit.core.internal.catalog.Ledger;
+import io.davit.core.internal.catalog.CatalogVolumes;
 import io.davit.lab.support.CsiClient;
 import java.nio.file.Path;
 
 /** {@code davit csi} in this process, with a client. */
-record Served(Ledger ledger, CsiServer server, CsiClient client) implements AutoCloseable {
+record Served(CatalogVolumes volumes, CsiServer server, CsiClient client) implements AutoCloseable {
   static Served start(DavitBuilder builder, String plugin, Path socket) {
-    Ledger ledger = Ledger.open(builder);
-    return new Served(ledger, CsiServer.start(ledger, plugin, socket), new CsiClient(socket));
+    CatalogVolumes volumes = CatalogVolumes.open(builder);
+    return new Served(volumes, CsiServer.start(volumes, plugin, socket), new CsiClient(socket));
   }
 
   static io.grpc.Status.Code code(Runnable call) {
@@ -20,6 +20,6 @@ record Served(Ledger ledger, CsiServer server, CsiClient client) implements Auto
   public void close() {
     client.close();
     server.close();
-    ledger.close();
+    volumes.close();
   }
 }

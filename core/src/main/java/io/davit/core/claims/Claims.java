@@ -6,16 +6,16 @@ import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.MountOptions;
 import io.davit.core.Volumes;
-import io.davit.core.internal.catalog.Application;
-import io.davit.core.internal.catalog.Binder;
-import io.davit.core.internal.catalog.Growth;
+import io.davit.core.internal.catalog.ApplyRun;
+import io.davit.core.internal.catalog.CatalogDiagnostics;
+import io.davit.core.internal.catalog.CatalogReclaimer;
+import io.davit.core.internal.catalog.CatalogResizer;
+import io.davit.core.internal.catalog.CatalogVolumes;
+import io.davit.core.internal.catalog.ClaimBinder;
 import io.davit.core.internal.catalog.InputChecks;
-import io.davit.core.internal.catalog.Inquiry;
-import io.davit.core.internal.catalog.Ledger;
-import io.davit.core.internal.catalog.Removal;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.Key;
-import io.davit.core.internal.claims.Kind;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.Kind;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -33,11 +33,11 @@ import java.util.stream.Stream;
  * }</pre>
  */
 public final class Claims implements AutoCloseable {
-  private final Ledger ledger;
+  private final CatalogVolumes volumes;
   private final ClaimsListener listener;
 
-  private Claims(Ledger ledger, ClaimsListener listener) {
-    this.ledger = ledger;
+  private Claims(CatalogVolumes volumes, ClaimsListener listener) {
+    this.volumes = volumes;
     this.listener = listener;
   }
 
@@ -48,7 +48,7 @@ public final class Claims implements AutoCloseable {
 
   /** Like {@link #open(DavitBuilder)}, with a listener for changes and notices. */
   public static Claims open(DavitBuilder builder, ClaimsListener listener) {
-    return new Claims(Ledger.open(builder), listener);
+    return new Claims(CatalogVolumes.open(builder), listener);
   }
 
   /** Has plugins check manifests, with no catalog, no server contacted and nothing changed. */
@@ -58,7 +58,7 @@ public final class Claims implements AutoCloseable {
 
   /** Returns the runtime, which closes with this object. Unmount through it. */
   public Davit runtime() {
-    return ledger.runtime();
+    return volumes.runtime();
   }
 
   /**
@@ -69,41 +69,42 @@ public final class Claims implements AutoCloseable {
    * @throws InputException if any object is refused, in which case none is stored
    */
   public List<ClaimResult> apply(Manifests manifests) {
-    return new Application(ledger, listener).run(manifests.objects);
+    return new ApplyRun(volumes, listener).run(manifests.objects);
   }
 
   /** Returns every claim, by namespace and name. */
   public List<ObjectRef> list() {
-    return ledger.catalog().list(Kind.CLAIM).stream()
+    return volumes.catalog().list(Kind.CLAIM).stream()
         .map(json -> new ClaimObject(json).ref())
         .toList();
   }
 
   /** Returns a claim's volume, or fails with why it has none. */
   public Volume volume(ObjectRef claim) {
-    Binder binder = new Binder(ledger);
+    ClaimBinder binder = new ClaimBinder(volumes);
     return binder.volume(binder.bound(claim));
   }
 
   /** Mounts a claim's volume. One that asks only for ReadOnlyMany is mounted read-only. */
   public void mount(ObjectRef claim, Path target, MountOptions options) {
-    new Binder(ledger).mount(view(), claim, target, options);
+    new ClaimBinder(volumes).mount(view(), claim, target, options);
   }
 
   /** Grows a claim to a total size, also where it is mounted here, and returns the real size. */
   public long expand(ObjectRef claim, long sizeBytes) {
-    return new Growth(ledger).expand(view(), claim, sizeBytes, listener::notice);
+    return new CatalogResizer(volumes).expand(view(), claim, sizeBytes, listener::notice);
   }
 
   /** Returns where a claim stands and, if it is Pending, why: lines meant for people. */
   public List<String> explain(ObjectRef claim) {
-    return Inquiry.explain(ledger, claim);
+    return CatalogDiagnostics.explain(volumes, claim);
   }
 
   /** Returns {@link Davit#diagnose} and the catalog's unfinished work: a sentence each. */
   public List<String> diagnose() {
     return Stream.concat(
-            runtime().diagnose().stream(), Inquiry.unfinishedWork(ledger.catalog()).stream())
+            runtime().diagnose().stream(),
+            CatalogDiagnostics.unfinishedWork(volumes.catalog()).stream())
         .toList();
   }
 
@@ -119,7 +120,7 @@ public final class Claims implements AutoCloseable {
 
   /** Drops the record of a volume that has no claim, without contacting its back end. */
   public void forgetVolume(String name) {
-    new Removal(ledger, listener).forget(name);
+    new CatalogReclaimer(volumes, listener).forget(name);
   }
 
   /** Deletes a class. Its volumes can still be mounted, grown and deleted. */
@@ -137,11 +138,11 @@ public final class Claims implements AutoCloseable {
 
   @Override
   public void close() {
-    ledger.close();
+    volumes.close();
   }
 
   private void delete(Key key) {
-    new Removal(ledger, listener).delete(key);
+    new CatalogReclaimer(volumes, listener).delete(key);
   }
 
   private Volumes view() {

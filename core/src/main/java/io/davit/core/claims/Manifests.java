@@ -3,9 +3,9 @@ package io.davit.core.claims;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.davit.api.ObjectRef;
-import io.davit.core.internal.claims.Kind;
-import io.davit.core.internal.claims.manifests.Manifest;
-import io.davit.core.internal.claims.manifests.ManifestReader;
+import io.davit.core.internal.manifests.Manifest;
+import io.davit.core.internal.manifests.ManifestReader;
+import io.davit.core.internal.objects.Kind;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.nio.file.Path;

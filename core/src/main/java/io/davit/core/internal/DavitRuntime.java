@@ -3,13 +3,14 @@ package io.davit.core.internal;
 import io.davit.core.Davit;
 import io.davit.core.DavitListener;
 import io.davit.core.PluginStatus;
+import io.davit.core.internal.calls.CallOptions;
+import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.host.FileLocks;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.host.Settings;
 import io.davit.core.internal.loading.LoadedPlugin;
 import io.davit.core.internal.loading.PluginRegistry;
-import io.davit.core.internal.routing.CallOptions;
-import io.davit.core.internal.routing.Calls;
-import io.davit.core.internal.routing.RoutedVolumes;
+import io.davit.core.internal.volumes.RoutedVolumes;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -21,15 +22,15 @@ import org.slf4j.LoggerFactory;
 public final class DavitRuntime extends RoutedVolumes implements Davit {
   private static final Logger LOG = LoggerFactory.getLogger(DavitRuntime.class);
 
-  private final Calls calls;
+  private final PluginInvoker invoker;
   private final HostServices host;
   private final PluginRegistry registry;
 
-  private DavitRuntime(Calls calls) {
-    super(calls);
-    this.calls = calls;
-    host = calls.host();
-    registry = calls.plugins();
+  private DavitRuntime(PluginInvoker invoker) {
+    super(invoker);
+    this.invoker = invoker;
+    host = invoker.host();
+    registry = invoker.plugins();
   }
 
   public static Davit start(Settings settings) {
@@ -52,7 +53,7 @@ public final class DavitRuntime extends RoutedVolumes implements Davit {
               });
       Optional.ofNullable(settings.watchInterval).ifPresent(registry::watch);
       return new DavitRuntime(
-          new Calls(
+          new PluginInvoker(
               registry,
               host,
               event -> tell(settings, listener -> listener.operationEnded(event)),
@@ -91,7 +92,7 @@ public final class DavitRuntime extends RoutedVolumes implements Davit {
 
   @Override
   public List<String> diagnose() {
-    return new Diagnosis(calls, node()).problems();
+    return new Diagnosis(invoker, node()).problems();
   }
 
   @Override

@@ -5,9 +5,9 @@ import io.davit.api.Volume;
 import io.davit.core.Node;
 import io.davit.core.Operation;
 import io.davit.core.StagedVolume;
+import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.loading.LoadedPlugin;
-import io.davit.core.internal.routing.Calls;
-import io.davit.core.internal.routing.Step;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,22 +15,22 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Looks for what would stop this node from mounting, and for mounts that have broken. */
-record Diagnosis(Calls calls, Node node) {
+record Diagnosis(PluginInvoker invoker, Node node) {
   List<String> problems() {
     List<String> problems = new ArrayList<>();
-    if (!calls.host().privileged()) {
+    if (!invoker.host().privileged()) {
       problems.add(
           "this process may not mount (it needs root): only local directories work, as links");
     }
-    calls.plugins().statuses().stream()
+    invoker.plugins().statuses().stream()
         .filter(status -> status.failure().isPresent())
         .forEach(status -> problems.add(status.toString()));
-    problems.addAll(calls.plugins().conflicts());
-    for (LoadedPlugin plugin : calls.plugins().all()) {
+    problems.addAll(invoker.plugins().conflicts());
+    for (LoadedPlugin plugin : invoker.plugins().all()) {
       collect(
           problems,
           "plugin " + plugin.id(),
-          () -> calls.call(plugin.id(), Operation.INSPECT, plugin.id(), Diagnosis::ofPlugin));
+          () -> invoker.call(plugin.id(), Operation.INSPECT, plugin.id(), Diagnosis::ofPlugin));
     }
     for (StagedVolume staged : node.staged()) {
       Volume volume = staged.volume();
@@ -53,12 +53,12 @@ record Diagnosis(Calls calls, Node node) {
     return problems;
   }
 
-  private static List<String> ofPlugin(Step step) {
+  private static List<String> ofPlugin(PluginCall call) {
     return Stream.concat(
-            step.plugin().info().programs().stream()
-                .filter(program -> !step.host().commands().has(program))
+            call.plugin().info().programs().stream()
+                .filter(program -> !call.host().commands().has(program))
                 .map(program -> "the program " + program + " is not installed"),
-            step.plugin().diagnose().stream())
+            call.plugin().diagnose().stream())
         .toList();
   }
 

@@ -1,11 +1,11 @@
 package io.davit.lab.bench;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.MemoryVolumeIndex;
-import io.davit.core.internal.claims.Mismatches;
-import io.davit.core.internal.claims.VolumeMatcher;
-import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.MemoryVolumeIndex;
+import io.davit.core.internal.objects.Mismatches;
+import io.davit.core.internal.objects.VolumeMatcher;
+import io.davit.core.internal.objects.VolumeObject;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;

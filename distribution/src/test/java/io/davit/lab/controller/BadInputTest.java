@@ -3,8 +3,8 @@ package io.davit.lab.controller;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
 import io.davit.lab.support.Cluster;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.util.List;
@@ -65,11 +65,11 @@ class BadInputTest extends ProcessFixture {
                 .out())
         .contains("volumetype");
     for (String claim : causes.keySet()) {
-      assertThat(Meta.finalizers(get(Kind.CLAIM, claim)))
+      assertThat(Meta.finalizers(get(ApiResource.CLAIM, claim)))
           .containsExactly("kubernetes.io/pvc-protection");
-      API.delete(Kind.CLAIM, namespace, claim);
+      API.delete(ApiResource.CLAIM, namespace, claim);
     }
-    eventually(() -> assertThat(API.list(Kind.CLAIM, namespace)).isEmpty());
+    eventually(() -> assertThat(API.list(ApiResource.CLAIM, namespace)).isEmpty());
   }
 
   @Test
@@ -79,7 +79,7 @@ class BadInputTest extends ProcessFixture {
             "gluster", "glusterfs.davit.io", "parameters: {resturl: 'http://127.0.0.1:9'}");
     claim("data", className);
     awaitEvent("data", "ProvisioningFailed.*");
-    API.delete(Kind.CLASS, "", className);
+    API.delete(ApiResource.CLASS, "", className);
     glusterClass("");
     bound("data");
   }
@@ -128,7 +128,7 @@ class BadInputTest extends ProcessFixture {
     ObjectNode volume = bound("ours");
     assertThat(volume.toString()).doesNotContain("node9", "davit.io/set.");
     assertThat(Meta.annotation(volume, "pv.beta.kubernetes.io/gid")).isEqualTo("2000");
-    remains(() -> assertThat(API.list(Kind.VOLUME, "")).hasSize(1));
+    remains(() -> assertThat(API.list(ApiResource.VOLUME, "")).hasSize(1));
     assertThat(events("foreign")).isEmpty();
   }
 

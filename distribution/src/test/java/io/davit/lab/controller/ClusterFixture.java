@@ -5,10 +5,10 @@ import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.kubernetes.ClusterApi;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
-import io.davit.core.internal.kubernetes.StoredIntent;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.lab.support.Cluster;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.nio.file.Path;
@@ -39,7 +39,7 @@ abstract class ClusterFixture {
   final HeketiStandIn heketi = HeketiStandIn.builder().start();
 
   private static Path installRoles() {
-    API.create(Kind.NAMESPACE, Kind.NAMESPACE.object("", SYSTEM));
+    API.create(ApiResource.NAMESPACE, ApiResource.NAMESPACE.object("", SYSTEM));
     Cluster.apply(
         Cluster.renderChart(
             SYSTEM,
@@ -52,7 +52,7 @@ abstract class ClusterFixture {
 
   @BeforeEach
   void createNamespace() {
-    API.create(Kind.NAMESPACE, Kind.NAMESPACE.object("", namespace));
+    API.create(ApiResource.NAMESPACE, ApiResource.NAMESPACE.object("", namespace));
   }
 
   @AfterEach
@@ -60,7 +60,7 @@ abstract class ClusterFixture {
     try (heketi) {
       heketi.clearFaults();
       heketi.jobs().release();
-      for (Kind kind : List.of(Kind.POD, Kind.CLAIM)) {
+      for (ApiResource kind : List.of(ApiResource.POD, ApiResource.CLAIM)) {
         API.list(kind, "").forEach(one -> API.delete(kind, Meta.namespace(one), Meta.name(one)));
       }
       awaitNothingLeft();
@@ -74,10 +74,11 @@ abstract class ClusterFixture {
     intents()
         .forEach(
             one ->
-                API.delete(Kind.CONFIG_MAP, SYSTEM, StoredIntent.configMapName(one.spec().name())));
-    for (ObjectNode volume : API.list(Kind.VOLUME, "")) {
-      API.patch(Kind.VOLUME, volume, yaml("spec: {persistentVolumeReclaimPolicy: Retain}"));
-      API.delete(Kind.VOLUME, "", Meta.name(volume));
+                API.delete(
+                    ApiResource.CONFIG_MAP, SYSTEM, StoredIntent.configMapName(one.spec().name())));
+    for (ObjectNode volume : API.list(ApiResource.VOLUME, "")) {
+      API.patch(ApiResource.VOLUME, volume, yaml("spec: {persistentVolumeReclaimPolicy: Retain}"));
+      API.delete(ApiResource.VOLUME, "", Meta.name(volume));
     }
   }
 
@@ -86,7 +87,7 @@ abstract class ClusterFixture {
         () -> {
           assertThat(heketi.volumes()).isEmpty();
           assertThat(intents()).isEmpty();
-          assertThat(API.list(Kind.VOLUME, "")).isEmpty();
+          assertThat(API.list(ApiResource.VOLUME, "")).isEmpty();
         });
   }
 
@@ -111,15 +112,15 @@ abstract class ClusterFixture {
     return Cluster.CLIENT.getKubernetesSerialization().unmarshal("---\n" + text, ObjectNode.class);
   }
 
-  ObjectNode create(Kind kind, String name, String fields) {
+  ObjectNode create(ApiResource kind, String name, String fields) {
     return API.create(kind, kind.object(namespace, name).setAll(yaml(fields)));
   }
 
-  ObjectNode get(Kind kind, String name) {
+  ObjectNode get(ApiResource kind, String name) {
     return API.find(kind, namespace, name).orElseThrow();
   }
 
-  void patch(Kind kind, String name, String patch) {
+  void patch(ApiResource kind, String name, String patch) {
     API.patch(kind, kind.object(namespace, name), yaml(patch));
   }
 
@@ -128,7 +129,7 @@ abstract class ClusterFixture {
    */
   String storageClass(String suffix, String provisioner, String fields) {
     String all = "provisioner: " + provisioner + "\nallowVolumeExpansion: true\n" + fields;
-    return Meta.name(create(Kind.CLASS, namespace + "-" + suffix, all));
+    return Meta.name(create(ApiResource.CLASS, namespace + "-" + suffix, all));
   }
 
   String glusterClass(String moreParameters) {
@@ -146,7 +147,7 @@ abstract class ClusterFixture {
   }
 
   String claim(String name, String className, Consumer<ObjectNode> edit) {
-    ObjectNode claim = Kind.CLAIM.object(namespace, name);
+    ObjectNode claim = ApiResource.CLAIM.object(namespace, name);
     claim
         .putObject("spec")
         .put("storageClassName", className)
@@ -154,28 +155,28 @@ abstract class ClusterFixture {
         .add("ReadWriteOnce");
     claim.withObject("/spec/resources/requests").put("storage", "1Gi");
     edit.accept(claim);
-    return "pvc-" + Meta.uid(API.create(Kind.CLAIM, claim));
+    return "pvc-" + Meta.uid(API.create(ApiResource.CLAIM, claim));
   }
 
   /** Waits until a claim is Bound, and returns its volume. */
   ObjectNode bound(String claim) {
     eventually(
         () ->
-            assertThat(get(Kind.CLAIM, claim).at("/status/phase").asText())
+            assertThat(get(ApiResource.CLAIM, claim).at("/status/phase").asText())
                 .as("%s", events(claim))
                 .isEqualTo("Bound"));
-    return get(Kind.VOLUME, get(Kind.CLAIM, claim).at("/spec/volumeName").asText());
+    return get(ApiResource.VOLUME, get(ApiResource.CLAIM, claim).at("/spec/volumeName").asText());
   }
 
   void request(String claim, String size) {
-    patch(Kind.CLAIM, claim, "spec: {resources: {requests: {storage: " + size + "}}}");
+    patch(ApiResource.CLAIM, claim, "spec: {resources: {requests: {storage: " + size + "}}}");
   }
 
   /** Waits for a claim's capacity, allocated size, stage and conditions, with - for none. */
   void awaitStatus(String claim, String expected) {
     eventually(
         () -> {
-          JsonNode status = get(Kind.CLAIM, claim).path("status");
+          JsonNode status = get(ApiResource.CLAIM, claim).path("status");
           List<String> words = new ArrayList<>();
           for (String field :
               List.of("capacity", "allocatedResources", "allocatedResourceStatuses")) {
@@ -189,7 +190,9 @@ abstract class ClusterFixture {
   /** Returns Davit's events on a claim or a volume, each as {@code REASON xCOUNT: MESSAGE}. */
   List<String> events(String name) {
     String where = name.startsWith("pvc-") ? "default" : namespace;
-    return API.list(Kind.EVENT, where, "", "source=davit,involvedObject.name=" + name).stream()
+    return API
+        .list(ApiResource.EVENT, where, "", "source=davit,involvedObject.name=" + name)
+        .stream()
         .map(
             event ->
                 "%s x%s: %s"
@@ -220,7 +223,7 @@ abstract class ClusterFixture {
                         .get())
                 .isNotNull());
     create(
-        Kind.POD,
+        ApiResource.POD,
         name,
         """
         spec:

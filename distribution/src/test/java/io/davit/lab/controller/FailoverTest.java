@@ -3,9 +3,9 @@ package io.davit.lab.controller;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.Volume;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.objects.ClaimObject;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.standin.heketi.Fault;
@@ -63,9 +63,9 @@ class FailoverTest extends ClusterFixture {
     heketi.jobs().release();
     eventually(
         () -> assertThat(heketi.volumes()).singleElement().matches(volume -> !volume.pending()));
-    API.delete(Kind.CLAIM, namespace, "data");
-    eventually(() -> assertThat(API.list(Kind.CLAIM, namespace)).isEmpty());
-    assertThat(API.list(Kind.VOLUME, "")).isEmpty();
+    API.delete(ApiResource.CLAIM, namespace, "data");
+    eventually(() -> assertThat(API.list(ApiResource.CLAIM, namespace)).isEmpty());
+    assertThat(API.list(ApiResource.VOLUME, "")).isEmpty();
     start();
     awaitNothingLeft();
   }
@@ -83,14 +83,16 @@ class FailoverTest extends ClusterFixture {
     claim("d", className);
     start();
     eventually(() -> assertThat(groupIds()).containsExactlyInAnyOrder(2000L, 2001L, 2002L));
-    eventually(() -> assertThat(API.list(Kind.VOLUME, "")).hasSize(3));
+    eventually(() -> assertThat(API.list(ApiResource.VOLUME, "")).hasSize(3));
     String loser =
-        API.find(Kind.VOLUME, "", "pvc-" + Meta.uid(get(Kind.CLAIM, "c"))).isPresent() ? "d" : "c";
+        API.find(ApiResource.VOLUME, "", "pvc-" + Meta.uid(get(ApiResource.CLAIM, "c"))).isPresent()
+            ? "d"
+            : "c";
     awaitEvent(loser, "ProvisioningFailed.*range used up.*");
-    API.delete(Kind.CLAIM, namespace, loser);
+    API.delete(ApiResource.CLAIM, namespace, loser);
 
     heketi.inject(Fault.answer("DELETE /volumes/.*", 500, "no").times(Integer.MAX_VALUE));
-    API.delete(Kind.CLAIM, namespace, "a");
+    API.delete(ApiResource.CLAIM, namespace, "a");
     awaitEvent(doomed, "VolumeFailedDelete.*");
     claim("e", className);
     awaitEvent("e", "ProvisioningFailed.*range used up.*");
@@ -120,7 +122,7 @@ class FailoverTest extends ClusterFixture {
     try {
       heketi.jobs().release();
       bound("data");
-      API.delete(Kind.CLAIM, namespace, "data");
+      API.delete(ApiResource.CLAIM, namespace, "data");
       awaitNothingLeft();
     } finally {
       frozen.signal("CONT");
@@ -159,13 +161,13 @@ class FailoverTest extends ClusterFixture {
     eventually(() -> assertThat(heketi.volumes()).hasSizeGreaterThanOrEqualTo(BURST));
     eventually(
         () ->
-            assertThat(API.list(Kind.CLAIM, namespace))
+            assertThat(API.list(ApiResource.CLAIM, namespace))
                 .filteredOn(claim -> new ClaimObject(claim).phase().equals("Bound"))
                 .hasSize(BURST));
     eventually(() -> assertThat(intents()).isEmpty());
     assertThat(groupIds()).hasSize(BURST).doesNotHaveDuplicates();
     assertThat(
-            API.list(Kind.VOLUME, "").stream()
+            API.list(ApiResource.VOLUME, "").stream()
                 .map(
                     volume ->
                         Meta.annotation(volume, Volume.GROUP_ID_ANNOTATION)
@@ -175,9 +177,9 @@ class FailoverTest extends ClusterFixture {
             heketi.volumes().stream().map(volume -> volume.gid() + " " + volume.id()).toList());
 
     heketi.jobs().duration(Duration.ZERO);
-    API.delete(Kind.NAMESPACE, "", namespace);
+    API.delete(ApiResource.NAMESPACE, "", namespace);
     eventually(() -> assertThat(heketi.volumes()).isEmpty());
     awaitNothingLeft();
-    eventually(() -> assertThat(API.find(Kind.NAMESPACE, "", namespace)).isEmpty());
+    eventually(() -> assertThat(API.find(ApiResource.NAMESPACE, "", namespace)).isEmpty());
   }
 }

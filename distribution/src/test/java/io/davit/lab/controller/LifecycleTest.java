@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.PersistentVolumes;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Marks;
-import io.davit.core.internal.kubernetes.Meta;
-import io.davit.core.internal.kubernetes.StoredIntent;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.StoredIntent;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeObject;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.Shell;
@@ -33,7 +33,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The life of a claim, for every plugin and for the classes that are taken over. */
 class LifecycleTest extends ProcessFixture {
   private void reclaim(String claim) {
-    API.delete(Kind.CLAIM, namespace, claim);
+    API.delete(ApiResource.CLAIM, namespace, claim);
     awaitNothingLeft();
   }
 
@@ -71,7 +71,8 @@ class LifecycleTest extends ProcessFixture {
     ObjectNode volume = bound("data");
     assertThat(volume.toString()).doesNotContain(HeketiStandIn.KEY);
     assertThat(Json.texts(volume.at("/spec/mountOptions"))).containsExactly("log-level=INFO");
-    assertThat(Meta.annotation(volume, Marks.PROVISIONED_BY)).isEqualTo("glusterfs.davit.io");
+    assertThat(Meta.annotation(volume, WellKnownNames.PROVISIONED_BY))
+        .isEqualTo("glusterfs.davit.io");
     request("data", "2500M");
     awaitStatus("data", "3Gi 2500M -");
     assertThat(heketi.volumes()).singleElement().matches(made -> made.sizeGib() == 3);
@@ -84,7 +85,7 @@ class LifecycleTest extends ProcessFixture {
       claim("data", "azure");
       JsonNode secret = bound("data").at("/spec/csi/nodeStageSecretRef");
       assertThat(secret.path("namespace").asText()).isEqualTo(namespace);
-      assertThat(get(Kind.SECRET, secret.path("name").asText()).path("data")).isNotEmpty();
+      assertThat(get(ApiResource.SECRET, secret.path("name").asText()).path("data")).isNotEmpty();
       request("data", "3Gi");
       awaitStatus("data", "3Gi 3Gi -");
       assertThat(azure.subscription().shares().values())
@@ -99,15 +100,15 @@ class LifecycleTest extends ProcessFixture {
   void anInTreeAzureClassIsServedOnlyWhileItsCsiDriverIsAbsent() {
     try (AzureStandIn azure = AzureStandIn.start()) {
       Access access = azure.access(AzureStandIn.Way.RESOURCE_MANAGER);
-      create(Kind.CSI_DRIVER, "file.csi.azure.com", "spec: {attachRequired: false}");
-      ObjectNode credentials = Kind.SECRET.object(SYSTEM, "azure-cloud-provider");
-      API.create(Kind.SECRET, credentials.set("stringData", Json.object(access.secret())));
+      create(ApiResource.CSI_DRIVER, "file.csi.azure.com", "spec: {attachRequired: false}");
+      ObjectNode credentials = ApiResource.SECRET.object(SYSTEM, "azure-cloud-provider");
+      API.create(ApiResource.SECRET, credentials.set("stringData", Json.object(access.secret())));
       claim(
           "data",
           storageClass("azure", "kubernetes.io/azure-file", "parameters: {skuName: Standard_LRS}"));
       awaitEvent("data", "TakeOverIdle.*the CSIDriver file.csi.azure.com exists.*");
       assertThat(azure.requests()).isEmpty();
-      API.delete(Kind.CSI_DRIVER, "", "file.csi.azure.com");
+      API.delete(ApiResource.CSI_DRIVER, "", "file.csi.azure.com");
       assertThat(Meta.annotation(bound("data"), "kubernetes.io/createdby"))
           .isEqualTo("azure-file-dynamic-provisioner");
       reclaim("data");
@@ -118,11 +119,11 @@ class LifecycleTest extends ProcessFixture {
   @Test
   void anIscsiClaimIsBoundAttachedGrownDetachedAndReclaimed() throws IOException {
     String initiator = "iqn.2030-01.test.lab:node1";
-    ObjectNode secret = Kind.SECRET.object(SYSTEM, "target-host");
+    ObjectNode secret = ApiResource.SECRET.object(SYSTEM, "target-host");
     secret
         .putObject("stringData")
         .put("ssh-privatekey", Files.readString(Archive.labState("sshd-tgt/id")));
-    API.create(Kind.SECRET, secret);
+    API.create(ApiResource.SECRET, secret);
     String parameters =
         "parameters: {target: tgt, pool: '%s', portals: 10.78.0.1, sshHost: 10.78.0.1, sshHostKey: '%s', sshSecretName: target-host, sshSecretNamespace: %s}"
             .formatted(
@@ -137,56 +138,59 @@ class LifecycleTest extends ProcessFixture {
 
     // The controller manager keeps no attachment that it did not ask for, so a pod must.
     create(
-        Kind.CSI_NODE,
+        ApiResource.CSI_NODE,
         "node1",
         "spec: {drivers: [{name: iscsi.davit.io, nodeID: 'node1/" + initiator + "'}]}");
     node("node1");
     pod("user", "data");
     eventually(
         () ->
-            assertThat(API.list(Kind.ATTACHMENT, ""))
+            assertThat(API.list(ApiResource.ATTACHMENT, ""))
                 .singleElement()
                 .matches(one -> one.at("/status/attached").asBoolean()));
     assertThat(Shell.bash(targets)).contains(initiator);
-    assertThat(Meta.finalizers(get(Kind.VOLUME, volume))).contains(Marks.ATTACH_FINALIZER);
+    assertThat(Meta.finalizers(get(ApiResource.VOLUME, volume)))
+        .contains(WellKnownNames.ATTACH_FINALIZER);
 
-    API.delete(Kind.POD, namespace, "user");
-    eventually(() -> assertThat(API.list(Kind.ATTACHMENT, "")).isEmpty());
+    API.delete(ApiResource.POD, namespace, "user");
+    eventually(() -> assertThat(API.list(ApiResource.ATTACHMENT, "")).isEmpty());
     assertThat(Shell.bash(targets)).doesNotContain(initiator);
     request("data", "2Gi");
     awaitStatus("data", "1Gi 2Gi NodeResizePending Resizing FileSystemResizePending");
     assertThat(Shell.bash(targets)).contains("Size: 2147 MB");
     reclaim("data");
     assertThat(Shell.bash(targets)).doesNotContain("Backing store path: /");
-    API.delete(Kind.NODE, "", "node1");
+    API.delete(ApiResource.NODE, "", "node1");
   }
 
   private void node(String name) {
     ObjectNode node =
-        Kind.NODE
+        ApiResource.NODE
             .object("", name)
             .setAll(yaml("status: {allocatable: {pods: '9', cpu: '1', memory: 1Gi}}"));
     node.withObject("/metadata/labels").put("kubernetes.io/hostname", name);
     node.withObject("/metadata/annotations")
         .put("volumes.kubernetes.io/controller-managed-attach-detach", "true");
-    API.create(Kind.NODE, node);
+    API.create(ApiResource.NODE, node);
   }
 
   @Test
   void aDelayedClaimWaitsForTheSchedulerAndGetsItsNode() {
     // Without it Kubernetes makes an attachment, which outlives the node by six minutes.
-    create(Kind.CSI_DRIVER, "local.davit.io", "spec: {attachRequired: false}");
+    create(ApiResource.CSI_DRIVER, "local.davit.io", "spec: {attachRequired: false}");
     claim(
         "data",
         storageClass("delayed", "local.davit.io", "volumeBindingMode: WaitForFirstConsumer"));
-    remains(() -> assertThat(API.list(Kind.VOLUME, "")).isEmpty());
+    remains(() -> assertThat(API.list(ApiResource.VOLUME, "")).isEmpty());
     node("node2");
     pod("user", "data");
     assertThat(PersistentVolumes.readCsi(bound("data")).node()).contains("node2");
     eventually(
-        () -> assertThat(get(Kind.POD, "user").at("/spec/nodeName").asText()).isEqualTo("node2"));
-    API.delete(Kind.POD, namespace, "user");
-    API.delete(Kind.NODE, "", "node2");
+        () ->
+            assertThat(get(ApiResource.POD, "user").at("/spec/nodeName").asText())
+                .isEqualTo("node2"));
+    API.delete(ApiResource.POD, namespace, "user");
+    API.delete(ApiResource.NODE, "", "node2");
   }
 
   @ParameterizedTest
@@ -205,7 +209,7 @@ class LifecycleTest extends ProcessFixture {
               .formatted(HeketiStandIn.KEY));
       ObjectNode storageClass = recorded(sample, "storageclass", "");
       storageClass.withObjectProperty("metadata").retain("name");
-      API.create(Kind.CLASS, storageClass);
+      API.create(ApiResource.CLASS, storageClass);
       ObjectNode wanted =
           recorded(sample, "pvc", "").withObjectProperty("spec").without("volumeName");
       String uid =
@@ -223,14 +227,14 @@ class LifecycleTest extends ProcessFixture {
             .as(field)
             .isEqualTo(expected.path("spec").path(field));
       }
-      for (Kind kind : List.of(Kind.ENDPOINTS, Kind.SERVICE)) {
+      for (ApiResource kind : List.of(ApiResource.ENDPOINTS, ApiResource.SERVICE)) {
         ObjectNode original = recorded(sample, kind.toString().toLowerCase(Locale.ROOT), uid);
         assertThat(comparable(get(kind, Meta.name(original)))).isEqualTo(comparable(original));
       }
       reclaim(sample);
       assertThat(recordedHeketi.volumes()).isEmpty();
-      assertThat(API.list(Kind.ENDPOINTS, namespace)).isEmpty();
-      assertThat(API.list(Kind.SERVICE, namespace)).isEmpty();
+      assertThat(API.list(ApiResource.ENDPOINTS, namespace)).isEmpty();
+      assertThat(API.list(ApiResource.SERVICE, namespace)).isEmpty();
     }
   }
 
@@ -266,14 +270,14 @@ class LifecycleTest extends ProcessFixture {
         });
     bound("field");
     patch(
-        Kind.VOLUME,
+        ApiResource.VOLUME,
         Meta.name(bound("beta")),
         "metadata: {annotations: {volume.beta.kubernetes.io/storage-class: "
             + className
             + "}}\nspec: {storageClassName: null}");
     assertThat(heketi.volumes()).hasSize(2);
-    API.delete(Kind.CLASS, "", className);
-    API.delete(Kind.CLAIM, namespace, "field");
+    API.delete(ApiResource.CLASS, "", className);
+    API.delete(ApiResource.CLAIM, namespace, "field");
     reclaim("beta");
   }
 
@@ -284,7 +288,7 @@ class LifecycleTest extends ProcessFixture {
       String fields = "reclaimPolicy: %s\nparameters: {resturl: '%s'}".formatted(policy, own.url());
       String volume = claim("data", storageClass("gluster", "glusterfs.davit.io", fields));
       bound("data");
-      API.delete(Kind.VOLUME, "", volume);
+      API.delete(ApiResource.VOLUME, "", volume);
       remains(() -> assertThat(own.volumes()).hasSize(1));
       reclaim("data");
       assertThat(own.volumes()).hasSize(left);

@@ -2,9 +2,9 @@ package io.davit.lab.controller;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Marks;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.objects.Json;
 import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.heketi.HeketiStandIn;
 import org.junit.jupiter.api.AfterAll;
@@ -42,10 +42,10 @@ abstract class ProcessFixture extends ClusterFixture {
                   assertThat(Json.parse(line).path("level").asText())
                       .as(line)
                       .isIn("DEBUG", "INFO", "WARN"));
-      assertThat(log + metrics + API.list(Kind.EVENT, ""))
+      assertThat(log + metrics + API.list(ApiResource.EVENT, ""))
           .doesNotContain(HeketiStandIn.KEY, AzureStandIn.CLIENT_SECRET);
       assertThat(
-              API.find(Kind.LEASE, SYSTEM, Marks.LEASE)
+              API.find(ApiResource.LEASE, SYSTEM, WellKnownNames.LEASE)
                   .orElseThrow()
                   .at("/spec/holderIdentity")
                   .asText())

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
-import io.davit.core.internal.kubernetes.Clients;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Clients;
+import io.davit.core.internal.cluster.Meta;
 import io.davit.core.kubernetes.KubernetesController;
 import io.davit.lab.support.Archive;
 import io.davit.standin.heketi.Fault;
@@ -57,11 +57,11 @@ class ResizingTest extends ClusterFixture {
   }
 
   private void setStatus(String status) {
-    API.patchStatus(Kind.CLAIM, get(Kind.CLAIM, "data"), yaml(status));
+    API.patchStatus(ApiResource.CLAIM, get(ApiResource.CLAIM, "data"), yaml(status));
   }
 
   private String capacityOf(String volume) {
-    return get(Kind.VOLUME, volume).at("/spec/capacity/storage").asText();
+    return get(ApiResource.VOLUME, volume).at("/spec/capacity/storage").asText();
   }
 
   @Test
@@ -73,15 +73,15 @@ class ResizingTest extends ClusterFixture {
     awaitStatus("data", "1Gi 1500Mi ControllerResizeInProgress Audited Resizing");
     awaitEvent("data", "Resizing x1: .*1500Mi");
     assertThat(capacityOf(volume)).isEqualTo("1Gi");
-    patch(Kind.CLAIM, "data", "metadata: {labels: {edited: meanwhile}}");
+    patch(ApiResource.CLAIM, "data", "metadata: {labels: {edited: meanwhile}}");
     heketi.jobs().release();
     awaitStatus("data", "2Gi 1500Mi - Audited");
     awaitEvent("data", "VolumeResizeSuccessful x1: .*2Gi");
     assertThat(capacityOf(volume)).isEqualTo("2Gi");
-    assertThat(Meta.annotation(get(Kind.VOLUME, volume), PRE_RESIZE)).isEmpty();
+    assertThat(Meta.annotation(get(ApiResource.VOLUME, volume), PRE_RESIZE)).isEmpty();
     assertThat(
             Meta.annotation(
-                get(Kind.CLAIM, "data"), "volume.kubernetes.io/node-expansion-not-required"))
+                get(ApiResource.CLAIM, "data"), "volume.kubernetes.io/node-expansion-not-required"))
         .isEqualTo("true");
     assertThat(events("data")).noneMatch(event -> event.startsWith("VolumeResizeFailed"));
   }
@@ -96,7 +96,7 @@ class ResizingTest extends ClusterFixture {
     request("data", "3Gi");
     awaitStatus("data", "1Gi 3Gi NodeResizePending Resizing FileSystemResizePending");
     assertThat(capacityOf(volume)).isEqualTo("3Gi");
-    assertThat(Meta.annotation(get(Kind.VOLUME, volume), PRE_RESIZE)).isEqualTo("1Gi");
+    assertThat(Meta.annotation(get(ApiResource.VOLUME, volume), PRE_RESIZE)).isEqualTo("1Gi");
 
     long calls = expansions();
     controller.close();
@@ -104,7 +104,8 @@ class ResizingTest extends ClusterFixture {
     eventually(() -> assertThat(controller.isReady()).isTrue());
     remains(() -> assertThat(expansions()).isEqualTo(calls));
     setStatus("{capacity: {storage: 3Gi}, conditions: null, allocatedResourceStatuses: null}");
-    eventually(() -> assertThat(Meta.annotation(get(Kind.VOLUME, volume), PRE_RESIZE)).isEmpty());
+    eventually(
+        () -> assertThat(Meta.annotation(get(ApiResource.VOLUME, volume), PRE_RESIZE)).isEmpty());
   }
 
   @Test
@@ -123,11 +124,11 @@ class ResizingTest extends ClusterFixture {
     request("data", "10Pi");
     awaitStatus("data", REFUSED);
     awaitEvent("data", "VolumeResizeFailed x1: cannot grow to 10Pi.*");
-    patch(Kind.CLAIM, "data", "metadata: {labels: {edit: other}}");
+    patch(ApiResource.CLAIM, "data", "metadata: {labels: {edit: other}}");
     remains(() -> assertThat(expansions()).isEqualTo(before + 1));
 
     patch(
-        Kind.CLAIM,
+        ApiResource.CLAIM,
         "data",
         "metadata: {annotations: {volume.kubernetes.io/storage-resizer: glusterfs.davit.io}}");
     awaitEvent("data", "VolumeResizeFailed x2: .*");
@@ -159,9 +160,9 @@ class ResizingTest extends ClusterFixture {
     awaitEvent("data", "VolumeResizeFailed x1: .*stop the pods.*");
     awaitStatus("data", "1Gi 2Gi ControllerResizeInProgress Resizing ControllerResizeError");
     OfflinePlugin.IN_USE.set(false);
-    API.delete(Kind.POD, namespace, "first");
+    API.delete(ApiResource.POD, namespace, "first");
     remains(() -> assertThat(OfflinePlugin.EXPANSIONS).hasValue(1));
-    API.patchStatus(Kind.POD, get(Kind.POD, "second"), yaml("phase: Succeeded"));
+    API.patchStatus(ApiResource.POD, get(ApiResource.POD, "second"), yaml("phase: Succeeded"));
     awaitStatus("data", "2Gi 2Gi -");
   }
 
@@ -170,8 +171,8 @@ class ResizingTest extends ClusterFixture {
     String className = storageClass("static", "kubernetes.io/no-provisioner", "");
     String volume =
         "spec: {storageClassName: %s, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {driver: %s, volumeHandle: h}}";
-    create(Kind.VOLUME, "foreign", volume.formatted(className, "other.example.com"));
-    create(Kind.VOLUME, "taken", volume.formatted(className, "offline.davit.io"));
+    create(ApiResource.VOLUME, "foreign", volume.formatted(className, "other.example.com"));
+    create(ApiResource.VOLUME, "taken", volume.formatted(className, "offline.davit.io"));
     List<String> names = List.of("foreign", "taken");
     names.forEach(
         name ->
@@ -182,12 +183,12 @@ class ResizingTest extends ClusterFixture {
     names.forEach(this::bound);
     controller.close();
     names.forEach(name -> request(name, "2Gi"));
-    patch(Kind.VOLUME, "taken", "spec: {claimRef: {uid: of-another-claim}}");
+    patch(ApiResource.VOLUME, "taken", "spec: {claimRef: {uid: of-another-claim}}");
     long before = expansions();
     startController();
     eventually(() -> assertThat(controller.isLeader() && controller.isReady()).isTrue());
     remains(() -> assertThat(expansions()).isEqualTo(before));
     names.forEach(name -> assertThat(events(name)).isEmpty());
-    names.forEach(name -> API.delete(Kind.VOLUME, "", name));
+    names.forEach(name -> API.delete(ApiResource.VOLUME, "", name));
   }
 }

@@ -10,8 +10,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.AccessMode;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
-import io.davit.core.internal.claims.PersistentVolumes;
-import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.CsiClient;
@@ -355,7 +355,7 @@ class InstalledChartTest {
   private static void keep(Volume volume) {
     ObjectNode object = PersistentVolumes.write(volume);
     object.withObject("/metadata/labels").put("kept", "true");
-    Cluster.API.create(Kind.VOLUME, object);
+    Cluster.API.create(ApiResource.VOLUME, object);
   }
 
   private static long linesWritten() {

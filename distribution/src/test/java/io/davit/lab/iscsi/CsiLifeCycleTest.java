@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
 import io.davit.cli.Main;
-import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.objects.Json;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.CsiClient;
 import io.davit.lab.support.Guest;

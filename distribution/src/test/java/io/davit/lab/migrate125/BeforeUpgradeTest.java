@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.api.Sizes;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.objects.ClaimObject;
 import io.davit.lab.migration.Pod;
 import io.davit.lab.migration.Stranded;
 import io.davit.lab.support.Cluster;
@@ -92,8 +92,9 @@ class BeforeUpgradeTest {
     again.remove();
 
     // Kubernetes' own deleter takes it for its own again.
-    API.delete(Kind.CLAIM, SHOP, "data");
-    soon("the volume to be reclaimed").until(() -> API.find(Kind.VOLUME, "", name).isEmpty());
+    API.delete(ApiResource.CLAIM, SHOP, "data");
+    soon("the volume to be reclaimed")
+        .until(() -> API.find(ApiResource.VOLUME, "", name).isEmpty());
     assertThat(heketi.volumes()).isEmpty();
   }
 
@@ -117,7 +118,7 @@ class BeforeUpgradeTest {
 
   private void grow(String size) {
     API.patch(
-        Kind.CLAIM,
+        ApiResource.CLAIM,
         claim().json(),
         Stranded.json("{'spec': {'resources': {'requests': {'storage': '%s'}}}}", size));
     soon("the claim to grow")
@@ -135,10 +136,10 @@ class BeforeUpgradeTest {
   }
 
   private static ClaimObject claim() {
-    return new ClaimObject(API.find(Kind.CLAIM, SHOP, "data").orElseThrow());
+    return new ClaimObject(API.find(ApiResource.CLAIM, SHOP, "data").orElseThrow());
   }
 
   private static JsonNode volume(String name) {
-    return API.find(Kind.VOLUME, "", name).orElseThrow();
+    return API.find(ApiResource.VOLUME, "", name).orElseThrow();
   }
 }

@@ -5,8 +5,8 @@ import static io.davit.lab.migration.Stranded.call;
 import static io.davit.lab.migration.Stranded.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
 import io.davit.lab.migration.Pod;
 import io.davit.lab.migration.Stranded;
 import io.davit.lab.migration.Stranded.Pair;
@@ -53,7 +53,7 @@ class AfterUpgradeTest {
         .contains("2 already-migrated")
         .doesNotContain("shop/stuck");
     API.patch(
-        Kind.CLAIM,
+        ApiResource.CLAIM,
         used.claim().json(),
         Stranded.json("{'spec': {'resources': {'requests': {'storage': '2Gi'}}}}"));
     soon("the claim to grow")
@@ -72,23 +72,23 @@ class AfterUpgradeTest {
     assertThat(heketi.volumes())
         .extracting(HeketiVolume::name)
         .containsExactly(released.backing().name());
-    assertThat(API.list(Kind.ENDPOINTS, SHOP)).hasSize(1);
+    assertThat(API.list(ApiResource.ENDPOINTS, SHOP)).hasSize(1);
     assertThat(released.volume().phase()).isEqualTo("Released");
     assertThat(released.volume().reclaimPolicy()).isEqualTo("Retain");
     assertThat(released.volume().annotation("davit.io/former-reclaim-policy")).contains("Delete");
     readThroughInlineReplacement(released);
 
     API.patch(
-        Kind.VOLUME,
+        ApiResource.VOLUME,
         released.volume().json(),
         Stranded.json("{'spec': {'persistentVolumeReclaimPolicy': 'Delete'}}"));
     soon("the operator's own choice to delete it").until(() -> heketi.volumes().isEmpty());
-    API.delete(Kind.CLASS, "", SHOP);
+    API.delete(ApiResource.CLASS, "", SHOP);
   }
 
   /** What {@code -o yaml} prints for an inline source binds, and reaches the same data. */
   private static void readThroughInlineReplacement(Pair kept) {
-    String endpoints = Meta.name(API.list(Kind.ENDPOINTS, SHOP).get(0));
+    String endpoints = Meta.name(API.list(ApiResource.ENDPOINTS, SHOP).get(0));
     String source =
         "'glusterfs': {'endpoints': '%s', 'path': '%s'}"
             .formatted(endpoints, kept.backing().name());
@@ -97,7 +97,7 @@ class AfterUpgradeTest {
         .contains("Pod shop/inline, volume data", "claimName: inline-data");
 
     Cluster.apply(call("migrate", "-n", SHOP, "-o", "yaml").ok());
-    API.delete(Kind.POD, SHOP, inline.name());
+    API.delete(ApiResource.POD, SHOP, inline.name());
 
     Pod reader = Pod.idle(SHOP, "reader", "inline-data").running();
     assertThat(reader.exec("cat /data/greeting")).isEqualTo(kept.claimName());

@@ -5,12 +5,12 @@ import static io.davit.lab.migration.Stranded.json;
 import static io.davit.lab.migration.Stranded.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Marks;
-import io.davit.core.internal.kubernetes.Meta;
-import io.davit.core.internal.kubernetes.StoredIntent;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.StoredIntent;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.Json;
 import io.davit.lab.migration.Stranded;
 import io.davit.lab.migration.Stranded.Pair;
 import io.davit.lab.support.Cluster;
@@ -38,7 +38,7 @@ class ClusterAuditTest {
 
   private static void claim(String name) {
     API.create(
-        Kind.CLAIM,
+        ApiResource.CLAIM,
         json(
             """
             {'apiVersion': 'v1', 'kind': 'PersistentVolumeClaim',
@@ -57,28 +57,28 @@ class ClusterAuditTest {
       Stranded.startController();
       Stranded.call("migrate", "--apply", "-n", NAME).ok();
       String replacement = Stranded.call("migrate", "--class", NAME, "-o", "yaml").ok();
-      API.delete(Kind.CLASS, "", NAME);
+      API.delete(ApiResource.CLASS, "", NAME);
       Cluster.apply(replacement);
       claim("new");
       Supplier<ClaimObject> claim =
-          () -> new ClaimObject(API.find(Kind.CLAIM, NAME, "new").orElseThrow());
+          () -> new ClaimObject(API.find(ApiResource.CLAIM, NAME, "new").orElseThrow());
       soon("the new class to provision").until(() -> claim.get().phase().equals("Bound"));
       heketi.addVolume("someone_elses", 1);
       assertThat(findings()).isEmpty();
 
       String volume = claim.get().volumeName().orElseThrow();
       API.patch(
-          Kind.VOLUME,
-          Kind.VOLUME.object("", volume),
+          ApiResource.VOLUME,
+          ApiResource.VOLUME.object("", volume),
           json("{'spec': {'persistentVolumeReclaimPolicy': 'Retain'}}"));
       soon("the controller to let go")
           .until(
               () ->
-                  !Meta.finalizers(API.find(Kind.VOLUME, "", volume).orElseThrow())
-                      .contains(Marks.RECLAIM_FINALIZER));
-      API.delete(Kind.CLAIM, NAME, "new");
-      API.delete(Kind.VOLUME, "", volume);
-      soon("the object to go").until(() -> API.find(Kind.VOLUME, "", volume).isEmpty());
+                  !Meta.finalizers(API.find(ApiResource.VOLUME, "", volume).orElseThrow())
+                      .contains(WellKnownNames.RECLAIM_FINALIZER));
+      API.delete(ApiResource.CLAIM, NAME, "new");
+      API.delete(ApiResource.VOLUME, "", volume);
+      soon("the object to go").until(() -> API.find(ApiResource.VOLUME, "", volume).isEmpty());
       assertThat(findings()).singleElement().asString().startsWith("unreferenced ");
 
       heketi.jobs().hold();
@@ -91,7 +91,7 @@ class ClusterAuditTest {
       heketi.inject(
           Fault.answer("GET /volumes/" + migrated.backing().id(), 404, "Id not found").times(100));
       assertThat(findings()).hasSize(2).contains("missing " + migrated.volumeName());
-      API.delete(Kind.CLASS, "", NAME);
+      API.delete(ApiResource.CLASS, "", NAME);
     }
   }
 }

@@ -2,8 +2,8 @@ package io.davit.lab.migrate134;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.objects.VolumeObject;
 import io.davit.lab.migration.Stranded;
 import io.davit.lab.migration.Stranded.Pair;
 import io.davit.lab.support.Cluster;
@@ -34,7 +34,7 @@ class ManyVolumesTest {
         assertThat(pair.claim().phase()).isEqualTo("Bound");
       }
       assertThat(heketi.count("(DELETE|POST) .*")).isZero();
-      Stranded.API.delete(Kind.CLASS, "", "many");
+      Stranded.API.delete(ApiResource.CLASS, "", "many");
       // Every later plan would read them.
       Cluster.CLIENT
           .configMaps()

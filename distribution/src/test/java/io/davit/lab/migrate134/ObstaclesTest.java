@@ -10,11 +10,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.kubernetes.ClusterApi;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.migration.KubernetesMigrationApi;
+import io.davit.core.internal.objects.Json;
 import io.davit.lab.migration.Stranded;
 import io.davit.lab.migration.Stranded.Pair;
 import io.davit.lab.support.Archive;
@@ -47,7 +47,7 @@ class ObstaclesTest {
 
   @AfterEach
   void stop() {
-    API.delete(Kind.CLASS, "", name);
+    API.delete(ApiResource.CLASS, "", name);
     heketi.close();
   }
 
@@ -123,7 +123,8 @@ class ObstaclesTest {
 
   @Test
   void aVolumeWithoutEndpointsIsLeftAlone() {
-    API.delete(Kind.ENDPOINTS, name, pair.volume().spec().at("/glusterfs/endpoints").asText());
+    API.delete(
+        ApiResource.ENDPOINTS, name, pair.volume().spec().at("/glusterfs/endpoints").asText());
 
     assertSkipped(Cluster.ADMIN_KUBECONFIG, "Endpoints");
   }
@@ -132,7 +133,7 @@ class ObstaclesTest {
   void aVolumeWhoseHeketiIsDownMigratesWithItsOldMountOptions() {
     heketi.close();
     API.patch(
-        Kind.VOLUME,
+        ApiResource.VOLUME,
         pair.volume().json(),
         json("{'metadata': {'annotations': {'volume.beta.kubernetes.io/mount-options': 'acl'}}}"));
 
@@ -145,9 +146,9 @@ class ObstaclesTest {
 
   @Test
   void aKeyWrittenInTheClassReachesOnlyASecret() {
-    API.delete(Kind.CLASS, "", name);
+    API.delete(ApiResource.CLASS, "", name);
     API.create(
-        Kind.CLASS,
+        ApiResource.CLASS,
         json(
             """
             {'apiVersion': 'storage.k8s.io/v1', 'kind': 'StorageClass', 'metadata': {'name': '%s'},
@@ -159,10 +160,10 @@ class ObstaclesTest {
 
     String printed = call("migrate", "--class", name, "-o", "yaml").ok();
     assertThat(printed).contains("kind: StorageClass", "kind: PersistentVolume");
-    assertThat(API.find(Kind.SECRET, Stranded.OWN, "davit-class-" + name)).isEmpty();
+    assertThat(API.find(ApiResource.SECRET, Stranded.OWN, "davit-class-" + name)).isEmpty();
     printed += call("migrate", "--class", name, "--apply", "-o", "json").ok();
 
-    assertThat(printed + pair.volume().json() + API.list(Kind.CONFIG_MAP, Stranded.OWN))
+    assertThat(printed + pair.volume().json() + API.list(ApiResource.CONFIG_MAP, Stranded.OWN))
         .doesNotContain(HeketiStandIn.KEY);
     pair.release();
     soon("the controller to use that key").until(() -> heketi.volumes().isEmpty());
@@ -171,9 +172,10 @@ class ObstaclesTest {
   @Test
   void aDeleteIsRefusedOnceTheVolumeHasChanged() {
     ObjectNode stale = (ObjectNode) pair.volume().json();
-    API.patch(Kind.VOLUME, stale, json("{'metadata': {'labels': {'changed': 'since'}}}"));
+    API.patch(ApiResource.VOLUME, stale, json("{'metadata': {'labels': {'changed': 'since'}}}"));
 
-    assertThatThrownBy(() -> new KubernetesMigrationApi(Cluster.CLIENT).delete(Kind.VOLUME, stale))
+    assertThatThrownBy(
+            () -> new KubernetesMigrationApi(Cluster.CLIENT).delete(ApiResource.VOLUME, stale))
         .isInstanceOf(ClusterApi.Conflict.class);
     assertThat(pair.volume().isBeingDeleted()).isFalse();
   }

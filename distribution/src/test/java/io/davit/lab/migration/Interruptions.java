@@ -7,15 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.Davit;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.ClusterStore;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterStore;
+import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.migration.KubernetesMigrationApi;
 import io.davit.core.internal.migration.Migration;
 import io.davit.core.internal.migration.MigrationApi;
 import io.davit.core.internal.migration.MigrationOptions;
 import io.davit.core.internal.migration.Report;
+import io.davit.core.internal.objects.VolumeObject;
 import io.davit.lab.migration.Stranded.Pair;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
@@ -71,32 +71,33 @@ public abstract class Interruptions {
   void reclaimEverything() {
     try (heketi;
         runtime) {
-      API.list(Kind.CLAIM, CLASS).forEach(claim -> API.delete(Kind.CLAIM, CLASS, Meta.name(claim)));
-      for (ObjectNode volume : API.list(Kind.VOLUME, "")) {
+      API.list(ApiResource.CLAIM, CLASS)
+          .forEach(claim -> API.delete(ApiResource.CLAIM, CLASS, Meta.name(claim)));
+      for (ObjectNode volume : API.list(ApiResource.VOLUME, "")) {
         VolumeObject view = new VolumeObject(volume);
         if (view.className().equals(CLASS)
             && view.reclaimPolicy().equals("Delete")
             && (view.spec().has("csi") || API.minorVersion() < 26)) {
           soon(view.name() + " to be reclaimed")
-              .until(() -> API.find(Kind.VOLUME, "", view.name()).isEmpty());
+              .until(() -> API.find(ApiResource.VOLUME, "", view.name()).isEmpty());
           assertThat(heketi.volumes())
               .extracting(HeketiVolume::id)
               .doesNotContain(Meta.annotation(volume, "gluster.kubernetes.io/heketi-volume-id"));
         }
       }
-      for (ObjectNode volume : API.list(Kind.VOLUME, "")) {
+      for (ObjectNode volume : API.list(ApiResource.VOLUME, "")) {
         if (new VolumeObject(volume).className().equals(CLASS)) {
           ObjectNode retained =
               API.patch(
-                  Kind.VOLUME,
+                  ApiResource.VOLUME,
                   volume,
                   Stranded.json("{'spec': {'persistentVolumeReclaimPolicy': 'Retain'}}"));
-          API.delete(Kind.VOLUME, "", Meta.name(retained));
+          API.delete(ApiResource.VOLUME, "", Meta.name(retained));
           soon("the volume to go")
-              .until(() -> API.find(Kind.VOLUME, "", Meta.name(volume)).isEmpty());
+              .until(() -> API.find(ApiResource.VOLUME, "", Meta.name(volume)).isEmpty());
         }
       }
-      API.delete(Kind.CLASS, "", CLASS);
+      API.delete(ApiResource.CLASS, "", CLASS);
     }
   }
 

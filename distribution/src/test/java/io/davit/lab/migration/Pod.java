@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.cluster.ApiResource;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.Shell;
 import java.time.Duration;
@@ -35,7 +35,7 @@ public record Pod(String namespace, String name) {
             """,
             namespace, name, source);
     pod.withArray("/spec/containers/0/command").add(script);
-    API.create(Kind.POD, pod);
+    API.create(ApiResource.POD, pod);
     return new Pod(namespace, name);
   }
 
@@ -48,7 +48,7 @@ public record Pod(String namespace, String name) {
   }
 
   public JsonNode json() {
-    return API.find(Kind.POD, namespace, name).orElseThrow();
+    return API.find(ApiResource.POD, namespace, name).orElseThrow();
   }
 
   public Pod running() {
@@ -63,7 +63,7 @@ public record Pod(String namespace, String name) {
 
   public String events() {
     return String.valueOf(
-        API.list(Kind.EVENT, namespace, "", "involvedObject.name=" + name).stream()
+        API.list(ApiResource.EVENT, namespace, "", "involvedObject.name=" + name).stream()
             .map(event -> event.path("message").asText())
             .toList());
   }
@@ -79,11 +79,11 @@ public record Pod(String namespace, String name) {
   }
 
   public void remove() {
-    API.delete(Kind.POD, namespace, name);
+    API.delete(ApiResource.POD, namespace, name);
     // If it is syncing the pod just then, kubelet 1.25.3 takes two minutes to notice.
     soon(name + " to go")
         .atMost(Duration.ofMinutes(5))
-        .until(() -> API.find(Kind.POD, namespace, name).isEmpty());
+        .until(() -> API.find(ApiResource.POD, namespace, name).isEmpty());
   }
 
   /** Returns the node's GlusterFS mount points. */

@@ -3,13 +3,13 @@ package io.davit.lab.migration;
 import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.ClusterApi;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Marks;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.InProcess;
@@ -44,21 +44,22 @@ public final class Stranded {
   /** A claim, its volume's name, and that volume's id and name in Heketi. */
   public record Pair(String namespace, String claimName, String volumeName, HeketiVolume backing) {
     public VolumeObject volume() {
-      return new VolumeObject(API.find(Kind.VOLUME, "", volumeName).orElseThrow());
+      return new VolumeObject(API.find(ApiResource.VOLUME, "", volumeName).orElseThrow());
     }
 
     public ClaimObject claim() {
-      return new ClaimObject(API.find(Kind.CLAIM, namespace, claimName).orElseThrow());
+      return new ClaimObject(API.find(ApiResource.CLAIM, namespace, claimName).orElseThrow());
     }
 
     public boolean hasVolume() {
-      return API.find(Kind.VOLUME, "", volumeName).isPresent();
+      return API.find(ApiResource.VOLUME, "", volumeName).isPresent();
     }
 
     /** Deletes the claim, and waits until it has gone. */
     public void release() {
-      API.delete(Kind.CLAIM, namespace, claimName);
-      soon("the claim to go").until(() -> API.find(Kind.CLAIM, namespace, claimName).isEmpty());
+      API.delete(ApiResource.CLAIM, namespace, claimName);
+      soon("the claim to go")
+          .until(() -> API.find(ApiResource.CLAIM, namespace, claimName).isEmpty());
     }
   }
 
@@ -113,7 +114,9 @@ public final class Stranded {
       soon("the volume to bind").until(() -> pair.volume().phase().equals("Bound"));
       // A change spares the claim the wait for the controller manager's next round.
       API.patch(
-          Kind.CLAIM, pair.claim().json(), json("{'metadata': {'labels': {'carried': 'over'}}}"));
+          ApiResource.CLAIM,
+          pair.claim().json(),
+          json("{'metadata': {'labels': {'carried': 'over'}}}"));
     }
     pairs.forEach(
         pair -> soon("the claim to bind").until(() -> pair.claim().phase().equals("Bound")));
@@ -122,7 +125,7 @@ public final class Stranded {
 
   private static void create(Pair pair, String endpoints, int groupId) {
     API.create(
-        Kind.ENDPOINTS,
+        ApiResource.ENDPOINTS,
         json(
             """
             {'apiVersion': 'v1', 'kind': 'Endpoints',
@@ -134,7 +137,7 @@ public final class Stranded {
             pair.namespace(), endpoints, pair.claimName()));
     ObjectNode claim =
         API.create(
-            Kind.CLAIM,
+            ApiResource.CLAIM,
             json(
                 """
                 {'apiVersion': 'v1', 'kind': 'PersistentVolumeClaim',
@@ -145,7 +148,7 @@ public final class Stranded {
                 """,
                 pair.namespace(), pair.claimName(), pair.volumeName()));
     API.create(
-        Kind.VOLUME,
+        ApiResource.VOLUME,
         json(
             """
             {'apiVersion': 'v1', 'kind': 'PersistentVolume',
@@ -199,7 +202,8 @@ public final class Stranded {
     if (STARTED.add("controller")) {
       Cluster.apply("---\n{apiVersion: v1, kind: Namespace, metadata: {name: " + OWN + "}}");
       start("controller", List.of(), "--namespace", OWN);
-      soon("a leader").until(() -> API.find(Kind.LEASE, OWN, Marks.LEASE).isPresent());
+      soon("a leader")
+          .until(() -> API.find(ApiResource.LEASE, OWN, WellKnownNames.LEASE).isPresent());
     }
   }
 
@@ -209,7 +213,7 @@ public final class Stranded {
       Cluster.apply(DAVIT.run("plugins", "describe", "glusterfs", "-o", "csidriver").ok());
       start("node", List.of(server("node"), "exec"), "--node-name", "node1");
       soon("the driver to register")
-          .until(() -> API.find(Kind.CSI_NODE, "", "node1").toString().contains(DRIVER));
+          .until(() -> API.find(ApiResource.CSI_NODE, "", "node1").toString().contains(DRIVER));
     }
   }
 

@@ -7,11 +7,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Marks;
-import io.davit.core.internal.kubernetes.Meta;
-import io.davit.core.internal.kubernetes.StoredIntent;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.StoredIntent;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.objects.Json;
 import io.davit.lab.migration.Stranded;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
@@ -99,20 +99,20 @@ public final class Soak {
 
   private void addClasses() {
     azure.liftRateLimits();
-    API.create(Kind.NAMESPACE, Kind.NAMESPACE.object("", OWN));
+    API.create(ApiResource.NAMESPACE, ApiResource.NAMESPACE.object("", OWN));
     Cluster.apply(azure.access(AzureStandIn.Way.RESOURCE_MANAGER).manifests("azure"));
     API.patch(
-        Kind.CLASS,
-        Kind.CLASS.object("", "azure"),
+        ApiResource.CLASS,
+        ApiResource.CLASS.object("", "azure"),
         Json.object().put("allowVolumeExpansion", true));
-    ObjectNode gluster = Kind.CLASS.object("", "gluster");
+    ObjectNode gluster = ApiResource.CLASS.object("", "gluster");
     gluster.put("provisioner", Stranded.DRIVER).put("allowVolumeExpansion", true);
     gluster
         .putObject("parameters")
         .put("resturl", heketi.url())
         .put("restuser", "admin")
         .put("restuserkey", HeketiStandIn.KEY);
-    API.create(Kind.CLASS, gluster);
+    API.create(ApiResource.CLASS, gluster);
   }
 
   /** Starts a controller, and waits until it has taken over from the last. */
@@ -126,7 +126,7 @@ public final class Soak {
   }
 
   private static String leader() {
-    return API.find(Kind.LEASE, OWN, Marks.LEASE)
+    return API.find(ApiResource.LEASE, OWN, WellKnownNames.LEASE)
         .map(lease -> lease.at("/spec/holderIdentity").asText())
         .orElse("");
   }
@@ -139,14 +139,16 @@ public final class Soak {
         .untilAsserted(
             () -> {
               Map<String, Long> granted = new TreeMap<>();
-              for (ObjectNode claim : API.list(Kind.CLAIM, "")) {
+              for (ObjectNode claim : API.list(ApiResource.CLAIM, "")) {
                 granted.put(
                     Meta.name(claim),
                     Sizes.parse(claim.at("/status/capacity/storage").asText("0")) / Sizes.GIB);
               }
               assertThat(granted).as("claims and their GiB").isEqualTo(tenant.claims());
               assertThat(StoredIntent.configMaps(API, OWN)).as("intents").isEmpty();
-              assertThat(API.list(Kind.VOLUME, "")).as("volume objects").hasSize(granted.size());
+              assertThat(API.list(ApiResource.VOLUME, ""))
+                  .as("volume objects")
+                  .hasSize(granted.size());
               Stream<Long> shares =
                   azure.subscription().shares().values().stream()
                       .map(share -> (long) share.quotaGib());

@@ -4,8 +4,8 @@ import static io.davit.lab.migration.Stranded.API;
 import static io.davit.lab.migration.Stranded.json;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.objects.ClaimObject;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -64,28 +64,30 @@ final class Tenant {
   private void create() {
     String name = String.format(Locale.ROOT, "claim-%07d", ++created);
     long gib = 1L + random.nextInt(3);
-    ObjectNode claim = Kind.CLAIM.object(NAMESPACE, name).setAll(request(gib));
+    ObjectNode claim = ApiResource.CLAIM.object(NAMESPACE, name).setAll(request(gib));
     claim
         .withObjectProperty("spec")
         .put("storageClassName", classes.get(random.nextInt(classes.size())))
         .putArray("accessModes")
         .add("ReadWriteMany");
-    API.create(Kind.CLAIM, claim);
+    API.create(ApiResource.CLAIM, claim);
     gibByClaim.put(name, gib);
   }
 
   private void grow(String name, int moreGib) {
-    ClaimObject claim = new ClaimObject(API.find(Kind.CLAIM, NAMESPACE, name).orElseThrow());
+    ClaimObject claim = new ClaimObject(API.find(ApiResource.CLAIM, NAMESPACE, name).orElseThrow());
     // Kubernetes lets only a Bound claim grow.
     if (claim.phase().equals("Bound")) {
       API.patch(
-          Kind.CLAIM, claim.json(), request(gibByClaim.merge(name, (long) moreGib, Long::sum)));
+          ApiResource.CLAIM,
+          claim.json(),
+          request(gibByClaim.merge(name, (long) moreGib, Long::sum)));
       grown++;
     }
   }
 
   private void delete(String name) {
-    API.delete(Kind.CLAIM, NAMESPACE, name);
+    API.delete(ApiResource.CLAIM, NAMESPACE, name);
     gibByClaim.remove(name);
   }
 

@@ -2,8 +2,8 @@ package io.davit.lab.support;
 
 import static java.util.Objects.requireNonNull;
 
-import io.davit.core.internal.kubernetes.Clients;
-import io.davit.core.internal.kubernetes.ClusterApi;
+import io.davit.core.internal.cluster.Clients;
+import io.davit.core.internal.cluster.ClusterApi;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
 import java.io.UncheckedIOException;

@@ -9,7 +9,7 @@ import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.audit.Finding.Verdict;
 import io.davit.core.internal.audit.Inventory.Entry;
-import io.davit.core.internal.routing.ErrorPolicy;
+import io.davit.core.internal.calls.ErrorPolicy;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;

@@ -8,15 +8,15 @@ import io.davit.core.Davit;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.audit.Inventory.Work;
-import io.davit.core.internal.claims.ClassObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.PersistentVolumes;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.ClusterApi;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Marks;
-import io.davit.core.internal.kubernetes.Meta;
-import io.davit.core.internal.kubernetes.StoredIntent;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.StoredIntent;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -34,9 +34,12 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
   public Inventory get() {
     List<Work> unfinished = intents().stream().map(ClusterInventory::work).toList();
     List<VolumeObject> volumes =
-        api.list(Kind.VOLUME, "").stream().filter(this::isOurs).map(VolumeObject::new).toList();
+        api.list(ApiResource.VOLUME, "").stream()
+            .filter(this::isOurs)
+            .map(VolumeObject::new)
+            .toList();
     List<VolumeSpec> places =
-        api.list(Kind.CLASS, "").stream()
+        api.list(ApiResource.CLASS, "").stream()
             .map(ClassObject::new)
             .filter(one -> runtime.findPlugin(one.provisioner()).isPresent())
             .map(one -> one.specBuilder(one.name()).build())
@@ -46,14 +49,15 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
 
   /** A tenant could forge an intent in their namespace, so nothing that one names is contacted. */
   private List<ObjectNode> intents() {
-    if (!namespace.isEmpty() && api.find(Kind.LEASE, namespace, Marks.LEASE).isEmpty()) {
+    if (!namespace.isEmpty()
+        && api.find(ApiResource.LEASE, namespace, WellKnownNames.LEASE).isEmpty()) {
       throw ErrorKind.NOT_FOUND.error("no controller has run in the namespace %s", namespace);
     }
     return StoredIntent.configMaps(api, namespace);
   }
 
   private boolean isOurs(JsonNode volume) {
-    return Marks.isOwned(volume, runtime.installationId())
+    return WellKnownNames.isOwned(volume, runtime.installationId())
         || Json.text(volume.at("/spec/csi/driver")).flatMap(runtime::findPlugin).isPresent();
   }
 

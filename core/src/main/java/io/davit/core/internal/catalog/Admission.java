@@ -8,15 +8,15 @@ import io.davit.api.Secret;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.ClassObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.Key;
-import io.davit.core.internal.claims.Kind;
-import io.davit.core.internal.claims.PersistentVolumes;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.claims.manifests.Manifest;
-import io.davit.core.internal.claims.manifests.Problems;
+import io.davit.core.internal.manifests.Manifest;
+import io.davit.core.internal.manifests.Problems;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.Kind;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -35,13 +35,13 @@ final class Admission {
     UNCHANGED
   }
 
-  private final Ledger ledger;
+  private final CatalogVolumes volumes;
   private final Catalog catalog;
   private final Map<Key, Set<String>> secretParameters = new HashMap<>();
 
-  Admission(Ledger ledger) {
-    this.ledger = ledger;
-    catalog = ledger.catalog();
+  Admission(CatalogVolumes volumes) {
+    this.volumes = volumes;
+    catalog = volumes.catalog();
   }
 
   Map<Key, Change> store(List<Manifest> input) {
@@ -49,7 +49,7 @@ final class Admission {
       if (manifest.key().kind() == Kind.CLASS) {
         secretParameters.put(
             manifest.key(),
-            InputChecks.secretParameters(new ClassObject(manifest.json()), ledger.runtime()));
+            InputChecks.secretParameters(new ClassObject(manifest.json()), volumes.runtime()));
       }
     }
     return catalog.transaction(
@@ -147,11 +147,11 @@ final class Admission {
       unchanged("spec." + field, stored, claim, each -> each.spec().path(field));
     }
     try {
-      new Growth(ledger).check(stored, claim.requestBytes());
+      new CatalogResizer(volumes).check(stored, claim.requestBytes());
     } catch (StorageException refusal) {
       throw refusal.in("spec.resources.requests.storage");
     }
-    if (claim.requestBytes() > new Binder(ledger).volumeOf(stored).capacityBytes()) {
+    if (claim.requestBytes() > new ClaimBinder(volumes).volumeOf(stored).capacityBytes()) {
       // The request follows once the volume has grown, so a size that is refused leaves no trace.
       Statuses.setRequest(object, stored.requestBytes());
     }
@@ -197,7 +197,7 @@ final class Admission {
               });
     } else if (stored.phase().equals("Bound") && volume.capacityBytes() != stored.capacityBytes()) {
       if (volume.capacityBytes() < stored.capacityBytes()) {
-        throw Growth.shrink(stored.capacityBytes(), volume.capacityBytes())
+        throw CatalogResizer.shrink(stored.capacityBytes(), volume.capacityBytes())
             .in("spec.capacity.storage");
       }
       stored

@@ -5,15 +5,15 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.catalog.Database.Row;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.ClassObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.Key;
-import io.davit.core.internal.claims.Kind;
-import io.davit.core.internal.claims.VolumeIndex;
-import io.davit.core.internal.claims.VolumeMatcher;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.claims.VolumeSpecs;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.Kind;
+import io.davit.core.internal.objects.VolumeIndex;
+import io.davit.core.internal.objects.VolumeMatcher;
+import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.objects.VolumeSpecs;
 import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -30,13 +30,13 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
       "SELECT object FROM volumes v CROSS JOIN objects o ON o.kind = 'PersistentVolume' AND o.namespace = '' AND o.name = v.name WHERE ";
 
   final Database database;
-  final Intents intents;
+  final SqlIntentStore intents;
   final GroupIdTable groupIds;
 
   public Catalog(Path home) {
     database = new Database(home.resolve("catalog.db"));
     groupIds = new GroupIdTable(database);
-    intents = new Intents(database, groupIds);
+    intents = new SqlIntentStore(database, groupIds);
   }
 
   /** Returns an object as people may see it, with every secret value masked. */
@@ -111,11 +111,11 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
   }
 
   @Override
-  public Optional<Slot> ceiling(String shelf, Slot from) {
+  public Optional<Slot> ceiling(String bucket, Slot from) {
     return database.first(
         row -> new Slot(row.getLong(1), row.getString(2)),
         "SELECT size, name FROM shelves WHERE shelf = ? AND (size, name) >= (?, ?) ORDER BY size, name LIMIT 1",
-        shelf,
+        bucket,
         from.sizeBytes(),
         from.name());
   }
@@ -199,10 +199,10 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
               volume.claim().map(ObjectRef::toString).orElse(null));
           database.update("DELETE FROM shelves WHERE name = ?", volume.name());
           long size = volume.capacityBytes();
-          for (String shelf : VolumeMatcher.shelves(volume)) {
+          for (String bucket : VolumeMatcher.buckets(volume)) {
             database.update(
                 "INSERT INTO shelves (shelf, size, name) VALUES (?, ?, ?)",
-                shelf,
+                bucket,
                 size,
                 volume.name());
           }

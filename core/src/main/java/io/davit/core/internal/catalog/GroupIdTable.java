@@ -1,7 +1,7 @@
 package io.davit.core.internal.catalog;
 
 import io.davit.api.GroupIdRange;
-import io.davit.core.internal.claims.GroupIds;
+import io.davit.core.internal.objects.GroupIds;
 import java.util.Map;
 
 /**

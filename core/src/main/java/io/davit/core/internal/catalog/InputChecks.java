@@ -5,15 +5,15 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Parameter;
 import io.davit.core.Davit;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.ClassObject;
-import io.davit.core.internal.claims.MemoryVolumeIndex;
-import io.davit.core.internal.claims.PersistentVolumes;
-import io.davit.core.internal.claims.VolumeIndex;
-import io.davit.core.internal.claims.VolumeMatcher;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.claims.manifests.Manifest;
-import io.davit.core.internal.claims.manifests.Problems;
+import io.davit.core.internal.manifests.Manifest;
+import io.davit.core.internal.manifests.Problems;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.MemoryVolumeIndex;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeIndex;
+import io.davit.core.internal.objects.VolumeMatcher;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -62,7 +62,8 @@ public final class InputChecks {
                   offered.put(new VolumeObject(volume));
                 });
         case CLAIM -> {
-          ClaimObject claim = Binder.withDefaultClass(manifest.json().deepCopy(), classes.values());
+          ClaimObject claim =
+              ClaimBinder.withDefaultClass(manifest.json().deepCopy(), classes.values());
           ClassObject storageClass = classes.get(claim.className());
           boolean mayProvision =
               storageClass != null

@@ -2,9 +2,9 @@ package io.davit.core.internal.catalog;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.UUID;

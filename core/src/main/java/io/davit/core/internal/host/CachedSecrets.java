@@ -31,7 +31,7 @@ public final class CachedSecrets implements Secrets {
 
   @Override
   public Optional<SecretData> find(ObjectRef ref) {
-    Call call = calls.get();
+    CallScope call = calls.get();
     call.secretsRead().add(ref);
     // Not a loading cache: one slow look-up would hold up other keys.
     return Optional.ofNullable(cache.getIfPresent(ref)).or(() -> fetch(ref)).map(call::saw);

@@ -11,7 +11,7 @@ public final class CurrentCall {
 
   // One per runtime, so that two runtimes share nothing.
   @SuppressWarnings("ThreadLocalUsage")
-  private final ThreadLocal<Call> current = new ThreadLocal<>();
+  private final ThreadLocal<CallScope> current = new ThreadLocal<>();
 
   private final Duration defaultTimeout;
 
@@ -20,12 +20,12 @@ public final class CurrentCall {
   }
 
   /** On a plugin's own thread, each use of a service counts as a call with the default deadline. */
-  public Call get() {
-    Call call = current.get();
-    return call != null ? call : new Call(defaultTimeout, LOG::info);
+  public CallScope get() {
+    CallScope call = current.get();
+    return call != null ? call : new CallScope(defaultTimeout, LOG::info);
   }
 
-  public <T> T during(Call call, Supplier<T> work) {
+  public <T> T during(CallScope call, Supplier<T> work) {
     current.set(call);
     try {
       return work.get();

@@ -4,6 +4,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Names;
 import io.davit.api.StorageException;
 import io.davit.api.host.Locks;
+import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
@@ -50,7 +51,7 @@ public final class FileLocks implements Locks, AutoCloseable {
 
   @Override
   public <T> T call(String key, Supplier<T> work) {
-    Call call = calls.get();
+    CallScope call = calls.get();
     ReentrantLock lock = join(key);
     try {
       if (!lock.tryLock(call.remaining().toNanos(), TimeUnit.NANOSECONDS)) {
@@ -62,7 +63,7 @@ public final class FileLocks implements Locks, AutoCloseable {
         lock.unlock();
       }
     } catch (InterruptedException e) {
-      throw Call.interrupted();
+      throw CallScope.interrupted();
     } finally {
       waiters.computeIfPresent(
           key, (k, old) -> old.count == 1 ? null : new Waiters(old.lock, old.count - 1));
@@ -110,7 +111,7 @@ public final class FileLocks implements Locks, AutoCloseable {
 
   // Polls, because an interrupt during a blocking lock() would close the channel and free every
   // key.
-  private <T> T acrossProcesses(String key, Call call, Supplier<T> work)
+  private <T> T acrossProcesses(String key, CallScope call, Supplier<T> work)
       throws InterruptedException {
     Optional<FileLock> held = tryHold(key);
     while (held.isEmpty()) {

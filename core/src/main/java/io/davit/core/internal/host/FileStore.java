@@ -6,6 +6,8 @@ import io.davit.api.PublishedAddresses;
 import io.davit.api.Secret;
 import io.davit.api.SecretData;
 import io.davit.core.ObjectStore;
+import io.davit.core.internal.support.JsonFiles;
+import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HashMap;

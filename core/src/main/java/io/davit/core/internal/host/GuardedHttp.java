@@ -10,7 +10,8 @@ import io.davit.api.host.Caches;
 import io.davit.api.host.Http;
 import io.davit.api.host.HttpRequest;
 import io.davit.api.host.HttpResponse;
-import io.davit.core.internal.Version;
+import io.davit.core.internal.support.Threads;
+import io.davit.core.internal.support.Version;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -97,7 +98,9 @@ final class GuardedHttp implements Http, AutoCloseable {
     } catch (IOException | HttpException e) {
       boolean late = System.nanoTime() - end >= 0;
       String why =
-          late ? "no reply within " + Call.describe(limit) : "the reply was cut off or is not HTTP";
+          late
+              ? "no reply within " + CallScope.describe(limit)
+              : "the reply was cut off or is not HTTP";
       throw (sent
               ? lostKind(request).error("%s: %s", request, why)
               : ErrorKind.UNAVAILABLE.error(

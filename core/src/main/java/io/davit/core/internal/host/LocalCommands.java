@@ -8,6 +8,8 @@ import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.api.host.SshTarget;
+import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.support.Threads;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
@@ -47,7 +49,7 @@ final class LocalCommands implements Commands {
 
   @Override
   public CommandResult run(Command command) {
-    Call call = calls.get();
+    CallScope call = calls.get();
     Duration limit = call.within(command.timeout());
     if (limit.isZero()) {
       throw call.timedOut();
@@ -58,7 +60,7 @@ final class LocalCommands implements Commands {
       feed(process, command.input().getBytes(UTF_8));
       return collect(command, process, limit);
     } catch (InterruptedException e) {
-      throw Call.interrupted();
+      throw CallScope.interrupted();
     } catch (IOException e) {
       throw ErrorKind.OUTCOME_UNKNOWN.error("lost the output of %s", program(command)).withCause(e);
     } finally {
@@ -150,7 +152,7 @@ final class LocalCommands implements Commands {
       }
       if (!ended && System.nanoTime() - end > 0) {
         throw ErrorKind.OUTCOME_UNKNOWN.error(
-            "%s did not end within %s", program(command), Call.describe(limit));
+            "%s did not end within %s", program(command), CallScope.describe(limit));
       }
     }
     return CommandResult.of(command, process.exitValue(), out.toString(UTF_8), err.toString(UTF_8));

@@ -3,6 +3,7 @@ package io.davit.core.internal.host;
 import io.davit.api.ErrorKind;
 import io.davit.api.host.Host;
 import io.davit.api.host.Locks;
+import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.function.Supplier;
 

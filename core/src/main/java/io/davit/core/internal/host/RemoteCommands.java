@@ -5,6 +5,7 @@ import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.api.host.SshTarget;
 import io.davit.core.internal.ssh.SshConnections;
+import io.davit.core.internal.support.Lazy;
 import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -16,7 +17,7 @@ record RemoteCommands(Lazy<SshConnections> connections, CurrentCall calls, SshTa
 
   @Override
   public CommandResult run(Command command) {
-    Call call = calls.get();
+    CallScope call = calls.get();
     call.saw(target.privateKey());
     Duration limit = call.within(command.timeout());
     if (limit.isZero()) {

@@ -11,6 +11,7 @@ import io.davit.api.host.MountCall;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.MountFailedException;
 import io.davit.api.host.Mounts;
+import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

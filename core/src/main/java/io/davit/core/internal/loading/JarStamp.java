@@ -2,7 +2,7 @@ package io.davit.core.internal.loading;
 
 import static java.util.Objects.requireNonNull;
 
-import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package io.davit.core.internal.loading;
 
-import io.davit.core.internal.host.Call;
+import io.davit.core.internal.host.CallScope;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -63,7 +63,7 @@ final class LoadQueue {
     } catch (TimeoutException e) {
       return false;
     } catch (InterruptedException e) {
-      throw Call.interrupted();
+      throw CallScope.interrupted();
     } catch (ExecutionException e) {
       throw new IllegalStateException(e);
     }

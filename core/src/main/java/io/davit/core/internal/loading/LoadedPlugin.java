@@ -12,7 +12,7 @@ import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
 import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
-import io.davit.core.internal.host.Threads;
+import io.davit.core.internal.support.Threads;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.HashMap;

@@ -19,11 +19,11 @@ import io.davit.api.host.Http;
 import io.davit.api.host.Locks;
 import io.davit.api.host.Mounts;
 import io.davit.api.host.Secrets;
-import io.davit.core.internal.Settings;
-import io.davit.core.internal.host.Call;
+import io.davit.core.internal.host.CallScope;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.host.PluginHost;
-import io.davit.core.internal.host.Threads;
+import io.davit.core.internal.host.Settings;
+import io.davit.core.internal.support.Threads;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -72,11 +72,11 @@ final class PluginFactory {
       }
       workers.shutdownNow();
       if (e instanceof InterruptedException) {
-        throw Call.interrupted();
+        throw CallScope.interrupted();
       }
       throw e.getCause() instanceof StorageException reason
           ? reason
-          : ErrorKind.UNAVAILABLE.error("it did not start within %s", Call.describe(limit));
+          : ErrorKind.UNAVAILABLE.error("it did not start within %s", CallScope.describe(limit));
     }
   }
 

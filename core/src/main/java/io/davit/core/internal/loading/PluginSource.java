@@ -1,7 +1,7 @@
 package io.davit.core.internal.loading;
 
 import io.davit.api.StoragePlugin;
-import io.davit.core.internal.Version;
+import io.davit.core.internal.support.Version;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Optional;

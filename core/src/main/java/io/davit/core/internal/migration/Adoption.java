@@ -6,11 +6,11 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.VolumeSpec;
-import io.davit.core.internal.claims.ClassObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.PersistentVolumes;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Marks;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -52,14 +52,14 @@ final class Adoption {
     ObjectNode migrated = original.deepCopy();
     PersistentVolumes.setSource(migrated, volume);
     ObjectNode annotations = SwapMarks.annotations(migrated);
-    annotations.remove(List.of(Manifests.LAST_APPLIED, Marks.OWNER));
+    annotations.remove(List.of(ExportedObjects.LAST_APPLIED, WellKnownNames.OWNER));
     annotations.put(SwapMarks.MIGRATED_FROM, removed.provisioner());
     // The API server refuses this annotation beside a CSI source.
     if (annotations.remove(PersistentVolumes.MOUNT_OPTIONS_ANNOTATION) != null) {
       migrated.withObjectProperty("spec").set("mountOptions", Json.array(volume.mountOptions()));
     }
     if (provisioned) {
-      Marks.own(migrated, volume.driver(), runtime.installationId());
+      WellKnownNames.own(migrated, volume.driver(), runtime.installationId());
     } else if (view.provisionedBy().equals(Optional.of(removed.provisioner()))) {
       annotations.remove(VolumeObject.PROVISIONED_BY);
     }

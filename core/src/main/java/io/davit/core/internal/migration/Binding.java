@@ -1,8 +1,8 @@
 package io.davit.core.internal.migration;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.Optional;
 import java.util.Set;
 

@@ -9,16 +9,16 @@ import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.ClassObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.PersistentVolumes;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.migration.CutOver.ClassChange;
 import io.davit.core.internal.migration.CutOver.InTreeMount;
 import io.davit.core.internal.migration.CutOver.InlineVolume;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeObject;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -100,7 +100,7 @@ record CutOverCheck(
   private List<String> warnings() {
     List<String> warnings = new ArrayList<>();
     if (!survey.drivers.containsKey(driverName())
-        && !survey.unreadable.contains(Kind.CSI_DRIVER.toString())) {
+        && !survey.unreadable.contains(ApiResource.CSI_DRIVER.toString())) {
       warnings.add("there is no CSIDriver " + driverName() + "; install Davit's chart first");
     }
     for (ObjectNode object : survey.claims.values()) {
@@ -171,7 +171,7 @@ record CutOverCheck(
         .put("persistentVolumeReclaimPolicy", VolumeObject.RETAIN)
         .put("storageClassName", "");
     PersistentVolumes.setClaim(volume, ref, "");
-    ObjectNode claim = Kind.CLAIM.object(ref.namespace(), ref.name());
+    ObjectNode claim = ApiResource.CLAIM.object(ref.namespace(), ref.name());
     ObjectNode spec = claim.putObject("spec").set("accessModes", Json.array(modes));
     spec.put("storageClassName", "").put("volumeName", source.name());
     spec.withObject("/resources/requests").put("storage", Sizes.format(NOMINAL_SIZE));
@@ -179,7 +179,8 @@ record CutOverCheck(
   }
 
   private ClassChange replacement(ClassObject old) {
-    ObjectNode fresh = Manifests.forGit((ObjectNode) old.json()).put("provisioner", driverName());
+    ObjectNode fresh =
+        ExportedObjects.forGit((ObjectNode) old.json()).put("provisioner", driverName());
     List<String> notes = new ArrayList<>();
     try {
       runtime.validate(driverName(), old.parameters());

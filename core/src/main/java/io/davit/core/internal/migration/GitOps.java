@@ -1,6 +1,6 @@
 package io.davit.core.internal.migration;
 
-import io.davit.core.internal.claims.KubeObject;
+import io.davit.core.internal.objects.KubeObject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -5,9 +5,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.Names;
 import io.davit.api.StorageException;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.objects.Json;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -44,8 +44,8 @@ final class Journal {
   /** Creates the namespace if Davit has not been installed yet. */
   void open() {
     try {
-      if (api.find(Kind.NAMESPACE, "", namespace).isEmpty()) {
-        api.create(Kind.NAMESPACE, Kind.NAMESPACE.object("", namespace));
+      if (api.find(ApiResource.NAMESPACE, "", namespace).isEmpty()) {
+        api.create(ApiResource.NAMESPACE, ApiResource.NAMESPACE.object("", namespace));
       }
     } catch (StorageException e) {
       // Without rights to namespaces it may well exist; if not, saving will say so.
@@ -57,7 +57,7 @@ final class Journal {
 
   Map<String, SavedVolume> entries() {
     Map<String, SavedVolume> entries = new TreeMap<>();
-    for (ObjectNode configMap : api.list(Kind.CONFIG_MAP, namespace, LABEL)) {
+    for (ObjectNode configMap : api.list(ApiResource.CONFIG_MAP, namespace, LABEL)) {
       SavedVolume saved = read(configMap);
       // A copy under another name is someone's backup.
       if (Meta.name(configMap).equals(entryName(saved.name()))) {
@@ -68,7 +68,7 @@ final class Journal {
   }
 
   Optional<SavedVolume> find(String volumeName) {
-    return api.find(Kind.CONFIG_MAP, namespace, entryName(volumeName)).map(Journal::read);
+    return api.find(ApiResource.CONFIG_MAP, namespace, entryName(volumeName)).map(Journal::read);
   }
 
   /** Stores an entry, unless it has changed since it was read. */
@@ -76,13 +76,13 @@ final class Journal {
     ObjectNode configMap = write(saved);
     return read(
         saved.version().isEmpty()
-            ? api.create(Kind.CONFIG_MAP, configMap)
-            : api.update(Kind.CONFIG_MAP, configMap));
+            ? api.create(ApiResource.CONFIG_MAP, configMap)
+            : api.update(ApiResource.CONFIG_MAP, configMap));
   }
 
   /** Removes an entry, unless it has changed since it was read. */
   void remove(SavedVolume saved) {
-    api.delete(Kind.CONFIG_MAP, write(saved));
+    api.delete(ApiResource.CONFIG_MAP, write(saved));
   }
 
   static String entryName(String volumeName) {
@@ -90,7 +90,7 @@ final class Journal {
   }
 
   private ObjectNode write(SavedVolume saved) {
-    ObjectNode configMap = Kind.CONFIG_MAP.object(namespace, entryName(saved.name()));
+    ObjectNode configMap = ApiResource.CONFIG_MAP.object(namespace, entryName(saved.name()));
     configMap.withObject("/metadata/labels").put(LABEL, FORMAT);
     if (!saved.version().isEmpty()) {
       configMap.withObjectProperty("metadata").put("resourceVersion", saved.version());

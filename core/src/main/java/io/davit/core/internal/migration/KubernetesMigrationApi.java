@@ -6,9 +6,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.kubernetes.ClusterApi;
-import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.objects.Json;
 import io.fabric8.kubernetes.api.model.PersistentVolume;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
@@ -34,12 +34,12 @@ public final class KubernetesMigrationApi implements MigrationApi {
   }
 
   @Override
-  public Optional<ObjectNode> find(Kind kind, String namespace, String name) {
+  public Optional<ObjectNode> find(ApiResource kind, String namespace, String name) {
     return api.find(kind, namespace, name);
   }
 
   @Override
-  public List<ObjectNode> list(Kind kind, String namespace, String label) {
+  public List<ObjectNode> list(ApiResource kind, String namespace, String label) {
     return api.list(kind, namespace, label, "");
   }
 
@@ -58,7 +58,7 @@ public final class KubernetesMigrationApi implements MigrationApi {
   }
 
   @Override
-  public boolean allows(String verb, Kind kind, String namespace, String name) {
+  public boolean allows(String verb, ApiResource kind, String namespace, String name) {
     return api.allows(verb, kind, namespace, name);
   }
 
@@ -77,17 +77,17 @@ public final class KubernetesMigrationApi implements MigrationApi {
   }
 
   @Override
-  public ObjectNode create(Kind kind, ObjectNode object) {
+  public ObjectNode create(ApiResource kind, ObjectNode object) {
     return api.create(kind, object);
   }
 
   @Override
-  public ObjectNode update(Kind kind, ObjectNode object) {
+  public ObjectNode update(ApiResource kind, ObjectNode object) {
     return api.update(kind, object);
   }
 
   @Override
-  public void delete(Kind kind, ObjectNode object) {
+  public void delete(ApiResource kind, ObjectNode object) {
     api.deleteIfUnchanged(kind, object);
   }
 

@@ -6,8 +6,8 @@ import io.davit.api.PluginInfo;
 import io.davit.api.StorageException;
 import io.davit.api.internal.Spelling;
 import io.davit.core.Davit;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.migration.VolumePlan.Status;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -168,7 +168,7 @@ public final class Migration {
     }
 
     private ObjectNode refreshed(ObjectNode planned) {
-      return api.find(Kind.VOLUME, "", Meta.name(planned))
+      return api.find(ApiResource.VOLUME, "", Meta.name(planned))
           .filter(now -> Meta.uid(now).equals(Meta.uid(planned)))
           .filter(now -> Meta.isDeleting(now) == Meta.isDeleting(planned))
           .orElseThrow(

@@ -2,8 +2,8 @@ package io.davit.core.internal.migration;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.kubernetes.ClusterApi;
-import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterApi;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -15,25 +15,25 @@ import java.util.function.Consumer;
 public interface MigrationApi {
   int minorVersion();
 
-  Optional<ObjectNode> find(Kind kind, String namespace, String name);
+  Optional<ObjectNode> find(ApiResource kind, String namespace, String name);
 
   /** Lists the objects that have a label of this name, or with {@code ""} all. */
-  List<ObjectNode> list(Kind kind, String namespace, String label);
+  List<ObjectNode> list(ApiResource kind, String namespace, String label);
 
   /** Shows each workload in turn, since a large cluster's pods do not fit in memory at once. */
   void scan(Workload kind, Consumer<JsonNode> visitor);
 
   /** Returns whether the caller has a right: to one object, or with the name {@code ""} to all. */
-  boolean allows(String verb, Kind kind, String namespace, String name);
+  boolean allows(String verb, ApiResource kind, String namespace, String name);
 
   /** Fails if validation or admission would refuse this volume, were its name free. */
   void rehearseCreate(ObjectNode volume);
 
-  ObjectNode create(Kind kind, ObjectNode object);
+  ObjectNode create(ApiResource kind, ObjectNode object);
 
   /** Replaces an object, unless it has changed since the version that it carries. */
-  ObjectNode update(Kind kind, ObjectNode object);
+  ObjectNode update(ApiResource kind, ObjectNode object);
 
   /** Deletes an object, unless it has changed or been replaced since it was read. */
-  void delete(Kind kind, ObjectNode object);
+  void delete(ApiResource kind, ObjectNode object);
 }

@@ -1,6 +1,6 @@
 package io.davit.core.internal.migration;
 
-import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.Set;
 
 /**

@@ -5,12 +5,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.FsGroupPolicy;
 import io.davit.api.PluginInfo;
 import io.davit.api.StorageException;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Marks;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.migration.VolumePlan.Status;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -58,7 +58,7 @@ final class Planner {
         + journal.place(name);
   }
 
-  private boolean allows(String verb, Kind kind, String namespace, String name) {
+  private boolean allows(String verb, ApiResource kind, String namespace, String name) {
     boolean always =
         generalRights.computeIfAbsent(verb + kind, key -> api.allows(verb, kind, namespace, ""));
     // RBAC cannot limit "create" by name.
@@ -148,7 +148,7 @@ final class Planner {
     private void checkRollback(SavedVolume saved) {
       if (binding == Binding.RELEASED
           && view.reclaimPolicy().equals(VolumeObject.DELETE)
-          && !Meta.annotation(volume, Marks.OWNER).isEmpty()) {
+          && !Meta.annotation(volume, WellKnownNames.OWNER).isEmpty()) {
         reasons.add("its claim has gone, and its data is being deleted");
         return;
       }
@@ -185,16 +185,17 @@ final class Planner {
     private void checkRights() {
       List<String> missing = new ArrayList<>();
       for (String verb : List.of("get", "create", "update", "delete")) {
-        if (!allows(verb, Kind.VOLUME, "", name)) {
+        if (!allows(verb, ApiResource.VOLUME, "", name)) {
           missing.add(verb + " persistentvolumes");
         }
         boolean needed = goal == Form.IN_TREE || !verb.equals("delete");
         if (needed
-            && !allows(verb, Kind.CONFIG_MAP, journal.namespace(), Journal.entryName(name))) {
+            && !allows(
+                verb, ApiResource.CONFIG_MAP, journal.namespace(), Journal.entryName(name))) {
           missing.add(verb + " configmaps in " + journal.namespace());
         }
       }
-      if (!allows("get", Kind.CLAIM, "", "")) {
+      if (!allows("get", ApiResource.CLAIM, "", "")) {
         missing.add("get persistentvolumeclaims");
       }
       if (!missing.isEmpty()) {
@@ -231,7 +232,7 @@ final class Planner {
               status,
               List.copyOf(reasons),
               List.copyOf(notes),
-              migrated.map(form -> Manifests.forGit(SwapMarks.resumed(form, retained)))));
+              migrated.map(form -> ExportedObjects.forGit(SwapMarks.resumed(form, retained)))));
     }
   }
 }

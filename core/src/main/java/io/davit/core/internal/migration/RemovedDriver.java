@@ -1,7 +1,7 @@
 package io.davit.core.internal.migration;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.Optional;
 
 /**

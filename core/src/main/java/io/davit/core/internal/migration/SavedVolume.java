@@ -2,7 +2,7 @@ package io.davit.core.internal.migration;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.Meta;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -48,7 +48,7 @@ record SavedVolume(
    * forms is changed, so today's size, claim, labels and policy carry over.
    */
   ObjectNode convert(ObjectNode volume, Form goal) {
-    ObjectNode copy = Manifests.creatable(volume);
+    ObjectNode copy = ExportedObjects.creatable(volume);
     if (Form.of(volume) != goal) {
       ObjectNode from = goal == Form.MIGRATED ? original : migrated;
       ObjectNode to = goal == Form.MIGRATED ? migrated : original;

@@ -4,11 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
-import io.davit.core.internal.claims.ClassObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -61,17 +61,18 @@ final class Survey {
   Survey(MigrationApi api, Journal journal, RemovedDriver removed) {
     this.removed = removed;
     saved = journal.entries();
-    api.list(Kind.VOLUME, "", "").forEach(volume -> volumes.put(Meta.name(volume), volume));
+    api.list(ApiResource.VOLUME, "", "").forEach(volume -> volumes.put(Meta.name(volume), volume));
     volumes.forEach(this::addByData);
-    api.list(Kind.CLAIM, "", "").forEach(claim -> claims.put(Meta.key(claim), claim));
-    api.list(Kind.CLASS, "", "").forEach(one -> classes.put(Meta.name(one), new ClassObject(one)));
-    visit(api, Kind.CSI_DRIVER, driver -> drivers.put(Meta.name(driver), driver));
+    api.list(ApiResource.CLAIM, "", "").forEach(claim -> claims.put(Meta.key(claim), claim));
+    api.list(ApiResource.CLASS, "", "")
+        .forEach(one -> classes.put(Meta.name(one), new ClassObject(one)));
+    visit(api, ApiResource.CSI_DRIVER, driver -> drivers.put(Meta.name(driver), driver));
     visit(
         api,
-        Kind.CSI_NODE,
+        ApiResource.CSI_NODE,
         node ->
             driversByNode.put(Meta.name(node), node.at("/spec/drivers").findValuesAsText("name")));
-    visit(api, Kind.NODE, this::addNode);
+    visit(api, ApiResource.NODE, this::addNode);
     for (Workload kind : Workload.values()) {
       ifAllowed(kind.toString(), () -> api.scan(kind, object -> addWorkload(kind, object)));
     }
@@ -126,7 +127,7 @@ final class Survey {
 
   boolean canSeeNodes() {
     return !unreadable.contains(Workload.POD.toString())
-        && !unreadable.contains(Kind.CSI_NODE.toString());
+        && !unreadable.contains(ApiResource.CSI_NODE.toString());
   }
 
   /** Returns the nodes whose pods use a volume, and with whose kubelet a driver is unregistered. */
@@ -226,7 +227,7 @@ final class Survey {
     return Json.text(text).map(Instant::parse);
   }
 
-  private void visit(MigrationApi api, Kind kind, Consumer<JsonNode> visitor) {
+  private void visit(MigrationApi api, ApiResource kind, Consumer<JsonNode> visitor) {
     ifAllowed(kind.toString(), () -> api.list(kind, "", "").forEach(visitor));
   }
 

@@ -3,10 +3,10 @@ package io.davit.core.internal.migration;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.VolumeObject;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
@@ -137,12 +137,12 @@ final class Swap {
       saved = journal.put(saved.withOutgoing(volume));
     } else if (!Meta.isDeleting(volume)) {
       // The finalizers cannot go first: Kubernetes would put its own back.
-      api.delete(Kind.VOLUME, volume);
+      api.delete(ApiResource.VOLUME, volume);
       live = findVolume();
     } else {
       ObjectNode bare = volume.deepCopy();
       bare.withObjectProperty("metadata").remove("finalizers");
-      api.update(Kind.VOLUME, bare);
+      api.update(ApiResource.VOLUME, bare);
       live = findVolume();
     }
   }
@@ -155,7 +155,7 @@ final class Swap {
     if (Binding.of(incoming, claim).isHeld()) {
       incoming.withObject("/spec/claimRef").put("uid", Meta.uid(claim.orElseThrow()));
     }
-    live = Optional.of(api.create(Kind.VOLUME, incoming));
+    live = Optional.of(api.create(ApiResource.VOLUME, incoming));
   }
 
   private void resume(ObjectNode volume) {
@@ -189,7 +189,7 @@ final class Swap {
     if (!Meta.annotation(claim, SwapMarks.REBOUND_TO).equals(volumeUid)) {
       SwapMarks.annotations(claim).put(SwapMarks.REBOUND_TO, volumeUid);
       try {
-        api.update(Kind.CLAIM, claim);
+        api.update(ApiResource.CLAIM, claim);
       } catch (StorageException e) {
         // That round still comes if the claim may not be written.
         if (!isLostRace(e) && e.kind() != ErrorKind.DENIED && e.kind() != ErrorKind.INVALID) {
@@ -208,17 +208,17 @@ final class Swap {
   }
 
   private void write(ObjectNode volume) {
-    live = Optional.of(api.update(Kind.VOLUME, volume));
+    live = Optional.of(api.update(ApiResource.VOLUME, volume));
   }
 
   private Optional<ObjectNode> findVolume() {
-    return api.find(Kind.VOLUME, "", name);
+    return api.find(ApiResource.VOLUME, "", name);
   }
 
   private Optional<ObjectNode> findClaim(ObjectNode volume) {
     return new VolumeObject(volume)
         .claim()
-        .flatMap(ref -> api.find(Kind.CLAIM, ref.namespace(), ref.name()));
+        .flatMap(ref -> api.find(ApiResource.CLAIM, ref.namespace(), ref.name()));
   }
 
   private Binding binding(ObjectNode volume) {

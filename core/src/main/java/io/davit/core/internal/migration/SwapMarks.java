@@ -2,15 +2,15 @@ package io.davit.core.internal.migration;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Marks;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
 
 /** The annotations that a migration leaves on objects. They are a stored format. */
 final class SwapMarks {
   /** On a volume while it is being swapped: the reclaim policy to give back. */
-  static final String SUSPENDED_POLICY = Marks.SWAPPING;
+  static final String SUSPENDED_POLICY = WellKnownNames.SWAPPING;
 
   /** On a volume while it is being swapped: the UID of the object that it stands in for. */
   static final String REPLACES = "davit.io/migration-replaces";

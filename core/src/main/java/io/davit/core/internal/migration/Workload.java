@@ -1,7 +1,7 @@
 package io.davit.core.internal.migration;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.davit.core.internal.claims.Json;
+import io.davit.core.internal.objects.Json;
 import java.util.Set;
 import java.util.stream.Stream;
 

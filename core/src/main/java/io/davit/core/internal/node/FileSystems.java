@@ -10,10 +10,10 @@ import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.api.host.MountCall;
-import io.davit.core.internal.host.Call;
+import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.host.CallScope;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.host.PrivateFiles;
-import io.davit.core.internal.routing.Step;
+import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
@@ -52,10 +52,10 @@ final class FileSystems {
     return host.home()
         .resolve("formatted")
         .resolve(pluginId)
-        .resolve(Step.volumeKey(volume.handle()));
+        .resolve(PluginCall.volumeKey(volume.handle()));
   }
 
-  void mount(NodeRecord record, Path device, List<String> options, Call call) {
+  void mount(NodeRecord record, Path device, List<String> options, CallScope scope) {
     String type = type(record);
     boolean writable = !record.stagedReadOnly;
     boolean fresh = prepare(record, device, type);
@@ -65,12 +65,12 @@ final class FileSystems {
     }
     host.mounts().mount(writable ? mount : mount.withDefaultOptions("ro"));
     if (writable && !fresh) {
-      catchUp(record, device, options, call);
+      catchUp(record, device, options, scope);
     }
   }
 
   /** Grows a file system that is mounted at its staging path and has no user yet. */
-  void catchUp(NodeRecord record, Path device, List<String> options, Call call) {
+  void catchUp(NodeRecord record, Path device, List<String> options, CallScope scope) {
     try {
       grow(record, device);
     } catch (StorageException e) {
@@ -81,7 +81,7 @@ final class FileSystems {
         run("resize2fs", device.toString()).orThrow();
         host.mounts().mount(mountCall(record, device, options));
       } else if (e.kind() != ErrorKind.UNSUPPORTED) {
-        call.notice("the file system is mounted, but could not be grown: " + e.getMessage());
+        scope.notice("the file system is mounted, but could not be grown: " + e.getMessage());
       }
     }
   }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.host.MountEntry;
-import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.FileAlreadyExistsException;

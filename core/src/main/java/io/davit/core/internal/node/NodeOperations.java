@@ -10,11 +10,10 @@ import io.davit.core.NodeId;
 import io.davit.core.Operation;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
+import io.davit.core.internal.calls.PluginAttachRequest;
+import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.routing.Calls;
-import io.davit.core.internal.routing.NodeAccess;
-import io.davit.core.internal.routing.Requests;
-import io.davit.core.internal.routing.Step;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -22,19 +21,19 @@ import java.util.function.Consumer;
 
 /** The single steps on a node. Each takes the volume's lock, then the target's. */
 public final class NodeOperations implements Node {
-  private final Calls calls;
+  private final PluginInvoker invoker;
   private final HostServices host;
   private final NodeRecords records;
 
-  public NodeOperations(Calls calls) {
-    this.calls = calls;
-    host = calls.host();
+  public NodeOperations(PluginInvoker invoker) {
+    this.invoker = invoker;
+    host = invoker.host();
     records = new NodeRecords(host.home());
   }
 
   @Override
   public NodeId id(String plugin) {
-    return calls.call(plugin, Operation.INSPECT, host.nodeName(), NodeAccess::thisNode);
+    return invoker.call(plugin, Operation.INSPECT, host.nodeName(), PluginAttachRequest::thisNode);
   }
 
   @Override
@@ -42,8 +41,8 @@ public final class NodeOperations implements Node {
     run(
         volume,
         Operation.STAGE,
-        step -> {
-          Staging staging = new Staging(step, records);
+        call -> {
+          Staging staging = new Staging(call, records);
           NodeRecord record = staging.begin(volume, MountPoints.canonical(stagingPath));
           boolean wasStaged = Staging.isStaged(record, host.mounts().table());
           staging.undoingOnFailure(record, !wasStaged, () -> staging.stage(record, options));
@@ -55,9 +54,9 @@ public final class NodeOperations implements Node {
     run(
         volume,
         Operation.PUBLISH,
-        step -> {
-          Staging staging = new Staging(step, records);
-          Optional<NodeRecord> known = records.find(step.plugin().id(), volume.handle());
+        call -> {
+          Staging staging = new Staging(call, records);
+          Optional<NodeRecord> known = records.find(call.plugin().id(), volume.handle());
           // Staging has settled how it is mounted. Where it is, which a repair needs, may be new.
           NodeRecord record =
               staging.begin(
@@ -77,7 +76,7 @@ public final class NodeOperations implements Node {
                 "volume %s is not staged at %s", volume.name(), stagingPath);
           }
           staging.repairIfDead(record);
-          Binding binding = new Binding(step, records);
+          BindMounts binding = new BindMounts(call, records);
           Path path = MountPoints.canonical(target);
           MountOptions wanted =
               options.withReadOnly(options.readOnly() || Staging.isReadOnly(volume));
@@ -87,29 +86,29 @@ public final class NodeOperations implements Node {
 
   @Override
   public void unpublish(String plugin, String handle, Path target) {
-    calls.runLocked(
+    invoker.runLocked(
         plugin,
         handle,
         Operation.UNPUBLISH,
         target.toString(),
-        step ->
-            new Binding(step, records)
+        call ->
+            new BindMounts(call, records)
                 .unpublish(
-                    records.find(step.plugin().id(), handle), MountPoints.canonical(target)));
+                    records.find(call.plugin().id(), handle), MountPoints.canonical(target)));
   }
 
   @Override
   public void unstage(String plugin, String handle, Path stagingPath) {
-    calls.runLocked(
+    invoker.runLocked(
         plugin,
         handle,
         Operation.UNSTAGE,
         handle,
-        step -> {
+        call -> {
           Path path = MountPoints.canonical(stagingPath);
-          Staging staging = new Staging(step, records);
+          Staging staging = new Staging(call, records);
           records
-              .find(step.plugin().id(), handle)
+              .find(call.plugin().id(), handle)
               .filter(record -> record.stagingPath.equals(path))
               .ifPresentOrElse(staging::unstage, () -> staging.unstageUnrecorded(path));
         });
@@ -117,15 +116,15 @@ public final class NodeOperations implements Node {
 
   @Override
   public long expand(String plugin, String handle) {
-    return calls.callLocked(
+    return invoker.callLocked(
         plugin,
         handle,
         Operation.EXPAND_ON_NODE,
         handle,
-        step -> {
+        call -> {
           NodeRecord record =
               records
-                  .find(step.plugin().id(), handle)
+                  .find(call.plugin().id(), handle)
                   .filter(found -> Staging.isStaged(found, host.mounts().table()))
                   .orElseThrow(
                       () ->
@@ -133,7 +132,7 @@ public final class NodeOperations implements Node {
                               "volume %s is not mounted on this node", handle));
           return record
               .device
-              .map(device -> grow(step, record, device))
+              .map(device -> grow(call, record, device))
               .orElse(record.volume.sizeBytes());
         });
   }
@@ -141,15 +140,15 @@ public final class NodeOperations implements Node {
   // Without the lock: a slow mount of the volume must not hold up reports on it.
   @Override
   public Usage usage(String plugin, String handle, Path path) {
-    return calls.call(
+    return invoker.call(
         plugin,
         Operation.INSPECT,
         path.toString(),
-        step -> {
+        call -> {
           Path asked = MountPoints.canonical(path);
           NodeRecord record =
               records
-                  .find(step.plugin().id(), handle)
+                  .find(call.plugin().id(), handle)
                   .filter(
                       found -> found.bound.containsKey(asked) || found.stagingPath.equals(asked))
                   .orElseThrow(
@@ -159,11 +158,11 @@ public final class NodeOperations implements Node {
           List<MountEntry> table = host.mounts().table();
           boolean isTarget = record.bound.containsKey(asked);
           if (isTarget
-              ? !Binding.isBound(record, asked, table)
+              ? !BindMounts.isBound(record, asked, table)
               : !Staging.isStaged(record, table)) {
             return Probe.Reading.broken("nothing is mounted there any more", true);
           }
-          return new Staging(step, records)
+          return new Staging(call, records)
               .read(record, isTarget ? asked : record.linkedDirectory.orElse(record.stagedAt()));
         });
   }
@@ -173,11 +172,12 @@ public final class NodeOperations implements Node {
     return List.copyOf(records.all());
   }
 
-  private long grow(Step step, NodeRecord record, Path device) {
-    step.plugin()
+  private long grow(PluginCall call, NodeRecord record, Path device) {
+    call.plugin()
         .find(NodeExpander.class)
         .ifPresent(
-            expander -> expander.refreshSize(Requests.expandOnNode(step, record.volume, device)));
+            expander ->
+                expander.refreshSize(NodeRequests.expandOnNode(call, record.volume, device)));
     if (record.isRaw()) {
       RawDevices.views(host.commands(), device)
           .forEach(view -> host.commands().check("losetup", "--set-capacity", view.toString()));
@@ -190,7 +190,7 @@ public final class NodeOperations implements Node {
     return RawDevices.size(host.commands(), device);
   }
 
-  private void run(Volume volume, Operation operation, Consumer<Step> work) {
-    calls.runLocked(volume.driver(), volume.handle(), operation, volume.name(), work);
+  private void run(Volume volume, Operation operation, Consumer<PluginCall> work) {
+    invoker.runLocked(volume.driver(), volume.handle(), operation, volume.name(), work);
   }
 }

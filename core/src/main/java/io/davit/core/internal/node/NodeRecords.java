@@ -12,9 +12,9 @@ import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
-import io.davit.core.internal.host.JsonFiles;
-import io.davit.core.internal.host.PrivateFiles;
-import io.davit.core.internal.routing.Step;
+import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.support.JsonFiles;
+import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -37,7 +37,7 @@ final class NodeRecords {
 
   /** Returns where the runtime stages a volume when the caller does not say. */
   Path ownStagingPath(String pluginId, String handle) {
-    return stagingRoot().resolve(pluginId).resolve(Step.volumeKey(handle));
+    return stagingRoot().resolve(pluginId).resolve(PluginCall.volumeKey(handle));
   }
 
   Path stagingRoot() {
@@ -112,7 +112,7 @@ final class NodeRecords {
   }
 
   private Path file(String pluginId, String handle) {
-    return home.resolve("node").resolve(pluginId).resolve(Step.volumeKey(handle) + ".json");
+    return home.resolve("node").resolve(pluginId).resolve(PluginCall.volumeKey(handle) + ".json");
   }
 
   private Path claimFile(Path target) {

@@ -2,13 +2,14 @@ package io.davit.core.internal.node;
 
 import io.davit.api.FsGroupPolicy;
 import io.davit.api.Mounter;
+import io.davit.api.NodeExpandRequest;
 import io.davit.api.SecretUse;
 import io.davit.api.StageRequest;
 import io.davit.api.UnstageRequest;
 import io.davit.api.Volume;
-import io.davit.core.internal.routing.PluginRequest;
-import io.davit.core.internal.routing.Step;
-import io.davit.core.internal.routing.UserMountOptions;
+import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.calls.PluginRequest;
+import io.davit.core.internal.calls.UserMountOptions;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -19,14 +20,28 @@ import java.util.OptionalInt;
 final class NodeRequests {
   private NodeRequests() {}
 
+  static NodeExpandRequest expandOnNode(PluginCall call, Volume volume, Path device) {
+    class ExpandOnNode extends PluginRequest.ForVolume implements NodeExpandRequest {
+      ExpandOnNode() {
+        super(call, volume, SecretUse.MOUNT);
+      }
+
+      @Override
+      public Path device() {
+        return device;
+      }
+    }
+    return new ExpandOnNode();
+  }
+
   static final class Stage extends PluginRequest.ForVolume implements StageRequest {
     private final NodeRecord record;
     private final boolean groupIsMountOption;
 
-    Stage(Step step, NodeRecord record) {
-      super(step, record.volume, SecretUse.MOUNT);
+    Stage(PluginCall call, NodeRecord record) {
+      super(call, record.volume, SecretUse.MOUNT);
       this.record = record;
-      groupIsMountOption = step.plugin().info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION;
+      groupIsMountOption = call.plugin().info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION;
     }
 
     @Override
@@ -59,8 +74,8 @@ final class NodeRequests {
     private final Optional<Volume> volume;
     private final Optional<Path> device;
 
-    Unstage(Step step, Optional<Volume> volume, Optional<Path> device) {
-      super(step, () -> volume.flatMap(known -> known.secretRef(SecretUse.MOUNT)));
+    Unstage(PluginCall call, Optional<Volume> volume, Optional<Path> device) {
+      super(call, () -> volume.flatMap(known -> known.secretRef(SecretUse.MOUNT)));
       this.volume = volume;
       this.device = device;
     }

@@ -1,7 +1,7 @@
 package io.davit.core.internal.node;
 
-import io.davit.core.internal.host.Call;
-import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.host.CallScope;
+import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
@@ -59,7 +59,7 @@ final class Ownership {
 
   private static FileVisitResult give(Path path, int group, int bits) throws IOException {
     if (Thread.currentThread().isInterrupted()) {
-      throw Call.interrupted();
+      throw CallScope.interrupted();
     }
     try {
       if (!fits(path, group, bits)) {

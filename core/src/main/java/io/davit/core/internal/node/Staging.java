@@ -9,13 +9,13 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.host.MountEntry;
 import io.davit.core.MountOptions;
+import io.davit.core.internal.calls.Checks;
+import io.davit.core.internal.calls.PluginAttachRequest;
+import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.calls.Provisioners;
+import io.davit.core.internal.calls.UserMountOptions;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.host.PrivateFiles;
-import io.davit.core.internal.routing.Checks;
-import io.davit.core.internal.routing.NodeAccess;
-import io.davit.core.internal.routing.Provisioning;
-import io.davit.core.internal.routing.Step;
-import io.davit.core.internal.routing.UserMountOptions;
+import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -24,16 +24,16 @@ import java.util.TreeSet;
 
 /** Sets up and takes down the one mount that a volume has on this node. */
 final class Staging {
-  private final Step step;
+  private final PluginCall call;
   private final HostServices host;
   private final NodeRecords records;
-  private final Binding binding;
+  private final BindMounts binding;
 
-  Staging(Step step, NodeRecords records) {
-    this.step = step;
+  Staging(PluginCall call, NodeRecords records) {
+    this.call = call;
     this.records = records;
-    host = step.host();
-    binding = new Binding(step, records);
+    host = call.host();
+    binding = new BindMounts(call, records);
   }
 
   /** Returns whether no user of the volume may write. */
@@ -51,13 +51,13 @@ final class Staging {
 
   /** Checks a volume, and returns its record; a new one is not stored yet. */
   NodeRecord begin(Volume volume, Path stagingPath) {
-    step.plugin().require(Mounter.class, "mount");
-    Checks.volume(step, volume);
+    call.plugin().require(Mounter.class, "mount");
+    Checks.volume(call, volume);
     List<MountEntry> table = host.mounts().table();
-    Optional<NodeRecord> known = records.find(step.plugin().id(), volume.handle());
+    Optional<NodeRecord> known = records.find(call.plugin().id(), volume.handle());
     if (known.isPresent()) {
       NodeRecord old = known.get();
-      if (!Provisioning.makerOf(old.volume).equals(Provisioning.makerOf(volume))) {
+      if (!Provisioners.makerOf(old.volume).equals(Provisioners.makerOf(volume))) {
         throw ErrorKind.ALREADY_EXISTS.error(
             "volume %s of another provisioner has the same handle as %s",
             old.volume.name(), volume.name());
@@ -69,7 +69,7 @@ final class Staging {
             .filter(
                 target ->
                     MountPoints.at(table, target).isPresent()
-                        && !Binding.isBound(old, target, table))
+                        && !BindMounts.isBound(old, target, table))
             .forEach(target -> binding.forget(old, target));
         return old;
       }
@@ -79,7 +79,7 @@ final class Staging {
             volume.name(), old.stagingPath, old.volume.volumeMode());
       }
     }
-    NodeRecord record = new NodeRecord(step.plugin().id(), volume, stagingPath);
+    NodeRecord record = new NodeRecord(call.plugin().id(), volume, stagingPath);
     MountPoints.at(table, record.stagedAt()).ifPresent(entry -> recover(record, entry, table));
     return record;
   }
@@ -115,12 +115,12 @@ final class Staging {
               record,
               record.device.get(),
               UserMountOptions.split(record.volume.mountOptions()),
-              step.call());
+              call.scope());
     }
-    if (step.plugin().info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION
+    if (call.plugin().info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION
         && options.fsGroup().isPresent()
         && !options.fsGroup().equals(record.fsGroup)) {
-      step.call()
+      call.scope()
           .notice(
               "the fsGroup is not applied: the volume is already mounted on this node with another");
     }
@@ -144,7 +144,7 @@ final class Staging {
         throw ErrorKind.UNAVAILABLE.error(
             "volume %s is mounted, but %s", record.volume.name(), reading.problem().get());
       }
-      step.call()
+      call.scope()
           .notice(
               "repairing the mount of " + record.volume.name() + ": " + reading.problem().get());
       if (record.device.isPresent()) {
@@ -180,7 +180,7 @@ final class Staging {
     unmountStaged(record.stagedAt(), record.device, record.isRaw());
     release(Optional.of(record.volume), record.device);
     if (record.attachedByUs) {
-      NodeAccess.detach(step, record.volume, NodeAccess.thisNode(step));
+      PluginAttachRequest.detach(call, record.volume, PluginAttachRequest.thisNode(call));
     }
     removeMountPoint(record.stagingPath);
     records.remove(record);
@@ -212,7 +212,7 @@ final class Staging {
     List<MountEntry> table = host.mounts().table();
     Set<Path> users = new TreeSet<>();
     record.targets().stream()
-        .filter(target -> Binding.isBound(record, target, table))
+        .filter(target -> BindMounts.isBound(record, target, table))
         .forEach(users::add);
     // Volumes on one network share can look alike in the table, and their binds outlive the staged
     // mount unharmed. A device is about to go away, so there every view counts, ours or not.
@@ -236,14 +236,14 @@ final class Staging {
         if (mayUndo
             && begun
             && record.awaitingRebind.isEmpty()
-            && !step.call().remaining().isZero()
+            && !call.scope().remaining().isZero()
             && users(record).isEmpty()) {
           unstage(record);
           // A bind that timed out has left its mount point.
           record.headedFor.filter(record.bound::containsKey).ifPresent(MountPoints::remove);
         }
       } catch (RuntimeException e) {
-        step.call()
+        call.scope()
             .notice(
                 "could not clean up after the failed mount; a later mount or delete will: "
                     + e.getMessage());
@@ -253,19 +253,19 @@ final class Staging {
   }
 
   private void setUp(NodeRecord record) {
-    for (String program : step.plugin().info().programs()) {
+    for (String program : call.plugin().info().programs()) {
       if (!host.commands().has(program)) {
         throw ErrorKind.UNAVAILABLE.error(
             "plugin %s needs the program %s, which is not installed", record.pluginId, program);
       }
     }
-    if (!host.privileged() && !step.plugin().info().programs().isEmpty()) {
+    if (!host.privileged() && !call.plugin().info().programs().isEmpty()) {
       throw needsRoot(record);
     }
     records.save(record);
     MountPoints.create(record.stagingPath, false);
-    NodeRequests.Stage request = new NodeRequests.Stage(step, record);
-    Staged staged = step.plugin().require(Mounter.class, "mount").stage(request);
+    NodeRequests.Stage request = new NodeRequests.Stage(call, record);
+    Staged staged = call.plugin().require(Mounter.class, "mount").stage(request);
     List<Object> saved = List.of(record.device, record.linkedDirectory, record.stagedReadOnly);
     record.device = staged.device();
     record.linkedDirectory = staged.directory().filter(directory -> !host.privileged());
@@ -293,7 +293,7 @@ final class Staging {
         MountPoints.create(record.stagedAt(), true);
         binding.bind(staged.device().get(), record.stagedAt(), List.of());
       } else {
-        new FileSystems(host).mount(record, staged.device().get(), options, step.call());
+        new FileSystems(host).mount(record, staged.device().get(), options, call.scope());
       }
     } else if (record.isRaw()) {
       throw ErrorKind.UNSUPPORTED.error("volume %s is not a block device", record.volume.name());
@@ -371,9 +371,9 @@ final class Staging {
 
   private void release(Optional<Volume> volume, Optional<Path> device) {
     try {
-      step.plugin()
+      call.plugin()
           .require(Mounter.class, "mount")
-          .unstage(new NodeRequests.Unstage(step, volume, device));
+          .unstage(new NodeRequests.Unstage(call, volume, device));
     } catch (StorageException e) {
       // What does not exist holds nothing here.
       if (e.kind() != ErrorKind.NOT_FOUND) {

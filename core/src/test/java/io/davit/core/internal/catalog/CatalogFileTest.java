@@ -8,8 +8,8 @@ import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.core.claims.ClaimsListener;
 import io.davit.core.claims.Manifests;
-import io.davit.core.internal.claims.manifests.Manifest;
-import io.davit.core.internal.claims.manifests.ManifestReader;
+import io.davit.core.internal.manifests.Manifest;
+import io.davit.core.internal.manifests.ManifestReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -82,13 +82,13 @@ class CatalogFileTest extends CatalogFixture {
               large
                   + "\n---\n"
                   + storageClass("fast", "parameters: {server: " + "y".repeat(6000) + "}"));
-      try (Ledger ledger = Ledger.open(builder())) {
-        Database database = ledger.catalog().database;
+      try (CatalogVolumes volumes = CatalogVolumes.open(builder())) {
+        Database database = volumes.catalog().database;
         database.update("VACUUM");
         int pages = database.first(row -> row.getInt(1), "PRAGMA page_count").orElseThrow();
         database.first(row -> true, "PRAGMA max_page_count = " + (pages + room));
         try {
-          new Application(ledger, new ClaimsListener() {})
+          new ApplyRun(volumes, new ClaimsListener() {})
               .run(input(large))
               .get(0)
               .problem()

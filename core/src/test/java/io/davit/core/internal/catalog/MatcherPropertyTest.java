@@ -7,14 +7,14 @@ import io.davit.api.AccessMode;
 import io.davit.api.ObjectRef;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.MemoryVolumeIndex;
-import io.davit.core.internal.claims.NodeFacts;
-import io.davit.core.internal.claims.PersistentVolumes;
-import io.davit.core.internal.claims.VolumeIndex;
-import io.davit.core.internal.claims.VolumeMatcher;
-import io.davit.core.internal.claims.VolumeObject;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.MemoryVolumeIndex;
+import io.davit.core.internal.objects.NodeFacts;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeIndex;
+import io.davit.core.internal.objects.VolumeMatcher;
+import io.davit.core.internal.objects.VolumeObject;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Comparator;
@@ -125,9 +125,9 @@ class MatcherPropertyTest {
           }
 
           @Override
-          public Optional<Slot> ceiling(String shelf, Slot from) {
+          public Optional<Slot> ceiling(String bucket, Slot from) {
             count.incrementAndGet();
-            return memory.ceiling(shelf, from);
+            return memory.ceiling(bucket, from);
           }
         };
     Need need =

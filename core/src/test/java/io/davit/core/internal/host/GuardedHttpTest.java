@@ -13,7 +13,6 @@ import io.davit.api.ErrorKind;
 import io.davit.api.host.Http;
 import io.davit.api.host.HttpRequest;
 import io.davit.api.host.HttpResponse;
-import io.davit.core.internal.Settings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

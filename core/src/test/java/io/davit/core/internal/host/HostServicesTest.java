@@ -11,7 +11,7 @@ import io.davit.api.Secret;
 import io.davit.api.StorageException;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
-import io.davit.core.internal.Settings;
+import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -143,7 +143,7 @@ class HostServicesTest {
           () ->
               host.calls()
                   .during(
-                      new Call(Duration.ofMillis(100), text -> {}),
+                      new CallScope(Duration.ofMillis(100), text -> {}),
                       () -> host.locks().call("key", () -> 1)));
       assertThat(host.locks().call("other", () -> 1)).isOne();
     } finally {

@@ -8,7 +8,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.host.MountEntry;
 import io.davit.core.GuiceModules;
 import io.davit.core.VolumeSpec;
-import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.support.PrivateFiles;
 import io.davit.testkit.FakeNode;
 import java.io.IOException;
 import java.lang.ref.WeakReference;

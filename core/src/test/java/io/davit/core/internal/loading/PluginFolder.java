@@ -8,7 +8,7 @@ import io.davit.core.DavitBuilder;
 import io.davit.core.DavitListener;
 import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
-import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -3,12 +3,12 @@ package io.davit.core.internal.migration;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.migration.CutOver.InTreeMount;
 import io.davit.core.internal.migration.CutOver.InlineVolume;
 import io.davit.core.internal.migration.VolumePlan.Status;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -43,12 +43,12 @@ class CutOverTest extends StrandedCluster {
 
   private void addNode(String name, String kubelet, String driver) {
     cluster.add(
-        Kind.NODE,
+        ApiResource.NODE,
         json(
             "{'metadata': {'name': '%s'}, 'status': {'nodeInfo': {'kubeletVersion': '%s'}}}",
             name, kubelet));
     cluster.add(
-        Kind.CSI_NODE,
+        ApiResource.CSI_NODE,
         json("{'metadata': {'name': '%s'}, 'spec': {'drivers': [{'name': '%s'}]}}", name, driver));
   }
 
@@ -110,7 +110,7 @@ class CutOverTest extends StrandedCluster {
     options = new MigrationOptions(Set.of(), Set.of(), Set.of(), false, false, true);
     assertThat(cutOver().isSafe()).isTrue();
     options = MigrationOptions.DEFAULTS;
-    cluster.add(Kind.CLASS, after.classes().get(0).replacement());
+    cluster.add(ApiResource.CLASS, after.classes().get(0).replacement());
     assertThat(cutOver().isSafe()).isTrue();
   }
 
@@ -173,7 +173,7 @@ class CutOverTest extends StrandedCluster {
     add(Workload.DEPLOYMENT, templated("app", inline("files", "servers")));
     add(Workload.STATEFUL_SET, templated("app", inline("other", "servers")));
     add(Workload.DAEMON_SET, templated("logs", inline("third", "servers")));
-    cluster.add(Kind.CLAIM, claim("logs-db"));
+    cluster.add(ApiResource.CLAIM, claim("logs-db"));
 
     List<InlineVolume> inline = cutOver().inlineVolumes();
 
@@ -187,11 +187,11 @@ class CutOverTest extends StrandedCluster {
   @Test
   void aClassIsReplacedUnderItsNameWithItsDefaultMarkAndWithoutItsKey() {
     cluster.edit(
-        Kind.CLASS,
+        ApiResource.CLASS,
         "fast",
         one -> {
           one.withObject("/parameters").put("restUserKey", "canary");
-          SwapMarks.annotations(one).put(Manifests.LAST_APPLIED, "restUserKey: canary");
+          SwapMarks.annotations(one).put(ExportedObjects.LAST_APPLIED, "restUserKey: canary");
         });
 
     CutOver.ClassChange change = cutOver().classes().get(0);
@@ -210,7 +210,7 @@ class CutOverTest extends StrandedCluster {
 
   @Test
   void whatCannotBeReadIsNeverCalledSafe() {
-    cluster.remove(Kind.CLASS, "fast");
+    cluster.remove(ApiResource.CLASS, "fast");
     assertThat(cutOver().isSafe()).isTrue();
     cluster.denied.add("list Pod");
     assertThat(cutOver().blockers()).singleElement().asString().contains("right to list: Pod");
@@ -221,8 +221,8 @@ class CutOverTest extends StrandedCluster {
 
   @Test
   void aMissingDriverObjectAndALostClaimAreWarnedOf() {
-    cluster.remove(Kind.CSI_DRIVER, DRIVER);
-    cluster.add(Kind.CLAIM, claim("data"));
+    cluster.remove(ApiResource.CSI_DRIVER, DRIVER);
+    cluster.add(ApiResource.CLAIM, claim("data"));
 
     assertThat(String.join("\n", cutOver().warnings()))
         .contains("no CSIDriver share.davit.io", "shop/data has lost its volume " + VOLUME);

@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.PersistentVolumes;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeObject;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumMap;
@@ -46,7 +46,8 @@ final class FakeCluster implements MigrationApi {
   Instant now = Instant.parse("2026-01-01T12:00:00Z");
   Consumer<JsonNode> admission = volume -> {};
 
-  private final Map<Kind, Map<String, ObjectNode>> objects = new EnumMap<>(Kind.class);
+  private final Map<ApiResource, Map<String, ObjectNode>> objects =
+      new EnumMap<>(ApiResource.class);
   private final Map<Integer, Runnable> hooks = new HashMap<>();
   private int version;
 
@@ -56,28 +57,28 @@ final class FakeCluster implements MigrationApi {
   }
 
   /** Stores an object as someone else would. */
-  void add(Kind kind, ObjectNode object) {
+  void add(ApiResource kind, ObjectNode object) {
     insert(kind, object.deepCopy());
     settle(kind, object);
   }
 
-  void edit(Kind kind, String key, Consumer<ObjectNode> change) {
+  void edit(ApiResource kind, String key, Consumer<ObjectNode> change) {
     ObjectNode object = get(kind, key);
     change.accept(object);
     store(kind, object);
     settle(kind, object);
   }
 
-  void remove(Kind kind, String key) {
+  void remove(ApiResource kind, String key) {
     all(kind).remove(key);
-    settle(Kind.VOLUME, Json.object());
+    settle(ApiResource.VOLUME, Json.object());
   }
 
-  ObjectNode get(Kind kind, String key) {
+  ObjectNode get(ApiResource kind, String key) {
     return requireNonNull(all(kind).get(key), key).deepCopy();
   }
 
-  Set<String> keys(Kind kind) {
+  Set<String> keys(ApiResource kind) {
     return Set.copyOf(all(kind).keySet());
   }
 
@@ -87,13 +88,13 @@ final class FakeCluster implements MigrationApi {
   }
 
   @Override
-  public Optional<ObjectNode> find(Kind kind, String namespace, String name) {
+  public Optional<ObjectNode> find(ApiResource kind, String namespace, String name) {
     require("get", kind);
     return Optional.ofNullable(all(kind).get(Meta.key(namespace, name))).map(ObjectNode::deepCopy);
   }
 
   @Override
-  public List<ObjectNode> list(Kind kind, String namespace, String label) {
+  public List<ObjectNode> list(ApiResource kind, String namespace, String label) {
     require("list", kind);
     return all(kind).values().stream()
         .filter(object -> namespace.isEmpty() || Meta.namespace(object).equals(namespace))
@@ -109,7 +110,7 @@ final class FakeCluster implements MigrationApi {
   }
 
   @Override
-  public boolean allows(String verb, Kind kind, String namespace, String name) {
+  public boolean allows(String verb, ApiResource kind, String namespace, String name) {
     return !denied.contains(verb + " " + kind);
   }
 
@@ -126,12 +127,12 @@ final class FakeCluster implements MigrationApi {
   }
 
   @Override
-  public ObjectNode create(Kind kind, ObjectNode object) {
+  public ObjectNode create(ApiResource kind, ObjectNode object) {
     require("create", kind);
-    if (kind == Kind.VOLUME) {
+    if (kind == ApiResource.VOLUME) {
       rehearseCreate(object);
     }
-    if (kind.namespaced() && !keys(Kind.NAMESPACE).contains(Meta.namespace(object))) {
+    if (kind.namespaced() && !keys(ApiResource.NAMESPACE).contains(Meta.namespace(object))) {
       throw ErrorKind.NOT_FOUND.error("no such namespace");
     }
     if (all(kind).containsKey(Meta.key(object))) {
@@ -141,7 +142,7 @@ final class FakeCluster implements MigrationApi {
   }
 
   @Override
-  public ObjectNode update(Kind kind, ObjectNode object) {
+  public ObjectNode update(ApiResource kind, ObjectNode object) {
     ObjectNode stored = unchanged("update", kind, object);
     assertThat(object.at("/spec/csi")).isEqualTo(stored.at("/spec/csi"));
     assertThat(object.at("/spec/glusterfs")).isEqualTo(stored.at("/spec/glusterfs"));
@@ -149,13 +150,13 @@ final class FakeCluster implements MigrationApi {
   }
 
   @Override
-  public void delete(Kind kind, ObjectNode object) {
+  public void delete(ApiResource kind, ObjectNode object) {
     ObjectNode stored = unchanged("delete", kind, object);
     stored.withObject("/metadata").put("deletionTimestamp", now.toString());
     written("delete", kind, store(kind, stored));
   }
 
-  private ObjectNode unchanged(String verb, Kind kind, ObjectNode object) {
+  private ObjectNode unchanged(String verb, ApiResource kind, ObjectNode object) {
     require(verb, kind);
     if (!all(kind).containsKey(Meta.key(object))) {
       throw ErrorKind.NOT_FOUND.error("it does not exist");
@@ -173,27 +174,27 @@ final class FakeCluster implements MigrationApi {
     }
   }
 
-  private ObjectNode written(String verb, Kind kind, ObjectNode object) {
+  private ObjectNode written(String verb, ApiResource kind, ObjectNode object) {
     writes.add(verb + " " + kind + " " + Meta.name(object));
     settle(kind, object);
     Optional.ofNullable(hooks.remove(writes.size())).ifPresent(Runnable::run);
     return object;
   }
 
-  private ObjectNode insert(Kind kind, ObjectNode object) {
+  private ObjectNode insert(ApiResource kind, ObjectNode object) {
     ObjectNode metadata = object.withObject("/metadata");
     if (!metadata.has("uid")) {
       metadata.put("uid", "uid-" + version);
     }
     metadata.put("creationTimestamp", now.toString());
-    if (kind == Kind.VOLUME) {
+    if (kind == ApiResource.VOLUME) {
       metadata.withArrayProperty("finalizers").add(PROTECTION);
       object.putObject("status").put("phase", "Pending");
     }
     return store(kind, object);
   }
 
-  private ObjectNode store(Kind kind, ObjectNode object) {
+  private ObjectNode store(ApiResource kind, ObjectNode object) {
     object.withObject("/metadata").put("resourceVersion", String.valueOf(++version));
     if (Meta.isDeleting(object) && Meta.finalizers(object).isEmpty()) {
       all(kind).remove(Meta.key(object));
@@ -203,70 +204,70 @@ final class FakeCluster implements MigrationApi {
     return object;
   }
 
-  private Map<String, ObjectNode> all(Kind kind) {
+  private Map<String, ObjectNode> all(ApiResource kind) {
     return objects.computeIfAbsent(kind, unused -> new TreeMap<>());
   }
 
   /** As in Kubernetes, a claim is looked at when it changes or its volume goes, not comes. */
-  private void settle(Kind kind, ObjectNode changed) {
+  private void settle(ApiResource kind, ObjectNode changed) {
     if (!managerRuns) {
       return;
     }
-    for (String key : keys(Kind.CLAIM)) {
-      ClaimObject claim = new ClaimObject(get(Kind.CLAIM, key));
+    for (String key : keys(ApiResource.CLAIM)) {
+      ClaimObject claim = new ClaimObject(get(ApiResource.CLAIM, key));
       boolean lost =
-          claim.volumeName().filter(name -> !all(Kind.VOLUME).containsKey(name)).isPresent();
-      if (lost || (kind == Kind.CLAIM && key.equals(Meta.key(changed)))) {
+          claim.volumeName().filter(name -> !all(ApiResource.VOLUME).containsKey(name)).isPresent();
+      if (lost || (kind == ApiResource.CLAIM && key.equals(Meta.key(changed)))) {
         syncClaim(key);
       }
     }
-    keys(Kind.VOLUME).forEach(this::syncVolume);
+    keys(ApiResource.VOLUME).forEach(this::syncVolume);
   }
 
   private void syncClaim(String key) {
-    ObjectNode claim = get(Kind.CLAIM, key);
+    ObjectNode claim = get(ApiResource.CLAIM, key);
     String phase =
         new ClaimObject(claim)
             .volumeName()
             .map(
                 name ->
-                    all(Kind.VOLUME).containsKey(name)
-                            && new VolumeObject(get(Kind.VOLUME, name))
+                    all(ApiResource.VOLUME).containsKey(name)
+                            && new VolumeObject(get(ApiResource.VOLUME, name))
                                 .claimUid()
                                 .equals(Meta.uid(claim))
                         ? "Bound"
                         : "Lost")
             .orElse("Pending");
-    setPhase(Kind.CLAIM, claim, phase);
+    setPhase(ApiResource.CLAIM, claim, phase);
   }
 
   private void syncVolume(String name) {
-    ObjectNode object = get(Kind.VOLUME, name);
+    ObjectNode object = get(ApiResource.VOLUME, name);
     VolumeObject volume = new VolumeObject(object);
-    ObjectNode claim = all(Kind.CLAIM).get(Survey.claimKey(object));
+    ObjectNode claim = all(ApiResource.CLAIM).get(Survey.claimKey(object));
     boolean held = claim != null && Meta.uid(claim).equals(volume.claimUid());
     String phase = volume.claimUid().isEmpty() ? "Available" : held ? "Bound" : "Released";
     if (phase.equals("Released") && volume.reclaimPolicy().equals(VolumeObject.DELETE)) {
       if (volume.spec().has("csi") || minorVersion < 26) {
         harm.add("the data of " + name + " was deleted");
-        all(Kind.VOLUME).remove(name);
+        all(ApiResource.VOLUME).remove(name);
         return;
       }
       phase = "Failed";
     }
     if (!volume.phase().equals("Failed")) {
-      setPhase(Kind.VOLUME, object, phase);
+      setPhase(ApiResource.VOLUME, object, phase);
     }
     Set<String> finalizers = new LinkedHashSet<>(Meta.finalizers(object));
     if (volume.isBeingDeleted()
         ? !held && finalizers.remove(PROTECTION)
         : finalizers.add(PROTECTION)) {
       object.withObject("/metadata").set("finalizers", Json.array(finalizers));
-      store(Kind.VOLUME, object);
+      store(ApiResource.VOLUME, object);
     }
   }
 
-  private void setPhase(Kind kind, ObjectNode object, String phase) {
+  private void setPhase(ApiResource kind, ObjectNode object, String phase) {
     if (!object.at("/status/phase").asText().equals(phase)) {
       object.withObject("/status").put("phase", phase);
       store(kind, object);

@@ -6,13 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.PersistentVolumes;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Marks;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.migration.VolumePlan.Status;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,14 +24,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** What a volume becomes, which volumes are left alone, and what a rollback restores. */
 class PlanTest extends StrandedCluster {
   private void assertSkipped(Supplier<Report> run, String... reason) {
-    ObjectNode before = cluster.get(Kind.VOLUME, VOLUME);
-    Set<String> entries = cluster.keys(Kind.CONFIG_MAP);
+    ObjectNode before = cluster.get(ApiResource.VOLUME, VOLUME);
+    Set<String> entries = cluster.keys(ApiResource.CONFIG_MAP);
     Report report = run.get();
     assertThat(report.isComplete()).isFalse();
     assertThat(only(report).status()).isEqualTo(Status.SKIPPED);
     assertThat(String.join("\n", only(report).reasons())).contains(reason);
-    assertThat(cluster.get(Kind.VOLUME, VOLUME)).isEqualTo(before);
-    assertThat(cluster.keys(Kind.CONFIG_MAP)).isEqualTo(entries);
+    assertThat(cluster.get(ApiResource.VOLUME, VOLUME)).isEqualTo(before);
+    assertThat(cluster.keys(ApiResource.CONFIG_MAP)).isEqualTo(entries);
   }
 
   @Test
@@ -83,11 +83,13 @@ class PlanTest extends StrandedCluster {
     addBound(
         "data",
         pv ->
-            pv.withObject("/metadata").putObject("annotations").put(Marks.OWNER, installationId()));
+            pv.withObject("/metadata")
+                .putObject("annotations")
+                .put(WellKnownNames.OWNER, installationId()));
 
     assertThat(only(apply()).notes()).anyMatch(note -> note.contains("never delete its data"));
 
-    assertThat(Marks.isOwned(volume("data").json(), installationId())).isFalse();
+    assertThat(WellKnownNames.isOwned(volume("data").json(), installationId())).isFalse();
     assertThat(volume("data").provisionedBy()).isEmpty();
     assertThat(volume("data").spec().at("/csi/volumeAttributes").has("resturl")).isFalse();
   }
@@ -98,15 +100,15 @@ class PlanTest extends StrandedCluster {
     ObjectNode copy = provisioned("data");
     copy.withObject("/metadata").put("name", VOLUME + "-shared");
     copy.withObject("/spec").remove("claimRef");
-    cluster.add(Kind.VOLUME, copy);
+    cluster.add(ApiResource.VOLUME, copy);
 
     List<VolumePlan> results = apply().with(Status.MIGRATED);
 
     assertThat(results.get(0).notes()).singleElement().asString().endsWith(VOLUME + "-shared");
     assertThat(results.get(1).notes()).anyMatch(note -> note.contains("a copy"));
-    assertThat(Marks.isOwned(volume("data").json(), installationId())).isTrue();
-    assertThat(new VolumeObject(cluster.get(Kind.VOLUME, VOLUME + "-shared")).annotations())
-        .doesNotContainKeys(Marks.OWNER, Marks.PROVISIONED_BY);
+    assertThat(WellKnownNames.isOwned(volume("data").json(), installationId())).isTrue();
+    assertThat(new VolumeObject(cluster.get(ApiResource.VOLUME, VOLUME + "-shared")).annotations())
+        .doesNotContainKeys(WellKnownNames.OWNER, WellKnownNames.PROVISIONED_BY);
   }
 
   @Test
@@ -119,7 +121,9 @@ class PlanTest extends StrandedCluster {
     apply();
 
     assertThat(List.of(volume("data"), volume("twin")))
-        .allMatch(one -> SwapMarks.isMigrated(one.json()) && one.annotation(Marks.OWNER).isEmpty());
+        .allMatch(
+            one ->
+                SwapMarks.isMigrated(one.json()) && one.annotation(WellKnownNames.OWNER).isEmpty());
   }
 
   @Test
@@ -131,7 +135,7 @@ class PlanTest extends StrandedCluster {
           SwapMarks.annotations(pv)
               .put(PersistentVolumes.MOUNT_OPTIONS_ANNOTATION, "acl,log-level=INFO");
         });
-    ObjectNode before = Manifests.creatable(cluster.get(Kind.VOLUME, VOLUME));
+    ObjectNode before = ExportedObjects.creatable(cluster.get(ApiResource.VOLUME, VOLUME));
 
     assertThat(only(apply()).notes()).anyMatch(note -> note.contains("readOnly"));
     assertThat(Json.texts(volume("data").spec().path("mountOptions")))
@@ -139,7 +143,8 @@ class PlanTest extends StrandedCluster {
     assertThat(volume("data").spec().at("/csi/readOnly").asBoolean()).isFalse();
 
     rollBack();
-    assertThat(Manifests.creatable(cluster.get(Kind.VOLUME, VOLUME))).isEqualTo(before);
+    assertThat(ExportedObjects.creatable(cluster.get(ApiResource.VOLUME, VOLUME)))
+        .isEqualTo(before);
   }
 
   @ParameterizedTest
@@ -147,10 +152,10 @@ class PlanTest extends StrandedCluster {
   void aVolumeWithoutAUsableClassIsMigratedForMounting(String fault, String note) {
     addBound("data");
     switch (fault) {
-      case "gone" -> cluster.remove(Kind.CLASS, "fast");
+      case "gone" -> cluster.remove(ApiResource.CLASS, "fast");
       case "foreign" ->
-          cluster.edit(Kind.CLASS, "fast", one -> one.put("provisioner", "nfs.example"));
-      default -> cluster.edit(Kind.CLASS, "fast", one -> one.remove("parameters"));
+          cluster.edit(ApiResource.CLASS, "fast", one -> one.put("provisioner", "nfs.example"));
+      default -> cluster.edit(ApiResource.CLASS, "fast", one -> one.remove("parameters"));
     }
 
     VolumePlan result = only(apply());
@@ -162,11 +167,12 @@ class PlanTest extends StrandedCluster {
   @Test
   void aClaimThatIsBeingDeletedLeavesItsVolumeRetained() {
     addBound("data");
-    cluster.edit(Kind.CLAIM, CLAIM, claim -> claim.withArray("/metadata/finalizers").add("in-use"));
-    cluster.delete(Kind.CLAIM, cluster.get(Kind.CLAIM, CLAIM));
+    cluster.edit(
+        ApiResource.CLAIM, CLAIM, claim -> claim.withArray("/metadata/finalizers").add("in-use"));
+    cluster.delete(ApiResource.CLAIM, cluster.get(ApiResource.CLAIM, CLAIM));
 
     assertThat(only(apply()).policy()).isEqualTo("Retain");
-    cluster.remove(Kind.CLAIM, CLAIM);
+    cluster.remove(ApiResource.CLAIM, CLAIM);
 
     assertThat(cluster.harm).isEmpty();
     assertThat(volume("data").annotation(SwapMarks.FORMER_POLICY)).contains("Delete");
@@ -206,7 +212,7 @@ class PlanTest extends StrandedCluster {
   @Test
   void aVolumeWhoseClaimIsNotBoundYetIsSkipped() {
     addBound("data");
-    cluster.edit(Kind.CLAIM, CLAIM, claim -> claim.remove("spec"));
+    cluster.edit(ApiResource.CLAIM, CLAIM, claim -> claim.remove("spec"));
 
     assertSkipped(this::apply, "its claim is not bound yet");
   }
@@ -215,7 +221,7 @@ class PlanTest extends StrandedCluster {
   void aVolumeThatOwnsItsClaimIsSkipped() {
     addBound("data");
     cluster.edit(
-        Kind.CLAIM,
+        ApiResource.CLAIM,
         CLAIM,
         claim ->
             claim
@@ -230,7 +236,9 @@ class PlanTest extends StrandedCluster {
   void aDriverThatWouldChangeOwnersIsRefused() {
     addBound("data");
     cluster.edit(
-        Kind.CSI_DRIVER, DRIVER, driver -> driver.putObject("spec").put("fsGroupPolicy", "File"));
+        ApiResource.CSI_DRIVER,
+        DRIVER,
+        driver -> driver.putObject("spec").put("fsGroupPolicy", "File"));
 
     assertSkipped(this::apply, "fsGroupPolicy File");
   }
@@ -261,7 +269,7 @@ class PlanTest extends StrandedCluster {
     options = new MigrationOptions(Set.of(), Set.of(), Set.of(), false, true, false);
     assertThat(only(apply()).status()).isEqualTo(Status.MIGRATED);
 
-    assertThat(Manifests.forGit(cluster.get(Kind.VOLUME, VOLUME))).isEqualTo(forGit);
+    assertThat(ExportedObjects.forGit(cluster.get(ApiResource.VOLUME, VOLUME))).isEqualTo(forGit);
     assertThat(only(plan()).replacement()).contains(forGit);
   }
 
@@ -290,15 +298,15 @@ class PlanTest extends StrandedCluster {
     addBound("data");
     addBound("logs");
     apply();
-    cluster.remove(Kind.CLAIM, "shop/logs");
-    cluster.add(Kind.CLAIM, claim("next").set("spec", json("{'volumeName': '%s'}", VOLUME)));
+    cluster.remove(ApiResource.CLAIM, "shop/logs");
+    cluster.add(ApiResource.CLAIM, claim("next").set("spec", json("{'volumeName': '%s'}", VOLUME)));
     cluster.edit(
-        Kind.VOLUME,
+        ApiResource.VOLUME,
         VOLUME,
         pv -> {
           pv.withObject("/spec/capacity").put("storage", "9Gi");
           pv.withObject("/spec/claimRef").put("name", "next").put("uid", "claim-next");
-          pv.withArray("/metadata/finalizers").add(Marks.RECLAIM_FINALIZER);
+          pv.withArray("/metadata/finalizers").add(WellKnownNames.RECLAIM_FINALIZER);
         });
 
     Report report = rollBack();
@@ -307,13 +315,13 @@ class PlanTest extends StrandedCluster {
         .extracting(VolumePlan::status)
         .containsExactly(Status.RESTORED, Status.DELETED);
     assertThat(report.isComplete()).isTrue();
-    assertThat(cluster.keys(Kind.VOLUME)).containsExactly(VOLUME);
+    assertThat(cluster.keys(ApiResource.VOLUME)).containsExactly(VOLUME);
     VolumeObject restored = volume("data");
     assertThat(restored.capacityBytes()).isEqualTo(9 * Sizes.GIB);
     assertThat(restored.claimUid()).isEqualTo("claim-next");
     assertThat(restored.annotations())
         .isEqualTo(new VolumeObject(provisioned("data")).annotations());
-    assertThat(Meta.finalizers(restored.json())).doesNotContain(Marks.RECLAIM_FINALIZER);
+    assertThat(Meta.finalizers(restored.json())).doesNotContain(WellKnownNames.RECLAIM_FINALIZER);
   }
 
   @Test
@@ -332,10 +340,10 @@ class PlanTest extends StrandedCluster {
   void anEntryInATenantsNamespaceIsIgnored() {
     addBound("data");
     apply();
-    ObjectNode entry = cluster.get(Kind.CONFIG_MAP, OWN + "/davit-migration-" + VOLUME);
-    cluster.remove(Kind.CONFIG_MAP, Meta.key(entry));
+    ObjectNode entry = cluster.get(ApiResource.CONFIG_MAP, OWN + "/davit-migration-" + VOLUME);
+    cluster.remove(ApiResource.CONFIG_MAP, Meta.key(entry));
     entry.withObject("/metadata").put("namespace", "shop");
-    cluster.add(Kind.CONFIG_MAP, entry);
+    cluster.add(ApiResource.CONFIG_MAP, entry);
 
     assertSkipped(this::rollBack, "its original is not saved in the namespace davit-system");
   }
@@ -345,7 +353,7 @@ class PlanTest extends StrandedCluster {
     addBound("data");
     apply();
     cluster.edit(
-        Kind.CONFIG_MAP,
+        ApiResource.CONFIG_MAP,
         OWN + "/davit-migration-" + VOLUME,
         entry -> entry.withObject("/metadata/labels").put("davit.io/migration", "v2"));
 

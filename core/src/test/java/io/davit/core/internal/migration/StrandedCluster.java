@@ -16,10 +16,10 @@ import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
-import io.davit.core.internal.claims.ClaimObject;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
 import java.net.URL;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -105,7 +105,7 @@ abstract class StrandedCluster {
   @BeforeEach
   void addClassAndDriver() {
     cluster.add(
-        Kind.CLASS,
+        ApiResource.CLASS,
         json(
             """
             {'kind': 'StorageClass', 'provisioner': 'kubernetes.io/glusterfs',
@@ -113,7 +113,7 @@ abstract class StrandedCluster {
                'annotations': {'storageclass.kubernetes.io/is-default-class': 'true'}},
              'allowVolumeExpansion': true, 'parameters': {'resturl': 'http://heketi.test'}}
             """));
-    cluster.add(Kind.CSI_DRIVER, Kind.CSI_DRIVER.object("", DRIVER));
+    cluster.add(ApiResource.CSI_DRIVER, ApiResource.CSI_DRIVER.object("", DRIVER));
   }
 
   /** Returns a name such as the provisioner gives, which sorts as the claims' names do. */
@@ -165,9 +165,9 @@ abstract class StrandedCluster {
   void addBound(String name, Consumer<ObjectNode> change) {
     ObjectNode volume = provisioned(name);
     change.accept(volume);
-    cluster.add(Kind.CLAIM, claim(name));
-    cluster.add(Kind.VOLUME, volume);
-    cluster.edit(Kind.CLAIM, "shop/" + name, unchanged -> {});
+    cluster.add(ApiResource.CLAIM, claim(name));
+    cluster.add(ApiResource.VOLUME, volume);
+    cluster.edit(ApiResource.CLAIM, "shop/" + name, unchanged -> {});
   }
 
   Migration migration() {
@@ -196,10 +196,10 @@ abstract class StrandedCluster {
   }
 
   VolumeObject volume(String name) {
-    return new VolumeObject(cluster.get(Kind.VOLUME, volumeName(name)));
+    return new VolumeObject(cluster.get(ApiResource.VOLUME, volumeName(name)));
   }
 
   String claimPhase() {
-    return new ClaimObject(cluster.get(Kind.CLAIM, CLAIM)).phase();
+    return new ClaimObject(cluster.get(ApiResource.CLAIM, CLAIM)).phase();
   }
 }

@@ -6,12 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
-import io.davit.core.internal.claims.Json;
-import io.davit.core.internal.claims.VolumeObject;
-import io.davit.core.internal.kubernetes.Kind;
-import io.davit.core.internal.kubernetes.Marks;
-import io.davit.core.internal.kubernetes.Meta;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.migration.VolumePlan.Status;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -41,18 +41,18 @@ class SwapTest extends StrandedCluster {
     ObjectNode volume = provisioned("data");
     switch (start) {
       case BOUND, TERMINATING -> addBound("data");
-      case AVAILABLE -> cluster.add(Kind.VOLUME, without(volume, "/spec", "claimRef"));
-      case RESERVED -> cluster.add(Kind.VOLUME, without(volume, "/spec/claimRef", "uid"));
+      case AVAILABLE -> cluster.add(ApiResource.VOLUME, without(volume, "/spec", "claimRef"));
+      case RESERVED -> cluster.add(ApiResource.VOLUME, without(volume, "/spec/claimRef", "uid"));
       case RELEASED -> {
         // Under Delete it would be reclaimed at once, or turn Failed.
         volume.withObject("/spec").put("persistentVolumeReclaimPolicy", "Retain");
-        cluster.add(Kind.VOLUME, volume);
+        cluster.add(ApiResource.VOLUME, volume);
         assertThat(volume("data").phase()).isEqualTo("Released");
       }
-      case FAILED -> cluster.add(Kind.VOLUME, volume);
+      case FAILED -> cluster.add(ApiResource.VOLUME, volume);
     }
     if (start == Start.TERMINATING) {
-      cluster.delete(Kind.VOLUME, cluster.get(Kind.VOLUME, VOLUME));
+      cluster.delete(ApiResource.VOLUME, cluster.get(ApiResource.VOLUME, VOLUME));
     }
   }
 
@@ -98,10 +98,11 @@ class SwapTest extends StrandedCluster {
     assertThat(volume.annotation(SwapMarks.FORMER_POLICY))
         .isEqualTo(start == Start.FAILED ? Optional.of("Delete") : Optional.empty());
     assertThat(volume.provisionedBy()).contains(form == Form.MIGRATED ? DRIVER : IN_TREE);
-    assertThat(Marks.isOwned(volume.json(), installationId())).isEqualTo(form == Form.MIGRATED);
+    assertThat(WellKnownNames.isOwned(volume.json(), installationId()))
+        .isEqualTo(form == Form.MIGRATED);
     assertThat(volume.labels()).containsEntry("tier", "gold");
     assertThat(Meta.finalizers(volume.json())).contains("backup.example/hold");
-    assertThat(cluster.keys(Kind.CONFIG_MAP)).hasSize(form == Form.MIGRATED ? 1 : 0);
+    assertThat(cluster.keys(ApiResource.CONFIG_MAP)).hasSize(form == Form.MIGRATED ? 1 : 0);
     if (released) {
       // Without the old claim's UID, a new claim of that name would be given the data.
       assertThat(volume.claimUid()).isEqualTo("claim-data");
@@ -134,15 +135,15 @@ class SwapTest extends StrandedCluster {
         () -> begin(start),
         this::apply,
         count -> {
-          ObjectNode untouched = cluster.get(Kind.VOLUME, VOLUME);
+          ObjectNode untouched = cluster.get(ApiResource.VOLUME, VOLUME);
           crashAfter(count, this::apply);
           assertThat(rollBack().isComplete()).isTrue();
-          if (!cluster.get(Kind.VOLUME, VOLUME).equals(untouched)) {
+          if (!cluster.get(ApiResource.VOLUME, VOLUME).equals(untouched)) {
             assertIntact(start, Form.IN_TREE);
           }
           assertThat(volume("data").spec().path("glusterfs"))
               .isEqualTo(untouched.at("/spec/glusterfs"));
-          assertThat(cluster.keys(Kind.CONFIG_MAP)).isEmpty();
+          assertThat(cluster.keys(ApiResource.CONFIG_MAP)).isEmpty();
         });
   }
 
@@ -172,16 +173,16 @@ class SwapTest extends StrandedCluster {
         count -> {
           crashAfter(count, this::apply);
           boolean suspended =
-              !cluster.keys(Kind.VOLUME).contains(VOLUME)
+              !cluster.keys(ApiResource.VOLUME).contains(VOLUME)
                   || volume("data").reclaimPolicy().equals("Retain");
-          cluster.remove(Kind.CLAIM, CLAIM);
+          cluster.remove(ApiResource.CLAIM, CLAIM);
           assertThat(apply().isComplete()).isTrue();
           if (suspended) {
             assertIntact(Start.FAILED, Form.MIGRATED);
           } else {
             // It was reclaimed as its owner asked, and must not come back.
             assertThat(cluster.harm).hasSize(1);
-            assertThat(cluster.keys(Kind.VOLUME)).isEmpty();
+            assertThat(cluster.keys(ApiResource.VOLUME)).isEmpty();
           }
         });
   }
@@ -196,10 +197,10 @@ class SwapTest extends StrandedCluster {
           cluster.afterWrites(
               count,
               () -> {
-                if (cluster.keys(Kind.VOLUME).contains(VOLUME)) {
+                if (cluster.keys(ApiResource.VOLUME).contains(VOLUME)) {
                   size.set("5Gi");
                   cluster.edit(
-                      Kind.VOLUME,
+                      ApiResource.VOLUME,
                       VOLUME,
                       pv -> pv.withObject("/spec/capacity").put("storage", "5Gi"));
                 }
@@ -231,7 +232,7 @@ class SwapTest extends StrandedCluster {
     do {
       begin(start);
       crashAfter(++writes, this::apply);
-    } while (cluster.keys(Kind.VOLUME).contains(VOLUME));
+    } while (cluster.keys(ApiResource.VOLUME).contains(VOLUME));
   }
 
   @Test
@@ -239,7 +240,7 @@ class SwapTest extends StrandedCluster {
     crashInTheGap(Start.BOUND);
     assertThat(claimPhase()).isEqualTo("Lost");
     assertThat(only(plan()).status()).isEqualTo(Status.INTERRUPTED);
-    cluster.add(Kind.VOLUME, provisioned("data"));
+    cluster.add(ApiResource.VOLUME, provisioned("data"));
     List<String> before = List.copyOf(cluster.writes);
 
     for (Report report : List.of(apply(), rollBack())) {
@@ -249,14 +250,14 @@ class SwapTest extends StrandedCluster {
     }
     assertThat(cluster.writes).isEqualTo(before);
 
-    cluster.remove(Kind.CONFIG_MAP, "davit-system/davit-migration-" + VOLUME);
+    cluster.remove(ApiResource.CONFIG_MAP, "davit-system/davit-migration-" + VOLUME);
     assertThat(only(apply()).status()).isEqualTo(Status.MIGRATED);
   }
 
   @Test
   void aClaimThatBoundToAReservedVolumeInItsLastMomentGetsItBack() {
     crashInTheGap(Start.RESERVED);
-    cluster.add(Kind.CLAIM, claim("data"));
+    cluster.add(ApiResource.CLAIM, claim("data"));
 
     apply();
 
@@ -268,7 +269,7 @@ class SwapTest extends StrandedCluster {
     begin(Start.RESERVED);
     patience = Duration.ofMillis(20);
     cluster.afterWrites(
-        3, () -> cluster.add(Kind.CLAIM, without(claim("data"), "/spec", "volumeName")));
+        3, () -> cluster.add(ApiResource.CLAIM, without(claim("data"), "/spec", "volumeName")));
 
     VolumePlan result = only(apply());
 
@@ -295,7 +296,7 @@ class SwapTest extends StrandedCluster {
     assertThat(cluster.writes).noneMatch(write -> write.contains(volumeName("logs")));
 
     cluster.managerRuns = true;
-    cluster.edit(Kind.CLAIM, CLAIM, unchanged -> {});
+    cluster.edit(ApiResource.CLAIM, CLAIM, unchanged -> {});
     assertThat(apply().with(Status.MIGRATED)).hasSize(2);
     assertThat(volume("data").reclaimPolicy()).isEqualTo("Delete");
   }
@@ -318,13 +319,13 @@ class SwapTest extends StrandedCluster {
   @Test
   void theOriginalIsSavedBeforeTheVolumeIsTouched() {
     addBound("data");
-    ObjectNode original = cluster.get(Kind.VOLUME, VOLUME);
+    ObjectNode original = cluster.get(ApiResource.VOLUME, VOLUME);
 
     apply();
 
     assertThat(cluster.writes)
         .startsWith("create Namespace davit-system", "create ConfigMap davit-migration-" + VOLUME);
-    JsonNode entry = cluster.get(Kind.CONFIG_MAP, "davit-system/davit-migration-" + VOLUME);
+    JsonNode entry = cluster.get(ApiResource.CONFIG_MAP, "davit-system/davit-migration-" + VOLUME);
     assertThat(Json.parse(entry.at("/data/original.json").asText())).isEqualTo(original);
   }
 }

@@ -16,7 +16,7 @@ import io.davit.api.host.MountEntry;
 import io.davit.core.Davit;
 import io.davit.core.MountOptions;
 import io.davit.core.PuppetPlugin;
-import io.davit.core.internal.host.PrivateFiles;
+import io.davit.core.internal.support.PrivateFiles;
 import io.davit.testkit.FakeDisk;
 import io.davit.testkit.FakeNode;
 import java.io.IOException;

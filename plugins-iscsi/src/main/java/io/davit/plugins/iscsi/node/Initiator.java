@@ -116,7 +116,7 @@ public final class Initiator implements Mounter, NodeExpander {
 
   /** Recovers from sysfs alone which LUN a device is, and every portal that leads to it. */
   private Optional<Lun> lunBehind(Path device) {
-    Snapshot snapshot = tools.kernel().read("");
+    SessionReport snapshot = tools.kernel().read("");
     for (Session session : snapshot.sessions()) {
       for (Unit unit : session.units()) {
         if (unit.disk().filter(disk -> disk.isAt(device.toString())).isPresent()

@@ -33,8 +33,8 @@ final class Kernel {
   }
 
   /** Reads the sessions with one target, or with any if the name is empty. */
-  Snapshot read(String target) {
-    return Snapshot.parse(
+  SessionReport read(String target) {
+    return SessionReport.parse(
         commands
             .run(Command.of("sh", "-s", "sessions", target).withInput(SESSIONS))
             .orThrow()
@@ -78,7 +78,7 @@ final class Kernel {
   }
 
   /** Says what keeps these paths in use, if anything does. */
-  Optional<String> userOf(List<Unit> units, Snapshot snapshot) {
+  Optional<String> userOf(List<Unit> units, SessionReport snapshot) {
     return mountOf(units)
         .map(target -> "it is mounted at " + target)
         .or(

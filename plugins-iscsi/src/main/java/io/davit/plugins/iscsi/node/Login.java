@@ -47,7 +47,7 @@ final class Login {
   /** Fails only if no portal works, and reports each that does not. */
   void run() {
     tools.interfaces().prepare(lun);
-    Snapshot before = tools.kernel().read(lun.target());
+    SessionReport before = tools.kernel().read(lun.target());
     List<StorageException> failures = new ArrayList<>();
     for (Portal portal : lun.portals()) {
       try {
@@ -74,7 +74,7 @@ final class Login {
   }
 
   /** A broken session of ours that nothing uses is ended, so that a fresh login can say why. */
-  private boolean hasSession(Portal portal, Snapshot snapshot) {
+  private boolean hasSession(Portal portal, SessionReport snapshot) {
     List<Session> sessions =
         snapshot.on(iface).stream().filter(session -> session.portal().isSameAs(portal)).toList();
     if (sessions.isEmpty() || sessions.stream().anyMatch(Session::loggedIn)) {

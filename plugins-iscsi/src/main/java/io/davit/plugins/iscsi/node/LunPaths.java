@@ -6,9 +6,9 @@ import io.davit.plugins.iscsi.node.Session.Unit;
 import java.util.List;
 
 /** This node's paths to one LUN, as they are at one moment. */
-record LunPaths(Snapshot snapshot, List<Session> sessions, List<Unit> units) {
+record LunPaths(SessionReport snapshot, List<Session> sessions, List<Unit> units) {
   static LunPaths read(Kernel kernel, Lun lun) {
-    Snapshot snapshot = kernel.read(lun.target());
+    SessionReport snapshot = kernel.read(lun.target());
     List<Session> sessions =
         snapshot.on(Interfaces.nameFor(lun)).stream()
             .filter(session -> lun.portals().stream().anyMatch(session.portal()::isSameAs))

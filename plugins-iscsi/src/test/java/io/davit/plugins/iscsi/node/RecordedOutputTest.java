@@ -19,7 +19,7 @@ class RecordedOutputTest {
 
   @Test
   void theDeviceBehindAnIpv6PortalIsFoundUnderItsBareAddress() {
-    List<Session> sessions = Snapshot.parse(SESSIONS).on("default");
+    List<Session> sessions = SessionReport.parse(SESSIONS).on("default");
 
     assertThat(sessions)
         .extracting(Session::portal)
@@ -43,7 +43,7 @@ class RecordedOutputTest {
 
   @Test
   void aControllerIsNoDiskAndAMountedPartitionBelongsToItsDisk() {
-    Snapshot snapshot = Snapshot.parse(SESSIONS);
+    SessionReport snapshot = SessionReport.parse(SESSIONS);
     Session session = snapshot.sessions().get(0);
 
     assertThat(session.unit(0).orElseThrow().storage()).isFalse();
@@ -78,14 +78,16 @@ class RecordedOutputTest {
 
   @Test
   void noiseIsNotTakenForAnEmptyList() {
-    assertThatThrownBy(() -> Snapshot.parse("noise")).hasMessageContaining("cannot be read");
+    assertThatThrownBy(() -> SessionReport.parse("noise")).hasMessageContaining("cannot be read");
     assertThatThrownBy(() -> Iscsiadm.parseRecords("noise")).hasMessageContaining("cannot be read");
   }
 
   @Test
   void damagedOutputNeverInventsASessionOrARecord() {
     Mutations.fuzz(
-        SESSIONS, 500, text -> assertThat(Snapshot.parse(text).on("default")).hasSizeLessThan(3));
+        SESSIONS,
+        500,
+        text -> assertThat(SessionReport.parse(text).on("default")).hasSizeLessThan(3));
     Mutations.fuzz(
         RECORDS, 500, text -> assertThat(Iscsiadm.parseRecords(text)).hasSizeLessThan(3));
   }

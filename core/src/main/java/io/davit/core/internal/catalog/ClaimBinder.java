@@ -1,0 +1,234 @@
+package io.davit.core.internal.catalog;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.MountOptions;
+import io.davit.core.VolumeSpec;
+import io.davit.core.Volumes;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Explanation;
+import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.NodeFacts;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeMatcher;
+import io.davit.core.internal.objects.VolumeObject;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Gives a Pending claim a volume: one that exists, or else a new one. */
+public final class ClaimBinder {
+  private final CatalogVolumes volumes;
+  private final Catalog catalog;
+
+  public ClaimBinder(CatalogVolumes volumes) {
+    this.volumes = volumes;
+    catalog = volumes.catalog();
+  }
+
+  /** Writes the default class into a claim that names none. */
+  static ClaimObject withDefaultClass(ObjectNode object, Collection<ClassObject> classes) {
+    ClaimObject claim = new ClaimObject(object);
+    if (claim.takesDefaultClass()) {
+      ClassObject.defaultOf(classes)
+          .ifPresent(
+              chosen -> object.withObjectProperty("spec").put("storageClassName", chosen.name()));
+    }
+    return claim;
+  }
+
+  /** Returns a claim that can be used, or fails with why it cannot. */
+  public ClaimObject bound(ObjectRef ref) {
+    ClaimObject claim = live(ref);
+    if (!claim.phase().equals("Bound")) {
+      throw ErrorKind.NOT_FOUND.error(
+          "%s is Pending%s",
+          Key.claim(ref),
+          Statuses.lastFailure(claim).map(why -> ": " + why).orElse("; apply it again"));
+    }
+    return claim;
+  }
+
+  /** Returns a claim's volume, limited to the modes that the claim asks for. */
+  public Volume volume(ClaimObject claim) {
+    Volume.Builder volume = volumes.read(volumeOf(claim)).toBuilder();
+    if (!claim.accessModes().isEmpty()) {
+      volume.accessModes(claim.accessModes());
+    }
+    if (claim.accessModes().equals(Set.of(AccessMode.READ_ONLY_MANY))) {
+      volume.readOnly(true);
+    }
+    return volume.build();
+  }
+
+  /** Mounts a claim's volume, which cannot be deleted meanwhile. */
+  public void mount(Volumes view, ObjectRef ref, Path target, MountOptions options) {
+    volumes.whileLocked(
+        Key.claim(ref),
+        () -> {
+          Volume volume = volume(bound(ref));
+          view.mount(volume, target, options.withReadOnly(options.readOnly() || volume.readOnly()));
+        });
+  }
+
+  VolumeObject volumeOf(ClaimObject claim) {
+    String name = claim.volumeName().orElseThrow();
+    return catalog.volume(name).orElseThrow(() -> CatalogVolumes.missing(Key.volume(name)));
+  }
+
+  ClaimObject live(ObjectRef ref) {
+    ClaimObject claim =
+        catalog.claim(ref).orElseThrow(() -> CatalogVolumes.missing(Key.claim(ref)));
+    if (claim.isBeingDeleted()) {
+      throw ErrorKind.BUSY.error(
+          "%s is being deleted; if that was cut short, delete it again", Key.claim(ref));
+    }
+    return claim;
+  }
+
+  /** Binds each claim that an existing volume fits, in this order. */
+  void match(List<ObjectRef> claims) {
+    catalog.atomically(
+        () -> {
+          List<ClassObject> classes = catalog.classes();
+          for (ObjectRef ref : claims) {
+            catalog.find(Key.claim(ref)).ifPresent(object -> match(object, classes));
+          }
+        });
+  }
+
+  private void match(ObjectNode object, List<ClassObject> classes) {
+    ClaimObject claim = new ClaimObject(object);
+    if (!claim.phase().equals("Pending") || claim.isBeingDeleted()) {
+      return;
+    }
+    if (claim.takesDefaultClass() && !withDefaultClass(object, classes).takesDefaultClass()) {
+      catalog.putClaim(object);
+    }
+    // With an intent, another process may be making its volume now.
+    if (catalog.intents.find(claim.provisionedName()).isEmpty()) {
+      existingFor(claim)
+          .ifPresent(volume -> catalog.editVolume(volume.name(), stored -> bind(claim, stored)));
+    }
+  }
+
+  /**
+   * Reserves a claim's group id ahead of its provisioning, so that ids follow the input's order.
+   */
+  void reserveGroupId(ClaimObject claim) {
+    try {
+      VolumeSpec wanted = request(volumes.runtime(), claim);
+      if (volumes.runtime().groupIds(wanted).isPresent()) {
+        volumes.begin(volumes.runtime(), wanted, purpose(claim));
+      }
+    } catch (StorageException e) {
+      // Provisioning meets the same obstacle, if it lasts, and reports it.
+    }
+  }
+
+  /** Binds a claim, or fails with why it stays Pending, which is also recorded on it. */
+  void settle(Volumes view, ObjectRef ref, Consumer<String> notices) {
+    volumes.whileLocked(
+        Key.claim(ref),
+        () -> {
+          try {
+            retireStaleIntent(view, live(ref), notices);
+            ClaimObject claim = live(ref);
+            if (claim.phase().equals("Pending")) {
+              VolumeSpec wanted = request(view, claim);
+              String policy =
+                  catalog
+                      .storageClass(claim.className())
+                      .map(ClassObject::reclaimPolicy)
+                      .orElse(VolumeObject.RETAIN);
+              volumes.provision(view, wanted, policy, purpose(claim));
+            }
+          } catch (StorageException failure) {
+            recordFailure(ref, failure);
+            throw failure;
+          }
+        });
+  }
+
+  private void recordFailure(ObjectRef ref, StorageException failure) {
+    try {
+      catalog.editClaim(
+          ref,
+          claim -> {
+            if (new ClaimObject(claim).phase().equals("Pending")) {
+              Statuses.setPending(claim, failure.getMessage());
+            }
+          });
+    } catch (StorageException also) {
+      failure.addSuppressed(also);
+    }
+  }
+
+  /**
+   * Gives up an intent that the claim has outgrown. If its back end cannot be reached, perhaps at
+   * the very address that has now been corrected, the intent stays and the claim starts afresh.
+   */
+  private void retireStaleIntent(Volumes view, ClaimObject claim, Consumer<String> notices) {
+    Optional<VolumeSpec> intent = catalog.intents.find(claim.provisionedName());
+    if (!claim.phase().equals("Pending") || intent.isEmpty()) {
+      return;
+    }
+    if (existingFor(claim).isEmpty() && SqlIntentStore.same(intent.get(), request(view, claim))) {
+      return;
+    }
+    try {
+      volumes.abandon(view, claim.provisionedName());
+    } catch (StorageException failure) {
+      notices.accept(
+          "an earlier try could not be cleaned up (%s); later, run: davit delete volume %s"
+              .formatted(failure.getMessage(), claim.provisionedName()));
+      catalog.editClaim(claim.ref(), Statuses::newUid);
+    }
+    match(List.of(claim.ref()));
+  }
+
+  private VolumeSpec request(Volumes view, ClaimObject claim) {
+    return view.withoutInlineSecrets(
+        Explanation.request(claim, catalog.storageClass(claim.className())));
+  }
+
+  private Optional<VolumeObject> existingFor(ClaimObject claim) {
+    return VolumeMatcher.find(
+        claim, catalog, Optional.of(NodeFacts.named(volumes.runtime().nodeName())));
+  }
+
+  private CatalogVolumes.Purpose purpose(ClaimObject claim) {
+    return new CatalogVolumes.Purpose() {
+      @Override
+      public void confirm() {
+        ClaimObject now = live(claim.ref());
+        if (!now.uid().equals(claim.uid()) || !now.phase().equals("Pending")) {
+          throw ErrorKind.BUSY.error(
+              "%s was changed by another command; run this one again", Key.claim(claim.ref()));
+        }
+      }
+
+      @Override
+      public void complete(ObjectNode volume) {
+        bind(claim, volume);
+      }
+    };
+  }
+
+  /** Stores the claim as it was when the volume was chosen, so that the two always agree. */
+  private void bind(ClaimObject claim, ObjectNode volume) {
+    PersistentVolumes.setClaim(volume, claim.ref(), claim.uid());
+    Statuses.setPhase(volume, "Bound");
+    ObjectNode bound = claim.json().deepCopy();
+    Statuses.setBound(bound, new VolumeObject(volume));
+    catalog.putClaim(bound);
+  }
+}

@@ -1,5 +1,0 @@
-/** Kubernetes' rules for claims, classes and volumes, on JSON trees and with no store. */
-@NullMarked
-package io.davit.core.internal.claims;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,42 @@
+package io.davit.core.internal.cluster;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * What a cluster knows about one claim, for explaining why it is Pending.
+ *
+ * @param events the claim's events as {@code TYPE REASON: MESSAGE}, the latest of each reason,
+ *     oldest first
+ */
+public record ClaimReport(
+    ObjectNode claim, List<ObjectNode> classes, List<ObjectNode> volumes, List<String> events) {
+  public static ClaimReport read(ClusterApi api, ObjectRef ref) {
+    ObjectNode claim =
+        api.find(ApiResource.CLAIM, ref.namespace(), ref.name())
+            .orElseThrow(() -> ErrorKind.NOT_FOUND.error("the cluster has no claim %s", ref));
+    Map<String, String> latest = new LinkedHashMap<>();
+    api
+        .list(ApiResource.EVENT, ref.namespace(), "", "involvedObject.uid=" + Meta.uid(claim))
+        .stream()
+        .sorted(Comparator.comparing(event -> event.path("lastTimestamp").asText("")))
+        .forEach(
+            event -> {
+              String heading = event.path("type").asText() + " " + event.path("reason").asText();
+              // Kubernetes and Davit use the same reasons, and each has its own story.
+              String key = heading + event.at("/source/component").asText();
+              latest.remove(key);
+              latest.put(key, heading + ": " + event.path("message").asText());
+            });
+    return new ClaimReport(
+        claim,
+        api.list(ApiResource.CLASS, ""),
+        api.list(ApiResource.VOLUME, ""),
+        List.copyOf(latest.values()));
+  }
+}

@@ -1,0 +1,73 @@
+package io.davit.core.internal.controller;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ObjectRef;
+import io.davit.api.SecretUse;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.VolumeSpec;
+import io.davit.core.internal.cluster.StoredIntent;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.volumes.StandardKeys;
+import java.util.Map;
+
+/**
+ * What a claim and its class ask for.
+ *
+ * @param volumeFields the fields of the volume's {@code spec} that are no business of the runtime
+ */
+record ClaimRequest(VolumeSpec spec, ObjectNode volumeFields) {
+  private static final String POLICY = "persistentVolumeReclaimPolicy";
+
+  /** The steps whose Secret only kubelet reads, with their field in a CSI source. */
+  private static final Map<String, String> KUBELET_SECRETS =
+      Map.of("node-publish", "nodePublishSecretRef", "node-expand", "nodeExpandSecretRef");
+
+  static ClaimRequest of(ClaimObject claim, ClassObject storageClass) {
+    VolumeSpec plain = withTrustedNode(claim, storageClass).toSpec(storageClass);
+    StandardKeys keys = StandardKeys.of(plain.parameters());
+    VolumeSpec.Builder spec = plain.toBuilder();
+    for (SecretUse use : SecretUse.values()) {
+      keys.secret(use, plain, claim.annotations()).ifPresent(ref -> spec.secretRef(use, ref));
+    }
+    ObjectNode fields = Json.object().put(POLICY, storageClass.reclaimPolicy());
+    KUBELET_SECRETS.forEach(
+        (step, field) ->
+            keys.secret(step, plain, claim.annotations())
+                .ifPresent(
+                    ref ->
+                        fields
+                            .withObjectProperty("csi")
+                            .putObject(field)
+                            .put("namespace", ref.namespace())
+                            .put("name", ref.name())));
+    return new ClaimRequest(spec.build(), fields);
+  }
+
+  /** Returns the object for a volume that was made for an intent, bound in advance to its claim. */
+  static ObjectNode volumeObject(Volume volume, StoredIntent intent, String driver) {
+    ObjectNode fields = intent.volumeFields();
+    ObjectNode object =
+        PersistentVolumes.provisioned(volume, intent.spec(), fields.path(POLICY).asText(), driver);
+    fields.path("csi").forEachEntry(object.withObject("/spec/csi")::set);
+    return object;
+  }
+
+  /** Only under delayed binding does the scheduler name a node; otherwise the tenant has. */
+  private static ClaimObject withTrustedNode(ClaimObject claim, ClassObject storageClass) {
+    if (storageClass.waitsForConsumer()) {
+      try {
+        claim.selectedNode().ifPresent(node -> ObjectRef.of("default", node));
+      } catch (StorageException e) {
+        throw e.in("annotation " + ClaimObject.SELECTED_NODE);
+      }
+      return claim;
+    }
+    ObjectNode copy = claim.json().deepCopy();
+    copy.withObject("/metadata/annotations").remove(ClaimObject.SELECTED_NODE);
+    return new ClaimObject(copy);
+  }
+}

@@ -1,0 +1,19 @@
+package io.davit.core.internal.controller;
+
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.Set;
+
+/**
+ * What a controller is started with.
+ *
+ * @param namespace where its Lease, intents and Secrets live
+ * @param takeOver the aliases whose classes it serves
+ * @param workers how many reconcilers run at once for one back end
+ */
+public record ControllerSettings(
+    String namespace,
+    Set<String> takeOver,
+    int workers,
+    boolean watchPods,
+    MeterRegistry meters,
+    Timing timing) {}

@@ -1,0 +1,200 @@
+package io.davit.core.internal.controller;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.support.Threads;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Competes for the Lease. The client's own elector compares the clocks of different machines, and
+ * cannot say whether the Lease still holds at the moment of a call. This one times everything on
+ * the local monotonic clock: a leader gives up after two thirds of the Lease's duration without a
+ * renewal, and a rival waits for all of it.
+ */
+final class LeaderElection implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(LeaderElection.class);
+  private static final DateTimeFormatter MICRO_TIME =
+      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS'Z'", Locale.ROOT)
+          .withZone(ZoneOffset.UTC);
+
+  private final ClusterApi api;
+  private final String namespace;
+  private final String identity;
+  private final Duration duration;
+  private final ScheduledExecutorService thread =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("controller-lease"));
+  private volatile @Nullable Term term;
+  private volatile boolean inTouch;
+  private String seenVersion = "";
+  private long seenAt;
+
+  /** One unbroken hold on the Lease. Once over, it never resumes. */
+  static final class Term {
+    private long until;
+    private boolean over;
+
+    private Term(long until) {
+      this.until = until;
+    }
+
+    synchronized boolean holds() {
+      over |= System.nanoTime() - until >= 0;
+      return !over;
+    }
+
+    synchronized void end() {
+      over = true;
+    }
+
+    void require() {
+      if (!holds()) {
+        throw notLeading();
+      }
+    }
+
+    private synchronized boolean extend(long nanoTime) {
+      if (holds()) {
+        until = nanoTime;
+      }
+      return !over;
+    }
+  }
+
+  LeaderElection(ClusterApi api, String namespace, String identity, Duration duration) {
+    this.api = api;
+    this.namespace = namespace;
+    this.identity = identity;
+    this.duration = duration;
+  }
+
+  static StorageException notLeading() {
+    return ErrorKind.UNAVAILABLE.error("this controller is no longer the leader");
+  }
+
+  /** Makes the first try here, so that a missing namespace or right fails the start. */
+  void start() {
+    compete();
+    long pause = duration.toMillis() * 2 / 15;
+    Future<?> unused =
+        thread.scheduleWithFixedDelay(this::competeQuietly, pause, pause, TimeUnit.MILLISECONDS);
+  }
+
+  Optional<Term> term() {
+    return Optional.ofNullable(term).filter(Term::holds);
+  }
+
+  /** Returns whether the last try reached the API server. */
+  boolean isInTouch() {
+    return inTouch;
+  }
+
+  private void competeQuietly() {
+    try {
+      compete();
+    } catch (RuntimeException e) {
+      if (inTouch && !thread.isShutdown()) {
+        LOG.warn("cannot reach the Lease: {}", EventRecorder.forOperator(e));
+      }
+      inTouch = false;
+    }
+  }
+
+  private void compete() {
+    long began = System.nanoTime();
+    Optional<ObjectNode> found = api.find(ApiResource.LEASE, namespace, WellKnownNames.LEASE);
+    ObjectNode lease =
+        found.orElseGet(() -> ApiResource.LEASE.object(namespace, WellKnownNames.LEASE));
+    ObjectNode spec = lease.withObjectProperty("spec");
+    String holder = spec.path("holderIdentity").asText("");
+    inTouch = true;
+    if (!holder.equals(identity)) {
+      term().ifPresent(Term::end);
+      if (!isFree(lease, found.isPresent())) {
+        return;
+      }
+      spec.put("holderIdentity", identity).put("acquireTime", MICRO_TIME.format(Instant.now()));
+      spec.put("leaseTransitions", spec.path("leaseTransitions").asInt(-1) + 1);
+    }
+    spec.put("renewTime", MICRO_TIME.format(Instant.now()));
+    spec.put("leaseDurationSeconds", (duration.toMillis() + 999) / 1000);
+    try {
+      ObjectNode written =
+          found.isPresent()
+              ? api.update(ApiResource.LEASE, lease)
+              : api.create(ApiResource.LEASE, lease);
+      see(Meta.version(written));
+    } catch (StorageException e) {
+      if (e instanceof ClusterApi.Conflict || e.kind() == ErrorKind.ALREADY_EXISTS) {
+        return;
+      }
+      throw e;
+    }
+    long until = began + duration.toNanos() * 2 / 3;
+    if (term().filter(held -> held.extend(until)).isEmpty()) {
+      term = new Term(until);
+    }
+  }
+
+  private boolean isFree(JsonNode lease, boolean exists) {
+    // A Lease that someone has deleted may have had a holder who does not know yet.
+    if (exists ? lease.at("/spec/holderIdentity").asText("").isEmpty() : seenVersion.isEmpty()) {
+      return true;
+    }
+    if (exists && !Meta.version(lease).equals(seenVersion)) {
+      see(Meta.version(lease));
+    }
+    long seconds = lease.at("/spec/leaseDurationSeconds").asLong(duration.toSeconds());
+    return System.nanoTime() - seenAt > TimeUnit.SECONDS.toNanos(seconds);
+  }
+
+  private void see(String version) {
+    seenVersion = version;
+    seenAt = System.nanoTime();
+  }
+
+  /** Hands the Lease back, so that a standby need not wait. Work must have stopped. */
+  @Override
+  public void close() {
+    // A renewal under way may end: one that was interrupted would pass for a lost connection.
+    thread.shutdown();
+    try {
+      if (thread.awaitTermination(2, TimeUnit.SECONDS) && inTouch && term().isPresent()) {
+        release();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (StorageException e) {
+      LOG.warn("the Lease is left to expire: {}", EventRecorder.forOperator(e));
+    }
+    thread.shutdownNow();
+    term().ifPresent(Term::end);
+  }
+
+  private void release() {
+    api.find(ApiResource.LEASE, namespace, WellKnownNames.LEASE)
+        .filter(lease -> lease.at("/spec/holderIdentity").asText().equals(identity))
+        .ifPresent(
+            lease -> {
+              lease.withObjectProperty("spec").put("holderIdentity", "");
+              api.update(ApiResource.LEASE, lease);
+            });
+  }
+}

@@ -1,0 +1,291 @@
+package io.davit.core.internal.controller;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.Volume;
+import io.davit.core.Davit;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.controller.ClusterState.AttachmentState;
+import io.davit.core.internal.controller.ClusterState.ClaimState;
+import io.davit.core.internal.controller.ClusterState.VolumeState;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.GroupIds;
+import io.davit.core.internal.objects.VolumeObject;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One spell as leader: it turns changes in the cluster into queued reconcilers. It inherits no
+ * memory.
+ */
+final class LeaderSession implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(LeaderSession.class);
+  private static final Duration DRAIN_SLICE = Duration.ofMillis(50);
+
+  private final ControllerSettings settings;
+  private final GroupIds groupIds = new GroupIds();
+  private final ClusterState state;
+  private final ConfigMapIntentStore intents;
+  private final EventRecorder events;
+  private final WorkQueue queue;
+  private final TakeOver takeOver;
+  private final ProvisionReconciler provisioning;
+  private final ReclaimReconciler reclaimer;
+  private final AttachmentReconciler attaching;
+  private final ResizeReconciler resizer;
+  private volatile boolean working;
+
+  LeaderSession(ClusterApi api, Davit runtime, ControllerSettings settings) {
+    this.settings = settings;
+    state = new ClusterState(api, runtime.installationId());
+    intents =
+        new ConfigMapIntentStore(
+            api,
+            settings.namespace(),
+            runtime.installationId(),
+            groupIds,
+            settings.timing().settle());
+    events = new EventRecorder(api);
+    queue = new WorkQueue(settings.workers(), settings.timing(), settings.meters());
+    takeOver = new TakeOver(settings.takeOver(), api, state.drivers);
+    ReconcileContext context = new ReconcileContext(api, runtime, state, intents, events, settings);
+    reclaimer = new ReclaimReconciler(context);
+    attaching = new AttachmentReconciler(context);
+    resizer = new ResizeReconciler(context);
+    provisioning = new ProvisionReconciler(context, takeOver, this::queueReclaim);
+  }
+
+  /** Returns once the intents are read. Reconcilers start when the informers are full. */
+  void start() {
+    intents.load();
+    state.claims.listen(this::claimChanged);
+    state.volumes.listen(this::volumeChanged);
+    state.classes.listen(this::classChanged);
+    state.attachments.listen(this::attachmentChanged);
+    state.pods.listen(this::podChanged);
+    state.drivers.listen((before, after) -> queueEverything(true));
+    Future<?> unused = state.start(!settings.takeOver().isEmpty()).thenRun(this::beginWork);
+  }
+
+  private void beginWork() {
+    working = true;
+    queueEverything(false);
+    queue.add(new Chore("take-over", takeOver::log), "", "");
+    Reconciler resync = new Chore("resync", this::resync);
+    queue.repeat(settings.timing().resync(), () -> queue.add(resync, "", ""));
+    queue.start();
+    LOG.info(
+        "working on {} claims, {} volumes and {} unfinished ones",
+        state.claims.all().size(),
+        state.volumes.all().size(),
+        intents.size());
+  }
+
+  /** Work that calls the API server, and so belongs on no informer's or timer's thread. */
+  private record Chore(String name, Runnable action) implements Reconciler {
+    @Override
+    public Requeue reconcile(String key) {
+      action.run();
+      return Requeue.DONE;
+    }
+  }
+
+  private void resync() {
+    intents.load();
+    queueEverything(false);
+  }
+
+  /** Queues all that is unfinished; afresh, if something that it waited for may have come. */
+  void queueEverything(boolean resetBackOff) {
+    Adder add = resetBackOff ? queue::addWithoutBackOff : queue::add;
+    intents.forEach((name, backEnd) -> add.to(provisioning, name, backEnd));
+    for (ClaimState claim : state.claims.all()) {
+      if (claim.unbound() != null) {
+        add.to(provisioning, claim.unbound().provisionedName(), claim.className());
+      } else if (claim.wantsGrowth()) {
+        add.to(resizer, claim.key(), claim.className());
+      }
+    }
+    for (VolumeState volume : state.volumes.all()) {
+      if (needsReclaimer(volume)) {
+        add.to(reclaimer, volume.name(), volume.backEnd());
+      }
+      if (volume.growingOnNode()) {
+        add.to(resizer, volume.claimKey(), volume.backEnd());
+      }
+    }
+    for (AttachmentState attachment : state.attachments.all()) {
+      if (attachment.unsettled()) {
+        add.to(attaching, attachment.name(), backEnd(attachment));
+      }
+    }
+  }
+
+  private interface Adder {
+    void to(Reconciler reconciler, String key, String backEnd);
+  }
+
+  private void claimChanged(@Nullable ClaimState before, @Nullable ClaimState after) {
+    ClaimObject was = before == null ? null : before.unbound();
+    ClaimObject is = after == null ? null : after.unbound();
+    boolean same = was != null && is != null && was.uid().equals(is.uid());
+    if (was != null && !same) {
+      queue.addWithoutBackOff(provisioning, was.provisionedName(), was.className());
+    }
+    if (is != null && working) {
+      queue.addWithoutBackOff(provisioning, is.provisionedName(), is.className());
+    }
+    if (before != null && (after == null || !after.uid().equals(before.uid()))) {
+      resizer.forget(before.key());
+    }
+    boolean grew =
+        before != null
+            && after != null
+            && before.capacityBytes() > 0
+            && after.capacityBytes() > before.capacityBytes();
+    if (after != null && working && (after.wantsGrowth() || grew)) {
+      queue.addWithoutBackOff(resizer, after.key(), after.className());
+    }
+  }
+
+  private void volumeChanged(@Nullable VolumeState before, @Nullable VolumeState after) {
+    VolumeState volume = after == null ? requireNonNull(before) : after;
+    if (after == null) {
+      // A volume that is being migrated comes back under its name, with its id.
+      if (!volume.swapping()) {
+        groupIds.release(volume.name());
+      }
+    } else if (before == null
+        || !before.groupId().equals(after.groupId())
+        || !before.className().equals(after.className())) {
+      holdGroupId(after);
+    }
+    boolean wantedAgain = after == null && state.claimWanting(volume.name()).isPresent();
+    if (intents.has(volume.name()) || wantedAgain) {
+      queue.addWithoutBackOff(provisioning, volume.name(), volume.backEnd());
+    }
+    if (after == null) {
+      return;
+    }
+    if (needsReclaimer(after)) {
+      queue.addWithoutBackOff(reclaimer, after.name(), after.backEnd());
+    }
+    boolean claimWantsGrowth =
+        state.claims.find(after.claimKey()).filter(ClaimState::wantsGrowth).isPresent();
+    if (after.growingOnNode() || claimWantsGrowth) {
+      queue.add(resizer, after.claimKey(), after.backEnd());
+    }
+  }
+
+  private void holdGroupId(VolumeState volume) {
+    ObjectNode annotated =
+        ReconcileContext.annotationPatch(Volume.GROUP_ID_ANNOTATION, volume.groupId());
+    OptionalInt id = new VolumeObject(annotated).groupId();
+    if (id.isPresent()) {
+      groupIds.hold(volume.className(), volume.name(), id.getAsInt());
+    } else if (!volume.groupId().isEmpty()) {
+      LOG.warn(
+          "volume {} has the group id \"{}\", which is no number and is skipped",
+          volume.name(),
+          volume.groupId());
+    }
+  }
+
+  private void classChanged(@Nullable ClassObject before, @Nullable ClassObject after) {
+    if (after == null || !working) {
+      return;
+    }
+    for (ClaimState claim : state.claims.all()) {
+      if (claim.unbound() != null && claim.className().equals(after.name())) {
+        queue.addWithoutBackOff(provisioning, claim.unbound().provisionedName(), after.name());
+      }
+    }
+  }
+
+  private void attachmentChanged(
+      @Nullable AttachmentState before, @Nullable AttachmentState after) {
+    if (after != null && after.unsettled() && working) {
+      queue.addWithoutBackOff(attaching, after.name(), backEnd(after));
+    }
+    if (before != null && after == null) {
+      queueReclaim(before.volume());
+      // Another node may be waiting for this one to let go.
+      state
+          .attachments
+          .indexed(before.volume())
+          .filter(AttachmentState::unsettled)
+          .forEach(other -> queue.addWithoutBackOff(attaching, other.name(), backEnd(other)));
+    }
+  }
+
+  private void podChanged(@Nullable List<String> before, @Nullable List<String> after) {
+    for (String key : before == null ? List.<String>of() : before) {
+      if (state.pods.indexed(key).findAny().isEmpty()) {
+        state
+            .claims
+            .find(key)
+            .filter(ClaimState::wantsGrowth)
+            .ifPresent(claim -> queue.addWithoutBackOff(resizer, key, claim.className()));
+      }
+    }
+  }
+
+  private void queueReclaim(String volumeName) {
+    state
+        .volumes
+        .find(volumeName)
+        .filter(LeaderSession::needsReclaimer)
+        .ifPresent(volume -> queue.addWithoutBackOff(reclaimer, volumeName, volume.backEnd()));
+  }
+
+  private static boolean needsReclaimer(VolumeState volume) {
+    return !volume.driver().isEmpty() && volume.reclaim().needsWork();
+  }
+
+  private String backEnd(AttachmentState attachment) {
+    return state
+        .volumes
+        .find(attachment.volume())
+        .map(VolumeState::backEnd)
+        .orElse("driver/" + attachment.driver());
+  }
+
+  boolean isWorking() {
+    return working;
+  }
+
+  int queued() {
+    return queue.size();
+  }
+
+  int unfinished() {
+    return intents.size();
+  }
+
+  /** Lets the reconcilers in flight end, and their events be written, for as long as it leads. */
+  void drain(BooleanSupplier leading) throws InterruptedException {
+    long end = System.nanoTime() + settings.timing().drain().toNanos();
+    while (!queue.drain(DRAIN_SLICE) && end - System.nanoTime() > 0) {
+      if (!leading.getAsBoolean()) {
+        return;
+      }
+    }
+    events.drain(settings.timing().drain().dividedBy(5));
+  }
+
+  @Override
+  public void close() {
+    working = false;
+    queue.close();
+    events.close();
+    state.close();
+  }
+}

@@ -1,0 +1,198 @@
+package io.davit.core.internal.controller;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.StorageException;
+import io.davit.core.Operation;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeObject;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows a volume's reclaim policy, and keeps Davit's finalizers on it just while they are needed.
+ * Its key is the volume's name. It needs nothing but the volume: no class, claim or namespace.
+ */
+final class ReclaimReconciler implements Reconciler {
+  private static final Logger LOG = LoggerFactory.getLogger(ReclaimReconciler.class);
+  private static final String FAILED = "VolumeFailedDelete";
+
+  private final ReconcileContext context;
+
+  /** What decides whether a volume needs this reconciler. */
+  record Facts(
+      boolean owned,
+      boolean deletePolicy,
+      boolean bound,
+      boolean released,
+      boolean deleting,
+      boolean heldForReclaim,
+      boolean heldForDetach) {
+    static Facts of(VolumeObject volume, String installationId) {
+      List<String> finalizers = Meta.finalizers(volume.json());
+      return new Facts(
+          WellKnownNames.isOwned(volume.json(), installationId),
+          volume.reclaimPolicy().equals(VolumeObject.DELETE),
+          volume.phase().equals("Bound"),
+          volume.phase().equals("Released") || volume.phase().equals("Failed"),
+          volume.isBeingDeleted(),
+          finalizers.contains(WellKnownNames.RECLAIM_FINALIZER),
+          finalizers.contains(WellKnownNames.ATTACH_FINALIZER));
+    }
+
+    boolean dataGoesWithIt() {
+      return owned && deletePolicy;
+    }
+
+    boolean isLeaving() {
+      return deleting && !bound;
+    }
+
+    boolean needsWork() {
+      // While a volume is being bound, a write would only race with Kubernetes.
+      boolean finalizerWrong = heldForReclaim != dataGoesWithIt() && (bound || released);
+      return finalizerWrong
+          || (released && deletePolicy)
+          || (isLeaving() && (heldForReclaim || heldForDetach));
+    }
+  }
+
+  ReclaimReconciler(ReconcileContext context) {
+    this.context = context;
+  }
+
+  @Override
+  public String name() {
+    return "reclaim";
+  }
+
+  @Override
+  public Requeue reconcile(String name) {
+    boolean concernsUs =
+        context
+            .state()
+            .volumes
+            .find(name)
+            .filter(volume -> volume.reclaim().needsWork())
+            .filter(
+                volume ->
+                    volume.reclaim().owned()
+                        || volume.reclaim().heldForReclaim()
+                        || context.serves(volume.driver()))
+            .isPresent();
+    // The end of an intent queues the volume again.
+    if (!concernsUs || context.intents().has(name)) {
+      return Requeue.DONE;
+    }
+    return context.read(ApiResource.VOLUME, name).map(this::reclaim).orElse(Requeue.DONE);
+  }
+
+  private Requeue reclaim(ObjectNode found) {
+    Facts facts = Facts.of(new VolumeObject(found), context.runtime().installationId());
+    boolean attached = context.state().attachments.indexed(Meta.name(found)).findAny().isPresent();
+    ObjectNode object = found;
+    if (facts.isLeaving() && !attached) {
+      object =
+          context
+              .api()
+              .setFinalizer(ApiResource.VOLUME, object, WellKnownNames.ATTACH_FINALIZER, false);
+    }
+    if (!facts.deleting() || !facts.dataGoesWithIt()) {
+      object =
+          context
+              .api()
+              .setFinalizer(
+                  ApiResource.VOLUME,
+                  object,
+                  WellKnownNames.RECLAIM_FINALIZER,
+                  facts.dataGoesWithIt());
+    }
+    EventRecorder.Subject subject = EventRecorder.Subject.of(ApiResource.VOLUME, object);
+    if (!facts.dataGoesWithIt()) {
+      if (facts.released() && facts.deletePolicy() && !facts.deleting()) {
+        context
+            .events()
+            .warn(
+                subject,
+                FAILED,
+                "its data is kept, since this installation did not provision it; to have it deleted, annotate it %s=%s"
+                    .formatted(WellKnownNames.OWNER, context.runtime().installationId()));
+      }
+      return Requeue.DONE;
+    }
+    // Without the finalizer, a volume that is being deleted is one that we have finished with.
+    if (!(facts.released() || facts.isLeaving()) || (facts.deleting() && !facts.heldForReclaim())) {
+      return Requeue.DONE;
+    }
+    if (attached) {
+      context.events().note(subject, "VolumeDelete", "waiting for the volume to be detached");
+      return Requeue.DONE;
+    }
+    return deleteUnlessClaimed(object, facts, subject);
+  }
+
+  private Requeue deleteUnlessClaimed(
+      ObjectNode object, Facts facts, EventRecorder.Subject subject) {
+    VolumeObject volume = new VolumeObject(object);
+    if (volume.claimUid().isEmpty()) {
+      // Someone has cleared the claim, to use the data again.
+      if (facts.deleting()) {
+        context.events().warn(subject, FAILED, "its data is kept, since no claim has released it");
+        context
+            .api()
+            .setFinalizer(ApiResource.VOLUME, object, WellKnownNames.RECLAIM_FINALIZER, false);
+      }
+      return Requeue.DONE;
+    }
+    if (isClaimed(volume)) {
+      return Requeue.after(context.settings().timing().firstRetry().multipliedBy(30));
+    }
+    try {
+      context
+          .runtime()
+          .withNotices(notice -> context.events().note(subject, "VolumeDelete", notice))
+          .delete(PersistentVolumes.readCsi(object));
+    } catch (StorageException e) {
+      return context.events().failed(subject, FAILED, Operation.DELETE, e);
+    }
+    LOG.info("deleted volume {}", volume.name());
+    if (!facts.deleting()) {
+      context.change(
+          ApiResource.VOLUME,
+          object,
+          live -> context.api().deleteIfUnchanged(ApiResource.VOLUME, live));
+    }
+    context.change(
+        ApiResource.VOLUME,
+        object,
+        live ->
+            context
+                .api()
+                .setFinalizer(ApiResource.VOLUME, live, WellKnownNames.RECLAIM_FINALIZER, false));
+    return Requeue.DONE;
+  }
+
+  /** The phase can lag behind an edit of {@code claimRef}, so the claim itself is asked. */
+  private boolean isClaimed(VolumeObject volume) {
+    return volume
+        .claim()
+        .flatMap(ref -> context.read(ApiResource.CLAIM, ref.toString()))
+        .map(ClaimObject::new)
+        .filter(claim -> claim.uid().equals(volume.claimUid()))
+        .filter(
+            claim ->
+                claim
+                    .volumeName()
+                    .map(volume.name()::equals)
+                    // A new volume deleted before it was bound never will be, and its claim needs
+                    // the name.
+                    .orElse(
+                        !(volume.isBeingDeleted()
+                            && volume.name().equals(claim.provisionedName()))))
+        .isPresent();
+  }
+}

@@ -1,0 +1,67 @@
+package io.davit.core.internal.controller;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.core.Davit;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.Meta;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What the reconcilers of one session share. */
+record ReconcileContext(
+    ClusterApi api,
+    Davit runtime,
+    ClusterState state,
+    ConfigMapIntentStore intents,
+    EventRecorder events,
+    ControllerSettings settings) {
+  /**
+   * Returns whether a driver name is Davit's to serve. One in Davit's domain is, even with no such
+   * plugin, so that the user is told why nothing happens.
+   */
+  boolean serves(String driver) {
+    return driver.endsWith(".davit.io")
+        || (!driver.isEmpty()
+            && runtime
+                .findPlugin(driver)
+                .filter(plugin -> plugin.info().driverName().equals(driver))
+                .isPresent());
+  }
+
+  /** Reads a live object by the key that its informer uses. */
+  Optional<ObjectNode> read(ApiResource kind, String key) {
+    int slash = key.indexOf('/');
+    return api.find(kind, key.substring(0, Math.max(slash, 0)), key.substring(slash + 1));
+  }
+
+  /** Reads an object again; empty if it has gone, or another has its name. */
+  Optional<ObjectNode> reread(ApiResource kind, JsonNode object) {
+    return read(kind, Meta.key(object)).filter(live -> Meta.uid(live).equals(Meta.uid(object)));
+  }
+
+  /**
+   * Changes the live object, with a few more tries after lost races. It follows a call to a back
+   * end, which running the whole reconciler again would repeat.
+   */
+  void change(ApiResource kind, JsonNode object, Consumer<ObjectNode> write) {
+    for (int triesLeft = 4; ; triesLeft--) {
+      try {
+        reread(kind, object).ifPresent(write);
+        return;
+      } catch (ClusterApi.Conflict e) {
+        if (triesLeft == 0) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  static ObjectNode annotationPatch(String name, @Nullable String value) {
+    ObjectNode patch = ClusterApi.newPatch();
+    patch.withObject("/metadata/annotations").put(name, value);
+    return patch;
+  }
+}

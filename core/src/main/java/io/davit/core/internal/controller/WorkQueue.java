@@ -1,0 +1,239 @@
+package io.davit.core.internal.controller;
+
+import static java.util.Objects.requireNonNull;
+
+import io.davit.api.StorageException;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.support.Threads;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs reconcilers: one run at a time for each key, with back-off, and a bounded number at once in
+ * each back end. Back ends share no threads, so one that hangs holds up no other.
+ */
+final class WorkQueue implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
+
+  private final int workersPerBackEnd;
+  private final Timing timing;
+  private final MeterRegistry meters;
+  private final ExecutorService workers =
+      Executors.newCachedThreadPool(Threads.named("controller-work"));
+  private final ScheduledThreadPoolExecutor timer =
+      new ScheduledThreadPoolExecutor(1, Threads.named("controller-timer"));
+  private final Map<Task, Entry> entries = new HashMap<>();
+  private final Map<String, BackEndQueue> backEnds = new HashMap<>();
+  private boolean open;
+  private boolean ending;
+
+  private record Task(Reconciler reconciler, String key) {}
+
+  private enum State {
+    READY,
+    RUNNING,
+    PAUSED
+  }
+
+  private static final class Entry {
+    final Task task;
+    final String backEnd;
+    State state = State.PAUSED;
+    int failures;
+    boolean queuedAgain;
+    boolean backOffReset;
+    @Nullable Future<?> alarm;
+
+    Entry(Task task, String backEnd) {
+      this.task = task;
+      this.backEnd = backEnd;
+    }
+  }
+
+  private static final class BackEndQueue {
+    final Deque<Entry> ready = new ArrayDeque<>();
+    int running;
+  }
+
+  WorkQueue(int workersPerBackEnd, Timing timing, MeterRegistry meters) {
+    this.workersPerBackEnd = workersPerBackEnd;
+    this.timing = timing;
+    this.meters = meters;
+    timer.setRemoveOnCancelPolicy(true);
+  }
+
+  /** Lets reconcilers run. Until now they were only collected. */
+  synchronized void start() {
+    open = !ending;
+    List.copyOf(backEnds.keySet()).forEach(this::dispatch);
+  }
+
+  /** Queues a key, which waits out any back-off that it has earned. */
+  void add(Reconciler reconciler, String key, String backEnd) {
+    add(new Task(reconciler, key), backEnd, false);
+  }
+
+  /** Queues a key and forgets its failures, since their cause may have gone. */
+  void addWithoutBackOff(Reconciler reconciler, String key, String backEnd) {
+    add(new Task(reconciler, key), backEnd, true);
+  }
+
+  private synchronized void add(Task task, String backEnd, boolean resetBackOff) {
+    if (ending) {
+      return;
+    }
+    Entry entry = entries.computeIfAbsent(task, unused -> new Entry(task, backEnd));
+    if (resetBackOff) {
+      entry.failures = 0;
+    }
+    if (entry.state == State.RUNNING) {
+      entry.queuedAgain = true;
+      entry.backOffReset |= resetBackOff;
+    } else if (entry.failures == 0) {
+      wake(entry);
+    }
+  }
+
+  synchronized void repeat(Duration interval, Runnable action) {
+    if (!ending) {
+      long millis = interval.toMillis();
+      Future<?> unused =
+          timer.scheduleWithFixedDelay(action, millis, millis, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  /** Returns how many keys are running, ready, or waiting for another try. */
+  synchronized int size() {
+    return entries.size();
+  }
+
+  private synchronized void wake(Entry entry) {
+    if (entry.state != State.PAUSED) {
+      return;
+    }
+    if (entry.alarm != null) {
+      entry.alarm.cancel(false);
+    }
+    entry.state = State.READY;
+    Deque<Entry> ready =
+        backEnds.computeIfAbsent(entry.backEnd, unused -> new BackEndQueue()).ready;
+    if (entry.task.reconciler().isUrgent()) {
+      ready.addFirst(entry);
+    } else {
+      ready.addLast(entry);
+    }
+    dispatch(entry.backEnd);
+  }
+
+  private void dispatch(String name) {
+    BackEndQueue backEnd = requireNonNull(backEnds.get(name));
+    while (open && backEnd.running < workersPerBackEnd && !backEnd.ready.isEmpty()) {
+      Entry entry = backEnd.ready.removeFirst();
+      entry.state = State.RUNNING;
+      backEnd.running++;
+      workers.execute(() -> run(entry));
+    }
+    if (backEnd.running == 0 && backEnd.ready.isEmpty()) {
+      backEnds.remove(name);
+    }
+  }
+
+  private void run(Entry entry) {
+    Task task = entry.task;
+    long began = System.nanoTime();
+    Requeue requeue = Requeue.BACK_OFF;
+    try {
+      requeue = task.reconciler().reconcile(task.key());
+    } catch (ClusterApi.Conflict e) {
+      requeue = new Requeue(Requeue.When.AFTER_CONFLICT, Duration.ZERO);
+    } catch (StorageException e) {
+      LOG.warn("{} {}: {}", task.reconciler().name(), task.key(), EventRecorder.forOperator(e));
+    } catch (RuntimeException e) {
+      LOG.error("{} {} failed unexpectedly", task.reconciler().name(), task.key(), e);
+    } finally {
+      finish(entry, requeue);
+    }
+    String result =
+        switch (requeue.when()) {
+          case NEVER, AFTER_DELAY -> "ok";
+          case AFTER_CONFLICT -> "conflict";
+          case BACK_OFF -> "failed";
+          case SLOWLY -> "refused";
+        };
+    meters
+        .timer("davit.controller.runs", "job", task.reconciler().name(), "result", result)
+        .record(System.nanoTime() - began, TimeUnit.NANOSECONDS);
+  }
+
+  private synchronized void finish(Entry entry, Requeue requeue) {
+    requireNonNull(backEnds.get(entry.backEnd)).running--;
+    dispatch(entry.backEnd);
+    boolean failed =
+        requeue.when() != Requeue.When.NEVER && requeue.when() != Requeue.When.AFTER_DELAY;
+    entry.failures = failed && !entry.backOffReset ? entry.failures + 1 : 0;
+    boolean again = entry.queuedAgain && entry.failures == 0;
+    entry.state = State.PAUSED;
+    entry.queuedAgain = false;
+    entry.backOffReset = false;
+    if (again) {
+      wake(entry);
+    } else if (requeue.when() == Requeue.When.NEVER || ending) {
+      entries.remove(entry.task);
+    } else {
+      long millis = pause(requeue, entry.failures).toMillis();
+      entry.alarm = timer.schedule(() -> ring(entry), millis, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  /** An alarm that was cancelled too late may find its entry finished. */
+  private synchronized void ring(Entry entry) {
+    if (entry.equals(entries.get(entry.task))) {
+      wake(entry);
+    }
+  }
+
+  private Duration pause(Requeue requeue, int failures) {
+    Duration doubled = timing.backOff(failures);
+    Duration pause =
+        switch (requeue.when()) {
+          case NEVER, AFTER_DELAY -> requeue.delay();
+          case AFTER_CONFLICT -> doubled.dividedBy(32);
+          case BACK_OFF -> doubled;
+          case SLOWLY -> timing.slowRetry();
+        };
+    return Collections.min(List.of(pause, timing.slowRetry()));
+  }
+
+  /** Starts no more runs, and returns whether those in flight have ended within the limit. */
+  boolean drain(Duration limit) throws InterruptedException {
+    end();
+    return workers.awaitTermination(limit.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
+  @Override
+  public void close() {
+    end();
+    workers.shutdownNow();
+  }
+
+  private synchronized void end() {
+    open = false;
+    ending = true;
+    timer.shutdownNow();
+    workers.shutdown();
+  }
+}

@@ -1,0 +1,100 @@
+package io.davit.core.internal.host;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.Secret;
+import io.davit.api.SecretData;
+import io.davit.api.StorageException;
+import io.davit.api.internal.Masking;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+
+/** One call's deadline, its notices, and the secrets that it has seen. */
+public final class CallScope {
+  /** Secrets also hold names, which an error must be able to mention. */
+  private static final Pattern NAME_KEY =
+      Pattern.compile("(?i).*(name|name_in|user|hostkey|[-_.]id|clientid|tenantid)");
+
+  /** Masking anything shorter would garble messages, and give the value away by doing so. */
+  private static final int SHORTEST_MASKED = 4;
+
+  private final Duration timeout;
+  private final long deadline;
+  private final Consumer<String> notices;
+  private final Set<Secret> secrets = ConcurrentHashMap.newKeySet();
+  private final Set<ObjectRef> secretsRead = ConcurrentHashMap.newKeySet();
+
+  public CallScope(Duration timeout, Consumer<String> notices) {
+    this.timeout = timeout;
+    this.deadline = System.nanoTime() + timeout.toNanos();
+    this.notices = notices;
+  }
+
+  public Duration remaining() {
+    return Duration.ofNanos(Math.max(0, deadline - System.nanoTime()));
+  }
+
+  /** Returns the limit, or the time left if that is less. */
+  public Duration within(Duration limit) {
+    Duration left = remaining();
+    return limit.compareTo(left) < 0 ? limit : left;
+  }
+
+  public void pause(Duration duration) {
+    if (duration.compareTo(remaining()) >= 0) {
+      throw timedOut();
+    }
+    try {
+      TimeUnit.NANOSECONDS.sleep(duration.toNanos());
+    } catch (InterruptedException e) {
+      throw interrupted();
+    }
+  }
+
+  public StorageException timedOut() {
+    return ErrorKind.OUTCOME_UNKNOWN.error("not finished within %s", describe(timeout));
+  }
+
+  /** Restores the thread's flag, which catching the exception has cleared. */
+  public static StorageException interrupted() {
+    Thread.currentThread().interrupt();
+    return ErrorKind.OUTCOME_UNKNOWN.error("interrupted before it had finished");
+  }
+
+  public static String describe(Duration duration) {
+    return duration.toMillis() < 2000 ? duration.toMillis() + " ms" : duration.toSeconds() + " s";
+  }
+
+  public void notice(String message) {
+    notices.accept(mask(message));
+  }
+
+  public SecretData saw(SecretData data) {
+    data.entries()
+        .forEach(
+            (key, value) -> {
+              if (!NAME_KEY.matcher(key).matches()) {
+                saw(value);
+              }
+            });
+    return data;
+  }
+
+  public void saw(Secret secret) {
+    if (secret.reveal().strip().length() >= SHORTEST_MASKED) {
+      secrets.add(secret);
+    }
+  }
+
+  public Set<ObjectRef> secretsRead() {
+    return secretsRead;
+  }
+
+  public String mask(String text) {
+    return Masking.mask(text, secrets);
+  }
+}

@@ -1,5 +1,0 @@
-/** How Davit reads and writes a cluster: its client, its objects, and the marks that it leaves. */
-@NullMarked
-package io.davit.core.internal.kubernetes;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,80 @@
+package io.davit.core.internal.objects;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.api.ObjectRef;
+import io.davit.api.Sizes;
+import io.davit.api.Volume;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+
+/** A PersistentVolume. {@link PersistentVolumes} turns one into a {@link Volume} and back. */
+public record VolumeObject(JsonNode json) implements StorageObject {
+  public static final String PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
+  public static final String DELETE = "Delete";
+  public static final String RETAIN = "Retain";
+
+  private static final Set<String> NOT_SOURCES =
+      Set.of(
+          "accessModes",
+          "capacity",
+          "claimRef",
+          "mountOptions",
+          "nodeAffinity",
+          "persistentVolumeReclaimPolicy",
+          "storageClassName",
+          "volumeAttributesClassName",
+          "volumeMode");
+
+  public String phase() {
+    return Json.text(json.path("status").path("phase")).orElse("Available");
+  }
+
+  public long capacityBytes() {
+    return Sizes.parse(spec().path("capacity").path("storage").asText(""));
+  }
+
+  public String reclaimPolicy() {
+    return Json.text(spec().path("persistentVolumeReclaimPolicy")).orElse(RETAIN);
+  }
+
+  public Optional<String> provisionedBy() {
+    return annotation(PROVISIONED_BY);
+  }
+
+  /** Returns the claim that it is reserved for, is bound to, or was released by. */
+  public Optional<ObjectRef> claim() {
+    JsonNode ref = spec().path("claimRef");
+    return Json.text(ref.path("name"))
+        .map(name -> ObjectRef.of(Json.text(ref.path("namespace")).orElse("default"), name));
+  }
+
+  /** Returns that claim's UID; empty text if any claim of the name will do. */
+  public String claimUid() {
+    return spec().path("claimRef").path("uid").asText("");
+  }
+
+  public boolean isReservedFor(ClaimObject claim) {
+    return claim().equals(Optional.of(claim.ref()))
+        && (claimUid().isEmpty() || claimUid().equals(claim.uid()));
+  }
+
+  /** Returns the fields of its spec that say where the data is; a valid volume has one. */
+  public List<String> sourceFields() {
+    return spec()
+        .propertyStream()
+        .filter(field -> !field.getValue().isNull() && !NOT_SOURCES.contains(field.getKey()))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  /** Returns its group id; empty if the annotation is missing or malformed. */
+  public OptionalInt groupId() {
+    String text = annotation(Volume.GROUP_ID_ANNOTATION).orElse("");
+    return text.matches("\\d{1,10}") && Long.parseLong(text) <= Integer.MAX_VALUE
+        ? OptionalInt.of(Integer.parseInt(text))
+        : OptionalInt.empty();
+  }
+}

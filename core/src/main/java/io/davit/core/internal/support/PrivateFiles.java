@@ -1,0 +1,118 @@
+package io.davit.core.internal.support;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Files that only their owner can read, and that a crash leaves either old or new. */
+public final class PrivateFiles {
+  private static final String PARTIAL_SUFFIX = ".partial";
+
+  private PrivateFiles() {}
+
+  public static Path createDirectories(Path directory) {
+    try {
+      if (!Files.isDirectory(directory)) {
+        Files.createDirectories(
+            directory,
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      }
+      return directory;
+    } catch (IOException e) {
+      throw failure("create", directory, e);
+    }
+  }
+
+  public static void write(Path file, byte[] content) {
+    Path directory = createDirectories(requireNonNull(file.getParent()));
+    try {
+      Path partial = Files.createTempFile(directory, ".", PARTIAL_SUFFIX);
+      try {
+        try (FileOutputStream out = new FileOutputStream(partial.toFile())) {
+          out.write(content);
+          out.getFD().sync();
+        }
+        Files.move(partial, file, StandardCopyOption.ATOMIC_MOVE);
+      } finally {
+        Files.deleteIfExists(partial);
+      }
+      try (FileChannel entries = FileChannel.open(directory)) {
+        entries.force(true);
+      }
+    } catch (IOException e) {
+      throw failure("write", file, e);
+    }
+  }
+
+  public static Optional<byte[]> read(Path file) {
+    try {
+      return Optional.of(Files.readAllBytes(file));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    } catch (IOException e) {
+      throw failure("read", file, e);
+    }
+  }
+
+  public static Optional<String> readText(Path file) {
+    return read(file).map(bytes -> new String(bytes, UTF_8).strip());
+  }
+
+  public static void delete(Path file) {
+    try {
+      Files.deleteIfExists(file);
+    } catch (IOException e) {
+      throw failure("remove", file, e);
+    }
+  }
+
+  /** Returns a folder's entries in order, without hidden ones; none if it does not exist. */
+  public static List<Path> list(Path directory) {
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.filter(entry -> !name(entry).startsWith(".")).sorted().toList();
+    } catch (NoSuchFileException e) {
+      return List.of();
+    } catch (IOException e) {
+      throw failure("list", directory, e);
+    }
+  }
+
+  public static String name(Path path) {
+    return String.valueOf(path.getFileName());
+  }
+
+  /** Gives a file error its kind, and a message that says more than the path. */
+  public static StorageException failure(String verb, Path path, IOException cause) {
+    String reason = cause instanceof FileSystemException e ? e.getReason() : cause.getMessage();
+    ErrorKind kind = ErrorKind.FAILED;
+    if (cause instanceof AccessDeniedException) {
+      kind = ErrorKind.DENIED;
+      reason = "permission denied";
+    } else if (cause instanceof NoSuchFileException) {
+      reason = cause.getMessage() + " does not exist";
+    } else if (cause instanceof FileAlreadyExistsException
+        || cause instanceof java.nio.file.NotDirectoryException) {
+      reason = cause.getMessage() + " is not a directory";
+    } else if (reason != null && reason.matches(".*(No space left|quota exceeded).*")) {
+      kind = ErrorKind.NO_ROOM;
+    }
+    return kind.error("cannot %s %s: %s", verb, path, reason == null ? cause : reason)
+        .withCause(cause);
+  }
+}

@@ -1,0 +1,295 @@
+package io.davit.core.internal.volumes;
+
+import io.davit.api.Expansion;
+import io.davit.api.GroupIdRange;
+import io.davit.api.ListedVolume;
+import io.davit.api.Lister;
+import io.davit.api.Provisioner;
+import io.davit.api.SecretData;
+import io.davit.api.SecretUse;
+import io.davit.api.Volume;
+import io.davit.core.Intent;
+import io.davit.core.MountOptions;
+import io.davit.core.Node;
+import io.davit.core.NodeId;
+import io.davit.core.Operation;
+import io.davit.core.VolumeSpec;
+import io.davit.core.Volumes;
+import io.davit.core.internal.calls.CallOptions;
+import io.davit.core.internal.calls.Checks;
+import io.davit.core.internal.calls.PluginAttachRequest;
+import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.calls.PluginInvoker;
+import io.davit.core.internal.calls.Provisioners;
+import io.davit.core.internal.node.MountOperations;
+import io.davit.core.internal.node.NodeOperations;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/** Sends each operation to its plugin, under the right lock. */
+public class RoutedVolumes implements Volumes {
+  private final PluginInvoker invoker;
+  private final NodeOperations node;
+  private final MountOperations mounts;
+
+  public RoutedVolumes(PluginInvoker invoker) {
+    this.invoker = invoker;
+    node = new NodeOperations(invoker);
+    mounts = new MountOperations(invoker);
+  }
+
+  @Override
+  public void validate(String provisioner, Map<String, String> parameters) {
+    invoker.call(
+        provisioner,
+        Operation.VALIDATE,
+        provisioner,
+        call -> new ClassParameters(call, parameters, Optional.empty()).parse());
+  }
+
+  @Override
+  public void validate(VolumeSpec spec) {
+    check(spec, call -> BackEndOperations.check(call, spec));
+  }
+
+  @Override
+  public void validate(Volume volume) {
+    invoker.call(
+        volume.driver(),
+        Operation.VALIDATE,
+        volume.name(),
+        PluginInvoker.done(call -> Checks.volume(call, volume)));
+  }
+
+  @Override
+  public Optional<GroupIdRange> groupIds(VolumeSpec spec) {
+    return check(
+        spec,
+        call ->
+            call.plugin()
+                .require(Provisioner.class, "provision")
+                .groupIds(ClassParameters.of(call, spec).parse()));
+  }
+
+  @Override
+  public VolumeSpec withoutInlineSecrets(VolumeSpec spec) {
+    return check(
+        spec,
+        call -> {
+          ClassParameters parameters = ClassParameters.of(call, spec);
+          // A misspelt key would otherwise be stored in the clear.
+          parameters.parse();
+          return spec.toBuilder().parameters(parameters.storeInlineKeys()).build();
+        });
+  }
+
+  @Override
+  public Volume provision(VolumeSpec spec) {
+    return byName(
+        spec,
+        Operation.PROVISION,
+        call -> {
+          FileIntent intent = FileIntent.of(call, spec.name());
+          Volume volume = BackEndOperations.provision(call, spec, intent, this::driverName);
+          intent.finish();
+          return volume;
+        });
+  }
+
+  @Override
+  public Volume provision(VolumeSpec spec, Intent intent) {
+    return byName(
+        spec,
+        Operation.PROVISION,
+        call -> BackEndOperations.provision(call, spec, intent, this::driverName));
+  }
+
+  @Override
+  public void abandon(VolumeSpec spec) {
+    byName(
+        spec,
+        Operation.ABANDON,
+        PluginInvoker.done(
+            call -> {
+              FileIntent intent = FileIntent.of(call, spec.name());
+              if (intent.isFinished()) {
+                call.scope()
+                    .notice(
+                        "volume " + spec.name() + " was finished and is kept; delete removes it");
+                return;
+              }
+              BackEndOperations.abandon(call, spec, intent);
+              intent.forget();
+            }));
+  }
+
+  @Override
+  public void abandon(VolumeSpec spec, Intent intent) {
+    byName(
+        spec,
+        Operation.ABANDON,
+        PluginInvoker.done(call -> BackEndOperations.abandon(call, spec, intent)));
+  }
+
+  @Override
+  public Expansion expand(Volume volume, long sizeBytes) {
+    return onBackEnd(
+        volume, Operation.EXPAND, call -> BackEndOperations.expand(call, volume, sizeBytes));
+  }
+
+  @Override
+  public void delete(Volume volume) {
+    mounts.releaseLeftovers(volume);
+    onBackEnd(volume, Operation.DELETE, PluginInvoker.done(call -> deleteByName(call, volume)));
+  }
+
+  @Override
+  public Map<String, String> attach(Volume volume, NodeId id, boolean readOnly) {
+    return invoker.callLocked(
+        volume.driver(),
+        volume.handle(),
+        Operation.ATTACH,
+        volume.name(),
+        call -> PluginAttachRequest.attach(call, volume, id, readOnly));
+  }
+
+  @Override
+  public void detach(Volume volume, NodeId id) {
+    invoker.runLocked(
+        volume.driver(),
+        volume.handle(),
+        Operation.DETACH,
+        volume.name(),
+        call -> PluginAttachRequest.detach(call, volume, id));
+  }
+
+  @Override
+  public void fence(Volume volume, NodeId id) {
+    invoker.runLocked(
+        volume.driver(),
+        volume.handle(),
+        Operation.DETACH,
+        volume.name(),
+        call -> PluginAttachRequest.fence(call, volume, id));
+  }
+
+  @Override
+  public void mount(Volume volume, Path target, MountOptions options) {
+    mounts.mount(volume, target, options);
+  }
+
+  @Override
+  public void unmount(Path target) {
+    mounts.unmount(target);
+  }
+
+  @Override
+  public Node node() {
+    return node;
+  }
+
+  @Override
+  public Volume readSource(
+      String field, Map<String, ?> source, String volumeName, String namespace) {
+    return invoker.call(
+        invoker.plugins().reading(field).id(),
+        Operation.VALIDATE,
+        volumeName,
+        new SourceFields(field, source, volumeName, namespace)::readWith);
+  }
+
+  @Override
+  public Volume adopt(Volume volume, Optional<VolumeSpec> origin, boolean dryRun) {
+    return invoker.call(
+        volume.driver(),
+        Operation.INSPECT,
+        volume.name(),
+        call -> BackEndOperations.adopt(call, volume, origin, dryRun));
+  }
+
+  @Override
+  public List<ListedVolume> list(VolumeSpec spec) {
+    return invoker.call(
+        spec.provisioner(),
+        Operation.LIST,
+        spec.className().orElse(spec.provisioner()),
+        call ->
+            List.copyOf(
+                call.plugin()
+                    .require(Lister.class, "list")
+                    .list(BackEndRequests.list(call, spec))));
+  }
+
+  @Override
+  public boolean exists(Volume volume) {
+    return invoker.call(
+        Provisioners.provisionerOf(volume),
+        Operation.INSPECT,
+        volume.name(),
+        call ->
+            call.plugin()
+                .require(Lister.class, "list")
+                .exists(call.request(volume, SecretUse.PROVISION)));
+  }
+
+  @Override
+  public Volumes withSecret(SecretData secret) {
+    CallOptions old = invoker.options();
+    return with(new CallOptions(old.timeout(), Optional.of(secret), old.notices()));
+  }
+
+  @Override
+  public Volumes withNotices(Consumer<String> notices) {
+    CallOptions old = invoker.options();
+    return with(new CallOptions(old.timeout(), old.secret(), notices));
+  }
+
+  @Override
+  public Volumes withTimeout(Duration timeout) {
+    CallOptions old = invoker.options();
+    return with(new CallOptions(timeout, old.secret(), old.notices()));
+  }
+
+  private Volumes with(CallOptions options) {
+    return new RoutedVolumes(invoker.with(options));
+  }
+
+  private <T> T check(VolumeSpec spec, Function<PluginCall, T> work) {
+    return invoker.call(spec.provisioner(), Operation.VALIDATE, spec.name(), work);
+  }
+
+  private <T> T byName(VolumeSpec spec, Operation operation, Function<PluginCall, T> work) {
+    String lock = nameLock(invoker.plugins().get(spec.provisioner()).id(), spec.name());
+    return invoker.call(spec.provisioner(), operation, spec.name(), Optional.of(lock), work);
+  }
+
+  // The lock is the mounting plugin's, so that a delete and a mount exclude each other.
+  private <T> T onBackEnd(Volume volume, Operation operation, Function<PluginCall, T> work) {
+    String lock =
+        PluginCall.volumeLock(invoker.plugins().get(volume.driver()).id(), volume.handle());
+    return invoker.call(
+        Provisioners.provisionerOf(volume), operation, volume.name(), Optional.of(lock), work);
+  }
+
+  // Under the name's lock too, or a provision could return the volume that is going.
+  private void deleteByName(PluginCall call, Volume volume) {
+    call.host()
+        .locks()
+        .run(
+            nameLock(call.plugin().id(), volume.name()),
+            () -> mounts.whileUnused(volume, () -> BackEndOperations.delete(call, volume)));
+  }
+
+  private static String nameLock(String pluginId, String volumeName) {
+    return pluginId + " volume named " + volumeName;
+  }
+
+  private String driverName(String plugin) {
+    return invoker.plugins().get(plugin).info().driverName();
+  }
+}

@@ -1,0 +1,166 @@
+package io.davit.core.internal.volumes;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.SecretUse;
+import io.davit.api.StorageException;
+import io.davit.api.internal.Spelling;
+import io.davit.core.VolumeSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** The {@code csi.storage.k8s.io/} keys of a class, which the runtime reads for every plugin. */
+public final class StandardKeys {
+  private static final String PREFIX = "csi.storage.k8s.io/";
+  private static final String PROVISIONER_IDENTITY = "storage.kubernetes.io/csiProvisionerIdentity";
+  private static final Pattern VARIABLE = Pattern.compile("\\$\\{([^}]*)}");
+  private static final Pattern ANNOTATION = Pattern.compile("pvc\\.annotations\\['(.+)']");
+  private static final List<String> STEPS =
+      List.of(
+          "provisioner",
+          "controller-publish",
+          "controller-expand",
+          "controller-modify",
+          "node-stage",
+          "node-publish",
+          "node-expand");
+  private static final List<String> KNOWN =
+      Stream.concat(
+              Stream.of("fstype", "pv/name", "pvc/name", "pvc/namespace"),
+              STEPS.stream()
+                  .flatMap(step -> Stream.of(step + "-secret-name", step + "-secret-namespace")))
+          .map(key -> PREFIX + key)
+          .toList();
+
+  private final Map<String, String> parameters;
+
+  private StandardKeys(Map<String, String> parameters) {
+    this.parameters = parameters;
+  }
+
+  public static StandardKeys of(Map<String, String> parameters) {
+    return new StandardKeys(parameters);
+  }
+
+  /** Returns the parameters that are the plugin's own. */
+  public Map<String, String> others() {
+    Map<String, String> others = new TreeMap<>(parameters);
+    others.keySet().removeIf(key -> key.startsWith(PREFIX) || key.equals(PROVISIONER_IDENTITY));
+    return others;
+  }
+
+  /** Returns what is wrong with the standard keys, whatever the claim. */
+  public List<String> problems() {
+    List<String> problems = new ArrayList<>();
+    parameters.keySet().stream()
+        .filter(key -> key.startsWith(PREFIX) && !KNOWN.contains(key))
+        .forEach(key -> problems.add(Spelling.unknown("parameter", key, KNOWN)));
+    for (String step : STEPS) {
+      try {
+        resolve(step, variable -> Optional.of("any"));
+      } catch (StorageException e) {
+        problems.add(e.getMessage());
+      }
+    }
+    return problems;
+  }
+
+  public Optional<String> fsType() {
+    return value("fstype");
+  }
+
+  /** Returns the claim that a CSI client has named. */
+  public Optional<ObjectRef> claim() {
+    return value("pvc/namespace")
+        .flatMap(namespace -> value("pvc/name").map(name -> ObjectRef.of(namespace, name)));
+  }
+
+  public Optional<ObjectRef> secret(
+      SecretUse use, VolumeSpec spec, Map<String, String> claimAnnotations) {
+    String step =
+        switch (use) {
+          case PROVISION -> "provisioner";
+          case EXPAND -> "controller-expand";
+          case ATTACH -> "controller-publish";
+          case MOUNT -> "node-stage";
+        };
+    return secret(step, spec, claimAnnotations);
+  }
+
+  /** Returns the Secret for a step such as {@code node-publish}, with its templates filled in. */
+  public Optional<ObjectRef> secret(
+      String step, VolumeSpec spec, Map<String, String> claimAnnotations) {
+    Optional<ObjectRef> claim = spec.claim().or(this::claim);
+    return resolve(
+        step,
+        variable -> {
+          Matcher annotation = ANNOTATION.matcher(variable);
+          if (annotation.matches()) {
+            return Optional.ofNullable(claimAnnotations.get(annotation.group(1)));
+          }
+          return switch (variable) {
+            case "pv.name" -> Optional.of(spec.name());
+            case "pvc.name" -> claim.map(ObjectRef::name);
+            default -> claim.map(ObjectRef::namespace);
+          };
+        });
+  }
+
+  private Optional<ObjectRef> resolve(String step, Function<String, Optional<String>> variables) {
+    Optional<String> name = value(step + "-secret-name");
+    Optional<String> namespace = value(step + "-secret-namespace");
+    if (name.isEmpty() && namespace.isEmpty()) {
+      return Optional.empty();
+    }
+    try {
+      if (name.isEmpty() || namespace.isEmpty()) {
+        throw ErrorKind.INVALID.error("give both or neither");
+      }
+      // A tenant chooses a claim's name and annotations, so those never choose the namespace.
+      Predicate<String> inNamespace =
+          variable -> variable.equals("pv.name") || variable.equals("pvc.namespace");
+      Predicate<String> inName =
+          inNamespace
+              .or("pvc.name"::equals)
+              .or(
+                  variable ->
+                      !step.equals("provisioner") && ANNOTATION.matcher(variable).matches());
+      return Optional.of(
+          ObjectRef.of(
+              fill(namespace.get(), inNamespace, variables), fill(name.get(), inName, variables)));
+    } catch (StorageException e) {
+      throw e.in("parameters " + PREFIX + step + "-secret-name and -namespace");
+    }
+  }
+
+  private static String fill(
+      String template, Predicate<String> allowed, Function<String, Optional<String>> variables) {
+    return VARIABLE
+        .matcher(template)
+        .replaceAll(
+            match -> {
+              if (!allowed.test(match.group(1))) {
+                throw ErrorKind.INVALID.error("%s cannot be used there", match.group());
+              }
+              return Matcher.quoteReplacement(
+                  variables
+                      .apply(match.group(1))
+                      .orElseThrow(
+                          () ->
+                              ErrorKind.INVALID.error(
+                                  "%s has no value for this volume", match.group())));
+            });
+  }
+
+  private Optional<String> value(String key) {
+    return Optional.ofNullable(parameters.get(PREFIX + key)).filter(text -> !text.isEmpty());
+  }
+}
