@@ -14,7 +14,7 @@
     <dependency>
       <groupId>io.davit</groupId>
       <artifactId>davit-core</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>

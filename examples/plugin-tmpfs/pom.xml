@@ -5,7 +5,7 @@
   <artifactId>davit-tmpfs</artifactId>
   <version>1.0.0</version>
   <properties>
-    <davit.version>0.1.0</davit.version>
+    <davit.version>0.2.0</davit.version>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
