@@ -10,7 +10,6 @@ import io.davit.api.ListRequest;
 import io.davit.api.ListedVolume;
 import io.davit.api.Lister;
 import io.davit.api.Mounter;
-import io.davit.api.NodeExpandRequest;
 import io.davit.api.NodeExpander;
 import io.davit.api.Parameter;
 import io.davit.api.PluginInfo;
@@ -18,31 +17,22 @@ import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
 import io.davit.api.Sizes;
-import io.davit.api.StageRequest;
-import io.davit.api.Staged;
 import io.davit.api.StoragePlugin;
-import io.davit.api.UnstageRequest;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.api.VolumeRequest;
-import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
-import io.davit.core.internal.host.LoopDevices;
 import jakarta.inject.Inject;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 
 /** Volumes on this machine's own disk: a directory, or a sparse image on a loop device. */
-public final class LocalPlugin
-    implements StoragePlugin, Provisioner, Expander, Mounter, NodeExpander, Lister {
+public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, Lister {
   public static final String ID = "local";
 
   private static final Parameter<String> FS_TYPE =
@@ -61,12 +51,14 @@ public final class LocalPlugin
   private final Host host;
   private final Commands commands;
   private final Mounts mounts;
+  private final LocalMounter mounter;
 
   @Inject
   LocalPlugin(Host host, Commands commands, Mounts mounts) {
     this.host = host;
     this.commands = commands;
     this.mounts = mounts;
+    mounter = new LocalMounter(host, commands);
   }
 
   @Override
@@ -79,6 +71,16 @@ public final class LocalPlugin
         .fsGroupPolicy(FsGroupPolicy.OWNERSHIP)
         .parameters(FS_TYPE, MODE)
         .build();
+  }
+
+  @Override
+  public Optional<Mounter> mounter() {
+    return Optional.of(mounter);
+  }
+
+  @Override
+  public Optional<NodeExpander> nodeExpander() {
+    return Optional.of(mounter);
   }
 
   @Override
@@ -138,49 +140,6 @@ public final class LocalPlugin
   }
 
   @Override
-  public void validate(Volume volume) {
-    volume(volume);
-  }
-
-  @Override
-  public Staged stage(StageRequest request) {
-    LocalVolume volume = volume(request.volume());
-    if (volume.requireFacts().isDirectory()) {
-      return Staged.asDirectory(volume.directory());
-    }
-    if (!host.privileged()) {
-      throw ErrorKind.DENIED.error(
-          "mounting volume %s needs root, for its loop device", request.volume().name());
-    }
-    Optional<String> attached = loopDevices(volume).stream().findFirst();
-    // One left by a crash may be older than the image's last growth.
-    attached.ifPresent(device -> commands.check("losetup", "--set-capacity", device));
-    return Staged.asDevice(
-        attached.map(Path::of).orElseGet(() -> LoopDevices.attach(commands, volume.image())));
-  }
-
-  @Override
-  public void unstage(UnstageRequest request) {
-    Optional<LocalVolume> known = request.volume().map(this::volume);
-    Set<String> devices = new TreeSet<>(known.map(this::loopDevices).orElse(List.of()));
-    // Asking by file finds no device whose image has been removed meanwhile.
-    request
-        .device()
-        .map(Path::toString)
-        .filter(
-            device ->
-                !devices.contains(device)
-                    && isBackedBy(device, known.map(LocalVolume::image).orElseGet(this::folder)))
-        .ifPresent(devices::add);
-    devices.forEach(device -> commands.check("losetup", "--detach", device));
-  }
-
-  @Override
-  public void refreshSize(NodeExpandRequest request) {
-    commands.check("losetup", "--set-capacity", request.device().toString());
-  }
-
-  @Override
   public List<ListedVolume> list(ListRequest request) {
     return LocalVolume.all(folder()).stream()
         .map(
@@ -220,24 +179,11 @@ public final class LocalPlugin
             "the volume is in use by the mount at %s: unmount it first", entry.target());
       }
     }
-    List<String> devices = loopDevices(volume);
+    List<String> devices = volume.loopDevices(commands);
     if (!devices.isEmpty()) {
       throw ErrorKind.IN_USE.error("the volume is in use through %s", devices.get(0));
     }
     volume.remove();
-  }
-
-  private List<String> loopDevices(LocalVolume volume) {
-    return Files.exists(volume.image())
-        ? LoopDevices.on(commands, volume.image()).stream().map(Path::toString).toList()
-        : List.of();
-  }
-
-  private boolean isBackedBy(String device, Path fileOrFolder) {
-    return commands
-        .run(Command.of("losetup", "--noheadings", "--output", "BACK-FILE", device))
-        .stdout()
-        .startsWith(fileOrFolder.toString());
   }
 
   private LocalVolume volume(Volume volume) {
@@ -245,7 +191,7 @@ public final class LocalPlugin
   }
 
   private Path folder() {
-    return host.directory().resolve("volumes");
+    return LocalVolume.parent(host);
   }
 
   private static int parseMode(String text) {

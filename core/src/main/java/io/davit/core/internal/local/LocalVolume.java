@@ -3,7 +3,10 @@ package io.davit.core.internal.local;
 import io.davit.api.ErrorKind;
 import io.davit.api.Names;
 import io.davit.api.Sizes;
+import io.davit.api.host.Commands;
+import io.davit.api.host.Host;
 import io.davit.api.host.MountEntry;
+import io.davit.core.internal.host.LoopDevices;
 import io.davit.core.internal.support.JsonFiles;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
@@ -36,6 +39,11 @@ record LocalVolume(Path folder) {
     }
   }
 
+  /** Returns the folder that holds every volume's folder. */
+  static Path parent(Host host) {
+    return host.directory().resolve("volumes");
+  }
+
   static LocalVolume named(Path parent, String name) {
     return new LocalVolume(parent.resolve(Names.safe(name, MAX_NAME_LENGTH)));
   }
@@ -61,6 +69,12 @@ record LocalVolume(Path folder) {
 
   Path image() {
     return folder.resolve("disk.img");
+  }
+
+  List<String> loopDevices(Commands commands) {
+    return Files.exists(image())
+        ? LoopDevices.on(commands, image()).stream().map(Path::toString).toList()
+        : List.of();
   }
 
   Optional<Facts> facts() {
