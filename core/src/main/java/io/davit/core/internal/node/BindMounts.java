@@ -8,6 +8,7 @@ import io.davit.api.host.MountCall;
 import io.davit.api.host.MountEntry;
 import io.davit.core.MountOptions;
 import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Files;
@@ -61,7 +62,7 @@ final class BindMounts {
 
   void publish(NodeRecord record, Path target, MountOptions options) {
     boolean readOnly =
-        options.readOnly() || record.stagedReadOnly || Staging.isReadOnly(record.volume);
+        options.readOnly() || record.stagedReadOnly || ReadOnly.isReadOnly(record.volume);
     refuseIfTaken(record, target);
     List<MountEntry> table = host.mounts().table();
     if (isBound(record, target, table)) {

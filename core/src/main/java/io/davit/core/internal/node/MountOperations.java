@@ -11,6 +11,7 @@ import io.davit.core.Operation;
 import io.davit.core.internal.calls.PluginAttachRequest;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
+import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
@@ -49,13 +50,15 @@ public final class MountOperations {
               () -> {
                 binding.refuseIfTaken(record, path);
                 record.headedFor = Optional.of(path);
-                staging.undoingOnFailure(
-                    record,
-                    true,
-                    () -> {
-                      staging.stage(record, options.withAttachment(attach(call, record, options)));
-                      binding.publish(record, path, options);
-                    });
+                new Teardown(call, records)
+                    .undoingOnFailure(
+                        record,
+                        true,
+                        () -> {
+                          staging.stage(
+                              record, options.withAttachment(attach(call, record, options)));
+                          binding.publish(record, path, options);
+                        });
               });
         });
   }
@@ -81,7 +84,7 @@ public final class MountOperations {
                 .find(call.plugin().id(), handle)
                 .ifPresent(
                     record -> {
-                      Staging staging = new Staging(call, records);
+                      Teardown teardown = new Teardown(call, records);
                       BindMounts binding = new BindMounts(call, records);
                       binding.locked(
                           path,
@@ -89,8 +92,8 @@ public final class MountOperations {
                             binding.disconnect(record, path);
                             // The target stays on record to the end, for a rerun to find.
                             if (record.stagingPath.startsWith(records.stagingRoot())
-                                && staging.users(record).isEmpty()) {
-                              staging.unstage(record);
+                                && teardown.users(record).isEmpty()) {
+                              teardown.unstage(record);
                             } else {
                               binding.forget(record, path);
                             }
@@ -111,7 +114,7 @@ public final class MountOperations {
           call ->
               records
                   .find(pluginId, volume.handle())
-                  .ifPresent(new Staging(call, records)::unstage));
+                  .ifPresent(new Teardown(call, records)::unstage));
     }
   }
 
@@ -144,7 +147,7 @@ public final class MountOperations {
         call,
         record.volume,
         node,
-        Staging.isReadOnly(record.volume) || (options.readOnly() && !othersWrite));
+        ReadOnly.isReadOnly(record.volume) || (options.readOnly() && !othersWrite));
   }
 
   private void unmountUnrecorded(Path target) {
@@ -182,7 +185,7 @@ public final class MountOperations {
             call -> {
               new BindMounts(call, records).unpublish(Optional.empty(), target);
               try {
-                new Staging(call, records).unstageUnrecorded(stagingPath);
+                new Teardown(call, records).unstageUnrecorded(stagingPath);
               } catch (StorageException e) {
                 if (e.kind() != ErrorKind.IN_USE) {
                   throw e;

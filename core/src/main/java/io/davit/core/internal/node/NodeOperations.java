@@ -13,6 +13,7 @@ import io.davit.core.Usage;
 import io.davit.core.internal.calls.PluginAttachRequest;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
+import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.host.HostServices;
 import java.nio.file.Path;
 import java.util.List;
@@ -45,7 +46,8 @@ public final class NodeOperations implements Node {
           Staging staging = new Staging(call, records);
           NodeRecord record = staging.begin(volume, MountPoints.canonical(stagingPath));
           boolean wasStaged = Staging.isStaged(record, host.mounts().table());
-          staging.undoingOnFailure(record, !wasStaged, () -> staging.stage(record, options));
+          new Teardown(call, records)
+              .undoingOnFailure(record, !wasStaged, () -> staging.stage(record, options));
         });
   }
 
@@ -79,7 +81,7 @@ public final class NodeOperations implements Node {
           BindMounts binding = new BindMounts(call, records);
           Path path = MountPoints.canonical(target);
           MountOptions wanted =
-              options.withReadOnly(options.readOnly() || Staging.isReadOnly(volume));
+              options.withReadOnly(options.readOnly() || ReadOnly.isReadOnly(volume));
           binding.locked(path, () -> binding.publish(record, path, wanted));
         });
   }
@@ -106,11 +108,11 @@ public final class NodeOperations implements Node {
         handle,
         call -> {
           Path path = MountPoints.canonical(stagingPath);
-          Staging staging = new Staging(call, records);
+          Teardown teardown = new Teardown(call, records);
           records
               .find(call.plugin().id(), handle)
               .filter(record -> record.stagingPath.equals(path))
-              .ifPresentOrElse(staging::unstage, () -> staging.unstageUnrecorded(path));
+              .ifPresentOrElse(teardown::unstage, () -> teardown.unstageUnrecorded(path));
         });
   }
 
@@ -162,7 +164,7 @@ public final class NodeOperations implements Node {
               : !Staging.isStaged(record, table)) {
             return Probe.Reading.broken("nothing is mounted there any more", true);
           }
-          return new Staging(call, records)
+          return new Repair(call, records)
               .read(record, isTarget ? asked : record.linkedDirectory.orElse(record.stagedAt()));
         });
   }

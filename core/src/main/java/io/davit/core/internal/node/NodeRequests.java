@@ -9,6 +9,7 @@ import io.davit.api.UnstageRequest;
 import io.davit.api.Volume;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginRequest;
+import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.calls.UserMountOptions;
 import java.nio.file.Path;
 import java.util.List;
@@ -51,7 +52,7 @@ final class NodeRequests {
 
     @Override
     public boolean readOnly() {
-      return Staging.isReadOnly(record.volume);
+      return ReadOnly.isReadOnly(record.volume);
     }
 
     @Override
