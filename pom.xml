@@ -20,6 +20,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <!-- The last one that runs on JDK 17. -->
     <formatter.version>1.28.0</formatter.version>
+    <sweeps.full>false</sweeps.full>
   </properties>
   <dependencyManagement>
     <dependencies>
@@ -233,6 +234,7 @@
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <davit.root>${maven.multiModuleProjectDirectory}</davit.root>
+              <sweeps.full>${sweeps.full}</sweeps.full>
             </systemPropertyVariables>
             <excludes>
               <!-- These need servers: lab/run runs them. -->
@@ -250,6 +252,7 @@
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <davit.root>${maven.multiModuleProjectDirectory}</davit.root>
+              <sweeps.full>${sweeps.full}</sweeps.full>
             </systemPropertyVariables>
           </configuration>
           <executions>
@@ -417,6 +420,13 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <profile>
+      <!-- The crash and fault sweeps try every place, not a sample: see docs/reliability.md. -->
+      <id>sweeps</id>
+      <properties>
+        <sweeps.full>true</sweeps.full>
+      </properties>
     </profile>
     <profile>
       <!-- Source and Javadoc jars. A broken link in the Javadoc fails the build. -->

@@ -99,7 +99,7 @@ class CanaryIT {
   @MethodSource("withSecrets")
   void noSecretShowsAnywhere(Setup setup, @TempDir(factory = InMemory.class) Path folder) {
     for (Step step : setup.steps()) {
-      new Sweep(folder, setup, step, new Onlooker())
+      new Sweep(folder, setup, step, new Onlooker(), Sample.CANARY)
           .faultsThenRetryInPlace(EnumSet.of(Fault.ECHO, Fault.CUT_SHORT))
           .requireClean();
     }

@@ -14,6 +14,6 @@ class FaultIT {
       @TempDir(factory = InMemory.class) Path folder) {
     // An echo is an error like any other, but for the secrets in it: see CanaryIT.
     Set<Fault> faults = EnumSet.complementOf(EnumSet.of(Fault.ECHO));
-    return Sweep.everywhere(folder, sweep -> sweep.faults(faults));
+    return Sweep.everywhere(folder, Sample.FAULTS, sweep -> sweep.faults(faults));
   }
 }

@@ -47,6 +47,6 @@ class HarnessIT {
 
   private Sweep sweep(FlawedPlugin.Flaw flaw, Step step) {
     Setup setup = new Setup(flaw.name(), home -> new FlawedBackEnd(flaw), Set.of(step));
-    return new Sweep(folder, setup, step, Site.Witness.NOBODY);
+    return new Sweep(folder, setup, step, Site.Witness.NOBODY, Sample.ALL);
   }
 }

@@ -10,6 +10,6 @@ class KillIT {
   @TestFactory
   List<DynamicTest> aKillAtAnyPointLosesAndLeaksNothing(
       @TempDir(factory = InMemory.class) Path folder) {
-    return Sweep.everywhere(folder, Sweep::kills);
+    return Sweep.everywhere(folder, Sample.KILLS, Sweep::kills);
   }
 }

@@ -34,6 +34,7 @@ final class Site implements AutoCloseable {
   final Path target;
   final BackEnd backEnd;
   final VolumeMode volumeMode;
+  final SiteClock clock = new SiteClock();
 
   /** What the user has been told: progress, notices and errors. */
   final List<String> told = new CopyOnWriteArrayList<>();
@@ -188,7 +189,11 @@ final class Site implements AutoCloseable {
 
   private Claims openRuntime() {
     DavitBuilder builder =
-        Davit.builder().home(home).localPlugin(false).timeout(Duration.ofMinutes(1));
+        Davit.builder()
+            .home(home)
+            .localPlugin(false)
+            .clock(clock.asClock())
+            .timeout(Duration.ofMinutes(1));
     return Claims.open(
         witness.equip(ServiceTaps.install(builder, backEnd, switchboard)),
         new ClaimsListener() {

@@ -19,10 +19,10 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.DynamicTest;
 
 /**
- * Disturbs one step of one mode in every possible place. An undisturbed rehearsal finds the places.
- * Each then gets a run from scratch for each {@link Recovery}.
+ * Disturbs one step of one mode. An undisturbed rehearsal finds every possible place, and each one
+ * in the {@link Sample} then gets a run from scratch for each {@link Recovery}.
  */
-record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
+record Sweep(Path folder, Setup setup, Step step, Site.Witness witness, Sample sample) {
   /** Each needs a copy of the plugin's classes, and many of Azure's fill the JVM's code cache. */
   private static final int LANES = 3;
 
@@ -63,14 +63,14 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
    * Returns a test for each step of each mode. The modes run side by side from now on, so that one
    * uses the processors while another waits out a back end's pauses.
    */
-  static List<DynamicTest> everywhere(Path folder, Function<Sweep, Report> kind) {
+  static List<DynamicTest> everywhere(Path folder, Sample sample, Function<Sweep, Report> kind) {
     List<DynamicTest> tests = new ArrayList<>();
     for (Setup setup : Setup.chosen().toList()) {
       ExecutorService thread = Executors.newSingleThreadExecutor();
       for (Step step : setup.steps()) {
         if (Setup.matchesChoice("crash.step", step.name())) {
-          Future<Report> report =
-              thread.submit(() -> kind.apply(new Sweep(folder, setup, step, Site.Witness.NOBODY)));
+          Sweep sweep = new Sweep(folder, setup, step, Site.Witness.NOBODY, sample);
+          Future<Report> report = thread.submit(() -> kind.apply(sweep));
           tests.add(
               DynamicTest.dynamicTest(setup + ": " + step, () -> report.get().requireClean()));
         }
@@ -146,6 +146,7 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
   }
 
   private void recover(Site site, Inspection inspection, Recovery recovery) {
+    site.clock.advanceOneMinute();
     if (recovery == Recovery.RETRY || recovery == Recovery.RETRY_IN_PLACE) {
       site.perform(step);
       inspection.expectDone(step);
@@ -154,6 +155,11 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
       inspection.expectDone(step.undone().orElseThrow());
     }
     deleteClaim(site);
+    if (step == Step.PROVISION) {
+      // A provision whose outcome is unknown keeps its intent for a while: a later delete ends it.
+      site.clock.advanceOneMinute();
+      site.perform(Step.DELETE);
+    }
     inspection.expectDone(Step.DELETE);
   }
 
@@ -194,7 +200,8 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
     return inspection;
   }
 
-  private Report execute(String kind, List<Place> places, Set<Recovery> recoveries) {
+  private Report execute(String kind, List<Place> found, Set<Recovery> recoveries) {
+    List<Place> places = sample.of(found);
     ExecutorService lanes = Executors.newFixedThreadPool(LANES);
     try {
       List<CompletableFuture<List<String>>> outcomes =
@@ -203,7 +210,8 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness) {
               .toList();
       List<String> failures = outcomes.stream().flatMap(each -> each.join().stream()).toList();
       System.out.printf(
-          "%s: %s: %d %s, %d failed%n", setup, step, places.size(), kind, failures.size());
+          "%s: %s: %d of %d %s, %d failed%n",
+          setup, step, places.size(), found.size(), kind, failures.size());
       return new Report(places.size(), failures);
     } finally {
       lanes.shutdownNow();

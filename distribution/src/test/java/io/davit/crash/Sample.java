@@ -1,0 +1,32 @@
+package io.davit.crash;
+
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** Which places a sweep tries. The Maven profile {@code sweeps} makes every sweep try them all. */
+enum Sample {
+  ALL(1),
+  KILLS(5),
+  /** A prime above the number of faults that an effect has, so that the faults take turns. */
+  FAULTS(13),
+  /** Odd, so that the canary's two faults take turns. */
+  CANARY(5);
+
+  private final int stride;
+
+  Sample(int stride) {
+    this.stride = stride;
+  }
+
+  /** Returns the middle place, and those at even distances from it: the same ones in every run. */
+  <T> List<T> of(List<T> places) {
+    if (Boolean.getBoolean("sweeps.full")) {
+      return places;
+    }
+    int middle = places.size() / 2;
+    return IntStream.range(0, places.size())
+        .filter(index -> (index - middle) % stride == 0)
+        .mapToObj(places::get)
+        .toList();
+  }
+}
