@@ -4,16 +4,10 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Names;
 import io.davit.api.StorageException;
 import io.davit.api.host.Locks;
-import io.davit.core.internal.support.PrivateFiles;
-import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;
-import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.TimeUnit;
@@ -23,30 +17,29 @@ import java.util.function.Supplier;
 /**
  * Keyed locks for all processes of one home. A key is one byte of one file, so no file per key is
  * left behind, and the kernel frees it when its process ends. Threads queue in memory first,
- * because such a lock belongs to the whole process.
+ * because such a lock belongs to the whole process. Threads of two runtimes exclude each other too,
+ * since the JDK refuses a second lock on one byte.
  */
 public final class FileLocks implements Locks, AutoCloseable {
+  static final String FILE_NAME = "locks";
+
   private static final long POLL_MILLIS = 10;
 
-  private final Path file;
-  private final FileChannel channel;
+  private final LockFile file;
   private final CurrentCall calls;
   private final ConcurrentMap<String, Waiters> waiters = new ConcurrentHashMap<>();
+  private boolean closed;
 
   private record Waiters(ReentrantLock lock, int count) {}
 
   FileLocks(Path file, CurrentCall calls) {
-    this.file = file;
+    this.file = LockFile.join(file);
     this.calls = calls;
-    try {
-      channel =
-          FileChannel.open(
-              file,
-              Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE),
-              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-    } catch (IOException e) {
-      throw PrivateFiles.failure("open", file, e);
-    }
+  }
+
+  /** Opens a home's locks without a runtime. */
+  public static FileLocks of(Path home, Duration patience) {
+    return new FileLocks(home.resolve(FILE_NAME), new CurrentCall(patience));
   }
 
   @Override
@@ -71,33 +64,23 @@ public final class FileLocks implements Locks, AutoCloseable {
   }
 
   /** Takes a lock that no thread owns, unless it is taken. */
-  public Optional<FileLock> tryHold(String key) {
-    try {
-      return Optional.ofNullable(
-          channel.tryLock(Long.parseLong(Names.digest(key, 15), 16), 1, false));
-    } catch (OverlappingFileLockException e) {
-      return Optional.empty();
-    } catch (IOException e) {
-      throw PrivateFiles.failure("lock", file, e);
+  public synchronized Optional<FileLock> tryHold(String key) {
+    if (closed) {
+      throw ErrorKind.UNAVAILABLE.error("the runtime is closed");
     }
+    return file.tryLock(Long.parseLong(Names.digest(key, 15), 16));
   }
 
   public void release(FileLock held) {
-    try {
-      if (held.isValid()) {
-        held.release();
-      }
-    } catch (IOException e) {
-      throw PrivateFiles.failure("unlock", file, e);
-    }
+    file.unlock(held);
   }
 
+  /** Work that is under way keeps its locks until it ends. */
   @Override
-  public void close() {
-    try {
-      channel.close();
-    } catch (IOException e) {
-      throw PrivateFiles.failure("close", file, e);
+  public synchronized void close() {
+    if (!closed) {
+      closed = true;
+      file.leave();
     }
   }
 

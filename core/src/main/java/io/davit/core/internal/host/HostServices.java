@@ -59,7 +59,7 @@ public final class HostServices {
     secrets = new Lazy<>(() -> new CachedSecrets(settings.secretSources, store, calls, caches()));
     plainHttp = new Lazy<>(() -> new GuardedHttp(guard, calls, caches()));
     http = new Lazy<>(() -> new DiscreetHttp(settings.decorated(Http.class, plainHttp.get())));
-    locks = new FileLocks(home.resolve("locks"), calls);
+    locks = new FileLocks(home.resolve(FileLocks.FILE_NAME), calls);
     installationId =
         new Lazy<>(() -> Objects.requireNonNullElseGet(settings.installationId, this::storedId));
   }
