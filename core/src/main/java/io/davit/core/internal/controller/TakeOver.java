@@ -7,6 +7,7 @@ import io.davit.api.StorageException;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
 import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.loading.UnloadedPlugins;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -58,12 +59,12 @@ final class TakeOver {
     }
   }
 
-  /** A jar that is slow or broken is no mistake in the name. */
+  /** Waits for a slow jar. If one stays unloaded, that is the error, since the name may be its. */
   private static void awaitPlugin(String name, Davit runtime) {
     try {
       runtime.plugin(name);
     } catch (StorageException e) {
-      if (runtime.plugins().stream().anyMatch(plugin -> plugin.failure().isPresent())) {
+      if (!UnloadedPlugins.among(runtime.plugins()).isEmpty()) {
         throw e;
       }
     }

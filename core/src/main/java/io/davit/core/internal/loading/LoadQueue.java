@@ -11,7 +11,7 @@ import java.util.concurrent.TimeoutException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Runs the loads of one id in turn and in the background, so that nobody has to wait them out. */
+/** Loads the jars of one plugin id, one at a time, on a background thread. */
 final class LoadQueue {
   private static final Logger LOG = LoggerFactory.getLogger(LoadQueue.class);
 
@@ -50,7 +50,10 @@ final class LoadQueue {
     return last;
   }
 
-  /** Counts from the start of the work, so that a hang is paid for once, not by each look-up. */
+  /**
+   * Waits for the queued loads, until {@link #PATIENCE} after the queue became busy. All callers
+   * share that deadline, so once it has passed a jar that hangs delays nobody.
+   */
   void awaitBriefly() {
     await(last, busySince + PATIENCE.toNanos());
   }

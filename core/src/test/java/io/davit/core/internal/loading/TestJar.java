@@ -26,7 +26,7 @@ import javax.tools.ToolProvider;
  * Builds a real plugin jar. Its provision reports the value of an expression as the attribute
  * "answer".
  */
-final class TestJar {
+public final class TestJar {
   private static final Map<String, Map<String, byte[]>> COMPILED = new ConcurrentHashMap<>();
 
   private final String id;
@@ -38,14 +38,14 @@ final class TestJar {
   private String library = "";
   private String omitted = "";
 
-  TestJar(String id) {
+  public TestJar(String id) {
     this.id = id;
     manifest.put("Plugin-Id", id);
     manifest.put("Plugin-Requires", Davit.version());
     version("1.0.0").services("sample.Sample # the plugin\n");
   }
 
-  TestJar version(String version) {
+  public TestJar version(String version) {
     return manifest("Plugin-Version", version).manifest("Implementation-Version", version);
   }
 
@@ -64,12 +64,12 @@ final class TestJar {
     return this;
   }
 
-  TestJar members(String code) {
+  public TestJar members(String code) {
     members = code;
     return this;
   }
 
-  TestJar alias(String... aliases) {
+  public TestJar alias(String... aliases) {
     declaration = ".aliases(\"" + String.join("\", \"", aliases) + "\")";
     return this;
   }
@@ -95,7 +95,7 @@ final class TestJar {
     return this;
   }
 
-  Path writeTo(Path file) throws IOException {
+  public Path writeTo(Path file) throws IOException {
     Files.write(file, bytes());
     return Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r--r--"));
   }
