@@ -31,7 +31,7 @@ import picocli.CommandLine.ParentCommand;
     description =
         "Find back-end volumes that nothing refers to, and recorded ones that are missing.",
     footer =
-        "%nIt changes nothing. Exit code 1: something is missing, unreferenced or unreachable.")
+        "%nIt changes nothing. Exit code 1: something is missing, duplicate, unreferenced or unreachable.")
 final class AuditCommand implements Callable<Integer> {
   @ParentCommand private DavitCommand davit;
 

@@ -10,6 +10,9 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.internal.audit.Finding.Verdict;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.calls.ErrorPolicy;
+import io.davit.core.internal.calls.Provisioners;
+import io.davit.core.internal.loading.UnloadedPlugins;
+import io.davit.core.internal.local.LocalPlugin;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -28,6 +31,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -60,6 +64,7 @@ public final class Audit {
   private final Davit runtime;
   private final Supplier<Inventory> records;
   private final Set<Finding> findings = ConcurrentHashMap.newKeySet();
+  private final Map<String, String> pluginIds = new ConcurrentHashMap<>();
   private final AtomicInteger confirmed = new AtomicInteger();
 
   private Audit(Davit runtime, Supplier<Inventory> records) {
@@ -72,26 +77,28 @@ public final class Audit {
   }
 
   private Result run() {
-    reportBrokenPlugins();
+    reportUnloadedPlugins();
     Inventory before = records.get();
-    Map<String, Held> held = list(before.places(), before);
+    Map<VolumeId, Held> held = list(before.places(), before);
     List<Volume> denied = ask(before.volumes(), held.keySet());
 
     Inventory after = records.get();
     after
         .unreadable()
         .forEach((name, why) -> findings.add(new Finding(Verdict.UNREACHABLE, "", name, "", why)));
-    Set<String> staying = new HashSet<>();
+    reportDuplicates(after.volumes());
+    Set<VolumeId> staying = new HashSet<>();
     for (Entry entry : after.volumes()) {
-      held.remove(entry.volume().handle());
+      held.remove(asMade(entry.volume()));
+      held.remove(asMounted(entry.volume()));
       if (!entry.leaving()) {
-        staying.add(entry.volume().handle());
+        staying.add(asMade(entry.volume()));
       }
     }
     denied.stream()
-        .filter(volume -> staying.contains(volume.handle()))
+        .filter(volume -> staying.contains(asMade(volume)))
         .forEach(volume -> report(Verdict.MISSING, volume, "its back end does not have it"));
-    Set<String> stillHeld =
+    Set<VolumeId> stillHeld =
         list(held.values().stream().map(Held::place).distinct().toList(), before).keySet();
     held.keySet().retainAll(stillHeld);
     held.values().forEach(stray -> reportStray(stray, after));
@@ -105,24 +112,35 @@ public final class Audit {
             .toList());
   }
 
-  /** The records pass over a class that no plugin serves, which must not pass for clean. */
-  private void reportBrokenPlugins() {
-    for (PluginStatus plugin : runtime.plugins()) {
-      if (plugin.failure().isPresent() && runtime.findPlugin(plugin.id()).isEmpty()) {
-        findings.add(
-            new Finding(
-                Verdict.UNREACHABLE,
-                plugin.id(),
-                "plugin " + plugin.id(),
-                "",
-                plugin.failure().get()));
+  /** The classes of such a plugin are left out of the records, so the audit is incomplete. */
+  private void reportUnloadedPlugins() {
+    for (PluginStatus plugin : UnloadedPlugins.among(runtime.plugins())) {
+      String why = plugin.failure().orElse("");
+      findings.add(new Finding(Verdict.UNREACHABLE, plugin.id(), "plugin " + plugin.id(), "", why));
+    }
+  }
+
+  private void reportDuplicates(List<Entry> entries) {
+    Map<VolumeId, List<Volume>> groups =
+        entries.stream().map(Entry::volume).collect(Collectors.groupingBy(this::asMounted));
+    for (List<Volume> group : groups.values()) {
+      for (Volume volume : group) {
+        List<String> others =
+            group.stream()
+                .filter(other -> !other.name().equals(volume.name()))
+                .map(other -> "volume " + other.name())
+                .sorted()
+                .toList();
+        if (!others.isEmpty()) {
+          report(Verdict.DUPLICATE, volume, "it has the handle of " + String.join(" and ", others));
+        }
       }
     }
   }
 
-  /** Returns by handle what the back ends hold; several classes may point at one. */
-  private Map<String, Held> list(List<VolumeSpec> places, Inventory inventory) {
-    Map<String, Held> held = new ConcurrentHashMap<>();
+  /** Returns what the back ends hold; several classes may point at one. */
+  private Map<VolumeId, Held> list(List<VolumeSpec> places, Inventory inventory) {
+    Map<VolumeId, Held> held = new ConcurrentHashMap<>();
     inParallel(
         places,
         place -> {
@@ -134,7 +152,8 @@ public final class Audit {
           }
           try {
             for (ListedVolume volume : runtime.list(place)) {
-              held.putIfAbsent(volume.handle(), new Held(plugin, volume, place));
+              held.putIfAbsent(
+                  new VolumeId(plugin, volume.handle()), new Held(plugin, volume, place));
             }
           } catch (StorageException e) {
             Verdict verdict = mayBeAnothers(place, inventory) ? Verdict.UNCHECKED : verdictOf(e);
@@ -162,13 +181,15 @@ public final class Audit {
   }
 
   /** Asks about each volume that no list had, and returns those that are said not to exist. */
-  private List<Volume> ask(List<Entry> entries, Set<String> listed) {
+  private List<Volume> ask(List<Entry> entries, Set<VolumeId> listed) {
     Map<String, List<Volume>> byBackEnd = new TreeMap<>();
     for (Entry entry : entries) {
       Volume volume = entry.volume();
-      if (listed.contains(volume.handle())) {
+      boolean isListed = listed.contains(asMade(volume));
+      // A local volume's folder is listed even if the data in it has been removed.
+      if (isListed && !isLocal(volume)) {
         confirmed.incrementAndGet();
-      } else if (entry.onAnotherDisk()) {
+      } else if (!isListed && mayBeOnAnotherDisk(entry)) {
         report(Verdict.UNCHECKED, volume, "only the node and the home that hold it can see it");
       } else if (!entry.leaving()) {
         byBackEnd
@@ -179,6 +200,14 @@ public final class Audit {
     List<Volume> denied = new CopyOnWriteArrayList<>();
     inParallel(byBackEnd.values(), volumes -> denied.addAll(askInTurn(volumes)));
     return denied;
+  }
+
+  private boolean mayBeOnAnotherDisk(Entry entry) {
+    return !entry.madeHere() && (entry.volume().node().isPresent() || isLocal(entry.volume()));
+  }
+
+  private boolean isLocal(Volume volume) {
+    return pluginId(volume.driver()).equals(LocalPlugin.ID);
   }
 
   private List<Volume> askInTurn(List<Volume> volumes) {
@@ -231,8 +260,18 @@ public final class Audit {
         new Finding(verdict, pluginId(volume.driver()), volume.name(), volume.handle(), detail));
   }
 
+  /** Returns a volume's id under the plugin that made it, and so lists it. */
+  private VolumeId asMade(Volume volume) {
+    return new VolumeId(pluginId(Provisioners.provisionerOf(volume)), volume.handle());
+  }
+
+  private VolumeId asMounted(Volume volume) {
+    return new VolumeId(pluginId(volume.driver()), volume.handle());
+  }
+
   private String pluginId(String name) {
-    return runtime.findPlugin(name).map(PluginStatus::id).orElse(name);
+    return pluginIds.computeIfAbsent(
+        name, unused -> runtime.findPlugin(name).map(PluginStatus::id).orElse(name));
   }
 
   private static Verdict verdictOf(StorageException error) {

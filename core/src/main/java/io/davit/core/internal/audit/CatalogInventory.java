@@ -5,6 +5,7 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.audit.Inventory.Work;
 import io.davit.core.internal.catalog.Catalog;
+import io.davit.core.internal.local.LocalPlugin;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.LinkedHashMap;
@@ -27,7 +28,10 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
                 .filter(one -> runtime.findPlugin(one.provisioner()).isPresent())
                 .map(one -> one.specBuilder(one.name()).build()),
             unfinished.stream(),
-            volumes.stream().flatMap(volume -> catalog.request(volume.name()).stream()))
+            volumes.stream().flatMap(volume -> catalog.request(volume.name()).stream()),
+            // Local volumes have one place, which needs no class to be found.
+            runtime.findPlugin(LocalPlugin.ID).stream()
+                .map(local -> VolumeSpec.builder("this home", local.id()).build()))
         .flatMap(specs -> specs)
         .forEach(spec -> places.putIfAbsent(List.of(spec.provisioner(), spec.parameters()), spec));
     return Inventory.of(

@@ -13,6 +13,8 @@ public record Finding(Verdict verdict, String plugin, String name, String handle
   public enum Verdict {
     /** The back end says that a recorded volume does not exist. */
     MISSING,
+    /** Another volume object has the same plugin and handle. */
+    DUPLICATE,
     /** The back end holds a volume of this installation that nothing refers to. */
     UNREFERENCED,
     /** The back end could not be asked. */

@@ -3,7 +3,6 @@ package io.davit.core.internal.audit;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
-import io.davit.core.internal.local.LocalPlugin;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,11 +53,5 @@ public record Inventory(
    * @param leaving whether its data may be being deleted
    * @param madeHere whether this very home provisioned it
    */
-  public record Entry(Volume volume, String className, boolean leaving, boolean madeHere) {
-    /** Returns whether its plugin would look on this machine for what may be on another. */
-    boolean onAnotherDisk() {
-      return !madeHere
-          && (volume.node().isPresent() || volume.driver().equals(LocalPlugin.ID + ".davit.io"));
-    }
-  }
+  public record Entry(Volume volume, String className, boolean leaving, boolean madeHere) {}
 }
