@@ -2,15 +2,12 @@ package io.davit.core.internal.node;
 
 import io.davit.core.internal.host.CallScope;
 import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.support.TreeWalk;
 import java.io.IOException;
-import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
-import org.jspecify.annotations.Nullable;
 
 /** Gives a volume's files to a group, as Kubernetes does for {@code fsGroup}. */
 final class Ownership {
@@ -26,53 +23,30 @@ final class Ownership {
         return;
       }
       // Directories come after their contents, so a root that fits means that the walk had ended.
-      Files.walkFileTree(
-          root,
-          new SimpleFileVisitor<>() {
-            @Override
-            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes)
-                throws IOException {
-              // Opening a pipe or device to change its mode could block; a link is never followed.
-              return give(file, group, attributes.isRegularFile() ? FILE_BITS : 0);
-            }
-
-            @Override
-            public FileVisitResult visitFileFailed(Path file, IOException e) throws IOException {
-              return e instanceof NoSuchFileException
-                  ? FileVisitResult.CONTINUE
-                  : super.visitFileFailed(file, e);
-            }
-
-            @Override
-            public FileVisitResult postVisitDirectory(Path directory, @Nullable IOException e)
-                throws IOException {
-              if (e != null) {
-                throw e;
-              }
-              return give(directory, group, DIRECTORY_BITS);
-            }
-          });
+      TreeWalk.walk(root, (entry, attributes) -> give(entry, group, bitsFor(attributes)));
     } catch (IOException e) {
-      throw PrivateFiles.failure("give group " + group + " the files in", root, e);
+      throw Thread.currentThread().isInterrupted()
+          ? CallScope.interrupted()
+          : PrivateFiles.failure("give group " + group + " the files in", root, e);
     }
   }
 
-  private static FileVisitResult give(Path path, int group, int bits) throws IOException {
-    if (Thread.currentThread().isInterrupted()) {
-      throw CallScope.interrupted();
+  /** Opening a pipe or device to change its mode could block, and a link has no mode. */
+  private static int bitsFor(BasicFileAttributes attributes) {
+    if (attributes.isDirectory()) {
+      return DIRECTORY_BITS;
     }
-    try {
-      if (!fits(path, group, bits)) {
-        int mode = attribute(path, "unix:mode") & PERMISSION_BITS;
-        Files.setAttribute(path, "unix:gid", group, LinkOption.NOFOLLOW_LINKS);
-        if (bits != 0) {
-          Files.setAttribute(path, "unix:mode", mode | bits, LinkOption.NOFOLLOW_LINKS);
-        }
+    return attributes.isRegularFile() ? FILE_BITS : 0;
+  }
+
+  private static void give(Path path, int group, int bits) throws IOException {
+    if (!fits(path, group, bits)) {
+      int mode = attribute(path, "unix:mode") & PERMISSION_BITS;
+      Files.setAttribute(path, "unix:gid", group, LinkOption.NOFOLLOW_LINKS);
+      if (bits != 0) {
+        Files.setAttribute(path, "unix:mode", mode | bits, LinkOption.NOFOLLOW_LINKS);
       }
-    } catch (NoSuchFileException e) {
-      // Another user of the volume has just removed it.
     }
-    return FileVisitResult.CONTINUE;
   }
 
   private static boolean fits(Path path, int group, int bits) throws IOException {
