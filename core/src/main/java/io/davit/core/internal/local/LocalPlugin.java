@@ -23,10 +23,10 @@ import io.davit.api.VolumeMode;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
-import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
 import jakarta.inject.Inject;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,15 +49,13 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
       Map.of("ext4", 8 * Sizes.MIB, "xfs", 300 * Sizes.MIB);
 
   private final Host host;
-  private final Commands commands;
-  private final Mounts mounts;
+  private final LocalRemoval removal;
   private final LocalMounter mounter;
 
   @Inject
   LocalPlugin(Host host, Commands commands, Mounts mounts) {
     this.host = host;
-    this.commands = commands;
-    this.mounts = mounts;
+    removal = new LocalRemoval(host, commands, mounts);
     mounter = new LocalMounter(host, commands);
   }
 
@@ -84,6 +82,11 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
   }
 
   @Override
+  public boolean isNameTaken(ProvisionRequest request) {
+    return folderOf(request).isPresent();
+  }
+
+  @Override
   public ProvisionResult provision(ProvisionRequest request) {
     boolean raw = request.volumeMode() == VolumeMode.BLOCK;
     Optional<String> fsType =
@@ -103,7 +106,8 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
       throw ErrorKind.ALREADY_EXISTS.error(
           "volume %s exists as %s, not %s", request.name(), existing.get().kind(), kind);
     }
-    LocalVolume.Facts facts = existing.orElseGet(() -> create(volume, kind, request));
+    LocalVolume.Facts facts =
+        existing.isPresent() ? volume.requireFacts() : create(volume, kind, request);
     ProvisionResult.Builder result = ProvisionResult.builder(volume.handle(), facts.sizeBytes());
     fsType.ifPresent(result::fsType);
     request.selectedNode().ifPresent(result::node);
@@ -112,15 +116,17 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
 
   @Override
   public void abandon(ProvisionRequest request) {
-    LocalVolume volume = LocalVolume.named(folder(), request.name());
-    if (volume.facts().stream().allMatch(facts -> facts.name().equals(request.name()))) {
-      remove(volume);
-    }
+    folderOf(request).filter(volume -> !volume.hasUnrecordedData()).ifPresent(removal::remove);
   }
 
   @Override
   public void delete(VolumeRequest request) {
-    remove(volume(request.volume()));
+    LocalVolume volume = volume(request.volume());
+    if (volume.isPresent()) {
+      removal.remove(volume);
+    } else {
+      removal.requireGone(volume);
+    }
   }
 
   @Override
@@ -141,21 +147,44 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
 
   @Override
   public List<ListedVolume> list(ListRequest request) {
-    return LocalVolume.all(folder()).stream()
-        .map(
-            volume ->
-                ListedVolume.of(
-                    volume.handle(),
-                    volume.facts().map(LocalVolume.Facts::name).orElse(volume.handle())))
-        .toList();
+    List<ListedVolume> whole = new ArrayList<>();
+    for (LocalVolume volume : LocalVolume.all(folder())) {
+      // An audit takes a listed volume for a sound one.
+      volume
+          .damage()
+          .ifPresentOrElse(
+              request::notice,
+              () ->
+                  volume
+                      .facts()
+                      .ifPresent(
+                          facts -> whole.add(ListedVolume.of(volume.handle(), facts.name()))));
+    }
+    return whole;
   }
 
   @Override
   public boolean exists(VolumeRequest request) {
-    return volume(request.volume()).facts().isPresent();
+    return volume(request.volume()).damage().isEmpty();
+  }
+
+  /** Returns the request's folder, unless there is none or a volume of another name has it. */
+  private Optional<LocalVolume> folderOf(ProvisionRequest request) {
+    return Optional.of(LocalVolume.named(folder(), request.name()))
+        .filter(LocalVolume::isPresent)
+        .filter(
+            volume ->
+                volume.facts().stream().allMatch(facts -> facts.name().equals(request.name())));
   }
 
   private LocalVolume.Facts create(LocalVolume volume, String kind, ProvisionRequest request) {
+    if (volume.isBeingDeleted()) {
+      removal.remove(volume);
+    } else if (volume.hasUnrecordedData()) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "%s holds data but no volume.json: restore that file, or move the folder away",
+          volume.folder());
+    }
     long size;
     if (kind.equals(LocalVolume.DIRECTORY)) {
       size = request.sizeBytes();
@@ -170,20 +199,6 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
     LocalVolume.Facts facts = new LocalVolume.Facts(request.name(), kind, size);
     volume.record(facts);
     return facts;
-  }
-
-  private void remove(LocalVolume volume) {
-    for (MountEntry entry : mounts.table()) {
-      if (volume.isTouchedBy(entry)) {
-        throw ErrorKind.IN_USE.error(
-            "the volume is in use by the mount at %s: unmount it first", entry.target());
-      }
-    }
-    List<String> devices = volume.loopDevices(commands);
-    if (!devices.isEmpty()) {
-      throw ErrorKind.IN_USE.error("the volume is in use through %s", devices.get(0));
-    }
-    volume.remove();
   }
 
   private LocalVolume volume(Volume volume) {

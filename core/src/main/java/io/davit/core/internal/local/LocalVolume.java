@@ -10,20 +10,22 @@ import io.davit.core.internal.host.LoopDevices;
 import io.davit.core.internal.support.JsonFiles;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayDeque;
-import java.util.Deque;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 
 /**
  * One volume's folder: {@code data/} or {@code disk.img}, and {@code volume.json}. That is written
- * last and removed first, so a volume is either whole or absent.
+ * last, and a delete first renames it, so half a volume never passes for a whole one.
  */
 record LocalVolume(Path folder) {
   static final String DIRECTORY = "directory";
@@ -87,9 +89,61 @@ record LocalVolume(Path folder) {
                     json.path("sizeBytes").asLong()));
   }
 
+  /** Returns the facts of a whole volume. Every use of the data starts here. */
   Facts requireFacts() {
-    return facts()
-        .orElseThrow(() -> ErrorKind.NOT_FOUND.error("there is no local volume at %s", folder));
+    Optional<Facts> facts = facts();
+    Optional<String> damage = damage(facts);
+    if (damage.isPresent()) {
+      throw ErrorKind.NOT_FOUND.error("%s", damage.get());
+    }
+    return facts.orElseThrow();
+  }
+
+  /** Says why this is not a whole volume, unless it is. */
+  Optional<String> damage() {
+    return damage(facts());
+  }
+
+  private Optional<String> damage(Optional<Facts> recorded) {
+    if (recorded.isEmpty()) {
+      return Optional.of(
+          isPresent() && !isBeingDeleted()
+              ? "%s is missing: restore it, or move the folder away".formatted(factsFile())
+              : "there is no local volume at " + folder);
+    }
+    Facts facts = recorded.get();
+    Path data = facts.isDirectory() ? directory() : image();
+    Optional<BasicFileAttributes> found =
+        attributes(data).filter(file -> file.isDirectory() == facts.isDirectory());
+    if (found.isEmpty()) {
+      return Optional.of(
+          "the data of volume %s has gone: restore %s, or delete the volume"
+              .formatted(facts.name(), data));
+    }
+    if (!facts.isDirectory() && found.get().size() < facts.sizeBytes()) {
+      return Optional.of(
+          "%s has been cut from %d bytes to %d: restore it, or delete the volume"
+              .formatted(data, facts.sizeBytes(), found.get().size()));
+    }
+    return Optional.empty();
+  }
+
+  boolean isPresent() {
+    return attributes(folder, LinkOption.NOFOLLOW_LINKS).isPresent();
+  }
+
+  /** Returns whether a delete has begun and not ended. */
+  boolean isBeingDeleted() {
+    return Files.exists(deletingFile()) && !Files.exists(factsFile());
+  }
+
+  /** Returns whether there is data with no record. A provision that was cut short leaves none. */
+  boolean hasUnrecordedData() {
+    try {
+      return !Files.exists(factsFile()) && !isBeingDeleted() && (holdsFiles() || holdsBytes());
+    } catch (IOException e) {
+      throw PrivateFiles.failure("read", folder, e);
+    }
   }
 
   void record(Facts facts) {
@@ -137,14 +191,14 @@ record LocalVolume(Path folder) {
             && folder.toString().endsWith(entry.root().substring(0, end + tail.length() - 1)));
   }
 
-  void remove() {
-    try {
-      Files.deleteIfExists(factsFile());
-      if (Files.exists(folder, LinkOption.NOFOLLOW_LINKS)) {
-        removeTree(folder);
+  void markDeleting() throws IOException {
+    if (Files.exists(factsFile(), LinkOption.NOFOLLOW_LINKS)) {
+      try {
+        Files.move(factsFile(), deletingFile(), StandardCopyOption.ATOMIC_MOVE);
+      } catch (IOException e) {
+        // Some file systems refuse even a rename when they are full.
+        Files.delete(factsFile());
       }
-    } catch (IOException e) {
-      throw PrivateFiles.failure("remove", folder, e);
     }
   }
 
@@ -152,23 +206,43 @@ record LocalVolume(Path folder) {
     return folder.resolve("volume.json");
   }
 
-  private static void removeTree(Path root) throws IOException {
-    Deque<Path> pending = new ArrayDeque<>(List.of(root));
-    while (!pending.isEmpty()) {
-      Path path = pending.getFirst();
-      int before = pending.size();
-      if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
-        // Tools such as Go's leave directories that even their owner may not change.
-        if (!Files.isWritable(path) || !Files.isReadable(path) || !Files.isExecutable(path)) {
-          Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwx------"));
-        }
-        try (DirectoryStream<Path> entries = Files.newDirectoryStream(path)) {
-          entries.forEach(pending::addFirst);
+  private Path deletingFile() {
+    return folder.resolve("deleting");
+  }
+
+  private boolean holdsFiles() throws IOException {
+    if (!Files.isDirectory(directory())) {
+      return false;
+    }
+    try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory())) {
+      return entries.iterator().hasNext();
+    }
+  }
+
+  private boolean holdsBytes() throws IOException {
+    if (!Files.isRegularFile(image())) {
+      return false;
+    }
+    byte[] zeros = new byte[1 << 20];
+    byte[] block = new byte[zeros.length];
+    try (InputStream in = Files.newInputStream(image())) {
+      for (int length = in.read(block); length >= 0; length = in.read(block)) {
+        if (!Arrays.equals(block, 0, length, zeros, 0, length)) {
+          return true;
         }
       }
-      if (pending.size() == before) {
-        Files.deleteIfExists(pending.removeFirst());
-      }
+    }
+    return false;
+  }
+
+  /** A file that cannot be looked at is an error, where {@link Files#exists} would call it gone. */
+  private static Optional<BasicFileAttributes> attributes(Path path, LinkOption... options) {
+    try {
+      return Optional.of(Files.readAttributes(path, BasicFileAttributes.class, options));
+    } catch (NoSuchFileException e) {
+      return Optional.empty();
+    } catch (IOException e) {
+      throw PrivateFiles.failure("read", path, e);
     }
   }
 }

@@ -1,0 +1,119 @@
+package io.davit.core.internal.local;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.host.Command;
+import io.davit.api.host.Commands;
+import io.davit.api.host.Host;
+import io.davit.api.host.MountEntry;
+import io.davit.api.host.Mounts;
+import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.support.TreeWalk;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+
+/** Removes a volume's folder. It needs no free space, and succeeds only if the data is gone. */
+record LocalRemoval(Host host, Commands commands, Mounts mounts) {
+  /** Run in a mount namespace of its own: succeeds if the folder $2 lies under a mount at $1. */
+  private static final String LOOK_BENEATH =
+      "while umount -n -l \"$1\"; do [ ! -e \"$2\" ] || exit 0; done; exit 1";
+
+  void remove(LocalVolume volume) {
+    requireUnused(volume);
+    try {
+      requireNoLinks(volume);
+      volume.markDeleting();
+      for (Path tree : List.of(volume.directory(), volume.image(), volume.folder())) {
+        TreeWalk.walk(tree, new Remover(volume));
+      }
+    } catch (IOException e) {
+      throw PrivateFiles.failure("remove", volume.folder(), e);
+    }
+  }
+
+  /** Fails if a folder that is not there may only be out of sight. */
+  void requireGone(LocalVolume volume) {
+    Path parent = LocalVolume.parent(host);
+    for (Path target : mountsOver(parent)) {
+      if (!Files.isDirectory(parent) || hides(target, volume)) {
+        throw ErrorKind.UNAVAILABLE.error(
+            "the mount at %s hides the volume's folder, %s: unmount it first",
+            target, volume.folder());
+      }
+    }
+    if (!Files.isDirectory(parent)) {
+      throw ErrorKind.UNAVAILABLE.error(
+          "there is no %s, so the volume may be in another home or on a disk that is not mounted:"
+              + " if its data is gone for good, create that folder",
+          parent);
+    }
+  }
+
+  /** Returns the mounts between the home and the volumes. One may be a disk that holds them. */
+  private List<Path> mountsOver(Path parent) {
+    int homeDepth = host.directory().getNameCount() - 2;
+    return mounts.table().stream()
+        .map(MountEntry::target)
+        .filter(target -> parent.startsWith(target) && target.getNameCount() > homeDepth)
+        .distinct()
+        .toList();
+  }
+
+  private boolean hides(Path target, LocalVolume volume) {
+    Command look =
+        Command.of("unshare", "--mount", "--propagation", "private", "sh", "-c", LOOK_BENEATH)
+            .withArguments("sh", target.toString(), volume.folder().toString());
+    return host.privileged() && commands.has("unshare") && commands.run(look).succeeded();
+  }
+
+  private void requireUnused(LocalVolume volume) {
+    for (MountEntry entry : mounts.table()) {
+      if (volume.isTouchedBy(entry)) {
+        throw ErrorKind.IN_USE.error(
+            "the volume is in use by the mount at %s: unmount it first", entry.target());
+      }
+    }
+    List<String> devices = volume.loopDevices(commands);
+    if (!devices.isEmpty()) {
+      throw ErrorKind.IN_USE.error("the volume is in use through %s", devices.get(0));
+    }
+  }
+
+  /** Links are never followed, so data that was moved away and linked back would stay. */
+  private static void requireNoLinks(LocalVolume volume) throws IOException {
+    for (Path path : List.of(volume.folder(), volume.directory(), volume.image())) {
+      if (Files.isSymbolicLink(path) && Files.exists(path)) {
+        throw ErrorKind.FAILED.error(
+            "%s is a link to %s, which Davit does not delete: remove that, or the link, first",
+            path, Files.readSymbolicLink(path));
+      }
+    }
+  }
+
+  private record Remover(LocalVolume volume) implements TreeWalk.Visitor {
+    /** Tools such as Go's leave directories that even their owner may not change. */
+    @Override
+    public void enter(Path directory) throws IOException {
+      if (!Files.isWritable(directory)
+          || !Files.isReadable(directory)
+          || !Files.isExecutable(directory)) {
+        Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
+      }
+    }
+
+    @Override
+    public void visit(Path entry, BasicFileAttributes attributes) throws IOException {
+      Files.delete(entry);
+    }
+
+    @Override
+    public void skipMount(Path directory) {
+      throw ErrorKind.IN_USE.error(
+          "something is mounted on the directory \"%s\" in %s: unmount it first",
+          directory.getFileName(), volume.folder());
+    }
+  }
+}
