@@ -21,6 +21,8 @@
     <!-- The last one that runs on JDK 17. -->
     <formatter.version>1.28.0</formatter.version>
     <sweeps.full>false</sweeps.full>
+    <!-- More JVMs than processors, since many tests wait for a server, a process or a time-out. -->
+    <test.forks>1.5C</test.forks>
   </properties>
   <dependencyManagement>
     <dependencies>
@@ -231,11 +233,18 @@
           <version>3.5.3</version>
           <configuration>
             <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+            <forkCount>${test.forks}</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <davit.root>${maven.multiModuleProjectDirectory}</davit.root>
               <sweeps.full>${sweeps.full}</sweeps.full>
+              <!-- Saves 40 ms an answer. The JDK reads it once, when the first test starts a server. -->
+              <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
             </systemPropertyVariables>
+            <properties>
+              <!-- The forks would share its file, and fixed seeds leave it nothing to remember. -->
+              <configurationParameters>jqwik.database=</configurationParameters>
+            </properties>
             <excludes>
               <!-- These need servers: lab/run runs them. -->
               <exclude>io/davit/lab/**</exclude>
@@ -249,10 +258,12 @@
           <configuration>
             <!-- JDK 25 softly holds the last record class that it linked, and so an unloaded plugin. -->
             <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:SoftRefLRUPolicyMSPerMB=0</argLine>
+            <forkCount>${test.forks}</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <davit.root>${maven.multiModuleProjectDirectory}</davit.root>
               <sweeps.full>${sweeps.full}</sweeps.full>
+              <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
             </systemPropertyVariables>
           </configuration>
           <executions>
