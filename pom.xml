@@ -265,6 +265,9 @@
               <sweeps.full>${sweeps.full}</sweeps.full>
               <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
             </systemPropertyVariables>
+            <properties>
+              <configurationParameters>jqwik.database=</configurationParameters>
+            </properties>
           </configuration>
           <executions>
             <execution>
