@@ -80,8 +80,12 @@ class ArchiveIT {
   @Test
   void listingClaimsUsesTheClassCacheAndLoadsNoRuntime() throws IOException {
     Files.createSymbolicLink(folder.resolve("davit"), Archive.FOLDER.resolve("bin/davit"));
+    // At the lowest priority, the cache's writer would wait for all the tests that run beside it.
+    Path nice = Files.createDirectory(folder.resolve("bin")).resolve("nice");
+    Files.writeString(nice, "#!/bin/sh\nshift 2\nexec \"$@\"\n");
+    Files.setPosixFilePermissions(nice, PosixFilePermissions.fromString("rwx------"));
     inFolder(
-            "DAVIT_CLASS_CACHE=on ./davit apply -f \"$(dirname \"$(readlink davit)\")/../examples/quickstart.yaml\"")
+            "PATH=$PWD/bin:$PATH DAVIT_CLASS_CACHE=on ./davit apply -f \"$(dirname \"$(readlink davit)\")/../examples/quickstart.yaml\"")
         .ok();
 
     Path cache = folder.resolve("cache/davit");

@@ -274,7 +274,8 @@ class NodeAgentTest {
                 .localPlugin(false)
                 .plugins(jar.getParent()),
             kubelet,
-            VolumeLookup.NONE);
+            VolumeLookup.NONE,
+            Duration.ofMillis(50));
     assertThat(agent.isReady()).isFalse();
 
     Files.delete(jar);
