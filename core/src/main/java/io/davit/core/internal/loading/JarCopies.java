@@ -28,6 +28,10 @@ import org.slf4j.LoggerFactory;
 final class JarCopies implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(JarCopies.class);
 
+  /** The last of the disk is for the catalog, which must record a delete. */
+  private static final long ROOM_TO_LEAVE = 1024 * 1024;
+
+  private final Path home;
   private final FileLocks locks;
   private final Lazy<Path> folder;
   private final Set<Path> made = ConcurrentHashMap.newKeySet();
@@ -36,12 +40,17 @@ final class JarCopies implements AutoCloseable {
   private final List<FileLock> held = new CopyOnWriteArrayList<>();
 
   JarCopies(HostServices host) {
+    home = host.home();
     locks = host.locks();
-    folder = new Lazy<>(() -> claimFolder(host.home().resolve("loaded")));
+    folder = new Lazy<>(() -> claimFolder(home.resolve("loaded")));
   }
 
   /** Returns the jar itself if it cannot be copied: a full disk must not stop deletes. */
   Path make(Path jar) {
+    if (home.toFile().getUsableSpace() < jar.toFile().length() + ROOM_TO_LEAVE) {
+      LOG.debug("loading {} in place, as the disk is nearly full", jar);
+      return jar;
+    }
     try {
       return copy(jar.toUri().toURL());
     } catch (IOException | StorageException e) {
