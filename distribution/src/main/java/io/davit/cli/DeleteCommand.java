@@ -27,7 +27,7 @@ final class DeleteCommand implements Callable<Integer> {
       index = "0",
       paramLabel = "KIND",
       completionCandidates = Kinds.class,
-      description = "claim (pvc), volume (pv), class (sc), secret or endpoints.")
+      description = "claim (pvc), volume (pv), class (sc), secret, endpoints or place.")
   private String word;
 
   @Parameters(index = "1..*", arity = "1..*", paramLabel = "NAME", description = "What to delete.")
@@ -38,7 +38,11 @@ final class DeleteCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Kind kind = Kinds.parse(word);
+    if (Places.isMeant(word)) {
+      Places.forget(davit, names);
+      return 0;
+    }
+    Kind kind = Kinds.parse(word, "place");
     if (forget && kind != Kind.VOLUME) {
       throw new InputException(ErrorKind.INVALID, "--forget applies only to volumes");
     }

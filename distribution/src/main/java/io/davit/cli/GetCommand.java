@@ -26,7 +26,8 @@ final class GetCommand implements Runnable {
       index = "0",
       paramLabel = "KIND",
       completionCandidates = Words.class,
-      description = "claims (pvc), volumes (pv), classes (sc), secrets, endpoints or mounts.")
+      description =
+          "claims (pvc), volumes (pv), classes (sc), secrets, endpoints, mounts or places.")
   private String word;
 
   @Parameters(index = "1..*", paramLabel = "NAME", description = "Show only these.")
@@ -52,7 +53,11 @@ final class GetCommand implements Runnable {
       MountList.print(davit, output);
       return;
     }
-    Kind kind = Kinds.parse(word, "mounts");
+    if (Places.isMeant(word)) {
+      Places.print(davit, names, output);
+      return;
+    }
+    Kind kind = Kinds.parse(word, "mounts", "places");
     try (Catalog catalog = new Catalog(davit.builder().home())) {
       List<ObjectNode> objects = names.isEmpty() ? listed(catalog, kind) : named(catalog, kind);
       if (output != Output.TABLE) {
@@ -89,7 +94,7 @@ final class GetCommand implements Runnable {
   static final class Words implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {
-      List<String> words = new ArrayList<>(List.of("mounts"));
+      List<String> words = new ArrayList<>(List.of("mounts", "places"));
       new Kinds().forEach(words::add);
       return words.iterator();
     }

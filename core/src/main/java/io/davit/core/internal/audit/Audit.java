@@ -11,6 +11,7 @@ import io.davit.core.internal.audit.Finding.Verdict;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.calls.ErrorPolicy;
 import io.davit.core.internal.calls.Provisioners;
+import io.davit.core.internal.catalog.Place;
 import io.davit.core.internal.loading.UnloadedPlugins;
 import io.davit.core.internal.local.LocalPlugin;
 import java.util.ArrayList;
@@ -59,7 +60,17 @@ public final class Audit {
     }
   }
 
-  private record Held(String plugin, ListedVolume volume, VolumeSpec place) {}
+  /** A back end to list; {@code former} is present if nothing points at it any more. */
+  private record Listing(VolumeSpec request, Optional<Place> former) {
+    String label() {
+      return former
+          .map(place -> "place " + place.name())
+          .or(() -> request.className().map("class "::concat))
+          .orElse(request.name());
+    }
+  }
+
+  private record Held(String plugin, ListedVolume volume, Listing place) {}
 
   private final Davit runtime;
   private final Supplier<Inventory> records;
@@ -79,13 +90,14 @@ public final class Audit {
   private Result run() {
     reportUnloadedPlugins();
     Inventory before = records.get();
-    Map<VolumeId, Held> held = list(before.places(), before);
+    Map<VolumeId, Held> held = list(listings(before), before);
     List<Volume> denied = ask(before.volumes(), held.keySet());
 
     Inventory after = records.get();
     after
         .unreadable()
         .forEach((name, why) -> findings.add(new Finding(Verdict.UNREACHABLE, "", name, "", why)));
+    findings.addAll(after.gaps());
     reportDuplicates(after.volumes());
     Set<VolumeId> staying = new HashSet<>();
     for (Entry entry : after.volumes()) {
@@ -138,26 +150,39 @@ public final class Audit {
     }
   }
 
+  private static List<Listing> listings(Inventory inventory) {
+    return Stream.concat(
+            inventory.places().stream().map(request -> new Listing(request, Optional.empty())),
+            inventory.formerPlaces().stream()
+                .map(place -> new Listing(place.request(), Optional.of(place))))
+        .toList();
+  }
+
   /** Returns what the back ends hold; several classes may point at one. */
-  private Map<VolumeId, Held> list(List<VolumeSpec> places, Inventory inventory) {
+  private Map<VolumeId, Held> list(List<Listing> places, Inventory inventory) {
     Map<VolumeId, Held> held = new ConcurrentHashMap<>();
     inParallel(
         places,
         place -> {
-          String plugin = pluginId(place.provisioner());
-          if (hasSecretPerClaim(place)) {
+          String plugin = pluginId(place.request().provisioner());
+          if (hasSecretPerClaim(place.request())) {
             String why = "each claim has a Secret of its own, so there is none to list with";
-            findings.add(new Finding(Verdict.UNCHECKED, plugin, describe(place), "", why));
+            report(Verdict.UNCHECKED, place, why);
             return;
           }
           try {
-            for (ListedVolume volume : runtime.list(place)) {
+            for (ListedVolume volume : runtime.list(place.request())) {
               held.putIfAbsent(
                   new VolumeId(plugin, volume.handle()), new Held(plugin, volume, place));
             }
           } catch (StorageException e) {
-            Verdict verdict = mayBeAnothers(place, inventory) ? Verdict.UNCHECKED : verdictOf(e);
-            findings.add(new Finding(verdict, plugin, describe(place), "", e.getMessage()));
+            // A deleted class may have had a typing mistake, and never a volume.
+            boolean mustAnswer =
+                place
+                    .former()
+                    .map(Place::holdsData)
+                    .orElseGet(() -> !mayBeAnothers(place.request(), inventory));
+            report(mustAnswer ? verdictOf(e) : Verdict.UNCHECKED, place, e.getMessage());
           }
         });
     return held;
@@ -242,7 +267,7 @@ public final class Audit {
     }
     String detail =
         suspects.isEmpty()
-            ? "nothing refers to it; found through " + describe(stray.place())
+            ? "nothing refers to it; found through " + stray.place().label()
             : "it may belong to unfinished or unreadable "
                 + suspects.get(0)
                 + (suspects.size() > 1 ? " or to " + (suspects.size() - 1) + " more" : "");
@@ -251,8 +276,13 @@ public final class Audit {
     findings.add(new Finding(verdict, stray.plugin(), volume.name(), volume.handle(), detail));
   }
 
-  private static String describe(VolumeSpec place) {
-    return place.className().map("class "::concat).orElse(place.name());
+  private void report(Verdict verdict, Listing place, String why) {
+    String wayOut =
+        place.former().isPresent()
+            ? "; to stop looking there, run: davit delete " + place.label()
+            : "";
+    String plugin = pluginId(place.request().provisioner());
+    findings.add(new Finding(verdict, plugin, place.label(), "", why + wayOut));
   }
 
   private void report(Verdict verdict, Volume volume, String detail) {

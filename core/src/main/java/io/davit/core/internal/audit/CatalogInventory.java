@@ -1,18 +1,26 @@
 package io.davit.core.internal.audit;
 
+import io.davit.api.Parameter;
+import io.davit.core.Capability;
 import io.davit.core.Davit;
+import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.audit.Inventory.Work;
 import io.davit.core.internal.catalog.Catalog;
+import io.davit.core.internal.catalog.Place;
 import io.davit.core.internal.local.LocalPlugin;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.VolumeObject;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Reads a home's records. */
@@ -35,12 +43,40 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
         .flatMap(specs -> specs)
         .forEach(spec -> places.putIfAbsent(List.of(spec.provisioner(), spec.parameters()), spec));
     return Inventory.of(
-        List.copyOf(places.values()),
-        unfinished.stream()
-            .map(spec -> new Work(spec.name(), Optional.of(spec.provisioner())))
-            .toList(),
-        volumes,
-        this::entry);
+            List.copyOf(places.values()),
+            unfinished.stream()
+                .map(spec -> new Work(spec.name(), Optional.of(spec.provisioner())))
+                .toList(),
+            volumes,
+            this::entry)
+        .withFormerPlaces(formerPlaces(places.values()));
+  }
+
+  /** Leaves out a place that is in use again, whose remembered key may be out of date. */
+  private List<Place> formerPlaces(Collection<VolumeSpec> inUse) {
+    Set<List<Object>> covered = inUse.stream().map(this::withoutKeys).collect(Collectors.toSet());
+    return catalog.places().all().stream()
+        .filter(place -> !covered.contains(withoutKeys(place.request())))
+        .filter(place -> place.holdsData() || canList(place.request()))
+        .toList();
+  }
+
+  private boolean canList(VolumeSpec place) {
+    return runtime
+        .findPlugin(place.provisioner())
+        .filter(plugin -> plugin.capabilities().contains(Capability.LIST))
+        .isPresent();
+  }
+
+  private List<Object> withoutKeys(VolumeSpec place) {
+    Optional<PluginStatus> plugin = runtime.findPlugin(place.provisioner());
+    Map<String, String> parameters = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    parameters.putAll(place.parameters());
+    plugin.stream()
+        .flatMap(status -> status.info().parameters().stream())
+        .filter(Parameter::isSecret)
+        .forEach(key -> parameters.remove(key.name()));
+    return List.of(plugin.map(PluginStatus::id).orElse(place.provisioner()), parameters);
   }
 
   private Entry entry(VolumeObject volume) {

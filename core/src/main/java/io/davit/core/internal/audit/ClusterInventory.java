@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.Davit;
+import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.audit.Inventory.Work;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /**
  * Reads a cluster's records.
@@ -38,13 +40,37 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
             .filter(this::isOurs)
             .map(VolumeObject::new)
             .toList();
+    List<ClassObject> classes =
+        api.list(ApiResource.CLASS, "").stream().map(ClassObject::new).toList();
     List<VolumeSpec> places =
-        api.list(ApiResource.CLASS, "").stream()
-            .map(ClassObject::new)
+        classes.stream()
             .filter(one -> runtime.findPlugin(one.provisioner()).isPresent())
             .map(one -> one.specBuilder(one.name()).build())
             .toList();
-    return Inventory.of(places, unfinished, volumes, ClusterInventory::entry);
+    return Inventory.of(places, unfinished, volumes, ClusterInventory::entry)
+        .withGaps(deletedClasses(volumes, classes));
+  }
+
+  /** A PersistentVolume lacks its class's parameters, so nothing says where to list any more. */
+  private List<Finding> deletedClasses(List<VolumeObject> volumes, List<ClassObject> classes) {
+    Set<String> existing = classes.stream().map(ClassObject::name).collect(Collectors.toSet());
+    return volumes.stream()
+        .filter(volume -> WellKnownNames.isOwned(volume.json(), runtime.installationId()))
+        .filter(volume -> !volume.className().isEmpty() && !existing.contains(volume.className()))
+        .map(
+            volume ->
+                new Finding(
+                    Finding.Verdict.UNCHECKED,
+                    volume
+                        .provisionedBy()
+                        .flatMap(runtime::findPlugin)
+                        .map(PluginStatus::id)
+                        .orElse(""),
+                    "class " + volume.className(),
+                    "",
+                    "it has been deleted; create it again to have its back end searched for unreferenced volumes"))
+        .distinct()
+        .toList();
   }
 
   /** A tenant could forge an intent in their namespace, so nothing that one names is contacted. */

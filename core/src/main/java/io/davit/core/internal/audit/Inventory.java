@@ -3,6 +3,7 @@ package io.davit.core.internal.audit;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
+import io.davit.core.internal.catalog.Place;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.ArrayList;
 import java.util.List;
@@ -17,12 +18,24 @@ import java.util.function.Function;
  *
  * @param places a request for each class, which says where to look
  * @param unreadable by name, why a volume's record cannot be understood
+ * @param formerPlaces where else to look, since a class or a volume once pointed there
+ * @param gaps what the records themselves show that an audit cannot see
  */
 public record Inventory(
     List<VolumeSpec> places,
     List<Work> unfinished,
     List<Entry> volumes,
-    Map<String, String> unreadable) {
+    Map<String, String> unreadable,
+    List<Place> formerPlaces,
+    List<Finding> gaps) {
+  Inventory(
+      List<VolumeSpec> places,
+      List<Work> unfinished,
+      List<Entry> volumes,
+      Map<String, String> unreadable) {
+    this(places, unfinished, volumes, unreadable, List.of(), List.of());
+  }
+
   static Inventory of(
       List<VolumeSpec> places,
       List<Work> unfinished,
@@ -38,6 +51,14 @@ public record Inventory(
       }
     }
     return new Inventory(places, unfinished, volumes, unreadable);
+  }
+
+  Inventory withFormerPlaces(List<Place> former) {
+    return new Inventory(places, unfinished, volumes, unreadable, former, gaps);
+  }
+
+  Inventory withGaps(List<Finding> found) {
+    return new Inventory(places, unfinished, volumes, unreadable, formerPlaces, found);
   }
 
   /**

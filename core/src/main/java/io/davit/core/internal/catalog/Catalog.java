@@ -32,11 +32,17 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
   final Database database;
   final SqlIntentStore intents;
   final GroupIdTable groupIds;
+  private final PlaceTable places;
 
   public Catalog(Path home) {
     database = new Database(home.resolve("catalog.db"));
     groupIds = new GroupIdTable(database);
     intents = new SqlIntentStore(database, groupIds);
+    places = new PlaceTable(database, ref -> new CatalogStore(this).findSecret(ref));
+  }
+
+  public PlaceTable places() {
+    return places;
   }
 
   /** Returns an object as people may see it, with every secret value masked. */
@@ -169,6 +175,16 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
   }
 
   void put(Key key, JsonNode object, JsonNode hidden) {
+    if (key.kind() == Kind.CLASS) {
+      ClassObject fresh = new ClassObject(object);
+      find(key)
+          .map(ClassObject::new)
+          .filter(
+              old ->
+                  !old.provisioner().equals(fresh.provisioner())
+                      || !old.parameters().equals(fresh.parameters()))
+          .ifPresent(old -> rememberPlaceOf(key));
+    }
     boolean pending = key.kind() == Kind.CLAIM && new ClaimObject(object).phase().equals("Pending");
     database.update(
         "INSERT OR REPLACE INTO objects (kind, namespace, name, object, hidden, pending) VALUES (?, ?, ?, ?, ?, ?)",
@@ -254,6 +270,7 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
   void remove(Key key) {
     atomically(
         () -> {
+          rememberPlaceOf(key);
           database.update("DELETE FROM objects" + BY_KEY, columns(key));
           if (key.kind() == Kind.VOLUME) {
             database.update("DELETE FROM volumes WHERE name = ?", key.name());
@@ -261,6 +278,32 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
             groupIds.release(key.name());
           }
         });
+  }
+
+  /** Keeps the back end of a class or volume that is going in an audit's sight. */
+  private void rememberPlaceOf(Key key) {
+    if (key.kind() == Kind.CLASS) {
+      storageClass(key.name())
+          .ifPresent(old -> places.rememberClass(old, Json.textMap(hidden(key)).keySet()));
+    } else if (key.kind() == Kind.VOLUME) {
+      request(key.name())
+          .ifPresent(
+              request ->
+                  rememberPlaceOf(
+                      request, volume(key.name()).filter(VolumeObject::isBeingDeleted).isEmpty()));
+    }
+  }
+
+  /**
+   * Remembers where a volume, finished or not, was asked for.
+   *
+   * @param holdsData false if its data has been deleted
+   */
+  void rememberPlaceOf(VolumeSpec request, boolean holdsData) {
+    Optional<ClassObject> live = request.className().flatMap(this::storageClass);
+    if (holdsData || live.filter(each -> PlaceTable.covers(each, request)).isEmpty()) {
+      places.rememberVolume(request, holdsData);
+    }
   }
 
   private List<VolumeObject> volumesWhere(String condition, Object... values) {

@@ -44,7 +44,7 @@ public final class CatalogDiagnostics {
         .filter(verdict -> !verdict.equals("ok"))
         .forEach(
             verdict ->
-                findings.add("the catalog is damaged; restore it from a backup: " + verdict));
+                findings.add("the catalog is damaged; " + SqlErrors.RESTORE + ": " + verdict));
     for (VolumeSpec request : catalog.unfinished()) {
       Optional<ClaimObject> claim =
           request

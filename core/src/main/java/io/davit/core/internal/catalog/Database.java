@@ -1,17 +1,7 @@
 package io.davit.core.internal.catalog;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.nio.file.AccessDeniedException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -23,42 +13,43 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Properties;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.sqlite.JDBC;
-import org.sqlite.SQLiteErrorCode;
 
 /** One connection to the catalog's file, which is created by the first write. Thread-safe. */
 final class Database implements AutoCloseable {
-  static final int SCHEMA_VERSION = 1;
-
-  /** "DAVT", which marks the file as ours. */
-  private static final int APPLICATION_ID = 0x44415654;
-
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  /** How long to wait for other processes. */
+  static final Duration PATIENCE = Duration.ofMinutes(2);
 
   /** Reads one row of a result. */
   interface Row<T> {
     T read(ResultSet row) throws SQLException;
   }
 
-  private final Path file;
+  private final Path path;
+  private final CatalogFile file;
+  private final DiskReserve reserve;
   private final Map<String, PreparedStatement> statements = new HashMap<>();
   private @Nullable Connection connection;
   private boolean inTransaction;
+  private boolean diskWasFull;
+  private boolean onReserve;
   private boolean closed;
 
-  Database(Path file) {
-    this.file = file;
+  Database(Path path) {
+    this.path = path;
+    reserve = new DiskReserve(path);
+    file = new CatalogFile(path, reserve);
   }
 
   synchronized <T> List<T> query(Row<T> reader, String sql, @Nullable Object... values) {
-    if (connection == null && Files.notExists(file)) {
+    if (connection == null && file.isYetToBeMade()) {
       return List.of();
     }
+    return evenOnFullDisk(() -> read(reader, sql, values));
+  }
+
+  private <T> List<T> read(Row<T> reader, String sql, @Nullable Object... values) {
     try (ResultSet rows = prepare(sql, values).executeQuery()) {
       List<T> results = new ArrayList<>();
       while (rows.next()) {
@@ -75,8 +66,16 @@ final class Database implements AutoCloseable {
   }
 
   synchronized void update(String sql, @Nullable Object... values) {
+    evenOnFullDisk(() -> write(sql, values));
+  }
+
+  private int write(String sql, @Nullable Object... values) {
     try {
-      prepare(sql, values).executeUpdate();
+      int rows = prepare(sql, values).executeUpdate();
+      if (!inTransaction) {
+        file.afterWrite(connection());
+      }
+      return rows;
     } catch (SQLException e) {
       throw failure(e);
     }
@@ -84,24 +83,68 @@ final class Database implements AutoCloseable {
 
   /**
    * Does all of the work or none. The write lock is taken first, since SQLite fails a transaction
-   * that has read and then finds another writer, rather than let it wait.
+   * that has read and then finds another writer, rather than let it wait. On a full disk the work
+   * is rolled back and run again.
    */
   synchronized <T> T transaction(Supplier<T> work) {
+    return inTransaction ? work.get() : evenOnFullDisk(() -> commit(work));
+  }
+
+  private <T> T commit(Supplier<T> work) {
+    boolean committed = false;
+    inTransaction = true;
+    try {
+      write("BEGIN IMMEDIATE");
+      T result = work.get();
+      inTransaction = false;
+      write("COMMIT");
+      committed = true;
+      return result;
+    } finally {
+      inTransaction = false;
+      if (!committed && connection != null) {
+        rollBack();
+      }
+    }
+  }
+
+  /** Runs a statement or a transaction, with the {@link DiskReserve} if the disk is full. */
+  private <T> T evenOnFullDisk(Supplier<T> work) {
     if (inTransaction) {
       return work.get();
     }
-    update("BEGIN IMMEDIATE");
-    inTransaction = true;
-    try {
-      T result = work.get();
-      update("COMMIT");
-      inTransaction = false;
-      return result;
-    } finally {
-      if (inTransaction) {
-        inTransaction = false;
-        rollBack();
+    if (connection != null) {
+      file.requireSameFile();
+    }
+    diskWasFull = diskWasFull && reserve.isDiskFull();
+    if (!diskWasFull) {
+      try {
+        return work.get();
+      } catch (StorageException e) {
+        if (!SqlErrors.mayBeFullDisk(e) || !reserve.isDiskFull()) {
+          throw e;
+        }
+        diskWasFull = true;
+        disconnect();
       }
+    }
+    try {
+      return reserve.use(() -> onReserve(work));
+    } catch (StorageException e) {
+      if (!SqlErrors.mayBeFullDisk(e) || !reserve.freeSpare()) {
+        throw e;
+      }
+      return reserve.use(() -> onReserve(work));
+    }
+  }
+
+  private <T> T onReserve(Supplier<T> work) {
+    onReserve = true;
+    try {
+      return work.get();
+    } finally {
+      onReserve = false;
+      disconnect();
     }
   }
 
@@ -150,103 +193,9 @@ final class Database implements AutoCloseable {
       throw new IllegalStateException("the catalog is closed");
     }
     if (connection == null) {
-      createFile();
-      Properties settings = new Properties();
-      settings.setProperty("busy_timeout", Long.toString(PATIENCE.toMillis()));
-      settings.setProperty("synchronous", "FULL");
-      // A deleted Secret must not linger in free pages.
-      settings.setProperty("secure_delete", "true");
-      settings.setProperty("jdbc.get_generated_keys", "false");
-      Connection opened = JDBC.createConnection(JDBC.PREFIX + file.toUri(), settings);
-      try (Statement statement = opened.createStatement()) {
-        prepareSchema(statement);
-      } catch (SQLException | RuntimeException e) {
-        opened.close();
-        throw e;
-      }
-      connection = opened;
+      connection = onReserve ? file.openOnFullDisk() : file.open();
     }
     return connection;
-  }
-
-  /** SQLite gives its journal files the mode of the main one. */
-  private void createFile() {
-    if (Files.exists(file)) {
-      return;
-    }
-    try {
-      Files.createDirectories(
-          file.getParent(),
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-      Files.createFile(
-          file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-    } catch (IOException e) {
-      if (!Files.exists(file)) {
-        throw (e instanceof AccessDeniedException
-                ? denied()
-                : ErrorKind.FAILED.error("cannot create the catalog %s: %s", file, e))
-            .withCause(e);
-      }
-    }
-  }
-
-  private void prepareSchema(Statement statement) throws SQLException {
-    boolean current = isCurrent(statement);
-    useWriteAheadLog(statement);
-    if (!current) {
-      statement.execute("BEGIN IMMEDIATE");
-      if (!isCurrent(statement)) {
-        statement.executeUpdate(schema());
-        statement.execute("PRAGMA application_id = " + APPLICATION_ID);
-        statement.execute("PRAGMA user_version = " + SCHEMA_VERSION);
-      }
-      statement.execute("COMMIT");
-    }
-  }
-
-  /** Returns false for an empty file, and refuses one that this version must not touch. */
-  private boolean isCurrent(Statement statement) throws SQLException {
-    try (ResultSet row =
-        statement.executeQuery(
-            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_application_id, pragma_user_version")) {
-      row.next();
-      if (row.getInt(3) == 0) {
-        return false;
-      }
-      if (row.getInt(1) != APPLICATION_ID) {
-        throw ErrorKind.FAILED.error("%s is a database, but not a Davit catalog", file);
-      }
-      if (row.getInt(2) != SCHEMA_VERSION) {
-        throw ErrorKind.FAILED.error(
-            "the catalog %s has schema version %d, and this Davit reads version %d; upgrade Davit",
-            file, row.getInt(2), SCHEMA_VERSION);
-      }
-      return true;
-    }
-  }
-
-  /** Changing the journal mode does not wait for other processes, so this does. */
-  private static void useWriteAheadLog(Statement statement) throws SQLException {
-    long deadline = System.nanoTime() + PATIENCE.toNanos();
-    while (true) {
-      try {
-        statement.executeQuery("PRAGMA journal_mode = WAL").close();
-        return;
-      } catch (SQLException e) {
-        if (code(e) != SQLiteErrorCode.SQLITE_BUSY || System.nanoTime() - deadline > 0) {
-          throw e;
-        }
-        LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(1_000_000, 20_000_000));
-      }
-    }
-  }
-
-  private static String schema() {
-    try (InputStream in = requireNonNull(Database.class.getResourceAsStream("schema-1.sql"))) {
-      return new String(in.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 
   private StorageException failure(SQLException e) {
@@ -259,35 +208,6 @@ final class Database implements AutoCloseable {
       }
     }
     statements.clear();
-    StorageException error =
-        switch (code(e)) {
-          case SQLITE_FULL ->
-              ErrorKind.NO_ROOM.error(
-                  "the disk under the catalog %s is full; make room and run the command again",
-                  file);
-          case SQLITE_IOERR ->
-              ErrorKind.FAILED.error(
-                  "the catalog %s cannot be read or written; is its disk full or failing? %s",
-                  file, e.getMessage());
-          case SQLITE_BUSY, SQLITE_LOCKED ->
-              ErrorKind.BUSY.error(
-                  "another program has kept the catalog %s locked for %d s",
-                  file, PATIENCE.toSeconds());
-          case SQLITE_CORRUPT, SQLITE_NOTADB ->
-              ErrorKind.FAILED.error("the catalog %s is damaged; restore it from a backup", file);
-          case SQLITE_CANTOPEN, SQLITE_READONLY, SQLITE_PERM -> denied();
-          default -> ErrorKind.FAILED.error("the catalog %s failed: %s", file, e.getMessage());
-        };
-    return error.withCause(e);
-  }
-
-  private StorageException denied() {
-    return ErrorKind.DENIED.error(
-        "the catalog %s cannot be opened for writing; run as its owner, or choose another home",
-        file);
-  }
-
-  private static SQLiteErrorCode code(SQLException e) {
-    return SQLiteErrorCode.getErrorCode(e.getErrorCode() & 0xFF);
+    return onReserve ? SqlErrors.translateWhenFull(e, path) : SqlErrors.translate(e, path);
   }
 }

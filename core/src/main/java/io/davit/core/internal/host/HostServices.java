@@ -11,6 +11,7 @@ import io.davit.api.host.Http;
 import io.davit.api.host.Mounts;
 import io.davit.core.ObjectStore;
 import io.davit.core.internal.ssh.SshConnections;
+import io.davit.core.internal.support.HomeMark;
 import io.davit.core.internal.support.Lazy;
 import io.davit.core.internal.support.Machine;
 import io.davit.core.internal.support.PrivateFiles;
@@ -158,7 +159,12 @@ public final class HostServices {
       if (home.getParent() != null && !Files.isDirectory(home.getParent())) {
         Files.createDirectories(home.getParent());
       }
-      return PrivateFiles.createDirectories(home).toRealPath();
+      Path real = PrivateFiles.createDirectories(home).toRealPath();
+      if (PrivateFiles.list(real).isEmpty()) {
+        // So that what is put here without a catalog is never taken for the traces of a lost one.
+        new HomeMark(real).create();
+      }
+      return real;
     } catch (IOException e) {
       throw PrivateFiles.failure("use the home", home, e);
     }

@@ -52,11 +52,27 @@ public final class PrivateFiles {
       } finally {
         Files.deleteIfExists(partial);
       }
-      try (FileChannel entries = FileChannel.open(directory)) {
-        entries.force(true);
-      }
+      sync(directory);
     } catch (IOException e) {
       throw failure("write", file, e);
+    }
+  }
+
+  /** Gives a finished file its name, once its content is on the disk. */
+  public static void replace(Path file, Path finished) {
+    try {
+      sync(finished);
+      Files.move(finished, file, StandardCopyOption.ATOMIC_MOVE);
+      sync(requireNonNull(file.getParent()));
+    } catch (IOException e) {
+      throw failure("write", file, e);
+    }
+  }
+
+  /** Waits until a file's content, or a folder's entries, are on the disk. */
+  public static void sync(Path path) throws IOException {
+    try (FileChannel channel = FileChannel.open(path)) {
+      channel.force(true);
     }
   }
 

@@ -12,15 +12,11 @@ import io.davit.core.internal.manifests.Manifest;
 import io.davit.core.internal.manifests.ManifestReader;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.sql.Connection;
-import java.sql.DriverManager;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -31,10 +27,7 @@ class CatalogFileTest extends CatalogFixture {
   }
 
   private void sql(String script) throws SQLException {
-    try (Connection connection = DriverManager.getConnection("jdbc:sqlite:" + file().toUri());
-        Statement statement = connection.createStatement()) {
-      statement.executeUpdate(script);
-    }
+    CatalogSamples.run(file(), script);
   }
 
   @Test
@@ -55,8 +48,8 @@ class CatalogFileTest extends CatalogFixture {
     bind(growable("fast"), claim("a", "1Gi"));
     restart();
 
-    sql("PRAGMA user_version = 2");
-    assertThatThrownBy(claims::list).hasMessageContaining("schema version 2");
+    sql("PRAGMA user_version = 3");
+    assertThatThrownBy(claims::list).hasMessageContaining("schema version 3");
     sql("PRAGMA application_id = 5");
     assertThatThrownBy(claims::list).hasMessageContaining("not a Davit catalog");
     Files.writeString(file(), "junk".repeat(500));
@@ -135,12 +128,9 @@ class CatalogFileTest extends CatalogFixture {
     assertThat(backEnd.sizes).hasSize(1);
   }
 
-  /** The sample is what release 0.1.0 wrote. Never edit it: add a sample for a new version. */
   @Test
   void theFirstReleasesCatalogStillWorks() throws Exception {
-    try (InputStream in = getClass().getResourceAsStream("catalog-0.1.0.sql")) {
-      sql(new String(in.readAllBytes(), UTF_8));
-    }
+    CatalogSamples.writeOld(file());
     String owned = stored("bound").volumeName().orElseThrow();
     backEnd.sizes.put(owned, Sizes.GIB);
 
