@@ -31,6 +31,7 @@ public final class Parameter<T> {
   private boolean required;
   private boolean secret;
   private boolean emptyIsValue;
+  private List<String> scope = List.of();
 
   private Parameter(String name, String type, Function<String, T> parser) {
     this.name = name;
@@ -130,6 +131,24 @@ public final class Parameter<T> {
     return copy(changed -> changed.emptyIsValue = true);
   }
 
+  /**
+   * Names the parameters that say where this {@link #secret} works, such as a server and a user.
+   * When a class gets a new key and these stay the same, its existing volumes get that key too.
+   * Without a scope, all other parameters must stay the same.
+   */
+  public Parameter<T> withScope(Parameter<?>... where) {
+    if (!secret) {
+      throw new IllegalStateException("parameter " + name + " is no secret, so it has no scope");
+    }
+    List<String> names = Arrays.stream(where).map(Parameter::name).toList();
+    return copy(changed -> changed.scope = names);
+  }
+
+  /** Returns the names of the parameters given to {@link #withScope}. */
+  public List<String> scope() {
+    return scope;
+  }
+
   public String name() {
     return name;
   }
@@ -169,6 +188,7 @@ public final class Parameter<T> {
     copy.required = required;
     copy.secret = secret;
     copy.emptyIsValue = emptyIsValue;
+    copy.scope = scope;
     change.accept(copy);
     if (copy.required && copy.defaultText != null) {
       throw new IllegalStateException(

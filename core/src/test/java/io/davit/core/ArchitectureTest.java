@@ -12,9 +12,12 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.davit.api.Provisioner;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -103,6 +106,46 @@ class ArchitectureTest {
         .should()
         .beFreeOfCycles()
         .check(SOURCE.that(resideInAnyPackage("io.davit.core.internal..")));
+  }
+
+  @Test
+  void onlyTheLifeCycleAbandonsOrDeletes() {
+    assertThat(callersOf(Volumes.class))
+        .containsExactlyInAnyOrder("VolumeCreation", "DeleteGuard", "PluginContract");
+    // The runtime's own calls to a plugin, which lie behind the two above.
+    assertThat(callersOf(Provisioner.class))
+        .containsExactlyInAnyOrder("BackEndCreation", "BackEndOperations");
+  }
+
+  private static Set<String> callersOf(Class<?> type) {
+    return SOURCE.stream()
+        .flatMap(caller -> caller.getAccessesFromSelf().stream())
+        .filter(access -> access.getTargetOwner().isAssignableTo(type))
+        .filter(access -> Set.of("abandon", "delete").contains(access.getName()))
+        .map(access -> access.getOriginOwner().getSimpleName())
+        .collect(Collectors.toSet());
+  }
+
+  @Test
+  void theLifeCycleKnowsNoStore() {
+    noClasses()
+        .that()
+        .resideInAPackage("..lifecycle..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(
+            "..catalog..", "..cluster..", "..controller..", "..objects..", "..internal.volumes..")
+        .check(SOURCE);
+  }
+
+  @Test
+  void noTwoClassesShareAName() {
+    assertThat(
+            SOURCE.stream()
+                .filter(
+                    type -> type.isTopLevelClass() && !type.getSimpleName().equals("package-info"))
+                .map(JavaClass::getSimpleName))
+        .doesNotHaveDuplicates();
   }
 
   @Test

@@ -10,7 +10,6 @@ import static io.davit.csi.wire.ControllerServiceCapability.Type.SINGLE_NODE_MUL
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Expansion;
-import io.davit.api.ObjectRef;
 import io.davit.api.PluginInfo;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
@@ -21,7 +20,6 @@ import io.davit.core.Operation;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.internal.catalog.CatalogVolumes;
-import io.davit.core.internal.objects.VolumeObject;
 import io.davit.csi.wire.CapacityRange;
 import io.davit.csi.wire.ControllerExpandVolumeRequest;
 import io.davit.csi.wire.ControllerExpandVolumeResponse;
@@ -121,10 +119,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
                 volumes
                     .find(driver.name(), id)
                     .ifPresent(
-                        volume -> {
-                          refuseIfInUse(volume);
-                          volumes.delete(using(request.getSecretsMap()), volume.name());
-                        });
+                        volume -> volumes.delete(using(request.getSecretsMap()), volume.name()));
                 return DONE;
               });
         });
@@ -185,16 +180,13 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
                     .find(driver.name(), id)
                     .ifPresent(
                         volume -> {
-                          Set<String> nodes =
+                          List<String> nodes =
                               request.getNodeId().isEmpty()
                                   ? attachments.nodesOf(volume)
-                                  : Set.of(request.getNodeId());
+                                  : List.of(request.getNodeId());
                           nodes.stream()
                               .flatMap(node -> attachable(node).stream())
-                              .forEach(
-                                  node ->
-                                      attachments.detach(
-                                          using(request.getSecretsMap()), volume, node));
+                              .forEach(node -> using(request.getSecretsMap()).detach(volume, node));
                         });
                 return DONE;
               });
@@ -315,19 +307,6 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
       response.setNextToken(TOKEN_PREFIX + found.get(size - 1).name());
     }
     return response.build();
-  }
-
-  private void refuseIfInUse(Volume volume) {
-    Optional<ObjectRef> claim =
-        volumes.catalog().volume(volume.name()).flatMap(VolumeObject::claim);
-    if (claim.isPresent()) {
-      throw ErrorKind.IN_USE.error(
-          "volume %s belongs to the claim %s: use \"davit delete\"", volume.name(), claim.get());
-    }
-    Set<String> nodes = attachments.nodesOf(volume);
-    if (!nodes.isEmpty()) {
-      throw ErrorKind.IN_USE.error("volume %s is attached to %s", volume.name(), nodes);
-    }
   }
 
   private Set<ControllerServiceCapability.Type> capabilities() {

@@ -16,6 +16,7 @@ import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -123,7 +124,7 @@ final class Admission {
 
   private void admitClaim(ObjectNode object, @Nullable ObjectNode old) {
     if (old == null) {
-      Statuses.setPhase(object, "Pending");
+      Statuses.setPhase(object, Phase.PENDING);
       return;
     }
     ClaimObject claim = new ClaimObject(object);
@@ -131,10 +132,10 @@ final class Admission {
     ObjectNode spec = object.withObjectProperty("spec");
     if (claim.takesDefaultClass()
         && !stored.takesDefaultClass()
-        && (claim.volumeName().isEmpty() || stored.phase().equals("Bound"))) {
+        && (claim.volumeName().isEmpty() || stored.is(Phase.BOUND))) {
       spec.put("storageClassName", stored.className());
     }
-    if (!stored.phase().equals("Bound")) {
+    if (!stored.is(Phase.BOUND)) {
       return;
     }
     if (claim.volumeName().isEmpty()) {
@@ -169,7 +170,7 @@ final class Admission {
       return;
     }
     boolean owned = catalog.owns(volume.name());
-    if (owned || stored.phase().equals("Bound")) {
+    if (owned || stored.is(Phase.BOUND)) {
       unchanged("spec.volumeMode", stored, volume, VolumeObject::volumeMode);
       String source = stored.sourceFields().get(0);
       // Compared as text, since a number that was stored may come back as another type.
@@ -195,7 +196,7 @@ final class Admission {
                   annotations.putIfAbsent(name, object.textNode(value));
                 }
               });
-    } else if (stored.phase().equals("Bound") && volume.capacityBytes() != stored.capacityBytes()) {
+    } else if (stored.is(Phase.BOUND) && volume.capacityBytes() != stored.capacityBytes()) {
       if (volume.capacityBytes() < stored.capacityBytes()) {
         throw CatalogResizer.shrink(stored.capacityBytes(), volume.capacityBytes())
             .in("spec.capacity.storage");
@@ -209,18 +210,22 @@ final class Admission {
     }
   }
 
-  /** Deleting an owned volume would take the data from under its second name. */
+  /**
+   * Two hand-written volumes may share a source. But an owned one could be deleted from under its
+   * twin, and two that differ in their source would be taken for each other when they are mounted.
+   */
   private void refuseTwin(VolumeObject volume) {
-    JsonNode csi = volume.spec().path("csi");
-    Optional<String> owned =
-        catalog
-            .volumeByHandle(csi.path("driver").asText(), csi.path("volumeHandle").asText())
-            .map(VolumeObject::name)
-            .filter(name -> !name.equals(volume.name()) && catalog.owns(name));
-    if (owned.isPresent()) {
-      throw ErrorKind.INVALID.error(
-          "spec.csi.volumeHandle: this is the handle of volume %s, which was provisioned here",
-          owned.get());
+    for (VolumeObject twin : volumes.search().twinsOf(volume)) {
+      if (catalog.owns(twin.name())) {
+        throw ErrorKind.INVALID.error(
+            "spec.csi.volumeHandle: this is the handle of volume %s, which was provisioned here",
+            twin.name());
+      }
+      if (!catalog.owns(volume.name()) && !twin.attributes().equals(volume.attributes())) {
+        throw ErrorKind.INVALID.error(
+            "spec.csi.volumeHandle: volume %s has the handle \"%s\" too, with other attributes; give each volume a handle of its own",
+            twin.name(), volume.handle());
+      }
     }
   }
 
@@ -229,7 +234,7 @@ final class Admission {
     VolumeObject volume = new VolumeObject(object);
     ObjectNode spec = object.withObjectProperty("spec");
     if (stored != null) {
-      boolean bound = stored.phase().equals("Bound");
+      boolean bound = stored.is(Phase.BOUND);
       if (bound && spec.has("claimRef")) {
         unchanged("spec.claimRef", stored, volume, VolumeObject::claim);
       }
@@ -243,7 +248,7 @@ final class Admission {
     Optional<ObjectRef> claim = volume.claim();
     spec.remove("claimRef");
     claim.ifPresent(ref -> PersistentVolumes.setClaim(object, ref, ""));
-    Statuses.setPhase(object, "Available");
+    Statuses.setPhase(object, Phase.AVAILABLE);
   }
 
   private static <T> void unchanged(String field, T stored, T given, Function<T, Object> value) {

@@ -12,6 +12,7 @@ import io.davit.core.internal.manifests.Manifest;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -59,6 +60,11 @@ public final class ApplyRun {
   /** Returns the outcome for each claim of the input, in its order. */
   public List<ClaimResult> run(List<Manifest> input) {
     InputChecks.run(input, volumes.runtime(), Optional.of(catalog));
+    // The keys that are about to be replaced tell which Secrets of release 0.1.0 must follow.
+    input.stream()
+        .map(Manifest::key)
+        .filter(key -> key.kind() == Kind.CLASS)
+        .forEach(this::storeOldInlineKeys);
     Map<Key, Change> changes = new Admission(volumes).store(input);
     boolean moreOnOffer = false;
     for (Map.Entry<Key, Change> change : changes.entrySet()) {
@@ -91,6 +97,8 @@ public final class ApplyRun {
     for (ClaimResult earlier : results.subList(given, results.size())) {
       earlier.problem().ifPresent(problem -> listener.notice(problem.getMessage()));
     }
+    new CatalogProvisioner(volumes, volumes.runtime().withNotices(listener::notice))
+        .takeSecondLooks(listener::notice);
     return List.copyOf(results.subList(0, given));
   }
 
@@ -105,6 +113,14 @@ public final class ApplyRun {
     }
   }
 
+  private void storeOldInlineKeys(Key key) {
+    try {
+      refreshInlineKeys(key);
+    } catch (StorageException e) {
+      // The stored class no longer passes its plugin's checks, which is why it is being replaced.
+    }
+  }
+
   private List<ClaimResult> settleAll(Map<ObjectRef, Long> sizes) {
     binder.match(List.copyOf(sizes.keySet()));
     try {
@@ -112,7 +128,7 @@ public final class ApplyRun {
       sizes.forEach(
           (ref, size) -> {
             Optional<ClaimObject> claim = catalog.claim(ref);
-            claim.filter(each -> each.phase().equals("Pending")).ifPresent(binder::reserveGroupId);
+            claim.filter(each -> each.is(Phase.PENDING)).ifPresent(binder::reserveGroupId);
             work.add(
                 workersOf(claim.map(ClaimObject::className).orElse(""))
                     .submit(() -> settle(ref, size)));
@@ -150,7 +166,7 @@ public final class ApplyRun {
     Volumes view = volumes.runtime().withNotices(notices);
     StorageException problem = null;
     try {
-      if (binder.live(ref).phase().equals("Pending")) {
+      if (binder.live(ref).is(Phase.PENDING)) {
         binder.settle(view, ref, notices);
       }
       if (resizer.isNeeded(binder.bound(ref), sizeBytes)) {
@@ -162,7 +178,7 @@ public final class ApplyRun {
     Optional<VolumeObject> volume =
         catalog
             .claim(ref)
-            .filter(claim -> claim.phase().equals("Bound"))
+            .filter(claim -> claim.is(Phase.BOUND))
             .flatMap(ClaimObject::volumeName)
             .flatMap(catalog::volume);
     String what = Key.claim(ref) + (volume.isPresent() ? " has not grown" : " is Pending");

@@ -1,17 +1,19 @@
 package io.davit.core.internal.catalog;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
-import io.davit.core.StagedVolume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.claims.ClaimsListener;
+import io.davit.core.internal.lifecycle.CleanUp;
+import io.davit.core.internal.lifecycle.DeleteGuard;
+import io.davit.core.internal.lifecycle.FailureRules;
+import io.davit.core.internal.lifecycle.HandedOutNames;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -23,12 +25,18 @@ public final class CatalogReclaimer {
   private final Catalog catalog;
   private final ClaimsListener listener;
   private final Volumes view;
+  private final CatalogProvisioner provisioner;
 
   public CatalogReclaimer(CatalogVolumes volumes, ClaimsListener listener) {
+    this(volumes, volumes.runtime().withNotices(listener::notice), listener);
+  }
+
+  CatalogReclaimer(CatalogVolumes volumes, Volumes view, ClaimsListener listener) {
     this.volumes = volumes;
+    this.view = view;
     this.listener = listener;
     catalog = volumes.catalog();
-    view = volumes.runtime().withNotices(listener::notice);
+    provisioner = new CatalogProvisioner(volumes, view);
   }
 
   /** Deletes an object, and finishes an earlier delete of it. Succeeds if it is gone. */
@@ -43,6 +51,21 @@ public final class CatalogReclaimer {
     if (!found) {
       listener.notice("there is no " + key + ", so there is nothing to delete");
     }
+    provisioner.takeSecondLooks(listener::notice);
+  }
+
+  /** Deletes a volume for a CSI client, which knows of no reclaim policy. */
+  void deleteByName(String name) {
+    volumes.whileLocked(
+        Key.volume(name),
+        () -> {
+          provisioner.abandon(name).ifPresent(CleanUp::orThrow);
+          catalog
+              .volume(name)
+              .map(volume -> new CatalogVolumeRecord(volumes, volume, true).prepared())
+              .ifPresent(this::deleteOrForget);
+        });
+    provisioner.takeSecondLooks(listener::notice);
   }
 
   /** Drops the record of a volume or an unfinished one, and leaves its back end alone. */
@@ -63,7 +86,7 @@ public final class CatalogReclaimer {
 
   private boolean deleteClaim(ObjectRef ref) {
     Optional<ClaimObject> before = catalog.claim(ref);
-    before.flatMap(this::boundVolume).ifPresent(this::requireUnmounted);
+    before.flatMap(this::boundVolume).map(this::recordOf).ifPresent(DeleteGuard::checkUnused);
     // Once it is marked, no other process binds it or begins a volume for it.
     catalog.editClaim(ref, claim -> Statuses.setDeleting(claim, true));
     Optional<ClaimObject> claim = catalog.claim(ref);
@@ -78,14 +101,14 @@ public final class CatalogReclaimer {
                     .filter(VolumeObject::isBeingDeleted)
                     .map(VolumeObject::name))
             .toList();
-    leftovers.forEach(name -> delete(Key.volume(name)));
+    leftovers.forEach(name -> volumes.locked(Key.volume(name), () -> deleteVolume(name, false)));
     return claim.isPresent() || !leftovers.isEmpty();
   }
 
   private void reclaim(ClaimObject claim, boolean resumed) {
     Optional<VolumeObject> volume = boundVolume(claim);
     if (volume.isEmpty() || !volume.get().reclaimPolicy().equals(VolumeObject.DELETE)) {
-      release(claim, volume, object -> Statuses.setPhase(object, "Released"));
+      release(claim, volume, object -> Statuses.setPhase(object, Phase.RELEASED));
       volume.ifPresent(
           kept ->
               listener.changed(
@@ -94,9 +117,9 @@ public final class CatalogReclaimer {
     }
     String outcome;
     try {
-      outcome = volumes.locked(Key.volume(volume.get().name()), () -> destroy(volume.get().name()));
+      outcome = volumes.locked(Key.volume(volume.get().name()), () -> reclaim(volume.get().name()));
     } catch (StorageException failure) {
-      if (failure.kind() == ErrorKind.IN_USE && !resumed) {
+      if (FailureRules.leavesDataWhole(failure.kind()) && !resumed) {
         catalog.editClaim(claim.ref(), object -> Statuses.setDeleting(object, false));
         throw failure;
       }
@@ -105,7 +128,7 @@ public final class CatalogReclaimer {
           volume,
           object -> {
             Statuses.setDeleting(object, true);
-            Statuses.setPhase(object, "Failed").put("message", failure.getMessage());
+            Statuses.setPhase(object, Phase.FAILED).put("message", failure.getMessage());
           });
       throw failure.in(Key.volume(volume.get().name()) + " is not deleted yet, so run this again");
     }
@@ -124,17 +147,8 @@ public final class CatalogReclaimer {
   }
 
   private boolean deleteVolume(String name, boolean onlyForget) {
-    Key key = Key.volume(name);
     if (catalog.intents.find(name).isPresent()) {
-      if (onlyForget) {
-        catalog.intents.drop(name);
-      } else {
-        volumes.abandon(view, name);
-      }
-      listener.changed(
-          "unfinished "
-              + key
-              + (onlyForget ? " forgotten; its back end may hold part of it" : " removed"));
+      listener.changed(onlyForget ? forgetIntent(name) : abandon(name));
       return true;
     }
     Optional<VolumeObject> found = catalog.volume(name);
@@ -142,43 +156,69 @@ public final class CatalogReclaimer {
       return false;
     }
     VolumeObject volume = found.get();
-    requireUnmounted(volume);
-    boolean destroys =
-        !onlyForget
-            && catalog.owns(name)
-            && (volume.isBeingDeleted() || volume.reclaimPolicy().equals(VolumeObject.DELETE));
-    String why =
-        onlyForget
-            ? ""
-            : catalog.owns(name)
-                ? " (reclaim policy Retain)"
-                : ", since it was not provisioned here";
-    // One transaction, so that no claim binds it between the check and the change.
-    catalog.atomically(
-        () -> {
-          catalog.volume(name).ifPresent(this::requireUnclaimed);
-          if (destroys) {
-            catalog.editVolume(name, object -> Statuses.setDeleting(object, true));
-          } else {
-            catalog.remove(key);
-          }
-        });
-    try {
-      listener.changed(destroys ? destroy(name) : key + " forgotten; its data is kept" + why);
-    } catch (StorageException failure) {
-      if (failure.kind() == ErrorKind.IN_USE && !volume.isBeingDeleted()) {
-        catalog.editVolume(name, object -> Statuses.setDeleting(object, false));
-      }
-      throw failure;
+    CatalogVolumeRecord record = recordOf(volume);
+    if (onlyForget) {
+      listener.changed(forget(record, ""));
+    } else if (record.isOwned()
+        && !volume.isBeingDeleted()
+        && !volume.reclaimPolicy().equals(VolumeObject.DELETE)) {
+      listener.changed(forget(record, " (reclaim policy Retain)"));
+    } else {
+      listener.changed(deleteOrForget(record));
     }
     return true;
   }
 
-  private String destroy(String name) {
-    boolean owned = catalog.owns(name);
-    volumes.delete(view, name);
-    return Key.volume(name)
-        + (owned ? " deleted" : " forgotten; its data is kept, since it was not provisioned here");
+  private String forgetIntent(String name) {
+    catalog.intents.drop(name);
+    return "unfinished " + Key.volume(name) + " forgotten; its back end may hold part of it";
+  }
+
+  private String abandon(String name) {
+    return provisioner
+        .abandon(name)
+        .flatMap(cleanUp -> CatalogProvisioner.leftover(name, cleanUp.orThrow()))
+        .orElse("unfinished " + Key.volume(name) + " removed");
+  }
+
+  /** Deletes the volume of a claim that is going. Another command may have just done so. */
+  private String reclaim(String name) {
+    return catalog
+        .volume(name)
+        .map(this::recordOf)
+        .map(this::deleteOrForget)
+        .orElse(Key.volume(name) + " deleted");
+  }
+
+  private String deleteOrForget(CatalogVolumeRecord record) {
+    if (!record.isOwned()) {
+      return forget(record, ", since it was not provisioned here");
+    }
+    DeleteGuard.delete(record, view);
+    catalog.remove(Key.volume(record.name()));
+    return Key.volume(record.name()) + " deleted";
+  }
+
+  private String forget(CatalogVolumeRecord record, String why) {
+    DeleteGuard.checkUnused(record);
+    // One transaction, so that no claim binds it between the check and the change.
+    catalog.atomically(
+        () -> {
+          DeleteGuard.checkUnclaimed(record);
+          catalog
+              .request(record.name())
+              .ifPresent(request -> namesOf(record.stored()).keep(request));
+          catalog.remove(Key.volume(record.name()));
+        });
+    return Key.volume(record.name()) + " forgotten; its data is kept" + why;
+  }
+
+  private HandedOutNames namesOf(VolumeObject owned) {
+    return new HandedOutNames(volumes.runtime().home(), owned.provisionedBy().orElseThrow());
+  }
+
+  private CatalogVolumeRecord recordOf(VolumeObject volume) {
+    return new CatalogVolumeRecord(volumes, volume, false).prepared();
   }
 
   private Optional<VolumeObject> boundVolume(ClaimObject claim) {
@@ -186,30 +226,5 @@ public final class CatalogReclaimer {
         .volumeName()
         .flatMap(catalog::volume)
         .filter(volume -> volume.claimUid().equals(claim.uid()));
-  }
-
-  private void requireUnclaimed(VolumeObject volume) {
-    if (volume.phase().equals("Bound") && volume.claim().isPresent()) {
-      throw ErrorKind.IN_USE.error(
-          "volume %s is bound to %s; delete the claim first",
-          volume.name(), Key.claim(volume.claim().get()));
-    }
-  }
-
-  private void requireUnmounted(VolumeObject volume) {
-    for (StagedVolume staged : view.node().staged()) {
-      if (!staged.volume().name().equals(volume.name())) {
-        continue;
-      }
-      if (staged.targets().isEmpty() && staged.stagingPath().startsWith(volumes.runtime().home())) {
-        // A mount was cut short, and left no target that the user could unmount.
-        view.node()
-            .unstage(staged.volume().driver(), staged.volume().handle(), staged.stagingPath());
-      } else {
-        Path where = staged.targets().isEmpty() ? staged.stagingPath() : staged.targets().get(0);
-        throw ErrorKind.IN_USE.error(
-            "volume %s is mounted at %s; unmount it first", volume.name(), where);
-      }
-    }
   }
 }

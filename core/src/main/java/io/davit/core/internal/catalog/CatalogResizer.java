@@ -8,10 +8,14 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Volumes;
 import io.davit.core.claims.InputException;
-import io.davit.core.internal.calls.ErrorPolicy;
+import io.davit.core.internal.lifecycle.FailureRules;
+import io.davit.core.internal.lifecycle.GrowthRules;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Grows a claim: its volume on the back end, then a file system that is mounted here. */
@@ -38,18 +42,37 @@ public final class CatalogResizer {
             throw new InputException(refusal.in(Key.claim(ref).toString()));
           }
           VolumeObject volume = binder.volumeOf(claim);
-          long real =
+          Expansion grown =
               isNeeded(claim, sizeBytes)
-                  ? grow(view, claim, volume, sizeBytes, notices)
-                  : volume.capacityBytes();
-          catalog.editClaim(
-              ref,
-              object -> {
-                Statuses.setRequest(object, sizeBytes);
-                Statuses.setCapacity(object, real);
-                Statuses.clearGrowing(object);
-              });
-          return real;
+                  ? grow(view, claim, sizeBytes)
+                  : Expansion.complete(volume.capacityBytes());
+          if (grown.nodeStepNeeded()) {
+            growOnNode(view, volumes.read(volume), notices);
+          }
+          finish(ref, sizeBytes, grown);
+          return grown.sizeBytes();
+        });
+  }
+
+  /** Grows a volume for a CSI client, which takes the step on the node itself. */
+  Expansion expandByName(Volumes view, String name, long sizeBytes) {
+    Optional<ObjectRef> ref =
+        catalog.volume(name).filter(volume -> volume.is(Phase.BOUND)).flatMap(VolumeObject::claim);
+    if (ref.isEmpty()) {
+      return growVolume(view, name, sizeBytes);
+    }
+    return volumes.locked(
+        Key.claim(ref.get()),
+        () -> {
+          ClaimObject claim = binder.bound(ref.get());
+          if (!claim.volumeName().equals(Optional.of(name))) {
+            throw ErrorKind.BUSY.error("%s has been replaced; try again", Key.claim(claim.ref()));
+          }
+          long request = Math.max(sizeBytes, claim.requestBytes());
+          check(claim, request);
+          Expansion grown = grow(view, claim, request);
+          finish(claim.ref(), request, grown);
+          return grown;
         });
   }
 
@@ -66,7 +89,7 @@ public final class CatalogResizer {
     }
     VolumeObject volume = binder.volumeOf(claim);
     if (sizeBytes > volume.capacityBytes()) {
-      volumes.requireGrowable(volume);
+      requireGrowable(volume);
       if (catalog
           .storageClass(claim.className())
           .filter(owner -> !owner.allowsExpansion())
@@ -83,35 +106,64 @@ public final class CatalogResizer {
         "a volume cannot shrink from %s to %s", Sizes.format(from), Sizes.format(to));
   }
 
-  private long grow(
-      Volumes view,
-      ClaimObject claim,
-      VolumeObject stored,
-      long sizeBytes,
-      Consumer<String> notices) {
+  private void requireGrowable(VolumeObject volume) {
+    boolean classAllows =
+        catalog.storageClass(volume.className()).filter(ClassObject::allowsExpansion).isPresent();
+    boolean handWritten = volume.provisionedBy().isEmpty() && volume.driver().isPresent();
+    if (!GrowthRules.mayGrow(catalog.owns(volume.name()), handWritten, classAllows)) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "volume %s was not provisioned here, so it cannot be grown here; grow it where it was made, then apply it with its new capacity",
+          volume.name());
+    }
+    if (volume.isBeingDeleted()) {
+      throw ErrorKind.NOT_FOUND.error("volume %s is being deleted", volume.name());
+    }
+  }
+
+  private Expansion grow(Volumes view, ClaimObject claim, long sizeBytes) {
     catalog.editClaim(claim.ref(), object -> Statuses.setGrowing(object, sizeBytes));
-    Expansion grown;
     try {
-      grown = volumes.expand(view, stored.name(), sizeBytes);
+      return growVolume(view, claim.volumeName().orElseThrow(), sizeBytes);
     } catch (StorageException failure) {
-      boolean refused =
-          !ErrorPolicy.mayStillHappen(failure.kind()) && failure.kind() != ErrorKind.FAILED;
-      if (refused && Statuses.growingTo(claim).isEmpty()) {
+      if (!FailureRules.mayStillHappen(failure.kind()) && Statuses.growingTo(claim).isEmpty()) {
         catalog.editClaim(claim.ref(), Statuses::clearGrowing);
       }
       throw failure;
     }
-    if (grown.nodeStepNeeded()) {
-      Volume volume = volumes.read(stored);
-      try {
-        view.node().expand(volume.driver(), volume.handle());
-      } catch (StorageException failure) {
-        if (failure.kind() != ErrorKind.NOT_FOUND) {
-          throw failure.in("the volume has grown, but not yet what is mounted here");
-        }
-        notices.accept("it is not mounted here; the new space is usable from its next mount");
+  }
+
+  private Expansion growVolume(Volumes view, String name, long sizeBytes) {
+    return volumes.locked(
+        Key.volume(name),
+        () -> {
+          VolumeObject stored =
+              catalog.volume(name).orElseThrow(() -> CatalogVolumes.missing(Key.volume(name)));
+          requireGrowable(stored);
+          Expansion grown =
+              view.expand(volumes.read(stored), Math.max(sizeBytes, stored.capacityBytes()));
+          catalog.editVolume(name, volume -> Statuses.setVolumeCapacity(volume, grown.sizeBytes()));
+          return grown;
+        });
+  }
+
+  private static void growOnNode(Volumes view, Volume volume, Consumer<String> notices) {
+    try {
+      view.node().expand(volume.driver(), volume.handle());
+    } catch (StorageException failure) {
+      if (failure.kind() != ErrorKind.NOT_FOUND) {
+        throw failure.in("the volume has grown, but not yet what is mounted here");
       }
+      notices.accept("it is not mounted here; the new space is usable from its next mount");
     }
-    return grown.sizeBytes();
+  }
+
+  private void finish(ObjectRef ref, long requestBytes, Expansion grown) {
+    catalog.editClaim(
+        ref,
+        object -> {
+          Statuses.setRequest(object, requestBytes);
+          Statuses.setCapacity(object, grown.sizeBytes());
+          Statuses.clearGrowing(object);
+        });
   }
 }

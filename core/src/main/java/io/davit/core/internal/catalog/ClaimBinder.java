@@ -13,9 +13,8 @@ import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Explanation;
 import io.davit.core.internal.objects.Key;
-import io.davit.core.internal.objects.NodeFacts;
 import io.davit.core.internal.objects.PersistentVolumes;
-import io.davit.core.internal.objects.VolumeMatcher;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -48,7 +47,7 @@ public final class ClaimBinder {
   /** Returns a claim that can be used, or fails with why it cannot. */
   public ClaimObject bound(ObjectRef ref) {
     ClaimObject claim = live(ref);
-    if (!claim.phase().equals("Bound")) {
+    if (!claim.is(Phase.BOUND)) {
       throw ErrorKind.NOT_FOUND.error(
           "%s is Pending%s",
           Key.claim(ref),
@@ -107,7 +106,7 @@ public final class ClaimBinder {
 
   private void match(ObjectNode object, List<ClassObject> classes) {
     ClaimObject claim = new ClaimObject(object);
-    if (!claim.phase().equals("Pending") || claim.isBeingDeleted()) {
+    if (!claim.is(Phase.PENDING) || claim.isBeingDeleted()) {
       return;
     }
     if (claim.takesDefaultClass() && !withDefaultClass(object, classes).takesDefaultClass()) {
@@ -115,7 +114,8 @@ public final class ClaimBinder {
     }
     // With an intent, another process may be making its volume now.
     if (catalog.intents.find(claim.provisionedName()).isEmpty()) {
-      existingFor(claim)
+      volumes
+          .existingFor(claim)
           .ifPresent(volume -> catalog.editVolume(volume.name(), stored -> bind(claim, stored)));
     }
   }
@@ -125,10 +125,8 @@ public final class ClaimBinder {
    */
   void reserveGroupId(ClaimObject claim) {
     try {
-      VolumeSpec wanted = request(volumes.runtime(), claim);
-      if (volumes.runtime().groupIds(wanted).isPresent()) {
-        volumes.begin(volumes.runtime(), wanted, purpose(claim));
-      }
+      new CatalogProvisioner(volumes, volumes.runtime())
+          .reserveGroupId(request(volumes.runtime(), claim), purpose(claim));
     } catch (StorageException e) {
       // Provisioning meets the same obstacle, if it lasts, and reports it.
     }
@@ -142,14 +140,14 @@ public final class ClaimBinder {
           try {
             retireStaleIntent(view, live(ref), notices);
             ClaimObject claim = live(ref);
-            if (claim.phase().equals("Pending")) {
+            if (claim.is(Phase.PENDING)) {
               VolumeSpec wanted = request(view, claim);
               String policy =
                   catalog
                       .storageClass(claim.className())
                       .map(ClassObject::reclaimPolicy)
                       .orElse(VolumeObject.RETAIN);
-              volumes.provision(view, wanted, policy, purpose(claim));
+              new CatalogProvisioner(volumes, view).provision(wanted, policy, purpose(claim));
             }
           } catch (StorageException failure) {
             recordFailure(ref, failure);
@@ -163,7 +161,7 @@ public final class ClaimBinder {
       catalog.editClaim(
           ref,
           claim -> {
-            if (new ClaimObject(claim).phase().equals("Pending")) {
+            if (new ClaimObject(claim).is(Phase.PENDING)) {
               Statuses.setPending(claim, failure.getMessage());
             }
           });
@@ -173,25 +171,28 @@ public final class ClaimBinder {
   }
 
   /**
-   * Gives up an intent that the claim has outgrown. If its back end cannot be reached, perhaps at
-   * the very address that has now been corrected, the intent stays and the claim starts afresh.
+   * Abandons an intent that no longer gives what the claim wants. That may not end it at once: its
+   * server may be unreachable, at the very address that has now been corrected. The claim then gets
+   * a new UID, and so a new volume name that nothing of the old try can be mistaken for.
    */
   private void retireStaleIntent(Volumes view, ClaimObject claim, Consumer<String> notices) {
-    Optional<VolumeSpec> intent = catalog.intents.find(claim.provisionedName());
-    if (!claim.phase().equals("Pending") || intent.isEmpty()) {
+    CatalogProvisioner provisioner = new CatalogProvisioner(volumes, view);
+    String name = claim.provisionedName();
+    Optional<CatalogIntent> intent = provisioner.find(name);
+    if (!claim.is(Phase.PENDING) || intent.isEmpty()) {
       return;
     }
-    if (existingFor(claim).isEmpty() && SqlIntentStore.same(intent.get(), request(view, claim))) {
+    if (volumes.existingFor(claim).isEmpty() && intent.get().canBecome(request(view, claim))) {
       return;
     }
-    try {
-      volumes.abandon(view, claim.provisionedName());
-    } catch (StorageException failure) {
-      notices.accept(
-          "an earlier try could not be cleaned up (%s); later, run: davit delete volume %s"
-              .formatted(failure.getMessage(), claim.provisionedName()));
-      catalog.editClaim(claim.ref(), Statuses::newUid);
-    }
+    provisioner
+        .abandon(name)
+        .flatMap(cleanUp -> CatalogProvisioner.leftover(name, cleanUp))
+        .ifPresent(
+            leftover -> {
+              notices.accept(leftover);
+              catalog.editClaim(claim.ref(), Statuses::newUid);
+            });
     match(List.of(claim.ref()));
   }
 
@@ -200,17 +201,12 @@ public final class ClaimBinder {
         Explanation.request(claim, catalog.storageClass(claim.className())));
   }
 
-  private Optional<VolumeObject> existingFor(ClaimObject claim) {
-    return VolumeMatcher.find(
-        claim, catalog, Optional.of(NodeFacts.named(volumes.runtime().nodeName())));
-  }
-
-  private CatalogVolumes.Purpose purpose(ClaimObject claim) {
-    return new CatalogVolumes.Purpose() {
+  private CatalogProvisioner.Purpose purpose(ClaimObject claim) {
+    return new CatalogProvisioner.Purpose() {
       @Override
       public void confirm() {
         ClaimObject now = live(claim.ref());
-        if (!now.uid().equals(claim.uid()) || !now.phase().equals("Pending")) {
+        if (!now.uid().equals(claim.uid()) || !now.is(Phase.PENDING)) {
           throw ErrorKind.BUSY.error(
               "%s was changed by another command; run this one again", Key.claim(claim.ref()));
         }
@@ -226,7 +222,7 @@ public final class ClaimBinder {
   /** Stores the claim as it was when the volume was chosen, so that the two always agree. */
   private void bind(ClaimObject claim, ObjectNode volume) {
     PersistentVolumes.setClaim(volume, claim.ref(), claim.uid());
-    Statuses.setPhase(volume, "Bound");
+    Statuses.setPhase(volume, Phase.BOUND);
     ObjectNode bound = claim.json().deepCopy();
     Statuses.setBound(bound, new VolumeObject(volume));
     catalog.putClaim(bound);

@@ -2,7 +2,6 @@ package io.davit.core.internal.catalog;
 
 import io.davit.api.GroupIdRange;
 import io.davit.api.ObjectRef;
-import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.catalog.Database.Row;
 import io.davit.core.internal.objects.Json;
@@ -53,34 +52,29 @@ final class SqlIntentStore {
     return stored.build();
   }
 
-  /** Returns whether a stored request is this one, but for its group id. */
-  static boolean same(VolumeSpec stored, VolumeSpec wanted) {
-    return VolumeSpecs.write(stored)
-        .without("groupId")
-        .equals(VolumeSpecs.write(wanted).without("groupId"));
+  Map<String, String> choices(String name) {
+    return database
+        .first(
+            row -> Json.textMap(Json.parse(row.getString(1))),
+            "SELECT choices FROM intents WHERE name = ?",
+            name)
+        .orElseGet(Map::of);
   }
 
-  Intent choicesFor(String name) {
-    return new Intent() {
-      @Override
-      public Map<String, String> choices() {
-        return database
-            .first(
-                row -> Json.textMap(Json.parse(row.getString(1))),
-                "SELECT choices FROM intents WHERE name = ?",
-                name)
-            .orElseGet(Map::of);
-      }
+  void remember(String name, String key, String value) {
+    database.update(
+        "UPDATE intents SET choices = json_patch(choices, json_object(?, ?)) WHERE name = ?",
+        key,
+        value,
+        name);
+  }
 
-      @Override
-      public void remember(String key, String value) {
-        database.update(
-            "UPDATE intents SET choices = json_patch(choices, json_object(?, ?)) WHERE name = ?",
-            key,
-            value,
-            name);
-      }
-    };
+  /** Returns the intents in which this choice is "true". */
+  List<String> namesWith(String key) {
+    return database.query(
+        row -> row.getString(1),
+        "SELECT i.name FROM intents i, json_each(i.choices) c WHERE c.key = ? AND c.value = 'true'",
+        key);
   }
 
   /** Ends an intent whose volume exists, and so keeps its group id. */

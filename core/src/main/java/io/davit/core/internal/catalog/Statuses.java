@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.time.Instant;
 import java.util.Optional;
@@ -43,12 +44,12 @@ public final class Statuses {
     }
   }
 
-  static ObjectNode setPhase(ObjectNode object, String phase) {
-    return object.putObject("status").put("phase", phase);
+  static ObjectNode setPhase(ObjectNode object, Phase phase) {
+    return object.putObject("status").put("phase", phase.toString());
   }
 
   static void setPending(ObjectNode claim, String why) {
-    setPhase(claim, "Pending")
+    setPhase(claim, Phase.PENDING)
         .putArray("conditions")
         .addObject()
         .put("type", "Bound")
@@ -58,7 +59,7 @@ public final class Statuses {
 
   static void setBound(ObjectNode claim, VolumeObject volume) {
     claim.withObjectProperty("spec").put("volumeName", volume.name());
-    setPhase(claim, "Bound").set("accessModes", Json.array(volume.accessModes()));
+    setPhase(claim, Phase.BOUND).set("accessModes", Json.array(volume.accessModes()));
     setCapacity(claim, volume.capacityBytes());
   }
 

@@ -8,13 +8,18 @@ import io.davit.api.Volume;
 import io.davit.core.Capability;
 import io.davit.core.NodeId;
 import io.davit.core.Operation;
+import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.ClusterApi;
-import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.CsiNodeObject;
+import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.volumes.RoutedVolumes;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -23,9 +28,6 @@ import org.slf4j.LoggerFactory;
 
 /** Lets nodes in and shuts them out, as VolumeAttachments ask. Its key is the attachment's name. */
 final class AttachmentReconciler implements Reconciler {
-  /** The node's id at the attach, for a detach that comes after its CSINode has gone. */
-  private static final String NODE_ID = "csi.alpha.kubernetes.io/node-id";
-
   private static final Logger LOG = LoggerFactory.getLogger(AttachmentReconciler.class);
 
   private final ReconcileContext context;
@@ -52,30 +54,32 @@ final class AttachmentReconciler implements Reconciler {
         .attachments
         .find(name)
         .filter(known -> known.unsettled() && context.serves(known.driver()))
-        .flatMap(known -> context.read(ApiResource.ATTACHMENT, name))
+        .flatMap(known -> context.attachment(name))
+        .filter(AttachmentObject::needsWork)
         .map(this::settle)
         .orElse(Requeue.DONE);
   }
 
-  private Requeue settle(ObjectNode attachment) {
-    ClusterState.AttachmentState state = ClusterState.AttachmentState.of(attachment);
+  private Requeue settle(AttachmentObject attachment) {
+    boolean leaving = attachment.isBeingDeleted();
     try {
-      if (state.unsettled() && state.deleting()) {
-        detach(attachment, state);
-      } else if (state.unsettled()) {
-        attach(attachment, state);
+      if (leaving) {
+        detach(attachment);
+      } else {
+        attach(attachment);
       }
       return Requeue.DONE;
     } catch (StorageException e) {
-      EventRecorder.Subject subject = EventRecorder.Subject.of(ApiResource.ATTACHMENT, attachment);
+      EventRecorder.Subject subject =
+          EventRecorder.Subject.of(ApiResource.ATTACHMENT, attachment.json());
       Requeue requeue =
-          state.deleting()
+          leaving
               ? context.events().failed(subject, "DetachFailed", Operation.DETACH, e)
               : context.events().failed(subject, "AttachFailed", Operation.ATTACH, e);
       // Kubernetes copies this message into an event of the pod.
       ObjectNode status = ClusterApi.newPatch();
       status
-          .putObject(state.deleting() ? "detachError" : "attachError")
+          .putObject(leaving ? "detachError" : "attachError")
           .put("time", EventRecorder.now())
           .put("message", EventRecorder.shortened(e.getMessage()));
       writeStatus(attachment, status);
@@ -83,29 +87,31 @@ final class AttachmentReconciler implements Reconciler {
     }
   }
 
-  private void attach(ObjectNode attachment, ClusterState.AttachmentState state) {
+  private void attach(AttachmentObject attachment) {
     ObjectNode status = ClusterApi.newPatch().put("attached", true).putNull("attachError");
-    if (context.runtime().plugin(state.driver()).capabilities().contains(Capability.ATTACH)) {
+    if (context.runtime().plugin(attachment.driver()).capabilities().contains(Capability.ATTACH)) {
       ObjectNode object =
-          volumeOf(state)
+          volumeOf(attachment)
               .orElseThrow(
-                  () -> ErrorKind.NOT_FOUND.error("there is no volume \"%s\"", state.volume()));
+                  () ->
+                      ErrorKind.NOT_FOUND.error(
+                          "there is no volume \"%s\"", attachment.volumeName()));
       Volume volume = PersistentVolumes.readCsi(object);
-      NodeId node = nodeId(attachment.at("/spec/nodeName").asText(), state.driver());
+      NodeId node = nodeId(attachment);
       holdVolume(object);
-      String earlier = Meta.annotation(attachment, NODE_ID);
-      if (!earlier.isEmpty() && !earlier.equals(node.toString())) {
-        context.runtime().detach(volume, NodeId.parse(earlier));
-      }
+      attachment
+          .recordedNode()
+          .filter(earlier -> !earlier.equals(node))
+          .ifPresent(earlier -> context.runtime().detach(volume, earlier));
       if (invitesReaders(volume)) {
-        holdAmongReaders(attachment, state, node, hasOneWriter(volume));
+        holdAmongReaders(attachment, node, hasOneWriter(volume));
       } else {
         holdAttachment(attachment, node, hasOneWriter(volume));
       }
       status.set(
           "attachmentMetadata",
           Json.object(context.runtime().attach(volume, node, volume.readOnly())));
-      LOG.info("attached volume {} to {}", state.volume(), node.name());
+      LOG.info("attached volume {} to {}", attachment.volumeName(), node.name());
     }
     writeStatus(attachment, status);
   }
@@ -120,80 +126,82 @@ final class AttachmentReconciler implements Reconciler {
   }
 
   private static boolean hasOneWriter(Volume volume) {
-    return !volume.readOnly()
-        && !volume.accessModes().contains(AccessMode.READ_WRITE_MANY)
-        && !volume.accessModes().equals(Set.of(AccessMode.READ_ONLY_MANY));
+    return !ReadOnly.isReadOnly(volume)
+        && !volume.accessModes().contains(AccessMode.READ_WRITE_MANY);
   }
 
   /** A volume's modes can be edited, so an earlier writer is known by its attachment's mark. */
-  private synchronized void holdAmongReaders(
-      ObjectNode attachment, ClusterState.AttachmentState state, NodeId node, boolean writes) {
-    Optional<ObjectNode> rival =
+  private void holdAmongReaders(AttachmentObject attachment, NodeId node, boolean writes) {
+    RoutedVolumes.hostOf(context.runtime())
+        .locks()
+        .run(
+            "the attachments of volume " + attachment.volumeName(),
+            () -> {
+              refuseRival(attachment, writes);
+              holdAttachment(attachment, node, writes);
+            });
+  }
+
+  private void refuseRival(AttachmentObject attachment, boolean writes) {
+    Optional<AttachmentObject> rival =
         context
             .state()
             .attachments
-            .indexed(state.volume())
-            .filter(other -> !other.name().equals(state.name()))
-            .flatMap(other -> context.read(ApiResource.ATTACHMENT, other.name()).stream())
-            .filter(other -> Meta.finalizers(other).contains(WellKnownNames.ATTACH_FINALIZER))
-            .filter(other -> writes || mayWrite(other))
+            .indexed(attachment.volumeName())
+            .filter(other -> !other.name().equals(attachment.name()))
+            .flatMap(other -> context.attachment(other.name()).stream())
+            .filter(other -> other.isHeld() && (writes || other.mayWrite()))
             .findAny();
     if (rival.isPresent()) {
       throw ErrorKind.IN_USE.error(
           "volume %s may be written on %s; to share it, stop its pods and leave ReadOnlyMany as its only access mode",
-          state.volume(), rival.get().at("/spec/nodeName").asText());
+          attachment.volumeName(), rival.get().nodeName());
     }
-    holdAttachment(attachment, node, writes);
-  }
-
-  private static boolean mayWrite(ObjectNode attachment) {
-    return !Meta.annotation(attachment, WellKnownNames.MAY_WRITE).isEmpty();
   }
 
   private void holdVolume(ObjectNode object) {
-    if (!Meta.isDeleting(object)) {
+    VolumeObject volume = new VolumeObject(object);
+    if (!volume.isBeingDeleted()) {
       context.api().setFinalizer(ApiResource.VOLUME, object, WellKnownNames.ATTACH_FINALIZER, true);
-    } else if (!new VolumeObject(object).phase().equals("Bound")
-        || !Meta.finalizers(object).contains(WellKnownNames.ATTACH_FINALIZER)) {
+    } else if (!volume.is(Phase.BOUND)
+        || !volume.finalizers().contains(WellKnownNames.ATTACH_FINALIZER)) {
       // It can gain no finalizer, so it might go before the detach that needs it.
-      throw ErrorKind.INVALID.error("volume %s is being deleted", Meta.name(object));
+      throw ErrorKind.INVALID.error("volume %s is being deleted", volume.name());
     }
   }
 
-  private void holdAttachment(ObjectNode attachment, NodeId node, boolean writes) {
-    Set<String> finalizers = new LinkedHashSet<>(Meta.finalizers(attachment));
+  private void holdAttachment(AttachmentObject attachment, NodeId node, boolean writes) {
+    Set<String> finalizers = new LinkedHashSet<>(attachment.finalizers());
     if (finalizers.add(WellKnownNames.ATTACH_FINALIZER)
-        || !Meta.annotation(attachment, NODE_ID).equals(node.toString())
-        || (writes && !mayWrite(attachment))) {
-      ObjectNode patch = ReconcileContext.annotationPatch(NODE_ID, node.toString());
+        || !attachment.recordedNode().equals(Optional.of(node))
+        || (writes && !attachment.mayWrite())) {
+      Patch patch =
+          new Patch().finalizers(finalizers).annotation(AttachmentObject.NODE_ID, node.toString());
       if (writes) {
-        patch.withObject("/metadata/annotations").put(WellKnownNames.MAY_WRITE, "true");
+        patch.annotation(WellKnownNames.MAY_WRITE, "true");
       }
-      patch.withObjectProperty("metadata").set("finalizers", Json.array(finalizers));
-      context.api().patchIfUnchanged(ApiResource.ATTACHMENT, attachment, patch);
+      context.api().patchIfUnchanged(ApiResource.ATTACHMENT, attachment.json(), patch.json());
     }
   }
 
-  private void detach(ObjectNode attachment, ClusterState.AttachmentState state) {
-    String nodeName = attachment.at("/spec/nodeName").asText();
-    String recorded = Meta.annotation(attachment, NODE_ID);
-    Optional<ObjectNode> object = volumeOf(state);
+  private void detach(AttachmentObject attachment) {
+    Optional<ObjectNode> object = volumeOf(attachment);
     if (object.isPresent()) {
       context
           .runtime()
           .detach(
               PersistentVolumes.readCsi(object.get()),
-              recorded.isEmpty() ? NodeId.of(nodeName) : NodeId.parse(recorded));
-      LOG.info("detached volume {} from {}", state.volume(), nodeName);
+              attachment.recordedNode().orElseGet(() -> NodeId.of(attachment.nodeName())));
+      LOG.info("detached volume {} from {}", attachment.volumeName(), attachment.nodeName());
     } else {
       LOG.warn(
           "volume {} was removed by force, so its back end may still let {} in",
-          state.volume(),
-          nodeName);
+          attachment.volumeName(),
+          attachment.nodeName());
     }
     context.change(
         ApiResource.ATTACHMENT,
-        attachment,
+        attachment.json(),
         live -> {
           ObjectNode status =
               ClusterApi.newPatch()
@@ -208,37 +216,34 @@ final class AttachmentReconciler implements Reconciler {
         });
   }
 
-  private Optional<ObjectNode> volumeOf(ClusterState.AttachmentState state) {
-    if (state.volume().isEmpty()) {
+  private Optional<ObjectNode> volumeOf(AttachmentObject attachment) {
+    if (attachment.volumeName().isEmpty()) {
       throw ErrorKind.UNSUPPORTED.error(
           "only a PersistentVolume can be attached, not an inline one");
     }
     return context
-        .read(ApiResource.VOLUME, state.volume())
-        .filter(volume -> volume.at("/spec/csi/driver").asText().equals(state.driver()));
+        .read(ApiResource.VOLUME, attachment.volumeName())
+        .filter(
+            volume -> new VolumeObject(volume).driver().equals(Optional.of(attachment.driver())));
   }
 
-  /** A node writes its own CSINode, so it gives the identity from there but not the name. */
-  private NodeId nodeId(String nodeName, String driver) {
-    return context.read(ApiResource.CSI_NODE, nodeName).stream()
-        .flatMap(node -> node.at("/spec/drivers").valueStream())
-        .filter(entry -> entry.path("name").asText().equals(driver))
-        .map(
-            entry ->
-                NodeId.of(
-                    nodeName, NodeId.parse(entry.path("nodeID").asText()).identity().orElse("")))
-        .findFirst()
+  /** A node writes its own CSINode, so that is trusted for its identity but not for its name. */
+  private NodeId nodeId(AttachmentObject attachment) {
+    return context
+        .read(ApiResource.CSI_NODE, attachment.nodeName())
+        .flatMap(node -> new CsiNodeObject(node).idFor(attachment.driver()))
+        .map(registered -> NodeId.of(attachment.nodeName(), registered.identity().orElse("")))
         .orElseThrow(
             () ->
                 ErrorKind.UNAVAILABLE.error(
                     "the CSINode of %s does not list %s: is Davit's node agent running there?",
-                    nodeName, driver));
+                    attachment.nodeName(), attachment.driver()));
   }
 
-  private void writeStatus(ObjectNode attachment, ObjectNode status) {
+  private void writeStatus(AttachmentObject attachment, ObjectNode status) {
     context.change(
         ApiResource.ATTACHMENT,
-        attachment,
+        attachment.json(),
         live -> context.api().patchStatus(ApiResource.ATTACHMENT, live, status));
   }
 }

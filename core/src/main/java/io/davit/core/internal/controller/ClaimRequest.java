@@ -5,8 +5,9 @@ import io.davit.api.ObjectRef;
 import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.core.Davit;
 import io.davit.core.VolumeSpec;
-import io.davit.core.internal.cluster.StoredIntent;
+import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
@@ -48,11 +49,19 @@ record ClaimRequest(VolumeSpec spec, ObjectNode volumeFields) {
   }
 
   /** Returns the object for a volume that was made for an intent, bound in advance to its claim. */
-  static ObjectNode volumeObject(Volume volume, StoredIntent intent, String driver) {
-    ObjectNode fields = intent.volumeFields();
+  static ObjectNode volumeObject(Volume volume, ClaimIntent intent, Davit runtime) {
+    String driver = runtime.plugin(intent.spec().provisioner()).info().driverName();
+    ObjectNode fields = intent.stored().volumeFields();
     ObjectNode object =
         PersistentVolumes.provisioned(volume, intent.spec(), fields.path(POLICY).asText(), driver);
-    fields.path("csi").forEachEntry(object.withObject("/spec/csi")::set);
+    fields
+        .path("csi")
+        .forEachEntry(object.withObjectProperty("spec").withObjectProperty("csi")::set);
+    WellKnownNames.own(object, driver, runtime.installationId());
+    ObjectNode metadata = object.withObjectProperty("metadata");
+    metadata.withObjectProperty("annotations").put(WellKnownNames.INTENT, intent.uid());
+    // Even under Retain. If the object could go before its intent, the data would be abandoned.
+    metadata.withArrayProperty("finalizers").add(WellKnownNames.RECLAIM_FINALIZER);
     return object;
   }
 
@@ -66,8 +75,6 @@ record ClaimRequest(VolumeSpec spec, ObjectNode volumeFields) {
       }
       return claim;
     }
-    ObjectNode copy = claim.json().deepCopy();
-    copy.withObject("/metadata/annotations").remove(ClaimObject.SELECTED_NODE);
-    return new ClaimObject(copy);
+    return claim.withoutSelectedNode();
   }
 }

@@ -7,15 +7,18 @@ import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.PodObject;
 import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.lifecycle.HandWrittenVolume;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +28,7 @@ final class ClusterState implements AutoCloseable {
   /** Indexed by the name of the volume that an unbound claim would get. */
   final SummaryInformer<ClaimState> claims;
 
-  /** Those that are Available are indexed by their claim's key, or else by their class's name. */
+  /** Indexed for {@link #availableFor} and {@link #withHandle}. */
   final SummaryInformer<VolumeState> volumes;
 
   final SummaryInformer<ClassObject> classes;
@@ -63,8 +66,8 @@ final class ClusterState implements AutoCloseable {
           claim.className().intern(),
           claim.volumeName().orElse(""),
           wants ? new ClaimObject(essentials(json)) : null,
-          bytes(json.at("/spec/resources/requests/storage")),
-          claim.phase().equals("Bound") ? bytes(json.at("/status/capacity/storage")) : 0,
+          bytes(claim.request()),
+          claim.is(Phase.BOUND) ? bytes(claim.capacity()) : 0,
           Meta.annotation(json, "volume.kubernetes.io/storage-resizer").intern());
     }
 
@@ -86,6 +89,7 @@ final class ClusterState implements AutoCloseable {
       String name,
       String className,
       String driver,
+      String handle,
       String claimKey,
       String intentUid,
       String groupId,
@@ -95,21 +99,37 @@ final class ClusterState implements AutoCloseable {
       @Nullable VolumeObject available) {
     static VolumeState of(JsonNode json, String installationId) {
       VolumeObject volume = new VolumeObject(json);
-      JsonNode claim = json.at("/spec/claimRef");
+
       return new VolumeState(
           volume.name(),
           volume.className().intern(),
-          json.at("/spec/csi/driver").asText("").intern(),
-          Meta.key(claim.path("namespace").asText(""), claim.path("name").asText("")),
+          volume.driver().orElse("").intern(),
+          volume.handle(),
+          volume.claimKey(),
           Meta.annotation(json, WellKnownNames.INTENT),
           Meta.annotation(json, Volume.GROUP_ID_ANNOTATION),
           volume.annotation(WellKnownNames.SWAPPING).isPresent(),
           volume.annotation(ResizeReconciler.PRE_RESIZE).isPresent(),
           ReclaimReconciler.Facts.of(volume, installationId),
-          volume.phase().equals("Available") ? new VolumeObject(essentials(json)) : null);
+          volume.is(Phase.AVAILABLE) ? new VolumeObject(essentials(json)) : null);
     }
 
-    /** Returns its back end's back end. A class points at one back end, so it stands for it. */
+    /** Describes a volume that no controller of Davit has made. */
+    Optional<HandWrittenVolume> ifHandWritten(boolean forTheClaim) {
+      return intentUid.isEmpty()
+          ? Optional.of(
+              new HandWrittenVolume(
+                  name, Optional.of(driver).filter(csi -> !csi.isEmpty()), handle, forTheClaim))
+          : Optional.empty();
+    }
+
+    private List<String> indexKeys() {
+      Stream<String> offer =
+          available == null ? Stream.empty() : Stream.of(claimKey.isEmpty() ? className : claimKey);
+      return Stream.concat(offer, handle.isEmpty() ? Stream.empty() : Stream.of(handle)).toList();
+    }
+
+    /** Returns whose workers serve it. A class points at one back end, so it stands for that. */
     String backEnd() {
       return className.isEmpty() ? "driver/" + driver : className;
     }
@@ -117,18 +137,23 @@ final class ClusterState implements AutoCloseable {
 
   /** A VolumeAttachment, and whether an attacher has work to do on it. */
   record AttachmentState(
-      String name, String uid, String driver, String volume, boolean deleting, boolean unsettled) {
-    static AttachmentState of(JsonNode json) {
-      boolean deleting = Meta.isDeleting(json);
+      String name,
+      String uid,
+      String driver,
+      String volume,
+      String nodeName,
+      boolean deleting,
+      boolean unsettled) {
+    static AttachmentState of(ObjectNode json) {
+      AttachmentObject attachment = new AttachmentObject(json);
       return new AttachmentState(
-          Meta.name(json),
-          Meta.uid(json),
-          json.at("/spec/attacher").asText("").intern(),
-          json.at("/spec/source/persistentVolumeName").asText(""),
-          deleting,
-          deleting
-              ? Meta.finalizers(json).contains(WellKnownNames.ATTACH_FINALIZER)
-              : !json.at("/status/attached").asBoolean());
+          attachment.name(),
+          attachment.uid(),
+          attachment.driver().intern(),
+          attachment.volumeName(),
+          attachment.nodeName().intern(),
+          attachment.isBeingDeleted(),
+          attachment.needsWork());
     }
   }
 
@@ -145,11 +170,7 @@ final class ClusterState implements AutoCloseable {
             api,
             ApiResource.VOLUME,
             json -> VolumeState.of(json, installationId),
-            volume ->
-                volume.available() == null
-                    ? List.of()
-                    : List.of(
-                        volume.claimKey().isEmpty() ? volume.className() : volume.claimKey()));
+            VolumeState::indexKeys);
     classes =
         new SummaryInformer<>(
             api, ApiResource.CLASS, json -> new ClassObject(essentials(json)), any -> List.of());
@@ -157,7 +178,9 @@ final class ClusterState implements AutoCloseable {
         new SummaryInformer<>(
             api, ApiResource.ATTACHMENT, AttachmentState::of, one -> List.of(one.volume()));
     drivers = new SummaryInformer<>(api, ApiResource.CSI_DRIVER, Meta::name, any -> List.of());
-    pods = new SummaryInformer<>(api, ApiResource.POD, ClusterState::claimsOf, keys -> keys);
+    pods =
+        new SummaryInformer<>(
+            api, ApiResource.POD, json -> new PodObject(json).claimKeys(), keys -> keys);
   }
 
   /**
@@ -187,6 +210,20 @@ final class ClusterState implements AutoCloseable {
         withDrivers ? drivers.start() : CompletableFuture.completedFuture(null));
   }
 
+  /** Returns the Available volumes that are reserved for a claim, or are free and of its class. */
+  Stream<VolumeObject> availableFor(ClaimObject claim) {
+    return Stream.of(claim.className(), Meta.key(claim.json()))
+        .flatMap(volumes::indexed)
+        .flatMap(volume -> Stream.ofNullable(volume.available()));
+  }
+
+  /** Returns the CSI volumes with this handle, of any driver. */
+  Stream<VolumeState> withHandle(String handle) {
+    return volumes
+        .indexed(handle)
+        .filter(volume -> !handle.isEmpty() && volume.handle().equals(handle));
+  }
+
   /** Returns the claim that still wants the volume of this name. */
   Optional<ClaimObject> claimWanting(String volumeName) {
     return claims
@@ -201,28 +238,12 @@ final class ClusterState implements AutoCloseable {
   }
 
   /** Reads a size for comparing: 0 if it is absent, and the most there is if it is too large. */
-  static long bytes(JsonNode quantity) {
+  static long bytes(String quantity) {
     try {
-      return Sizes.parse(quantity.asText("0").isEmpty() ? "0" : quantity.asText("0"));
+      return quantity.isEmpty() ? 0 : Sizes.parse(quantity);
     } catch (StorageException e) {
       return Long.MAX_VALUE;
     }
-  }
-
-  private static List<String> claimsOf(JsonNode pod) {
-    if (Set.of("Succeeded", "Failed").contains(pod.at("/status/phase").asText())) {
-      return List.of();
-    }
-    return pod.at("/spec/volumes")
-        .valueStream()
-        .map(
-            volume ->
-                volume.has("ephemeral")
-                    ? Meta.name(pod) + "-" + volume.path("name").asText()
-                    : volume.at("/persistentVolumeClaim/claimName").asText())
-        .filter(name -> !name.isEmpty())
-        .map(name -> Meta.key(Meta.namespace(pod), name))
-        .toList();
   }
 
   /** Drops the fields that change with every write, or that are large and say nothing new. */

@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.GroupIdRange;
 import io.davit.api.StorageException;
-import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
@@ -18,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -32,143 +32,105 @@ final class ConfigMapIntentStore {
   private final String namespace;
   private final String installationId;
   private final GroupIds groupIds;
-  private final Duration settle;
-  private final Map<String, Note> notes = new ConcurrentHashMap<>();
+  private final Duration doubt;
+  private final Consumer<String> ended;
+  private final Map<String, Entry> entries = new ConcurrentHashMap<>();
 
-  private static final class Note {
+  /** What is kept in memory of one intent. */
+  static final class Entry {
     final String backEnd;
     volatile String uid = "";
-    volatile long settledAt = System.nanoTime();
+    private volatile long inDoubtUntil = System.nanoTime();
 
-    Note(String backEnd) {
+    Entry(String backEnd) {
       this.backEnd = backEnd;
     }
-  }
 
-  /** An intent that a reconciler is working on. */
-  final class Open implements Intent {
-    private final Note note;
-    private StoredIntent stored;
-    private ObjectNode configMap;
-
-    private Open(Note note, StoredIntent stored, ObjectNode configMap) {
-      this.note = note;
-      this.stored = stored;
-      this.configMap = configMap;
-      note.uid = Meta.uid(configMap);
+    void doubt(Duration time) {
+      inDoubtUntil = System.nanoTime() + time.toNanos();
     }
 
-    synchronized StoredIntent stored() {
-      return stored;
-    }
-
-    VolumeSpec spec() {
-      return stored().spec();
-    }
-
-    String uid() {
-      return note.uid;
-    }
-
-    @Override
-    public Map<String, String> choices() {
-      return stored().choices();
-    }
-
-    @Override
-    public synchronized void remember(String key, String value) {
-      save(stored.withChoice(key, value));
-    }
-
-    synchronized void markAbandoned() {
-      save(stored.asAbandoned());
-    }
-
-    /** Notes that a call was cut short, so that the back end may still be working on it. */
-    void doubt() {
-      note.settledAt = System.nanoTime() + settle.toNanos();
-    }
-
-    /** Returns how long that may yet go on; zero if it is over. */
-    Duration unsettledFor() {
-      return Duration.ofNanos(Math.max(0, note.settledAt - System.nanoTime()));
-    }
-
-    private void save(StoredIntent changed) {
-      if (!changed.equals(stored)) {
-        ObjectNode next = write(changed);
-        next.withObjectProperty("metadata").put("resourceVersion", Meta.version(configMap));
-        configMap = api.update(ApiResource.CONFIG_MAP, next);
-        stored = changed;
-      }
+    Duration inDoubtFor() {
+      return Duration.ofNanos(Math.max(0, inDoubtUntil - System.nanoTime()));
     }
   }
 
+  /** Makes an empty store, which gives {@code ended} the volume's name of each intent that goes. */
   ConfigMapIntentStore(
-      ClusterApi api, String namespace, String installationId, GroupIds groupIds, Duration settle) {
-    this.installationId = installationId;
+      ClusterApi api,
+      ControllerSettings settings,
+      String installationId,
+      GroupIds groupIds,
+      Consumer<String> ended) {
     this.api = api;
-    this.namespace = namespace;
+    this.installationId = installationId;
     this.groupIds = groupIds;
-    this.settle = settle;
+    this.ended = ended;
+    namespace = settings.namespace();
+    doubt = settings.timing().doubt();
   }
 
   /** Takes in the intents that an earlier leader has left, perhaps in the middle of a call. */
   void load() {
     for (ObjectNode configMap : StoredIntent.configMaps(api, namespace)) {
-      notes.computeIfAbsent(StoredIntent.volumeName(configMap), name -> inherit(name, configMap));
+      entries.computeIfAbsent(StoredIntent.volumeName(configMap), name -> inherit(name, configMap));
     }
   }
 
-  private Note inherit(String name, ObjectNode configMap) {
-    Note note = new Note("");
+  private Entry inherit(String name, ObjectNode configMap) {
+    Entry entry = new Entry("");
     try {
       VolumeSpec spec = read(configMap).spec();
-      note = new Note(spec.className().orElse(""));
+      entry = new Entry(spec.className().orElse(""));
       spec.groupId().ifPresent(id -> groupIds.hold(spec.className().orElse(""), holder(name), id));
     } catch (StorageException e) {
       LOG.error("an intent is left alone: {}", e.getMessage());
     }
-    note.uid = Meta.uid(configMap);
-    note.settledAt = System.nanoTime() + settle.toNanos();
-    return note;
+    entry.uid = Meta.uid(configMap);
+    entry.doubt(doubt);
+    return entry;
   }
 
   boolean has(String volumeName) {
-    return notes.containsKey(volumeName);
+    return entries.containsKey(volumeName);
   }
 
   boolean isFulfilledBy(ClusterState.VolumeState volume) {
-    Note note = notes.get(volume.name());
-    return note != null && !note.uid.isEmpty() && note.uid.equals(volume.intentUid());
+    Entry entry = entries.get(volume.name());
+    return entry != null && !entry.uid.isEmpty() && entry.uid.equals(volume.intentUid());
   }
 
   int size() {
-    return notes.size();
+    return entries.size();
   }
 
   /** Gives each one's volume name and back end. */
   void forEach(BiConsumer<String, String> action) {
-    notes.forEach((name, note) -> action.accept(name, note.backEnd));
+    entries.forEach((name, entry) -> action.accept(name, entry.backEnd));
   }
 
   /** Reserves a group id if the class has a range, and writes the intent. */
-  Open create(
-      VolumeSpec request, Optional<GroupIdRange> range, String classUid, ObjectNode volumeFields) {
+  ClaimIntent create(
+      ReconcileContext context,
+      VolumeSpec request,
+      Optional<GroupIdRange> range,
+      String classUid,
+      ObjectNode volumeFields) {
     String className = request.className().orElse("");
     VolumeSpec.Builder spec = request.toBuilder();
     range.ifPresent(ids -> spec.groupId(groupIds.reserve(className, holder(request.name()), ids)));
     StoredIntent stored = new StoredIntent(spec.build(), classUid, volumeFields, Map.of(), false);
     // Noted first, since a write that fails may have happened.
-    Note note = new Note(className);
-    notes.put(request.name(), note);
-    return new Open(note, stored, api.create(ApiResource.CONFIG_MAP, write(stored)));
+    Entry entry = new Entry(className);
+    entries.put(request.name(), entry);
+    return new ClaimIntent(
+        context, entry, stored, api.create(ApiResource.CONFIG_MAP, write(stored)));
   }
 
   /** Reads an intent, and forgets it if there is none after all. */
-  Optional<Open> open(String volumeName) {
-    Note note = notes.get(volumeName);
-    if (note == null) {
+  Optional<ClaimIntent> open(ReconcileContext context, String volumeName) {
+    Entry entry = entries.get(volumeName);
+    if (entry == null) {
       return Optional.empty();
     }
     Optional<ObjectNode> found =
@@ -176,7 +138,14 @@ final class ConfigMapIntentStore {
     if (found.isEmpty()) {
       forget(volumeName);
     }
-    return found.map(configMap -> new Open(note, read(configMap), configMap));
+    return found.map(configMap -> new ClaimIntent(context, entry, read(configMap), configMap));
+  }
+
+  /** Replaces an intent, unless its ConfigMap has changed since this version. */
+  ObjectNode update(StoredIntent intent, String version) {
+    ObjectNode configMap = write(intent);
+    configMap.withObjectProperty("metadata").put("resourceVersion", version);
+    return api.update(ApiResource.CONFIG_MAP, configMap);
   }
 
   void remove(String volumeName) {
@@ -186,7 +155,10 @@ final class ConfigMapIntentStore {
 
   private ObjectNode write(StoredIntent intent) {
     ObjectNode configMap = intent.toConfigMap(namespace);
-    configMap.withObject("/metadata/annotations").put(WellKnownNames.OWNER, installationId);
+    configMap
+        .withObjectProperty("metadata")
+        .withObjectProperty("annotations")
+        .put(WellKnownNames.OWNER, installationId);
     return configMap;
   }
 
@@ -202,10 +174,14 @@ final class ConfigMapIntentStore {
 
   private void forget(String volumeName) {
     groupIds.release(holder(volumeName));
-    notes.remove(volumeName);
+    entries.remove(volumeName);
+    ended.accept(volumeName);
   }
 
-  /** The volume's object holds the id under the plain name; the two overlap, and leave no gap. */
+  /**
+   * An intent holds its group id under a name of its own. Its volume holds the same id before the
+   * intent ends, so ending the intent does not free it.
+   */
   private static String holder(String volumeName) {
     return "intent/" + volumeName;
   }

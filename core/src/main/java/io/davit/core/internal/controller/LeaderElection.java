@@ -1,19 +1,15 @@
 package io.davit.core.internal.controller;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.LeaseObject;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.support.Threads;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -31,9 +27,6 @@ import org.slf4j.LoggerFactory;
  */
 final class LeaderElection implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LeaderElection.class);
-  private static final DateTimeFormatter MICRO_TIME =
-      DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HH:mm:ss.SSSSSS'Z'", Locale.ROOT)
-          .withZone(ZoneOffset.UTC);
 
   private final ClusterApi api;
   private final String namespace;
@@ -120,26 +113,23 @@ final class LeaderElection implements AutoCloseable {
   private void compete() {
     long began = System.nanoTime();
     Optional<ObjectNode> found = api.find(ApiResource.LEASE, namespace, WellKnownNames.LEASE);
-    ObjectNode lease =
-        found.orElseGet(() -> ApiResource.LEASE.object(namespace, WellKnownNames.LEASE));
-    ObjectNode spec = lease.withObjectProperty("spec");
-    String holder = spec.path("holderIdentity").asText("");
+    LeaseObject lease =
+        new LeaseObject(
+            found.orElseGet(() -> ApiResource.LEASE.object(namespace, WellKnownNames.LEASE)));
     inTouch = true;
-    if (!holder.equals(identity)) {
+    if (!lease.holder().equals(identity)) {
       term().ifPresent(Term::end);
       if (!isFree(lease, found.isPresent())) {
         return;
       }
-      spec.put("holderIdentity", identity).put("acquireTime", MICRO_TIME.format(Instant.now()));
-      spec.put("leaseTransitions", spec.path("leaseTransitions").asInt(-1) + 1);
+      lease.acquire(identity);
     }
-    spec.put("renewTime", MICRO_TIME.format(Instant.now()));
-    spec.put("leaseDurationSeconds", (duration.toMillis() + 999) / 1000);
+    lease.renew(duration);
     try {
       ObjectNode written =
           found.isPresent()
-              ? api.update(ApiResource.LEASE, lease)
-              : api.create(ApiResource.LEASE, lease);
+              ? api.update(ApiResource.LEASE, lease.json())
+              : api.create(ApiResource.LEASE, lease.json());
       see(Meta.version(written));
     } catch (StorageException e) {
       if (e instanceof ClusterApi.Conflict || e.kind() == ErrorKind.ALREADY_EXISTS) {
@@ -153,16 +143,15 @@ final class LeaderElection implements AutoCloseable {
     }
   }
 
-  private boolean isFree(JsonNode lease, boolean exists) {
+  private boolean isFree(LeaseObject lease, boolean exists) {
     // A Lease that someone has deleted may have had a holder who does not know yet.
-    if (exists ? lease.at("/spec/holderIdentity").asText("").isEmpty() : seenVersion.isEmpty()) {
+    if (exists ? lease.holder().isEmpty() : seenVersion.isEmpty()) {
       return true;
     }
-    if (exists && !Meta.version(lease).equals(seenVersion)) {
-      see(Meta.version(lease));
+    if (exists && !Meta.version(lease.json()).equals(seenVersion)) {
+      see(Meta.version(lease.json()));
     }
-    long seconds = lease.at("/spec/leaseDurationSeconds").asLong(duration.toSeconds());
-    return System.nanoTime() - seenAt > TimeUnit.SECONDS.toNanos(seconds);
+    return System.nanoTime() - seenAt > lease.duration(duration).toNanos();
   }
 
   private void see(String version) {
@@ -190,11 +179,12 @@ final class LeaderElection implements AutoCloseable {
 
   private void release() {
     api.find(ApiResource.LEASE, namespace, WellKnownNames.LEASE)
-        .filter(lease -> lease.at("/spec/holderIdentity").asText().equals(identity))
+        .map(LeaseObject::new)
+        .filter(lease -> lease.holder().equals(identity))
         .ifPresent(
             lease -> {
-              lease.withObjectProperty("spec").put("holderIdentity", "");
-              api.update(ApiResource.LEASE, lease);
+              lease.release();
+              api.update(ApiResource.LEASE, lease.json());
             });
   }
 }

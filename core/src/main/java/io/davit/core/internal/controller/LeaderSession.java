@@ -2,8 +2,6 @@ package io.davit.core.internal.controller;
 
 import static java.util.Objects.requireNonNull;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.controller.ClusterState.AttachmentState;
@@ -23,8 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * One spell as leader: it turns changes in the cluster into queued reconcilers. It inherits no
- * memory.
+ * One term as leader. It starts the informers, and turns their events into work for the
+ * reconcilers. Each session starts with nothing in memory.
  */
 final class LeaderSession implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LeaderSession.class);
@@ -48,11 +46,7 @@ final class LeaderSession implements AutoCloseable {
     state = new ClusterState(api, runtime.installationId());
     intents =
         new ConfigMapIntentStore(
-            api,
-            settings.namespace(),
-            runtime.installationId(),
-            groupIds,
-            settings.timing().settle());
+            api, settings, runtime.installationId(), groupIds, this::queueReclaim);
     events = new EventRecorder(api);
     queue = new WorkQueue(settings.workers(), settings.timing(), settings.meters());
     takeOver = new TakeOver(settings.takeOver(), api, state.drivers);
@@ -60,7 +54,7 @@ final class LeaderSession implements AutoCloseable {
     reclaimer = new ReclaimReconciler(context);
     attaching = new AttachmentReconciler(context);
     resizer = new ResizeReconciler(context);
-    provisioning = new ProvisionReconciler(context, takeOver, this::queueReclaim);
+    provisioning = new ProvisionReconciler(context, takeOver);
   }
 
   /** Returns once the intents are read. Reconcilers start when the informers are full. */
@@ -103,7 +97,7 @@ final class LeaderSession implements AutoCloseable {
     queueEverything(false);
   }
 
-  /** Queues all that is unfinished; afresh, if something that it waited for may have come. */
+  /** Queues all that is unfinished; with no back-off, if what it waited for may have come. */
   void queueEverything(boolean resetBackOff) {
     Adder add = resetBackOff ? queue::addWithoutBackOff : queue::add;
     intents.forEach((name, backEnd) -> add.to(provisioning, name, backEnd));
@@ -141,7 +135,11 @@ final class LeaderSession implements AutoCloseable {
       queue.addWithoutBackOff(provisioning, was.provisionedName(), was.className());
     }
     if (is != null && working) {
-      queue.addWithoutBackOff(provisioning, is.provisionedName(), is.className());
+      // A claim that goes to and fro between the scheduler and a full back end keeps its back-off.
+      boolean onlyRescheduled =
+          was != null && was.withoutSelectedNode().equals(is.withoutSelectedNode());
+      Adder add = onlyRescheduled ? queue::add : queue::addWithoutBackOff;
+      add.to(provisioning, is.provisionedName(), is.className());
     }
     if (before != null && (after == null || !after.uid().equals(before.uid()))) {
       resizer.forget(before.key());
@@ -173,6 +171,8 @@ final class LeaderSession implements AutoCloseable {
       queue.addWithoutBackOff(provisioning, volume.name(), volume.backEnd());
     }
     if (after == null) {
+      // Another object with its handle may have been waiting for it to go.
+      state.withHandle(volume.handle()).forEach(twin -> queueReclaim(twin.name()));
       return;
     }
     if (needsReclaimer(after)) {
@@ -186,9 +186,7 @@ final class LeaderSession implements AutoCloseable {
   }
 
   private void holdGroupId(VolumeState volume) {
-    ObjectNode annotated =
-        ReconcileContext.annotationPatch(Volume.GROUP_ID_ANNOTATION, volume.groupId());
-    OptionalInt id = new VolumeObject(annotated).groupId();
+    OptionalInt id = VolumeObject.parseGroupId(volume.groupId());
     if (id.isPresent()) {
       groupIds.hold(volume.className(), volume.name(), id.getAsInt());
     } else if (!volume.groupId().isEmpty()) {

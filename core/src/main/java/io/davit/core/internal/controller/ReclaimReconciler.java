@@ -5,9 +5,11 @@ import io.davit.api.StorageException;
 import io.davit.core.Operation;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.objects.ClaimObject;
-import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
 import org.slf4j.Logger;
@@ -33,12 +35,12 @@ final class ReclaimReconciler implements Reconciler {
       boolean heldForReclaim,
       boolean heldForDetach) {
     static Facts of(VolumeObject volume, String installationId) {
-      List<String> finalizers = Meta.finalizers(volume.json());
+      List<String> finalizers = volume.finalizers();
       return new Facts(
           WellKnownNames.isOwned(volume.json(), installationId),
           volume.reclaimPolicy().equals(VolumeObject.DELETE),
-          volume.phase().equals("Bound"),
-          volume.phase().equals("Released") || volume.phase().equals("Failed"),
+          volume.is(Phase.BOUND),
+          volume.isReleased(),
           volume.isBeingDeleted(),
           finalizers.contains(WellKnownNames.RECLAIM_FINALIZER),
           finalizers.contains(WellKnownNames.ATTACH_FINALIZER));
@@ -113,7 +115,11 @@ final class ReclaimReconciler implements Reconciler {
     }
     EventRecorder.Subject subject = EventRecorder.Subject.of(ApiResource.VOLUME, object);
     if (!facts.dataGoesWithIt()) {
-      if (facts.released() && facts.deletePolicy() && !facts.deleting()) {
+      // Advice to adopt a twin would be advice to delete the other object's data.
+      if (facts.released()
+          && facts.deletePolicy()
+          && !facts.deleting()
+          && new ClusterVolumeRecord(context, new VolumeObject(object)).twins().isEmpty()) {
         context
             .events()
             .warn(
@@ -128,34 +134,26 @@ final class ReclaimReconciler implements Reconciler {
     if (!(facts.released() || facts.isLeaving()) || (facts.deleting() && !facts.heldForReclaim())) {
       return Requeue.DONE;
     }
-    if (attached) {
-      context.events().note(subject, "VolumeDelete", "waiting for the volume to be detached");
-      return Requeue.DONE;
-    }
-    return deleteUnlessClaimed(object, facts, subject);
+    return delete(object, facts, subject);
   }
 
-  private Requeue deleteUnlessClaimed(
-      ObjectNode object, Facts facts, EventRecorder.Subject subject) {
+  private Requeue delete(ObjectNode object, Facts facts, EventRecorder.Subject subject) {
     VolumeObject volume = new VolumeObject(object);
     if (volume.claimUid().isEmpty()) {
       // Someone has cleared the claim, to use the data again.
       if (facts.deleting()) {
-        context.events().warn(subject, FAILED, "its data is kept, since no claim has released it");
-        context
-            .api()
-            .setFinalizer(ApiResource.VOLUME, object, WellKnownNames.RECLAIM_FINALIZER, false);
+        keepData(object, subject, "no claim has released it");
       }
       return Requeue.DONE;
     }
-    if (isClaimed(volume)) {
-      return Requeue.after(context.settings().timing().firstRetry().multipliedBy(30));
-    }
     try {
-      context
-          .runtime()
-          .withNotices(notice -> context.events().note(subject, "VolumeDelete", notice))
-          .delete(PersistentVolumes.readCsi(object));
+      DeleteGuard.delete(
+          new ClusterVolumeRecord(context, volume),
+          context
+              .runtime()
+              .withNotices(notice -> context.events().note(subject, "VolumeDelete", notice)));
+    } catch (DeleteGuard.Refusal refusal) {
+      return afterRefusal(object, subject, refusal);
     } catch (StorageException e) {
       return context.events().failed(subject, FAILED, Operation.DELETE, e);
     }
@@ -176,23 +174,55 @@ final class ReclaimReconciler implements Reconciler {
     return Requeue.DONE;
   }
 
-  /** The phase can lag behind an edit of {@code claimRef}, so the claim itself is asked. */
-  private boolean isClaimed(VolumeObject volume) {
-    return volume
-        .claim()
-        .flatMap(ref -> context.read(ApiResource.CLAIM, ref.toString()))
-        .map(ClaimObject::new)
-        .filter(claim -> claim.uid().equals(volume.claimUid()))
-        .filter(
-            claim ->
-                claim
-                    .volumeName()
-                    .map(volume.name()::equals)
-                    // A new volume deleted before it was bound never will be, and its claim needs
-                    // the name.
-                    .orElse(
-                        !(volume.isBeingDeleted()
-                            && volume.name().equals(claim.provisionedName()))))
-        .isPresent();
+  private Requeue afterRefusal(
+      ObjectNode object, EventRecorder.Subject subject, DeleteGuard.Refusal refusal) {
+    return switch (refusal.obstacle()) {
+      case CLAIM -> Requeue.after(context.settings().timing().firstRetry().multipliedBy(30));
+      case ATTACHMENT -> {
+        // The attachment's end queues the volume again.
+        context
+            .events()
+            .note(
+                subject,
+                "VolumeDelete",
+                "waiting for the volume to be detached: " + refusal.getMessage());
+        yield Requeue.DONE;
+      }
+      case TWIN -> leaveDataToTwin(object, subject, refusal.getMessage());
+      case NOT_OWNED, MOUNT -> context.events().failed(subject, FAILED, Operation.DELETE, refusal);
+    };
+  }
+
+  /**
+   * The volume that was made for its claim waits for the twin to go. Any other may be a copy that
+   * kept the original's annotations. It stops being owned, or it would delete the data on the day
+   * that the original's object goes, even under Retain.
+   */
+  private Requeue leaveDataToTwin(ObjectNode object, EventRecorder.Subject subject, String why) {
+    VolumeObject volume = new VolumeObject(object);
+    if (volume.isBeingDeleted()) {
+      keepData(object, subject, why);
+    } else if (volume.name().equals(ClaimObject.provisionedName(volume.claimUid()))) {
+      context
+          .events()
+          .warn(subject, FAILED, "its data is kept until the other object has gone: " + why);
+    } else {
+      context
+          .events()
+          .warn(subject, FAILED, "its data is kept, and this object no longer owns it: " + why);
+      context
+          .api()
+          .patchIfUnchanged(
+              ApiResource.VOLUME,
+              object,
+              new Patch().annotation(WellKnownNames.OWNER, null).json());
+    }
+    return Requeue.DONE;
+  }
+
+  /** Lets an object that is being deleted go without its data. */
+  private void keepData(ObjectNode object, EventRecorder.Subject subject, String why) {
+    context.events().warn(subject, FAILED, "its data is kept, since " + why);
+    context.api().setFinalizer(ApiResource.VOLUME, object, WellKnownNames.RECLAIM_FINALIZER, false);
   }
 }

@@ -4,11 +4,13 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.Davit;
 import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** What the reconcilers of one session share. */
 record ReconcileContext(
@@ -59,9 +61,15 @@ record ReconcileContext(
     }
   }
 
-  static ObjectNode annotationPatch(String name, @Nullable String value) {
-    ObjectNode patch = ClusterApi.newPatch();
-    patch.withObject("/metadata/annotations").put(name, value);
-    return patch;
+  Optional<ClaimObject> claim(String key) {
+    return read(ApiResource.CLAIM, key).map(ClaimObject::new);
+  }
+
+  Optional<VolumeObject> volume(String name) {
+    return read(ApiResource.VOLUME, name).map(VolumeObject::new);
+  }
+
+  Optional<AttachmentObject> attachment(String name) {
+    return read(ApiResource.ATTACHMENT, name).map(AttachmentObject::new);
   }
 }

@@ -5,12 +5,15 @@ import java.time.Duration;
 /** When a reconciler is to run again for a key, if nothing queues it sooner. */
 record Requeue(Requeue.When when, Duration delay) {
   static final Requeue DONE = new Requeue(When.NEVER, Duration.ZERO);
+  static final Requeue ON_CHANGE = new Requeue(When.ON_CHANGE, Duration.ZERO);
   static final Requeue BACK_OFF = new Requeue(When.BACK_OFF, Duration.ZERO);
   static final Requeue SLOWLY = new Requeue(When.SLOWLY, Duration.ZERO);
   static final Requeue NOW = after(Duration.ZERO);
 
   enum When {
     NEVER,
+    /** Only when it is queued again. Its count of failures stands until then. */
+    ON_CHANGE,
     /** It is waiting for something, and has not failed. */
     AFTER_DELAY,
     /** It lost a race for an object. */

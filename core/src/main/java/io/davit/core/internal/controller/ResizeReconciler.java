@@ -6,13 +6,15 @@ import io.davit.api.Expansion;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.core.Operation;
-import io.davit.core.internal.calls.ErrorPolicy;
 import io.davit.core.internal.cluster.ApiResource;
-import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.lifecycle.FailureRules;
+import io.davit.core.internal.lifecycle.GrowthRules;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.Optional;
 import java.util.Set;
@@ -27,10 +29,6 @@ final class ResizeReconciler implements Reconciler {
 
   private static final String NO_NODE_STEP = "volume.kubernetes.io/node-expansion-not-required";
   private static final String FAILED = "VolumeResizeFailed";
-
-  /** The codes by which Kubernetes knows a size that cannot be had. */
-  private static final Set<String> INFEASIBLE =
-      Set.of("INVALID_ARGUMENT", "OUT_OF_RANGE", "NOT_FOUND");
 
   private final ReconcileContext context;
   private final Set<String> refusedInUse = ConcurrentHashMap.newKeySet();
@@ -63,34 +61,31 @@ final class ResizeReconciler implements Reconciler {
                         .filter(volume -> claim.wantsGrowth() || volume.growingOnNode()))
             .filter(volume -> context.serves(volume.driver()))
             .isPresent();
-    Optional<ObjectNode> claim =
-        concernsUs ? context.read(ApiResource.CLAIM, key) : Optional.empty();
+    Optional<ClaimObject> claim = concernsUs ? context.claim(key) : Optional.empty();
     return claim
-        .flatMap(live -> volumeOf(new ClaimObject(live)).map(volume -> resize(live, volume)))
+        .flatMap(live -> volumeOf(live).map(volume -> resize(live, volume)))
         .orElse(Requeue.DONE);
   }
 
-  private Optional<ObjectNode> volumeOf(ClaimObject claim) {
+  private Optional<VolumeObject> volumeOf(ClaimObject claim) {
     return claim
         .volumeName()
-        .filter(name -> claim.phase().equals("Bound"))
-        .flatMap(name -> context.read(ApiResource.VOLUME, name))
-        .filter(volume -> context.serves(volume.at("/spec/csi/driver").asText("")))
-        .filter(volume -> volume.at("/spec/claimRef/uid").asText().equals(claim.uid()))
-        .filter(
-            volume ->
-                volume.at("/spec/claimRef/namespace").asText().equals(claim.ref().namespace()));
+        .filter(name -> claim.is(Phase.BOUND))
+        .flatMap(context::volume)
+        .filter(volume -> volume.driver().filter(context::serves).isPresent())
+        .filter(volume -> volume.claimUid().equals(claim.uid()))
+        .filter(volume -> volume.claimKey().startsWith(claim.ref().namespace() + "/"));
   }
 
-  private Requeue resize(ObjectNode claim, ObjectNode volume) {
+  private Requeue resize(ClaimObject claim, VolumeObject volume) {
     ResizeStatus status = new ResizeStatus(claim);
-    long requestBytes = ClusterState.bytes(claim.at("/spec/resources/requests/storage"));
-    long volumeBytes = new VolumeObject(volume).capacityBytes();
-    if (status.capacityBytes() >= volumeBytes && !Meta.annotation(volume, PRE_RESIZE).isEmpty()) {
+    long requestBytes = ClusterState.bytes(claim.request());
+    long volumeBytes = volume.capacityBytes();
+    if (status.capacityBytes() >= volumeBytes && volume.annotation(PRE_RESIZE).isPresent()) {
       context
           .api()
           .patchIfUnchanged(
-              ApiResource.VOLUME, volume, ReconcileContext.annotationPatch(PRE_RESIZE, null));
+              ApiResource.VOLUME, volume.json(), new Patch().annotation(PRE_RESIZE, null).json());
     }
     if (requestBytes <= status.capacityBytes()
         || (volumeBytes >= requestBytes && status.isWithNode())) {
@@ -99,8 +94,8 @@ final class ResizeReconciler implements Reconciler {
     if (status.isNodeAtWork()) {
       return Requeue.after(context.settings().timing().firstRetry().multipliedBy(5));
     }
-    EventRecorder.Subject subject = EventRecorder.Subject.of(ApiResource.CLAIM, claim);
-    if (mustWaitForPods(Meta.key(claim))) {
+    EventRecorder.Subject subject = EventRecorder.Subject.of(ApiResource.CLAIM, claim.json());
+    if (mustWaitForPods(Meta.key(claim.json()))) {
       context
           .events()
           .warn(
@@ -116,64 +111,62 @@ final class ResizeReconciler implements Reconciler {
     }
   }
 
-  private Requeue grow(ObjectNode claim, ObjectNode volume, EventRecorder.Subject subject) {
+  private Requeue grow(ClaimObject claim, VolumeObject volume, EventRecorder.Subject subject) {
     ResizeStatus status = new ResizeStatus(claim);
-    String request = claim.at("/spec/resources/requests/storage").asText();
+    String request = claim.request();
     String target = status.openTarget().orElse(request);
-    context.api().patchStatus(ApiResource.CLAIM, claim, status.begun(target));
+    context.api().patchStatus(ApiResource.CLAIM, claim.json(), status.begun(target));
     context
         .events()
-        .note(subject, "Resizing", "growing volume %s to %s".formatted(Meta.name(volume), target));
+        .note(subject, "Resizing", "growing volume %s to %s".formatted(volume.name(), target));
     Expansion grown;
     try {
-      grown =
-          expand(
-              volume,
-              Math.max(Sizes.parse(target), new VolumeObject(volume).capacityBytes()),
-              subject);
+      grown = expand(volume, Math.max(Sizes.parse(target), volume.capacityBytes()), subject);
     } catch (StorageException e) {
       Requeue retry = backEndFailed(claim, subject, e.in("cannot grow to " + target));
       // A refusal closes the old target, and says nothing of the size that is asked for now.
-      return target.equals(request) || ErrorPolicy.mayStillHappen(e.kind()) ? retry : Requeue.NOW;
+      return target.equals(request) || FailureRules.mayStillHappen(e.kind()) ? retry : Requeue.NOW;
     }
-    forget(Meta.key(claim));
+    forget(Meta.key(claim.json()));
     recordSize(volume, grown, status.capacityBytes());
     finish(claim, subject, grown);
     return target.equals(request) ? Requeue.DONE : Requeue.NOW;
   }
 
-  private Expansion expand(ObjectNode volume, long sizeBytes, EventRecorder.Subject subject) {
-    boolean handMade = Meta.annotation(volume, WellKnownNames.PROVISIONED_BY).isEmpty();
-    if (!handMade && !WellKnownNames.isOwned(volume, context.runtime().installationId())) {
+  private Expansion expand(VolumeObject volume, long sizeBytes, EventRecorder.Subject subject) {
+    String installationId = context.runtime().installationId();
+    boolean handWritten = volume.provisionedBy().orElse("").isEmpty();
+    // The API server has let the claim ask for more, so its class allows growth.
+    if (!GrowthRules.mayGrow(
+        WellKnownNames.isOwned(volume.json(), installationId), handWritten, true)) {
       throw ErrorKind.UNSUPPORTED.error(
           "this installation did not provision volume %s; to adopt it, annotate it %s=%s",
-          Meta.name(volume), WellKnownNames.OWNER, context.runtime().installationId());
+          volume.name(), WellKnownNames.OWNER, installationId);
     }
     return context
         .runtime()
         .withNotices(notice -> context.events().note(subject, "Resizing", notice))
-        .expand(PersistentVolumes.readCsi(volume), sizeBytes);
+        .expand(PersistentVolumes.readCsi(volume.json()), sizeBytes);
   }
 
-  private void recordSize(ObjectNode volume, Expansion grown, long claimBytes) {
+  private void recordSize(VolumeObject volume, Expansion grown, long claimBytes) {
     context.change(
         ApiResource.VOLUME,
-        volume,
+        volume.json(),
         live -> {
-          ObjectNode patch =
-              grown.nodeStepNeeded() && Meta.annotation(live, PRE_RESIZE).isEmpty()
-                  ? ReconcileContext.annotationPatch(PRE_RESIZE, Sizes.format(claimBytes))
-                  : ClusterApi.newPatch();
-          patch.withObject("/spec/capacity").put("storage", Sizes.format(grown.sizeBytes()));
-          context.api().patchIfUnchanged(ApiResource.VOLUME, live, patch);
+          Patch patch = new Patch().capacity(grown.sizeBytes());
+          if (grown.nodeStepNeeded() && new VolumeObject(live).annotation(PRE_RESIZE).isEmpty()) {
+            patch.annotation(PRE_RESIZE, Sizes.format(claimBytes));
+          }
+          context.api().patchIfUnchanged(ApiResource.VOLUME, live, patch.json());
         });
   }
 
-  private void finish(ObjectNode claim, EventRecorder.Subject subject, Expansion grown) {
+  private void finish(ClaimObject claim, EventRecorder.Subject subject, Expansion grown) {
     boolean onNode = grown.nodeStepNeeded();
     context.change(
         ApiResource.CLAIM,
-        claim,
+        claim.json(),
         live -> {
           ObjectNode marked =
               Meta.annotation(live, NO_NODE_STEP).equals(onNode ? "" : "true")
@@ -183,8 +176,8 @@ final class ResizeReconciler implements Reconciler {
                       .patchIfUnchanged(
                           ApiResource.CLAIM,
                           live,
-                          ReconcileContext.annotationPatch(NO_NODE_STEP, onNode ? null : "true"));
-          ResizeStatus status = new ResizeStatus(marked);
+                          new Patch().annotation(NO_NODE_STEP, onNode ? null : "true").json());
+          ResizeStatus status = new ResizeStatus(new ClaimObject(marked));
           context
               .api()
               .patchStatus(
@@ -206,26 +199,26 @@ final class ResizeReconciler implements Reconciler {
   }
 
   private Requeue backEndFailed(
-      ObjectNode claim, EventRecorder.Subject subject, StorageException error) {
+      ClaimObject claim, EventRecorder.Subject subject, StorageException error) {
     Requeue retry = context.events().failed(subject, FAILED, Operation.EXPAND, error);
-    if (ErrorPolicy.mayStillHappen(error.kind())) {
+    if (FailureRules.mayStillHappen(error.kind())) {
       return retry;
     }
     if (error.kind() == ErrorKind.IN_USE) {
-      refusedInUse.add(Meta.key(claim));
+      refusedInUse.add(Meta.key(claim.json()));
     }
-    boolean infeasible =
-        INFEASIBLE.contains(ErrorPolicy.grpcStatus(error.kind(), Operation.EXPAND));
+    boolean infeasible = FailureRules.isInfeasibleSize(error.kind());
     context.change(
         ApiResource.CLAIM,
-        claim,
+        claim.json(),
         live ->
             context
                 .api()
                 .patchStatus(
                     ApiResource.CLAIM,
                     live,
-                    new ResizeStatus(live).failed(error.getMessage(), infeasible)));
+                    new ResizeStatus(new ClaimObject(live))
+                        .failed(error.getMessage(), infeasible)));
     return infeasible ? Requeue.SLOWLY : retry;
   }
 

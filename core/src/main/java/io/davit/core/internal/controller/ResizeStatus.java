@@ -3,6 +3,7 @@ package io.davit.core.internal.controller;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
+import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Json;
 import java.util.Optional;
 import java.util.Set;
@@ -10,7 +11,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the part of a claim's status that tells of its growth, and builds patches for it. */
-record ResizeStatus(JsonNode claim) {
+record ResizeStatus(ClaimObject claim) {
   private static final String RESIZING = "Resizing";
   private static final String CONTROLLER_ERROR = "ControllerResizeError";
   private static final String NODE_PENDING = "FileSystemResizePending";
@@ -18,13 +19,13 @@ record ResizeStatus(JsonNode claim) {
   private static final String IN_PROGRESS = "ControllerResizeInProgress";
 
   long capacityBytes() {
-    return ClusterState.bytes(claim.at("/status/capacity/storage"));
+    return ClusterState.bytes(claim.capacity());
   }
 
   /** Returns the size of a try whose outcome is not known, which must be seen through. */
   Optional<String> openTarget() {
     return stage().equals(IN_PROGRESS) && !has(CONTROLLER_ERROR)
-        ? Json.text(claim.at("/status/allocatedResources/storage"))
+        ? Json.text(status().path("allocatedResources").path("storage"))
         : Optional.empty();
   }
 
@@ -61,12 +62,16 @@ record ResizeStatus(JsonNode claim) {
     return infeasible ? withStage(status, "ControllerResizeInfeasible") : status;
   }
 
+  private JsonNode status() {
+    return claim.json().path("status");
+  }
+
   private String stage() {
-    return claim.at("/status/allocatedResourceStatuses/storage").asText("");
+    return status().path("allocatedResourceStatuses").path("storage").asText("");
   }
 
   private Stream<JsonNode> conditions() {
-    return claim.at("/status/conditions").valueStream();
+    return status().path("conditions").valueStream();
   }
 
   private boolean has(String type) {

@@ -1,6 +1,6 @@
 package io.davit.core.internal.controller;
 
-import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
@@ -33,7 +33,7 @@ final class SummaryInformer<S> implements AutoCloseable {
 
   private final ClusterApi api;
   private final ApiResource kind;
-  private final Function<JsonNode, S> summarise;
+  private final Function<ObjectNode, S> summarise;
   private final Function<S, List<String>> indexKeys;
   private final Map<String, S> summaries = new ConcurrentHashMap<>();
   private final Map<String, Set<String>> index = new ConcurrentHashMap<>();
@@ -50,7 +50,7 @@ final class SummaryInformer<S> implements AutoCloseable {
   SummaryInformer(
       ClusterApi api,
       ApiResource kind,
-      Function<JsonNode, S> summarise,
+      Function<ObjectNode, S> summarise,
       Function<S, List<String>> indexKeys) {
     this.api = api;
     this.kind = kind;

@@ -1,5 +1,6 @@
 package io.davit.core.internal.controller;
 
+import io.davit.core.internal.lifecycle.OpenIntent;
 import java.time.Duration;
 
 /**
@@ -8,7 +9,7 @@ import java.time.Duration;
  * @param lease how long a silent leader keeps its Lease
  * @param firstRetry the pause after one failure; it doubles with each further one
  * @param slowRetry the longest pause, and the one after a refusal
- * @param settle how long a back end may go on with a call whose answer was lost
+ * @param doubt how long a back end may go on with a call whose answer was lost
  * @param resync how often everything unfinished is looked at again
  * @param drain how long calls in flight may take to end when the controller is stopped
  */
@@ -16,7 +17,7 @@ public record Timing(
     Duration lease,
     Duration firstRetry,
     Duration slowRetry,
-    Duration settle,
+    Duration doubt,
     Duration resync,
     Duration drain) {
   public static Timing standard(Duration lease) {
@@ -24,14 +25,14 @@ public record Timing(
         lease,
         Duration.ofSeconds(1),
         Duration.ofMinutes(5),
-        Duration.ofSeconds(20),
+        OpenIntent.DOUBT,
         Duration.ofMinutes(15),
         Duration.ofSeconds(10));
   }
 
-  /** Returns the pause after this many failures in a row, which doubles up to the slow retry. */
-  Duration backOff(int failures) {
-    Duration doubled = firstRetry.multipliedBy(1L << Math.min(Math.max(failures - 1, 0), 20));
+  /** Returns a pause that doubles with each failure in a row, up to the slow retry. */
+  Duration backOff(Duration first, int failures) {
+    Duration doubled = first.multipliedBy(1L << Math.min(Math.max(failures - 1, 0), 20));
     return doubled.compareTo(slowRetry) < 0 ? doubled : slowRetry;
   }
 }

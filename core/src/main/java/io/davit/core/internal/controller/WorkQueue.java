@@ -8,7 +8,6 @@ import io.davit.core.internal.support.Threads;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -46,7 +45,10 @@ final class WorkQueue implements AutoCloseable {
   private enum State {
     READY,
     RUNNING,
-    PAUSED
+    /** Waiting for its alarm. */
+    PAUSED,
+    /** Waiting to be queued, and kept only for its count of failures. */
+    IDLE
   }
 
   private static final class Entry {
@@ -103,7 +105,7 @@ final class WorkQueue implements AutoCloseable {
     if (entry.state == State.RUNNING) {
       entry.queuedAgain = true;
       entry.backOffReset |= resetBackOff;
-    } else if (entry.failures == 0) {
+    } else if (entry.failures == 0 || entry.state == State.IDLE) {
       wake(entry);
     }
   }
@@ -118,11 +120,11 @@ final class WorkQueue implements AutoCloseable {
 
   /** Returns how many keys are running, ready, or waiting for another try. */
   synchronized int size() {
-    return entries.size();
+    return (int) entries.values().stream().filter(entry -> entry.state != State.IDLE).count();
   }
 
   private synchronized void wake(Entry entry) {
-    if (entry.state != State.PAUSED) {
+    if (entry.state == State.READY || entry.state == State.RUNNING) {
       return;
     }
     if (entry.alarm != null) {
@@ -169,7 +171,7 @@ final class WorkQueue implements AutoCloseable {
     }
     String result =
         switch (requeue.when()) {
-          case NEVER, AFTER_DELAY -> "ok";
+          case NEVER, ON_CHANGE, AFTER_DELAY -> "ok";
           case AFTER_CONFLICT -> "conflict";
           case BACK_OFF -> "failed";
           case SLOWLY -> "refused";
@@ -182,18 +184,24 @@ final class WorkQueue implements AutoCloseable {
   private synchronized void finish(Entry entry, Requeue requeue) {
     requireNonNull(backEnds.get(entry.backEnd)).running--;
     dispatch(entry.backEnd);
-    boolean failed =
-        requeue.when() != Requeue.When.NEVER && requeue.when() != Requeue.When.AFTER_DELAY;
-    entry.failures = failed && !entry.backOffReset ? entry.failures + 1 : 0;
-    boolean again = entry.queuedAgain && entry.failures == 0;
-    entry.state = State.PAUSED;
+    boolean idle = requeue.when() == Requeue.When.ON_CHANGE;
+    entry.failures =
+        entry.backOffReset
+            ? 0
+            : switch (requeue.when()) {
+              case NEVER, AFTER_DELAY -> 0;
+              case ON_CHANGE -> entry.failures;
+              case AFTER_CONFLICT, BACK_OFF, SLOWLY -> entry.failures + 1;
+            };
+    boolean again = entry.queuedAgain && (entry.failures == 0 || idle);
+    entry.state = idle ? State.IDLE : State.PAUSED;
     entry.queuedAgain = false;
     entry.backOffReset = false;
     if (again) {
       wake(entry);
-    } else if (requeue.when() == Requeue.When.NEVER || ending) {
+    } else if (requeue.when() == Requeue.When.NEVER || (idle && entry.failures == 0) || ending) {
       entries.remove(entry.task);
-    } else {
+    } else if (!idle) {
       long millis = pause(requeue, entry.failures).toMillis();
       entry.alarm = timer.schedule(() -> ring(entry), millis, TimeUnit.MILLISECONDS);
     }
@@ -207,15 +215,12 @@ final class WorkQueue implements AutoCloseable {
   }
 
   private Duration pause(Requeue requeue, int failures) {
-    Duration doubled = timing.backOff(failures);
-    Duration pause =
-        switch (requeue.when()) {
-          case NEVER, AFTER_DELAY -> requeue.delay();
-          case AFTER_CONFLICT -> doubled.dividedBy(32);
-          case BACK_OFF -> doubled;
-          case SLOWLY -> timing.slowRetry();
-        };
-    return Collections.min(List.of(pause, timing.slowRetry()));
+    return switch (requeue.when()) {
+      case NEVER, ON_CHANGE, AFTER_DELAY -> requeue.delay();
+      case AFTER_CONFLICT -> timing.backOff(timing.firstRetry().dividedBy(32), failures);
+      case BACK_OFF -> timing.backOff(timing.firstRetry(), failures);
+      case SLOWLY -> timing.slowRetry();
+    };
   }
 
   /** Starts no more runs, and returns whether those in flight have ended within the limit. */

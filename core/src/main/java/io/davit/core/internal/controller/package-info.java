@@ -1,7 +1,7 @@
 /**
  * The controller. {@code Supervisor} holds the Lease and runs one {@code LeaderSession} for each
- * spell as leader. A session informers the cluster in small summaries, and queues a reconciler
- * whenever one shows work.
+ * term as leader. The session's informers keep a small summary of each object, and queue a {@code
+ * Reconciler} whenever one shows work.
  *
  * <p>Informers lag, so they only say where to look. A reconciler reads the live object before it
  * destroys or overwrites anything. The first try at a new claim is the exception: it trusts the

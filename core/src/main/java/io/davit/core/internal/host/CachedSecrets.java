@@ -8,8 +8,11 @@ import io.davit.api.host.Secrets;
 import io.davit.core.ObjectStore;
 import io.davit.core.SecretSource;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.WeakHashMap;
 import java.util.stream.Stream;
 
 /** Asks the host's sources and then the store. A Secret that is missing is asked for each time. */
@@ -22,6 +25,9 @@ public final class CachedSecrets implements Secrets {
   private final CurrentCall calls;
   private final Cache<ObjectRef, SecretData> cache;
 
+  private final Map<CallScope, Map<ObjectRef, SecretData>> lent =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
   CachedSecrets(List<SecretSource> first, ObjectStore store, CurrentCall calls, Caches caches) {
     this.sources = Stream.concat(first.stream(), Stream.of(store)).toList();
     this.store = store;
@@ -31,6 +37,17 @@ public final class CachedSecrets implements Secrets {
 
   @Override
   public Optional<SecretData> find(ObjectRef ref) {
+    return Optional.ofNullable(lent.getOrDefault(calls.get(), Map.of()).get(ref))
+        .or(() -> findStored(ref));
+  }
+
+  /** Lets the present call, and no other, find a Secret with this data whatever is stored. */
+  public void lend(ObjectRef ref, SecretData data) {
+    lent.put(calls.get(), Map.of(ref, data));
+  }
+
+  /** Like {@link #find}, but passes over what was lent. */
+  public Optional<SecretData> findStored(ObjectRef ref) {
     CallScope call = calls.get();
     call.secretsRead().add(ref);
     // Not a loading cache: one slow look-up would hold up other keys.

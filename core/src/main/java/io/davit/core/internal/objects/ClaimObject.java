@@ -1,6 +1,7 @@
 package io.davit.core.internal.objects;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
@@ -18,12 +19,30 @@ public record ClaimObject(JsonNode json) implements StorageObject {
         Json.text(json.path("metadata").path("namespace")).orElse("default"), name());
   }
 
+  @Override
   public String phase() {
     return Json.text(json.path("status").path("phase")).orElse("Pending");
   }
 
   public long requestBytes() {
-    return Sizes.parse(spec().path("resources").path("requests").path("storage").asText(""));
+    return Sizes.parse(request());
+  }
+
+  /** Returns the size that it asks for, as written. */
+  public String request() {
+    return spec().path("resources").path("requests").path("storage").asText("");
+  }
+
+  /** Returns the size that it has been given, as written; empty text until it is bound. */
+  public String capacity() {
+    return json.path("status").path("capacity").path("storage").asText("");
+  }
+
+  /** Returns a copy that names no node. */
+  public ClaimObject withoutSelectedNode() {
+    ObjectNode copy = json.deepCopy();
+    copy.withObjectProperty("metadata").withObjectProperty("annotations").remove(SELECTED_NODE);
+    return new ClaimObject(copy);
   }
 
   public Optional<String> volumeName() {
@@ -41,7 +60,11 @@ public record ClaimObject(JsonNode json) implements StorageObject {
 
   /** Returns the name of the volume that is provisioned for it. */
   public String provisionedName() {
-    return "pvc-" + uid();
+    return provisionedName(uid());
+  }
+
+  public static String provisionedName(String claimUid) {
+    return "pvc-" + claimUid;
   }
 
   public boolean hasSelector() {

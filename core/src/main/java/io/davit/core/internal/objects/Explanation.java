@@ -24,7 +24,7 @@ public final class Explanation {
       Volumes runtime) {
     String state = claim.isBeingDeleted() ? "being deleted" : claim.phase();
     String headline = Key.claim(claim.ref()) + " is " + state;
-    if (!claim.phase().equals("Pending")) {
+    if (!claim.is(Phase.PENDING)) {
       return List.of(
           headline + claim.volumeName().map(name -> "; its volume is " + name).orElse(""));
     }

@@ -1,6 +1,7 @@
 package io.davit.core.internal.objects;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -29,6 +30,10 @@ public interface KubeObject {
   default Optional<String> annotation(String key) {
     return Optional.ofNullable(json().path("metadata").path("annotations").get(key))
         .map(value -> value.asText(""));
+  }
+
+  default List<String> finalizers() {
+    return Json.texts(json().path("metadata").path("finalizers"));
   }
 
   default boolean isBeingDeleted() {

@@ -75,7 +75,7 @@ public final class Mismatches {
                 claim
                     .volumeName()
                     .map(volume.name()::equals)
-                    .orElse(!volume.phase().equals("Bound") || volume.isReservedFor(claim)))
+                    .orElse(!volume.is(Phase.BOUND) || volume.isReservedFor(claim)))
         .map(volume -> new NearMiss(volume.name(), of(claim, volume, node)))
         .filter(miss -> !miss.reasons().isEmpty())
         .sorted(
@@ -86,8 +86,7 @@ public final class Mismatches {
 
   private static Optional<String> taken(ClaimObject claim, VolumeObject volume) {
     if (volume.claim().isEmpty()) {
-      return Optional.of("it is " + volume.phase())
-          .filter(text -> !volume.phase().equals("Available"));
+      return Optional.of("it is " + volume.phase()).filter(text -> !volume.is(Phase.AVAILABLE));
     }
     ObjectRef holder = volume.claim().get();
     String who =

@@ -11,6 +11,13 @@ public interface StorageObject extends KubeObject {
   /** The older way to name a class, which wins over the field. */
   String CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class";
 
+  /** Returns its phase as written, which a cluster may know more of than {@link Phase}. */
+  String phase();
+
+  default boolean is(Phase wanted) {
+    return phase().equals(wanted.toString());
+  }
+
   default JsonNode spec() {
     return json().path("spec");
   }

@@ -70,7 +70,7 @@ public final class VolumeMatcher {
     if (volume.claim().isPresent()) {
       return List.of(reservedBucket(volume.claim().get()));
     }
-    return volume.phase().equals("Available") && !volume.isBeingDeleted()
+    return volume.is(Phase.AVAILABLE) && !volume.isBeingDeleted()
         ? freeBuckets(volume, bits(volume.accessModes()), volume.labels())
         : List.of();
   }

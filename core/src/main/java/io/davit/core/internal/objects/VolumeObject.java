@@ -28,6 +28,7 @@ public record VolumeObject(JsonNode json) implements StorageObject {
           "volumeAttributesClassName",
           "volumeMode");
 
+  @Override
   public String phase() {
     return Json.text(json.path("status").path("phase")).orElse("Available");
   }
@@ -40,6 +41,25 @@ public record VolumeObject(JsonNode json) implements StorageObject {
     return Json.text(spec().path("persistentVolumeReclaimPolicy")).orElse(RETAIN);
   }
 
+  /** Returns the driver of its CSI source; empty if it has another kind of source. */
+  public Optional<String> driver() {
+    return Json.text(spec().path("csi").path("driver"));
+  }
+
+  /** Returns the handle of its CSI source; empty text if it has another kind of source. */
+  public String handle() {
+    return spec().path("csi").path("volumeHandle").asText("");
+  }
+
+  public Map<String, String> attributes() {
+    return Json.textMap(spec().path("csi").path("volumeAttributes"));
+  }
+
+  /** Returns whether its claim has let go of it. */
+  public boolean isReleased() {
+    return is(Phase.RELEASED) || is(Phase.FAILED);
+  }
+
   public Optional<String> provisionedBy() {
     return annotation(PROVISIONED_BY);
   }
@@ -49,6 +69,13 @@ public record VolumeObject(JsonNode json) implements StorageObject {
     JsonNode ref = spec().path("claimRef");
     return Json.text(ref.path("name"))
         .map(name -> ObjectRef.of(Json.text(ref.path("namespace")).orElse("default"), name));
+  }
+
+  /** Returns that claim as {@code NAMESPACE/NAME}, even if invalid; empty text if there is none. */
+  public String claimKey() {
+    JsonNode ref = spec().path("claimRef");
+    String namespace = ref.path("namespace").asText("");
+    return (namespace.isEmpty() ? "" : namespace + "/") + ref.path("name").asText("");
   }
 
   /** Returns that claim's UID; empty text if any claim of the name will do. */
@@ -72,7 +99,10 @@ public record VolumeObject(JsonNode json) implements StorageObject {
 
   /** Returns its group id; empty if the annotation is missing or malformed. */
   public OptionalInt groupId() {
-    String text = annotation(Volume.GROUP_ID_ANNOTATION).orElse("");
+    return parseGroupId(annotation(Volume.GROUP_ID_ANNOTATION).orElse(""));
+  }
+
+  public static OptionalInt parseGroupId(String text) {
     return text.matches("\\d{1,10}") && Long.parseLong(text) <= Integer.MAX_VALUE
         ? OptionalInt.of(Integer.parseInt(text))
         : OptionalInt.empty();

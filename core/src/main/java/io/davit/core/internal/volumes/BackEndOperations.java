@@ -3,7 +3,7 @@ package io.davit.core.internal.volumes;
 import io.davit.api.ErrorKind;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
-import io.davit.api.GroupIdRange;
+import io.davit.api.Lister;
 import io.davit.api.Parameters;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
@@ -12,16 +12,17 @@ import io.davit.api.Sizes;
 import io.davit.api.SourceReader;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
-import io.davit.api.VolumeMode;
-import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.Checks;
 import io.davit.core.internal.calls.PluginCall;
-import io.davit.core.internal.calls.Provisioners;
+import io.davit.core.internal.lifecycle.HandedOutNames;
+import java.util.Map;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 
-/** A volume's life on its back end. Each method runs within a call to the provisioning plugin. */
+/**
+ * Checks a request, and grows, deletes or adopts a volume. Each method runs within a call to the
+ * provisioning plugin.
+ */
 final class BackEndOperations {
   private BackEndOperations() {}
 
@@ -45,60 +46,8 @@ final class BackEndOperations {
     return parameters;
   }
 
-  static Volume provision(
-      PluginCall call, VolumeSpec spec, Intent intent, UnaryOperator<String> driverNames) {
-    Provisioner provisioner = call.plugin().require(Provisioner.class, "provision");
-    Parameters parameters = check(call, spec);
-    Optional<GroupIdRange> range = provisioner.groupIds(parameters);
-    if (range.isPresent() && spec.groupId().isEmpty()) {
-      throw ErrorKind.INVALID.error(
-          "plugin %s needs a group id from %s: set the request's groupId",
-          call.plugin().id(), range.get());
-    }
-    ClassParameters.of(call, spec).storeInlineKeys();
-    PluginProvisionRequest request = new PluginProvisionRequest(call, spec, parameters, intent);
-    ProvisionResult result = provisioner.provision(request);
-    if (result.sizeBytes() < spec.sizeBytes()
-        || result.sizeBytes() > spec.limitBytes().orElse(Long.MAX_VALUE)) {
-      throw ErrorKind.ALREADY_EXISTS.error(
-          "volume %s exists with the size %s, which does not fit a request for %s",
-          spec.name(), Sizes.format(result.sizeBytes()), Sizes.format(spec.sizeBytes()));
-    }
-    Publications.record(result).forEach(request::remember);
-    Publications.publish(call.host(), result);
-
-    String ownDriver = call.plugin().info().driverName();
-    Volume.Builder volume =
-        Volume.builder(ownDriver)
-            .name(spec.name())
-            .accessModes(request.accessModes())
-            .volumeMode(spec.volumeMode())
-            .mountOptions(spec.mountOptions());
-    if (spec.volumeMode() == VolumeMode.FILESYSTEM) {
-      request.fsType().ifPresent(volume::fsType);
-    }
-    result
-        .mountedBy()
-        .ifPresent(
-            other ->
-                volume
-                    .driver(driverNames.apply(other))
-                    .attribute(Provisioners.ATTRIBUTE, ownDriver));
-    spec.groupId()
-        .ifPresent(id -> volume.annotation(Volume.GROUP_ID_ANNOTATION, Integer.toString(id)));
-    for (SecretUse use : SecretUse.values()) {
-      request.secretRef(use).ifPresent(ref -> volume.secretRef(use, ref));
-    }
-    return complete(volume, result);
-  }
-
-  static void abandon(PluginCall call, VolumeSpec spec, Intent intent) {
-    ClassParameters parameters = ClassParameters.of(call, spec);
-    call.plugin()
-        .require(Provisioner.class, "provision")
-        .abandon(new PluginProvisionRequest(call, spec, parameters.parse(), intent));
-    Publications.removeAddresses(call.host(), intent.choices());
-    Publications.removeSecrets(call.host(), intent.choices());
+  static HandedOutNames handedOutNames(PluginCall call) {
+    return new HandedOutNames(call.host().home(), call.plugin().info().driverName());
   }
 
   static Expansion expand(PluginCall call, Volume volume, long sizeBytes) {
@@ -117,11 +66,21 @@ final class BackEndOperations {
     return grown;
   }
 
+  static boolean exists(PluginCall call, Volume volume) {
+    Lister lister = call.plugin().require(Lister.class, "list");
+    return !InlineKeys.hasGoneWith(call, volume)
+        && lister.exists(call.request(volume, SecretUse.PROVISION));
+  }
+
   static void delete(PluginCall call, Volume volume) {
+    if (InlineKeys.hasGoneWith(call, volume)) {
+      return;
+    }
     call.plugin()
         .require(Provisioner.class, "delete")
         .delete(call.request(volume, SecretUse.PROVISION));
-    FileIntent.of(call, volume.name()).forget();
+    new FileIntent(call.host(), call.plugin().id(), volume.name()).remove();
+    handedOutNames(call).remove(volume.name());
     try {
       Publications.removeAddresses(call.host(), volume.attributes());
     } catch (StorageException e) {
@@ -145,7 +104,7 @@ final class BackEndOperations {
     ProvisionResult result =
         reader.adopt(BackEndRequests.adopt(call, volume, settings.map(ClassParameters::parse)));
     if (!dryRun) {
-      settings.ifPresent(ClassParameters::storeInlineKeys);
+      settings.ifPresent(parameters -> parameters.keys().store());
     }
     Volume.Builder adopted =
         Volume.builder(call.plugin().info().driverName())
@@ -157,10 +116,14 @@ final class BackEndOperations {
             .mountOptions(volume.mountOptions());
     volume.fsType().ifPresent(adopted::fsType);
     volume.node().ifPresent(adopted::node);
-    return complete(adopted, result);
+    return complete(
+        adopted,
+        result,
+        Publications.record(result, settings.flatMap(parameters -> parameters.keys().ownSecret())));
   }
 
-  private static Volume complete(Volume.Builder volume, ProvisionResult result) {
+  static Volume complete(
+      Volume.Builder volume, ProvisionResult result, Map<String, String> published) {
     result.secretRefs().forEach(volume::secretRef);
     result.fsType().ifPresent(volume::fsType);
     result.node().ifPresent(volume::node);
@@ -168,7 +131,7 @@ final class BackEndOperations {
         .handle(result.handle())
         .sizeBytes(result.sizeBytes())
         .attributes(result.attributes())
-        .attributes(Publications.record(result))
+        .attributes(published)
         .annotations(result.annotations())
         .build();
   }

@@ -2,27 +2,29 @@ package io.davit.core.internal.volumes;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Names;
-import io.davit.core.Intent;
-import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.lifecycle.HomeIntent;
 import io.davit.core.internal.support.JsonFiles;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /**
- * The choices for a volume that was asked for directly, with no catalog or cluster to keep them.
+ * The intent of a volume that was asked for directly, with no catalog or cluster to keep it. It
+ * stays until the volume is deleted, since a repeated request finds the volume by its choices.
  */
-record FileIntent(Path file) implements Intent {
+final class FileIntent extends HomeIntent {
   private static final String FINISHED = "davit.io/finished";
 
-  static FileIntent of(PluginCall call, String volumeName) {
-    return new FileIntent(
-        call.host()
-            .home()
-            .resolve("intents")
-            .resolve(call.plugin().id())
-            .resolve(Names.safe(volumeName, 100)));
+  private final HostServices host;
+  private final Path file;
+
+  FileIntent(HostServices host, String pluginId, String volumeName) {
+    super(host.clock());
+    this.host = host;
+    file = host.home().resolve("intents").resolve(pluginId).resolve(Names.safe(volumeName, 100));
   }
 
   @Override
@@ -34,11 +36,29 @@ record FileIntent(Path file) implements Intent {
 
   @Override
   public void remember(String key, String value) {
-    Map<String, String> choices = new HashMap<>(choices());
-    choices.put(key, value);
-    ObjectNode stored = JsonFiles.create();
-    JsonFiles.put(stored, "choices", choices);
-    JsonFiles.write(file, stored);
+    // A try that has overrun its deadline may be writing too.
+    host.locks()
+        .run(
+            "the intent " + file,
+            () -> {
+              Map<String, String> choices = new HashMap<>(choices());
+              choices.put(key, value);
+              ObjectNode stored = JsonFiles.create();
+              JsonFiles.put(stored, "choices", choices);
+              JsonFiles.write(file, stored);
+            });
+  }
+
+  @Override
+  public Optional<String> reasonToKeep() {
+    return isFinished() ? Optional.of("it was finished; delete removes it") : Optional.empty();
+  }
+
+  @Override
+  public void end() {
+    if (!isFinished()) {
+      remove();
+    }
   }
 
   /** Notes that the volume has been handed out, and may hold data from now on. */
@@ -48,11 +68,11 @@ record FileIntent(Path file) implements Intent {
     }
   }
 
-  boolean isFinished() {
-    return choices().containsKey(FINISHED);
+  void remove() {
+    PrivateFiles.delete(file);
   }
 
-  void forget() {
-    PrivateFiles.delete(file);
+  private boolean isFinished() {
+    return choices().containsKey(FINISHED);
   }
 }

@@ -6,6 +6,7 @@ import io.davit.core.internal.host.HostServices;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The Secrets and address lists that belong to one volume, and how they are recorded. */
@@ -21,11 +22,14 @@ final class Publications {
   /**
    * Returns the entries, for a volume's attributes or its intent, that say what to remove later.
    */
-  static Map<String, String> record(ProvisionResult result) {
+  static Map<String, String> record(ProvisionResult result, Optional<ObjectRef> ownKey) {
     Map<String, String> entries = new HashMap<>();
+
     result.secrets().stream()
         .filter(secret -> !secret.isShared())
         .forEach(secret -> entries.merge(SECRETS, secret.ref().toString(), Publications::join));
+    // Last, so that it is removed last.
+    ownKey.ifPresent(ref -> entries.merge(SECRETS, ref.toString(), Publications::join));
     result
         .addresses()
         .forEach(
@@ -40,7 +44,11 @@ final class Publications {
   }
 
   static void removeSecrets(HostServices host, Map<String, String> record) {
-    entries(record, SECRETS).forEach(ref -> host.secrets().remove(ObjectRef.parse(ref)));
+    secretsOf(record).forEach(ref -> host.secrets().remove(ref));
+  }
+
+  static Stream<ObjectRef> secretsOf(Map<String, String> record) {
+    return entries(record, SECRETS).map(ObjectRef::parse);
   }
 
   static void removeAddresses(HostServices host, Map<String, String> record) {

@@ -6,7 +6,6 @@ import io.davit.api.ListedVolume;
 import io.davit.api.Lister;
 import io.davit.api.Provisioner;
 import io.davit.api.SecretData;
-import io.davit.api.SecretUse;
 import io.davit.api.Volume;
 import io.davit.core.Intent;
 import io.davit.core.MountOptions;
@@ -21,6 +20,8 @@ import io.davit.core.internal.calls.PluginAttachRequest;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.Provisioners;
+import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.node.MountOperations;
 import io.davit.core.internal.node.NodeOperations;
 import java.nio.file.Path;
@@ -43,13 +44,18 @@ public class RoutedVolumes implements Volumes {
     mounts = new MountOperations(invoker);
   }
 
+  /** Returns the services of a runtime that Davit has built. */
+  public static HostServices hostOf(Volumes runtime) {
+    return ((RoutedVolumes) runtime).invoker.host();
+  }
+
   @Override
   public void validate(String provisioner, Map<String, String> parameters) {
     invoker.call(
         provisioner,
         Operation.VALIDATE,
         provisioner,
-        call -> new ClassParameters(call, parameters, Optional.empty()).parse());
+        call -> ClassParameters.of(call, parameters).parse());
   }
 
   @Override
@@ -84,21 +90,14 @@ public class RoutedVolumes implements Volumes {
           ClassParameters parameters = ClassParameters.of(call, spec);
           // A misspelt key would otherwise be stored in the clear.
           parameters.parse();
-          return spec.toBuilder().parameters(parameters.storeInlineKeys()).build();
+          parameters.keys().store();
+          return spec.toBuilder().parameters(parameters.keys().references()).build();
         });
   }
 
   @Override
   public Volume provision(VolumeSpec spec) {
-    return byName(
-        spec,
-        Operation.PROVISION,
-        call -> {
-          FileIntent intent = FileIntent.of(call, spec.name());
-          Volume volume = BackEndOperations.provision(call, spec, intent, this::driverName);
-          intent.finish();
-          return volume;
-        });
+    return new DirectProvisioner(this, invoker).provision(spec);
   }
 
   @Override
@@ -106,26 +105,12 @@ public class RoutedVolumes implements Volumes {
     return byName(
         spec,
         Operation.PROVISION,
-        call -> BackEndOperations.provision(call, spec, intent, this::driverName));
+        call -> new BackEndCreation(call, spec, intent).provision(this::driverName));
   }
 
   @Override
   public void abandon(VolumeSpec spec) {
-    byName(
-        spec,
-        Operation.ABANDON,
-        PluginInvoker.done(
-            call -> {
-              FileIntent intent = FileIntent.of(call, spec.name());
-              if (intent.isFinished()) {
-                call.scope()
-                    .notice(
-                        "volume " + spec.name() + " was finished and is kept; delete removes it");
-                return;
-              }
-              BackEndOperations.abandon(call, spec, intent);
-              intent.forget();
-            }));
+    new DirectProvisioner(this, invoker).abandon(spec);
   }
 
   @Override
@@ -133,7 +118,7 @@ public class RoutedVolumes implements Volumes {
     byName(
         spec,
         Operation.ABANDON,
-        PluginInvoker.done(call -> BackEndOperations.abandon(call, spec, intent)));
+        PluginInvoker.done(call -> new BackEndCreation(call, spec, intent).abandon()));
   }
 
   @Override
@@ -165,7 +150,10 @@ public class RoutedVolumes implements Volumes {
         volume.handle(),
         Operation.DETACH,
         volume.name(),
-        call -> PluginAttachRequest.detach(call, volume, id));
+        call -> {
+          PluginAttachRequest.detach(call, volume, id);
+          attachments(volume).remove(volume.handle(), id);
+        });
   }
 
   @Override
@@ -175,7 +163,10 @@ public class RoutedVolumes implements Volumes {
         volume.handle(),
         Operation.DETACH,
         volume.name(),
-        call -> PluginAttachRequest.fence(call, volume, id));
+        call -> {
+          PluginAttachRequest.fence(call, volume, id);
+          attachments(volume).remove(volume.handle(), id);
+        });
   }
 
   @Override
@@ -231,10 +222,7 @@ public class RoutedVolumes implements Volumes {
         Provisioners.provisionerOf(volume),
         Operation.INSPECT,
         volume.name(),
-        call ->
-            call.plugin()
-                .require(Lister.class, "list")
-                .exists(call.request(volume, SecretUse.PROVISION)));
+        call -> BackEndOperations.exists(call, volume));
   }
 
   @Override
@@ -282,7 +270,18 @@ public class RoutedVolumes implements Volumes {
         .locks()
         .run(
             nameLock(call.plugin().id(), volume.name()),
-            () -> mounts.whileUnused(volume, () -> BackEndOperations.delete(call, volume)));
+            () ->
+                mounts.whileUnused(
+                    volume,
+                    () ->
+                        DeleteGuard.delete(
+                            new HomeVolumeRecord(volume, attachments(volume)),
+                            () -> BackEndOperations.delete(call, volume))));
+  }
+
+  private AttachmentRecords attachments(Volume volume) {
+    return new AttachmentRecords(
+        invoker.host().home(), invoker.plugins().get(volume.driver()).id());
   }
 
   private static String nameLock(String pluginId, String volumeName) {

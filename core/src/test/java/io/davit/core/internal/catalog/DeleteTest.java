@@ -112,7 +112,7 @@ class DeleteTest extends CatalogFixture {
 
   @Test
   void deletingAPendingClaimAbandonsWhatWasBegun() {
-    backEnd.fail("provision", ErrorKind.OUTCOME_UNKNOWN);
+    backEnd.fail("provision", ErrorKind.UNAVAILABLE);
     backEnd.fail("abandon", ErrorKind.UNAVAILABLE);
     problem(growable("fast"), claim("a", "1Gi"));
     assertThatThrownBy(() -> claims.deleteClaim(ref("a"))).hasMessageContaining("planted fault");

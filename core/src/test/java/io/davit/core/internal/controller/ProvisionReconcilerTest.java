@@ -7,6 +7,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Volume;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.ClaimObject;
@@ -167,8 +168,8 @@ class ProvisionReconcilerTest extends ControllerFixture {
   }
 
   @ParameterizedTest
-  @CsvSource({"scripted.davit.io,b/,0", "scripted.davit.io,a/,1", "other.example.com,a/,0"})
-  void anObjectOfTheSameNameKeepsOurVolumeOnlyIfItNamesIt(String driver, String pool, int left) {
+  @CsvSource({"scripted.davit.io,b/", "scripted.davit.io,a/", "other.example.com,a/"})
+  void anObjectOfTheSameNameKeepsOurVolumeWhateverItsHandle(String driver, String pool) {
     CountDownLatch gate = holdAt("provisioned");
     start();
     String volume = claim("data", "fast");
@@ -181,7 +182,7 @@ class ProvisionReconcilerTest extends ControllerFixture {
                 .formatted(driver, pool + volume));
     gate.countDown();
     assertThat(provisioned(volume)).isEqualTo(theirs);
-    assertThat(backEnd.volumes).hasSize(left);
+    assertThat(backEnd.volumes).hasSize(1);
   }
 
   @Test
@@ -242,7 +243,7 @@ class ProvisionReconcilerTest extends ControllerFixture {
     admin.create(ApiResource.VOLUME, swapped);
     start();
     admin.delete(ApiResource.VOLUME, "", "swapped");
-    // An intent ends only when the mirror has seen its volume, and so all changes before it.
+    // An intent ends only when the informer has seen its volume, and so all changes before it.
     assertThat(List.of(groupId(claim("first", "fast")), groupId(claim("second", "fast"))))
         .containsExactly("2001", "2002");
   }
@@ -354,7 +355,7 @@ class ProvisionReconcilerTest extends ControllerFixture {
     admin.patch(
         ApiResource.CONFIG_MAP,
         ApiResource.CONFIG_MAP.object("davit", name),
-        ReconcileContext.annotationPatch(WellKnownNames.OWNER, "elsewhere"));
+        new Patch().annotation(WellKnownNames.OWNER, "elsewhere").json());
     start();
     eventually(() -> assertThat(server.requests("GET configmaps/.*")).hasSizeGreaterThan(1));
     assertThat(backEnd.count("abandon")).isZero();
@@ -397,12 +398,10 @@ class ProvisionReconcilerTest extends ControllerFixture {
     eventually(
         () -> assertThat(new ClaimObject(get(ApiResource.CLAIM, "data")).selectedNode()).isEmpty());
 
-    eventually(() -> assertThat(meters.get("davit.controller.queued").gauge().value()).isZero());
-
     admin.patch(
         ApiResource.CLAIM,
         get(ApiResource.CLAIM, "data"),
-        ReconcileContext.annotationPatch(ClaimObject.SELECTED_NODE, "node1"));
+        new Patch().annotation(ClaimObject.SELECTED_NODE, "node1").json());
 
     eventually(() -> assertThat(meters.get("davit.controller.queued").gauge().value()).isOne());
     remains(() -> assertThat(backEnd.count("provision")).isOne());

@@ -42,30 +42,33 @@ final class Disks {
   final Map<String, ErrorKind> faults = new ConcurrentHashMap<>();
 
   final List<String> calls = new CopyOnWriteArrayList<>();
+  volatile long extraBytes;
   volatile boolean lists;
   volatile boolean tellsNames;
   private volatile Instant now = Instant.parse("2030-01-01T00:00:00Z");
 
+  Clock clock() {
+    return new Clock() {
+      @Override
+      public Instant instant() {
+        return now;
+      }
+
+      @Override
+      public ZoneId getZone() {
+        return ZoneOffset.UTC;
+      }
+
+      @Override
+      public Clock withZone(ZoneId zone) {
+        return this;
+      }
+    };
+  }
+
   DavitBuilder runtime(Path home) {
-    Clock clock =
-        new Clock() {
-          @Override
-          public Instant instant() {
-            return now;
-          }
-
-          @Override
-          public ZoneId getZone() {
-            return ZoneOffset.UTC;
-          }
-
-          @Override
-          public Clock withZone(ZoneId zone) {
-            return this;
-          }
-        };
     return GuiceModules.install(
-        Davit.builder().home(home).clock(clock).plugin(Plugin.class),
+        Davit.builder().home(home).clock(clock()).plugin(Plugin.class),
         binder -> binder.bind(Disks.class).toInstance(this));
   }
 
@@ -114,7 +117,9 @@ final class Disks {
 
     @Override
     public ProvisionResult provision(ProvisionRequest request) {
-      long size = disks.sizes.computeIfAbsent(handle(request), unused -> request.sizeBytes());
+      long size =
+          disks.sizes.computeIfAbsent(
+              handle(request), unused -> request.sizeBytes() + disks.extraBytes);
       disks.reach("provision");
       return ProvisionResult.builder(handle(request), size).build();
     }

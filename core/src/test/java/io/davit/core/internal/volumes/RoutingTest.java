@@ -224,11 +224,9 @@ class RoutingTest {
     davit.abandon(stored);
 
     assertThat(stored.parameters().toString()).doesNotContain("canary-secret");
-    assertThat(seen).hasValue(ObjectRef.of("davit-system", "davit-class-gold"));
+    assertThat(seen.get().toString()).matches("davit-system/davit-class-gold-\\p{XDigit}{12}");
     assertThat(script.secrets.get(seen.get()).get("key").reveal()).isEqualTo("canary-secret");
-    assertThat(
-            Files.getPosixFilePermissions(
-                home.resolve("objects/secrets/davit-system/davit-class-gold")))
+    assertThat(Files.getPosixFilePermissions(home.resolve("objects/secrets/" + seen.get())))
         .isEqualTo(PosixFilePermissions.fromString("rw-------"));
   }
 
@@ -275,9 +273,9 @@ class RoutingTest {
     script.provision =
         request -> {
           request.remember("cluster", "c1");
-          throw ErrorKind.OUTCOME_UNKNOWN.error("lost");
+          throw ErrorKind.UNAVAILABLE.error("lost");
         };
-    assertFails(ErrorKind.OUTCOME_UNKNOWN, () -> davit.provision(spec("a").build()));
+    assertFails(ErrorKind.UNAVAILABLE, () -> davit.provision(spec("a").build()));
     stop();
     start();
     List<Optional<String>> recalled = new CopyOnWriteArrayList<>();

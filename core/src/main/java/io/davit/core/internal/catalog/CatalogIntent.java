@@ -1,0 +1,101 @@
+package io.davit.core.internal.catalog;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.api.ObjectRef;
+import io.davit.core.VolumeSpec;
+import io.davit.core.internal.lifecycle.CleanUp;
+import io.davit.core.internal.lifecycle.HandWrittenVolume;
+import io.davit.core.internal.lifecycle.HomeIntent;
+import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.objects.VolumeSpecs;
+import io.davit.core.internal.volumes.InlineKeys;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** One row of the table {@code intents}. Its user holds the catalog's lock on the volume. */
+final class CatalogIntent extends HomeIntent {
+  /** The choice that is "true" while a later command is to abandon the intent again. */
+  static final String SECOND_LOOK = "davit.io/second-look";
+
+  private final CatalogVolumes volumes;
+  private final Catalog catalog;
+  private final VolumeSpec request;
+
+  CatalogIntent(CatalogVolumes volumes, VolumeSpec request) {
+    super(volumes.clock());
+    this.volumes = volumes;
+    this.request = request;
+    catalog = volumes.catalog();
+  }
+
+  VolumeSpec request() {
+    return request;
+  }
+
+  /** Returns whether finishing it gives the volume that is wanted now. */
+  boolean canBecome(VolumeSpec wanted) {
+    return !isAbandoning() && comparable(request).equals(comparable(wanted));
+  }
+
+  void noteCleanUp(CleanUp cleanUp) {
+    if (cleanUp instanceof CleanUp.Repeat) {
+      remember(SECOND_LOOK, "true");
+    }
+  }
+
+  /** Returns true once, when a second look is due. */
+  boolean takeTurnForSecondLook() {
+    boolean due = "true".equals(choices().get(SECOND_LOOK)) && inDoubtFor().isZero();
+    if (due) {
+      remember(SECOND_LOOK, "false");
+    }
+    return due;
+  }
+
+  @Override
+  public Map<String, String> choices() {
+    return catalog.intents.choices(request.name());
+  }
+
+  @Override
+  public void remember(String key, String value) {
+    catalog.intents.remember(request.name(), key, value);
+  }
+
+  @Override
+  public Optional<String> reasonToKeep() {
+    Optional<ObjectRef> claim = request.claimUid().flatMap(uid -> request.claim());
+    Stream<VolumeObject> forTheClaim =
+        claim.stream()
+            .flatMap(
+                ref ->
+                    Stream.concat(
+                        catalog.volumesOf(ref).stream(),
+                        catalog.claim(ref).flatMap(volumes::existingFor).stream()));
+    return Stream.concat(
+            forTheClaim.map(volume -> reasonToKeep(volume, true)),
+            volumes.search().mentioning(request.name()).stream()
+                .map(volume -> reasonToKeep(volume, false)))
+        .flatMap(Optional::stream)
+        .findFirst();
+  }
+
+  @Override
+  public void end() {
+    catalog.intents.drop(request.name());
+  }
+
+  private Optional<String> reasonToKeep(VolumeObject volume, boolean forTheClaim) {
+    return catalog.owns(volume.name())
+        ? Optional.empty()
+        : new HandWrittenVolume(volume.name(), volume.driver(), volume.handle(), forTheClaim)
+            .reasonToKeep(request, volumes.runtime());
+  }
+
+  private static JsonNode comparable(VolumeSpec spec) {
+    return VolumeSpecs.write(
+            spec.toBuilder().parameters(InlineKeys.withoutReferences(spec.parameters())).build())
+        .without("groupId");
+  }
+}

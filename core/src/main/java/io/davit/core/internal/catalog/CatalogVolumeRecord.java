@@ -1,0 +1,131 @@
+package io.davit.core.internal.catalog;
+
+import io.davit.api.ObjectRef;
+import io.davit.api.Volume;
+import io.davit.core.Davit;
+import io.davit.core.StagedVolume;
+import io.davit.core.internal.lifecycle.VolumeRecord;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.Phase;
+import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.volumes.AttachmentRecords;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * What the catalog knows about a volume that is to go. Each answer is read afresh.
+ *
+ * @param stored the object as it was when the work began
+ * @param anyClaimCounts whether even a claim that has released or only reserved it is in the way. A
+ *     CSI client must not decide the fate of a claim's data.
+ */
+record CatalogVolumeRecord(CatalogVolumes volumes, VolumeObject stored, boolean anyClaimCounts)
+    implements VolumeRecord {
+  /** A record can be dropped even when no plugin can read its in-tree source any more. */
+  @Override
+  public String name() {
+    return stored.name();
+  }
+
+  @Override
+  public Volume volume() {
+    return volumes.read(stored);
+  }
+
+  @Override
+  public boolean isOwned() {
+    return volumes.catalog().owns(name());
+  }
+
+  @Override
+  public Optional<ObjectRef> claim() {
+    Catalog catalog = volumes.catalog();
+    return catalog
+        .volume(name())
+        .flatMap(
+            volume ->
+                volume
+                    .claim()
+                    .filter(
+                        ref ->
+                            anyClaimCounts
+                                || (volume.is(Phase.BOUND)
+                                    && catalog
+                                        .claim(ref)
+                                        .filter(ClaimObject::isBeingDeleted)
+                                        .isEmpty())));
+  }
+
+  @Override
+  public List<String> twins() {
+    return volumes.search().twinsOf(stored).stream().map(VolumeObject::name).toList();
+  }
+
+  /** Attachments go by handle. Among twins they count for the owned one, which CSI clients see. */
+  @Override
+  public List<String> attachedNodes() {
+    if (!isOwned() && !twins().isEmpty()) {
+      return List.of();
+    }
+    Davit runtime = volumes.runtime();
+    return stored
+        .driver()
+        .flatMap(runtime::findPlugin)
+        .map(plugin -> new AttachmentRecords(runtime.home(), plugin.id()).nodesOf(stored.handle()))
+        .orElse(List.of());
+  }
+
+  @Override
+  public List<Path> mounts() {
+    return staged()
+        .flatMap(
+            staged ->
+                staged.targets().isEmpty()
+                    ? Stream.of(staged.stagingPath())
+                    : staged.targets().stream())
+        .toList();
+  }
+
+  @Override
+  public void markDeleting(Runnable check) {
+    Catalog catalog = volumes.catalog();
+    catalog.atomically(
+        () -> {
+          check.run();
+          catalog.editVolume(name(), object -> Statuses.setDeleting(object, true));
+        });
+  }
+
+  @Override
+  public void unmarkDeleting() {
+    if (!stored.isBeingDeleted()) {
+      volumes.catalog().editVolume(name(), object -> Statuses.setDeleting(object, false));
+    }
+  }
+
+  /**
+   * Does what must not wait inside a transaction: loads the plugin, and unstages a mount that was
+   * cut short before it had a target that the user could unmount.
+   */
+  CatalogVolumeRecord prepared() {
+    Davit runtime = volumes.runtime();
+    stored.driver().ifPresent(runtime::findPlugin);
+    staged()
+        .filter(staged -> staged.targets().isEmpty())
+        .filter(staged -> staged.stagingPath().startsWith(runtime.home()))
+        .forEach(
+            staged ->
+                runtime
+                    .node()
+                    .unstage(
+                        staged.volume().driver(), staged.volume().handle(), staged.stagingPath()));
+    return this;
+  }
+
+  private Stream<StagedVolume> staged() {
+    return volumes.runtime().node().staged().stream()
+        .filter(staged -> staged.volume().name().equals(name()));
+  }
+}

@@ -1,0 +1,33 @@
+package io.davit.core.internal.cluster;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.Sizes;
+import io.davit.core.internal.objects.Json;
+import java.util.Collection;
+import org.jspecify.annotations.Nullable;
+
+/** Builds a JSON merge patch. */
+public final class Patch {
+  private final ObjectNode json = Json.object();
+
+  /** Sets an annotation, or with null removes it. */
+  public Patch annotation(String name, @Nullable String value) {
+    json.withObjectProperty("metadata").withObjectProperty("annotations").put(name, value);
+    return this;
+  }
+
+  public Patch finalizers(Collection<String> all) {
+    json.withObjectProperty("metadata").set("finalizers", Json.array(all));
+    return this;
+  }
+
+  /** Sets a volume's capacity. */
+  public Patch capacity(long bytes) {
+    json.withObjectProperty("spec").putObject("capacity").put("storage", Sizes.format(bytes));
+    return this;
+  }
+
+  public ObjectNode json() {
+    return json;
+  }
+}

@@ -1,0 +1,129 @@
+package io.davit.core.internal.controller;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.api.ObjectRef;
+import io.davit.core.VolumeSpec;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.StoredIntent;
+import io.davit.core.internal.lifecycle.HandWrittenVolume;
+import io.davit.core.internal.lifecycle.OpenIntent;
+import io.davit.core.internal.objects.ClaimObject;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** One intent's ConfigMap, while a reconciler is working on it. */
+final class ClaimIntent implements OpenIntent {
+  private final ReconcileContext context;
+  private final ConfigMapIntentStore.Entry entry;
+  private StoredIntent stored;
+  private String version;
+
+  ClaimIntent(
+      ReconcileContext context,
+      ConfigMapIntentStore.Entry entry,
+      StoredIntent stored,
+      JsonNode configMap) {
+    this.context = context;
+    this.entry = entry;
+    this.stored = stored;
+    version = Meta.version(configMap);
+    entry.uid = Meta.uid(configMap);
+  }
+
+  synchronized StoredIntent stored() {
+    return stored;
+  }
+
+  VolumeSpec spec() {
+    return stored().spec();
+  }
+
+  String uid() {
+    return entry.uid;
+  }
+
+  /** Reads the claim that it is for, unless that has gone or another has its name. */
+  Optional<ClaimObject> liveClaim() {
+    return context
+        .claim(spec().claim().orElseThrow().toString())
+        .filter(claim -> spec().claimUid().equals(Optional.of(claim.uid())));
+  }
+
+  EventRecorder.Subject subject() {
+    ObjectRef claim = spec().claim().orElseThrow();
+    return new EventRecorder.Subject(
+        ApiResource.CLAIM, claim.namespace(), claim.name(), spec().claimUid().orElse(""));
+  }
+
+  @Override
+  public Map<String, String> choices() {
+    return stored().choices();
+  }
+
+  @Override
+  public synchronized void remember(String key, String value) {
+    save(stored.withChoice(key, value));
+  }
+
+  @Override
+  public boolean isAbandoning() {
+    return stored().abandoned();
+  }
+
+  @Override
+  public synchronized void markAbandoning() {
+    save(stored.asAbandoned());
+  }
+
+  /** Nothing need be written: a new leader doubts every intent that it inherits. */
+  @Override
+  public void beforeTry() {}
+
+  @Override
+  public void afterFailure(boolean answered) {
+    if (!answered) {
+      entry.doubt(context.settings().timing().doubt());
+    }
+  }
+
+  @Override
+  public Duration inDoubtFor() {
+    return entry.inDoubtFor();
+  }
+
+  /** The two likeliest objects are read live, since the informer may not show them yet. */
+  @Override
+  public Optional<String> reasonToKeep() {
+    VolumeSpec spec = spec();
+    if (context.volume(spec.name()).isPresent()) {
+      return Optional.of("the PersistentVolume " + spec.name() + " may point at it");
+    }
+    String claimKey = spec.claim().orElseThrow().toString();
+    String installationId = context.runtime().installationId();
+    Stream<HandWrittenVolume> boundTo =
+        liveClaim().flatMap(ClaimObject::volumeName).flatMap(context::volume).stream()
+            .map(volume -> ClusterState.VolumeState.of(volume.json(), installationId))
+            .flatMap(volume -> volume.ifHandWritten(true).stream());
+    Stream<HandWrittenVolume> others =
+        context.state().volumes.all().stream()
+            .flatMap(volume -> volume.ifHandWritten(volume.claimKey().equals(claimKey)).stream());
+    return Stream.concat(boundTo, others)
+        .flatMap(volume -> volume.reasonToKeep(spec, context.runtime()).stream())
+        .findFirst();
+  }
+
+  @Override
+  public void end() {
+    context.intents().remove(spec().name());
+  }
+
+  private void save(StoredIntent changed) {
+    if (!changed.equals(stored)) {
+      version = Meta.version(context.intents().update(changed, version));
+      stored = changed;
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package io.davit.core.internal.lifecycle;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
+import io.davit.core.Volumes;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** The one check before recorded data is deleted. */
+public final class DeleteGuard {
+  /** What is in the way of a delete, in the order in which the guard looks. */
+  public enum Obstacle {
+    NOT_OWNED,
+    CLAIM,
+    TWIN,
+    ATTACHMENT,
+    MOUNT
+  }
+
+  /** A delete that the guard has refused. Nothing has changed. */
+  public static final class Refusal extends StorageException {
+    private static final long serialVersionUID = 1L;
+    private final Obstacle obstacle;
+
+    private Refusal(Obstacle obstacle, VolumeRecord record, String why) {
+      super(ErrorKind.IN_USE, "volume " + record.name() + " " + why);
+      this.obstacle = obstacle;
+    }
+
+    public Obstacle obstacle() {
+      return obstacle;
+    }
+  }
+
+  private DeleteGuard() {}
+
+  /** Deletes a volume's data through the runtime, or throws a {@link Refusal}. */
+  public static void delete(VolumeRecord record, Volumes runtime) {
+    delete(record, () -> runtime.delete(record.volume()));
+  }
+
+  /** Like {@link #delete(VolumeRecord, Volumes)}, for the runtime's own call to the plugin. */
+  public static void delete(VolumeRecord record, Runnable backEnd) {
+    record.markDeleting(() -> check(record));
+    try {
+      backEnd.run();
+    } catch (StorageException failure) {
+      if (FailureRules.leavesDataWhole(failure.kind())) {
+        record.unmarkDeleting();
+      }
+      throw failure;
+    }
+  }
+
+  /** Throws a {@link Refusal} if a volume's record must stay, whatever becomes of its data. */
+  public static void checkUnused(VolumeRecord record) {
+    List<String> nodes = record.attachedNodes();
+    if (!nodes.isEmpty()) {
+      throw new Refusal(
+          Obstacle.ATTACHMENT,
+          record,
+          "is attached to " + String.join(", ", nodes) + "; detach it first");
+    }
+    List<Path> mounts = record.mounts();
+    if (!mounts.isEmpty()) {
+      throw new Refusal(
+          Obstacle.MOUNT, record, "is mounted at " + mounts.get(0) + "; unmount it first");
+    }
+  }
+
+  /** Throws a {@link Refusal} if a claim needs the volume. */
+  public static void checkUnclaimed(VolumeRecord record) {
+    Optional<ObjectRef> claim = record.claim();
+    if (claim.isPresent()) {
+      throw new Refusal(
+          Obstacle.CLAIM,
+          record,
+          "belongs to the claim " + claim.get() + "; delete the claim first");
+    }
+  }
+
+  private static void check(VolumeRecord record) {
+    if (!record.isOwned()) {
+      throw new Refusal(Obstacle.NOT_OWNED, record, "was not provisioned by this installation");
+    }
+    checkUnclaimed(record);
+    List<String> twins = record.twins();
+    if (!twins.isEmpty()) {
+      throw new Refusal(
+          Obstacle.TWIN,
+          record,
+          "shares its handle %s, and so its data, with volume %s"
+              .formatted(record.volume().handle(), String.join(", ", twins)));
+    }
+    checkUnused(record);
+  }
+}

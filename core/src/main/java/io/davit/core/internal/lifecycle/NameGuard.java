@@ -1,0 +1,135 @@
+package io.davit.core.internal.lifecycle;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import io.davit.core.Intent;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Supplier;
+
+/**
+ * Keeps an intent from abandoning what it only found.
+ *
+ * <p>Plugins create and abandon by name, and a name can come back while its old data is kept. So
+ * before an intent's first call, the guard looks whether the name is taken, and stores the answer
+ * in the intent. An intent of release 0.1.0 has no answer, so all that it made counts as found.
+ *
+ * <p>Its caller holds the lock on the name.
+ */
+public final class NameGuard {
+  /** A {@link Finding}, its three fields separated by spaces. */
+  private static final String CHOICE = "davit.io/name";
+
+  /** What held the name before the intent's first try. */
+  public enum Before {
+    /** The back end said that nothing did. */
+    FREE,
+    TAKEN,
+    /** The back end cannot tell, and nothing suggests that the name was taken. */
+    UNKNOWN,
+    /** The look failed, so no try was made. */
+    UNTRIED
+  }
+
+  private record Finding(Before before, String place, String intentId) {
+    static Optional<Finding> of(Intent intent) {
+      return Optional.ofNullable(intent.choices().get(CHOICE))
+          .map(text -> text.split(" "))
+          .map(fields -> new Finding(Before.valueOf(fields[0]), fields[1], fields[2]));
+    }
+  }
+
+  private final Intent intent;
+  private final String name;
+  private final String place;
+  private final HandedOutNames handedOut;
+  private final Supplier<Before> backEnd;
+  private Optional<Finding> stored;
+
+  /**
+   * Guards one name.
+   *
+   * @param place a word that differs if the request points elsewhere, where the name may be taken
+   * @param backEnd asks the back end, and never answers {@link Before#UNTRIED}
+   */
+  public NameGuard(
+      Intent intent,
+      String name,
+      String place,
+      HandedOutNames handedOut,
+      Supplier<Before> backEnd) {
+    this.intent = intent;
+    this.name = name;
+    this.place = place;
+    this.handedOut = handedOut;
+    this.backEnd = backEnd;
+    stored = Finding.of(intent).filter(finding -> finding.place().equals(place));
+  }
+
+  /** Returns why abandoning this intent leaves the back end alone, if it does. */
+  public static Optional<String> reasonToKeep(Intent intent) {
+    return Finding.of(intent)
+        .filter(finding -> finding.before() == Before.TAKEN)
+        .map(finding -> "its name belongs to a volume that this request did not make");
+  }
+
+  /** Runs a try, and records its result as handed out. */
+  public <R> R create(Supplier<R> work) {
+    if (stored.filter(finding -> finding.before() != Before.UNTRIED).isEmpty()) {
+      try {
+        store(look());
+      } catch (StorageException e) {
+        store(Before.UNTRIED);
+        throw e;
+      }
+    }
+    try {
+      R result = work.get();
+      handedOut.add(name, stored.orElseThrow().intentId());
+      return result;
+    } catch (StorageException e) {
+      if (e.kind() == ErrorKind.ALREADY_EXISTS) {
+        learn(Before.TAKEN);
+      }
+      throw e;
+    }
+  }
+
+  /** Takes in what a try has shown, where the first look could not tell. */
+  public void learn(Before shown) {
+    if (shown != Before.UNKNOWN && stored.orElseThrow().before() == Before.UNKNOWN) {
+      store(shown);
+    }
+  }
+
+  /** Clears the back end, unless the name holds what this intent did not make. */
+  public void abandon(Runnable clear) {
+    Finding finding = stored.orElseGet(() -> store(look()));
+    if (handedOut.intentOf(name).filter(id -> !id.equals(finding.intentId())).isPresent()) {
+      // Another intent has handed the volume out since this one looked.
+      store(Before.TAKEN);
+    } else if (finding.before() == Before.FREE || finding.before() == Before.UNKNOWN) {
+      clear.run();
+      handedOut.remove(name);
+    }
+  }
+
+  private Before look() {
+    Before answer = backEnd.get();
+    if (answer == Before.FREE) {
+      handedOut.remove(name);
+    }
+    return handedOut.contains(name) ? Before.TAKEN : answer;
+  }
+
+  private Finding store(Before before) {
+
+    String id = stored.map(Finding::intentId).orElseGet(() -> UUID.randomUUID().toString());
+    Finding finding = new Finding(before, place, id);
+    if (!stored.equals(Optional.of(finding))) {
+      intent.remember(CHOICE, String.join(" ", before.name(), place, id));
+      stored = Optional.of(finding);
+    }
+    return finding;
+  }
+}

@@ -1,0 +1,31 @@
+package io.davit.core.internal.lifecycle;
+
+import io.davit.core.Intent;
+import java.time.Duration;
+import java.util.Optional;
+
+/** An intent in its store. Whoever holds one is the only one at work on it. */
+public interface OpenIntent extends Intent {
+  /** How long a back end is taken to go on with a call whose answer was lost. */
+  Duration DOUBT = Duration.ofSeconds(20);
+
+  boolean isAbandoning();
+
+  /** Records that abandoning has begun, durably. */
+  void markAbandoning();
+
+  /** Makes sure that the intent is in doubt if this process dies during the coming try. */
+  void beforeTry();
+
+  /** Records how a try failed. One that got no answer puts the intent in doubt. */
+  void afterFailure(boolean answered);
+
+  /** Returns how long an earlier try may yet take effect; zero if none can. */
+  Duration inDoubtFor();
+
+  /** Returns why somebody may be using what this intent has made, naming the object. */
+  Optional<String> reasonToKeep();
+
+  /** Ends an intent that will never be finished. */
+  void end();
+}

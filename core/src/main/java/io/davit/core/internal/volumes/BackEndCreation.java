@@ -1,0 +1,125 @@
+package io.davit.core.internal.volumes;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.GroupIdRange;
+import io.davit.api.Names;
+import io.davit.api.ProvisionRequest;
+import io.davit.api.ProvisionResult;
+import io.davit.api.Provisioner;
+import io.davit.api.SecretUse;
+import io.davit.api.Sizes;
+import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
+import io.davit.core.Intent;
+import io.davit.core.VolumeSpec;
+import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.calls.Provisioners;
+import io.davit.core.internal.lifecycle.HandedOutNames;
+import io.davit.core.internal.lifecycle.NameGuard;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** Makes and abandons one volume on its back end, within a call to the provisioning plugin. */
+final class BackEndCreation {
+  private final PluginCall call;
+  private final VolumeSpec spec;
+  private final Intent intent;
+  private final Provisioner provisioner;
+  private final ClassParameters parameters;
+  private final ProvisionRequest request;
+  private final NameLookup lookup;
+
+  /** Empty for a name that cannot have been used before. */
+  private final Optional<NameGuard> guard;
+
+  BackEndCreation(PluginCall call, VolumeSpec spec, Intent intent) {
+    this.call = call;
+    this.spec = spec;
+    this.intent = intent;
+    provisioner = call.plugin().require(Provisioner.class, "provision");
+    parameters = ClassParameters.of(call, spec);
+    request = new PluginProvisionRequest(call, spec, parameters.parse(), intent);
+    lookup = new NameLookup(call, spec, request);
+    guard =
+        HandedOutNames.isUnique(spec)
+            ? Optional.empty()
+            : Optional.of(
+                new NameGuard(
+                    intent,
+                    spec.name(),
+                    Names.digest(parameters.keys().forPlugin().toString(), 12),
+                    BackEndOperations.handedOutNames(call),
+                    lookup::ask));
+  }
+
+  /** Makes the volume, whose driver is the plugin's own or one that {@code driverNames} finds. */
+  Volume provision(UnaryOperator<String> driverNames) {
+    BackEndOperations.check(call, spec);
+    Optional<GroupIdRange> range = provisioner.groupIds(request.parameters());
+    if (range.isPresent() && spec.groupId().isEmpty()) {
+      throw ErrorKind.INVALID.error(
+          "plugin %s needs a group id from %s: set the request's groupId",
+          call.plugin().id(), range.get());
+    }
+    parameters.keys().storeIfAbsent();
+    ProvisionResult result = guard.isPresent() ? guard.get().create(this::create) : create();
+    parameters.keys().store();
+    Map<String, String> published = Publications.record(result, parameters.keys().ownSecret());
+    published.forEach(request::remember);
+    Publications.publish(call.host(), result);
+    return BackEndOperations.complete(describe(result, driverNames), result, published);
+  }
+
+  void abandon() {
+    if (parameters.keys().hasGone()) {
+      return;
+    }
+    guard.ifPresentOrElse(
+        names -> names.abandon(() -> provisioner.abandon(request)),
+        () -> provisioner.abandon(request));
+    if (NameGuard.reasonToKeep(intent).isEmpty()) {
+      Publications.removeAddresses(call.host(), intent.choices());
+      Publications.removeSecrets(call.host(), intent.choices());
+      parameters.keys().ownSecret().ifPresent(ref -> call.host().secrets().remove(ref));
+    }
+  }
+
+  private ProvisionResult create() {
+    ProvisionResult result = provisioner.provision(request);
+    guard.ifPresent(names -> names.learn(lookup.judgeBy(result.handle())));
+    if (result.sizeBytes() < spec.sizeBytes()
+        || result.sizeBytes() > spec.limitBytes().orElse(Long.MAX_VALUE)) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "volume %s exists with the size %s, which does not fit a request for %s",
+          spec.name(), Sizes.format(result.sizeBytes()), Sizes.format(spec.sizeBytes()));
+    }
+    return result;
+  }
+
+  private Volume.Builder describe(ProvisionResult result, UnaryOperator<String> driverNames) {
+    String ownDriver = call.plugin().info().driverName();
+    Volume.Builder volume =
+        Volume.builder(ownDriver)
+            .name(spec.name())
+            .accessModes(request.accessModes())
+            .volumeMode(spec.volumeMode())
+            .mountOptions(spec.mountOptions());
+    if (spec.volumeMode() == VolumeMode.FILESYSTEM) {
+      request.fsType().ifPresent(volume::fsType);
+    }
+    result
+        .mountedBy()
+        .ifPresent(
+            other ->
+                volume
+                    .driver(driverNames.apply(other))
+                    .attribute(Provisioners.ATTRIBUTE, ownDriver));
+    spec.groupId()
+        .ifPresent(id -> volume.annotation(Volume.GROUP_ID_ANNOTATION, Integer.toString(id)));
+    for (SecretUse use : SecretUse.values()) {
+      request.secretRef(use).ifPresent(ref -> volume.secretRef(use, ref));
+    }
+    return volume;
+  }
+}

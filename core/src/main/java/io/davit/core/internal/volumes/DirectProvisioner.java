@@ -1,0 +1,55 @@
+package io.davit.core.internal.volumes;
+
+import io.davit.api.Volume;
+import io.davit.core.VolumeSpec;
+import io.davit.core.Volumes;
+import io.davit.core.internal.calls.PluginInvoker;
+import io.davit.core.internal.host.CallScope;
+import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.lifecycle.CleanUp;
+import io.davit.core.internal.lifecycle.IntentRunner;
+import io.davit.core.internal.lifecycle.VolumeCreation;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+
+/** Provisions and abandons for a caller that keeps no intent itself. */
+record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
+  Volume provision(VolumeSpec spec) {
+    runtime.validate(spec);
+    return withIntent(
+        spec,
+        (intent, runner) -> {
+          if (intent.isAbandoning()) {
+            runner.supersede();
+          }
+          Volume volume = runner.finish().orThrow();
+          intent.finish();
+          return volume;
+        });
+  }
+
+  void abandon(VolumeSpec spec) {
+    runtime.validate(spec.provisioner(), spec.parameters());
+    CleanUp cleanUp = withIntent(spec, (intent, runner) -> runner.abandon()).orThrow();
+    Consumer<String> notices = invoker.options().notices();
+    if (cleanUp instanceof CleanUp.Kept kept) {
+      notices.accept("volume " + spec.name() + " is kept: " + kept.reason());
+    } else if (cleanUp instanceof CleanUp.Repeat repeat) {
+      notices.accept(
+          "volume %s may still appear, since a try got no answer: abandon it again in %d s"
+              .formatted(spec.name(), repeat.seconds()));
+    }
+  }
+
+  private <T> T withIntent(VolumeSpec spec, BiFunction<FileIntent, IntentRunner<Volume>, T> work) {
+    HostServices host = invoker.host();
+    String pluginId = invoker.plugins().get(spec.provisioner()).id();
+    FileIntent intent = new FileIntent(host, pluginId, spec.name());
+    IntentRunner<Volume> runner = new IntentRunner<>(intent, new VolumeCreation(runtime, spec));
+    String lock = "the request for " + pluginId + " volume " + spec.name();
+    // The scope makes the wait for the lock heed the caller's deadline.
+    CallScope scope = new CallScope(invoker.options().timeout(), invoker.options().notices());
+    return host.calls()
+        .during(scope, () -> host.locks().call(lock, () -> work.apply(intent, runner)));
+  }
+}

@@ -1,0 +1,38 @@
+package io.davit.core.internal.volumes;
+
+import io.davit.api.ObjectRef;
+import io.davit.api.Volume;
+import io.davit.core.internal.lifecycle.VolumeRecord;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+
+/** What the runtime alone knows about a volume. Its caller answers for the rest. */
+record HomeVolumeRecord(Volume volume, AttachmentRecords attachments) implements VolumeRecord {
+  /** {@link io.davit.core.Volumes#delete} is for the volume's owner. */
+  @Override
+  public boolean isOwned() {
+    return true;
+  }
+
+  @Override
+  public Optional<ObjectRef> claim() {
+    return Optional.empty();
+  }
+
+  @Override
+  public List<String> twins() {
+    return List.of();
+  }
+
+  @Override
+  public List<String> attachedNodes() {
+    return attachments.nodesOf(volume.handle());
+  }
+
+  /** The delete runs inside the node's own check, which reads the kernel's table. */
+  @Override
+  public List<Path> mounts() {
+    return List.of();
+  }
+}
