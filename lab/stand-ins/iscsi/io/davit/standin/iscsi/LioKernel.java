@@ -21,6 +21,14 @@ final class LioKernel {
   void step(String name, List<String> words) {
     switch (name) {
       case "lio_load" -> require(words.isEmpty(), "unknown arguments", words);
+      case "lio_own" ->
+          Exit.unless(
+              exports.values().stream()
+                  .flatMap(export -> export.luns.values().stream())
+                  .filter(disk -> disk.file().endsWith("/" + words.get(0) + ".img"))
+                  .allMatch(disk -> disk.file().equals(words.get(1)) || disk.naa().endsWith(words.get(2))),
+              79,
+              "");
       case "lio_admit_only" -> admitOnly(words.get(0), words);
       case "lio_remove" -> {
         admitOnly(words.get(0), List.of());
@@ -66,7 +74,7 @@ final class LioKernel {
     Export.Disk old = export == null ? null : export.luns.get(1);
     Exit.unless(old == null || old.file().equals(file), 79, "");
     require(old == null || old.sizeBytes() <= bytes, "a LUN would shrink", target);
-    Export.Content content = old == null ? host.image(file).content : old.content();
+    Export.Content content = old == null ? host.need(file, bytes).content : old.content();
     exports
         .computeIfAbsent(target, name -> new Export(name, true))
         .luns

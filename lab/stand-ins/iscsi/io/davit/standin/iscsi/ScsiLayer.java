@@ -2,6 +2,7 @@ package io.davit.standin.iscsi;
 
 import static io.davit.standin.iscsi.IscsiStandIn.require;
 
+import io.davit.api.host.MountEntry;
 import io.davit.api.Sizes;
 import io.davit.testkit.FakeNode;
 import java.nio.file.Path;
@@ -28,6 +29,7 @@ final class ScsiLayer {
   private final FakeNode node;
   private final Set<String> listedWwids = new HashSet<>();
   private final List<PathMap> maps = new ArrayList<>();
+  private final Set<Path> staleBinds = new HashSet<>();
   private int lastSession;
 
   ScsiLayer(FakeNode node) {
@@ -60,12 +62,17 @@ final class ScsiLayer {
     final String name;
     Export.Disk seen;
     boolean held;
+    boolean open;
 
     Unit(Session session, int lun, String name, Export.Disk seen) {
       this.session = session;
       this.lun = lun;
       this.name = name;
       this.seen = seen;
+    }
+
+    String number() {
+      return "8:" + 16 * (name.charAt(2) - 'a');
     }
 
     String address() {
@@ -123,6 +130,23 @@ final class ScsiLayer {
     List.copyOf(session.units).forEach(this::remove);
     session.export.connections.remove(session.link);
     sessions.remove(session);
+  }
+
+  void dropSessions() {
+    node.mounts().table().stream()
+        .filter(entry -> units().anyMatch(unit -> entry.root().equals("/" + unit.name)))
+        .forEach(entry -> staleBinds.add(entry.target()));
+    List.copyOf(sessions).forEach(this::end);
+  }
+
+  /** Prints what the plugin's script prints. multipathd keeps every path open. */
+  String openers(List<String> numbers) {
+    StringBuilder lines = new StringBuilder();
+    for (Unit unit : units().filter(one -> numbers.contains(one.number())).toList()) {
+      lines.append(multipathdRunning ? unit.number() + " 135 multipathd\n" : "");
+      lines.append(unit.open ? unit.number() + " 4711 postgres\n" : "");
+    }
+    return lines.toString();
   }
 
   String write(String file, String value) {
@@ -211,6 +235,10 @@ final class ScsiLayer {
             .forEach(line -> lines.add("session" + id + "/" + line + "\n"));
       }
     }
+    staleBinds.retainAll(node.mounts().table().stream().map(MountEntry::target).toList());
+    node.mounts().table().stream()
+        .filter(entry -> staleBinds.contains(entry.target()))
+        .forEach(entry -> lines.add("stale:%s %s\n".formatted(entry.root().substring(1), entry.target())));
     return String.join("", lines) + "filesystem:features\n";
   }
 
@@ -222,7 +250,7 @@ final class ScsiLayer {
                 "state:" + (unit.session.isUp() ? "running" : "transport-offline"),
                 "type:0",
                 "wwid:naa." + unit.seen.naa(),
-                block + "dev:8:" + 16 * (unit.name.charAt(2) - 'a'),
+                block + "dev:" + unit.number(),
                 block + "size:" + unit.seen.sizeBytes() / 512));
     mapOf(unit)
         .ifPresent(
@@ -311,6 +339,7 @@ final class ScsiLayer {
 
   private boolean isMounted(String name) {
     return node.mounts().table().stream()
+        .filter(entry -> !staleBinds.contains(entry.target()))
         .anyMatch(
             entry -> entry.source().equals("/dev/" + name) || entry.root().equals("/" + name));
   }

@@ -86,6 +86,18 @@ public final class SimulatedNode {
     scsi.units().forEach(unit -> unit.held = held);
   }
 
+  /** Has a program open every disk that the node has now; or close them. */
+  public void setDisksOpen(boolean open) {
+    scsi.units().forEach(unit -> unit.open = open);
+  }
+
+  /** Ends every session whatever uses its disks, as {@code iscsiadm --logout} does for raw ones. */
+  public void dropSessions() {
+    synchronized (network) {
+      scsi.dropSessions();
+    }
+  }
+
   /** Returns {@code TARGET PORTAL} for each session, with "down" added to a broken one. */
   public List<String> sessions() {
     synchronized (network) {
@@ -117,6 +129,9 @@ public final class SimulatedNode {
     List<String> own = words.subList(words.indexOf("sh"), words.size());
     if (own.equals(List.of("sh", "-s", "steps"))) {
       return network.host().run(command.input());
+    }
+    if (own.get(2).equals("openers")) {
+      return scsi.openers(own.subList(3, own.size()));
     }
     require(own.size() == 4 && own.get(2).equals("sessions"), "unknown script", command);
     return scsi.listing(own.get(3));

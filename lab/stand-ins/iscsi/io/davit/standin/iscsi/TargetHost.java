@@ -25,7 +25,7 @@ public final class TargetHost {
   private static final String END = "} </dev/null";
   private static final String MARKER = POOL + "/.davit-pool";
   private static final Set<String> READING =
-      Set.of("survey", "volumes", "lock", "lio_load", "tgt_same_password");
+      Set.of("survey", "volumes", "lock", "lio_load", "lio_own", "need_own", "tgt_same_password");
 
   final Map<String, String> files = new TreeMap<>(Map.of(MARKER, ""));
   final Map<String, Image> images = new TreeMap<>();
@@ -138,6 +138,21 @@ public final class TargetHost {
     return image;
   }
 
+  Image need(String file, long bytes) {
+    Exit.unless(image(file).sizeBytes >= bytes, 66, "");
+    return image(file);
+  }
+
+  private boolean isWhole(String stem) {
+    String record = files.getOrDefault(stem + ".record", "");
+    Matcher size = Pattern.compile("(?m)^size (\\d+)$").matcher(record);
+    Image image = images.get(stem + ".img");
+    return size.find()
+        && !record.contains("\ndeleting ")
+        && image != null
+        && image.sizeBytes >= Long.parseLong(size.group(1));
+  }
+
   String run(String script) {
     int start = script.indexOf(START);
     require(start > 0 && script.strip().endsWith(END), "not a script of steps", script.length());
@@ -170,14 +185,22 @@ public final class TargetHost {
         marked(words.get(0));
         return Stream.concat(images.keySet().stream(), files.keySet().stream())
             .filter(file -> file.matches(POOL + "/" + words.get(1) + ".*\\.(img|record)"))
-            .map(file -> file.substring(POOL.length() + 1, file.lastIndexOf('.')) + "\n")
+            .map(file -> file.substring(POOL.length() + 1, file.lastIndexOf('.')))
+            .distinct()
+            .map(id -> id + (isWhole(POOL + "/" + id) ? "\n" : " damaged\n"))
             .collect(Collectors.joining());
       }
       case "lock" -> marked(words.get(0));
       case "name_pool" -> files.replace(MARKER, "", words.get(1));
       case "expect" ->
           Exit.unless(files.getOrDefault(words.get(0), "").equals(words.get(1)), 75, "");
-      case "need" -> image(words.get(0));
+      case "need" -> need(words.get(0), Long.parseLong(words.get(1)));
+      case "need_blank" -> {
+        Image image = images.get(words.get(0));
+        Exit.unless(image == null || image.content.data.fileSystemBytes() == 0, 65, "");
+      }
+      case "need_own" ->
+          Exit.unless(files.getOrDefault(words.get(0), words.get(1)).contains(words.get(1)), 79, "");
       case "grow" -> {
         Image image = images.computeIfAbsent(words.get(0), file -> new Image());
         image.sizeBytes = Math.max(image.sizeBytes, Long.parseLong(words.get(1)));

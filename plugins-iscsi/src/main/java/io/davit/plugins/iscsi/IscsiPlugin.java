@@ -20,6 +20,7 @@ import io.davit.api.host.Secrets;
 import io.davit.plugins.iscsi.node.Initiator;
 import io.davit.plugins.iscsi.pool.ClassSettings;
 import io.davit.plugins.iscsi.pool.Fencing;
+import io.davit.plugins.iscsi.pool.HostSettings;
 import io.davit.plugins.iscsi.pool.Provisioning;
 import io.davit.plugins.iscsi.pool.TargetHosts;
 import jakarta.inject.Inject;
@@ -35,7 +36,8 @@ public final class IscsiPlugin implements StoragePlugin {
   @Inject
   public IscsiPlugin(Host host, Commands commands, Mounts mounts, Locks locks, Secrets secrets) {
     TargetHosts hosts = new TargetHosts(commands, secrets);
-    initiator = new Initiator(host, commands, mounts, locks);
+    initiator =
+        new Initiator(host, commands, mounts, locks, volume -> HostSettings.of(volume).isPresent());
     provisioning = new Provisioning(host.installationId(), hosts, secrets);
     fencing = new Fencing(host.installationId(), hosts, initiator::name);
   }

@@ -37,7 +37,9 @@ final class Disks {
     dropStale();
     LunPaths paths = scan();
     checkIdentity(paths);
+    refuseStaleBinds(paths);
     Optional<Block> map = map(paths);
+    map.ifPresent(made -> refuseStaleBinds(read()));
     Block device = map.orElseGet(() -> paths.usable().get(0).disk().orElseThrow());
     Backoff backoff = Kernel.backoff(request);
     while (!kernel.canOpen(device)) {
@@ -70,11 +72,28 @@ final class Disks {
     Optional<String> user = kernel.userOf(after.units(), after.snapshot());
     if (user.isEmpty() && !(unchanged && after.usable().equals(after.units()))) {
       Teardown teardown = new Teardown(tools, request);
-      teardown.removeDevices(lun, after, unchanged ? teardown.ownUnits(lun, after) : after.units());
+      List<Unit> units = unchanged ? teardown.ownUnits(lun, after) : after.units();
+      teardown.requireClosed(lun, units);
+      teardown.removeDevices(lun, after, units);
     } else if (!unchanged) {
       throw ErrorKind.IN_USE.error(
           "%s is now another disk, and the earlier one's device cannot be removed: %s",
           lun, user.orElseThrow());
+    }
+  }
+
+  /**
+   * A raw target whose device has gone, as after a logout by hand, would show this LUN if it has
+   * got that device's name. The unstage that follows the refusal takes the LUN off the node again.
+   */
+  private void refuseStaleBinds(LunPaths paths) {
+    for (Block block : paths.units().stream().flatMap(unit -> unit.blocks().stream()).toList()) {
+      List<String> targets = paths.snapshot().staleBindsOf(block);
+      if (!targets.isEmpty()) {
+        throw ErrorKind.IN_USE.error(
+            "%s would show where an earlier %s is still bound, at %s: unmount that volume first",
+            lun, block.path(), String.join(" and ", targets));
+      }
     }
   }
 

@@ -19,11 +19,11 @@ import io.davit.plugins.iscsi.lun.IscsiName;
 import io.davit.plugins.iscsi.lun.Lun;
 import io.davit.plugins.iscsi.lun.Portal;
 import io.davit.plugins.iscsi.node.Session.Unit;
-import io.davit.plugins.iscsi.pool.HostSettings;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -35,8 +35,16 @@ public final class Initiator implements Mounter, NodeExpander {
   private final Commands commands;
   private final Locks locks;
   private final Tools tools;
+  private final Predicate<Volume> managed;
 
-  public Initiator(Host host, Commands commands, Mounts mounts, Locks locks) {
+  /**
+   * Makes the node's side.
+   *
+   * @param managed says whether Davit manages a volume's target, and fails on bad attributes
+   */
+  public Initiator(
+      Host host, Commands commands, Mounts mounts, Locks locks, Predicate<Volume> managed) {
+    this.managed = managed;
     this.commands = commands;
     this.locks = locks;
     tools = Tools.of(host, commands, mounts, locks);
@@ -81,7 +89,7 @@ public final class Initiator implements Mounter, NodeExpander {
   @Override
   public void validate(Volume volume) {
     Lun.of(volume);
-    HostSettings.of(volume);
+    boolean unused = managed.test(volume);
   }
 
   @Override
@@ -98,8 +106,7 @@ public final class Initiator implements Mounter, NodeExpander {
   @Override
   public void unstage(UnstageRequest request) {
     // With no device, staging never got that far, and the disk's user is another home on this node.
-    boolean fenced =
-        request.device().isPresent() && request.volume().flatMap(HostSettings::of).isPresent();
+    boolean fenced = request.device().isPresent() && request.volume().filter(managed).isPresent();
     request
         .volume()
         .map(Lun::of)

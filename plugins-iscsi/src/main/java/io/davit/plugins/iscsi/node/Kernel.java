@@ -13,11 +13,14 @@ import io.davit.plugins.iscsi.node.Session.Unit;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** The kernel's SCSI devices. Even sysfs is reached by commands, as a write to it can hang. */
 final class Kernel {
   private static final String SESSIONS = Resources.text(Kernel.class, "sessions.sh");
+  private static final String OPENERS = Resources.text(Kernel.class, "openers.sh");
 
   private final Commands commands;
   private final Mounts mounts;
@@ -66,7 +69,7 @@ final class Kernel {
   }
 
   /** Returns where one of these paths, or anything on them, is mounted or bound as a device. */
-  Optional<Path> mountOf(List<Unit> units) {
+  Optional<Path> mountOf(List<Unit> units, SessionReport snapshot) {
     List<Block> blocks = blocks(units);
     if (blocks.isEmpty()) {
       return Optional.empty();
@@ -74,19 +77,33 @@ final class Kernel {
     return mounts.table().stream()
         .filter(entry -> blocks.stream().anyMatch(block -> uses(entry, block)))
         .map(MountEntry::target)
+        .filter(target -> !snapshot.staleBinds().containsKey(target.toString()))
         .findFirst();
   }
 
   /** Says what keeps these paths in use, if anything does. */
   Optional<String> userOf(List<Unit> units, SessionReport snapshot) {
-    return mountOf(units)
+    return mountOf(units, snapshot)
         .map(target -> "it is mounted at " + target)
         .or(
             () ->
                 blocks(units).stream()
                     .filter(block -> snapshot.liveFileSystems().contains(block.name()))
                     .findFirst()
-                    .map(block -> block.path() + " is mounted in another mount namespace"))
+                    .map(
+                        block ->
+                            block.path()
+                                + " is mounted in another mount namespace, or was unmounted lazily and has open files"))
+        .or(
+            () ->
+                blocks(units).stream()
+                    .filter(block -> snapshot.kernelUsers().containsKey(block.name()))
+                    .findFirst()
+                    .map(
+                        block ->
+                            block.path()
+                                + " is used by "
+                                + snapshot.kernelUsers().get(block.name())))
         .or(
             () ->
                 blocks(units).stream()
@@ -95,6 +112,28 @@ final class Kernel {
                     .map(
                         block ->
                             (block.path() + " " + block.mapperName()).strip() + " is built on it"));
+  }
+
+  /** Names a process that has one of these paths, or anything on them, open. */
+  Optional<String> openerOf(List<Unit> units) {
+    Map<String, Block> byNumber = new TreeMap<>();
+    blocks(units).forEach(block -> byNumber.put(block.number(), block));
+    if (byNumber.isEmpty()) {
+      return Optional.empty();
+    }
+    Command command =
+        Command.of("sh", "-s", "openers").withArguments(byNumber.keySet().toArray(String[]::new));
+    for (String line :
+        commands.run(command.withInput(OPENERS)).orThrow().stdout().lines().toList()) {
+      String[] words = line.split(" ", 3);
+      Block block = byNumber.get(words[0]);
+      // multipathd keeps every path open, and lets go of one that is removed.
+      if (block != null && words.length == 3 && !words[2].equals("multipathd")) {
+        return Optional.of(
+            "process %s (%s) has %s open".formatted(words[1], words[2], block.path()));
+      }
+    }
+    return Optional.empty();
   }
 
   private static boolean uses(MountEntry entry, Block block) {

@@ -20,8 +20,16 @@ import java.util.regex.Pattern;
  * What {@code sessions.sh} printed.
  *
  * @param liveFileSystems the devices that some mount namespace still has mounted
+ * @param kernelUsers by device name, "swap" or the loop device that is on it
+ * @param staleBinds by mount point, the name of the removed device whose file is still bound there
  */
-record SessionReport(List<Session> sessions, Set<String> liveFileSystems) {
+record SessionReport(
+    List<Session> sessions,
+    Set<String> liveFileSystems,
+    Map<String, String> kernelUsers,
+    Map<String, String> staleBinds) {
+  private static final Pattern USE = Pattern.compile("(user|stale):(\\S+) (\\S+)");
+  private static final Pattern ESCAPE = Pattern.compile("\\\\([0-7]{3})");
   private static final String FILE_SYSTEM = "filesystem:";
 
   /** Both a path and a value may hold colons, so the file's name marks where one ends. */
@@ -38,20 +46,48 @@ record SessionReport(List<Session> sessions, Set<String> liveFileSystems) {
   static SessionReport parse(String output) {
     Map<String, Folder> sessions = new LinkedHashMap<>();
     Set<String> live = new HashSet<>();
+    Map<String, String> users = new HashMap<>();
+    Map<String, String> stale = new LinkedHashMap<>();
     for (String line : output.lines().toList()) {
+      Matcher use = USE.matcher(line);
       Matcher parts = LINE.matcher(line);
       if (line.startsWith(FILE_SYSTEM)) {
         live.add(line.substring(FILE_SYSTEM.length()));
+      } else if (use.matches() && use.group(1).equals("user")) {
+        users.put(use.group(2), use.group(3));
+      } else if (use.matches()) {
+        stale.put(unescape(use.group(3)), use.group(2));
       } else if (parts.matches()) {
         sessions
             .computeIfAbsent(parts.group(1), name -> new Folder())
             .add(Objects.toString(parts.group(2), ""), parts.group(3), parts.group(4).strip());
       }
     }
-    if (sessions.isEmpty() && live.isEmpty() && !output.isBlank()) {
+    if (sessions.isEmpty()
+        && live.isEmpty()
+        && users.isEmpty()
+        && stale.isEmpty()
+        && !output.isBlank()) {
       throw ErrorKind.FAILED.error("the list of iSCSI sessions cannot be read");
     }
-    return new SessionReport(sessions.values().stream().map(SessionReport::session).toList(), live);
+    return new SessionReport(
+        sessions.values().stream().map(SessionReport::session).toList(), live, users, stale);
+  }
+
+  /** The mount table writes a space, a tab, a line break and a backslash in octal. */
+  private static String unescape(String path) {
+    return ESCAPE
+        .matcher(path)
+        .replaceAll(
+            code ->
+                Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 8))));
+  }
+
+  /** Returns where the file of an earlier device with this one's name is still bound. */
+  List<String> staleBindsOf(Block block) {
+    return staleBinds.keySet().stream()
+        .filter(at -> block.name().equals(staleBinds.get(at)))
+        .toList();
   }
 
   /** Returns the sessions of one interface. */

@@ -14,6 +14,7 @@ import java.util.Optional;
 /** Takes one LUN off this node, and then its sessions if nothing else needs them. */
 final class Teardown {
   private static final Duration BUSY_WAIT = Duration.ofSeconds(5);
+  private static final Duration OPEN_WAIT = Duration.ofMillis(1500);
 
   private final Tools tools;
   private final Kernel kernel;
@@ -36,14 +37,16 @@ final class Teardown {
     Optional<String> user = kernel.userOf(paths.units(), paths.snapshot());
     if (user.isPresent()) {
       boolean someoneElses =
-          kernel.mountOf(paths.units()).isPresent() || !hasOwnSession(lun, paths);
+          kernel.mountOf(paths.units(), paths.snapshot()).isPresent() || !hasOwnSession(lun, paths);
       if (fenced || !someoneElses) {
         throw ErrorKind.IN_USE.error("%s cannot be released: %s", lun, user.get());
       }
       request.notice(lun + " stays connected: " + user.get());
       return;
     }
-    LunPaths after = removeDevices(lun, paths, ownUnits(lun, paths));
+    List<Unit> own = ownUnits(lun, paths);
+    requireClosed(lun, fenced ? paths.units() : own);
+    LunPaths after = removeDevices(lun, paths, own);
     tools.scans(lun).clear();
     lun.portals().forEach(tools.discovery()::release);
     // Any other disk counts: on any portal, whoever scanned for it, and mounted or not.
@@ -55,7 +58,19 @@ final class Teardown {
     }
   }
 
-  /** A device that the host had before may be open in a program, which nothing here would show. */
+  /** The kernel would remove a disk that is open. udev opens one for a moment, hence the wait. */
+  void requireClosed(Lun lun, List<Unit> units) {
+    Backoff backoff = Kernel.backoff(request);
+    Optional<String> opener = kernel.openerOf(units);
+    while (opener.isPresent()) {
+      if (!backoff.pauseWithin(OPEN_WAIT)) {
+        throw ErrorKind.IN_USE.error("%s cannot be released: %s", lun, opener.get());
+      }
+      opener = kernel.openerOf(units);
+    }
+  }
+
+  /** Returns the paths that Davit brought to this node. Those that the host had before stay. */
   List<Unit> ownUnits(Lun lun, LunPaths paths) {
     NodeRecords records = tools.records(lun.target(), Interfaces.nameFor(lun));
     return paths.sessions().stream()

@@ -149,7 +149,7 @@ public final class Fencing implements Attacher {
       return apply(volume, survey, record.withNodes(left, fenced));
     } catch (StorageException e) {
       // Evictions come before the step that misses the file.
-      if (e.kind() == ErrorKind.NOT_FOUND && survey.diskBytes().isEmpty()) {
+      if (e.kind() == ErrorKind.NOT_FOUND && !PoolVolume.isWhole(survey)) {
         return record;
       }
       throw e;

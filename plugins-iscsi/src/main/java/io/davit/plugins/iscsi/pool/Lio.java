@@ -1,5 +1,7 @@
 package io.davit.plugins.iscsi.pool;
 
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
 import io.davit.plugins.iscsi.lun.Chap;
 import io.davit.plugins.iscsi.lun.Portal;
 import java.util.List;
@@ -21,7 +23,10 @@ final class Lio implements TargetServer {
 
   @Override
   public void checkReady(VolumeRecord record) {
-    pool.run(new Script().add("lio_load"));
+    pool.run(
+        ownTarget(record)
+            .add("lio_load")
+            .add("need_own", unitFile(record), " " + bootScript(record)));
   }
 
   @Override
@@ -29,6 +34,7 @@ final class Lio implements TargetServer {
     Script atBoot = new Script().add("lock", pool.path()).addAll(steps(record));
     pool.run(
         pool.changing(record)
+            .addAll(ownTarget(record))
             .add("save", bootScript(record), atBoot.toText())
             .add("save_unit", unitFile(record), unit(record), unitLink(record))
             .addAll(steps(record)));
@@ -40,10 +46,23 @@ final class Lio implements TargetServer {
 
   @Override
   public void remove(VolumeRecord record) {
-    pool.run(
-        pool.changing(record)
-            .add("discard", unitLink(record), unitFile(record), bootScript(record))
-            .add("lio_remove", record.target(), record.id()));
+    try {
+      pool.run(
+          pool.changing(record)
+              .addAll(ownTarget(record))
+              .add("discard", unitLink(record), unitFile(record), bootScript(record))
+              .add("lio_remove", record.target(), record.id()));
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.ALREADY_EXISTS) {
+        throw e;
+      }
+      // The target and its unit are another pool's.
+      pool.run(pool.changing(record).add("discard", bootScript(record)));
+    }
+  }
+
+  private Script ownTarget(VolumeRecord record) {
+    return new Script().add("lio_own", record.id(), pool.disk(record.id()), record.serial());
   }
 
   /** The target is switched on last, so that a node that comes back never sees half of it. */

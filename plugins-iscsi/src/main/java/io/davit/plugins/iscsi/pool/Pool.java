@@ -1,5 +1,6 @@
 package io.davit.plugins.iscsi.pool;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import io.davit.api.Sizes;
@@ -8,9 +9,10 @@ import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import java.time.Duration;
-import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -18,6 +20,7 @@ import java.util.regex.Pattern;
 /** A pool directory on a target host, for the length of one call. */
 final class Pool {
   // The exit codes of steps.sh.
+  private static final int NOT_BLANK = 65;
   private static final int DISK_MISSING = 66;
   private static final int NO_MARKER = 69;
   private static final int NO_LIO = 72;
@@ -29,7 +32,7 @@ final class Pool {
   private static final int NO_TGTD = 107;
   private static final int NO_PROGRAM = 127;
 
-  private static final int MAX_TRIES = 20;
+  private static final Duration RETRY_FOR = Duration.ofSeconds(2);
   private static final Pattern SURVEY =
       Pattern.compile(
           "pool ([^\n]*)\nfree (\\d{1,15}) (\\d{1,9})\n(?:disk (\\d{1,18})\n)?(?:record\n(.*))?",
@@ -90,14 +93,14 @@ final class Pool {
 
   /** Runs an operation again for as long as others get in between its steps. */
   static <T> T retrying(Request request, Supplier<T> operation) {
-    for (int tries = 1; ; tries++) {
+    Backoff backoff = Backoff.doubling(request, Duration.ofMillis(10), Duration.ofMillis(100));
+    while (true) {
       try {
         return operation.get();
       } catch (Changed e) {
-        if (tries == MAX_TRIES) {
+        if (!backoff.pauseWithin(RETRY_FOR)) {
           throw e;
         }
-        request.pause(Duration.ofMillis(10L * tries));
       }
     }
   }
@@ -122,13 +125,14 @@ final class Pool {
     return Survey.parse(id, run(new Script().add("survey", path(), id)));
   }
 
-  /** Returns the ids that start with this text, also of volumes that are half made. */
-  List<String> ids(String prefix) {
-    return run(new Script().add("volumes", path(), prefix))
+  /** Returns the ids that start with this text, and for each whether its volume is whole. */
+  Map<String, Boolean> volumes(String prefix) {
+    Map<String, Boolean> whole = new TreeMap<>();
+    run(new Script().add("volumes", path(), prefix))
         .lines()
         .filter(line -> line.startsWith(prefix))
-        .distinct()
-        .toList();
+        .forEach(line -> whole.put(line.replaceFirst(" damaged$", ""), !line.endsWith(" damaged")));
+    return whole;
   }
 
   void checkRoom(Survey survey, long moreBytes) {
@@ -192,7 +196,12 @@ final class Pool {
       return ErrorKind.OUT_OF_RANGE.error("%s cannot hold a file of that size", this);
     }
     return switch (code) {
-      case DISK_MISSING -> ErrorKind.NOT_FOUND.error("the volume's file is missing from %s", this);
+      case NOT_BLANK ->
+          ErrorKind.ALREADY_EXISTS.error(
+              "%s has data under this name but has lost its record: restore that, or move the .img file away",
+              this);
+      case DISK_MISSING ->
+          ErrorKind.NOT_FOUND.error("the volume's file is missing from %s, or has been cut", this);
       case NO_MARKER ->
           ErrorKind.UNAVAILABLE.error(
               "%s has no file .davit-pool: mount the pool's disk or, for a new pool, create that file",
@@ -205,8 +214,7 @@ final class Pool {
               "tgt on %s has this CHAP user name with another password, and keeps only one for each name",
               host);
       case OTHER_FILE ->
-          ErrorKind.ALREADY_EXISTS.error(
-              "LIO on %s already has this target, for another file", host);
+          ErrorKind.ALREADY_EXISTS.error("%s already has this target, for another file", host);
       case NO_TGTD -> ErrorKind.UNAVAILABLE.error("tgtd is not running on %s", host);
       case NO_PROGRAM -> ErrorKind.UNAVAILABLE.error("a program is missing on %s: %s", host, said);
       default -> ErrorKind.FAILED.error("a step failed on %s with exit code %d", host, code);

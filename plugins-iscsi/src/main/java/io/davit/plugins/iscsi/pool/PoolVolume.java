@@ -43,11 +43,16 @@ record PoolVolume(Pool pool, String id, String poolId, String wwid) {
   Survey get() {
     return find()
         .filter(PoolVolume::isWhole)
-        .orElseThrow(() -> ErrorKind.NOT_FOUND.error("%s no longer has the volume %s", pool, id));
+        .orElseThrow(
+            () ->
+                ErrorKind.NOT_FOUND.error(
+                    "%s no longer has the volume %s, or not all of it", pool, id));
   }
 
   static boolean isWhole(Survey survey) {
-    return survey.diskBytes().isPresent()
-        && survey.record().filter(record -> !record.deleting()).isPresent();
+    return survey
+        .record()
+        .filter(record -> !record.deleting() && survey.diskBytes().orElse(-1) >= record.sizeBytes())
+        .isPresent();
   }
 }

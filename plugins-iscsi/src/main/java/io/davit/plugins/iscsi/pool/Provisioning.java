@@ -23,14 +23,26 @@ import io.davit.plugins.iscsi.lun.Chap;
 import io.davit.plugins.iscsi.lun.Lun;
 import io.davit.plugins.iscsi.lun.Portal;
 import io.davit.plugins.iscsi.pool.Pool.Survey;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Makes, grows, lists and deletes the volumes of a pool. */
 public final class Provisioning implements Provisioner, Expander, Lister {
-  /** Remembered just before the first change, so that a class that never worked can be given up. */
+  /**
+   * The serials of the disks that this intent has set out to make, each remembered just before the
+   * first change. A disk with another serial was only found, and is never abandoned.
+   */
   private static final String STARTED = "started";
+
+  /** What release 0.1.0 remembered in place of a serial. */
+  private static final String ANY_SERIAL = "true";
+
+  /** An earlier try's script may still arrive, so a few of them are kept. */
+  private static final int SERIALS_KEPT = 8;
 
   private final String installation;
   private final TargetHosts hosts;
@@ -45,6 +57,15 @@ public final class Provisioning implements Provisioner, Expander, Lister {
   @Override
   public void validate(Parameters parameters) {
     ClassSettings.of(parameters);
+  }
+
+  @Override
+  public boolean isNameTaken(ProvisionRequest request) {
+    Survey survey =
+        hosts
+            .pool(ClassSettings.of(request.parameters()).host(), request)
+            .survey(PoolVolume.idFor(installation, request.name()));
+    return survey.record().isPresent() || survey.diskBytes().isPresent();
   }
 
   @Override
@@ -89,20 +110,20 @@ public final class Provisioning implements Provisioner, Expander, Lister {
     if (request.recall(STARTED).isPresent()) {
       Pool pool = hosts.pool(ClassSettings.of(request.parameters()).host(), request);
       String id = PoolVolume.idFor(installation, request.name());
-      Pool.retrying(request, () -> remove(pool, id, pool.survey(id)));
+      Pool.retrying(request, () -> undo(request, pool, id));
     }
   }
 
   @Override
   public void delete(VolumeRequest request) {
-    PoolVolume volume = hosts.get(request, "deleted");
+    PoolVolume volume = toChange(request, "deleted");
     Pool.retrying(
         request, () -> volume.find().map(survey -> remove(volume.pool(), volume.id(), survey)));
   }
 
   @Override
   public Expansion expand(ExpandRequest request) {
-    PoolVolume volume = hosts.get(request, "grown");
+    PoolVolume volume = toChange(request, "grown");
     long wanted = Sizes.roundUp(request.sizeBytes(), Sizes.MIB);
     return Expansion.pendingOnNode(Pool.retrying(request, () -> grow(volume, wanted)));
   }
@@ -110,14 +131,35 @@ public final class Provisioning implements Provisioner, Expander, Lister {
   @Override
   public List<ListedVolume> list(ListRequest request) {
     Pool pool = hosts.pool(ClassSettings.of(request.parameters()).host(), request);
-    return pool.ids(installation + "-").stream()
-        .map(id -> ListedVolume.of(PoolVolume.handleOf(id), pool.disk(id)))
-        .toList();
+    List<ListedVolume> listed = new ArrayList<>();
+    // An audit takes a listed volume for a sound one.
+    pool.volumes(installation + "-")
+        .forEach(
+            (id, whole) -> {
+              if (whole) {
+                listed.add(ListedVolume.of(PoolVolume.handleOf(id), pool.disk(id)));
+              } else {
+                request.notice("%s has only a part of the volume %s".formatted(pool, id));
+              }
+            });
+    return listed;
   }
 
   @Override
   public boolean exists(VolumeRequest request) {
     return hosts.get(request, "looked up").find().filter(PoolVolume::isWhole).isPresent();
+  }
+
+  /** A copied volume whose handle or target was edited must not reach either volume's disk. */
+  private PoolVolume toChange(VolumeRequest request, String action) {
+    PoolVolume volume = hosts.get(request, action);
+    String target = Lun.of(request.volume()).target();
+    if (!target.endsWith(":" + volume.id())) {
+      throw ErrorKind.INVALID.error(
+          "volume %s cannot be %s: its handle is %s, but its iqn is another volume's, %s",
+          request.volume().name(), action, request.volume().handle(), target);
+    }
+    return volume;
   }
 
   /** The file comes before the record, so a record with no file means lost data, not a retry. */
@@ -131,16 +173,23 @@ public final class Provisioning implements Provisioner, Expander, Lister {
     if (survey.record().isEmpty()) {
       pool.checkRoom(survey, wanted.sizeBytes());
       pool.server().checkReady(wanted);
-      request.remember(STARTED, "true");
+      request.remember(
+          STARTED,
+          Stream.concat(Stream.of(wanted.serial()), serials(request).stream())
+              .distinct()
+              .limit(SERIALS_KEPT)
+              .collect(Collectors.joining(",")));
       pool.save(
           pool.changing(id, survey)
+              .add("need_blank", pool.disk(id))
               .add("name_pool", pool.path(), randomHex(16))
               .add("grow", pool.disk(id), String.valueOf(wanted.sizeBytes())),
           wanted);
       survey = pool.survey(id);
     }
     if (!PoolVolume.isWhole(survey)) {
-      throw ErrorKind.NOT_FOUND.error("the file of the volume %s has gone from %s", id, pool);
+      throw ErrorKind.NOT_FOUND.error(
+          "the file of the volume %s has gone from %s, or has been cut", id, pool);
     }
     VolumeRecord record = survey.record().orElseThrow();
     if (record.sizeBytes() < wanted.sizeBytes()
@@ -148,11 +197,31 @@ public final class Provisioning implements Provisioner, Expander, Lister {
       throw ErrorKind.ALREADY_EXISTS.error(
           "%s has a volume %s with another size or CHAP setting", pool, id);
     }
-    if (request.recall(STARTED).isEmpty()) {
-      request.remember(STARTED, "true");
-    }
     pool.server().export(record);
     return survey;
+  }
+
+  /** Removes the disk if this intent made it. Its blank file may be all that there is so far. */
+  private static boolean undo(ProvisionRequest request, Pool pool, String id) {
+    Survey survey = pool.survey(id);
+    if (survey.record().isPresent()) {
+      List<String> own = serials(request);
+      return (own.contains(survey.record().get().serial()) || own.contains(ANY_SERIAL))
+          && remove(pool, id, survey);
+    }
+    try {
+      pool.run(pool.changing(id, survey).add("need_blank", pool.disk(id)));
+    } catch (StorageException e) {
+      if (e.kind() == ErrorKind.ALREADY_EXISTS) {
+        return false;
+      }
+      throw e;
+    }
+    return remove(pool, id, survey);
+  }
+
+  private static List<String> serials(ProvisionRequest request) {
+    return request.recall(STARTED).map(text -> List.of(text.split(","))).orElse(List.of());
   }
 
   private static long grow(PoolVolume volume, long wanted) {
@@ -167,7 +236,7 @@ public final class Provisioning implements Provisioner, Expander, Lister {
     String disk = pool.disk(volume.id());
     pool.save(
         pool.changing(volume.id(), survey)
-            .add("need", disk)
+            .add("need", disk, String.valueOf(before.sizeBytes()))
             .add("grow", disk, String.valueOf(record.sizeBytes())),
         record);
     pool.server().export(record);

@@ -45,10 +45,12 @@ final class Tgt implements TargetServer {
   @Override
   public void checkReady(VolumeRecord record) {
     Script script =
-        new Script().hiding(record.chap()).add("tgt", "--mode", "system", "--op", "show");
+        new Script()
+            .hiding(record.chap())
+            .add("need_own", settingsFile(record), backingStore(record));
     Account.of(record.chap())
         .forEach(account -> script.add("tgt_same_password", account.user(), account.password()));
-    pool.run(script);
+    find(runAndShow(script), record);
   }
 
   /** Works in rounds until tgtd shows no difference, since initiators come and go meanwhile. */
@@ -89,6 +91,9 @@ final class Tgt implements TargetServer {
 
   @Override
   public void remove(VolumeRecord record) {
+    if (runAndShow(new Script()).stream().anyMatch(target -> isAnothers(target, record))) {
+      return;
+    }
     List<TgtTarget> all = runAndShow(pool.changing(record).add("discard", settingsFile(record)));
     Script script = pool.changing(record);
     find(all, record)
@@ -99,6 +104,18 @@ final class Tgt implements TargetServer {
                     .add("tgt", words(live, "target", "delete", "--force")));
     Account.of(record.chap()).forEach(account -> script.add("tgt_drop_account", account.user()));
     pool.run(script);
+  }
+
+  /** A volume of the same name in another pool has the same target name and settings file. */
+  private boolean isAnothers(TgtTarget target, VolumeRecord record) {
+    return target.name().equals(record.target())
+        && target
+            .disk()
+            .filter(
+                disk ->
+                    !disk.file().equals(pool.disk(record.id()))
+                        && !disk.scsiId().equals(record.naa()))
+            .isPresent();
   }
 
   /** Taking an initiator off the list stops only its next login, so its connections go too. */
@@ -125,7 +142,7 @@ final class Tgt implements TargetServer {
     String file = pool.disk(record.id());
     boolean regrow = isTooSmall(live, record) && live.connections().isEmpty();
     if (live.disk().isEmpty() || regrow) {
-      script.add("need", file);
+      script.add("need", file, String.valueOf(record.sizeBytes()));
       if (regrow) {
         script
             .add("tgt_idle", tid(live))
@@ -158,7 +175,7 @@ final class Tgt implements TargetServer {
 
   private String settings(VolumeRecord record) {
     List<String> lines = new ArrayList<>();
-    lines.add("backing-store " + pool.disk(record.id()));
+    lines.add(backingStore(record));
     lines.add("scsi_id " + record.naa());
     lines.add("scsi_sn " + record.serial());
     lines.add("initiator-address " + NOBODY);
@@ -173,6 +190,10 @@ final class Tgt implements TargetServer {
     }
     return "# Written by Davit, which replaces any change.\n<target %s>\n  %s\n</target>"
         .formatted(record.target(), String.join("\n  ", lines));
+  }
+
+  private String backingStore(VolumeRecord record) {
+    return "backing-store " + pool.disk(record.id());
   }
 
   private Optional<TgtTarget> find(List<TgtTarget> all, VolumeRecord record) {

@@ -24,6 +24,16 @@ for s in session*; do
   [ $? -le 2 ] || exit 1
 done
 # A file system is listed here for as long as any mount namespace has it.
-for live in /sys/fs/ext4/* /sys/fs/xfs/*; do
+for live in /sys/fs/ext4/* /sys/fs/xfs/* /sys/fs/f2fs/* /sys/fs/btrfs/*/devices/*; do
   [ ! -e "$live" ] || echo "filesystem:${live##*/}"
 done
+while read -r file _; do
+  case $file in /dev/*) echo "user:${file#/dev/} swap" ;; esac
+done 2>/dev/null </proc/swaps
+for loop in /sys/block/loop*/loop; do
+  { read -r file <"$loop/backing_file"; } 2>/dev/null || continue
+  loop=${loop%/loop}
+  case $file in /dev/*) echo "user:${file#/dev/} /dev/${loop##*/}" ;; esac
+done
+# A bind of a device's file outlasts the device, and leads to whichever disk gets its number next.
+sed -n 's|^[^ ]* [^ ]* [^ ]* /\([^ /]*\)//deleted \([^ ]*\) .* - devtmpfs .*|stale:\1 \2|p' /proc/self/mountinfo

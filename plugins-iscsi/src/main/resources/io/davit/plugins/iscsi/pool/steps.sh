@@ -21,15 +21,32 @@ survey() {
   [ ! -e "$1/$2.record" ] || { echo record && cat "$1/$2.record"; }
 }
 
-# volumes POOL PREFIX
+# volumes POOL PREFIX: prints each id, and "damaged" after one that is half made or has lost a part.
 volumes() {
   local file
   marked "$1"
   [ -r "$1" ] || exit 77
   for file in "$1/$2"*.img "$1/$2"*.record; do
-    [ ! -e "$file" ] || { file=${file##*/} && echo "${file%.*}"; }
+    [ -e "$file" ] || continue
+    case $file in *.img) [ ! -e "${file%.*}.record" ] || continue ;; esac
+    file=${file%.*}
+    if whole "$file"; then echo "${file##*/}"; else echo "${file##*/} damaged"; fi
   done
 }
+
+# whole POOL/ID
+whole() {
+  local key value size
+  size=
+  [ -f "$1.record" ] || return 1
+  while read -r key value; do
+    case $key in size) size=$value ;; deleting) return 1 ;; esac
+  done <"$1.record"
+  holds "$1.img" "$size" 2>/dev/null
+}
+
+# holds FILE BYTES
+holds() { [ -f "$1" ] && [ "$(stat -L -c %s "$1")" -ge "$2" ]; }
 
 # lock POOL: held until the script ends.
 lock() {
@@ -57,7 +74,17 @@ expect() {
   [ "$found" = "$2" ] || exit 75
 }
 
-need() { [ -f "$1" ] || exit 66; }
+# need FILE [BYTES]
+need() { holds "$1" "${2:-0}" || exit 66; }
+
+# need_blank FILE: it is absent, or nothing has been written to it.
+need_blank() {
+  [ -e "$1" ] && [ "$(stat -L -c %b "$1")" != 0 ] || return 0
+  cmp -s -n "$(stat -L -c %s "$1")" "$1" /dev/zero || exit 65
+}
+
+# need_own FILE TEXT: a target's start-up file is absent, or has the text that ties it to our pool.
+need_own() { [ ! -e "$1" ] || grep -qF -- "$2" "$1" || exit 79; }
 
 # grow FILE BYTES: never shrinks.
 grow() {
@@ -206,6 +233,14 @@ lio_remove() {
   for folder in "$lio/iscsi/$1" "$lio"/core/fileio_*/"$2"; do [ ! -d "$folder" ] || rmdir "$folder"; done
 }
 
+# lio_own ID FILE SERIAL: stops if a volume of the same name in another pool has the target.
+lio_own() {
+  local store
+  store=$lio/core/fileio_3260/$1
+  [ -d "$store" ] && grep -qF "File: /" "$store/info" || return 0
+  grep -qF "File: $2 " "$store/info" || grep -qF "$3" "$store/wwn/vpd_unit_serial" || exit 79
+}
+
 # lio_disk TARGET ID FILE BYTES SERIAL
 lio_disk() {
   local store group
@@ -213,7 +248,7 @@ lio_disk() {
   group=$lio/iscsi/$1/tpgt_1
   if [ ! -L "$group/lun/lun_1/disk" ]; then
     # LIO would make an empty file in place of a lost one.
-    need "$3"
+    need "$3" "$4"
     # What is there is half made, or is an old copy that targetcli saved and restored.
     lio_remove "$1" "$2"
     mkdir -p "$store" "$group/lun/lun_1"
