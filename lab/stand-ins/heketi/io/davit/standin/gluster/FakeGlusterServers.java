@@ -39,6 +39,7 @@ public final class FakeGlusterServers {
   public final List<String> log = new ArrayList<>();
   public Consumer<String> afterCommand = line -> {};
   public boolean peerDown;
+  public boolean brickDown;
   public boolean mounted;
   public boolean mountable = true;
   public int lockedFor;
@@ -100,6 +101,10 @@ public final class FakeGlusterServers {
       case "stat -c" -> {
         return Optional.of("directory\n")
             .filter(x -> mounted && groupsByDirectory.containsKey(name));
+      }
+      case "sh -c" -> {
+        assertThat(String.join(" ", words)).contains("/.meta/graphs/").endsWith(" bricks " + ROOT);
+        return Optional.of(brickDown || peerDown ? "g3:/bricks/pool\n" : "");
       }
       case "umount --lazy" -> mounted = false;
       case "mount -t" -> mounted = mountable;

@@ -26,6 +26,11 @@ record Backends(Backend heketi, Backend directories) implements Backend {
   }
 
   @Override
+  public boolean isNameTaken(ProvisionRequest request) {
+    return of(request.parameters()).isNameTaken(request);
+  }
+
+  @Override
   public ProvisionResult provision(ProvisionRequest request) {
     return of(request.parameters()).provision(request);
   }

@@ -36,9 +36,14 @@ record DirectoryBackend(
   private static final String DIRECTORY = "directory";
 
   @Override
+  public boolean isNameTaken(ProvisionRequest request) {
+    return connect(PoolAccess.of(request.parameters()), request).root().has(nameOf(request));
+  }
+
+  @Override
   public ProvisionResult provision(ProvisionRequest request) {
     PoolAccess access = PoolAccess.of(request.parameters());
-    String name = request.recall(DIRECTORY).orElseGet(() -> names.of(request));
+    String name = nameOf(request);
     long wanted = request.sizeBytes(Sizes.MIB, Sizes.MIB);
     Pool pool = connect(access, request);
     pool.root().requireRoomFor(wanted);
@@ -77,6 +82,7 @@ record DirectoryBackend(
 
   private static void remove(Pool pool, String name) {
     if (pool.root().has(name)) {
+      pool.root().awaitAllBricks(pool.quotas()::requireAllPeers);
       // Gluster finds a limit through its directory, and would keep that of a removed one for ever.
       pool.quotas().removeLimit(name);
       pool.root().remove(name);
@@ -115,6 +121,10 @@ record DirectoryBackend(
     return connect(request).root().has(name);
   }
 
+  private String nameOf(ProvisionRequest request) {
+    return request.recall(DIRECTORY).orElseGet(() -> names.of(request));
+  }
+
   private record Pool(VolumeRoot root, Quotas quotas) {}
 
   private Pool connect(VolumeRequest request) {
@@ -136,7 +146,8 @@ record DirectoryBackend(
         new GlusterPath(volume.requiredAttribute(ClassParameters.VOLUME.name()), name);
     if (!GlusterPath.of(volume).equals(made) || !VolumeNames.isClaimDirectory(name)) {
       throw ErrorKind.INVALID.error(
-          "volume %s: its path is not the directory that was made for it", volume.name());
+          "volume %s: its path is not the directory that was made for it: the path is %s, but the handle is %s",
+          volume.name(), GlusterPath.of(volume), volume.handle());
     }
     return name;
   }

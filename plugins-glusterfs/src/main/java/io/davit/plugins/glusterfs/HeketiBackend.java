@@ -23,11 +23,13 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
   static final String ID_ATTRIBUTE = "heketiVolumeId";
 
   private static final String ID_ANNOTATION = "gluster.kubernetes.io/heketi-volume-id";
+  private static final String HANDLE_PREFIX = "v1:heketi:";
+  private static final String CREATOR_ANNOTATION = "kubernetes.io/createdby";
   private static final int MAX_LABEL_LENGTH = 63;
   private static final int MAX_DELETE_SETBACKS = 3;
 
   static String handle(String id) {
-    return "v1:heketi:" + id;
+    return HANDLE_PREFIX + id;
   }
 
   /** Returns Heketi's id for a volume of ours or of the in-tree provisioner's. */
@@ -38,6 +40,14 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
         .filter(id -> !id.isEmpty())
         .or(() -> volume.attribute(GlusterPath.ATTRIBUTE).map(p -> p.replaceFirst("^vol_", "")))
         .filter(HeketiJson::isId);
+  }
+
+  @Override
+  public boolean isNameTaken(ProvisionRequest request) {
+    HeketiClient heketi = clients.open(HeketiAccess.of(request.parameters()), request);
+    // Heketi hides a volume while it clones it. One that it is still creating holds no data.
+    heketi.operations().await(work -> work.type().equals("clone-volume"));
+    return !namesakes(heketi, request).isEmpty();
   }
 
   @Override
@@ -55,7 +65,7 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
             .attribute(ID_ATTRIBUTE, volume.id())
             .attributes(access.attributes())
             .annotation(ID_ANNOTATION, volume.id())
-            .annotation("kubernetes.io/createdby", "heketi-dynamic-provisioner")
+            .annotation(CREATOR_ANNOTATION, "heketi-dynamic-provisioner")
             .annotation("gluster.org/type", "file")
             .annotation("Description", "Gluster-Internal: Dynamically provisioned PV");
     endpoints(request, volume).ifPresent(result::publish);
@@ -70,17 +80,20 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
     HeketiClient heketi = clients.open(HeketiAccess.of(request.parameters()), request);
     // Running jobs hide their volumes and do not tell their names, so any of them may be ours.
     heketi.operations().await(work -> work.type().matches("(create|delete|clone)-volume"));
-    String name = names.of(request);
-    for (String id : heketi.search(name::equals).keySet()) {
-      if (heketi.volume(id).map(volume -> volume.hasGroupOf(request)).orElse(true)) {
-        delete(heketi, id, name);
-      }
-    }
+    namesakes(heketi, request).forEach(id -> delete(heketi, id, names.of(request)));
+  }
+
+  /** Returns the ids of the volumes that this request could have made. */
+  private List<String> namesakes(HeketiClient heketi, ProvisionRequest request) {
+    return heketi.search(names.of(request)::equals).keySet().stream()
+        .filter(id -> heketi.volume(id).map(volume -> volume.hasGroupOf(request)).orElse(true))
+        .toList();
   }
 
   @Override
   public void delete(VolumeRequest request) {
-    delete(open(request), id(request.volume()), GlusterPath.of(request.volume()).toString());
+    String id = idToChange(request.volume());
+    delete(open(request), id, GlusterPath.of(request.volume()).toString());
   }
 
   private static void delete(HeketiClient heketi, String id, String path) {
@@ -117,8 +130,8 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
   @Override
   public Expansion expand(ExpandRequest request) {
     long wantedGib = gib(Sizes.roundUp(request.sizeBytes(), Sizes.GIB));
+    String id = idToChange(request.volume());
     HeketiClient heketi = open(request);
-    String id = id(request.volume());
     HeketiVolume volume = settled(heketi, id);
     requireSame(id, volume.name(), GlusterPath.of(request.volume()).toString());
     if (volume.sizeGib() >= wantedGib) {
@@ -192,6 +205,25 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
   private static void awaitWorkOn(HeketiClient heketi, String id) {
     HeketiOperations operations = heketi.operations();
     operations.await(work -> operations.changes(work, id));
+  }
+
+  /**
+   * Refuses a copy of a provisioned volume whose handle or id was edited. A volume that was written
+   * by hand or migrated has a handle that says nothing, and an override corrects the id on purpose.
+   */
+  private static String idToChange(Volume volume) {
+    String id = id(volume);
+    boolean provisioned =
+        volume.handle().startsWith(HANDLE_PREFIX)
+            || (volume.annotations().containsKey(CREATOR_ANNOTATION)
+                && !volume.handle().startsWith(InTreeVolumes.HANDLE_PREFIX));
+    boolean corrected = volume.annotations().containsKey(Volume.OVERRIDE_PREFIX + ID_ATTRIBUTE);
+    if (provisioned && !corrected && !volume.handle().equals(handle(id))) {
+      throw ErrorKind.INVALID.error(
+          "volume %s has the handle %s but names Heketi's volume %s, which may be another's and is left alone",
+          volume.name(), volume.handle(), id);
+    }
+    return id;
   }
 
   private static String id(Volume volume) {

@@ -23,6 +23,8 @@ import java.util.regex.Pattern;
 
 /** Reads {@code spec.glusterfs}, and turns such volumes into ones that stand alone. */
 final class InTreeVolumes implements SourceReader {
+  static final String HANDLE_PREFIX = "v1:source:";
+
   private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(5);
   private static final Pattern DYNAMIC_NAME = Pattern.compile("pvc-([-\\p{XDigit}]{36})");
 
@@ -54,7 +56,7 @@ final class InTreeVolumes implements SourceReader {
     // Two volumes may name one path, and kubelet would take equal handles for one volume.
     String identity = source.volumeName() + " " + endpoints + " " + path;
     volume
-        .handle("v1:source:" + Names.digest(identity, 32))
+        .handle(HANDLE_PREFIX + Names.digest(identity, 32))
         .attribute(Servers.ENDPOINTS, endpoints.toString())
         .attribute(GlusterPath.ATTRIBUTE, path.toString())
         .readOnly(source.flag("readOnly"));

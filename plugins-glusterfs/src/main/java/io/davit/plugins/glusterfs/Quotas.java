@@ -122,7 +122,7 @@ record Quotas(
     }
   }
 
-  private void requireAllPeers() {
+  void requireAllPeers() {
     List<String> absent = absentPeers();
     if (!absent.isEmpty()) {
       throw ErrorKind.UNAVAILABLE.error(

@@ -1,5 +1,6 @@
 package io.davit.plugins.glusterfs;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import io.davit.api.Sizes;
@@ -21,6 +22,15 @@ import java.util.stream.Stream;
 final class VolumeRoot {
   private static final String MOUNTS = "/run/davit-glusterfs";
   private static final Pattern FUSE = Pattern.compile("fuse\\w* (\\d{1,9}) (\\d{1,18})\\s*");
+
+  /** These take about ten seconds, and a client tries to reconnect every three. */
+  private static final int RECONNECT_LOOKS = 13;
+
+  /** Prints each brick to which the mount at $1 has no connection. */
+  private static final String ABSENT_BRICKS =
+      "for c in \"$1\"/.meta/graphs/active/*-client-*; do"
+          + " ! grep -qsx 'connected = 0' \"$c/private\" ||"
+          + " echo \"$(cat \"$c/options/remote-host\"):$(cat \"$c/options/remote-subvolume\")\"; done";
 
   private final GlusterServer server;
   private final Request request;
@@ -66,6 +76,39 @@ final class VolumeRoot {
   /** Gives it the group and mode that Heketi gives a volume. */
   void make(String name, int gid) {
     server.check(Command.of("install", "-d", "-m", "2775", "-g", "+" + gid, "--", child(name)));
+  }
+
+  /**
+   * Waits until this mount reaches every brick, which takes it some seconds after one has returned.
+   *
+   * <p>A brick that misses a removal keeps the directory. Self-heal then tries to rename it away,
+   * for which the brick asks quotad for its size. quotad finds it on too few bricks and answers
+   * "not connected", which the brick retries for a minute. All that time the volume's root is
+   * locked, so no claim is made or deleted, and the directory stays on the brick.
+   *
+   * @param beforeWaiting may fail with a cause that waiting would not mend
+   */
+  void awaitAllBricks(Runnable beforeWaiting) {
+    Backoff backoff = Backoff.jittered(request);
+    List<String> absent = absentBricks();
+    if (!absent.isEmpty()) {
+      beforeWaiting.run();
+    }
+    for (int looks = 1; !absent.isEmpty(); looks++) {
+      StorageException offline =
+          ErrorKind.UNAVAILABLE.error(
+              "Gluster brick %s is offline, and would keep a directory that is deleted now: bring it back first",
+              String.join(", ", absent));
+      if (looks == RECONNECT_LOOKS) {
+        throw offline;
+      }
+      backoff.pauseOr(offline);
+      absent = absentBricks();
+    }
+  }
+
+  private List<String> absentBricks() {
+    return server.check(Command.of("sh", "-c", ABSENT_BRICKS, "bricks", path)).lines().toList();
   }
 
   /** Follows no link and enters no other file system, whatever the directory holds. */

@@ -1,0 +1,70 @@
+package io.davit.lab.gluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.davit.api.Sizes;
+import io.davit.api.Volume;
+import io.davit.core.Davit;
+import io.davit.lab.support.Shell;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Directories that are deep, lost, or on a brick that is away. */
+class DirectoryDeleteTest {
+  private final Path folder = Gluster.scratch();
+  private final Path target = folder.resolve("target");
+  private final Davit davit =
+      SharedVolume.configure(Davit.builder().home(folder.resolve("home"))).build();
+  private final Volume volume = davit.provision(SharedVolume.spec("v").build());
+  private final String directory = volume.handle().substring("v1:directory:".length());
+
+  @AfterEach
+  void noBrickKeepsTheDirectory() {
+    davit.close();
+    for (int node = 1; node <= 3; node++) {
+      String bricks = Gluster.bricks(node, SharedVolume.NAME) + "/*/data";
+      assertThat(Gluster.script("on", String.valueOf(node), "sh", "-c", "ls " + bricks))
+          .doesNotContain(directory);
+    }
+  }
+
+  @Test
+  void aTreeDeeperThanAnyPathIsDeleted() {
+    davit.mount(volume, target);
+    Shell.bash(
+        "cd %s; mkdir -p \"$(printf '%%0200d/' $(seq 25))\"; touch \"$(printf 'caf\\351')\""
+            .formatted(target));
+    davit.unmount(target);
+
+    davit.delete(volume);
+  }
+
+  @Test
+  void aRemovedDirectoryIsNotMadeAnew() {
+    Gluster.cli("volume quota shared remove /" + directory);
+    Gluster.script("on", "1", "rmdir", "/run/davit-glusterfs/shared/" + directory);
+
+    assertThat(davit.exists(volume)).isFalse();
+    assertThatThrownBy(() -> davit.expand(volume, Sizes.GIB)).hasMessageContaining("no directory");
+    assertThatThrownBy(() -> davit.mount(volume, target)).hasMessageContaining(directory);
+
+    davit.delete(volume);
+  }
+
+  @Test
+  void nothingIsDeletedWhileABrickIsOfflineThoughItsPeerIsUp() {
+    Gluster.script("on", "3", "sh", "-c", "kill -KILL $(cat /run/gluster/vols/shared/*.pid)");
+    try {
+      Gluster.until(() -> Gluster.bricksOnline(SharedVolume.NAME, 2));
+      assertThatThrownBy(() -> davit.delete(volume))
+          .hasMessageContaining("brick 10.77.0.13:" + Gluster.bricks(3, SharedVolume.NAME));
+    } finally {
+      Gluster.cli("volume start shared force");
+    }
+    Gluster.until(() -> Gluster.bricksOnline(SharedVolume.NAME, 3));
+
+    davit.delete(volume);
+  }
+}
