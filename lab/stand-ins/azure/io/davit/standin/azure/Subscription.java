@@ -84,6 +84,12 @@ public final class Subscription {
     accounts.remove(name).shares.keySet().forEach(share -> smb.removeShare(name, share));
   }
 
+  /** Removes a share behind Davit's back. */
+  public synchronized void removeShare(String account, String name) {
+    accounts.get(account).shares.remove(name);
+    smb.removeShare(account, name);
+  }
+
   /** Adds a share with no metadata, as the account's owner would. */
   public synchronized void addShare(String account, String name, int quotaGib) {
     addShare(account, name, quotaGib, Map.of());

@@ -9,6 +9,8 @@ import io.davit.api.Volume;
 
 /** Reads Kubernetes' in-tree {@code azureFile} volume source. */
 final class AzureFileSource implements SourceReader {
+  static final String HANDLE_PREFIX = "v1:source-";
+
   @Override
   public String field() {
     return "azureFile";
@@ -24,7 +26,7 @@ final class AzureFileSource implements SourceReader {
     // Two volumes on one share are staged apart, since their options may differ.
     String identity = String.join("\n", secret.toString(), share, source.volumeName());
     volume
-        .handle("v1:source-" + Names.digest(identity + "\n" + readOnly, 32))
+        .handle(HANDLE_PREFIX + Names.digest(identity + "\n" + readOnly, 32))
         .attribute(ClassParameters.SHARE.name(), share)
         .secretRef(SecretUse.MOUNT, secret)
         .readOnly(readOnly);

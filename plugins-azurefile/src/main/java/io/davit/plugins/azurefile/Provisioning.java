@@ -43,7 +43,7 @@ final class Provisioning {
   private final Parts parts;
   private final ProvisionRequest request;
   private final Parameters parameters;
-  private final ShareKeeper.Wish wish;
+  private final ShareKeeper.ShareRequest wanted;
   private final String secretNamespace;
   private final List<String> earlierPlace;
 
@@ -53,8 +53,8 @@ final class Provisioning {
     parameters = request.parameters();
     String installation = parts.host().installationId();
     String cluster = parameters.find(CLUSTER).orElse(installation);
-    wish =
-        new ShareKeeper.Wish(
+    wanted =
+        new ShareKeeper.ShareRequest(
             parameters.find(SHARE).orElseGet(() -> AzureNames.shareFor(cluster, request.name())),
             parameters.isSet(SHARE),
             ShareMarks.userId(installation, request.name()));
@@ -74,6 +74,28 @@ final class Provisioning {
                 : withKey((AccountKey) found));
   }
 
+  /**
+   * Returns whether a share that this request could land on bears its mark. Abandoning would delete
+   * that share, or take the mark off a common one, which then goes with its other users.
+   */
+  boolean isNameTaken() {
+    return withCredentials(
+        found ->
+            possibleAccounts(found).stream()
+                .flatMap(account -> shares(found, account).find(wanted.share()).stream())
+                .anyMatch(share -> new ShareMarks(share.metadata()).hasUser(wanted.user())));
+  }
+
+  private List<String> possibleAccounts(Credentials found) {
+    Optional<String> chosen = earlierAccount().or(() -> parameters.find(ACCOUNT));
+    if (chosen.isPresent() || !(found instanceof CloudConfig config)) {
+      return List.of(chosen.orElseGet(() -> ((AccountKey) found).account()));
+    }
+    return parts
+        .pool()
+        .candidates(parts.connections().accounts(group(config), request), need(config));
+  }
+
   /** With no account chosen there is nothing to undo, even if Azure cannot be reached. */
   void abandon() {
     earlierAccount()
@@ -85,8 +107,8 @@ final class Provisioning {
                             .keeper()
                             .release(
                                 shares(found, account),
-                                wish.share(),
-                                Optional.of(wish.user()),
+                                wanted.share(),
+                                Optional.of(wanted.user()),
                                 parameters.get(DELETE_SNAPSHOTS))));
   }
 
@@ -130,17 +152,20 @@ final class Provisioning {
                               + " storageAccount out to have one created",
                           group.name(), name)));
     }
-    AccountPool.Need need =
-        new AccountPool.Need(
-            group,
-            secretNamespace,
-            parameters.find(SKU).map(Sku::named).orElse(Sku.DEFAULT),
-            config.location(parameters),
-            parameters.find(TAGS).orElse(Map.of()));
+    AccountPool.Need need = need(config);
     // Two claims of a common share must not each create it, in different accounts.
     return parts
         .locks()
-        .call("place/" + need.id() + "/" + wish.share(), () -> inPool(accounts, need, place));
+        .call("place/" + need.id() + "/" + wanted.share(), () -> inPool(accounts, need, place));
+  }
+
+  private AccountPool.Need need(CloudConfig config) {
+    return new AccountPool.Need(
+        group(config),
+        secretNamespace,
+        parameters.find(SKU).map(Sku::named).orElse(Sku.DEFAULT),
+        config.location(parameters),
+        parameters.find(TAGS).orElse(Map.of()));
   }
 
   private ProvisionResult inPool(
@@ -166,12 +191,12 @@ final class Provisioning {
   }
 
   private Optional<String> holderOfCommonShare(Accounts accounts, AccountPool.Need need) {
-    if (!wish.common()) {
+    if (!wanted.common()) {
       return Optional.empty();
     }
     return Stream.concat(
             earlierAccount().stream(), parts.pool().candidates(accounts, need).stream())
-        .filter(name -> accounts.shares(name).find(wish.share()).isPresent())
+        .filter(name -> accounts.shares(name).find(wanted.share()).isPresent())
         .findFirst();
   }
 
@@ -179,7 +204,7 @@ final class Provisioning {
   private boolean anotherAccountWouldHelp(Accounts accounts, Account account) {
     List<Share> shares = accounts.shares(account.name()).list();
     return !shares.isEmpty()
-        && shares.stream().noneMatch(share -> share.name().equals(wish.share()));
+        && shares.stream().noneMatch(share -> share.name().equals(wanted.share()));
   }
 
   private ProvisionResult placeIn(CloudConfig config, Accounts accounts, Account account) {
@@ -207,7 +232,7 @@ final class Provisioning {
             request.remember(PLACE, place);
           }
         };
-    return parts.keeper().acquire(shares, wish, quotaGib, request, remember);
+    return parts.keeper().acquire(shares, wanted, quotaGib, request, remember);
   }
 
   private ProvisionResult.Builder result(
@@ -219,12 +244,12 @@ final class Provisioning {
                 () -> AzureNames.fileHost(account, parameters.find(SUFFIX).orElseGet(cloudSuffix)));
     ProvisionResult.Builder result =
         ProvisionResult.builder(
-                ShareVolume.handle(account, share.name(), wish.user()), share.sizeBytes())
+                ShareVolume.handle(account, share.name(), wanted.user()), share.sizeBytes())
             .attribute(ACCOUNT.name(), account)
             .attribute(SHARE.name(), share.name())
             .attribute(SERVER.name(), server)
             .attribute(DELETE_SNAPSHOTS.name(), parameters.get(DELETE_SNAPSHOTS).toString())
-            .annotation("kubernetes.io/createdby", "azure-file-dynamic-provisioner");
+            .annotation(ShareVolume.CREATOR_ANNOTATION, "azure-file-dynamic-provisioner");
     if (!sku.equals(Sku.UNKNOWN)) {
       result.attribute(SKU.name(), sku.name());
     }

@@ -17,11 +17,11 @@ import java.util.Optional;
  */
 final class ShareKeeper {
   /**
-   * A volume's wish for a share.
+   * The share that a volume asks for, and the id under which it is marked there.
    *
    * @param common whether the class names the share, which may then exist and have other users
    */
-  record Wish(String share, boolean common, String user) {}
+  record ShareRequest(String share, boolean common, String user) {}
 
   private final Host host;
   private final Locks locks;
@@ -34,22 +34,28 @@ final class ShareKeeper {
   /**
    * Creates or joins a share, and returns it.
    *
-   * @param beforeChange runs once a read has shown that the wish can be met, and before any write
+   * @param beforeChange runs once a read has shown that the share can be used, and before the write
+   *     that marks it. It does not run for a share that has the mark, which was only found
    */
-  Share acquire(Shares shares, Wish wish, int quotaGib, Request request, Runnable beforeChange) {
+  Share acquire(
+      Shares shares, ShareRequest asked, int quotaGib, Request request, Runnable beforeChange) {
     ShareMarks marks =
-        ShareMarks.createdBy(host.installationId()).withUser(wish.user(), host.installationId());
-    Share wanted = new Share(wish.share(), quotaGib, marks.metadata());
+        ShareMarks.createdBy(host.installationId()).withUser(asked.user(), host.installationId());
+    Share wanted = new Share(asked.share(), quotaGib, marks.metadata());
     return locks.call(
-        lock(shares, wish.share()),
+        lock(shares, asked.share()),
         () -> {
           Backoff backoff = Waiting.backoff(request);
           while (true) {
-            Optional<Share> existing = shares.find(wish.share());
-            existing.ifPresent(share -> refuseIfDifferent(shares, share, wish, quotaGib));
-            beforeChange.run();
+            Optional<Share> existing = shares.find(asked.share());
+            existing.ifPresent(share -> refuseIfDifferent(shares, share, asked, quotaGib));
+            if (existing
+                .filter(share -> new ShareMarks(share.metadata()).hasUser(asked.user()))
+                .isEmpty()) {
+              beforeChange.run();
+            }
             if (existing.isPresent()) {
-              return join(shares, existing.get(), wish, quotaGib);
+              return join(shares, existing.get(), asked, quotaGib);
             }
             try {
               shares.create(wanted);
@@ -64,23 +70,24 @@ final class ShareKeeper {
         });
   }
 
-  private static void refuseIfDifferent(Shares shares, Share share, Wish wish, int quotaGib) {
+  private static void refuseIfDifferent(
+      Shares shares, Share share, ShareRequest asked, int quotaGib) {
     ShareMarks marks = new ShareMarks(share.metadata());
-    if (!wish.common() && !marks.hasUser(wish.user())) {
+    if (!asked.common() && !marks.hasUser(asked.user())) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "account %s has a share %s that was not made for this volume",
           shares.account(), share.name());
     }
-    if (!wish.common() && share.quotaGib() < quotaGib) {
+    if (!asked.common() && share.quotaGib() < quotaGib) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "this volume's share %s exists with %dGi, not %dGi",
           share.name(), share.quotaGib(), quotaGib);
     }
   }
 
-  private Share join(Shares shares, Share share, Wish wish, int quotaGib) {
+  private Share join(Shares shares, Share share, ShareRequest asked, int quotaGib) {
     ShareMarks marks = new ShareMarks(share.metadata());
-    ShareMarks joined = marks.withUser(wish.user(), host.installationId());
+    ShareMarks joined = marks.withUser(asked.user(), host.installationId());
     if (marks.isDavits() && !joined.equals(marks)) {
       shares.setMetadata(share.name(), joined.metadata());
     }
@@ -88,7 +95,7 @@ final class ShareKeeper {
   }
 
   /** Makes a share at least this large, and returns it. */
-  Share grow(Shares shares, String name, int quotaGib) {
+  Share grow(Shares shares, String name, Optional<String> user, int quotaGib) {
     return locks.call(
         lock(shares, name),
         () -> {
@@ -99,6 +106,11 @@ final class ShareKeeper {
                       () ->
                           ErrorKind.NOT_FOUND.error(
                               "account %s has no share %s", shares.account(), name));
+          if (!new ShareMarks(share.metadata()).mayServe(user)) {
+            throw ErrorKind.NOT_FOUND.error(
+                "share %s in account %s serves other volumes, and not the one whose handle ends in %s",
+                name, shares.account(), user.orElse(""));
+          }
           return raise(shares, share, quotaGib);
         });
   }

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -51,6 +52,14 @@ record ShareMarks(Map<String, String> metadata) {
 
   boolean hasUser(String user) {
     return metadata.containsKey(USER + user);
+  }
+
+  /**
+   * Returns false if the marks show that this is not the volume's share, as when a common share was
+   * lost and another claim has made it anew.
+   */
+  boolean mayServe(Optional<String> user) {
+    return !isDavits() || metadata.containsKey(UNCOUNTED) || user.map(this::hasUser).orElse(true);
   }
 
   boolean isOnlyUser(String user) {

@@ -34,6 +34,11 @@ final class ShareService implements Provisioner, Expander, Lister {
   }
 
   @Override
+  public boolean isNameTaken(ProvisionRequest request) {
+    return new Provisioning(parts, request).isNameTaken();
+  }
+
+  @Override
   public ProvisionResult provision(ProvisionRequest request) {
     return new Provisioning(parts, request).provision();
   }
@@ -46,6 +51,7 @@ final class ShareService implements Provisioner, Expander, Lister {
   @Override
   public void delete(VolumeRequest request) {
     ShareVolume volume = new ShareVolume(request.volume());
+    volume.requireOwnHandle();
     boolean snapshots = volume.recorded().get(ClassParameters.DELETE_SNAPSHOTS);
     connections
         .withShares(
@@ -57,18 +63,26 @@ final class ShareService implements Provisioner, Expander, Lister {
   @Override
   public Expansion expand(ExpandRequest request) {
     ShareVolume volume = new ShareVolume(request.volume());
+    volume.requireOwnHandle();
     Sku sku = volume.recorded().find(ClassParameters.SKU).map(Sku::named).orElse(Sku.UNKNOWN);
     int quotaGib = sku.quotaFor(request.sizeBytes());
     Share share =
         connections.withShares(
-            request, shares -> parts.keeper().grow(shares, volume.share(), quotaGib));
+            request,
+            shares -> parts.keeper().grow(shares, volume.share(), volume.user(), quotaGib));
     return Expansion.complete(share.sizeBytes());
   }
 
   @Override
   public boolean exists(VolumeRequest request) {
-    String share = new ShareVolume(request.volume()).share();
-    return connections.withShares(request, shares -> shares.find(share).isPresent());
+    ShareVolume volume = new ShareVolume(request.volume());
+    return connections.withShares(
+        request,
+        shares ->
+            shares
+                .find(volume.share())
+                .filter(share -> new ShareMarks(share.metadata()).mayServe(volume.user()))
+                .isPresent());
   }
 
   @Override

@@ -16,6 +16,7 @@ import java.util.regex.Pattern;
 /** What a volume records about its share, with any overrides, checked as a class's would be. */
 final class ShareVolume {
   static final String SUBSCRIPTION = "subscriptionId";
+  static final String CREATOR_ANNOTATION = "kubernetes.io/createdby";
   static final String GROUP_ANNOTATION = "kubernetes.io/azure-file-resource-group";
 
   private static final Pattern HANDLE = Pattern.compile("v1:[a-z0-9]+:[-a-z0-9]+:([0-9a-f]{16})");
@@ -65,6 +66,25 @@ final class ShareVolume {
     return Optional.of(HANDLE.matcher(volume.handle()))
         .filter(Matcher::matches)
         .map(handle -> handle.group(1));
+  }
+
+  /**
+   * Refuses a copy of a provisioned volume whose handle or attributes were edited. A volume that
+   * was written by hand or migrated has a handle that says nothing, and an override moves one on
+   * purpose.
+   */
+  void requireOwnHandle() {
+    boolean provisioned =
+        user().isPresent()
+            || (volume.annotations().containsKey(CREATOR_ANNOTATION)
+                && !volume.handle().startsWith(AzureFileSource.HANDLE_PREFIX));
+    String account = volume.attributes().getOrDefault(ClassParameters.ACCOUNT.name(), "");
+    String share = volume.attributes().getOrDefault(ClassParameters.SHARE.name(), "");
+    if (provisioned && !volume.handle().equals(handle(account, share, user().orElse("")))) {
+      throw ErrorKind.INVALID.error(
+          "volume %s has the handle %s but names share %s in account %s, which may be another's and is left alone",
+          volume.name(), volume.handle(), share, account);
+    }
   }
 
   Optional<String> subscription() {
