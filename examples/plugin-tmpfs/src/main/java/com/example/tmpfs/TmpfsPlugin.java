@@ -53,6 +53,11 @@ public final class TmpfsPlugin implements StoragePlugin, Provisioner, Mounter {
   }
 
   @Override
+  public boolean isNameTaken(ProvisionRequest request) {
+    return Files.exists(file(handle(request)));
+  }
+
+  @Override
   public ProvisionResult provision(ProvisionRequest request) {
     // A file with the size stands for the back end: asking again must find the first volume.
     String handle = handle(request);
