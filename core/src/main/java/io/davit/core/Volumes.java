@@ -15,7 +15,8 @@ import java.util.function.Consumer;
 
 /**
  * The operations on volumes. Each goes to the right plugin, can be repeated, has a deadline, and
- * fails with a {@link StorageException}. Davit implements this interface, which may gain methods.
+ * fails with a {@link StorageException}. Davit implements this interface, which may gain default
+ * methods.
  */
 public interface Volumes {
   /** Checks a class's parameters, changing and contacting nothing. */
@@ -31,26 +32,30 @@ public interface Volumes {
   Optional<GroupIdRange> groupIds(VolumeSpec spec);
 
   /**
-   * Returns a request that is safe to store: keys written inline in its parameters are copied to
-   * one Secret per class, and replaced by references.
+   * Returns a request that is safe to store: keys written inline in its parameters are copied to a
+   * Secret of the class, or with no class of the volume, and replaced by references.
    */
   VolumeSpec withoutInlineSecrets(VolumeSpec spec);
 
   /**
    * Creates a volume, or returns the one that has this name. After a failure, call this again or
-   * call {@link #abandon(VolumeSpec)}. The intent is kept in the home until the volume is deleted.
+   * call {@link #abandon(VolumeSpec)}; a final failure has abandoned it already. The intent is kept
+   * in the home until the volume is deleted.
    */
   Volume provision(VolumeSpec spec);
 
   /** Like {@link #provision(VolumeSpec)}, for a caller that has stored the intent itself. */
   Volume provision(VolumeSpec spec, Intent intent);
 
-  /** Removes whatever an unfinished provision has made. A volume that was ever returned stays. */
+  /**
+   * Removes whatever an unfinished provision has made. A volume that was ever returned stays, and
+   * so does one that had the name before.
+   */
   void abandon(VolumeSpec spec);
 
   /**
-   * Removes what provisioning under this intent has made, data included. The caller must know that
-   * it never handed the volume out.
+   * Removes what provisioning under this intent has made, data included, but never what it found.
+   * The caller must know that it never handed the volume out.
    */
   void abandon(VolumeSpec spec, Intent intent);
 
@@ -60,7 +65,10 @@ public interface Volumes {
    */
   Expansion expand(Volume volume, long sizeBytes);
 
-  /** Deletes a volume and its data, unless it is mounted here. The caller must own it. */
+  /**
+   * Deletes a volume and its data, unless it is mounted here or a CSI client of this home has it
+   * attached. The caller must own it.
+   */
   void delete(Volume volume);
 
   /**

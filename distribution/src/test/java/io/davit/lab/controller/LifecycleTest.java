@@ -79,6 +79,34 @@ class LifecycleTest extends ProcessFixture {
   }
 
   @Test
+  void deletingTheClaimOfACopiedVolumeLeavesTheOriginalsData() {
+    String className = glusterClass("");
+    claim("first", className);
+    ObjectNode copy = bound("first");
+    String original = Meta.name(copy);
+    String name = namespace + "-copy";
+    copy.withObjectProperty("metadata")
+        .put("name", name)
+        .remove(List.of("uid", "resourceVersion", "managedFields"));
+    copy.withObjectProperty("spec").remove("claimRef");
+    API.create(ApiResource.VOLUME, copy);
+    claim("second", className, claim -> claim.withObjectProperty("spec").put("volumeName", name));
+    bound("second");
+
+    API.delete(ApiResource.CLAIM, namespace, "second");
+
+    eventually(
+        () ->
+            assertThat(API.list(ApiResource.EVENT, "default", "", "involvedObject.name=" + name))
+                .anyMatch(
+                    event -> event.path("message").asText().endsWith("with volume " + original)));
+    API.delete(ApiResource.VOLUME, "", name);
+    eventually(() -> assertThat(API.find(ApiResource.VOLUME, "", name)).isEmpty());
+    assertThat(heketi.volumes()).hasSize(1);
+    reclaim("first");
+  }
+
+  @Test
   void anAzureClaimIsBoundGrownAndReclaimed() {
     try (AzureStandIn azure = AzureStandIn.start()) {
       Cluster.apply(azure.access(AzureStandIn.Way.RESOURCE_MANAGER).manifests("azure"));

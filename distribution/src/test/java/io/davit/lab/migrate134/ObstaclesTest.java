@@ -160,7 +160,8 @@ class ObstaclesTest {
 
     String printed = call("migrate", "--class", name, "-o", "yaml").ok();
     assertThat(printed).contains("kind: StorageClass", "kind: PersistentVolume");
-    assertThat(API.find(ApiResource.SECRET, Stranded.OWN, "davit-class-" + name)).isEmpty();
+    assertThat(API.list(ApiResource.SECRET, Stranded.OWN))
+        .noneMatch(secret -> Meta.name(secret).startsWith("davit-class-" + name));
     printed += call("migrate", "--class", name, "--apply", "-o", "json").ok();
 
     assertThat(printed + pair.volume().json() + API.list(ApiResource.CONFIG_MAP, Stranded.OWN))

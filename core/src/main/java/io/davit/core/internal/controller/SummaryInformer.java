@@ -42,7 +42,7 @@ final class SummaryInformer<S> implements AutoCloseable {
   private @Nullable SharedIndexInformer<GenericKubernetesResource> informer;
   private boolean closed;
 
-  /** Called on the informer's thread once the informer shows the change, so it must not block. */
+  /** Called on the informer's thread once {@link #find} shows the change, so it must not block. */
   interface Listener<S> {
     void changed(@Nullable S before, @Nullable S after);
   }

@@ -22,7 +22,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs reconcilers: one run at a time for each key, with back-off, and a bounded number at once in
+ * Runs reconcilers: one run at a time for each key, with back-off, and a bounded number at once for
  * each back end. Back ends share no threads, so one that hangs holds up no other.
  */
 final class WorkQueue implements AutoCloseable {

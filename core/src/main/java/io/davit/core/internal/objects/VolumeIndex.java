@@ -3,11 +3,11 @@ package io.davit.core.internal.objects;
 import java.util.Optional;
 
 /**
- * Volumes, arranged for {@link VolumeMatcher}. Each lies on the buckets that {@link
+ * Volumes, arranged for {@link VolumeMatcher}. Each is in the buckets that {@link
  * VolumeMatcher#buckets} names, and a bucket is sorted by size, then name.
  */
 public interface VolumeIndex {
-  /** A position on a bucket. */
+  /** A position in a bucket. */
   record Slot(long sizeBytes, String name) implements Comparable<Slot> {
     @Override
     public int compareTo(Slot other) {

@@ -14,7 +14,7 @@ import java.util.function.Predicate;
 /**
  * Finds the existing volume that a claim takes.
  *
- * <p>A free volume lies on one bucket for its class and modes, and on one more for each label. A
+ * <p>A free volume is in one bucket for its class and modes, and in one more for each label. A
  * claim looks at the few buckets that offer its modes, and steps along those of its labels
  * together, skipping to where they agree. So the work grows with the logarithm of the number of
  * volumes; only those turned down by node affinity or by a set-based selector are visited one by
@@ -65,7 +65,7 @@ public final class VolumeMatcher {
     return Optional.empty();
   }
 
-  /** Returns the buckets that a volume lies on. The catalog stores these names. */
+  /** Returns the buckets that a volume is in. The catalog stores these names. */
   public static List<String> buckets(VolumeObject volume) {
     if (volume.claim().isPresent()) {
       return List.of(reservedBucket(volume.claim().get()));
