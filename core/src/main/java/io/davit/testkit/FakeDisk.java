@@ -9,6 +9,7 @@ public final class FakeDisk {
   private boolean zeroed = true;
   private long fileSystemBytes;
   private int timesFormatted;
+  private int timesWritten;
 
   /** Takes the device's size, which may change. */
   public FakeDisk(LongSupplier sizeBytes) {
@@ -48,6 +49,10 @@ public final class FakeDisk {
     return timesFormatted;
   }
 
+  synchronized int timesWritten() {
+    return timesWritten;
+  }
+
   synchronized String signature() {
     return signature;
   }
@@ -67,6 +72,7 @@ public final class FakeDisk {
 
   private synchronized FakeDisk holding(String tag) {
     signature = tag;
+    timesWritten++;
     zeroed = false;
     return this;
   }

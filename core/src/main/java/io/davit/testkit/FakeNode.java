@@ -73,6 +73,7 @@ public final class FakeNode {
 
   public void unplug(Path device) {
     kernel.disks.remove(device);
+    kernel.writeProtected.remove(device);
   }
 
   /** Breaks the file system at a path, and all its binds, as the death of a FUSE client does. */

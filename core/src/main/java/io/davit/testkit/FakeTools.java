@@ -14,6 +14,7 @@ import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** The programs that the runtime runs on a node, answering as util-linux and e2fsprogs do. */
 final class FakeTools {
@@ -36,10 +37,18 @@ final class FakeTools {
     Map<String, Function<Command, CommandResult>> all = new HashMap<>();
     all.put("stat", this::stat);
     all.put("losetup", this::losetup);
-    all.put("mount", command -> done(command, () -> kernel.remountWritable(lastPath(command))));
-    all.put("umount", command -> done(command, () -> kernel.unmount(lastPath(command))));
     all.put(
-        "blockdev", onDisk((command, disk) -> printed(command, Long.toString(disk.sizeBytes()))));
+        "mount",
+        command ->
+            done(
+                command,
+                () ->
+                    kernel.remount(
+                        lastPath(command), List.of(command.arguments().get(2).split(",")))));
+    all.put("umount", command -> done(command, () -> kernel.unmount(lastPath(command))));
+    all.put("blockdev", onDisk(this::blockdev));
+    all.put(
+        "od", onDisk((command, disk) -> printed(command, Integer.toString(disk.timesWritten()))));
     all.put(
         "blkid",
         onDisk(
@@ -74,6 +83,16 @@ final class FakeTools {
     };
   }
 
+  private CommandResult blockdev(Command command, FakeDisk disk) {
+    Path device = lastPath(command);
+    return switch (command.arguments().get(1)) {
+      case "--setro" -> done(command, () -> kernel.writeProtected.add(device));
+      case "--setrw" -> done(command, () -> kernel.writeProtected.remove(device));
+      case "--getro" -> printed(command, kernel.writeProtected.contains(device) ? "1" : "0");
+      default -> printed(command, Long.toString(disk.sizeBytes()));
+    };
+  }
+
   private CommandResult stat(Command command) {
     Path path = lastPath(command);
     if (kernel.isBroken(path)) {
@@ -95,13 +114,7 @@ final class FakeTools {
           kernel.loops.entrySet().stream()
               .filter(loop -> loop.getValue().equals(path))
               .map(Map.Entry::getKey)
-              .map(
-                  loop ->
-                      (words.contains("RO,NAME")
-                              ? readOnlyLoops.contains(loop) ? " 1 " : " 0 "
-                              : "")
-                          + loop
-                          + "\n")
+              .map(loop -> row(loop, words.get(words.indexOf("--output") + 1)))
               .collect(Collectors.joining()));
     }
     if (words.contains("--find")) {
@@ -119,12 +132,24 @@ final class FakeTools {
       return printed(command, backing.toString());
     }
     if (words.contains("--detach")) {
-      kernel.loops.remove(path);
-      kernel.disks.remove(path);
+      kernel.detach(path);
     } else {
       diskOf(backing);
     }
     return printed(command, "");
+  }
+
+  private String row(Path loop, String columns) {
+    return Stream.of(columns.split(","))
+        .map(
+            column ->
+                switch (column) {
+                  case "NAME" -> loop.toString();
+                  case "RO" -> readOnlyLoops.contains(loop) ? " 1" : " 0";
+                  case "AUTOCLEAR" -> kernel.autoclear.contains(loop) ? " 1" : " 0";
+                  default -> " 0";
+                })
+        .collect(Collectors.joining(" ", "", "\n"));
   }
 
   private Path attachLoop(Path backing) {

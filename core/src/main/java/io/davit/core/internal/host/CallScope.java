@@ -28,6 +28,10 @@ public final class CallScope {
   private final Set<Secret> secrets = ConcurrentHashMap.newKeySet();
   private final Set<ObjectRef> secretsRead = ConcurrentHashMap.newKeySet();
 
+  // Used only on the call's own thread.
+  private boolean runningToTheEnd;
+  private boolean interruptPending;
+
   public CallScope(Duration timeout, Consumer<String> notices) {
     this.timeout = timeout;
     this.deadline = System.nanoTime() + timeout.toNanos();
@@ -53,6 +57,37 @@ public final class CallScope {
     } catch (InterruptedException e) {
       throw interrupted();
     }
+  }
+
+  /**
+   * Runs work whose programs must not be cut short: not by the deadline, an interrupt or the end of
+   * this process. The caller gets "outcome unknown" on time, and the call keeps its lock meanwhile.
+   */
+  public void runToTheEnd(Runnable work) {
+    if (Thread.currentThread().isInterrupted()) {
+      throw interrupted();
+    }
+    if (remaining().isZero()) {
+      throw timedOut();
+    }
+    runningToTheEnd = true;
+    try {
+      work.run();
+    } finally {
+      runningToTheEnd = false;
+      if (interruptPending) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  boolean isRunningToTheEnd() {
+    return runningToTheEnd;
+  }
+
+  /** Notes an interrupt, which takes effect when {@link #runToTheEnd} returns. */
+  void deferInterrupt() {
+    interruptPending = true;
   }
 
   public StorageException timedOut() {

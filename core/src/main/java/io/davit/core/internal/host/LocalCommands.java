@@ -12,6 +12,7 @@ import io.davit.core.internal.support.PrivateFiles;
 import io.davit.core.internal.support.Threads;
 import java.io.ByteArrayOutputStream;
 import java.io.File;
+import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -50,12 +51,15 @@ final class LocalCommands implements Commands {
   @Override
   public CommandResult run(Command command) {
     CallScope call = calls.get();
+    if (call.isRunningToTheEnd()) {
+      return runToTheEnd(command, call);
+    }
     Duration limit = call.within(command.timeout());
     if (limit.isZero()) {
       throw call.timedOut();
     }
     LOG.debug("running {}", call.mask(command.toString()));
-    Process process = start(command);
+    Process process = start(prepare(command));
     try {
       feed(process, command.input().getBytes(UTF_8));
       return collect(command, process, limit);
@@ -92,7 +96,70 @@ final class LocalCommands implements Commands {
     return places.filter(file -> Files.isRegularFile(file) && Files.isExecutable(file)).findFirst();
   }
 
-  private Process start(Command command) {
+  /**
+   * Runs a program so that it can outlive this process: in a session of its own, which Ctrl-C does
+   * not reach, and printing to files, since a closed pipe would kill it.
+   */
+  private CommandResult runToTheEnd(Command command, CallScope call) {
+    LOG.debug("running {} to its end", call.mask(command.toString()));
+    ProcessBuilder builder = prepare(command);
+    find("setsid").ifPresent(setsid -> builder.command().add(0, setsid.toString()));
+    try (OutputFile out = new OutputFile();
+        OutputFile err = new OutputFile()) {
+      Process process = start(builder.redirectOutput(out.redirect()).redirectError(err.redirect()));
+      out.unlink();
+      err.unlink();
+      feed(process, command.input().getBytes(UTF_8));
+      while (true) {
+        try {
+          return CommandResult.of(command, process.waitFor(), out.read(), err.read());
+        } catch (InterruptedException e) {
+          call.deferInterrupt();
+        }
+      }
+    } catch (IOException e) {
+      throw ErrorKind.OUTCOME_UNKNOWN
+          .error("cannot keep the output of %s: %s", program(command), e)
+          .withCause(e);
+    }
+  }
+
+  /** A temporary file that can be read after its name has gone. */
+  private static final class OutputFile implements AutoCloseable {
+    private final Path file;
+    private final InputStream content;
+
+    OutputFile() throws IOException {
+      // A container's root file system may be read-only.
+      Path temporary = Path.of(System.getProperty("java.io.tmpdir"));
+      file =
+          Files.createTempFile(
+              Files.isWritable(temporary) ? temporary : Path.of("/dev/shm"), "davit-", ".out");
+      content = new FileInputStream(file.toFile());
+    }
+
+    ProcessBuilder.Redirect redirect() {
+      return ProcessBuilder.Redirect.appendTo(file.toFile());
+    }
+
+    void unlink() {
+      if (!file.toFile().delete()) {
+        LOG.trace("{} was not removed", file);
+      }
+    }
+
+    String read() throws IOException {
+      return new String(content.readNBytes(MAX_OUTPUT_BYTES), UTF_8);
+    }
+
+    @Override
+    public void close() throws IOException {
+      unlink();
+      content.close();
+    }
+  }
+
+  private ProcessBuilder prepare(Command command) {
     List<String> arguments = new ArrayList<>(command.arguments());
     Path program =
         find(program(command))
@@ -106,6 +173,10 @@ final class LocalCommands implements Commands {
     builder.environment().put("LC_ALL", "C");
     builder.environment().put("PATH", searchPath.replaceFirst("^:", ""));
     builder.environment().putAll(command.environment());
+    return builder;
+  }
+
+  private static Process start(ProcessBuilder builder) {
     // The JDK may start a lasting thread here, which would inherit a plugin's class loader.
     Thread thread = Thread.currentThread();
     ClassLoader callers = thread.getContextClassLoader();
@@ -113,7 +184,7 @@ final class LocalCommands implements Commands {
     try {
       return builder.start();
     } catch (IOException e) {
-      throw PrivateFiles.failure("start", program, e);
+      throw PrivateFiles.failure("start", Path.of(builder.command().get(0)), e);
     } finally {
       thread.setContextClassLoader(callers);
     }

@@ -8,10 +8,10 @@ import io.davit.api.StageRequest;
 import io.davit.api.Staged;
 import io.davit.api.UnstageRequest;
 import io.davit.api.Volume;
-import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
 import io.davit.core.internal.host.LoopDevices;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -43,28 +43,40 @@ final class LocalMounter implements Mounter, NodeExpander {
       throw ErrorKind.DENIED.error(
           "mounting volume %s needs root, for its loop device", request.volume().name());
     }
-    Optional<String> attached = volume.loopDevices(commands).stream().findFirst();
+    List<String> attached = volume.loopDevices(commands);
+    if (attached.isEmpty()) {
+      return Staged.asDevice(LoopDevices.attach(commands, volume.image()));
+    }
+    // A device that is waiting to be detached would pass to another volume behind our back.
+    Path device =
+        LoopDevices.lastingOn(commands, volume.image(), false).stream()
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    ErrorKind.IN_USE.error(
+                        "volume %s is in use through %s: end what holds that device",
+                        request.volume().name(), attached.get(0)));
     // One left by a crash may be older than the image's last growth.
-    attached.ifPresent(device -> commands.check("losetup", "--set-capacity", device));
-    return Staged.asDevice(
-        attached.map(Path::of).orElseGet(() -> LoopDevices.attach(commands, volume.image())));
+    commands.check("losetup", "--set-capacity", device.toString());
+    return Staged.asDevice(device);
   }
 
   @Override
   public void unstage(UnstageRequest request) {
-    Optional<LocalVolume> known = request.volume().map(this::volume);
-    Set<String> devices =
-        new TreeSet<>(known.map(volume -> volume.loopDevices(commands)).orElse(List.of()));
+    Optional<Path> image = request.volume().map(this::volume).map(LocalVolume::image);
+    Set<Path> devices = new TreeSet<>();
+    // A crash may have kept the device out of the node's record.
+    image
+        .filter(Files::exists)
+        .ifPresent(file -> devices.addAll(LoopDevices.lastingOn(commands, file, false)));
     // Asking by file finds no device whose image has been removed meanwhile.
     request
         .device()
-        .map(Path::toString)
         .filter(
             device ->
-                !devices.contains(device)
-                    && isBackedBy(device, known.map(LocalVolume::image).orElseGet(this::folder)))
+                !devices.contains(device) && isBackedBy(device, image.orElseGet(this::folder)))
         .ifPresent(devices::add);
-    devices.forEach(device -> commands.check("losetup", "--detach", device));
+    devices.forEach(device -> LoopDevices.detach(commands, request, device));
   }
 
   @Override
@@ -72,11 +84,10 @@ final class LocalMounter implements Mounter, NodeExpander {
     commands.check("losetup", "--set-capacity", request.device().toString());
   }
 
-  private boolean isBackedBy(String device, Path fileOrFolder) {
-    return commands
-        .run(Command.of("losetup", "--noheadings", "--output", "BACK-FILE", device))
-        .stdout()
-        .startsWith(fileOrFolder.toString());
+  private boolean isBackedBy(Path device, Path fileOrFolder) {
+    return LoopDevices.backingFile(commands, device)
+        .filter(file -> file.startsWith(fileOrFolder.toString()))
+        .isPresent();
   }
 
   private LocalVolume volume(Volume volume) {

@@ -10,9 +10,11 @@ import io.davit.core.MountOptions;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.host.LoopDevices;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -39,7 +41,11 @@ final class BindMounts {
 
   /** Does work on a target, which no other volume's call may touch meanwhile. */
   void locked(Path target, Runnable work) {
-    host.locks().run("the path " + target, work);
+    host.locks().run(lockOf(target), work);
+  }
+
+  static String lockOf(Path target) {
+    return "the path " + target;
   }
 
   /** Fails if the target holds anything but this volume. */
@@ -60,7 +66,8 @@ final class BindMounts {
     }
   }
 
-  void publish(NodeRecord record, Path target, MountOptions options) {
+  /** Binds a target, with the staged mount's flags and these. */
+  void publish(NodeRecord record, Path target, MountOptions options, List<String> flags) {
     boolean readOnly =
         options.readOnly() || record.stagedReadOnly || ReadOnly.isReadOnly(record.volume);
     refuseIfTaken(record, target);
@@ -74,8 +81,10 @@ final class BindMounts {
       if (isCurrent(record, target, readOnly, table)) {
         if (record.bound.put(target, readOnly) == null) {
           records.claim(target, record);
-          records.save(record);
         }
+        askFor(record, target, flags);
+        records.save(record);
+        enforceFlags(record, target);
         return;
       }
       unmount(target, record.device.isEmpty());
@@ -92,6 +101,7 @@ final class BindMounts {
     if (readOnly && record.linkedDirectory.isPresent()) {
       throw ErrorKind.DENIED.error("a read-only mount needs root: a link cannot refuse writes");
     }
+    record.linkedDirectory.ifPresent(directory -> checkLinkCanHave(flags, directory, table));
     if (!readOnly
         && !record.isRaw()
         && call.plugin().info().fsGroupPolicy() == FsGroupPolicy.OWNERSHIP) {
@@ -107,6 +117,7 @@ final class BindMounts {
     MountPoints.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
     records.claim(target, record);
     record.bound.put(target, readOnly);
+    askFor(record, target, flags);
     records.save(record);
     try {
       connect(record, target, readOnly);
@@ -121,14 +132,18 @@ final class BindMounts {
     }
   }
 
-  /** Unmounts and removes a target of this volume. */
-  void disconnect(NodeRecord record, Path target) {
+  /**
+   * Unmounts and removes a target of this volume, which a rename may have moved from its recorded
+   * path.
+   */
+  void disconnect(NodeRecord record, Path recorded, Path target) {
+    Predicate<MountEntry> ours = entry -> record.isShownBy(entry, recorded);
     if (record.linkedDirectory.isPresent()
         && MountPoints.linkTarget(target).equals(record.linkedDirectory)) {
       PrivateFiles.delete(target);
     }
     List<MountEntry> table = host.mounts().table();
-    if (MountPoints.at(table, target).stream().allMatch(record::isShownBy)) {
+    if (MountPoints.at(table, target).stream().allMatch(ours)) {
       unmount(target, record.device.isEmpty());
       MountPoints.remove(target);
     } else if (isBound(record, target, table)) {
@@ -150,16 +165,10 @@ final class BindMounts {
 
   void forget(NodeRecord record, Path target) {
     record.bound.remove(target);
+    record.flags.remove(target);
     record.awaitingRebind.remove(target);
     records.unclaim(target, record);
-    try {
-      records.save(record);
-    } catch (StorageException e) {
-      // A full disk must not keep a volume mounted, and a record may claim too much.
-      if (e.kind() != ErrorKind.NO_ROOM) {
-        throw e;
-      }
-    }
+    records.saveIfRoom(record);
   }
 
   /** Binds the targets that still show an earlier staged mount to the present one. */
@@ -170,6 +179,15 @@ final class BindMounts {
     List<MountEntry> table = host.mounts().table();
     MountPoints.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
     unbindForRepair(record, target -> !isCurrent(record, target, record.isReadOnly(target), table));
+    for (Path target : record.targets()) {
+      if (!record.awaitingRebind.contains(target)
+          && MountPoints.at(table, target)
+              .filter(record::isShownBy)
+              .filter(entry -> !MountFlags.missing(entry, flagsOf(record, target, table)).isEmpty())
+              .isPresent()) {
+        enforceFlags(record, target);
+      }
+    }
     if (record.awaitingRebind.isEmpty()) {
       return;
     }
@@ -228,7 +246,10 @@ final class BindMounts {
         target,
         () -> {
           if (known.isPresent() && known.get().bound.containsKey(target)) {
-            disconnect(known.get(), target);
+            disconnect(
+                known.get(),
+                target,
+                new MovedTargets(records, host.mounts().table()).locate(known.get(), target));
             forget(known.get(), target);
           } else if (records.holding(target).isEmpty()) {
             disconnectUnrecorded(target);
@@ -246,26 +267,96 @@ final class BindMounts {
         record.isRaw() && readOnly
             ? RawDevices.readOnlyView(host.commands(), record.device.orElseThrow())
             : record.stagedAt();
-    bind(source, target, readOnly ? List.of("ro") : List.of());
-    if (readOnly && host.mounts().at(target).filter(MountEntry::readOnly).isEmpty()) {
+    List<MountEntry> table = host.mounts().table();
+    List<String> flags = flagsOf(record, target, table);
+    boolean inherited =
+        !readOnly
+            && MountPoints.at(table, source).stream()
+                .allMatch(staged -> MountFlags.missing(staged, flags).isEmpty());
+    bind(source, target, inherited ? List.of() : flags);
+    try {
+      enforceFlags(record, target);
+    } catch (StorageException e) {
       host.mounts().unmount(target);
-      throw ErrorKind.FAILED.error("%s could not be made read-only", target);
+      throw e;
     }
   }
 
-  /** A bind is made and then turned read-only, so a crash can leave it writable. */
-  private static boolean isCurrent(
+  /**
+   * Gives a bound target any flag that it lacks. A bind is made first and gets its flags second, so
+   * a crash can come between. Programs that use the target are not disturbed.
+   */
+  private void enforceFlags(NodeRecord record, Path target) {
+    List<MountEntry> table = host.mounts().table();
+    List<String> flags = flagsOf(record, target, table);
+    if (MountPoints.at(table, target).stream()
+        .allMatch(entry -> MountFlags.missing(entry, flags).isEmpty())) {
+      return;
+    }
+    host.commands()
+        .check("mount", "-o", "remount,bind," + String.join(",", flags), target.toString());
+    List<String> missing =
+        host.mounts().at(target).map(entry -> MountFlags.missing(entry, flags)).orElse(flags);
+    if (!missing.isEmpty()) {
+      throw ErrorKind.FAILED.error(
+          "%s could not be made %s",
+          target, String.join(",", missing).replaceFirst("^ro\\b", "read-only"));
+    }
+  }
+
+  /** Returns all that a target must have. A raw device has no files for flags to apply to. */
+  private static List<String> flagsOf(NodeRecord record, Path target, List<MountEntry> table) {
+    List<String> flags = new ArrayList<>(record.isReadOnly(target) ? List.of("ro") : List.of());
+    if (!record.isRaw()) {
+      flags.addAll(
+          MountFlags.union(
+              MountPoints.at(table, record.stagedAt()).map(MountEntry::options).orElse(List.of()),
+              record.flags.getOrDefault(target, MountFlags.of(record.volume))));
+    }
+    return flags;
+  }
+
+  private static void askFor(NodeRecord record, Path target, List<String> flags) {
+    record.flags.compute(target, (path, old) -> flags.isEmpty() ? null : flags);
+  }
+
+  /** A link has the flags of the file system that its directory is on, and no others. */
+  private void checkLinkCanHave(List<String> flags, Path directory, List<MountEntry> table) {
+    List<String> missing =
+        table.stream()
+            .filter(entry -> directory.startsWith(entry.target()))
+            .reduce((under, over) -> over.target().startsWith(under.target()) ? over : under)
+            .map(entry -> MountFlags.missing(entry, flags))
+            .orElse(flags);
+    if (missing.stream().anyMatch(MountFlags.RESTRICTIONS::contains)) {
+      throw ErrorKind.DENIED.error(
+          "a mount with %s needs root: a link cannot enforce that", String.join(",", missing));
+    }
+    if (!missing.isEmpty()) {
+      call.scope()
+          .notice(
+              "without root the target is a link, so "
+                  + String.join(",", missing)
+                  + " is not applied");
+    }
+  }
+
+  /** Returns whether a target shows the present staged mount, and not an earlier one. */
+  private boolean isCurrent(
       NodeRecord record, Path target, boolean readOnly, List<MountEntry> table) {
     if (record.linkedDirectory.isPresent()) {
       return true;
     }
+    Optional<MountEntry> bound = MountPoints.at(table, target);
+    if (record.isRaw() && readOnly) {
+      Optional<Path> view = bound.flatMap(entry -> RawDevices.behind(entry, true));
+      return record.device.stream()
+          .flatMap(device -> LoopDevices.readOnlyOn(host.commands(), device).stream())
+          .anyMatch(loop -> view.equals(Optional.of(loop)));
+    }
     Optional<MountEntry> staged = MountPoints.at(table, record.stagedAt());
-    return MountPoints.at(table, target)
-        .filter(entry -> !readOnly || entry.readOnly())
-        .filter(
-            entry ->
-                (record.isRaw() && readOnly)
-                    || staged.filter(origin -> MountPoints.isViewOf(entry, origin)).isPresent())
-        .isPresent();
+    return bound.isPresent()
+        && staged.isPresent()
+        && MountPoints.isViewOf(bound.get(), staged.get());
   }
 }

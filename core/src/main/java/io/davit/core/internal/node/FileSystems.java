@@ -1,87 +1,68 @@
 package io.davit.core.internal.node;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.davit.api.ErrorKind;
-import io.davit.api.Sizes;
 import io.davit.api.StorageException;
-import io.davit.api.Volume;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.api.host.MountCall;
+import io.davit.api.host.MountFailedException;
 import io.davit.core.internal.calls.PluginCall;
-import io.davit.core.internal.host.CallScope;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
+import java.util.Locale;
 import java.util.Set;
 
-/**
- * Formats, checks, mounts and grows the file system on a device.
- *
- * <p>A device is formatted only if blkid finds no signature, its first and last MiB read back as
- * zeros, and this node has never seen a file system on that volume. A probe that fails is an error,
- * never "blank".
- */
+/** Checks, mounts and grows the file system on a device. */
 final class FileSystems {
-  private static final String DEFAULT_TYPE = "ext4";
-  private static final Set<String> EXT = Set.of("ext2", "ext3", "ext4");
-  private static final Duration LONG_JOB = Duration.ofHours(6);
-  private static final int BLKID_NOTHING_FOUND = 2;
-  private static final int FSCK_ERRORS_LEFT = 4;
-  private static final int XFS_IN_PROGRESS_OFFSET = 126;
-  private static final String BEGUN = "formatting";
-  private static final String SEEN = "formatted";
+  static final Set<String> EXT = Set.of("ext2", "ext3", "ext4");
 
+  private static final String DEFAULT_TYPE = "ext4";
+  private static final Duration LONG_JOB = Duration.ofHours(6);
+  private static final int FSCK_ERRORS_LEFT = 4;
+
+  private final PluginCall call;
   private final HostServices host;
+  private final NodeRecords records;
   private final Commands commands;
 
-  FileSystems(HostServices host) {
-    this.host = host;
+  FileSystems(PluginCall call, NodeRecords records) {
+    this.call = call;
+    this.records = records;
+    host = call.host();
     commands = host.commands();
   }
 
-  /** Returns the file that remembers that a volume has held a file system. */
-  Path marker(String pluginId, Volume volume) {
-    return host.home()
-        .resolve("formatted")
-        .resolve(pluginId)
-        .resolve(PluginCall.volumeKey(volume.handle()));
-  }
-
-  void mount(NodeRecord record, Path device, List<String> options, CallScope scope) {
+  void mount(NodeRecord record, Path device, List<String> options) {
     String type = type(record);
-    boolean writable = !record.stagedReadOnly;
-    boolean fresh = prepare(record, device, type);
+    boolean fresh = new Formatting(call, records).prepare(record, device, type);
     MountCall mount = mountCall(record, device, options);
-    if (writable && !fresh && EXT.contains(type)) {
-      fsck(device, "-p");
+    if (record.stagedReadOnly) {
+      mountForReading(record, device, mount);
+      return;
     }
-    host.mounts().mount(writable ? mount : mount.withDefaultOptions("ro"));
-    if (writable && !fresh) {
-      catchUp(record, device, options, scope);
+    new WriteProtection(host, records).lift(record, device);
+    if (!fresh && EXT.contains(type)) {
+      call.scope().runToTheEnd(() -> fsck(device, "-p"));
+    }
+    host.mounts().mount(mount);
+    if (!fresh) {
+      catchUp(record, device, options);
     }
   }
 
   /** Grows a file system that is mounted at its staging path and has no user yet. */
-  void catchUp(NodeRecord record, Path device, List<String> options, CallScope scope) {
+  void catchUp(NodeRecord record, Path device, List<String> options) {
     try {
       grow(record, device);
     } catch (StorageException e) {
       if (e.kind() == ErrorKind.DENIED) {
-        // Only as a last resort: unlike online growth, this must not be cut short.
-        host.mounts().unmount(record.stagingPath);
-        fsck(device, "-fp");
-        run("resize2fs", device.toString()).orThrow();
-        host.mounts().mount(mountCall(record, device, options));
+        growOffline(record, device, options);
       } else if (e.kind() != ErrorKind.UNSUPPORTED) {
-        scope.notice("the file system is mounted, but could not be grown: " + e.getMessage());
+        call.scope()
+            .notice("the file system is mounted, but could not be grown: " + e.getMessage());
       }
     }
   }
@@ -104,106 +85,44 @@ final class FileSystems {
     }
   }
 
-  /** Makes sure that the device holds this type of file system. Returns true if it is new. */
-  private boolean prepare(NodeRecord record, Path device, String type) {
-    Path marker = marker(record.pluginId, record.volume);
-    String history = PrivateFiles.readText(marker).orElse("");
-    Optional<String> found =
-        signature(device)
-            .filter(
-                seen -> !(history.equals(BEGUN) && seen.equals("xfs") && isHalfMadeXfs(device)));
-    if (found.isEmpty()) {
-      refuseUnlessBlank(record, device, history, marker);
-      Command format = formatCommand(type, device, history.equals(BEGUN));
-      PrivateFiles.write(marker, BEGUN.getBytes(UTF_8));
-      commands.run(format.withTimeout(LONG_JOB)).orThrow();
-    } else if (!found.get().equals(type)) {
-      throw ErrorKind.INVALID.error(
-          "%s holds %s, not %s; it was left as it is", device, found.get(), type);
-    }
-    if (!history.equals(SEEN)) {
-      PrivateFiles.write(marker, SEEN.getBytes(UTF_8));
-    }
-    return found.isEmpty();
+  /** The last resort: unlike online growth, this corrupts the file system if it is cut short. */
+  private void growOffline(NodeRecord record, Path device, List<String> options) {
+    host.mounts().unmount(record.stagingPath);
+    new DeviceGuard(call, records).refuseIfHeld(record.volume.name(), device, false);
+    // As one step, or a check that outlasts the deadline would be repeated for ever.
+    call.scope()
+        .runToTheEnd(
+            () -> {
+              fsck(device, "-fp");
+              run("resize2fs", device.toString()).orThrow();
+            });
+    host.mounts().mount(mountCall(record, device, options));
   }
 
-  private void refuseUnlessBlank(NodeRecord record, Path device, String history, Path marker) {
-    if (history.equals(SEEN)) {
-      throw ErrorKind.FAILED.error(
-          "%s had a file system and now shows none, so it is not formatted again; if it was wiped on purpose, remove %s",
-          device, marker);
+  /** Refuses a dirty journal. Skipping it would show files half written, with no word of that. */
+  private void mountForReading(NodeRecord record, Path device, MountCall mount) {
+    try {
+      new WriteProtection(host, records)
+          .during(record, device, () -> host.mounts().mount(mount.withOptions("ro")));
+    } catch (MountFailedException e) {
+      if (!e.output().toLowerCase(Locale.ROOT).contains("read-only")) {
+        throw e;
+      }
+      throw ErrorKind.UNSUPPORTED
+          .error(
+              "the journal of volume %s must be replayed, and a read-only mount writes nothing: mount it writable once, or add the mount option norecovery to read it as it is",
+              record.volume.name())
+          .withDetail(e.output());
     }
-    // What our own interrupted mkfs left is no one's data, but the device must still be readable.
-    if (!endsAreZero(device) && !history.equals(BEGUN)) {
-      throw ErrorKind.INVALID.error(
-          "%s holds data of an unknown kind; it was left as it is", device);
-    }
-    if (record.stagedReadOnly) {
-      throw ErrorKind.INVALID.error("%s is blank, and a read-only mount never formats", device);
-    }
-  }
-
-  private Optional<String> signature(Path device) {
-    CommandResult result =
-        commands.run(Command.of("blkid", "-p", "-o", "export", device.toString()));
-    if (result.exitCode() == BLKID_NOTHING_FOUND && result.stderr().isBlank()) {
-      return Optional.empty();
-    }
-    Map<String, String> tags = new HashMap<>();
-    result
-        .orThrow()
-        .stdout()
-        .lines()
-        .map(line -> line.split("=", 2))
-        .filter(pair -> pair.length == 2)
-        .forEach(pair -> tags.put(pair[0], pair[1]));
-    // A device that is itself a partition has tags even when it is empty.
-    return Optional.ofNullable(tags.get("PTTYPE"))
-        .map(table -> "a partition table (" + table + ")")
-        .or(() -> Optional.ofNullable(tags.get("TYPE")));
-  }
-
-  private boolean endsAreZero(Path device) {
-    long size = RawDevices.size(commands, device);
-    if (size == 0) {
-      throw ErrorKind.UNAVAILABLE.error("%s has the size 0, so it cannot be read", device);
-    }
-    long span = Math.min(size, Sizes.MIB);
-    return isZero(device, 0, span) && isZero(device, size - span, span);
-  }
-
-  /** mkfs.xfs writes its signature first, with a flag that it clears at its end. */
-  private boolean isHalfMadeXfs(Path device) {
-    return !isZero(device, XFS_IN_PROGRESS_OFFSET, 1);
-  }
-
-  private boolean isZero(Path device, long offset, long length) {
-    CommandResult result =
-        commands.run(
-            Command.of(
-                "cmp",
-                "-n",
-                Long.toString(length),
-                device.toString(),
-                "/dev/zero",
-                Long.toString(offset),
-                "0"));
-    return !(result.exitCode() == 1 && result.stderr().isBlank()) && result.orThrow().succeeded();
-  }
-
-  private static Command formatCommand(String type, Path device, boolean again) {
-    if (EXT.contains(type)) {
-      return Command.of("mkfs." + type, "-q", "-F", "-m0", device.toString());
-    }
-    if (type.equals("xfs")) {
-      return Command.of("mkfs.xfs", again ? "-f" : "-q", device.toString());
-    }
-    throw ErrorKind.UNSUPPORTED.error(
-        "%s is blank, and only ext2, ext3, ext4 and xfs can be created, not %s", device, type);
   }
 
   private void fsck(Path device, String flags) {
     CommandResult result = run("e2fsck", flags, device.toString());
+    if (!result.succeeded()
+        && (result.stdout() + result.stderr()).matches("(?s).* is (in use|mounted)\\..*")) {
+      throw ErrorKind.IN_USE.error(
+          "%s is in use by a mount or program, so it cannot be checked", device);
+    }
     if (result.exitCode() >= FSCK_ERRORS_LEFT) {
       throw ErrorKind.FAILED.error(
           "the file system on %s needs repair by hand: %s", device, result.summary());

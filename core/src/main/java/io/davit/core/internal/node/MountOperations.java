@@ -22,6 +22,11 @@ import java.util.function.Consumer;
 
 /** Mounts and unmounts in one call each, at staging paths of the runtime's own. */
 public final class MountOperations {
+  /** How the notice begins that an unmount gives when it finds nothing to do. */
+  public static final String NOTHING_MOUNTED = "nothing is mounted at ";
+
+  private static final int MAX_LINKS = 40;
+
   private final PluginInvoker invoker;
   private final HostServices host;
   private final NodeRecords records;
@@ -37,10 +42,7 @@ public final class MountOperations {
         volume,
         Operation.MOUNT,
         call -> {
-          Path path = MountPoints.canonical(target);
-          if (host.home().startsWith(path)) {
-            throw ErrorKind.INVALID.error("a mount at %s would hide Davit's home", path);
-          }
+          Path path = new ProtectedPaths(invoker, records).checked(target);
           Staging staging = new Staging(call, records);
           BindMounts binding = new BindMounts(call, records);
           NodeRecord record =
@@ -57,48 +59,92 @@ public final class MountOperations {
                         () -> {
                           staging.stage(
                               record, options.withAttachment(attach(call, record, options)));
-                          binding.publish(record, path, options);
+                          binding.publish(record, path, options, MountFlags.of(volume));
                         });
               });
         });
   }
 
+  /** Unmounts a target, named by its own path, its path before a rename, or a link to it. */
   public void unmount(Path target) {
     Path path = MountPoints.canonical(target);
-    Optional<NodeRecord> owner = records.holding(path);
-    if (owner.isEmpty()) {
-      unmountUnrecorded(path);
-      records.all().stream()
-          .filter(record -> record.headedFor.equals(Optional.of(path)))
-          .forEach(record -> releaseLeftovers(record.volume));
-      return;
+    for (int links = 0; links < MAX_LINKS; links++) {
+      Optional<Boolean> found = unmountAt(path);
+      Optional<Path> next =
+          MountPoints.linkTarget(path)
+              .map(path::resolveSibling)
+              .filter(link -> link.normalize().getParent() != null);
+      if (found.orElse(false)) {
+        return;
+      }
+      if (found.isPresent() || next.isEmpty()) {
+        break;
+      }
+      path = MountPoints.canonical(next.get());
     }
-    String handle = owner.get().volume.handle();
-    invoker.runLocked(
-        owner.get().pluginId,
+    invoker.options().notices().accept(NOTHING_MOUNTED + target);
+  }
+
+  /** Returns whether a volume was mounted at a path; empty if the path is no target at all. */
+  private Optional<Boolean> unmountAt(Path path) {
+    Optional<NodeRecord> owner = records.holding(path);
+    if (owner.isPresent()) {
+      return Optional.of(unmountRecorded(owner.get(), path, Optional.empty()));
+    }
+    Optional<MovedTargets.Recorded> moved =
+        new MovedTargets(records, host.mounts().table()).origin(path);
+    if (moved.isPresent()) {
+      return Optional.of(
+          unmountRecorded(moved.get().record(), moved.get().target(), Optional.of(path)));
+    }
+    boolean found = unmountUnrecorded(path);
+    records.all().stream()
+        .filter(record -> record.headedFor.equals(Optional.of(path)))
+        .forEach(record -> releaseLeftovers(record.volume));
+    return found ? Optional.of(true) : Optional.empty();
+  }
+
+  private boolean unmountRecorded(NodeRecord owner, Path target, Optional<Path> movedTo) {
+    String handle = owner.volume.handle();
+    return invoker.callLocked(
+        owner.pluginId,
         handle,
         Operation.UNMOUNT,
-        path.toString(),
+        target.toString(),
         call ->
             records
                 .find(call.plugin().id(), handle)
-                .ifPresent(
-                    record -> {
-                      Teardown teardown = new Teardown(call, records);
-                      BindMounts binding = new BindMounts(call, records);
-                      binding.locked(
-                          path,
-                          () -> {
-                            binding.disconnect(record, path);
-                            // The target stays on record to the end, for a rerun to find.
-                            if (record.stagingPath.startsWith(records.stagingRoot())
-                                && teardown.users(record).isEmpty()) {
-                              teardown.unstage(record);
-                            } else {
-                              binding.forget(record, path);
-                            }
-                          });
-                    }));
+                .map(
+                    record ->
+                        host.locks()
+                            .call(
+                                BindMounts.lockOf(target),
+                                () -> unmountLocked(call, record, target, movedTo)))
+                .orElse(false));
+  }
+
+  private boolean unmountLocked(
+      PluginCall call, NodeRecord record, Path target, Optional<Path> movedTo) {
+    Teardown teardown = new Teardown(call, records);
+    BindMounts binding = new BindMounts(call, records);
+    List<MountEntry> table = host.mounts().table();
+    Path path = movedTo.orElseGet(() -> new MovedTargets(records, table).locate(record, target));
+    boolean mounted = !path.equals(target) || BindMounts.isBound(record, path, table);
+    boolean stagedByUs = record.stagingPath.startsWith(records.stagingRoot());
+    if (stagedByUs && record.isRaw() && teardown.users(record).stream().allMatch(path::equals)) {
+      teardown.refuseIfRawIsHeld(record);
+    }
+    if (movedTo.isEmpty() && !path.equals(target)) {
+      call.scope().notice(target + " has moved to " + path);
+    }
+    binding.disconnect(record, target, path);
+    // The target stays on record to the end, for a rerun to find.
+    if (stagedByUs && teardown.users(record).isEmpty()) {
+      teardown.unstage(record);
+    } else {
+      binding.forget(record, target);
+    }
+    return mounted;
   }
 
   /** Unstages a volume that has no user left, as after a reboot or a crash. */
@@ -132,7 +178,7 @@ public final class MountOperations {
     }
     delete.run();
     known.ifPresent(records::remove);
-    PrivateFiles.delete(new FileSystems(host).marker(pluginId, volume));
+    new FormatMarkers(host.home(), records).remove(pluginId, volume);
   }
 
   private Map<String, String> attach(PluginCall call, NodeRecord record, MountOptions options) {
@@ -150,16 +196,18 @@ public final class MountOperations {
         ReadOnly.isReadOnly(record.volume) || (options.readOnly() && !othersWrite));
   }
 
-  private void unmountUnrecorded(Path target) {
+  private boolean unmountUnrecorded(Path target) {
     List<MountEntry> table = host.mounts().table();
     Optional<MountEntry> held = MountPoints.at(table, target);
     if (held.isEmpty()) {
-      if (MountPoints.linkTarget(target)
-          .filter(directory -> directory.startsWith(host.home()))
-          .isPresent()) {
+      boolean ours =
+          MountPoints.linkTarget(target)
+              .filter(directory -> directory.startsWith(host.home().resolve("plugins")))
+              .isPresent();
+      if (ours) {
         PrivateFiles.delete(target);
       }
-      return;
+      return ours;
     }
     Path root = records.stagingRoot();
     Path inside =
@@ -198,6 +246,7 @@ public final class MountOperations {
                         "this node's record was lost, so it is still attached: detach it by force");
               }
             }));
+    return true;
   }
 
   private void run(Volume volume, Operation operation, Consumer<PluginCall> work) {

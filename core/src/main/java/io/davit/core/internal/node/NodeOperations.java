@@ -44,7 +44,7 @@ public final class NodeOperations implements Node {
         Operation.STAGE,
         call -> {
           Staging staging = new Staging(call, records);
-          NodeRecord record = staging.begin(volume, MountPoints.canonical(stagingPath));
+          NodeRecord record = staging.begin(volume, checkedStagingPath(call, volume, stagingPath));
           boolean wasStaged = Staging.isStaged(record, host.mounts().table());
           new Teardown(call, records)
               .undoingOnFailure(record, !wasStaged, () -> staging.stage(record, options));
@@ -57,9 +57,12 @@ public final class NodeOperations implements Node {
         volume,
         Operation.PUBLISH,
         call -> {
+          Path path = new ProtectedPaths(invoker, records).checked(target);
           Staging staging = new Staging(call, records);
           Optional<NodeRecord> known = records.find(call.plugin().id(), volume.handle());
-          // Staging has settled how it is mounted. Where it is, which a repair needs, may be new.
+          // The mount options stay as they were staged. The servers may have moved, and a repair
+          // needs the new ones.
+
           NodeRecord record =
               staging.begin(
                   known
@@ -79,10 +82,11 @@ public final class NodeOperations implements Node {
           }
           staging.repairIfDead(record);
           BindMounts binding = new BindMounts(call, records);
-          Path path = MountPoints.canonical(target);
+          List<String> flags =
+              MountFlags.union(MountFlags.of(record.volume), MountFlags.of(volume));
           MountOptions wanted =
               options.withReadOnly(options.readOnly() || ReadOnly.isReadOnly(volume));
-          binding.locked(path, () -> binding.publish(record, path, wanted));
+          binding.locked(path, () -> binding.publish(record, path, wanted, flags));
         });
   }
 
@@ -174,7 +178,23 @@ public final class NodeOperations implements Node {
     return List.copyOf(records.all());
   }
 
+  private Path checkedStagingPath(PluginCall call, Volume volume, Path stagingPath) {
+    Path path = MountPoints.canonical(stagingPath);
+    // A volume that is there already, as after Volumes.mount, can be staged again to repair it.
+    return records
+            .find(call.plugin().id(), volume.handle())
+            .filter(record -> record.stagingPath.equals(path))
+            .isPresent()
+        ? path
+        : new ProtectedPaths(invoker, records).checked(path);
+  }
+
   private long grow(PluginCall call, NodeRecord record, Path device) {
+    if (record.isRaw() && new DeviceGuard(call, records).isLost(record)) {
+      throw ErrorKind.UNAVAILABLE.error(
+          "volume %s cannot grow here: %s; mount it again",
+          record.volume.name(), Probe.DEVICE_GONE);
+    }
     call.plugin()
         .find(NodeExpander.class)
         .ifPresent(
@@ -187,7 +207,7 @@ public final class NodeOperations implements Node {
       throw ErrorKind.IN_USE.error(
           "volume %s is mounted read-only; it will grow at a writable mount", record.volume.name());
     } else {
-      new FileSystems(host).grow(record, device);
+      new FileSystems(call, records).grow(record, device);
     }
     return RawDevices.size(host.commands(), device);
   }

@@ -29,6 +29,15 @@ final class NodeRecord implements StagedVolume {
   Map<String, String> attachment = Map.of();
   Optional<Path> device = Optional.empty();
 
+  /** Which disk the device was when it was staged. Release 0.1.0 did not record it. */
+  Optional<String> deviceIdentity = Optional.empty();
+
+  /** Whether someone else had the device first. Its plugin then decides whether to release it. */
+  boolean deviceShared;
+
+  /** Whether the runtime has set the device read-only, and so must set it back. */
+  boolean deviceProtected;
+
   /** The directory that targets link to, where there are no privileges to bind it. */
   Optional<Path> linkedDirectory = Optional.empty();
 
@@ -37,6 +46,9 @@ final class NodeRecord implements StagedVolume {
 
   /** Each target, and whether it is read-only. */
   final Map<Path, Boolean> bound = new TreeMap<>();
+
+  /** The per-mount flags that were asked for, of each target that has any. */
+  final Map<Path, List<String>> flags = new TreeMap<>();
 
   /**
    * The mounts that targets were bound from, which tell a bind of ours from someone else's mount.
@@ -58,8 +70,13 @@ final class NodeRecord implements StagedVolume {
 
   /** Returns whether a mount at one of the targets shows this volume. */
   boolean isShownBy(MountEntry entry) {
+    return isShownBy(entry, entry.target());
+  }
+
+  /** The same, for a mount that has moved away from its recorded target. */
+  boolean isShownBy(MountEntry entry, Path target) {
     return origins.contains(origin(entry))
-        || (isRaw() && isReadOnly(entry.target()) && entry.root().startsWith("/loop"));
+        || (isRaw() && isReadOnly(target) && entry.root().startsWith("/loop"));
   }
 
   private static String origin(MountEntry entry) {

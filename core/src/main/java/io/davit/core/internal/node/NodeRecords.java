@@ -55,6 +55,7 @@ final class NodeRecords {
         .toList();
   }
 
+  /** Writes a record, unless it is stored just so. */
   void save(NodeRecord record) {
     ObjectNode json =
         JsonFiles.create()
@@ -64,6 +65,13 @@ final class NodeRecords {
             .put("stagedReadOnly", record.stagedReadOnly);
     record.fsGroup.ifPresent(group -> json.put("fsGroup", group));
     record.device.ifPresent(path -> json.put("device", path.toString()));
+    record.deviceIdentity.ifPresent(identity -> json.put("deviceIdentity", identity));
+    if (record.deviceShared) {
+      json.put("deviceShared", true);
+    }
+    if (record.deviceProtected) {
+      json.put("deviceProtected", true);
+    }
     record.linkedDirectory.ifPresent(path -> json.put("linkedDirectory", path.toString()));
     record
         .headedFor
@@ -76,9 +84,30 @@ final class NodeRecords {
         .forEach(json.putArray("awaitingRebind")::add);
     ObjectNode targets = json.putObject("targets");
     record.bound.forEach(
-        (path, readOnly) -> targets.putObject(path.toString()).put("readOnly", readOnly));
+        (path, readOnly) -> {
+          ObjectNode target = targets.putObject(path.toString()).put("readOnly", readOnly);
+          record
+              .flags
+              .getOrDefault(path, List.of())
+              .forEach(flag -> target.withArrayProperty("flags").add(flag));
+        });
     write(record.volume, json.putObject("volume"));
-    JsonFiles.write(file(record.pluginId, record.volume.handle()), json);
+    Path file = file(record.pluginId, record.volume.handle());
+    // Each write waits twice for the disk.
+    if (!PrivateFiles.readText(file).equals(Optional.of(json.toPrettyString()))) {
+      JsonFiles.write(file, json);
+    }
+  }
+
+  /** Saves a record that has come to claim less. A full disk must not keep a volume mounted. */
+  void saveIfRoom(NodeRecord record) {
+    try {
+      save(record);
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.NO_ROOM) {
+        throw e;
+      }
+    }
   }
 
   /** Returns the record that has a target, without reading the others. */
@@ -152,6 +181,9 @@ final class NodeRecords {
     record.fsGroup =
         json.has("fsGroup") ? OptionalInt.of(json.path("fsGroup").asInt()) : OptionalInt.empty();
     record.device = Optional.ofNullable(json.path("device").textValue()).map(Path::of);
+    record.deviceIdentity = Optional.ofNullable(json.path("deviceIdentity").textValue());
+    record.deviceShared = json.path("deviceShared").asBoolean();
+    record.deviceProtected = json.path("deviceProtected").asBoolean();
     record.linkedDirectory =
         Optional.ofNullable(json.path("linkedDirectory").textValue()).map(Path::of);
     record.headedFor = Optional.ofNullable(json.path("headedFor").textValue()).map(Path::of);
@@ -159,9 +191,13 @@ final class NodeRecords {
     json.path("targets")
         .properties()
         .forEach(
-            target ->
-                record.bound.put(
-                    Path.of(target.getKey()), target.getValue().path("readOnly").asBoolean()));
+            target -> {
+              Path path = Path.of(target.getKey());
+              record.bound.put(path, target.getValue().path("readOnly").asBoolean());
+              if (target.getValue().has("flags")) {
+                record.flags.put(path, JsonFiles.list(target.getValue().path("flags")));
+              }
+            });
     record.bound.keySet().removeIf(target -> hasLost(record, target));
     record.origins.addAll(JsonFiles.list(json.path("origins")));
     JsonFiles.list(json.path("awaitingRebind")).stream()

@@ -3,6 +3,7 @@ package io.davit.core.internal.node;
 import io.davit.api.FsGroupPolicy;
 import io.davit.api.Mounter;
 import io.davit.api.NodeExpandRequest;
+import io.davit.api.Request;
 import io.davit.api.SecretUse;
 import io.davit.api.StageRequest;
 import io.davit.api.UnstageRequest;
@@ -20,6 +21,11 @@ import java.util.OptionalInt;
 /** The requests that a {@link Mounter} gets. */
 final class NodeRequests {
   private NodeRequests() {}
+
+  /** Returns a request for the runtime's own waits, which has only the call's deadline. */
+  static Request plain(PluginCall call) {
+    return new PluginRequest(call, Optional::empty) {};
+  }
 
   static NodeExpandRequest expandOnNode(PluginCall call, Volume volume, Path device) {
     class ExpandOnNode extends PluginRequest.ForVolume implements NodeExpandRequest {

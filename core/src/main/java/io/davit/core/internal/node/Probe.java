@@ -15,6 +15,8 @@ import java.util.regex.Pattern;
 
 /** Measures a mount through a program, which can be killed if the mount hangs; a thread cannot. */
 final class Probe {
+  static final String DEVICE_GONE = "its device has been detached";
+
   private static final Duration LIMIT = Duration.ofSeconds(20);
   private static final Pattern FIGURES = Pattern.compile("\\d{1,18}( \\d{1,18}){5}");
 
@@ -41,8 +43,12 @@ final class Probe {
       return run(
           commands,
           Command.of("blockdev", "--getsize64", path.toString()),
-          output ->
-              new Reading(RawDevices.parseSize(output), 0, 0, 0, 0, 0, Optional.empty(), false));
+          output -> {
+            long size = RawDevices.parseSize(output);
+            return size == 0
+                ? Reading.broken(DEVICE_GONE, true)
+                : new Reading(size, 0, 0, 0, 0, 0, Optional.empty(), false);
+          });
     }
     return run(
         commands,

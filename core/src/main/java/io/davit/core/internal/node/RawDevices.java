@@ -29,7 +29,7 @@ final class RawDevices {
   /** A read-only bind does not stop writes to a device, so readers get a read-only loop device. */
   static Path readOnlyView(Commands commands, Path device) {
     // kubelet has a writable one on the same device, as its lock.
-    return LoopDevices.readOnlyOn(commands, device).stream()
+    return LoopDevices.lastingOn(commands, device, true).stream()
         .findFirst()
         .orElseGet(() -> LoopDevices.attach(commands, device, "--read-only", "--direct-io=on"));
   }

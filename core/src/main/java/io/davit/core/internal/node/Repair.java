@@ -13,12 +13,14 @@ final class Repair {
   private final HostServices host;
   private final BindMounts binding;
   private final Teardown teardown;
+  private final DeviceGuard guard;
 
   Repair(PluginCall call, NodeRecords records) {
     this.call = call;
     host = call.host();
     binding = new BindMounts(call, records);
     teardown = new Teardown(call, records);
+    guard = new DeviceGuard(call, records);
   }
 
   /** Takes down a dead staged mount. Returns whether the volume must be set up again. */
@@ -47,7 +49,7 @@ final class Repair {
         binding.unbindForRepair(record, target -> true);
         teardown.refuseIfUsed(record);
       }
-      teardown.unmountStaged(record.stagedAt(), record.device, record.isRaw());
+      teardown.unmountStaged(record);
       if (record.device.isPresent()) {
         teardown.release(Optional.of(record.volume), record.device);
       }
@@ -57,6 +59,9 @@ final class Repair {
 
   /** Measures a path of the volume. */
   Probe.Reading read(NodeRecord record, Path path) {
+    if (record.isRaw() && guard.isLost(record)) {
+      return Probe.Reading.broken(Probe.DEVICE_GONE, true);
+    }
     if (record.device.isEmpty() || record.isRaw()) {
       return Probe.read(host.commands(), path, record.isRaw());
     }

@@ -13,6 +13,7 @@ import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.calls.UserMountOptions;
+import io.davit.core.internal.calls.VolumeSources;
 import io.davit.core.internal.host.HostServices;
 import java.nio.file.Path;
 import java.util.List;
@@ -50,6 +51,11 @@ final class Staging {
         throw ErrorKind.ALREADY_EXISTS.error(
             "volume %s of another provisioner has the same handle as %s",
             old.volume.name(), volume.name());
+      }
+      if (isStaged(old, table)
+          || !old.awaitingRebind.isEmpty()
+          || old.targets().stream().anyMatch(target -> BindMounts.isBound(old, target, table))) {
+        VolumeSources.refuseIfDifferent(volume, old.volume, "is mounted on this node");
       }
       if (old.stagingPath.equals(stagingPath) && old.volume.volumeMode() == volume.volumeMode()) {
         refuseAnotherFileSystem(old, volume, table);
@@ -91,6 +97,7 @@ final class Staging {
             "volume %s is mounted read-only on this node: unmount it first", record.volume.name());
       }
       if (record.device.isPresent() && !record.isRaw()) {
+        new WriteProtection(host, records).lift(record, record.device.get());
         host.commands().check("mount", "-o", "remount,rw", record.stagingPath.toString());
       }
       record.stagedReadOnly = false;
@@ -100,12 +107,9 @@ final class Staging {
         && !record.stagedReadOnly
         && new Teardown(call, records).users(record).isEmpty()) {
       // An earlier try may have ended between mounting the file system and growing it.
-      new FileSystems(host)
+      new FileSystems(call, records)
           .catchUp(
-              record,
-              record.device.get(),
-              UserMountOptions.split(record.volume.mountOptions()),
-              call.scope());
+              record, record.device.get(), UserMountOptions.split(record.volume.mountOptions()));
     }
     if (call.plugin().info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION
         && options.fsGroup().isPresent()
@@ -138,16 +142,13 @@ final class Staging {
     MountPoints.create(record.stagingPath, false);
     NodeRequests.Stage request = new NodeRequests.Stage(call, record);
     Staged staged = call.plugin().require(Mounter.class, "mount").stage(request);
-    List<Object> saved = List.of(record.device, record.linkedDirectory, record.stagedReadOnly);
-    record.device = staged.device();
     record.linkedDirectory = staged.directory().filter(directory -> !host.privileged());
-    if (record.device.isEmpty()) {
-      // One reader does not make a shared mount read-only. A device it does: other nodes may read
-      // it.
+    if (staged.device().isPresent()) {
+      new DeviceGuard(call, records).accept(record, staged.device().get());
+    } else {
+      record.device = Optional.empty();
+      // A share serves this node's later writers too, so one reader does not make it read-only.
       record.stagedReadOnly = request.readOnly();
-    }
-    // Each save waits twice for the disk, and for a share nothing has changed.
-    if (!saved.equals(List.of(record.device, record.linkedDirectory, record.stagedReadOnly))) {
       records.save(record);
     }
     if (record.linkedDirectory.isEmpty()) {
@@ -165,7 +166,7 @@ final class Staging {
         MountPoints.create(record.stagedAt(), true);
         binding.bind(staged.device().get(), record.stagedAt(), List.of());
       } else {
-        new FileSystems(host).mount(record, staged.device().get(), options, call.scope());
+        new FileSystems(call, records).mount(record, staged.device().get(), options);
       }
     } else if (record.isRaw()) {
       throw ErrorKind.UNSUPPORTED.error("volume %s is not a block device", record.volume.name());

@@ -7,10 +7,13 @@ import io.davit.api.Volume;
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.calls.PluginAttachRequest;
 import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.host.BlockDevice;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.host.LoopDevices;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
@@ -21,23 +24,47 @@ final class Teardown {
   private final HostServices host;
   private final NodeRecords records;
   private final BindMounts binding;
+  private final DeviceGuard guard;
 
   Teardown(PluginCall call, NodeRecords records) {
     this.call = call;
     this.records = records;
     host = call.host();
     binding = new BindMounts(call, records);
+    guard = new DeviceGuard(call, records);
   }
 
   void unstage(NodeRecord record) {
     refuseIfUsed(record);
-    unmountStaged(record.stagedAt(), record.device, record.isRaw());
+    Optional<Path> device = guard.ownDevice(record);
+    refuseIfRawIsHeld(record);
+    unmountStaged(record);
+    // Other mount namespaces keep their copies of a mount until its mount point is removed.
+    removeMountPoint(record.stagingPath);
+    if (device.isPresent() && !guard.isShared(record)) {
+      if (record.deviceIdentity.isEmpty()) {
+        // With the mount gone, a retry has no other way to know the device.
+        record.deviceIdentity = new BlockDevice(host, device.get()).identity();
+        records.saveIfRoom(record);
+      }
+      if (!guard.isLost(record)) {
+        guard.refuseIfHeld(record.volume.name(), device.get(), record.isRaw());
+      }
+    }
     release(Optional.of(record.volume), record.device);
     if (record.attachedByUs) {
       PluginAttachRequest.detach(call, record.volume, PluginAttachRequest.thisNode(call));
     }
-    removeMountPoint(record.stagingPath);
     records.remove(record);
+  }
+
+  /** Fails, before anything has changed, if a raw device could not be released. */
+  void refuseIfRawIsHeld(NodeRecord record) {
+    if (record.isRaw() && !guard.isShared(record)) {
+      guard
+          .ownDevice(record)
+          .ifPresent(device -> guard.refuseIfRawIsHeld(record.volume.name(), device));
+    }
   }
 
   /** Unstages from the mount table alone. */
@@ -52,25 +79,37 @@ final class Teardown {
         || records.all().stream().anyMatch(other -> other.stagingPath.equals(stagingPath))) {
       return;
     }
-    Optional<Path> device = RawDevices.behind(staged.get(), raw.isPresent());
-    refuse(
-        stagingPath.toString(),
-        views(table, staged.get(), raw.isPresent() ? device : Optional.empty()));
-    unmountStaged(staged.get().target(), device, raw.isPresent());
-    release(Optional.empty(), device);
+    Optional<Path> behind = RawDevices.behind(staged.get(), raw.isPresent());
+    // A bind can outlive its device, whose name may be another volume's by now.
+    Optional<Path> device =
+        behind.filter(name -> raw.isEmpty() || guard.othersOn(name, stagingPath).isEmpty());
+    Optional<Path> rawDevice = device.filter(name -> raw.isPresent());
+    String volume = "at " + stagingPath;
+    if (device.equals(behind)) {
+      refuse(stagingPath.toString(), views(table, staged.get(), rawDevice));
+    }
+    rawDevice.ifPresent(name -> guard.refuseIfRawIsHeld(volume, name));
+    rawDevice.ifPresent(this::detachViews);
+    binding.unmount(staged.get().target(), behind.isEmpty());
     removeMountPoint(stagingPath);
+    device.ifPresent(name -> guard.refuseIfHeld(volume, name, raw.isPresent()));
+    release(Optional.empty(), device);
   }
 
   /** Returns the paths at which the volume is still in use on this node. */
   List<Path> users(NodeRecord record) {
     List<MountEntry> table = host.mounts().table();
     Set<Path> users = new TreeSet<>();
-    record.targets().stream()
-        .filter(target -> BindMounts.isBound(record, target, table))
-        .forEach(users::add);
+    MovedTargets moved = new MovedTargets(records, table);
+    for (Path target : record.targets()) {
+      Path now = moved.locate(record, target);
+      if (!now.equals(target) || BindMounts.isBound(record, target, table)) {
+        users.add(now);
+      }
+    }
     // Volumes on one network share can look alike in the table, and their binds outlive the staged
     // mount unharmed. A device is about to go away, so there every view counts, ours or not.
-    if (record.device.isPresent()) {
+    if (record.device.isPresent() && (!record.isRaw() || guard.ownDevice(record).isPresent())) {
       MountPoints.at(table, record.stagedAt())
           .ifPresent(
               staged ->
@@ -97,10 +136,12 @@ final class Teardown {
           record.headedFor.filter(record.bound::containsKey).ifPresent(MountPoints::remove);
         }
       } catch (RuntimeException e) {
-        call.scope()
-            .notice(
-                "could not clean up after the failed mount; a later mount or delete will: "
-                    + e.getMessage());
+        if (!Objects.equals(e.getMessage(), failure.getMessage())) {
+          call.scope()
+              .notice(
+                  "could not clean up after the failed mount; a later mount or delete will: "
+                      + e.getMessage());
+        }
       }
       throw failure;
     }
@@ -126,13 +167,32 @@ final class Teardown {
         .toList();
   }
 
-  void unmountStaged(Path stagedAt, Optional<Path> device, boolean raw) {
-    // Only while it is mounted: after a reboot, the device's name may be another volume's.
-    if (raw && device.isPresent() && host.mounts().at(stagedAt).isPresent()) {
-      RawDevices.views(host.commands(), device.get())
-          .forEach(view -> host.commands().check("losetup", "--detach", view.toString()));
+  /** Removes the staged mount, and what the runtime has done to the device under it. */
+  void unmountStaged(NodeRecord record) {
+    Optional<Path> device = guard.ownDevice(record);
+    Runnable unmount = () -> binding.unmount(record.stagedAt(), record.device.isEmpty());
+    if (device.isEmpty()) {
+      unmount.run();
+      record.deviceProtected = false;
+    } else if (record.isRaw()) {
+      detachViews(device.get());
+      unmount.run();
+    } else {
+      WriteProtection protection = new WriteProtection(host, records);
+      if (record.stagedReadOnly
+          && host.mounts().at(record.stagedAt()).filter(MountEntry::readOnly).isPresent()) {
+        protection.during(record, device.get(), unmount);
+      } else {
+        unmount.run();
+      }
+      protection.lift(record, device.get());
     }
-    binding.unmount(stagedAt, device.isEmpty());
+  }
+
+  private void detachViews(Path device) {
+    for (Path view : LoopDevices.readOnlyOn(host.commands(), device)) {
+      LoopDevices.detach(host.commands(), NodeRequests.plain(call), view);
+    }
   }
 
   void release(Optional<Volume> volume, Optional<Path> device) {

@@ -13,9 +13,6 @@ import io.davit.api.VolumeMode;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountEntry;
-import io.davit.core.Davit;
-import io.davit.core.MountOptions;
-import io.davit.core.PuppetPlugin;
 import io.davit.core.internal.support.PrivateFiles;
 import io.davit.testkit.FakeDisk;
 import io.davit.testkit.FakeNode;
@@ -28,52 +25,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class NodeTest {
-  private static final Path DEVICE = Path.of("/dev/sdx");
-  private static final MountOptions WRITABLE = MountOptions.defaults();
-  private static final MountOptions READ_ONLY = WRITABLE.withReadOnly(true);
-
-  private final PuppetPlugin.Script script = new PuppetPlugin.Script();
-  private final FakeNode node = new FakeNode();
-  private final AtomicLong diskSize = new AtomicLong(Sizes.GIB);
-  private final FakeDisk disk = new FakeDisk(diskSize::get);
-  private final Volume volume = Volume.builder("scripted").handle("v1:a").name("a").build();
-  private Path folder;
-  private Path first;
-  private Path second;
-  private Davit davit;
-
-  @BeforeEach
-  void start(@TempDir Path temporary) throws IOException {
-    folder = temporary.toRealPath();
-    first = folder.resolve("mnt/first");
-    second = folder.resolve("mnt/second");
-    davit = script.install(node.install(Davit.builder().home(folder.resolve("home")))).build();
-  }
-
-  @AfterEach
-  void stop() {
-    davit.close();
-  }
-
-  private void useDevice() {
-    script.stage =
-        (request, mounts) -> {
-          node.plug(DEVICE, disk);
-          return Staged.asDevice(DEVICE);
-        };
-  }
-
+class NodeTest extends NodeFixture {
   private Optional<String> problemAt(Path target) {
     return davit.node().usage("scripted", "v1:a", target).problem();
   }
