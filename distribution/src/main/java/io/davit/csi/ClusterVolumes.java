@@ -46,14 +46,18 @@ public final class ClusterVolumes implements VolumeLookup {
     return Stream.concat(Stream.ofNullable(namesSeen.getIfPresent(key)), inText)
         .distinct()
         .flatMap(name -> get(VOLUMES + "/" + name).stream())
-        .filter(object -> key.equals(keyOf(object)))
+        .filter(object -> key.equals(keyOf(object)) && fits(object, told))
         .findFirst()
-        .or(() -> search(key))
+        .or(() -> search(key, told))
         .map(PersistentVolumes::readCsi);
   }
 
-  /** Reads a page at a time, since a large cluster's volumes would not fit the agent's heap. */
-  private Optional<JsonNode> search(List<String> key) {
+  /**
+   * Reads a page at a time, since a large cluster's volumes would not fit the agent's heap. Of
+   * several volumes with the handle, it prefers the one whose attributes kubelet has sent.
+   */
+  private Optional<JsonNode> search(List<String> key, Volume told) {
+    Optional<JsonNode> sameHandle = Optional.empty();
     String next = "";
     do {
       JsonNode page =
@@ -64,12 +68,19 @@ public final class ClusterVolumes implements VolumeLookup {
           namesSeen.put(keyOf(object), object.path("metadata").path("name").asText());
         }
         if (key.equals(keyOf(object))) {
-          return Optional.of(object);
+          if (fits(object, told)) {
+            return Optional.of(object);
+          }
+          sameHandle = Optional.of(object);
         }
       }
       next = page.path("metadata").path("continue").asText("");
     } while (!next.isEmpty());
-    return Optional.empty();
+    return sameHandle;
+  }
+
+  private static boolean fits(JsonNode object, Volume told) {
+    return VolumeContext.describes(told, PersistentVolumes.readCsi(object));
   }
 
   private static List<String> keyOf(JsonNode object) {

@@ -20,7 +20,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -129,16 +128,9 @@ public final class NodeAgent implements AutoCloseable {
     // By id as well as name: a driver that passes from one plugin to another is a new driver.
     Map<String, PluginStatus> wanted = new TreeMap<>();
     List<PluginStatus> plugins = runtime.plugins();
+    // A jar that fails does not count while another version of its plugin serves.
     boolean pluginsLoaded =
-        plugins.stream()
-            .collect(
-                Collectors.toMap(
-                    PluginStatus::id,
-                    plugin -> plugin.state() == PluginStatus.State.LOADED,
-                    Boolean::logicalOr))
-            .values()
-            .stream()
-            .allMatch(loaded -> loaded);
+        plugins.stream().allMatch(plugin -> runtime.findPlugin(plugin.id()).isPresent());
     for (PluginStatus plugin : plugins) {
       if (plugin.state() == PluginStatus.State.LOADED
           && plugin.capabilities().contains(Capability.MOUNT)) {

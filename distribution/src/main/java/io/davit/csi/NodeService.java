@@ -16,6 +16,7 @@ import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
 import io.davit.core.Volumes;
 import io.davit.core.internal.calls.UserMountOptions;
+import io.davit.core.internal.calls.VolumeSources;
 import io.davit.csi.wire.NodeExpandVolumeRequest;
 import io.davit.csi.wire.NodeExpandVolumeResponse;
 import io.davit.csi.wire.NodeGetCapabilitiesResponse;
@@ -211,9 +212,11 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     Optional<Volume> staged = staged(id);
     staged.ifPresent(access::checkedFor);
     // kubelet will not stage again, so publishing repairs, with the servers that the volume has
-    // now.
+    // now. Nor does it stage a second volume of the same handle, which the runtime must refuse.
+    Volume told = VolumeContext.read(driver.name(), id, request.getVolumeContextMap());
     Volume volume =
         staged
+            .filter(known -> VolumeContext.describes(told, known))
             .filter(unused -> !isBroken(id, staging))
             .orElseGet(() -> volume(id, request.getVolumeContextMap(), access));
 
@@ -223,6 +226,9 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             || UserMountOptions.split(access.mountOptions()).contains("ro");
     if (access.accessMode() == AccessMode.READ_WRITE_ONCE_POD) {
       volume = volume.toBuilder().accessModes(Set.of(AccessMode.READ_WRITE_ONCE_POD)).build();
+    }
+    if (!access.mountOptions().isEmpty()) {
+      volume = volume.toBuilder().mountOptions(access.mountOptions()).build();
     }
     runtime.node().publish(volume, staging, target, options(access).withReadOnly(readOnly));
     return DONE;
@@ -243,7 +249,9 @@ final class NodeService extends NodeGrpc.NodeImplBase {
           "volume %s has %s, not %s: grow it on its back end first",
           id, Sizes.format(size), Sizes.format(wanted));
     }
-    // With no device to measure, the size is only the one known at staging. 0 means "not told".
+    // A share has no device to measure, and the size recorded at staging is out of date. The
+    // reply's
+    // capacity is optional, and protobuf leaves out a field that is 0.
     return 0;
   }
 
@@ -255,6 +263,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   private Volume volume(String id, Map<String, String> context, Access access) {
     Volume told = VolumeContext.read(driver.name(), id, context);
     Optional<Volume> recorded = lookup.find(told);
+    recorded.ifPresent(other -> VolumeSources.refuseIfDifferent(told, other, "is on record"));
     recorded.ifPresent(access::checkedFor);
     Volume.Builder volume =
         recorded.orElse(told).toBuilder()

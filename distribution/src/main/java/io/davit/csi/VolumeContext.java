@@ -50,4 +50,11 @@ final class VolumeContext {
         });
     return volume.build();
   }
+
+  /** Returns whether a context is empty, or has just the attributes of a known volume. */
+  static boolean describes(Volume told, Volume known) {
+    return told.attributes().isEmpty()
+        || told.attributes()
+            .equals(read(known.driver(), known.handle(), known.attributes()).attributes());
+  }
 }

@@ -7,10 +7,9 @@ import io.davit.api.Sizes;
 import io.davit.csi.wire.Nothing;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.CsiClient;
+import io.davit.lab.support.PluginJars;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
-import java.nio.file.FileSystem;
-import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -53,7 +52,10 @@ class NodeAgentIT {
 
       // The link keeps the socket's inode from being used again.
       Path sameSocket = Files.createLink(folder.resolve("link"), announcement);
-      Files.move(withVersion(jar, "9.9.9"), jar, StandardCopyOption.ATOMIC_MOVE);
+      Files.move(
+          PluginJars.withVersion(jar, "9.9.9", folder.resolve("next.zip")),
+          jar,
+          StandardCopyOption.ATOMIC_MOVE);
       soon(
           () ->
               gluster
@@ -102,18 +104,6 @@ class NodeAgentIT {
 
   private Archive davit() {
     return new Archive(folder.resolve("home"));
-  }
-
-  private Path withVersion(Path jar, String version) throws IOException {
-    Path copy = Files.copy(jar, folder.resolve("next.zip"));
-    try (FileSystem entries = FileSystems.newFileSystem(copy)) {
-      Path manifest = entries.getPath("META-INF/MANIFEST.MF");
-      Files.writeString(
-          manifest,
-          Files.readString(manifest)
-              .replaceFirst("Plugin-Version: \\S+", "Plugin-Version: " + version));
-    }
-    return copy;
   }
 
   private static void soon(Callable<Boolean> condition) {

@@ -115,6 +115,22 @@ class NodeAgentTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"true", "false"})
+  void aSecondVolumeWithTheSameHandleIsRefused(boolean onRecord) {
+    recorded = Optional.of(record().build()).filter(unused -> onRecord);
+    volume.stage(staging);
+    Handle twin = csi.existing("v1:a", Map.of("server", "elsewhere"), fileSystem(""));
+
+    assertThatThrownBy(() -> twin.stage(staging)).hasMessageContainingAll("ALREADY_EXISTS", "v1:a");
+    assertThatThrownBy(() -> twin.publish(staging, target, false))
+        .hasMessageContainingAll("ALREADY_EXISTS", "v1:a");
+
+    assertThat(node.mounts().at(target)).isEmpty();
+    volume.using(fileSystem("", "noexec")).publish(staging, target, false);
+    assertThat(node.mounts().at(target).orElseThrow().options()).contains("noexec");
+  }
+
   @Test
   void aSecondAgentIsRefusedAndTheFirstKeepsItsSockets() {
     assertThatThrownBy(() -> NodeAgent.start(builder, kubelet, VolumeLookup.NONE))

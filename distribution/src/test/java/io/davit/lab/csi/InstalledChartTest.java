@@ -15,11 +15,10 @@ import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.CsiClient;
+import io.davit.lab.support.PluginJars;
 import io.davit.lab.support.Shell;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.io.IOException;
-import java.nio.file.FileSystem;
-import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -132,7 +131,10 @@ class InstalledChartTest {
 
     exec("scratch", "echo kept >/data/file").ok();
     List<String> mounts = Release.mounts();
-    Files.write(jar, withVersion(jar, "99.0.0"));
+    Files.write(
+        jar,
+        Files.readAllBytes(
+            PluginJars.withVersion(jar, "99.0.0", Archive.labState("upgraded.jar"))));
     for (String component : List.of("node", "controller")) {
       String pod = Release.podField(component, ".metadata.name");
       eventually(
@@ -152,18 +154,6 @@ class InstalledChartTest {
                 .containsExactlyInAnyOrder(
                     "azurefile.davit.io", "glusterfs.davit.io", "iscsi.davit.io"));
     assertThat(List.of(only(AGENT), only(CONTROLLER))).isEqualTo(before);
-  }
-
-  private static byte[] withVersion(Path jar, String version) throws IOException {
-    Path copy = Files.copy(jar, Archive.labState("upgraded.jar"));
-    try (FileSystem entries = FileSystems.newFileSystem(copy)) {
-      Path manifest = entries.getPath("META-INF/MANIFEST.MF");
-      Files.writeString(
-          manifest,
-          Files.readString(manifest)
-              .replaceFirst("Plugin-Version: .*", "Plugin-Version: " + version));
-    }
-    return Files.readAllBytes(copy);
   }
 
   @Test
