@@ -84,6 +84,16 @@ class FormerPlacesIT {
     return names.get(0);
   }
 
+  private void deleteEverySecret() {
+    for (JsonNode secret : Json.parse(davit("get secrets -A -o json").ok()).path("items")) {
+      JsonNode meta = secret.path("metadata");
+      davit(
+              "delete secret %s -n %s"
+                  .formatted(meta.path("name").asText(), meta.path("namespace").asText()))
+          .ok();
+    }
+  }
+
   @Test
   void aLocalVolumeIsFoundWithoutAClass() throws IOException {
     leaveAVolume(retaining("local", ""));
@@ -97,6 +107,7 @@ class FormerPlacesIT {
   void aFindingOutlivesItsClassAndItsKeyUntilThePlaceIsDeleted() throws IOException {
     leaveAVolume(withInlineKey(HeketiStandIn.KEY));
     davit("delete class gluster").ok();
+    deleteEverySecret();
     assertThat(verdicts()).containsExactly("unreferenced");
 
     heketi.inject(Fault.answer("GET .*", 401, "Invalid JWT token").times(100));
