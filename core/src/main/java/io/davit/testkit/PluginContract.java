@@ -19,6 +19,7 @@ import io.davit.core.Intent;
 import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.host.MountTable;
+import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -186,6 +187,57 @@ public abstract class PluginContract {
   }
 
   @Test
+  final void aSecondIntentNeverAbandonsWhatTheFirstHandedOut() {
+    if (refusesToProvision()) {
+      return;
+    }
+    VolumeSpec spec = request("kept");
+    Volume volume = davit().provision(spec, Intent.inMemory());
+    cleanUps.add(() -> davit().delete(volume));
+    Set<String> afterFirst = backEndVolumes();
+    restart();
+
+    davit().abandon(spec, Intent.inMemory());
+    Intent second = Intent.inMemory();
+    try {
+      Volume found = davit().provision(spec, second);
+      cleanUps.add(() -> davit().delete(found));
+    } catch (StorageException e) {
+      assertThat(e.kind()).as(e.getMessage()).isEqualTo(ErrorKind.ALREADY_EXISTS);
+    }
+    davit().abandon(spec, second);
+
+    assertThat(backEndVolumes()).containsAll(afterFirst);
+    if (can(Capability.LIST)) {
+      assertThat(davit().exists(volume)).isTrue();
+    }
+  }
+
+  @Test
+  final void aNameIsTakenExactlyWhileItsVolumeExists() {
+    if (refusesToProvision()) {
+      return;
+    }
+    VolumeSpec spec = request("asked");
+    NameGuard.Before atFirst = lookUp(spec);
+    if (atFirst == NameGuard.Before.UNKNOWN) {
+      // The plugin does not implement isNameTaken.
+      return;
+    }
+    assertThat(atFirst).as("a new name").isEqualTo(NameGuard.Before.FREE);
+    assertThat(backEndVolumes()).isEqualTo(volumesBefore);
+    Volume volume = provision(spec);
+    Set<String> withVolume = backEndVolumes();
+    restart();
+
+    assertThat(lookUp(spec)).as("a volume's name").isEqualTo(NameGuard.Before.TAKEN);
+    assertThat(backEndVolumes()).isEqualTo(withVolume);
+
+    davit().delete(volume);
+    assertThat(lookUp(spec)).as("a deleted volume's name").isEqualTo(NameGuard.Before.FREE);
+  }
+
+  @Test
   final void expandingTwiceGrowsOnceAndNeverShrinks() {
     Volume volume = newVolume("expand");
     long wanted = 2 * volume.sizeBytes();
@@ -316,6 +368,14 @@ public abstract class PluginContract {
     node.ifPresent(fake -> fake.install(builder));
     configure(builder);
     runtime = builder.build();
+  }
+
+  /** Abandoning a new intent makes the runtime ask about its name, and store the answer there. */
+  private NameGuard.Before lookUp(VolumeSpec spec) {
+    Intent intent = Intent.inMemory();
+    davit().abandon(spec, intent);
+    String finding = requireNonNull(intent.choices().get("davit.io/name"), "the stored answer");
+    return NameGuard.Before.valueOf(finding.split(" ", 2)[0]);
   }
 
   private boolean refusesToProvision() {
