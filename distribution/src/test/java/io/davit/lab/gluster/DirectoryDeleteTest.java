@@ -25,7 +25,7 @@ class DirectoryDeleteTest {
     davit.close();
     for (int node = 1; node <= 3; node++) {
       String bricks = Gluster.bricks(node, SharedVolume.NAME) + "/*/data";
-      assertThat(Gluster.script("on", String.valueOf(node), "sh", "-c", "ls " + bricks))
+      assertThat(Gluster.script("on", String.valueOf(node), "sh", "-c", "ls -A " + bricks))
           .doesNotContain(directory);
     }
   }
@@ -33,8 +33,13 @@ class DirectoryDeleteTest {
   @Test
   void aTreeDeeperThanAnyPathIsDeleted() {
     davit.mount(volume, target);
+    // Gluster refuses to create so long a path, but not to rename its way there.
     Shell.bash(
-        "cd %s; mkdir -p \"$(printf '%%0200d/' $(seq 25))\"; touch \"$(printf 'caf\\351')\""
+        """
+        cd %s
+        long=$(printf %%0200d 0)
+        mkdir $long && touch "$long/$(printf 'caf\\351')"
+        for level in $(seq 45); do mkdir above && mv $long above && mv above $long; done"""
             .formatted(target));
     davit.unmount(target);
 

@@ -32,6 +32,23 @@ final class VolumeRoot {
           + " ! grep -qsx 'connected = 0' \"$c/private\" ||"
           + " echo \"$(cat \"$c/options/remote-host\"):$(cat \"$c/options/remote-subvolume\")\"; done";
 
+  /**
+   * Cuts the trees $1 and $2 into pieces ten levels deep, which it moves into $1. No claim can
+   * write there, and -execdir follows no link, so a tenant cannot redirect a move.
+   */
+  private static final String CUT_UP =
+      """
+      set -e
+      pieces=$1
+      mkdir -p -m 700 "$pieces"
+      while :; do
+        next=$(mktemp -d "$pieces/XXXXXX")
+        find "$@" -xdev -mindepth 10 -maxdepth 10 -type d -execdir \
+          sh -ec 'for d; do mv -T "$d" "$(mktemp -d "$0/XXXXXX")"; done' "$next" {} +
+        if rmdir "$next" 2>/dev/null; then break; fi
+        set -- "$next"
+      done""";
+
   private final GlusterServer server;
   private final Request request;
   private final String volume;
@@ -113,12 +130,27 @@ final class VolumeRoot {
 
   /** Follows no link and enters no other file system, whatever the directory holds. */
   void remove(String name) {
-    server.check(
-        Command.of("rm", "-rf", "--one-file-system", "--", child(name))
-            .withTimeout(request.remaining()));
+    String directory = child(name);
+    // The pieces go first, so that none is left once the directory has gone.
+    String pieces = path + "/.deleting_" + name;
+    if (!server.run(removal(pieces)).succeeded() || !server.run(removal(directory)).succeeded()) {
+      // Renames can build a tree deeper than PATH_MAX, in which Gluster then removes nothing. It
+      // blames the name's length or memory. Any other cause shows again in the next removal.
+      server.run(untilDeadline("sh", "-c", CUT_UP, "cut", pieces, directory));
+      server.check(removal(pieces));
+      server.check(removal(directory));
+    }
     if (has(name)) {
       throw ErrorKind.FAILED.error("the directory %s is still there", name);
     }
+  }
+
+  private Command removal(String tree) {
+    return untilDeadline("rm", "-rf", "--one-file-system", "--", tree);
+  }
+
+  private Command untilDeadline(String... arguments) {
+    return Command.of(arguments).withTimeout(request.remaining());
   }
 
   List<String> directories() {
