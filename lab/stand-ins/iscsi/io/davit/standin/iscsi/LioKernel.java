@@ -26,7 +26,9 @@ final class LioKernel {
               exports.values().stream()
                   .flatMap(export -> export.luns.values().stream())
                   .filter(disk -> disk.file().endsWith("/" + words.get(0) + ".img"))
-                  .allMatch(disk -> disk.file().equals(words.get(1)) || disk.naa().endsWith(words.get(2))),
+                  .allMatch(
+                      disk ->
+                          disk.file().equals(words.get(1)) || disk.naa().endsWith(words.get(2))),
               79,
               "");
       case "lio_admit_only" -> admitOnly(words.get(0), words);

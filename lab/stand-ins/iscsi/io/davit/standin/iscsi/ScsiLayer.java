@@ -2,8 +2,8 @@ package io.davit.standin.iscsi;
 
 import static io.davit.standin.iscsi.IscsiStandIn.require;
 
-import io.davit.api.host.MountEntry;
 import io.davit.api.Sizes;
+import io.davit.api.host.MountEntry;
 import io.davit.testkit.FakeNode;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -238,7 +238,9 @@ final class ScsiLayer {
     staleBinds.retainAll(node.mounts().table().stream().map(MountEntry::target).toList());
     node.mounts().table().stream()
         .filter(entry -> staleBinds.contains(entry.target()))
-        .forEach(entry -> lines.add("stale:%s %s\n".formatted(entry.root().substring(1), entry.target())));
+        .forEach(
+            entry ->
+                lines.add("stale:%s %s\n".formatted(entry.root().substring(1), entry.target())));
     return String.join("", lines) + "filesystem:features\n";
   }
 

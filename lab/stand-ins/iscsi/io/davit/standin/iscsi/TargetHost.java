@@ -200,7 +200,8 @@ public final class TargetHost {
         Exit.unless(image == null || image.content.data.fileSystemBytes() == 0, 65, "");
       }
       case "need_own" ->
-          Exit.unless(files.getOrDefault(words.get(0), words.get(1)).contains(words.get(1)), 79, "");
+          Exit.unless(
+              files.getOrDefault(words.get(0), words.get(1)).contains(words.get(1)), 79, "");
       case "grow" -> {
         Image image = images.computeIfAbsent(words.get(0), file -> new Image());
         image.sizeBytes = Math.max(image.sizeBytes, Long.parseLong(words.get(1)));
