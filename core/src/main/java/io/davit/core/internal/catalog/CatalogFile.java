@@ -4,11 +4,9 @@ import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -187,18 +185,11 @@ final class CatalogFile {
   /** SQLite gives its journal files the mode of the main one. */
   private void create() {
     try {
-      Files.createDirectories(
-          file.getParent(),
-          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      PrivateFiles.createDirectories(Objects.requireNonNull(file.getParent()));
       loss.accept();
-      Files.createFile(
-          file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-    } catch (IOException e) {
-      if (!Files.exists(file)) {
-        throw e instanceof AccessDeniedException
-            ? SqlErrors.denied(file).withCause(e)
-            : PrivateFiles.failure("create the catalog", file, e);
-      }
+      PrivateFiles.create(file);
+    } catch (StorageException e) {
+      throw e.kind() == ErrorKind.DENIED ? SqlErrors.denied(file).withCause(e) : e;
     }
   }
 

@@ -90,8 +90,9 @@ final class SchemaMigrations {
   private static void backUp(Path backup, Opener opener) throws SQLException {
     Path partial = Path.of(backup + ".partial");
     PrivateFiles.delete(Path.of(partial + "-journal"));
+    PrivateFiles.delete(partial);
     // SQLite fills an empty file and keeps its mode.
-    PrivateFiles.write(partial, new byte[0]);
+    PrivateFiles.create(partial);
     try (Connection reader = opener.open();
         PreparedStatement copy = reader.prepareStatement("VACUUM INTO ?")) {
       copy.setString(1, partial.toString());

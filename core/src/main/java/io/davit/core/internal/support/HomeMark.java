@@ -2,10 +2,7 @@ package io.davit.core.internal.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
 
 /**
@@ -30,14 +27,7 @@ public final class HomeMark {
 
   /** Marks the home as expecting nothing, unless it has a mark. */
   public void create() {
-    try {
-      Files.createFile(
-          file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-    } catch (IOException e) {
-      if (!Files.exists(file)) {
-        throw PrivateFiles.failure("create", file, e);
-      }
-    }
+    PrivateFiles.create(file);
   }
 
   public void expect(Path catalog) {

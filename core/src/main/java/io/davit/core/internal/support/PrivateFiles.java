@@ -39,6 +39,18 @@ public final class PrivateFiles {
     }
   }
 
+  /** Creates an empty file, unless there is one of this name. */
+  public static void create(Path file) {
+    try {
+      Files.createFile(
+          file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+    } catch (IOException e) {
+      if (!Files.exists(file)) {
+        throw failure("create", file, e);
+      }
+    }
+  }
+
   public static void write(Path file, byte[] content) {
     Path directory = createDirectories(requireNonNull(file.getParent()));
     try {
