@@ -18,7 +18,7 @@ public interface Provisioner {
    *
    * <p>A name can come back, as when someone keeps a volume's data and later asks for a volume of
    * the same name. So Davit asks before its first try, and never abandons what was there already.
-   * It does not ask about a name that it has made from a claim's UID.
+   * It does not ask about a name that is made from a new claim's UID.
    *
    * @throws StorageException {@link ErrorKind#UNAVAILABLE} if the back end cannot be seen, or
    *     {@link ErrorKind#UNSUPPORTED} if the plugin cannot tell. Davit then goes by the names that

@@ -33,7 +33,8 @@ public interface Volumes {
 
   /**
    * Returns a request that is safe to store: keys written inline in its parameters are copied to a
-   * Secret of the class, or with no class of the volume, and replaced by references.
+   * Secret of the class, or with no class of this request, and replaced by references. That Secret
+   * stays.
    */
   VolumeSpec withoutInlineSecrets(VolumeSpec spec);
 

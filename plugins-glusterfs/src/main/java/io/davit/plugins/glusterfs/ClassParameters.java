@@ -34,7 +34,9 @@ final class ClassParameters {
           .withDefault("admin")
           .withHelp("The Heketi user. Only admin can finish a job.");
   static final Parameter<ObjectRef> REST_USER_KEY =
-      Parameter.secret("restuserkey").withHelp("The user's key. A Secret wins over it.");
+      Parameter.secret("restuserkey")
+          .withScope(REST_URL, REST_USER)
+          .withHelp("The user's key. A Secret wins over it.");
   static final SecretParameters SECRET =
       SecretParameters.of(
           "secret", "A Secret with Heketi's key, as the entry \"key\" or as its only entry.");

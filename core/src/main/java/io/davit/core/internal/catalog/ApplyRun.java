@@ -71,6 +71,8 @@ public final class ApplyRun {
       if (change.getKey().kind() != Kind.CLAIM) {
         listener.changed(change.getKey() + " " + change.getValue().name().toLowerCase(Locale.ROOT));
         moreOnOffer |= change.getValue() != Change.UNCHANGED;
+      } else if (change.getValue() == Change.CREATED) {
+        binder.noteCreated(ObjectRef.of(change.getKey().namespace(), change.getKey().name()));
       }
       if (change.getKey().kind() == Kind.CLASS) {
         refreshInlineKeys(change.getKey());

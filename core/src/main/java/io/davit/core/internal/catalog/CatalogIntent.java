@@ -6,6 +6,7 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.internal.lifecycle.CleanUp;
 import io.davit.core.internal.lifecycle.HandWrittenVolume;
 import io.davit.core.internal.lifecycle.HomeIntent;
+import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeSpecs;
 import io.davit.core.internal.volumes.InlineKeys;
@@ -61,6 +62,11 @@ final class CatalogIntent extends HomeIntent {
   @Override
   public void remember(String key, String value) {
     catalog.intents.remember(request.name(), key, value);
+  }
+
+  @Override
+  public boolean hasNewName() {
+    return !NameGuard.isNeeded(request, this);
   }
 
   @Override

@@ -10,6 +10,7 @@ import io.davit.core.Volumes;
 import io.davit.core.internal.lifecycle.Attempt;
 import io.davit.core.internal.lifecycle.CleanUp;
 import io.davit.core.internal.lifecycle.IntentRunner;
+import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.lifecycle.VolumeCreation;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.PersistentVolumes;
@@ -20,9 +21,13 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Makes volumes under the catalog's intents, and abandons those that nobody wants any more. */
 final class CatalogProvisioner {
+  private static final Logger LOG = LoggerFactory.getLogger(CatalogProvisioner.class);
+
   /** A command that was run for something else waits no longer than this for a second look. */
   private static final Duration SECOND_LOOK_LIMIT = Duration.ofSeconds(30);
 
@@ -30,6 +35,9 @@ final class CatalogProvisioner {
   interface Purpose {
     /** Fails if the volume is no longer wanted. */
     void confirm();
+
+    /** Returns whether this very command has made the UID in the volume's name. */
+    boolean hasNewName();
 
     /** Completes the new volume's object before it is stored. */
     void complete(ObjectNode volume);
@@ -40,6 +48,11 @@ final class CatalogProvisioner {
       new Purpose() {
         @Override
         public void confirm() {}
+
+        @Override
+        public boolean hasNewName() {
+          return false;
+        }
 
         @Override
         public void complete(ObjectNode volume) {
@@ -71,7 +84,8 @@ final class CatalogProvisioner {
           }
           find(request.name())
               .filter(old -> !old.canBecome(wanted))
-              .ifPresent(old -> runner(old).supersede());
+              .flatMap(old -> leftover(request.name(), runner(old).supersede()))
+              .ifPresent(LOG::warn);
           return provision(wanted, VolumeObject.DELETE, UNCLAIMED);
         });
   }
@@ -172,7 +186,9 @@ final class CatalogProvisioner {
     return catalog.transaction(
         () -> {
           purpose.confirm();
-          CatalogIntent intent = new CatalogIntent(volumes, catalog.intents.begin(wanted, range));
+          Map<String, String> choices = purpose.hasNewName() ? Map.of() : NameGuard.forOldClaim();
+          CatalogIntent intent =
+              new CatalogIntent(volumes, catalog.intents.begin(wanted, range, choices));
           also.accept(intent);
           return intent;
         });

@@ -158,6 +158,12 @@ public final class CatalogReclaimer {
     VolumeObject volume = found.get();
     CatalogVolumeRecord record = recordOf(volume);
     if (onlyForget) {
+      // The way out when a CSI client that has attached the volume is gone for good.
+      DeleteGuard.checkUnclaimed(record);
+      DeleteGuard.checkUnmounted(record);
+      record
+          .dropAttachments()
+          .forEach(node -> listener.notice(Key.volume(name) + " may still be attached to " + node));
       listener.changed(forget(record, ""));
     } else if (record.isOwned()
         && !volume.isBeingDeleted()

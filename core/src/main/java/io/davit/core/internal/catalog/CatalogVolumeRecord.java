@@ -11,6 +11,7 @@ import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.volumes.AttachmentRecords;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -63,18 +64,16 @@ record CatalogVolumeRecord(CatalogVolumes volumes, VolumeObject stored, boolean 
     return volumes.search().twinsOf(stored).stream().map(VolumeObject::name).toList();
   }
 
-  /** Attachments go by handle. Among twins they count for the owned one, which CSI clients see. */
   @Override
   public List<String> attachedNodes() {
-    if (!isOwned() && !twins().isEmpty()) {
-      return List.of();
-    }
-    Davit runtime = volumes.runtime();
-    return stored
-        .driver()
-        .flatMap(runtime::findPlugin)
-        .map(plugin -> new AttachmentRecords(runtime.home(), plugin.id()).nodesOf(stored.handle()))
-        .orElse(List.of());
+    return attachments().map(records -> records.nodesOf(stored.handle())).orElse(List.of());
+  }
+
+  /** Drops the record of its attachments, and returns their nodes. */
+  List<String> dropAttachments() {
+    List<String> nodes = attachedNodes();
+    attachments().ifPresent(records -> records.write(stored.handle(), Map.of()));
+    return nodes;
   }
 
   @Override
@@ -122,6 +121,16 @@ record CatalogVolumeRecord(CatalogVolumes volumes, VolumeObject stored, boolean 
                     .unstage(
                         staged.volume().driver(), staged.volume().handle(), staged.stagingPath()));
     return this;
+  }
+
+  /** Attachments go by handle. Among twins they count for the owned one, which CSI clients see. */
+  private Optional<AttachmentRecords> attachments() {
+    Davit runtime = volumes.runtime();
+    return stored
+        .driver()
+        .filter(driver -> isOwned() || twins().isEmpty())
+        .flatMap(runtime::findPlugin)
+        .map(plugin -> new AttachmentRecords(runtime.home(), plugin.id()));
   }
 
   private Stream<StagedVolume> staged() {

@@ -21,12 +21,14 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /** Gives a Pending claim a volume: one that exists, or else a new one. */
 public final class ClaimBinder {
   private final CatalogVolumes volumes;
   private final Catalog catalog;
+  private final Set<String> newUids = ConcurrentHashMap.newKeySet();
 
   public ClaimBinder(CatalogVolumes volumes) {
     this.volumes = volumes;
@@ -91,6 +93,11 @@ public final class ClaimBinder {
           "%s is being deleted; if that was cut short, delete it again", Key.claim(ref));
     }
     return claim;
+  }
+
+  /** Notes a claim that this command has created, and that so cannot have had a volume before. */
+  void noteCreated(ObjectRef ref) {
+    catalog.claim(ref).ifPresent(claim -> newUids.add(claim.uid()));
   }
 
   /** Binds each claim that an existing volume fits, in this order. */
@@ -210,6 +217,11 @@ public final class ClaimBinder {
           throw ErrorKind.BUSY.error(
               "%s was changed by another command; run this one again", Key.claim(claim.ref()));
         }
+      }
+
+      @Override
+      public boolean hasNewName() {
+        return newUids.contains(claim.uid());
       }
 
       @Override

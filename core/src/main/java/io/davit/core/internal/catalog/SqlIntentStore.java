@@ -36,19 +36,22 @@ final class SqlIntentStore {
   }
 
   /** Returns the stored request of this name, or stores this one with a group id from the range. */
-  VolumeSpec begin(VolumeSpec request, Optional<GroupIdRange> range) {
-    return database.transaction(() -> find(request.name()).orElseGet(() -> insert(request, range)));
+  VolumeSpec begin(VolumeSpec request, Optional<GroupIdRange> range, Map<String, String> choices) {
+    return database.transaction(
+        () -> find(request.name()).orElseGet(() -> insert(request, range, choices)));
   }
 
-  private VolumeSpec insert(VolumeSpec request, Optional<GroupIdRange> range) {
+  private VolumeSpec insert(
+      VolumeSpec request, Optional<GroupIdRange> range, Map<String, String> choices) {
     VolumeSpec.Builder stored = request.toBuilder();
     String className = request.className().orElse("");
     range.ifPresent(ids -> stored.groupId(groupIds.reserve(className, request.name(), ids)));
     database.update(
-        "INSERT INTO intents (name, claim, request, choices) VALUES (?, ?, ?, '{}')",
+        "INSERT INTO intents (name, claim, request, choices) VALUES (?, ?, ?, ?)",
         request.name(),
         request.claim().map(ObjectRef::toString).orElse(null),
-        Json.write(VolumeSpecs.write(stored.build())));
+        Json.write(VolumeSpecs.write(stored.build())),
+        Json.write(Json.object(choices)));
     return stored.build();
   }
 

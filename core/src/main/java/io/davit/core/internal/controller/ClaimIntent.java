@@ -7,6 +7,7 @@ import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.lifecycle.HandWrittenVolume;
+import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.lifecycle.OpenIntent;
 import io.davit.core.internal.objects.ClaimObject;
 import java.time.Duration;
@@ -66,6 +67,11 @@ final class ClaimIntent implements OpenIntent {
   @Override
   public synchronized void remember(String key, String value) {
     save(stored.withChoice(key, value));
+  }
+
+  @Override
+  public boolean hasNewName() {
+    return !NameGuard.isNeeded(spec(), this);
   }
 
   @Override

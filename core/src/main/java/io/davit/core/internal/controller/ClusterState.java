@@ -92,6 +92,7 @@ final class ClusterState implements AutoCloseable {
       String handle,
       String claimKey,
       String intentUid,
+      boolean madeForItsClaim,
       String groupId,
       boolean swapping,
       boolean growingOnNode,
@@ -107,6 +108,7 @@ final class ClusterState implements AutoCloseable {
           volume.handle(),
           volume.claimKey(),
           Meta.annotation(json, WellKnownNames.INTENT),
+          volume.wasMadeForItsClaim(),
           Meta.annotation(json, Volume.GROUP_ID_ANNOTATION),
           volume.annotation(WellKnownNames.SWAPPING).isPresent(),
           volume.annotation(ResizeReconciler.PRE_RESIZE).isPresent(),
@@ -114,9 +116,9 @@ final class ClusterState implements AutoCloseable {
           volume.is(Phase.AVAILABLE) ? new VolumeObject(essentials(json)) : null);
     }
 
-    /** Describes a volume that no controller of Davit has made. */
+    /** Describes a volume that no controller of Davit has made. A copy keeps its annotations. */
     Optional<HandWrittenVolume> ifHandWritten(boolean forTheClaim) {
-      return intentUid.isEmpty()
+      return intentUid.isEmpty() || !madeForItsClaim
           ? Optional.of(
               new HandWrittenVolume(
                   name, Optional.of(driver).filter(csi -> !csi.isEmpty()), handle, forTheClaim))
@@ -250,7 +252,14 @@ final class ClusterState implements AutoCloseable {
   private static JsonNode essentials(JsonNode json) {
     ObjectNode copy = json.deepCopy();
     ObjectNode metadata = copy.withObjectProperty("metadata");
-    metadata.retain("name", "namespace", "uid", "labels", "annotations", "deletionTimestamp");
+    metadata.retain(
+        "name",
+        "namespace",
+        "uid",
+        "labels",
+        "annotations",
+        "creationTimestamp",
+        "deletionTimestamp");
     metadata
         .withObjectProperty("annotations")
         .remove("kubectl.kubernetes.io/last-applied-configuration");

@@ -115,11 +115,12 @@ final class ConfigMapIntentStore {
       VolumeSpec request,
       Optional<GroupIdRange> range,
       String classUid,
-      ObjectNode volumeFields) {
+      ObjectNode volumeFields,
+      Map<String, String> choices) {
     String className = request.className().orElse("");
     VolumeSpec.Builder spec = request.toBuilder();
     range.ifPresent(ids -> spec.groupId(groupIds.reserve(className, holder(request.name()), ids)));
-    StoredIntent stored = new StoredIntent(spec.build(), classUid, volumeFields, Map.of(), false);
+    StoredIntent stored = new StoredIntent(spec.build(), classUid, volumeFields, choices, false);
     // Noted first, since a write that fails may have happened.
     Entry entry = new Entry(className);
     entries.put(request.name(), entry);

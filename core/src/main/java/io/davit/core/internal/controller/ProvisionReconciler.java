@@ -16,10 +16,15 @@ import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.lifecycle.Attempt;
 import io.davit.core.internal.lifecycle.CleanUp;
 import io.davit.core.internal.lifecycle.IntentRunner;
+import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.lifecycle.VolumeCreation;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.VolumeObject;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
@@ -35,6 +40,11 @@ import org.slf4j.LoggerFactory;
 final class ProvisionReconciler implements Reconciler {
   private static final Logger LOG = LoggerFactory.getLogger(ProvisionReconciler.class);
   private static final String FAILED = "ProvisioningFailed";
+
+  private static final Duration NEW_FOR = Duration.ofMinutes(10);
+
+  /** In whole seconds, as objects are dated. */
+  private final Instant began = Instant.now().truncatedTo(ChronoUnit.SECONDS);
 
   private final ReconcileContext context;
   private final ClaimEligibility eligibility;
@@ -92,7 +102,20 @@ final class ProvisionReconciler implements Reconciler {
     VolumeSpec storable = runtime.withoutInlineSecrets(request.spec());
     return context
         .intents()
-        .create(context, storable, groupIds, storageClass.uid(), request.volumeFields());
+        .create(
+            context,
+            storable,
+            groupIds,
+            storageClass.uid(),
+            request.volumeFields(),
+            isNew(claim) ? Map.of() : NameGuard.forOldClaim());
+  }
+
+  /** A claim that a restore of the cluster has set back is older than this session, or is stale. */
+  private boolean isNew(ClaimObject claim) {
+    Instant recently = Instant.now().minus(NEW_FOR);
+    return claim.createdAt().stream()
+        .noneMatch(time -> time.isBefore(began) || time.isBefore(recently));
   }
 
   /** Goes on from the live objects: the informers may lag behind an earlier try. */
@@ -108,7 +131,8 @@ final class ProvisionReconciler implements Reconciler {
     }
     Optional<ClaimObject> claim = intent.liveClaim().filter(live -> waitsFor(live, intent.spec()));
     if (claim.isEmpty()) {
-      // Another run could take the claim from an informer that lags, and provision it again.
+      // No further run: it could still find the claim in the informer, and provision it again.
+
       return abandon(intent, Requeue.DONE);
     }
     return intent.isAbandoning() || isOutdated(intent.stored(), claim.get())

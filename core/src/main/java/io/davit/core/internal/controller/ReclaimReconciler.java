@@ -8,7 +8,6 @@ import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.lifecycle.DeleteGuard;
-import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
@@ -202,7 +201,7 @@ final class ReclaimReconciler implements Reconciler {
     VolumeObject volume = new VolumeObject(object);
     if (volume.isBeingDeleted()) {
       keepData(object, subject, why);
-    } else if (volume.name().equals(ClaimObject.provisionedName(volume.claimUid()))) {
+    } else if (volume.wasMadeForItsClaim()) {
       context
           .events()
           .warn(subject, FAILED, "its data is kept until the other object has gone: " + why);

@@ -63,6 +63,11 @@ public final class DeleteGuard {
           record,
           "is attached to " + String.join(", ", nodes) + "; detach it first");
     }
+    checkUnmounted(record);
+  }
+
+  /** Throws a {@link Refusal} if the volume is mounted on this machine. */
+  public static void checkUnmounted(VolumeRecord record) {
     List<Path> mounts = record.mounts();
     if (!mounts.isEmpty()) {
       throw new Refusal(

@@ -14,9 +14,12 @@ public abstract class HomeIntent implements OpenIntent {
   /** When a try last went unanswered, in milliseconds since 1970; 0 if none has. */
   private static final String UNANSWERED_AT = "davit.io/unanswered-at";
 
+  /** Stands in that choice during a try. Whoever finds it there knows that a process has died. */
+  private static final String TRYING = "trying";
+
   private final Clock clock;
 
-  /** The value from before the present try, which replaces the stored one until it is answered. */
+  /** During a try, the time to put back if the try is answered. */
   private OptionalLong beforeThisTry = OptionalLong.empty();
 
   protected HomeIntent(Clock clock) {
@@ -30,6 +33,9 @@ public abstract class HomeIntent implements OpenIntent {
 
   @Override
   public final void markAbandoning() {
+    if (TRYING.equals(choices().get(UNANSWERED_AT))) {
+      afterFailure(false);
+    }
     if (!isAbandoning()) {
       remember(ABANDONING, "true");
     }
@@ -39,7 +45,7 @@ public abstract class HomeIntent implements OpenIntent {
   public final void beforeTry() {
     if (beforeThisTry.isEmpty()) {
       beforeThisTry = OptionalLong.of(unansweredAt());
-      remember(UNANSWERED_AT, Long.toString(clock.millis()));
+      remember(UNANSWERED_AT, TRYING);
     }
   }
 
@@ -51,12 +57,15 @@ public abstract class HomeIntent implements OpenIntent {
 
   @Override
   public final Duration inDoubtFor() {
-    Duration left = DOUBT.minusMillis(clock.millis() - unansweredAt());
+    long since = unansweredAt();
+    Duration left = DOUBT.minusMillis(clock.millis() - since);
     // More than the whole time is left only if the clock has been set back.
     return left.isNegative() || left.compareTo(DOUBT) > 0 ? Duration.ZERO : left;
   }
 
   private long unansweredAt() {
-    return Long.parseLong(choices().getOrDefault(UNANSWERED_AT, "0"));
+    String stored = choices().getOrDefault(UNANSWERED_AT, "0");
+    // When that process died is not known, so the latest possible time is taken.
+    return stored.equals(TRYING) ? clock.millis() : Long.parseLong(stored);
   }
 }

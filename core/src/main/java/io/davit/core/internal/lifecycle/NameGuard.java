@@ -3,6 +3,8 @@ package io.davit.core.internal.lifecycle;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.Intent;
+import io.davit.core.VolumeSpec;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Supplier;
@@ -12,7 +14,9 @@ import java.util.function.Supplier;
  *
  * <p>Plugins create and abandon by name, and a name can come back while its old data is kept. So
  * before an intent's first call, the guard looks whether the name is taken, and stores the answer
- * in the intent. An intent of release 0.1.0 has no answer, so all that it made counts as found.
+ * in the intent. An intent of release 0.1.0 has no answer, so what the look finds then is kept.
+ *
+ * <p>A name that is made from a new claim's UID needs no look, which on some back ends is costly.
  *
  * <p>Its caller holds the lock on the name.
  */
@@ -70,7 +74,20 @@ public final class NameGuard {
   public static Optional<String> reasonToKeep(Intent intent) {
     return Finding.of(intent)
         .filter(finding -> finding.before() == Before.TAKEN)
-        .map(finding -> "its name belongs to a volume that this request did not make");
+        .map(finding -> "its name may hold data from before this request");
+  }
+
+  /**
+   * Returns the choice with which a store has an intent guarded although its name is made from a
+   * claim's UID. A claim that was restored from a backup may have had its volume since.
+   */
+  public static Map<String, String> forOldClaim() {
+    return Map.of(CHOICE, String.join(" ", Before.UNTRIED.name(), "-", "-"));
+  }
+
+  /** Returns whether an intent in a catalog or a cluster needs the guard. */
+  public static boolean isNeeded(VolumeSpec spec, Intent intent) {
+    return !HandedOutNames.isUnique(spec) || Finding.of(intent).isPresent();
   }
 
   /** Runs a try, and records its result as handed out. */
@@ -83,6 +100,7 @@ public final class NameGuard {
         throw e;
       }
     }
+    noteRival();
     try {
       R result = work.get();
       handedOut.add(name, stored.orElseThrow().intentId());
@@ -104,13 +122,25 @@ public final class NameGuard {
 
   /** Clears the back end, unless the name holds what this intent did not make. */
   public void abandon(Runnable clear) {
-    Finding finding = stored.orElseGet(() -> store(look()));
-    if (handedOut.intentOf(name).filter(id -> !id.equals(finding.intentId())).isPresent()) {
-      // Another intent has handed the volume out since this one looked.
-      store(Before.TAKEN);
-    } else if (finding.before() == Before.FREE || finding.before() == Before.UNKNOWN) {
+    if (Finding.of(intent).filter(finding -> finding.before() == Before.UNTRIED).isPresent()) {
+      return;
+    }
+    if (stored.isEmpty()) {
+      store(look());
+    }
+    noteRival();
+    Before before = stored.orElseThrow().before();
+    if (before == Before.FREE || before == Before.UNKNOWN) {
       clear.run();
       handedOut.remove(name);
+    }
+  }
+
+  /** Another intent may have handed the volume out since this one looked. */
+  private void noteRival() {
+    String own = stored.orElseThrow().intentId();
+    if (handedOut.intentOf(name).filter(id -> !id.equals(own)).isPresent()) {
+      store(Before.TAKEN);
     }
   }
 
@@ -122,7 +152,7 @@ public final class NameGuard {
     return handedOut.contains(name) ? Before.TAKEN : answer;
   }
 
-  private Finding store(Before before) {
+  private void store(Before before) {
 
     String id = stored.map(Finding::intentId).orElseGet(() -> UUID.randomUUID().toString());
     Finding finding = new Finding(before, place, id);
@@ -130,6 +160,5 @@ public final class NameGuard {
       intent.remember(CHOICE, String.join(" ", before.name(), place, id));
       stored = Optional.of(finding);
     }
-    return finding;
   }
 }

@@ -9,6 +9,11 @@ public interface OpenIntent extends Intent {
   /** How long a back end is taken to go on with a call whose answer was lost. */
   Duration DOUBT = Duration.ofSeconds(20);
 
+  /**
+   * Returns whether the store knows that its name has never been used, so that no look is needed.
+   */
+  boolean hasNewName();
+
   boolean isAbandoning();
 
   /** Records that abandoning has begun, durably. */

@@ -29,10 +29,11 @@
  *   <li>Before the intent is written: nothing exists.
  *   <li>Before, during or after the call to the back end: the intent is open, and in doubt. The
  *       next run repeats the call, which is keyed by name, or abandons.
- *   <li>After the result is recorded: the catalog and the home end the intent in the same write. In
- *       a cluster the volume's object names its intent, so the next leader only removes that.
+ *   <li>After the result is recorded: the catalog ends the intent in the same write, and a file
+ *       intent is itself the record. In a cluster the volume's object names its intent, so the next
+ *       leader only removes that.
  *   <li>While abandoning: the mark was written first, so the next run goes on abandoning.
- *   <li>While deleting: the record outlives the data, and is marked, so the next run goes on.
+ *   <li>While deleting: the record outlives the data, so the next run goes on.
  * </ol>
  *
  * <h2>Invariants</h2>

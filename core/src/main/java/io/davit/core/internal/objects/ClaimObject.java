@@ -63,7 +63,7 @@ public record ClaimObject(JsonNode json) implements StorageObject {
     return provisionedName(uid());
   }
 
-  public static String provisionedName(String claimUid) {
+  static String provisionedName(String claimUid) {
     return "pvc-" + claimUid;
   }
 

@@ -1,6 +1,7 @@
 package io.davit.core.internal.objects;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,6 +31,10 @@ public interface KubeObject {
   default Optional<String> annotation(String key) {
     return Optional.ofNullable(json().path("metadata").path("annotations").get(key))
         .map(value -> value.asText(""));
+  }
+
+  default Optional<Instant> createdAt() {
+    return Json.text(json().path("metadata").path("creationTimestamp")).map(Instant::parse);
   }
 
   default List<String> finalizers() {

@@ -55,6 +55,11 @@ public record VolumeObject(JsonNode json) implements StorageObject {
     return Json.textMap(spec().path("csi").path("volumeAttributes"));
   }
 
+  /** Returns whether it has the name that is provisioned for its claim. */
+  public boolean wasMadeForItsClaim() {
+    return name().equals(ClaimObject.provisionedName(claimUid()));
+  }
+
   /** Returns whether its claim has let go of it. */
   public boolean isReleased() {
     return is(Phase.RELEASED) || is(Phase.FAILED);

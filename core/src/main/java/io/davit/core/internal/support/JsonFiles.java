@@ -31,7 +31,12 @@ public final class JsonFiles {
   }
 
   public static Optional<JsonNode> read(Path file) {
-    return PrivateFiles.read(file).map(bytes -> parse(file, bytes));
+    return read(file, VERSION);
+  }
+
+  /** Reads a file whose format has versions up to this one. */
+  public static Optional<JsonNode> read(Path file, int newest) {
+    return PrivateFiles.read(file).map(bytes -> parse(file, bytes, newest));
   }
 
   public static void put(ObjectNode parent, String field, Map<String, String> values) {
@@ -50,7 +55,7 @@ public final class JsonFiles {
     return values;
   }
 
-  private static JsonNode parse(Path file, byte[] bytes) {
+  private static JsonNode parse(Path file, byte[] bytes, int newest) {
     JsonNode content;
     try {
       content = JSON.readTree(bytes);
@@ -59,10 +64,10 @@ public final class JsonFiles {
       content = JSON.missingNode();
     }
     int version = content.path("version").asInt();
-    if (version > VERSION) {
+    if (version > newest) {
       throw ErrorKind.UNSUPPORTED.error("%s was written by a newer Davit: upgrade", file);
     }
-    if (version != VERSION) {
+    if (version < VERSION) {
       throw ErrorKind.FAILED.error("%s is damaged: restore or remove it", file);
     }
     return content;

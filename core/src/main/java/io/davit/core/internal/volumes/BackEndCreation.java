@@ -14,10 +14,11 @@ import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.Provisioners;
-import io.davit.core.internal.lifecycle.HandedOutNames;
 import io.davit.core.internal.lifecycle.NameGuard;
+import io.davit.core.internal.lifecycle.OpenIntent;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /** Makes and abandons one volume on its back end, within a call to the provisioning plugin. */
@@ -41,8 +42,12 @@ final class BackEndCreation {
     parameters = ClassParameters.of(call, spec);
     request = new PluginProvisionRequest(call, spec, parameters.parse(), intent);
     lookup = new NameLookup(call, spec, request);
+    // For a name from a claim's UID, the home's own record of names is check enough.
+
+    Supplier<NameGuard.Before> backEnd =
+        NameGuard.isNeeded(spec, intent) ? lookup::ask : () -> NameGuard.Before.UNKNOWN;
     guard =
-        HandedOutNames.isUnique(spec)
+        intent instanceof OpenIntent open && open.hasNewName()
             ? Optional.empty()
             : Optional.of(
                 new NameGuard(
@@ -50,7 +55,7 @@ final class BackEndCreation {
                     spec.name(),
                     Names.digest(parameters.keys().forPlugin().toString(), 12),
                     BackEndOperations.handedOutNames(call),
-                    lookup::ask));
+                    backEnd));
   }
 
   /** Makes the volume, whose driver is the plugin's own or one that {@code driverNames} finds. */
@@ -72,9 +77,7 @@ final class BackEndCreation {
   }
 
   void abandon() {
-    if (parameters.keys().hasGone()) {
-      return;
-    }
+
     guard.ifPresentOrElse(
         names -> names.abandon(() -> provisioner.abandon(request)),
         () -> provisioner.abandon(request));

@@ -27,6 +27,15 @@ final class ClassParameters {
     return new ClassParameters(call, spec.parameters(), spec.className(), spec.name());
   }
 
+  /**
+   * Returns parameters for a request that its caller stores. It may outlive its volume, or serve
+   * for others, so even with no class its keys must not go with the volume.
+   */
+  static ClassParameters toStore(PluginCall call, VolumeSpec spec) {
+    String owner = spec.className().orElse(call.plugin().id() + "-" + spec.name());
+    return new ClassParameters(call, spec.parameters(), Optional.of(owner), spec.name());
+  }
+
   /** Returns parameters that are only to be checked. */
   static ClassParameters of(PluginCall call, Map<String, String> parameters) {
     return new ClassParameters(call, parameters, Optional.empty(), "any");

@@ -20,7 +20,7 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
         spec,
         (intent, runner) -> {
           if (intent.isAbandoning()) {
-            runner.supersede();
+            report(spec, runner.supersede());
           }
           Volume volume = runner.finish().orThrow();
           intent.finish();
@@ -30,7 +30,10 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
 
   void abandon(VolumeSpec spec) {
     runtime.validate(spec.provisioner(), spec.parameters());
-    CleanUp cleanUp = withIntent(spec, (intent, runner) -> runner.abandon()).orThrow();
+    report(spec, withIntent(spec, (intent, runner) -> runner.abandon()).orThrow());
+  }
+
+  private void report(VolumeSpec spec, CleanUp cleanUp) {
     Consumer<String> notices = invoker.options().notices();
     if (cleanUp instanceof CleanUp.Kept kept) {
       notices.accept("volume " + spec.name() + " is kept: " + kept.reason());

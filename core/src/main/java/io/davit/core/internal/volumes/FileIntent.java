@@ -18,6 +18,9 @@ import java.util.Optional;
 final class FileIntent extends HomeIntent {
   private static final String FINISHED = "davit.io/finished";
 
+  /** Release 0.1.0 must refuse an unfinished intent: it would abandon what that has only found. */
+  private static final int UNFINISHED_VERSION = 2;
+
   private final HostServices host;
   private final Path file;
 
@@ -29,7 +32,7 @@ final class FileIntent extends HomeIntent {
 
   @Override
   public Map<String, String> choices() {
-    return JsonFiles.read(file)
+    return JsonFiles.read(file, UNFINISHED_VERSION)
         .map(stored -> JsonFiles.map(stored.path("choices")))
         .orElse(Map.of());
   }
@@ -44,9 +47,17 @@ final class FileIntent extends HomeIntent {
               Map<String, String> choices = new HashMap<>(choices());
               choices.put(key, value);
               ObjectNode stored = JsonFiles.create();
+              if (!choices.containsKey(FINISHED)) {
+                stored.put("version", UNFINISHED_VERSION);
+              }
               JsonFiles.put(stored, "choices", choices);
               JsonFiles.write(file, stored);
             });
+  }
+
+  @Override
+  public boolean hasNewName() {
+    return false;
   }
 
   @Override

@@ -85,12 +85,6 @@ public final class InlineKeys {
         && !BackEndOperations.handedOutNames(call).contains(volume.name());
   }
 
-  /** Like {@link #hasGoneWith}, for a stored request that has been abandoned. */
-  boolean hasGone() {
-    return keys.isEmpty()
-        && ownSecret().filter(ref -> call.host().secrets().findStored(ref).isEmpty()).isPresent();
-  }
-
   /** Another installation never had the key, so it must not take its absence for a delete. */
   private static String ownPrefix(PluginCall call) {
     return "davit-volume-" + call.host().installationId() + "-";
@@ -108,8 +102,7 @@ public final class InlineKeys {
 
   /** Returns the Secret, if it belongs to this volume alone. */
   Optional<ObjectRef> ownSecret() {
-    return Optional.of(secret)
-        .filter(ref -> className.isEmpty() && forPlugin.containsValue(ref.toString()));
+    return Optional.of(secret).filter(ref -> className.isEmpty() && !keys.isEmpty());
   }
 
   /** Stores the keys in place of any earlier ones. */

@@ -87,7 +87,7 @@ public class RoutedVolumes implements Volumes {
     return check(
         spec,
         call -> {
-          ClassParameters parameters = ClassParameters.of(call, spec);
+          ClassParameters parameters = ClassParameters.toStore(call, spec);
           // A misspelt key would otherwise be stored in the clear.
           parameters.parse();
           parameters.keys().store();

@@ -80,7 +80,7 @@ class DeleteGuardTest extends CatalogFixture {
   }
 
   @Test
-  void aVolumeThatACsiClientHasAttachedIsNeitherDeletedNorForgotten() {
+  void aVolumeThatACsiClientHasAttachedIsNotDeleted() {
     try (CatalogVolumes volumes = CatalogVolumes.open(builder())) {
       Volume volume = volumes.provision(volumes.runtime(), SPEC);
       new AttachmentRecords(claims.runtime().home(), "memory")
@@ -88,9 +88,8 @@ class DeleteGuardTest extends CatalogFixture {
 
       for (Runnable delete :
           List.<Runnable>of(
-              () -> claims.deleteVolume("db"),
-              () -> claims.forgetVolume("db"),
-              () -> claims.runtime().delete(volume))) {
+              () -> claims.deleteVolume("db"), () -> claims.runtime().delete(volume))) {
+
         assertFails(ErrorKind.IN_USE, delete::run).hasMessageContaining("attached to node1");
       }
       assertThat(backEnd.sizes).containsKey("db");
@@ -98,6 +97,22 @@ class DeleteGuardTest extends CatalogFixture {
       claims.runtime().detach(volume, NodeId.of("node1"));
       claims.deleteVolume("db");
       assertThat(backEnd.sizes).isEmpty();
+    }
+  }
+
+  @Test
+  void forgettingIsTheWayOutOfAnAttachmentThatNobodyWillEnd() {
+    try (CatalogVolumes volumes = CatalogVolumes.open(builder())) {
+      Volume volume = volumes.provision(volumes.runtime(), SPEC);
+      AttachmentRecords attachments = new AttachmentRecords(claims.runtime().home(), "memory");
+      attachments.write(
+          volume.handle(), Map.of("node1/iqn", new AttachmentRecords.Access(false, false)));
+
+      claims.forgetVolume("db");
+
+      assertThat(told).contains("volume db may still be attached to node1/iqn");
+      assertThat(attachments.nodesOf(volume.handle())).isEmpty();
+      assertThat(backEnd.sizes).containsKey("db");
     }
   }
 

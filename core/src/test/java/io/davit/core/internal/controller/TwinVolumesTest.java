@@ -67,11 +67,33 @@ class TwinVolumesTest extends ControllerFixture {
     claim("data", "fast");
     awaitCalls("provisioned", 1);
 
-    create(ApiResource.VOLUME, "rescue", "{'spec':{" + source + "}}");
+    // It was written from an exported volume, whose annotations it keeps.
+    create(
+        ApiResource.VOLUME,
+        "rescue",
+        "{'metadata':{'name':'rescue','annotations':{'davit.io/intent':'1'}},'spec':{"
+            + source
+            + "}}");
     patch(ApiResource.CLAIM, "data", "{'spec':{'volumeName':'rescue'}}");
 
     awaitEvent("ProvisioningCleanupSkipped: .*volume rescue may point at it.*");
     eventually(() -> assertThat(intents()).isEmpty());
+    assertThat(backEnd.volumes).hasSize(1);
+  }
+
+  @Test
+  void aClaimInARestoredClusterKeepsTheVolumeThatItGotSince() {
+    String volume =
+        claim(
+            "data",
+            "fast",
+            claim ->
+                claim.withObject("/metadata").put("creationTimestamp", "2020-01-01T00:00:00Z"));
+    backEnd.volumes.put("a/" + volume, 1L);
+
+    start();
+
+    awaitEvent("ProvisioningCleanupSkipped: .*may hold data from before.*");
     assertThat(backEnd.volumes).hasSize(1);
   }
 

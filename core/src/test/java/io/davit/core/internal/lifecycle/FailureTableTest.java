@@ -157,6 +157,7 @@ class FailureTableTest {
         () -> new IntentRunner<>(new MapIntent(disks.clock(), stored), dying);
 
     assertThatThrownBy(() -> newProcess.get().finish()).hasMessage("killed");
+    disks.pass(Duration.ofMinutes(3));
 
     assertThat(newProcess.get().abandon()).isEqualTo(new CleanUp.Repeat(OpenIntent.DOUBT));
     disks.pass(OpenIntent.DOUBT);
@@ -180,6 +181,11 @@ class FailureTableTest {
     @Override
     public void remember(String key, String value) {
       stored.put(key, value);
+    }
+
+    @Override
+    public boolean hasNewName() {
+      return true;
     }
 
     @Override

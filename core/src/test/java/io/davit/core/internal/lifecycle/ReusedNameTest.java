@@ -4,12 +4,14 @@ import static io.davit.core.Failures.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.claims.ClaimsListener;
+import io.davit.core.internal.catalog.Catalog;
 import io.davit.core.internal.catalog.CatalogReclaimer;
 import io.davit.core.internal.catalog.CatalogVolumes;
 import java.io.IOException;
@@ -194,6 +196,74 @@ class ReusedNameTest {
 
       assertThat(disks.calls).containsExactly("look");
       assertThat(volumes.catalog().unfinished()).isEmpty();
+    }
+  }
+
+  @Test
+  void aRetryDoesNotTakeOverWhatAnotherIntentHasHandedOut() {
+    try (CatalogVolumes volumes = open(Plugin.TELLS)) {
+      Davit davit = volumes.runtime();
+      Intent slow = Intent.inMemory();
+      disks.faults.put("provision", ErrorKind.UNAVAILABLE);
+      assertFails(ErrorKind.UNAVAILABLE, () -> davit.provision(SPEC, slow));
+      disks.faults.clear();
+      volumes.provision(davit, SPEC);
+
+      davit.provision(SPEC, slow);
+      davit.abandon(SPEC, slow);
+    }
+    assertThat(disks.sizes).containsOnlyKeys(HANDLE);
+  }
+
+  @Test
+  void aNameFromAClaimsUidIsSafeFromASecondIntent() {
+    VolumeSpec spec = VolumeSpec.builder("pvc-1", "disks").claimUid("1").build();
+    try (CatalogVolumes volumes = open(Plugin.TELLS)) {
+      volumes.runtime().provision(spec, Intent.inMemory());
+
+      volumes.runtime().abandon(spec);
+    }
+    assertThat(disks.sizes).hasSize(1);
+    assertThat(disks.calls).containsExactly("provision");
+  }
+
+  /** The backup shows the claim as Pending, and the volume that it got later is too small now. */
+  @Test
+  void aClaimInARestoredCatalogKeepsTheVolumeThatItGotSince() {
+    disks.tellsNames = true;
+    try (FrontEnd frontEnd = FrontEnd.Store.CATALOG.open(disks, home)) {
+      disks.faults.put("provision", ErrorKind.NO_ROOM);
+      frontEnd.ask();
+      assertThat(disks.count("look")).as("for a new claim").isZero();
+      try (Catalog catalog = new Catalog(home)) {
+        String name = catalog.claim(ObjectRef.of("team", "data")).orElseThrow().provisionedName();
+        disks.sizes.put("v1:main/" + name, Sizes.MIB);
+      }
+      disks.faults.clear();
+
+      frontEnd.ask();
+
+      assertThat(disks.sizes).hasSize(1);
+      assertThat(frontEnd.hasIntent()).isFalse();
+    }
+  }
+
+  @Test
+  void anIntentOfTheFirstReleaseIsFinishedOrLeavesWhatItCannotAccountFor() throws IOException {
+    Path file = Files.createDirectories(home.resolve("intents/disks")).resolve("data");
+    String released = "{\"version\": 1, \"choices\": {\"pool\": \"a\"}}";
+    disks.sizes.put(HANDLE, Sizes.GIB);
+    try (CatalogVolumes volumes = open(Plugin.TELLS)) {
+      Files.writeString(file, released);
+      volumes.runtime().abandon(SPEC);
+      assertThat(disks.sizes).containsOnlyKeys(HANDLE);
+
+      Files.writeString(file, released);
+      disks.faults.put("provision", ErrorKind.UNAVAILABLE);
+      assertFails(ErrorKind.UNAVAILABLE, () -> volumes.runtime().provision(SPEC));
+      assertThat(file).content().contains("\"version\" : 2", "pool");
+      disks.faults.clear();
+      assertThat(volumes.runtime().provision(SPEC).handle()).isEqualTo(HANDLE);
     }
   }
 

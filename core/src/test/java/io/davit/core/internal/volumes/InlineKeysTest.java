@@ -153,6 +153,19 @@ class InlineKeysTest {
   }
 
   @Test
+  void aStoredRequestKeepsItsKeyWhenItsVolumeGoes() {
+    VolumeSpec stored = davit.withoutInlineSecrets(spec("first", "first-key").build());
+    Volume second =
+        davit.provision(
+            VolumeSpec.builder("second", "keyed").parameters(stored.parameters()).build());
+
+    davit.delete(davit.provision(stored));
+
+    assertThatCode(() -> davit.delete(second)).doesNotThrowAnyException();
+    assertThat(davit.provision(stored).name()).isEqualTo("first");
+  }
+
+  @Test
   void aWrongKeyNeverReplacesOneThatWorks() {
     Volume volume = davit.provision(spec("first", "first-key").build());
 
