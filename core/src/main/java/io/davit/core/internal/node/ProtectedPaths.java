@@ -8,6 +8,7 @@ import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -42,7 +43,8 @@ final class ProtectedPaths {
     // A repeated mount hides nothing new.
     boolean free = MountPoints.at(table, path).isEmpty();
     refuseHome(path);
-    for (Path folder : pluginFolders()) {
+    // Asking for the plugins loads them all, which a mount on an empty folder need not wait for.
+    for (Path folder : free && holdsFiles(path) ? pluginFolders() : List.<Path>of()) {
       if (folder.startsWith(path)) {
         throw ErrorKind.INVALID.error("a mount at %s would hide the plugins in %s", path, folder);
       }
@@ -81,6 +83,10 @@ final class ProtectedPaths {
         .map(jar -> requireNonNull(MountPoints.canonical(jar).getParent()))
         .distinct()
         .toList();
+  }
+
+  private static boolean holdsFiles(Path path) {
+    return Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS) && !PrivateFiles.list(path).isEmpty();
   }
 
   private static boolean isSame(Path one, Path other) {

@@ -4,6 +4,9 @@ import static io.davit.core.Failures.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
+import io.davit.core.Davit;
+import io.davit.core.DavitListener;
+import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
@@ -11,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,6 +50,29 @@ class TargetPathsTest extends NodeFixture {
     assertThat(PrivateFiles.list(davit.home()))
         .hasSizeGreaterThan(6)
         .allSatisfy(entry -> assertFails(ErrorKind.INVALID, () -> davit.mount(volume, entry)));
+  }
+
+  @Test
+  void aMountDoesNotHideThePluginsNorWaitForOthersToLoad() throws IOException {
+    Path jars = Files.createDirectories(folder.resolve("davit/plugins"));
+    Files.writeString(jars.resolve("some.jar"), "no jar");
+    List<String> loaded = new CopyOnWriteArrayList<>();
+    DavitListener listener =
+        new DavitListener() {
+          @Override
+          public void pluginChanged(PluginStatus plugin) {
+            loaded.add(plugin.id());
+          }
+        };
+
+    try (Davit other =
+        configure(Davit.builder().home(folder.resolve("other")).plugins(jars).listener(listener))
+            .build()) {
+      other.mount(volume, first);
+      assertThat(loaded).doesNotContain("local");
+      assertFails(ErrorKind.INVALID, () -> other.mount(volume, folder.resolve("davit")))
+          .hasMessageContaining("the plugins in " + jars);
+    }
   }
 
   @Test
