@@ -374,8 +374,7 @@ public abstract class PluginContract {
   private NameGuard.Before lookUp(VolumeSpec spec) {
     Intent intent = Intent.inMemory();
     davit().abandon(spec, intent);
-    String finding = requireNonNull(intent.choices().get("davit.io/name"), "the stored answer");
-    return NameGuard.Before.valueOf(finding.split(" ", 2)[0]);
+    return NameGuard.answerIn(intent).orElseThrow();
   }
 
   private boolean refusesToProvision() {

@@ -5,7 +5,6 @@ import io.davit.core.DavitListener;
 import io.davit.core.PluginStatus;
 import io.davit.core.internal.calls.CallOptions;
 import io.davit.core.internal.calls.PluginInvoker;
-import io.davit.core.internal.host.FileLocks;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.host.Settings;
 import io.davit.core.internal.loading.LoadedPlugin;
@@ -63,11 +62,6 @@ public final class DavitRuntime extends RoutedVolumes implements Davit {
       host.locks().close();
       throw e;
     }
-  }
-
-  /** Returns a runtime's cross-process locks, which wait as long as one of its calls may take. */
-  public static FileLocks locksOf(Davit runtime) {
-    return ((DavitRuntime) runtime).host.locks();
   }
 
   @Override

@@ -9,9 +9,9 @@ import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.audit.Finding.Verdict;
 import io.davit.core.internal.audit.Inventory.Entry;
-import io.davit.core.internal.calls.ErrorPolicy;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.catalog.Place;
+import io.davit.core.internal.lifecycle.FailureRules;
 import io.davit.core.internal.loading.UnloadedPlugins;
 import io.davit.core.internal.local.LocalPlugin;
 import java.util.ArrayList;
@@ -252,7 +252,7 @@ public final class Audit {
         silences = 0;
       } catch (StorageException e) {
         report(verdictOf(e), volume, e.getMessage());
-        silences = ErrorPolicy.mayStillHappen(e.kind()) ? silences + 1 : 0;
+        silences = FailureRules.mayStillHappen(e.kind()) ? silences + 1 : 0;
       }
     }
     return denied;

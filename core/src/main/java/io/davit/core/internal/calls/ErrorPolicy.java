@@ -3,7 +3,10 @@ package io.davit.core.internal.calls;
 import io.davit.api.ErrorKind;
 import io.davit.core.Operation;
 
-/** What each kind of error means to the front ends: the one place that decides it. */
+/**
+ * How the front ends report and retry each kind of error. {@code FailureRules} has what it does to
+ * data.
+ */
 public final class ErrorPolicy {
   /** How a controller goes on after an error. */
   public enum Retry {
@@ -46,13 +49,6 @@ public final class ErrorPolicy {
   public static Retry retry(ErrorKind kind, Operation operation) {
     boolean infeasible = operation == Operation.EXPAND && kind == ErrorKind.NOT_FOUND;
     return isRefusal(kind) || infeasible ? Retry.SLOWLY : Retry.SOON;
-  }
-
-  /** Returns whether the work may still be under way, so that its intent and target must stand. */
-  public static boolean mayStillHappen(ErrorKind kind) {
-    return kind == ErrorKind.OUTCOME_UNKNOWN
-        || kind == ErrorKind.BUSY
-        || kind == ErrorKind.UNAVAILABLE;
   }
 
   private static boolean isRefusal(ErrorKind kind) {

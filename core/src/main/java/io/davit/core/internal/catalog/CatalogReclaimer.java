@@ -176,6 +176,7 @@ public final class CatalogReclaimer {
   }
 
   private String forgetIntent(String name) {
+    catalog.intents.find(name).ifPresent(request -> catalog.rememberPlaceOf(request, false));
     catalog.intents.drop(name);
     return "unfinished " + Key.volume(name) + " forgotten; its back end may hold part of it";
   }

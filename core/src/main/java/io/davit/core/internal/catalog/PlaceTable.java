@@ -10,6 +10,7 @@ import io.davit.core.internal.local.LocalPlugin;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.VolumeSpecs;
+import io.davit.core.internal.volumes.InlineKeys;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,8 +25,6 @@ import java.util.function.Function;
  * rotated key replaces the old one.
  */
 public final class PlaceTable {
-  /** Stands before the Secret that a stored request has in place of an inline key. */
-  private static final String KEY_REFERENCE = "davit.io/secret:";
 
   private final Database database;
   private final Function<ObjectRef, Optional<SecretData>> secrets;
@@ -117,8 +116,8 @@ public final class PlaceTable {
   /** Returns, by parameter, the Secret that holds its inline key. */
   private static Map<String, String> references(VolumeSpec request) {
     Map<String, String> references = new HashMap<>(request.parameters());
-    references.values().removeIf(value -> !value.startsWith(KEY_REFERENCE));
-    references.replaceAll((name, value) -> value.substring(KEY_REFERENCE.length()));
+    references.values().removeIf(value -> !value.startsWith(InlineKeys.REFERENCE));
+    references.replaceAll((name, value) -> value.substring(InlineKeys.REFERENCE.length()));
     return references;
   }
 

@@ -70,11 +70,16 @@ public final class NameGuard {
     stored = Finding.of(intent).filter(finding -> finding.place().equals(place));
   }
 
+  /** Returns what the look has found, if there has been one. */
+  public static Optional<Before> answerIn(Intent intent) {
+    return Finding.of(intent).map(Finding::before);
+  }
+
   /** Returns why abandoning this intent leaves the back end alone, if it does. */
   public static Optional<String> reasonToKeep(Intent intent) {
-    return Finding.of(intent)
-        .filter(finding -> finding.before() == Before.TAKEN)
-        .map(finding -> "its name may hold data from before this request");
+    return answerIn(intent)
+        .filter(Before.TAKEN::equals)
+        .map(taken -> "its name may hold data from before this request");
   }
 
   /**
@@ -122,7 +127,7 @@ public final class NameGuard {
 
   /** Clears the back end, unless the name holds what this intent did not make. */
   public void abandon(Runnable clear) {
-    if (Finding.of(intent).filter(finding -> finding.before() == Before.UNTRIED).isPresent()) {
+    if (answerIn(intent).equals(Optional.of(Before.UNTRIED))) {
       return;
     }
     if (stored.isEmpty()) {

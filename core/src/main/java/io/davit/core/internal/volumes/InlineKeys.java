@@ -26,7 +26,7 @@ import java.util.TreeSet;
  */
 public final class InlineKeys {
   /** Stands before the reference that replaces an inline key in stored parameters. */
-  private static final String REFERENCE = "davit.io/secret:";
+  public static final String REFERENCE = "davit.io/secret:";
 
   private static final String CLASS_PREFIX = "davit-class-";
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
 import io.davit.core.Davit;
-import io.davit.core.internal.DavitRuntime;
+import io.davit.core.internal.volumes.RoutedVolumes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -52,7 +52,8 @@ class SharedLocksTest {
   void closingOneLeavesTheOthersLocksHeld() throws IOException {
     try (Davit first = runtime("home")) {
       Files.createSymbolicLink(folder.resolve("link"), first.home());
-      DavitRuntime.locksOf(first)
+      RoutedVolumes.hostOf(first)
+          .locks()
           .run(
               "key",
               () -> {
@@ -69,13 +70,16 @@ class SharedLocksTest {
   void theirThreadsExcludeEachOtherAndEitherMayCloseFirst() {
     Davit first = runtime("home");
     try (Davit second = runtime("home")) {
-      FileLocks theirs = DavitRuntime.locksOf(second);
+      FileLocks theirs = RoutedVolumes.hostOf(second).locks();
       Runnable rival = () -> assertFails(ErrorKind.BUSY, () -> theirs.call("key", () -> 1));
-      DavitRuntime.locksOf(first).run("key", () -> CompletableFuture.runAsync(rival).join());
+      RoutedVolumes.hostOf(first)
+          .locks()
+          .run("key", () -> CompletableFuture.runAsync(rival).join());
       first.close();
 
       assertThat(theirs.call("key", () -> 1)).isOne();
-      assertFails(ErrorKind.UNAVAILABLE, () -> DavitRuntime.locksOf(first).call("key", () -> 1));
+      assertFails(
+          ErrorKind.UNAVAILABLE, () -> RoutedVolumes.hostOf(first).locks().call("key", () -> 1));
     }
   }
 }
