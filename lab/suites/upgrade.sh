@@ -6,11 +6,12 @@ prepare() {
   need_packages e2fsprogs mount
   "$LAB/servers/control-plane.sh" install 1.34.3
   "$LAB/servers/tgt.sh" prepare
-  LAB_RELEASE=$("$DAVIT_ROOT/.ci/release")
-  export LAB_RELEASE
 }
 
 up() {
+  # Not in prepare, which CI runs beside its build: two Mavens must not fill one repository at once.
+  LAB_RELEASE=$("$DAVIT_ROOT/.ci/release")
+  export LAB_RELEASE
   "$LAB/servers/san.sh" up
   "$LAB/servers/tgt.sh" up
   K8S_NETNS=davit-san "$LAB/servers/control-plane.sh" up 1.34.3 --manager-flag --pvclaimbinder-sync-period=5s
