@@ -99,7 +99,9 @@ class DataSafetyTest extends LabCase {
   private static void assertMissing(Map<String, String> parameters) {
     GuestDavit.run(
         davit -> {
-          assertThat(davit.list(spec("any", parameters))).isEmpty();
+          assertThat(davit.list(spec("any", parameters)))
+              .singleElement()
+              .matches(listed -> listed.damage().isPresent());
           assertThat(davit.exists(GuestDavit.volume("lost"))).isFalse();
         });
     assertRefused(ErrorKind.NOT_FOUND, "no longer has", () -> GuestDavit.mount("lost"));

@@ -40,7 +40,7 @@ class DataSafetyTest extends SimulatedCase {
       san.host().restart();
     }
 
-    assertThat(davit.list(spec)).isEmpty();
+    assertThat(davit.list(spec)).singleElement().matches(listed -> listed.damage().isPresent());
     assertThat(davit.exists(volume)).isFalse();
     assertRefused(ErrorKind.NOT_FOUND, "no longer has", () -> davit.mount(volume, at("data")));
     assertRefused(ErrorKind.NOT_FOUND, "no longer has", () -> davit.expand(volume, GROWN));
@@ -67,7 +67,7 @@ class DataSafetyTest extends SimulatedCase {
     davit.abandon(spec, intent);
 
     assertThat(san.host().imageSizes()).containsOnlyKeys(file(volume, ".img"));
-    assertThat(davit.list(spec)).isEmpty();
+    assertThat(davit.list(spec)).singleElement().matches(listed -> listed.damage().isPresent());
   }
 
   /** Nobody asks whether a name made from a claim's UID is taken, so the plugin is on its own. */

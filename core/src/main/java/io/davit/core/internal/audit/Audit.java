@@ -91,7 +91,7 @@ public final class Audit {
     reportUnloadedPlugins();
     Inventory before = records.get();
     Map<VolumeId, Held> held = list(listings(before), before);
-    List<Volume> denied = ask(before.volumes(), held.keySet());
+    List<Volume> denied = ask(before.volumes(), held);
 
     Inventory after = records.get();
     after
@@ -205,16 +205,17 @@ public final class Audit {
             .noneMatch(entry -> place.className().equals(Optional.of(entry.className())));
   }
 
-  /** Asks about each volume that no list had, and returns those that are said not to exist. */
-  private List<Volume> ask(List<Entry> entries, Set<VolumeId> listed) {
+  /**
+   * Asks about each volume that no list had whole, and returns those that are said not to exist.
+   */
+  private List<Volume> ask(List<Entry> entries, Map<VolumeId, Held> listed) {
     Map<String, List<Volume>> byBackEnd = new TreeMap<>();
     for (Entry entry : entries) {
       Volume volume = entry.volume();
-      boolean isListed = listed.contains(asMade(volume));
-      // A local volume's folder is listed even if the data in it has been removed.
-      if (isListed && !isLocal(volume)) {
+      Held held = listed.get(asMade(volume));
+      if (held != null && held.volume().damage().isEmpty()) {
         confirmed.incrementAndGet();
-      } else if (!isListed && mayBeOnAnotherDisk(entry)) {
+      } else if (held == null && mayBeOnAnotherDisk(entry)) {
         report(Verdict.UNCHECKED, volume, "only the node and the home that hold it can see it");
       } else if (!entry.leaving()) {
         byBackEnd
@@ -273,7 +274,9 @@ public final class Audit {
                 + (suspects.size() > 1 ? " or to " + (suspects.size() - 1) + " more" : "");
     Verdict verdict = suspects.isEmpty() ? Verdict.UNREFERENCED : Verdict.UNDECIDED;
     ListedVolume volume = stray.volume();
-    findings.add(new Finding(verdict, stray.plugin(), volume.name(), volume.handle(), detail));
+    String damage = volume.damage().map("; it is damaged: "::concat).orElse("");
+    findings.add(
+        new Finding(verdict, stray.plugin(), volume.name(), volume.handle(), detail + damage));
   }
 
   private void report(Verdict verdict, Listing place, String why) {

@@ -26,7 +26,6 @@ import io.davit.api.host.Host;
 import io.davit.api.host.Mounts;
 import jakarta.inject.Inject;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -147,20 +146,7 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
 
   @Override
   public List<ListedVolume> list(ListRequest request) {
-    List<ListedVolume> whole = new ArrayList<>();
-    for (LocalVolume volume : LocalVolume.all(folder())) {
-      // An audit takes a listed volume for a sound one.
-      volume
-          .damage()
-          .ifPresentOrElse(
-              request::notice,
-              () ->
-                  volume
-                      .facts()
-                      .ifPresent(
-                          facts -> whole.add(ListedVolume.of(volume.handle(), facts.name()))));
-    }
-    return whole;
+    return LocalVolume.all(folder()).stream().map(LocalVolume::listed).toList();
   }
 
   @Override

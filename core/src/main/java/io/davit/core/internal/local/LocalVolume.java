@@ -1,6 +1,7 @@
 package io.davit.core.internal.local;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ListedVolume;
 import io.davit.api.Names;
 import io.davit.api.Sizes;
 import io.davit.api.host.Commands;
@@ -50,15 +51,23 @@ record LocalVolume(Path folder) {
     return new LocalVolume(parent.resolve(Names.safe(name, MAX_NAME_LENGTH)));
   }
 
+  static boolean isHandle(String handle) {
+    return handle.matches(HANDLE_PREFIX + "[a-z0-9][-a-z0-9]*");
+  }
+
   static LocalVolume withHandle(Path parent, String handle) {
-    if (!handle.matches(HANDLE_PREFIX + "[a-z0-9][-a-z0-9]*")) {
+    if (!isHandle(handle)) {
       throw ErrorKind.NOT_FOUND.error("\"%s\" is not the handle of a local volume", handle);
     }
     return new LocalVolume(parent.resolve(handle.substring(HANDLE_PREFIX.length())));
   }
 
+  /** Returns every volume's folder, whole or not, without such entries as {@code lost+found}. */
   static List<LocalVolume> all(Path parent) {
-    return PrivateFiles.list(parent).stream().map(LocalVolume::new).toList();
+    return PrivateFiles.list(parent).stream()
+        .map(LocalVolume::new)
+        .filter(volume -> isHandle(volume.handle()) && !Files.isRegularFile(volume.folder))
+        .toList();
   }
 
   String handle() {
@@ -109,7 +118,9 @@ record LocalVolume(Path folder) {
       return Optional.of(
           isPresent() && !isBeingDeleted()
               ? "%s is missing: restore it, or move the folder away".formatted(factsFile())
-              : "there is no local volume at " + folder);
+              : "there is no local volume at "
+                  + folder
+                  + (isBeingDeleted() ? ", only what a delete has left" : ""));
     }
     Facts facts = recorded.get();
     Path data = facts.isDirectory() ? directory() : image();
@@ -126,6 +137,13 @@ record LocalVolume(Path folder) {
               .formatted(data, facts.sizeBytes(), found.get().size()));
     }
     return Optional.empty();
+  }
+
+  ListedVolume listed() {
+    Optional<Facts> facts = facts();
+    ListedVolume listed =
+        ListedVolume.of(handle(), facts.map(Facts::name).orElse(PrivateFiles.name(folder)));
+    return damage(facts).map(listed::withDamage).orElse(listed);
   }
 
   boolean isPresent() {

@@ -69,7 +69,9 @@ class LocalDataTest {
     String before = bash(folder, "ls -l");
 
     assertThat(davit.exists(volume)).isFalse();
-    assertThat(davit.list(spec(kind))).isEmpty();
+    assertThat(davit.list(spec(kind)))
+        .singleElement()
+        .matches(listed -> listed.damage().isPresent());
     assertFails(ErrorKind.NOT_FOUND, message, () -> davit.expand(volume, 32 * Sizes.MIB));
     assertFails(ErrorKind.NOT_FOUND, message, () -> davit.mount(volume, scratch.resolve("at")));
     assertFails(ErrorKind.NOT_FOUND, message, () -> davit.provision(spec(kind)));
@@ -90,7 +92,9 @@ class LocalDataTest {
     bash(folder, write + "; rm volume.json");
     Intent intent = Intent.inMemory();
 
-    assertThat(davit.list(spec(kind))).isEmpty();
+    assertThat(davit.list(spec(kind)))
+        .singleElement()
+        .matches(listed -> listed.damage().isPresent());
     assertFails(
         ErrorKind.NOT_FOUND, "restore it", () -> davit.mount(volume, scratch.resolve("at")));
     assertFails(

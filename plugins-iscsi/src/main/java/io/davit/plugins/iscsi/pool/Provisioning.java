@@ -132,15 +132,15 @@ public final class Provisioning implements Provisioner, Expander, Lister {
   public List<ListedVolume> list(ListRequest request) {
     Pool pool = hosts.pool(ClassSettings.of(request.parameters()).host(), request);
     List<ListedVolume> listed = new ArrayList<>();
-    // An audit takes a listed volume for a sound one.
     pool.volumes(installation + "-")
         .forEach(
             (id, whole) -> {
-              if (whole) {
-                listed.add(ListedVolume.of(PoolVolume.handleOf(id), pool.disk(id)));
-              } else {
-                request.notice("%s has only a part of the volume %s".formatted(pool, id));
-              }
+              ListedVolume volume = ListedVolume.of(PoolVolume.handleOf(id), pool.disk(id));
+              listed.add(
+                  whole
+                      ? volume
+                      : volume.withDamage(
+                          "its file or record has gone, its file was cut, or a delete did not end"));
             });
     return listed;
   }
