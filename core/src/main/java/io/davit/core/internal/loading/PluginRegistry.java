@@ -87,7 +87,11 @@ public final class PluginRegistry {
         watcher.scheduleWithFixedDelay(this::look, nanos, nanos, TimeUnit.NANOSECONDS);
   }
 
-  public List<PluginStatus> statuses() {
+  public List<Path> folders() {
+return List.copyOf(folders);
+}
+
+ public List<PluginStatus> statuses() {
     return inOrder().stream().flatMap(slot -> slot.statuses().stream()).toList();
   }
 

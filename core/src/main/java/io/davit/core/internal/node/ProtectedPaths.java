@@ -43,8 +43,8 @@ final class ProtectedPaths {
     // A repeated mount hides nothing new.
     boolean free = MountPoints.at(table, path).isEmpty();
     refuseHome(path);
-    // Asking for the plugins loads them all, which a mount on an empty folder need not wait for.
-    for (Path folder : free && holdsFiles(path) ? pluginFolders() : List.<Path>of()) {
+    
+    for (Path folder : free ? pluginFolders() : List.<Path>of()) {
       if (folder.startsWith(path)) {
         throw ErrorKind.INVALID.error("a mount at %s would hide the plugins in %s", path, folder);
       }
@@ -78,15 +78,7 @@ final class ProtectedPaths {
   }
 
   private List<Path> pluginFolders() {
-    return invoker.plugins().statuses().stream()
-        .flatMap(status -> status.jar().stream())
-        .map(jar -> requireNonNull(MountPoints.canonical(jar).getParent()))
-        .distinct()
-        .toList();
-  }
-
-  private static boolean holdsFiles(Path path) {
-    return Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS) && !PrivateFiles.list(path).isEmpty();
+    return invoker.plugins().folders().stream().map(folder -> requireNonNull(MountPoints.canonical(folder.resolve("any.jar")).getParent())).toList();
   }
 
   private static boolean isSame(Path one, Path other) {
