@@ -29,7 +29,7 @@ final class BootUnit {
       [Unit]
       Description=Davit mount of claim %s
       Wants=network-online.target
-      After=network-online.target iscsid.service
+      After=network-online.target iscsid.service%s
       RequiresMountsFor=%s
       StartLimitIntervalSec=0
 
@@ -57,7 +57,22 @@ final class BootUnit {
     Optional<Path> chosen = DavitCommand.variable("DAVIT_UNIT_DIR").map(Path::of);
     folder = chosen.orElse(Path.of("/etc/systemd/system"));
     managedBySystemd = chosen.isEmpty() && Files.isDirectory(Path.of("/run/systemd/system"));
-    name = "davit-" + Names.safe(this.target.toString(), 100) + ".service";
+    name = nameFor(this.target);
+  }
+
+  private static String nameFor(Path target) {
+    return "davit-" + Names.safe(target.toString(), 100) + ".service";
+  }
+
+  /** A volume that is mounted above this one must come first. systemd ignores absent units. */
+  private String unitsAbove() {
+    StringBuilder units = new StringBuilder();
+    for (Path above = target.getParent();
+        above != null && above.getParent() != null;
+        above = above.getParent()) {
+      units.append(' ').append(nameFor(above));
+    }
+    return units.toString();
   }
 
   Path file() {
@@ -88,6 +103,7 @@ final class BootUnit {
     String start = quote(launcher) + " " + arguments(davit.runtimeArguments()) + " ";
     return TEMPLATE.formatted(
         claim,
+        unitsAbove(),
         Stream.of(davit.builder().home(), target.resolveSibling(""), launcher)
             .map(Path::toString)
             // Unlike a command line, this setting has no escapes to write such a path with.

@@ -18,7 +18,8 @@ import java.util.regex.Pattern;
 /** Holds a site against what must be true once a step is done. */
 final class Inspection {
   /** Folders with a fixed name, and the files that belong to the home rather than to a volume. */
-  private static final Pattern FIXTURE = Pattern.compile("home(/[a-z]+(-v\\d)?)*");
+  private static final Pattern FIXTURE =
+      Pattern.compile("home(/[a-z]+(-v\\d)?)*|home/names/[a-z]+\\.davit\\.io");
 
   /** The class and the Secrets that serve all its volumes. */
   private static final Pattern SHARED_ROW =

@@ -3,6 +3,7 @@ package io.davit.lab.devices;
 import static io.davit.lab.support.Shell.bash;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
@@ -11,7 +12,9 @@ import io.davit.api.VolumeMode;
 import io.davit.core.Davit;
 import io.davit.core.MountOptions;
 import io.davit.core.VolumeSpec;
+import io.davit.lab.support.Shell;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -64,6 +67,15 @@ abstract class DeviceFixture {
 
   final String loopOf(String name) {
     return bash("losetup -nO NAME -j " + image(name));
+  }
+
+  /** Starts a script that has taken hold of something once it ends, and holds on until closed. */
+  static Shell.Running hold(String... script) {
+    List<String> command = new ArrayList<>(List.of(script));
+    command.add(command.remove(command.size() - 1) + " && echo held && exec sleep 600");
+    Shell.Running holder = Shell.start(command, "");
+    await().atMost(Duration.ofMinutes(1)).until(() -> holder.output().contains("held"));
+    return holder;
   }
 
   static void assertRefused(ErrorKind kind, String message, Runnable call) {

@@ -10,22 +10,12 @@ import io.davit.core.MountOptions;
 import io.davit.lab.support.Shell;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class HeldDevicesTest extends DeviceFixture {
-  /** Starts a script that has taken hold of something once it ends, and holds on until closed. */
-  private static Shell.Running hold(String... script) {
-    List<String> command = new ArrayList<>(List.of(script));
-    command.add(command.remove(command.size() - 1) + " && echo held && exec sleep 600");
-    Shell.Running holder = Shell.start(command, "");
-    await().atMost(Duration.ofMinutes(1)).until(() -> holder.output().contains("held"));
-    return holder;
-  }
-
   private static void sign(Path device, String name) {
     bash("printf %s | dd of=%s conv=fsync,notrunc".formatted(name, device));
   }

@@ -87,6 +87,18 @@ final class Provisioning {
   }
 
   private List<String> possibleAccounts(Credentials found) {
+    if (found instanceof CloudConfig named && parameters.isSet(ACCOUNT)) {
+      // If there is no such account, provisioning says what to do about it.
+      return parts
+          .connections()
+          .accounts(group(named), request)
+          .find(parameters.get(ACCOUNT))
+          .map(Account::name)
+          .stream()
+          .toList();
+    }
+    // A size that no share can have is refused before Azure is asked anything.
+    parameters.find(SKU).map(Sku::named).ifPresent(this::quotaGib);
     Optional<String> chosen = earlierAccount().or(() -> parameters.find(ACCOUNT));
     if (chosen.isPresent() || !(found instanceof CloudConfig config)) {
       return List.of(chosen.orElseGet(() -> ((AccountKey) found).account()));

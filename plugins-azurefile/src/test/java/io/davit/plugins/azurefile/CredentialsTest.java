@@ -197,7 +197,10 @@ class CredentialsTest extends AzureTestBase {
 
     int requests = azure.requests().size();
     davit.abandon(spec);
-    assertThat(azure.requests()).hasSize(requests);
+    // A final failure has ended the intent already, so this abandon looks whether the name is
+    // taken.
+    assertThat(azure.requests().stream().skip(requests))
+        .allMatch(sent -> sent.call() == Call.LIST_ACCOUNTS);
     assertThat(subscription.accounts()).isEmpty();
   }
 

@@ -44,6 +44,8 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
 
   @Override
   public boolean isNameTaken(ProvisionRequest request) {
+    // A size that Heketi cannot make is refused before it is asked anything.
+    sizeGib(request);
     HeketiClient heketi = clients.open(HeketiAccess.of(request.parameters()), request);
     // Heketi hides a volume while it clones it. One that it is still creating holds no data.
     heketi.operations().await(work -> work.type().equals("clone-volume"));
@@ -52,8 +54,7 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
 
   @Override
   public ProvisionResult provision(ProvisionRequest request) {
-    long minimum = request.parameters().get(ClassParameters.VOLUME_TYPE).minimumGib() * Sizes.GIB;
-    long sizeGib = gib(request.sizeBytes(Sizes.GIB, minimum));
+    long sizeGib = sizeGib(request);
     HeketiAccess access = HeketiAccess.of(request.parameters());
     HeketiVolume volume =
         new HeketiCreation(clients.open(access, request), request, names.of(request), sizeGib)
@@ -81,6 +82,11 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
     // Running jobs hide their volumes and do not tell their names, so any of them may be ours.
     heketi.operations().await(work -> work.type().matches("(create|delete|clone)-volume"));
     namesakes(heketi, request).forEach(id -> delete(heketi, id, names.of(request)));
+  }
+
+  private static long sizeGib(ProvisionRequest request) {
+    long minimum = request.parameters().get(ClassParameters.VOLUME_TYPE).minimumGib() * Sizes.GIB;
+    return gib(request.sizeBytes(Sizes.GIB, minimum));
   }
 
   /** Returns the ids of the volumes that this request could have made. */

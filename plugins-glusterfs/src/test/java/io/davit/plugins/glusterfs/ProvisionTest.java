@@ -244,15 +244,19 @@ class ProvisionTest extends Rig {
     assertThat(heketi.count(CREATE)).isEqualTo(23);
   }
 
+  private Volume provisionForClaim(String uid) {
+    return davit.provision(spec("pvc-" + uid).claimUid(uid).build());
+  }
+
   @Test
   void aNewClaimCostsNoMoreAmongThreeThousandVolumesAndRetriesShareOneLookUp() throws Exception {
     use(HeketiStandIn.builder().volumesPerCluster(4000));
-    provision("alone");
+    provisionForClaim("alone");
     long alone = heketi.requests().size() - heketi.count(POLL);
     IntStream.range(0, 3000).forEach(i -> heketi.addVolume("other" + i, 1));
     restart();
     heketi.clearRequests();
-    provision("crowded");
+    provisionForClaim("crowded");
     assertThat(heketi.requests().size() - heketi.count(POLL)).isEqualTo(alone).isEqualTo(3);
 
     heketi.clearRequests();
@@ -260,7 +264,7 @@ class ProvisionTest extends Rig {
     for (Future<Volume> retried :
         threads.invokeAll(
             IntStream.range(0, 5)
-                .<Callable<Volume>>mapToObj(i -> () -> provision("r" + i))
+                .<Callable<Volume>>mapToObj(i -> () -> provisionForClaim("r" + i))
                 .toList())) {
       retried.get();
     }

@@ -13,6 +13,7 @@ import io.davit.api.Secret;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.host.CommandResult;
+import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import java.io.IOException;
@@ -204,9 +205,11 @@ class BadInputTest extends SimulatedCase {
                           : real.run(command);
                     }))
             .withNotices(notices::add);
+    // With an intent of its own, a failed try is kept, and the next reaches the following command.
+    Intent intent = Intent.inMemory();
     for (int tries = 0; tries < 50; tries++) {
       try {
-        Volume volume = davit.provision(specWithChap("data", target).build());
+        Volume volume = davit.provision(specWithChap("data", target).build(), intent);
         davit.mount(volume, at("data"));
         seen.println(volume.attributes() + " " + volume.annotations());
         return;

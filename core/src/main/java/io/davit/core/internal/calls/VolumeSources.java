@@ -1,6 +1,7 @@
 package io.davit.core.internal.calls;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.SecretUse;
 import io.davit.api.Volume;
 import java.util.List;
 import java.util.Objects;
@@ -30,7 +31,7 @@ public final class VolumeSources {
     }
   }
 
-  /** Returns an attribute that shows the two to be different volumes. */
+  /** Returns the attribute, or the word "Secret", that shows the two to be different volumes. */
   public static Optional<String> difference(Volume one, Volume other) {
     Set<String> names = new TreeSet<>(attributeNames(one));
     names.addAll(attributeNames(other));
@@ -51,7 +52,10 @@ public final class VolumeSources {
         return Optional.of(name);
       }
     }
-    return Optional.empty();
+    // A Secret can say where the data is too, as an Azure account's does.
+    return twoObjects && !one.secretRef(SecretUse.MOUNT).equals(other.secretRef(SecretUse.MOUNT))
+        ? Optional.of("Secret")
+        : Optional.empty();
   }
 
   private static boolean isNamed(Volume volume) {

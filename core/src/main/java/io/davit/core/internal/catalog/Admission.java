@@ -8,6 +8,7 @@ import io.davit.api.Secret;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.core.internal.calls.VolumeSources;
 import io.davit.core.internal.manifests.Manifest;
 import io.davit.core.internal.manifests.Problems;
 import io.davit.core.internal.objects.ClaimObject;
@@ -221,9 +222,10 @@ final class Admission {
             "spec.csi.volumeHandle: this is the handle of volume %s, which was provisioned here",
             twin.name());
       }
-      if (!catalog.owns(volume.name()) && !twin.attributes().equals(volume.attributes())) {
+      if (!catalog.owns(volume.name())
+          && VolumeSources.difference(volumes.read(volume), volumes.read(twin)).isPresent()) {
         throw ErrorKind.INVALID.error(
-            "spec.csi.volumeHandle: volume %s has the handle \"%s\" too, with other attributes; give each volume a handle of its own",
+            "spec.csi.volumeHandle: volume %s has the handle \"%s\" too, with another source; give each volume a handle of its own",
             twin.name(), volume.handle());
       }
     }

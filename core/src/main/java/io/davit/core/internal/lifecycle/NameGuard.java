@@ -131,7 +131,16 @@ public final class NameGuard {
       return;
     }
     if (stored.isEmpty()) {
-      store(look());
+      try {
+        store(look());
+      } catch (StorageException e) {
+        // With no choice of a plugin either, nothing suggests that there has ever been a try.
+        if (answerIn(intent).isEmpty()
+            && intent.choices().keySet().stream().allMatch(key -> key.startsWith("davit.io/"))) {
+          return;
+        }
+        throw e;
+      }
     }
     noteRival();
     Before before = stored.orElseThrow().before();

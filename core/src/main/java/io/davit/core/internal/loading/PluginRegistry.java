@@ -88,10 +88,10 @@ public final class PluginRegistry {
   }
 
   public List<Path> folders() {
-return List.copyOf(folders);
-}
+    return List.copyOf(folders);
+  }
 
- public List<PluginStatus> statuses() {
+  public List<PluginStatus> statuses() {
     return inOrder().stream().flatMap(slot -> slot.statuses().stream()).toList();
   }
 

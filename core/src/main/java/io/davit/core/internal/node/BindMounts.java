@@ -249,7 +249,7 @@ final class BindMounts {
             disconnect(
                 known.get(),
                 target,
-                new MovedTargets(records, host.mounts().table()).locate(known.get(), target));
+                new MovedTargets(host, records, host.mounts().table()).locate(known.get(), target));
             forget(known.get(), target);
           } else if (records.holding(target).isEmpty()) {
             disconnectUnrecorded(target);

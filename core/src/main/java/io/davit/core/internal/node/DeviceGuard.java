@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Keeps a volume's targets on its own device, and keeps that device while anything holds it. */
 final class DeviceGuard {
@@ -121,6 +122,16 @@ final class DeviceGuard {
     }
   }
 
+  /** Returns whether another raw volume is still bound to a disk that had this device's name. */
+  boolean hasStaleBind(NodeRecord record, Path device) {
+    return staleBinds(record, device).findAny().isPresent();
+  }
+
+  private Stream<NodeRecord> staleBinds(NodeRecord record, Path device) {
+    return othersOn(device, record.stagingPath).stream()
+        .filter(other -> other.isRaw() && isLost(other));
+  }
+
   /** Two volumes that were written by hand may name one disk. */
   private boolean hasTwin(NodeRecord record) {
     return record.device.stream()
@@ -134,14 +145,14 @@ final class DeviceGuard {
     if (host.mounts().table().stream().noneMatch(entry -> entry.root().equals(root))) {
       return;
     }
-    for (NodeRecord other : othersOn(device, record.stagingPath)) {
-      if (other.isRaw() && isLost(other)) {
-        throw ErrorKind.IN_USE.error(
-            "%s is still bound to %s for volume %s, whose disk has gone: unmount that first",
-            device,
-            other.targets().stream().findFirst().orElse(other.stagedAt()),
-            other.volume.name());
-      }
+    Optional<NodeRecord> stale = staleBinds(record, device).findFirst();
+    if (stale.isPresent()) {
+      NodeRecord other = stale.get();
+      throw ErrorKind.IN_USE.error(
+          "%s is still bound to %s for volume %s, whose disk has gone: unmount that first",
+          device,
+          other.targets().stream().findFirst().orElse(other.stagedAt()),
+          other.volume.name());
     }
   }
 

@@ -92,7 +92,7 @@ public final class MountOperations {
       return Optional.of(unmountRecorded(owner.get(), path, Optional.empty()));
     }
     Optional<MovedTargets.Recorded> moved =
-        new MovedTargets(records, host.mounts().table()).origin(path);
+        new MovedTargets(host, records, host.mounts().table()).origin(path);
     if (moved.isPresent()) {
       return Optional.of(
           unmountRecorded(moved.get().record(), moved.get().target(), Optional.of(path)));
@@ -128,7 +128,8 @@ public final class MountOperations {
     Teardown teardown = new Teardown(call, records);
     BindMounts binding = new BindMounts(call, records);
     List<MountEntry> table = host.mounts().table();
-    Path path = movedTo.orElseGet(() -> new MovedTargets(records, table).locate(record, target));
+    Path path =
+        movedTo.orElseGet(() -> new MovedTargets(host, records, table).locate(record, target));
     boolean mounted = !path.equals(target) || BindMounts.isBound(record, path, table);
     boolean stagedByUs = record.stagingPath.startsWith(records.stagingRoot());
     if (stagedByUs && record.isRaw() && teardown.users(record).stream().allMatch(path::equals)) {

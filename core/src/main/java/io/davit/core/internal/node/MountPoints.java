@@ -13,6 +13,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Paths that may hold a mount. Nothing here looks inside one, since it may be dead or hung. */
@@ -91,6 +92,24 @@ final class MountPoints {
       // These files were there before the mount, and are the user's.
     } catch (IOException e) {
       throw PrivateFiles.failure("remove", path, e);
+    }
+  }
+
+  /** Replaces an empty directory by a like one, which ends the mounts on it in other namespaces. */
+  static void renew(Path directory) {
+    try {
+      if (Files.isDirectory(directory, LinkOption.NOFOLLOW_LINKS)) {
+        Map<String, Object> attributes = Files.readAttributes(directory, "unix:mode,uid,gid");
+        Files.delete(directory);
+        Files.createDirectory(directory);
+        for (Map.Entry<String, Object> attribute : attributes.entrySet()) {
+          Files.setAttribute(directory, "unix:" + attribute.getKey(), attribute.getValue());
+        }
+      }
+    } catch (DirectoryNotEmptyException e) {
+      // These files are the caller's.
+    } catch (IOException e) {
+      throw PrivateFiles.failure("renew", directory, e);
     }
   }
 

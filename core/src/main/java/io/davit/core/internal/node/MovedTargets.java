@@ -1,9 +1,13 @@
 package io.davit.core.internal.node;
 
+import io.davit.api.host.Commands;
 import io.davit.api.host.MountEntry;
+import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.host.LoopDevices;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -13,13 +17,18 @@ import java.util.Optional;
  * record keeps the old path. A mount point cannot be renamed itself, so its last name is the same.
  */
 final class MovedTargets {
+  /** Propagation can show a mount under a second prefix. This many last names then agree. */
+  static final int ECHO_NAMES = 3;
+
+  private final Commands commands;
   private final NodeRecords records;
   private final List<MountEntry> table;
 
   /** A target by the path on record. */
   record Recorded(NodeRecord record, Path target) {}
 
-  MovedTargets(NodeRecords records, List<MountEntry> table) {
+  MovedTargets(HostServices host, NodeRecords records, List<MountEntry> table) {
+    commands = host.commands();
     this.records = records;
     this.table = table;
   }
@@ -32,7 +41,14 @@ final class MovedTargets {
     return table.stream()
         .map(MountEntry::target)
         .filter(path -> hasMovedTo(record, target, path))
-        .findFirst()
+        .filter(
+            path ->
+                record.targets().stream()
+                    .noneMatch(
+                        other ->
+                            likeness(other, path) > likeness(target, path)
+                                && hasMovedTo(record, other, path)))
+        .max(Comparator.comparingInt(path -> likeness(target, path)))
         .orElse(target);
   }
 
@@ -44,7 +60,25 @@ final class MovedTargets {
                 record.targets().stream()
                     .filter(target -> hasMovedTo(record, target, path))
                     .map(target -> new Recorded(record, target)))
-        .findFirst();
+        .max(Comparator.comparingInt(recorded -> likeness(recorded.target(), path)));
+  }
+
+  /** Counts the last names that two paths share. A rename changes none below the renamed folder. */
+  private static int likeness(Path one, Path other) {
+    int shared = 0;
+    while (shared < Math.min(one.getNameCount(), other.getNameCount())
+        && one.getName(one.getNameCount() - 1 - shared)
+            .equals(other.getName(other.getNameCount() - 1 - shared))) {
+      shared++;
+    }
+    return shared;
+  }
+
+  private boolean isEchoOfAnotherTarget(NodeRecord record, Path path) {
+    return record.targets().stream()
+        .anyMatch(
+            other ->
+                likeness(other, path) >= ECHO_NAMES && BindMounts.isBound(record, other, table));
   }
 
   private boolean hasMovedTo(NodeRecord record, Path target, Path path) {
@@ -54,6 +88,7 @@ final class MovedTargets {
         && !path.equals(record.stagedAt())
         && !path.startsWith(records.stagingRoot())
         && records.holding(path).isEmpty()
+        && !isEchoOfAnotherTarget(record, path)
         // After a plain umount the mount point is still there, and a like mount is someone else's.
         && MountPoints.at(table, target).isEmpty()
         && !Files.exists(target, LinkOption.NOFOLLOW_LINKS);
@@ -62,6 +97,18 @@ final class MovedTargets {
   private boolean shows(NodeRecord record, Path target, Path path) {
     return record.linkedDirectory.isPresent()
         ? BindMounts.isBound(record, path, table)
-        : MountPoints.at(table, path).filter(entry -> record.isShownBy(entry, target)).isPresent();
+        : MountPoints.at(table, path)
+            .filter(entry -> record.isShownBy(entry, target))
+            .filter(
+                entry -> !(record.isRaw() && record.isReadOnly(target)) || isOwnView(record, entry))
+            .isPresent();
+  }
+
+  /** A reader's target shows a loop device of its own, which the record does not name. */
+  private boolean isOwnView(NodeRecord record, MountEntry entry) {
+    Optional<Path> view = RawDevices.behind(entry, true);
+    return record.device.stream()
+        .flatMap(device -> LoopDevices.readOnlyOn(commands, device).stream())
+        .anyMatch(loop -> view.equals(Optional.of(loop)));
   }
 }

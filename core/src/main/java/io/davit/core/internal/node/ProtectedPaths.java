@@ -8,7 +8,6 @@ import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -43,7 +42,7 @@ final class ProtectedPaths {
     // A repeated mount hides nothing new.
     boolean free = MountPoints.at(table, path).isEmpty();
     refuseHome(path);
-    
+
     for (Path folder : free ? pluginFolders() : List.<Path>of()) {
       if (folder.startsWith(path)) {
         throw ErrorKind.INVALID.error("a mount at %s would hide the plugins in %s", path, folder);
@@ -78,7 +77,9 @@ final class ProtectedPaths {
   }
 
   private List<Path> pluginFolders() {
-    return invoker.plugins().folders().stream().map(folder -> requireNonNull(MountPoints.canonical(folder.resolve("any.jar")).getParent())).toList();
+    return invoker.plugins().folders().stream()
+        .map(folder -> requireNonNull(MountPoints.canonical(folder.resolve("any.jar")).getParent()))
+        .toList();
   }
 
   private static boolean isSame(Path one, Path other) {

@@ -25,6 +25,7 @@ final class Teardown {
   private final NodeRecords records;
   private final BindMounts binding;
   private final DeviceGuard guard;
+  private final UnreleasedDevices unreleased;
 
   Teardown(PluginCall call, NodeRecords records) {
     this.call = call;
@@ -32,6 +33,7 @@ final class Teardown {
     host = call.host();
     binding = new BindMounts(call, records);
     guard = new DeviceGuard(call, records);
+    unreleased = new UnreleasedDevices(host);
   }
 
   void unstage(NodeRecord record) {
@@ -48,7 +50,10 @@ final class Teardown {
         records.saveIfRoom(record);
       }
       if (!guard.isLost(record)) {
-        guard.refuseIfHeld(record.volume.name(), device.get(), record.isRaw());
+        // A bind of a lost disk that had this name is no holder: it must not go on showing this
+        // one.
+        boolean bindsToo = record.isRaw() && !guard.hasStaleBind(record, device.get());
+        refuseIfStillHeld(record.volume.name(), device.get(), record.stagingPath, bindsToo);
       }
     }
     release(Optional.of(record.volume), record.device);
@@ -75,8 +80,15 @@ final class Teardown {
             ? Optional.empty()
             : MountPoints.at(table, RawDevices.stagedFile(stagingPath));
     Optional<MountEntry> staged = raw.or(() -> MountPoints.at(table, stagingPath));
-    if (staged.isEmpty()
-        || records.all().stream().anyMatch(other -> other.stagingPath.equals(stagingPath))) {
+    if (records.all().stream().anyMatch(other -> other.stagingPath.equals(stagingPath))) {
+      return;
+    }
+    if (staged.isEmpty()) {
+      unreleased
+          .find(stagingPath)
+          .filter(device -> guard.othersOn(device, stagingPath).isEmpty())
+          .ifPresent(device -> releaseUnrecorded(stagingPath, device, true));
+      unreleased.remove(stagingPath);
       return;
     }
     Optional<Path> behind = RawDevices.behind(staged.get(), raw.isPresent());
@@ -90,17 +102,36 @@ final class Teardown {
     }
     rawDevice.ifPresent(name -> guard.refuseIfRawIsHeld(volume, name));
     rawDevice.ifPresent(this::detachViews);
+    device.ifPresent(name -> unreleased.add(stagingPath, name));
     binding.unmount(staged.get().target(), behind.isEmpty());
     removeMountPoint(stagingPath);
-    device.ifPresent(name -> guard.refuseIfHeld(volume, name, raw.isPresent()));
-    release(Optional.empty(), device);
+    device.ifPresentOrElse(
+        name -> releaseUnrecorded(stagingPath, name, raw.isPresent()),
+        () -> release(Optional.empty(), Optional.empty()));
+    unreleased.remove(stagingPath);
+  }
+
+  private void releaseUnrecorded(Path stagingPath, Path device, boolean raw) {
+    refuseIfStillHeld("at " + stagingPath, device, stagingPath, raw);
+    release(Optional.empty(), Optional.of(device));
+  }
+
+  /**
+   * Another mount namespace keeps its copy of a staged mount until the mount point is removed, and
+   * kubelet removes its own only after an unstage has succeeded.
+   */
+  private void refuseIfStillHeld(String volume, Path device, Path stagingPath, boolean bindsToo) {
+    if (new BlockDevice(host, device).claimant().isPresent()) {
+      MountPoints.renew(stagingPath);
+    }
+    guard.refuseIfHeld(volume, device, bindsToo);
   }
 
   /** Returns the paths at which the volume is still in use on this node. */
   List<Path> users(NodeRecord record) {
     List<MountEntry> table = host.mounts().table();
     Set<Path> users = new TreeSet<>();
-    MovedTargets moved = new MovedTargets(records, table);
+    MovedTargets moved = new MovedTargets(host, records, table);
     for (Path target : record.targets()) {
       Path now = moved.locate(record, target);
       if (!now.equals(target) || BindMounts.isBound(record, target, table)) {
@@ -155,7 +186,7 @@ final class Teardown {
             .toList();
     // Propagation can show the staged mount itself under a second prefix.
     int depth = staged.target().getNameCount();
-    Path tail = staged.target().subpath(Math.max(0, depth - 3), depth);
+    Path tail = staged.target().subpath(Math.max(0, depth - MovedTargets.ECHO_NAMES), depth);
     return table.stream()
         .filter(
             entry ->

@@ -51,10 +51,6 @@ public record VolumeObject(JsonNode json) implements StorageObject {
     return spec().path("csi").path("volumeHandle").asText("");
   }
 
-  public Map<String, String> attributes() {
-    return Json.textMap(spec().path("csi").path("volumeAttributes"));
-  }
-
   /** Returns whether it has the name that is provisioned for its claim. */
   public boolean wasMadeForItsClaim() {
     return name().equals(ClaimObject.provisionedName(claimUid()));

@@ -4,6 +4,8 @@ import static io.davit.core.Failures.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.SecretUse;
 import io.davit.api.Volume;
 import io.davit.core.StagedVolume;
 import java.nio.file.Path;
@@ -50,6 +52,19 @@ class SharedHandleTest extends NodeFixture {
             davit.mount(
                 one.toBuilder().name("copy").annotation("davit.io/set.path", "two").build(),
                 second));
+  }
+
+  @Test
+  void aSecondVolumeWithAnotherSecretIsRefused() {
+    davit.mount(one, first);
+    Volume two =
+        one.toBuilder()
+            .name("b")
+            .secretRef(SecretUse.MOUNT, ObjectRef.of("team", "account"))
+            .build();
+
+    assertFails(ErrorKind.ALREADY_EXISTS, () -> davit.mount(two, second))
+        .hasMessageContainingAll("v1:a", "Secret");
   }
 
   @Test

@@ -61,10 +61,11 @@ public final class Provisioning implements Provisioner, Expander, Lister {
 
   @Override
   public boolean isNameTaken(ProvisionRequest request) {
+    ClassSettings settings = ClassSettings.of(request.parameters());
+    // Credentials that a target would misread are refused before its host is asked anything.
+    settings.chapSecret(request).ifPresent(this::chap);
     Survey survey =
-        hosts
-            .pool(ClassSettings.of(request.parameters()).host(), request)
-            .survey(PoolVolume.idFor(installation, request.name()));
+        hosts.pool(settings.host(), request).survey(PoolVolume.idFor(installation, request.name()));
     return survey.record().isPresent() || survey.diskBytes().isPresent();
   }
 
