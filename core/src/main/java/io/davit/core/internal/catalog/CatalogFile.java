@@ -41,6 +41,7 @@ final class CatalogFile {
   private final LossCheck loss;
   private final DiskReserve reserve;
   private Optional<Object> opened = Optional.empty();
+  private boolean lackedRoomToMigrate;
 
   CatalogFile(Path file, DiskReserve reserve) {
     this.file = file;
@@ -55,6 +56,7 @@ final class CatalogFile {
   }
 
   Connection open() throws SQLException {
+    lackedRoomToMigrate = false;
     if (isYetToBeMade()) {
       create();
     }
@@ -64,12 +66,30 @@ final class CatalogFile {
           int version = check(statement);
           useWriteAheadLog(statement);
           if (version < SchemaMigrations.CURRENT) {
-            loss.accept();
-            SchemaMigrations.migrate(statement, file, () -> connect(Database.PATIENCE, none -> {}));
+            migrate(statement, version);
           }
           ifThereIsRoom(statement, loss::markIfUsed);
           ifThereIsRoom(statement, unused -> reserve.replenish());
+          reserve.wipeLeftovers();
         });
+  }
+
+  /** Returns whether the last {@link #open} found an older schema and no room to migrate it. */
+  boolean lackedRoomToMigrate() {
+    return lackedRoomToMigrate;
+  }
+
+  private void migrate(Statement statement, int version) throws SQLException {
+    try {
+      loss.acceptIfUnused(statement, version);
+      SchemaMigrations.migrate(statement, file, () -> connect(Database.PATIENCE, none -> {}));
+    } catch (SQLException e) {
+      lackedRoomToMigrate = version > 0 && SqlErrors.mayBeFullDisk(e);
+      throw e;
+    } catch (StorageException e) {
+      lackedRoomToMigrate = version > 0 && SqlErrors.mayBeFullDisk(e);
+      throw e;
+    }
   }
 
   /**

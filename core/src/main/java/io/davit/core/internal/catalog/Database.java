@@ -46,7 +46,24 @@ final class Database implements AutoCloseable {
     if (connection == null && file.isYetToBeMade()) {
       return List.of();
     }
-    return evenOnFullDisk(() -> read(reader, sql, values));
+    Supplier<List<T>> work = () -> read(reader, sql, values);
+    if (!readsOldSchema()) {
+      try {
+        return evenOnFullDisk(work);
+      } catch (StorageException e) {
+        if (!readsOldSchema()) {
+          throw e;
+        }
+      }
+    }
+    return reserve.use(() -> onReserve(work));
+  }
+
+  /**
+   * A migration copies the whole catalog, so once it has found no room only a write tries again.
+   */
+  private boolean readsOldSchema() {
+    return !inTransaction && file.lackedRoomToMigrate();
   }
 
   private <T> List<T> read(Row<T> reader, String sql, @Nullable Object... values) {
@@ -151,7 +168,11 @@ final class Database implements AutoCloseable {
   @Override
   public synchronized void close() {
     closed = true;
-    disconnect();
+    if (connection != null) {
+      disconnect();
+      // A killed process may have left the reserve as the log, which closing has just removed.
+      reserve.wipeLeftovers();
+    }
   }
 
   private void rollBack() {

@@ -3,6 +3,7 @@ package io.davit.core.internal.catalog;
 import static java.util.Objects.requireNonNull;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
 import io.davit.core.internal.host.FileLocks;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
@@ -14,6 +15,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
+import org.slf4j.LoggerFactory;
 
 /**
  * Room that is set aside so that a delete, which is recorded before it frees anything, can be
@@ -80,6 +82,18 @@ final class DiskReserve {
     }
   }
 
+  /** Wipes what a process left that was killed within {@link #use}, unless it is still the log. */
+  void wipeLeftovers() {
+    try (RandomAccessFile file = new RandomAccessFile(reserve.toFile(), "r")) {
+      if (file.readInt() != 0 && isIdle()) {
+        // The lock keeps another process from lending it meanwhile.
+        use(this::wipe);
+      }
+    } catch (IOException | StorageException e) {
+      LoggerFactory.getLogger(DiskReserve.class).debug("not wiped: {}", e.getMessage());
+    }
+  }
+
   /** Makes the reserve SQLite's log, unless there is a log. */
   void lend() {
     try {
@@ -104,10 +118,14 @@ final class DiskReserve {
     return spare.toFile().delete();
   }
 
+  private boolean isIdle() throws IOException {
+    return (Integer) Files.getAttribute(reserve, "unix:nlink") == 1;
+  }
+
   /** Returns whether the reserve is idle and blank. Old frames in it would be replayed. */
   private boolean wipe() {
     try {
-      if ((Integer) Files.getAttribute(reserve, "unix:nlink") > 1) {
+      if (!isIdle()) {
         return false;
       }
       try (RandomAccessFile file = new RandomAccessFile(reserve.toFile(), "rw")) {

@@ -62,6 +62,15 @@ final class LossCheck {
     mark.create();
   }
 
+  /**
+   * A used catalog gets no empty mark, which would hide its loss if the migration were cut short.
+   */
+  void acceptIfUnused(Statement statement, int version) throws SQLException {
+    if (isUnused(statement, version)) {
+      accept();
+    }
+  }
+
   boolean isMarked() {
     return marked;
   }
