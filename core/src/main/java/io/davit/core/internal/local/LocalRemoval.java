@@ -32,6 +32,10 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts) {
     } catch (IOException e) {
       throw PrivateFiles.failure("remove", volume.folder(), e);
     }
+    if (volume.isPresent()) {
+      throw ErrorKind.FAILED.error(
+          "%s is still there after it was removed: delete the volume again", volume.folder());
+    }
   }
 
   /** Fails if a folder that is not there may only be out of sight. */

@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
@@ -50,6 +51,10 @@ record OpenDirectory(FileChannel channel, int descriptor, Object key, String mou
               () -> new FileSystemException(null, null, DETAILS + " lacks an open directory"));
       Object key = Files.readAttributes(pathOf(descriptor), BasicFileAttributes.class).fileKey();
       return new OpenDirectory(channel, descriptor, key, detail(descriptor, "mnt_id"));
+    } catch (NoSuchFileException e) {
+      channel.close();
+      // Callers take that exception to mean that the directory has been removed.
+      throw new IOException("/proc is not mounted: there is no " + e.getFile(), e);
     } catch (IOException | RuntimeException e) {
       channel.close();
       throw e;
