@@ -22,10 +22,12 @@ import java.util.TreeSet;
 final class LocalMounter implements Mounter, NodeExpander {
   private final Host host;
   private final Commands commands;
+  private final LocalDisk disk;
 
-  LocalMounter(Host host, Commands commands) {
+  LocalMounter(Host host, Commands commands, LocalDisk disk) {
     this.host = host;
     this.commands = commands;
+    this.disk = disk;
   }
 
   @Override
@@ -36,7 +38,10 @@ final class LocalMounter implements Mounter, NodeExpander {
   @Override
   public Staged stage(StageRequest request) {
     LocalVolume volume = volume(request.volume());
-    if (volume.requireFacts().isDirectory()) {
+    disk.requireMounted();
+    LocalVolume.Facts facts = volume.requireFacts();
+    disk.remember();
+    if (facts.isDirectory()) {
       return Staged.asDirectory(volume.directory());
     }
     if (!host.privileged()) {

@@ -47,15 +47,17 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
   private static final Map<String, Long> MINIMUM_SIZES =
       Map.of("ext4", 8 * Sizes.MIB, "xfs", 300 * Sizes.MIB);
 
-  private final Host host;
+  private final Commands commands;
+  private final LocalDisk disk;
   private final LocalRemoval removal;
   private final LocalMounter mounter;
 
   @Inject
   LocalPlugin(Host host, Commands commands, Mounts mounts) {
-    this.host = host;
+    this.commands = commands;
+    disk = new LocalDisk(host, mounts);
     removal = new LocalRemoval(host, commands, mounts);
-    mounter = new LocalMounter(host, commands);
+    mounter = new LocalMounter(host, commands, disk);
   }
 
   @Override
@@ -107,6 +109,7 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
     }
     LocalVolume.Facts facts =
         existing.isPresent() ? volume.requireFacts() : create(volume, kind, request);
+    disk.remember();
     ProvisionResult.Builder result = ProvisionResult.builder(volume.handle(), facts.sizeBytes());
     fsType.ifPresent(result::fsType);
     request.selectedNode().ifPresent(result::node);
@@ -115,7 +118,9 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
 
   @Override
   public void abandon(ProvisionRequest request) {
-    folderOf(request).filter(volume -> !volume.hasUnrecordedData()).ifPresent(removal::remove);
+    folderOf(request)
+        .filter(volume -> !volume.hasUnrecordedData(commands))
+        .ifPresent(removal::remove);
   }
 
   @Override
@@ -166,7 +171,7 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
   private LocalVolume.Facts create(LocalVolume volume, String kind, ProvisionRequest request) {
     if (volume.isBeingDeleted()) {
       removal.remove(volume);
-    } else if (volume.hasUnrecordedData()) {
+    } else if (volume.hasUnrecordedData(commands)) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "%s holds data but no volume.json: restore that file, or move the folder away",
           volume.folder());
@@ -192,7 +197,7 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
   }
 
   private Path folder() {
-    return LocalVolume.parent(host);
+    return disk.requireMounted();
   }
 
   private static int parseMode(String text) {

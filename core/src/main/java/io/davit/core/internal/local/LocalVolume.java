@@ -4,6 +4,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.ListedVolume;
 import io.davit.api.Names;
 import io.davit.api.Sizes;
+import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
 import io.davit.api.host.MountEntry;
@@ -156,9 +157,11 @@ record LocalVolume(Path folder) {
   }
 
   /** Returns whether there is data with no record. A provision that was cut short leaves none. */
-  boolean hasUnrecordedData() {
+  boolean hasUnrecordedData(Commands commands) {
     try {
-      return !Files.exists(factsFile()) && !isBeingDeleted() && (holdsFiles() || holdsBytes());
+      return !Files.exists(factsFile())
+          && !isBeingDeleted()
+          && (holdsFiles() || holdsBytes(commands));
     } catch (IOException e) {
       throw PrivateFiles.failure("read", folder, e);
     }
@@ -237,20 +240,28 @@ record LocalVolume(Path folder) {
     }
   }
 
-  private boolean holdsBytes() throws IOException {
+  private boolean holdsBytes(Commands commands) throws IOException {
     if (!Files.isRegularFile(image())) {
       return false;
     }
+    // Without blocks only the start is read, in case the file system does not count them.
+    boolean onlyStart = hasNoBlocks(commands);
     byte[] zeros = new byte[1 << 20];
     byte[] block = new byte[zeros.length];
     try (InputStream in = Files.newInputStream(image())) {
-      for (int length = in.read(block); length >= 0; length = in.read(block)) {
+      for (int length = in.read(block); length >= 0; length = onlyStart ? -1 : in.read(block)) {
         if (!Arrays.equals(block, 0, length, zeros, 0, length)) {
           return true;
         }
       }
     }
     return false;
+  }
+
+  /** Reading all of a sparse terabyte would pass any deadline, and Java cannot count its blocks. */
+  private boolean hasNoBlocks(Commands commands) {
+    Command count = Command.of("stat", "-L", "-c", "%b", image().toString());
+    return commands.has("stat") && commands.run(count).stdout().strip().equals("0");
   }
 
   /** A file that cannot be looked at is an error, where {@link Files#exists} would call it gone. */

@@ -1,0 +1,63 @@
+package io.davit.core.internal.local;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import io.davit.api.host.Host;
+import io.davit.api.host.Mounts;
+import io.davit.core.internal.support.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells a disk that holds the volumes from its empty mount point, by two empty files: a mark on the
+ * disk, and a note beside the mount point that the mark is expected. A home whose volumes lie on
+ * its own disk has neither.
+ */
+record LocalDisk(Host host, Mounts mounts) {
+  /** Returns the folder that holds the volumes, and fails if its disk is away. */
+  Path requireMounted() {
+    if (Files.exists(note()) && Files.notExists(mark())) {
+      throw ErrorKind.UNAVAILABLE.error(
+          "the disk that holds the local volumes is not mounted, as there is no %s: mount it or,"
+              + " if it is gone for good or its volumes were moved, remove %s",
+          mark(), note());
+    }
+    return folder();
+  }
+
+  /** Call it once a volume has been seen in the folder. */
+  void remember() {
+    if (Files.exists(note()) || !isSeparate()) {
+      return;
+    }
+    try {
+      PrivateFiles.create(mark());
+      // A note that outlived its mark in a power cut would shut out every volume.
+      PrivateFiles.sync(folder());
+      PrivateFiles.create(note());
+    } catch (IOException | StorageException e) {
+      // A full or read-only disk must not keep a volume from being mounted.
+      LoggerFactory.getLogger(LocalDisk.class).debug("left for later: {}", e.getMessage());
+    }
+  }
+
+  private boolean isSeparate() {
+    Path folder = folder();
+    return Files.isSymbolicLink(folder)
+        || mounts.table().stream().anyMatch(entry -> entry.target().equals(folder));
+  }
+
+  private Path folder() {
+    return LocalVolume.parent(host);
+  }
+
+  private Path mark() {
+    return folder().resolve(".davit-disk");
+  }
+
+  private Path note() {
+    return host.directory().resolve("own-disk");
+  }
+}
