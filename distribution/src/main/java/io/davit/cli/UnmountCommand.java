@@ -9,10 +9,10 @@ import io.davit.core.DavitBuilder;
 import io.davit.core.DavitListener;
 import io.davit.core.Operation;
 import io.davit.core.OperationEvent;
-import io.davit.core.StagedVolume;
 import io.davit.core.Volumes;
 import io.davit.core.claims.Claims;
 import io.davit.core.internal.node.MountOperations;
+import io.davit.core.internal.node.VolumeMounts;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -106,8 +106,7 @@ final class UnmountCommand implements Runnable {
   }
 
   private List<Path> targetsOfClaim(Claims claims) {
-    List<StagedVolume> staged = claims.runtime().node().staged();
-    if (staged.isEmpty() || name.startsWith("/")) {
+    if (name.startsWith("/")) {
       return List.of();
     }
     String wanted = name.contains("/") ? name : namespace.name() + "/" + name;
@@ -126,12 +125,8 @@ final class UnmountCommand implements Runnable {
       }
       return List.of();
     }
-    return staged.stream()
-        .filter(
-            one ->
-                one.volume().handle().equals(volume.handle())
-                    && one.volume().name().equals(volume.name()))
-        .flatMap(one -> one.targets().stream())
-        .toList();
+    VolumeMounts mounts = VolumeMounts.of(claims.runtime());
+    mounts.recover(volume);
+    return mounts.targetsOf(volume.name(), volume.handle());
   }
 }

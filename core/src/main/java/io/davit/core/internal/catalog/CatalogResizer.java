@@ -10,6 +10,7 @@ import io.davit.core.Volumes;
 import io.davit.core.claims.InputException;
 import io.davit.core.internal.lifecycle.FailureRules;
 import io.davit.core.internal.lifecycle.GrowthRules;
+import io.davit.core.internal.node.VolumeMounts;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Key;
@@ -125,8 +126,15 @@ public final class CatalogResizer {
     try {
       return growVolume(view, claim.volumeName().orElseThrow(), sizeBytes);
     } catch (StorageException failure) {
-      if (!FailureRules.mayStillHappen(failure.kind()) && Statuses.growingTo(claim).isEmpty()) {
-        catalog.editClaim(claim.ref(), Statuses::clearGrowing);
+      if (!FailureRules.mayStillHappen(failure.kind())) {
+        // An earlier growth that is unfinished stays so, at its own size.
+        catalog.editClaim(
+            claim.ref(),
+            object ->
+                Statuses.growingTo(claim)
+                    .ifPresentOrElse(
+                        earlier -> Statuses.setGrowing(object, earlier),
+                        () -> Statuses.clearGrowing(object)));
       }
       throw failure;
     }
@@ -148,6 +156,7 @@ public final class CatalogResizer {
 
   private static void growOnNode(Volumes view, Volume volume, Consumer<String> notices) {
     try {
+      VolumeMounts.of(view).recover(volume);
       view.node().expand(volume.driver(), volume.handle());
     } catch (StorageException failure) {
       if (failure.kind() != ErrorKind.NOT_FOUND) {

@@ -5,6 +5,7 @@ import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.StagedVolume;
 import io.davit.core.internal.lifecycle.VolumeRecord;
+import io.davit.core.internal.node.VolumeMounts;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
@@ -78,12 +79,9 @@ record CatalogVolumeRecord(CatalogVolumes volumes, VolumeObject stored, boolean 
 
   @Override
   public List<Path> mounts() {
-    return staged()
-        .flatMap(
-            staged ->
-                staged.targets().isEmpty()
-                    ? Stream.of(staged.stagingPath())
-                    : staged.targets().stream())
+    return Stream.concat(
+            VolumeMounts.of(volumes.runtime()).targetsOf(name(), stored.handle()).stream(),
+            staged().filter(staged -> staged.targets().isEmpty()).map(StagedVolume::stagingPath))
         .toList();
   }
 
@@ -105,12 +103,14 @@ record CatalogVolumeRecord(CatalogVolumes volumes, VolumeObject stored, boolean 
   }
 
   /**
-   * Does what must not wait inside a transaction: loads the plugin, and unstages a mount that was
-   * cut short before it had a target that the user could unmount.
+   * Does what must not wait inside a transaction: loads the plugin, recovers a lost node record,
+   * and unstages a mount that was cut short before it had a target that the user could unmount.
    */
   CatalogVolumeRecord prepared() {
     Davit runtime = volumes.runtime();
-    stored.driver().ifPresent(runtime::findPlugin);
+    if (stored.driver().flatMap(runtime::findPlugin).isPresent()) {
+      VolumeMounts.of(runtime).recover(volume());
+    }
     staged()
         .filter(staged -> staged.targets().isEmpty())
         .filter(staged -> staged.stagingPath().startsWith(runtime.home()))

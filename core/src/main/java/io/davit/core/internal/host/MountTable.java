@@ -14,15 +14,26 @@ public final class MountTable {
   private static final Pattern ESCAPE = Pattern.compile("\\\\([0-3][0-7]{2})");
   private static final int FIXED_FIELDS = 6;
 
-  /** One mount. */
+  /** One mount; {@code removed} if it is a bind of something that has been deleted since. */
   public record Line(
       Path target,
       String source,
       String type,
       String deviceNumber,
       String root,
-      List<String> options)
-      implements MountEntry {}
+      List<String> options,
+      boolean removed)
+      implements MountEntry {
+    public Line(
+        Path target,
+        String source,
+        String type,
+        String deviceNumber,
+        String root,
+        List<String> options) {
+      this(target, source, type, deviceNumber, root, options, false);
+    }
+  }
 
   private MountTable() {}
 
@@ -31,6 +42,11 @@ public final class MountTable {
         .filter(line -> !line.isEmpty())
         .map(MountTable::parseLine)
         .toList();
+  }
+
+  /** Returns whether a mount is a bind of something that has been deleted since. */
+  public static boolean isRemoved(MountEntry entry) {
+    return entry instanceof Line line && line.removed();
   }
 
   private static MountEntry parseLine(String line) {
@@ -46,7 +62,8 @@ public final class MountTable {
         fields.get(dash + 1),
         fields.get(2),
         unescape(fields.get(3)).replaceFirst("//deleted$", ""),
-        List.of(options.split(",")));
+        List.of(options.split(",")),
+        fields.get(3).endsWith("//deleted"));
   }
 
   // Someone else's mount with a name that this JVM cannot encode must not hide the others.

@@ -117,6 +117,7 @@ final class BindMounts {
     MountPoints.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
     records.claim(target, record);
     record.bound.put(target, readOnly);
+    record.mountedAs.remove(target);
     askFor(record, target, flags);
     records.save(record);
     try {
@@ -166,6 +167,7 @@ final class BindMounts {
   void forget(NodeRecord record, Path target) {
     record.bound.remove(target);
     record.flags.remove(target);
+    record.mountedAs.remove(target);
     record.awaitingRebind.remove(target);
     records.unclaim(target, record);
     records.saveIfRoom(record);

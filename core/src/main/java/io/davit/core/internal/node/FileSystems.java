@@ -88,15 +88,30 @@ final class FileSystems {
   /** The last resort: unlike online growth, this corrupts the file system if it is cut short. */
   private void growOffline(NodeRecord record, Path device, List<String> options) {
     host.mounts().unmount(record.stagingPath);
-    new DeviceGuard(call, records).refuseIfHeld(record.volume.name(), device, false);
-    // As one step, or a check that outlasts the deadline would be repeated for ever.
-    call.scope()
-        .runToTheEnd(
-            () -> {
-              fsck(device, "-fp");
-              run("resize2fs", device.toString()).orThrow();
-            });
+    if (isFreeToGrow(record, device)) {
+      // As one step, or a check that outlasts the deadline would be repeated for ever.
+      call.scope()
+          .runToTheEnd(
+              () -> {
+                fsck(device, "-fp");
+                run("resize2fs", device.toString()).orThrow();
+              });
+    }
     host.mounts().mount(mountCall(record, device, options));
+  }
+
+  /** A holder, such as a file left open by a lazy unmount, only puts the growth off. */
+  private boolean isFreeToGrow(NodeRecord record, Path device) {
+    try {
+      new DeviceGuard(call, records).refuseIfHeld(record.volume.name(), device, false);
+      return true;
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.IN_USE) {
+        throw e;
+      }
+      call.scope().notice("the file system will grow at a later mount: " + e.getMessage());
+      return false;
+    }
   }
 
   /** Refuses a dirty journal. Skipping it would show files half written, with no word of that. */

@@ -56,13 +56,16 @@ final class MountFlags {
   /** Returns those flags, {@code ro} among them, that a mount lacks. */
   static List<String> missing(MountEntry entry, List<String> flags) {
     List<String> has = entry.options();
-    // The table has no word for strict access times.
     return flags.stream()
         .filter(
             flag ->
-                flag.equals(STRICT)
-                    ? has.contains("noatime") || has.contains("relatime")
-                    : !has.contains(flag))
+                switch (flag) {
+                  // The table has no word for strict access times.
+                  case STRICT -> has.contains("noatime") || has.contains("relatime");
+                  // It is the kernel's default, and gives way to a noatime that was once asked for.
+                  case "relatime" -> !has.contains("relatime") && !has.contains("noatime");
+                  default -> !has.contains(flag);
+                })
         .toList();
   }
 }

@@ -150,6 +150,7 @@ public final class MountOperations {
 
   /** Unstages a volume that has no user left, as after a reboot or a crash. */
   public void releaseLeftovers(Volume volume) {
+    new VolumeMounts(invoker, records).recover(volume);
     String pluginId = invoker.plugins().get(volume.driver()).id();
     if (records
         .find(pluginId, volume.handle())
@@ -211,10 +212,15 @@ public final class MountOperations {
       return ours;
     }
     Path root = records.stagingRoot();
+    Optional<Path> readDevice = RawDevices.underView(host.commands(), held.get());
     Path inside =
         table.stream()
+            .filter(entry -> entry.target().startsWith(root))
             .filter(
-                entry -> entry.target().startsWith(root) && MountPoints.isViewOf(held.get(), entry))
+                entry ->
+                    MountPoints.isViewOf(held.get(), entry)
+                        || (entry.deviceNumber().equals(held.get().deviceNumber())
+                            && RawDevices.behind(entry, true).equals(readDevice)))
             .map(entry -> root.relativize(entry.target()))
             .filter(
                 relative -> relative.getNameCount() >= 2 && !root.resolve(relative).equals(target))
@@ -232,16 +238,13 @@ public final class MountOperations {
             PluginCall.volumeLockOfKey(inside.getName(0).toString(), inside.getName(1).toString())),
         PluginInvoker.done(
             call -> {
+              Optional<UnrecordedStaging> unneeded =
+                  UnrecordedStaging.at(stagingPath, call, records)
+                      .filter(staging -> staging.users().stream().allMatch(target::equals));
+              unneeded.ifPresent(UnrecordedStaging::refuseIfRawIsHeld);
               new BindMounts(call, records).unpublish(Optional.empty(), target);
-              try {
-                new Teardown(call, records).unstageUnrecorded(stagingPath);
-              } catch (StorageException e) {
-                if (e.kind() != ErrorKind.IN_USE) {
-                  throw e;
-                }
-                return;
-              }
-              if (call.plugin().find(Attacher.class).isPresent()) {
+              unneeded.ifPresent(UnrecordedStaging::unstage);
+              if (unneeded.isPresent() && call.plugin().find(Attacher.class).isPresent()) {
                 call.scope()
                     .notice(
                         "this node's record was lost, so it is still attached: detach it by force");

@@ -116,7 +116,8 @@ public final class NodeOperations implements Node {
           records
               .find(call.plugin().id(), handle)
               .filter(record -> record.stagingPath.equals(path))
-              .ifPresentOrElse(teardown::unstage, () -> teardown.unstageUnrecorded(path));
+              .ifPresentOrElse(
+                  teardown::unstage, () -> UnrecordedStaging.unstage(path, call, records));
         });
   }
 
@@ -176,6 +177,10 @@ public final class NodeOperations implements Node {
   @Override
   public List<StagedVolume> staged() {
     return List.copyOf(records.all());
+  }
+
+  VolumeMounts volumeMounts() {
+    return new VolumeMounts(invoker, records);
   }
 
   private Path checkedStagingPath(PluginCall call, Volume volume, Path stagingPath) {

@@ -17,6 +17,9 @@ import java.util.TreeSet;
  * What this node has done, or begun to do, for one volume. Changed only under the volume's lock.
  */
 final class NodeRecord implements StagedVolume {
+  /** In {@link #mountedAs}: the target was found in the mount table, and may be any twin's. */
+  static final String ANY_NAME = "";
+
   final String pluginId;
   final Path stagingPath;
   Volume volume;
@@ -51,6 +54,12 @@ final class NodeRecord implements StagedVolume {
   final Map<Path, List<String>> flags = new TreeMap<>();
 
   /**
+   * Two volume objects may share a handle. This names the one of each target, if not {@link
+   * #volume}.
+   */
+  final Map<Path, String> mountedAs = new TreeMap<>();
+
+  /**
    * The mounts that targets were bound from, which tell a bind of ours from someone else's mount.
    */
   final Set<String> origins = new TreeSet<>();
@@ -62,6 +71,19 @@ final class NodeRecord implements StagedVolume {
     this.pluginId = pluginId;
     this.volume = volume;
     this.stagingPath = stagingPath;
+  }
+
+  /** Takes the volume of the latest call, and keeps whose the earlier targets are. */
+  void passTo(Volume next) {
+    bound.keySet().forEach(target -> mountedAs.putIfAbsent(target, volume.name()));
+    mountedAs.values().removeIf(next.name()::equals);
+    volume = next;
+  }
+
+  /** Returns whether a target may have been mounted for the volume of this name and handle. */
+  boolean isMountedAs(Path target, String name, String handle) {
+    String known = mountedAs.getOrDefault(target, volume.name());
+    return known.equals(name) || (known.equals(ANY_NAME) && volume.handle().equals(handle));
   }
 
   void noteOrigin(MountEntry staged) {

@@ -86,6 +86,8 @@ final class NodeRecords {
     record.bound.forEach(
         (path, readOnly) -> {
           ObjectNode target = targets.putObject(path.toString()).put("readOnly", readOnly);
+          Optional.ofNullable(record.mountedAs.get(path))
+              .ifPresent(name -> target.put("volume", name));
           record
               .flags
               .getOrDefault(path, List.of())
@@ -194,6 +196,9 @@ final class NodeRecords {
             target -> {
               Path path = Path.of(target.getKey());
               record.bound.put(path, target.getValue().path("readOnly").asBoolean());
+              if (target.getValue().has("volume")) {
+                record.mountedAs.put(path, target.getValue().path("volume").asText());
+              }
               if (target.getValue().has("flags")) {
                 record.flags.put(path, JsonFiles.list(target.getValue().path("flags")));
               }

@@ -34,6 +34,14 @@ final class RawDevices {
         .orElseGet(() -> LoopDevices.attach(commands, device, "--read-only", "--direct-io=on"));
   }
 
+  /** Returns the device that a reader's target shows through its read-only loop device. */
+  static Optional<Path> underView(Commands commands, MountEntry target) {
+    return behind(target, true)
+        .filter(view -> target.readOnly() && target.root().matches("/loop\\d+"))
+        .flatMap(view -> LoopDevices.backingFile(commands, view))
+        .map(Path::of);
+  }
+
   static List<Path> views(Commands commands, Path device) {
     return LoopDevices.on(commands, device);
   }

@@ -11,10 +11,12 @@ import java.util.Optional;
 final class RecordRecovery {
   private final NodeRecords records;
   private final Teardown teardown;
+  private final DeviceGuard guard;
 
   RecordRecovery(PluginCall call, NodeRecords records) {
     this.records = records;
     teardown = new Teardown(call, records);
+    guard = new DeviceGuard(call, records);
   }
 
   /** Rebuilds a lost record from a mount that is already at its staging path. */
@@ -28,9 +30,12 @@ final class RecordRecovery {
     record.device = RawDevices.behind(staged, record.isRaw());
     record.stagedReadOnly = staged.readOnly();
     record.noteOrigin(staged);
-    for (Path view : teardown.views(table, staged, Optional.empty())) {
+    // A raw device's readers are bound to loop devices on top of it.
+    Optional<Path> rawDevice = guard.ownDevice(record).filter(device -> record.isRaw());
+    for (Path view : teardown.views(table, staged, rawDevice)) {
       if (!view.startsWith(records.stagingRoot()) && records.holding(view).isEmpty()) {
         records.claim(view, record);
+        record.mountedAs.put(view, NodeRecord.ANY_NAME);
         record.bound.put(
             view, MountPoints.at(table, view).filter(MountEntry::readOnly).isPresent());
       }

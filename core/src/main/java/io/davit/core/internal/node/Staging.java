@@ -15,6 +15,7 @@ import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.calls.UserMountOptions;
 import io.davit.core.internal.calls.VolumeSources;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.host.MountTable;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -59,7 +60,7 @@ final class Staging {
       }
       if (old.stagingPath.equals(stagingPath) && old.volume.volumeMode() == volume.volumeMode()) {
         refuseAnotherFileSystem(old, volume, table);
-        old.volume = volume;
+        old.passTo(volume);
         old.targets().stream()
             .filter(
                 target ->
@@ -123,6 +124,12 @@ final class Staging {
 
   /** Mounts a dead or vanished staged mount again, and binds its targets to the new one. */
   void repairIfDead(NodeRecord record) {
+    if (!record.isRaw()
+        && host.mounts().at(record.stagingPath).filter(MountTable::isRemoved).isPresent()) {
+      throw ErrorKind.NOT_FOUND.error(
+          "the directory of volume %s was removed while it was mounted: unmount it everywhere, then restore the directory or delete the volume",
+          record.volume.name());
+    }
     if (new Repair(call, records).clearIfDead(record)) {
       setUp(record);
     }

@@ -25,7 +25,6 @@ final class Teardown {
   private final NodeRecords records;
   private final BindMounts binding;
   private final DeviceGuard guard;
-  private final UnreleasedDevices unreleased;
 
   Teardown(PluginCall call, NodeRecords records) {
     this.call = call;
@@ -33,7 +32,6 @@ final class Teardown {
     host = call.host();
     binding = new BindMounts(call, records);
     guard = new DeviceGuard(call, records);
-    unreleased = new UnreleasedDevices(host);
   }
 
   void unstage(NodeRecord record) {
@@ -72,55 +70,11 @@ final class Teardown {
     }
   }
 
-  /** Unstages from the mount table alone. */
-  void unstageUnrecorded(Path stagingPath) {
-    List<MountEntry> table = host.mounts().table();
-    Optional<MountEntry> raw =
-        MountPoints.at(table, stagingPath).isPresent()
-            ? Optional.empty()
-            : MountPoints.at(table, RawDevices.stagedFile(stagingPath));
-    Optional<MountEntry> staged = raw.or(() -> MountPoints.at(table, stagingPath));
-    if (records.all().stream().anyMatch(other -> other.stagingPath.equals(stagingPath))) {
-      return;
-    }
-    if (staged.isEmpty()) {
-      unreleased
-          .find(stagingPath)
-          .filter(device -> guard.othersOn(device, stagingPath).isEmpty())
-          .ifPresent(device -> releaseUnrecorded(stagingPath, device, true));
-      unreleased.remove(stagingPath);
-      return;
-    }
-    Optional<Path> behind = RawDevices.behind(staged.get(), raw.isPresent());
-    // A bind can outlive its device, whose name may be another volume's by now.
-    Optional<Path> device =
-        behind.filter(name -> raw.isEmpty() || guard.othersOn(name, stagingPath).isEmpty());
-    Optional<Path> rawDevice = device.filter(name -> raw.isPresent());
-    String volume = "at " + stagingPath;
-    if (device.equals(behind)) {
-      refuse(stagingPath.toString(), views(table, staged.get(), rawDevice));
-    }
-    rawDevice.ifPresent(name -> guard.refuseIfRawIsHeld(volume, name));
-    rawDevice.ifPresent(this::detachViews);
-    device.ifPresent(name -> unreleased.add(stagingPath, name));
-    binding.unmount(staged.get().target(), behind.isEmpty());
-    removeMountPoint(stagingPath);
-    device.ifPresentOrElse(
-        name -> releaseUnrecorded(stagingPath, name, raw.isPresent()),
-        () -> release(Optional.empty(), Optional.empty()));
-    unreleased.remove(stagingPath);
-  }
-
-  private void releaseUnrecorded(Path stagingPath, Path device, boolean raw) {
-    refuseIfStillHeld("at " + stagingPath, device, stagingPath, raw);
-    release(Optional.empty(), Optional.of(device));
-  }
-
   /**
    * Another mount namespace keeps its copy of a staged mount until the mount point is removed, and
    * kubelet removes its own only after an unstage has succeeded.
    */
-  private void refuseIfStillHeld(String volume, Path device, Path stagingPath, boolean bindsToo) {
+  void refuseIfStillHeld(String volume, Path device, Path stagingPath, boolean bindsToo) {
     if (new BlockDevice(host, device).claimant().isPresent()) {
       MountPoints.renew(stagingPath);
     }
@@ -220,7 +174,7 @@ final class Teardown {
     }
   }
 
-  private void detachViews(Path device) {
+  void detachViews(Path device) {
     for (Path view : LoopDevices.readOnlyOn(host.commands(), device)) {
       LoopDevices.detach(host.commands(), NodeRequests.plain(call), view);
     }
@@ -244,14 +198,14 @@ final class Teardown {
   }
 
   // A staging path that the caller chose is the caller's to remove.
-  private void removeMountPoint(Path stagingPath) {
+  void removeMountPoint(Path stagingPath) {
     MountPoints.remove(RawDevices.stagedFile(stagingPath));
     if (stagingPath.startsWith(records.stagingRoot())) {
       MountPoints.remove(stagingPath);
     }
   }
 
-  private static void refuse(String what, List<Path> users) {
+  static void refuse(String what, List<Path> users) {
     if (!users.isEmpty()) {
       throw ErrorKind.IN_USE.error(
           "%s is still mounted at %s: unmount it first", what, users.get(0));

@@ -50,6 +50,20 @@ class ExpandTest extends CatalogFixture {
   }
 
   @Test
+  void aRefusedSizeDoesNotReplaceAnUnfinishedOne() {
+    bind(growable("fast"), claim("a", "1Gi"));
+    backEnd.fail("expand", ErrorKind.OUTCOME_UNKNOWN);
+    assertThatThrownBy(() -> claims.expand(ref("a"), 4 * Sizes.GIB))
+        .hasMessageContaining("planted");
+    backEnd.faults.clear();
+    String before = everything();
+
+    assertThat(problem(claim("a", "10Pi"))).hasMessageContaining("the most is 100Gi");
+
+    assertThat(everything()).isEqualTo(before);
+  }
+
+  @Test
   void aClassMustAllowGrowthOnlyWhileItExists() {
     bind(storageClass("fast", ""), claim("a", "1Gi"));
     assertThatThrownBy(() -> claims.expand(ref("a"), 2 * Sizes.GIB))

@@ -183,7 +183,8 @@ class HostServicesTest {
                 "fuse.glusterfs",
                 "0:5",
                 "/sda",
-                List.of("ro", "relatime", "rw", "x=1")));
+                List.of("ro", "relatime", "rw", "x=1"),
+                true));
   }
 
   @Property(seed = "6", tries = 20_000)

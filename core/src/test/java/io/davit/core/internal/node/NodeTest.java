@@ -173,13 +173,27 @@ class NodeTest extends NodeFixture {
     davit.mount(disk, first);
     davit.mount(disk, second);
     loseRecords();
-    assertFails(ErrorKind.IN_USE, () -> davit.delete(disk));
 
     davit.unmount(second);
     assertThat(script.log).noneMatch(entry -> entry.startsWith("unstage"));
     davit.unmount(first);
 
     assertThat(script.log).endsWith("unstage ? /dev/sdx");
+    assertNothingLeft();
+  }
+
+  @ParameterizedTest
+  @EnumSource(VolumeMode.class)
+  void aDeleteRecoversALostRecordAndNamesTheTarget(VolumeMode mode) {
+    useDevice();
+    Volume disk = volume.toBuilder().volumeMode(mode).build();
+    davit.mount(disk, first);
+    loseRecords();
+
+    assertFails(ErrorKind.IN_USE, () -> davit.delete(disk)).hasMessageContaining(first.toString());
+
+    davit.unmount(first);
+    assertThat(script.log).endsWith("unstage a /dev/sdx", "detach");
     assertNothingLeft();
   }
 

@@ -1,0 +1,73 @@
+package io.davit.core.internal.node;
+
+import io.davit.api.Attacher;
+import io.davit.api.Volume;
+import io.davit.api.host.MountEntry;
+import io.davit.core.Operation;
+import io.davit.core.Volumes;
+import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.calls.PluginInvoker;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Says where a volume object is mounted on this node. */
+public final class VolumeMounts {
+  private final PluginInvoker invoker;
+  private final NodeRecords records;
+
+  VolumeMounts(PluginInvoker invoker, NodeRecords records) {
+    this.invoker = invoker;
+    this.records = records;
+  }
+
+  /** Takes a runtime that Davit has built. */
+  public static VolumeMounts of(Volumes runtime) {
+    return ((NodeOperations) runtime.node()).volumeMounts();
+  }
+
+  /** Writes a lost record again, if the volume is still mounted at the runtime's staging path. */
+  public void recover(Volume volume) {
+    String pluginId = invoker.plugins().get(volume.driver()).id();
+    NodeRecord record =
+        new NodeRecord(pluginId, volume, records.ownStagingPath(pluginId, volume.handle()));
+    if (stagedUnrecorded(record).isPresent()) {
+      invoker.runLocked(
+          volume.driver(),
+          volume.handle(),
+          Operation.INSPECT,
+          volume.name(),
+          call -> stagedUnrecorded(record).ifPresent(staged -> recover(call, record, staged)));
+    }
+  }
+
+  /** Returns a volume's targets on record, and not its twins'; first those that are mounted. */
+  public List<Path> targetsOf(String name, String handle) {
+    List<MountEntry> table = invoker.host().mounts().table();
+    List<Path> mounted = new ArrayList<>();
+    List<Path> former = new ArrayList<>();
+    for (NodeRecord record : records.all()) {
+      for (Path target : record.targets()) {
+        if (record.isMountedAs(target, name, handle)) {
+          (BindMounts.isBound(record, target, table) ? mounted : former).add(target);
+        }
+      }
+    }
+    mounted.addAll(former);
+    return mounted;
+  }
+
+  private void recover(PluginCall call, NodeRecord record, MountEntry staged) {
+    new RecordRecovery(call, records).recover(record, staged, call.host().mounts().table());
+    // Only a mount in one call stages at that path, and it attaches too.
+    record.attachedByUs = call.plugin().find(Attacher.class).isPresent();
+    records.save(record);
+  }
+
+  private Optional<MountEntry> stagedUnrecorded(NodeRecord record) {
+    return records.find(record.pluginId, record.volume.handle()).isPresent()
+        ? Optional.empty()
+        : invoker.host().mounts().at(record.stagedAt());
+  }
+}
