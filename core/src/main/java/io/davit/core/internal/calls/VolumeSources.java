@@ -1,8 +1,10 @@
 package io.davit.core.internal.calls;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
 import io.davit.api.SecretUse;
 import io.davit.api.Volume;
+import io.davit.core.internal.host.HostServices;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -31,7 +33,7 @@ public final class VolumeSources {
     }
   }
 
-  /** Returns the attribute, or the word "Secret", that shows the two to be different volumes. */
+  /** Returns an attribute that shows the two to be different volumes. */
   public static Optional<String> difference(Volume one, Volume other) {
     Set<String> names = new TreeSet<>(attributeNames(one));
     names.addAll(attributeNames(other));
@@ -52,10 +54,27 @@ public final class VolumeSources {
         return Optional.of(name);
       }
     }
-    // A Secret can say where the data is too, as an Azure account's does.
-    return twoObjects && !one.secretRef(SecretUse.MOUNT).equals(other.secretRef(SecretUse.MOUNT))
-        ? Optional.of("Secret")
-        : Optional.empty();
+    return Optional.empty();
+  }
+
+  /**
+   * Fails if two volumes with one handle mount with Secrets of different content. A Secret can say
+   * where the data is, as an Azure account's does.
+   */
+  public static void refuseOtherSecret(Volume volume, Volume mounted, HostServices host) {
+    Optional<ObjectRef> ours = volume.secretRef(SecretUse.MOUNT);
+    Optional<ObjectRef> theirs = mounted.secretRef(SecretUse.MOUNT);
+    if (volume.name().equals(mounted.name())
+        || ours.isEmpty()
+        || theirs.isEmpty()
+        || ours.equals(theirs)) {
+      return;
+    }
+    if (!host.secrets().find(ours.get()).equals(host.secrets().find(theirs.get()))) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "the handle %s belongs to volume %s, which is mounted on this node with another Secret, %s: give each volume a handle of its own",
+          volume.handle(), mounted.name(), theirs.get());
+    }
   }
 
   private static boolean isNamed(Volume volume) {

@@ -32,7 +32,9 @@ public final class NameGuard {
     /** The back end cannot tell, and nothing suggests that the name was taken. */
     UNKNOWN,
     /** The look failed, so no try was made. */
-    UNTRIED
+    UNTRIED,
+    /** The look before abandoning failed, and nothing shows that there has been a try. */
+    UNSEEN
   }
 
   private record Finding(Before before, String place, String intentId) {
@@ -54,7 +56,7 @@ public final class NameGuard {
    * Guards one name.
    *
    * @param place a word that differs if the request points elsewhere, where the name may be taken
-   * @param backEnd asks the back end, and never answers {@link Before#UNTRIED}
+   * @param backEnd asks the back end, and answers free, taken or unknown
    */
   public NameGuard(
       Intent intent,
@@ -78,8 +80,14 @@ public final class NameGuard {
   /** Returns why abandoning this intent leaves the back end alone, if it does. */
   public static Optional<String> reasonToKeep(Intent intent) {
     return answerIn(intent)
-        .filter(Before.TAKEN::equals)
-        .map(taken -> "its name may hold data from before this request");
+        .flatMap(
+            answer ->
+                switch (answer) {
+                  case TAKEN -> Optional.of("its name may hold data from before this request");
+                  case UNSEEN ->
+                      Optional.of("its back end could not be asked whether it holds anything");
+                  case FREE, UNKNOWN, UNTRIED -> Optional.<String>empty();
+                });
   }
 
   /**
@@ -97,7 +105,9 @@ public final class NameGuard {
 
   /** Runs a try, and records its result as handed out. */
   public <R> R create(Supplier<R> work) {
-    if (stored.filter(finding -> finding.before() != Before.UNTRIED).isEmpty()) {
+    if (stored
+        .filter(finding -> finding.before() != Before.UNTRIED && finding.before() != Before.UNSEEN)
+        .isEmpty()) {
       try {
         store(look());
       } catch (StorageException e) {
@@ -128,6 +138,10 @@ public final class NameGuard {
   /** Clears the back end, unless the name holds what this intent did not make. */
   public void abandon(Runnable clear) {
     if (answerIn(intent).equals(Optional.of(Before.UNTRIED))) {
+      if (handedOut.contains(name)) {
+        // What belongs to that volume, such as its key, must stay too.
+        store(Before.TAKEN);
+      }
       return;
     }
     if (stored.isEmpty()) {
@@ -137,6 +151,7 @@ public final class NameGuard {
         // With no choice of a plugin either, nothing suggests that there has ever been a try.
         if (answerIn(intent).isEmpty()
             && intent.choices().keySet().stream().allMatch(key -> key.startsWith("davit.io/"))) {
+          store(Before.UNSEEN);
           return;
         }
         throw e;

@@ -57,6 +57,7 @@ final class Staging {
           || !old.awaitingRebind.isEmpty()
           || old.targets().stream().anyMatch(target -> BindMounts.isBound(old, target, table))) {
         VolumeSources.refuseIfDifferent(volume, old.volume, "is mounted on this node");
+        VolumeSources.refuseOtherSecret(volume, old.volume, host);
       }
       if (old.stagingPath.equals(stagingPath) && old.volume.volumeMode() == volume.volumeMode()) {
         refuseAnotherFileSystem(old, volume, table);

@@ -5,11 +5,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
+import io.davit.api.SecretData;
 import io.davit.api.SecretUse;
 import io.davit.api.Volume;
+import io.davit.core.Davit;
+import io.davit.core.SecretSource;
 import io.davit.core.StagedVolume;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -55,16 +61,25 @@ class SharedHandleTest extends NodeFixture {
   }
 
   @Test
-  void aSecondVolumeWithAnotherSecretIsRefused() {
-    davit.mount(one, first);
-    Volume two =
-        one.toBuilder()
-            .name("b")
-            .secretRef(SecretUse.MOUNT, ObjectRef.of("team", "account"))
-            .build();
+  void aSecondVolumeNeedsASecretOfTheSameContent() {
+    Function<String, Volume> withSecret =
+        name ->
+            one.toBuilder()
+                .name(name)
+                .secretRef(SecretUse.MOUNT, ObjectRef.of(name, "account"))
+                .build();
+    SecretSource accounts =
+        ref ->
+            Optional.of(
+                SecretData.ofText(Map.of("name", ref.namespace().equals("c") ? "other" : "same")));
+    try (Davit other =
+        configure(Davit.builder().home(folder.resolve("other")).secrets(accounts)).build()) {
+      other.mount(withSecret.apply("a"), first);
 
-    assertFails(ErrorKind.ALREADY_EXISTS, () -> davit.mount(two, second))
-        .hasMessageContainingAll("v1:a", "Secret");
+      assertFails(ErrorKind.ALREADY_EXISTS, () -> other.mount(withSecret.apply("c"), second))
+          .hasMessageContainingAll("v1:a", "a/account");
+      other.mount(withSecret.apply("b"), second);
+    }
   }
 
   @Test

@@ -19,6 +19,7 @@ import io.davit.api.host.Secrets;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.GuiceModules;
+import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.Manifests;
@@ -76,6 +77,12 @@ class InlineKeysTest {
           .attribute("server", server)
           .attribute("key", key.toString())
           .build();
+    }
+
+    @Override
+    public boolean isNameTaken(ProvisionRequest request) {
+      logIn(request.parameters().get(SERVER), request.parameters().get(KEY));
+      return false;
     }
 
     @Override
@@ -171,6 +178,19 @@ class InlineKeysTest {
 
     assertFails(ErrorKind.DENIED, () -> davit.provision(spec("first", "wrong-key").build()));
     davit.abandon(spec("first", "wrong-key").build());
+
+    assertThatCode(() -> davit.delete(volume)).doesNotThrowAnyException();
+  }
+
+  @Test
+  void aSecondIntentThatNeverGotToTryLeavesTheVolumesKey() {
+    Volume volume = davit.provision(spec("first", "first-key").build(), Intent.inMemory());
+    VolumeSpec wrong = spec("first", "wrong-key").build();
+    Intent second = Intent.inMemory();
+    assertFails(ErrorKind.DENIED, () -> davit.provision(wrong, second));
+
+    davit.abandon(wrong, second);
+    davit.abandon(wrong, Intent.inMemory());
 
     assertThatCode(() -> davit.delete(volume)).doesNotThrowAnyException();
   }
