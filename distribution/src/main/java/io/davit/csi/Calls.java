@@ -84,7 +84,7 @@ final class Calls {
     return beside(volume, WHOLE, work);
   }
 
-  /** Does work on one target or node of a volume, beside work on its other ones. */
+  /** Runs work on one target of a volume. Work on its other targets may run at the same time. */
   <T> T beside(String volume, String part, Supplier<T> work) {
     synchronized (busyParts) {
       Set<String> parts = busyParts.computeIfAbsent(volume, unused -> new HashSet<>());

@@ -346,7 +346,8 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
   }
 
   /**
-   * There is no list of nodes, but an id without an identity is none that a back end could know.
+   * Parses a node id of the form NAME/IDENTITY. Davit keeps no list of nodes, so only an id without
+   * an identity, which no back end could use, counts as an unknown node.
    */
   private static Optional<NodeId> attachable(String id) {
     return Optional.of(id).filter(text -> text.matches("[^/]+/.+")).map(NodeId::parse);

@@ -21,7 +21,9 @@ record KubeletQuirks(Mounts mounts) implements ClientQuirks {
   private static final Pattern DEVICE_COPY =
       Pattern.compile("(.*/kubernetes\\.io/csi/volumeDevices)/([^/]+)/dev/([^/]+)");
 
-  /** For a raw device, kubelet asks about a bind of its own. */
+  /**
+   * For a raw device, kubelet asks about its own bind mount. This maps it to the publish target.
+   */
   @Override
   public Path published(Path asked) {
     Matcher parts = DEVICE_COPY.matcher(asked.toString());

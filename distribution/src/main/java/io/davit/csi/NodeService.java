@@ -52,7 +52,10 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   private final ClientQuirks quirks;
   private final NodeIdentity identity;
 
-  /** For repairs and growth, where the client sends a volume's secrets only when it stages it. */
+  /**
+   * The runtime with each volume's staging secrets. Repairs and growth need them, and a client may
+   * send them only with NodeStageVolume.
+   */
   private final Map<String, Volumes> stagedWith = new ConcurrentHashMap<>();
 
   NodeService(Driver driver, VolumeLookup lookup, ClientQuirks quirks) {
@@ -183,7 +186,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         request.getVolumeId(),
         () -> {
           String id = required("volume_id", request.getVolumeId());
-          // A relative path is one more place where the volume is not.
+          // A relative path gets NOT_FOUND, not INVALID_ARGUMENT: the volume is not there.
           return NodeReplies.stats(
               usage(id, quirks.published(path("volume_path", request.getVolumePath()))));
         });
@@ -198,7 +201,8 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         request.getVolumeId(),
         () -> {
           String id = required("volume_id", request.getVolumeId());
-          // The record says where the volume is. For a raw device, kubelet gives other paths.
+          // volume_path is required but unused: the node's record says where the volume is, and for
+          // a raw device kubelet sends a path that is not the target.
           required("volume_path", request.getVolumePath());
           long size = calls.alone(id, () -> expand(request));
           return NodeExpandVolumeResponse.newBuilder().setCapacityBytes(size).build();
@@ -211,8 +215,9 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     Volumes runtime = withSecrets(id, request.getSecretsMap());
     Optional<Volume> staged = staged(id);
     staged.ifPresent(access::checkedFor);
-    // kubelet will not stage again, so publishing repairs, with the servers that the volume has
-    // now. Nor does it stage a second volume of the same handle, which the runtime must refuse.
+    // kubelet does not stage a staged volume again, so publish must repair a broken mount, and
+    // looks the volume up afresh in case its servers have changed. kubelet also skips staging for a
+    // second volume with the same handle, so publish must refuse one whose source differs.
     Volume told = VolumeContext.read(driver.name(), id, request.getVolumeContextMap());
     Volume volume =
         staged
@@ -249,9 +254,8 @@ final class NodeService extends NodeGrpc.NodeImplBase {
           "volume %s has %s, not %s: grow it on its back end first",
           id, Sizes.format(size), Sizes.format(wanted));
     }
-    // A share has no device to measure, and the size recorded at staging is out of date. The
-    // reply's
-    // capacity is optional, and protobuf leaves out a field that is 0.
+    // A share has no device to measure, and the size recorded at staging is out of date. Returning
+    // 0 leaves the optional capacity_bytes out of the reply.
     return 0;
   }
 
@@ -298,7 +302,10 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     return access.readOnly() && !quirks.mayMeanWriting(volume, access);
   }
 
-  /** Where ownership has to change, the caller does that, since we advertise no mount group. */
+  /**
+   * Passes the group on only to a plugin that applies it as a mount option. For other plugins
+   * VOLUME_MOUNT_GROUP is not advertised, so the client changes the files' ownership itself.
+   */
   private MountOptions options(Access access) {
     boolean takesGroup = driver.info().fsGroupPolicy() == FsGroupPolicy.MOUNT_OPTION;
     return takesGroup && access.group().isPresent()

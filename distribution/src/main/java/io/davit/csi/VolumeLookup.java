@@ -9,7 +9,8 @@ public interface VolumeLookup {
   VolumeLookup NONE = told -> Optional.empty();
 
   /**
-   * Takes the volume as a request tells it. Fails if it cannot be told whether there is a record.
+   * Finds the record of a volume as a CSI request describes it. Throws, rather than returning
+   * empty, if the look-up itself fails.
    */
   Optional<Volume> find(Volume told);
 }

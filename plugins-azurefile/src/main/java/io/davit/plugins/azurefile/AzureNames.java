@@ -23,7 +23,8 @@ final class AzureNames {
   /** Returns {@code CLUSTER-dynamic-VOLUME}. A part that must be changed to fit gains a digest. */
   static String shareFor(String cluster, String volume) {
     String back = Names.safe(volume, VOLUME_LENGTH);
-    // A second separator would let two pairs of names run together.
+    // A cluster name that contains "dynamic" is replaced by its digest. Otherwise two different
+    // pairs of cluster and volume could give the same share name.
     String front =
         cluster.toLowerCase(Locale.ROOT).contains("dynamic")
             ? Names.digest(cluster, 14)

@@ -212,7 +212,7 @@ final class Provisioning {
         .findFirst();
   }
 
-  /** It would not if the share is in this one, or if even an empty account has no room. */
+  /** False if the share is already in this account, or if even an empty account has no room. */
   private boolean anotherAccountWouldHelp(Accounts accounts, Account account) {
     List<Share> shares = accounts.shares(account.name()).list();
     return !shares.isEmpty()

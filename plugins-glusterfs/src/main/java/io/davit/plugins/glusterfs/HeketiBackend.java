@@ -186,7 +186,8 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
   public boolean exists(VolumeRequest request) {
     HeketiClient heketi = open(request);
     String id = id(request.volume());
-    // Work that hid the volume from the first look may have ended before the second.
+    // Heketi hides a volume while an operation runs on it. Look it up again at the end, in case the
+    // operation finished between the first two requests.
     return heketi.volumeName(id).isPresent()
         || !heketi.operations().on(id).isEmpty()
         || heketi.volumeName(id).isPresent();

@@ -86,7 +86,7 @@ record Quotas(
     locks.run(
         access.lockKey("quota"),
         () -> {
-          // In a queue, the check that ends one change also clears the next.
+          // Skip the peer check if one has passed while this change waited for the lock.
           if (healthyChecks.get() <= checksBefore) {
             requireAllPeers();
           }
@@ -110,7 +110,10 @@ record Quotas(
     missing.forEach(this::set);
   }
 
-  /** A peer that went down after the check can catch up only if the volume's version has risen. */
+  /**
+   * Sets a dummy option to raise the volume's version if a peer went down during the change. Only a
+   * higher version makes that peer catch up when it returns.
+   */
   private void coverForLostPeers() {
     List<String> lost = absentPeers();
     if (!lost.isEmpty()) {

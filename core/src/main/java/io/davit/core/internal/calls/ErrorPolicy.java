@@ -18,7 +18,9 @@ public final class ErrorPolicy {
 
   private ErrorPolicy() {}
 
-  /** Returns the exit code. 2 promises that nothing changed, so only checks can earn it. */
+  /**
+   * Returns the exit code. 2 promises that nothing changed, so only a failed validation gets it.
+   */
   public static int exitCode(ErrorKind kind, Operation operation) {
     return operation == Operation.VALIDATE && isRefusal(kind) ? 2 : 1;
   }

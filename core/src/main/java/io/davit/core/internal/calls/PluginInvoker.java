@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
 public final class PluginInvoker {
   private static final Logger LOG = LoggerFactory.getLogger(PluginInvoker.class);
 
-  /** Lets a host service that hits the deadline report it first, with more to say. */
+  /** Extra wait past the deadline, so that a host service's more specific time-out error wins. */
   private static final Duration GRACE = Duration.ofMillis(500);
 
   private final PluginRegistry plugins;
@@ -155,7 +155,10 @@ public final class PluginInvoker {
     private final Optional<String> lock;
     private final FutureTask<T> future;
 
-    /** Won by the worker once it has the lock, or by the caller when it gives up before that. */
+    /**
+     * Set by the worker once it has the lock, or by the caller on time-out. If the caller is first,
+     * the work never starts.
+     */
     private final AtomicBoolean decided = new AtomicBoolean();
 
     Task(
@@ -180,7 +183,7 @@ public final class PluginInvoker {
       } catch (Throwable e) {
         StorageException error = Errors.forCaller(e, call, operation);
         if (error.kind() == ErrorKind.DENIED || error.kind() == ErrorKind.INVALID) {
-          // The user's next move is to correct the Secret.
+          // Drop the cached Secrets, so that a retry sees the user's correction at once.
           call.scope().secretsRead().forEach(ref -> call.host().secrets().invalidate(ref));
         }
         throw error;

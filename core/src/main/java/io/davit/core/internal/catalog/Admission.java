@@ -231,7 +231,10 @@ final class Admission {
     }
   }
 
-  /** A UID from elsewhere means nothing here, so a new reference reserves the volume by name. */
+  /**
+   * Sets {@code claimRef}. A new reference loses its UID, which can only come from another catalog
+   * or a cluster, and so reserves the volume by the claim's name alone.
+   */
   private static void admitClaimRef(ObjectNode object, @Nullable VolumeObject stored) {
     VolumeObject volume = new VolumeObject(object);
     ObjectNode spec = object.withObjectProperty("spec");

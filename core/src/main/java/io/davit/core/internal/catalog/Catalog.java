@@ -280,7 +280,7 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
         });
   }
 
-  /** Keeps the back end of a class or volume that is going in an audit's sight. */
+  /** Records the back end of a class or volume that is going, so that audits still check it. */
   private void rememberPlaceOf(Key key) {
     if (key.kind() == Kind.CLASS) {
       storageClass(key.name())

@@ -110,7 +110,8 @@ final class CatalogFile {
       try {
         return openBesideOthers();
       } catch (SQLException e) {
-        // The other process was only trying to open the file, and failed like this.
+        // The process that held the lock may only have been failing to open the file on the full
+        // disk too, leaving no log to share. Retry until the deadline.
         if (!SqlErrors.mayBeFullDisk(e) || !pause(deadline)) {
           throw e;
         }
@@ -118,7 +119,7 @@ final class CatalogFile {
     }
   }
 
-  /** Lets the home know once the catalog is in use. */
+  /** Marks the home as having a used catalog, so that {@link LossCheck} can detect its loss. */
   void afterWrite(Connection connection) throws SQLException {
     if (!loss.isMarked()) {
       try (Statement statement = connection.createStatement()) {
@@ -127,7 +128,10 @@ final class CatalogFile {
     }
   }
 
-  /** An open connection would go on with a file that nobody else can see, or from its cache. */
+  /**
+   * Fails if the file was removed, emptied or replaced. The open connection would not notice, and
+   * would go on using the unlinked file or its page cache.
+   */
   void requireSameFile() {
     if (!identity().equals(opened)) {
       throw ErrorKind.FAILED.error(
@@ -234,7 +238,7 @@ final class CatalogFile {
     return System.nanoTime() - deadline < 0;
   }
 
-  /** For a safeguard that the next command can make just as well. */
+  /** Runs an optional safeguard. If it fails, as on a full disk, the next command retries it. */
   private static void ifThereIsRoom(Statement statement, Setup safeguard) throws SQLException {
     try {
       safeguard.run(statement);

@@ -45,7 +45,7 @@ final class CatalogIntent extends HomeIntent {
     }
   }
 
-  /** Returns true once, when a second look is due. */
+  /** Returns true, only once, when the doubt has expired and the abandon is to be repeated. */
   boolean takeTurnForSecondLook() {
     boolean due = "true".equals(choices().get(SECOND_LOOK)) && inDoubtFor().isZero();
     if (due) {

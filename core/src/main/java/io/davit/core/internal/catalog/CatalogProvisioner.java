@@ -28,7 +28,7 @@ import org.slf4j.LoggerFactory;
 final class CatalogProvisioner {
   private static final Logger LOG = LoggerFactory.getLogger(CatalogProvisioner.class);
 
-  /** A command that was run for something else waits no longer than this for a second look. */
+  /** The time limit for repeating an abandon, which delays an unrelated command. */
   private static final Duration SECOND_LOOK_LIMIT = Duration.ofSeconds(30);
 
   /** What a volume is made for. Each method runs inside the transaction of its step. */
@@ -96,7 +96,7 @@ final class CatalogProvisioner {
         Key.volume(wanted.name()),
         () -> {
           String driver = volumes.runtime().plugin(wanted.provisioner()).info().driverName();
-          // One commit serves both the intent and the mark of its try.
+          // beforeTry runs in the transaction that writes the intent, which saves a commit.
           CatalogIntent intent = begin(wanted, purpose, CatalogIntent::beforeTry);
           Attempt<Volume> attempt = runner(intent).finish();
           if (attempt instanceof Attempt.Failed<Volume> failed) {
@@ -132,8 +132,9 @@ final class CatalogProvisioner {
   }
 
   /**
-   * Looks again for volumes that were abandoned in doubt, once that has passed. Each gets one such
-   * look, so that a dead server delays one command and not all.
+   * Repeats each abandon that followed an unanswered try, once the doubt has expired, in case the
+   * volume appeared late. Each is repeated only once, so that a dead server delays one command and
+   * not all.
    */
   void takeSecondLooks(Consumer<String> notices) {
     for (String name : catalog.intents.namesWith(CatalogIntent.SECOND_LOOK)) {

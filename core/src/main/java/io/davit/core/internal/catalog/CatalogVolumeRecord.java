@@ -25,7 +25,9 @@ import java.util.stream.Stream;
  */
 record CatalogVolumeRecord(CatalogVolumes volumes, VolumeObject stored, boolean anyClaimCounts)
     implements VolumeRecord {
-  /** A record can be dropped even when no plugin can read its in-tree source any more. */
+  /**
+   * Avoids {@link #volume}, so that a volume whose in-tree source no plugin reads can be dropped.
+   */
   @Override
   public String name() {
     return stored.name();
@@ -123,7 +125,10 @@ record CatalogVolumeRecord(CatalogVolumes volumes, VolumeObject stored, boolean 
     return this;
   }
 
-  /** Attachments go by handle. Among twins they count for the owned one, which CSI clients see. */
+  /**
+   * Attachments are recorded by handle. If several volumes share the handle, the attachments belong
+   * to the owned volume, which is the one that CSI clients see.
+   */
   private Optional<AttachmentRecords> attachments() {
     Davit runtime = volumes.runtime();
     return stored

@@ -119,7 +119,7 @@ public final class ClaimBinder {
     if (claim.takesDefaultClass() && !withDefaultClass(object, classes).takesDefaultClass()) {
       catalog.putClaim(object);
     }
-    // With an intent, another process may be making its volume now.
+    // A claim with an intent is not matched: another process may be making its volume now.
     if (catalog.intents.find(claim.provisionedName()).isEmpty()) {
       volumes
           .existingFor(claim)
@@ -135,7 +135,7 @@ public final class ClaimBinder {
       new CatalogProvisioner(volumes, volumes.runtime())
           .reserveGroupId(request(volumes.runtime(), claim), purpose(claim));
     } catch (StorageException e) {
-      // Provisioning meets the same obstacle, if it lasts, and reports it.
+      // Ignored: if the error persists, provisioning hits it too and reports it.
     }
   }
 

@@ -101,7 +101,7 @@ final class DiskReserve {
         Files.createLink(log, reserve);
       }
     } catch (IOException notLent) {
-      // The caller goes on with the log that there is, and then with the spare.
+      // Not fatal: the caller tries the existing log, and then frees the spare.
     }
   }
 
@@ -130,7 +130,8 @@ final class DiskReserve {
       }
       try (RandomAccessFile file = new RandomAccessFile(reserve.toFile(), "rw")) {
         if (file.readInt() != 0) {
-          // After a power cut, a half-wiped reserve must be neither the log nor taken for blank.
+          // In case of a power cut: sync the removal of the log first, so that a half-wiped
+          // reserve is not replayed, and zero the header last, so that it is not taken for blank.
           PrivateFiles.sync(home);
           file.seek(LOG_HEADER_BYTES);
           file.write(new byte[Math.toIntExact(file.length() - LOG_HEADER_BYTES)]);

@@ -42,7 +42,8 @@ public final class InputChecks {
     for (Manifest manifest : input) {
       switch (manifest.key().kind()) {
         case CLASS -> {
-          // Dated as storing it will date it, for the choice among default classes.
+          // Give the class the creation time that it will have when stored: the choice among
+          // several default classes depends on it.
           ObjectNode dated = Statuses.created(manifest.json().deepCopy());
           Optional.ofNullable(classes.get(manifest.name()))
               .ifPresent(old -> Admission.keepIdentity(old.json(), dated));

@@ -63,7 +63,8 @@ final class LossCheck {
   }
 
   /**
-   * A used catalog gets no empty mark, which would hide its loss if the migration were cut short.
+   * Like {@link #accept}, but only for an unused catalog. On a used one, an interrupted migration
+   * would leave a mark that expects no catalog, and a later loss would go unnoticed.
    */
   void acceptIfUnused(Statement statement, int version) throws SQLException {
     if (isUnused(statement, version)) {
@@ -75,7 +76,7 @@ final class LossCheck {
     return marked;
   }
 
-  /** Has the home expect the catalog, if that has held anything. */
+  /** Records in the {@link HomeMark} that a catalog must exist, once it has held anything. */
   void markIfUsed(Statement statement) throws SQLException {
     if (!marked && !isUnused(statement, SchemaMigrations.CURRENT)) {
       if (!mark.expectsCatalog().orElse(false)) {

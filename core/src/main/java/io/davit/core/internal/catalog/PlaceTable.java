@@ -91,7 +91,7 @@ public final class PlaceTable {
       return; // An audit always looks there.
     }
     Map<String, String> open = without(request.parameters(), keyNames);
-    // A CSI client may name the claim, which would make a place of each volume.
+    // Drop the PV and PVC names that a CSI client adds, or each volume would be a separate place.
     open.keySet().removeIf(name -> name.matches("csi\\.storage\\.k8s\\.io/pvc?/.*"));
     String name =
         Names.safe(request.className().orElse(request.provisioner()), 60)

@@ -28,7 +28,7 @@ public record ClaimReport(
         .forEach(
             event -> {
               String heading = event.path("type").asText() + " " + event.path("reason").asText();
-              // Kubernetes and Davit use the same reasons, and each has its own story.
+              // Kubernetes and Davit use the same reasons, so keep the latest event of each source.
               String key = heading + event.at("/source/component").asText();
               latest.remove(key);
               latest.put(key, heading + ": " + event.path("message").asText());

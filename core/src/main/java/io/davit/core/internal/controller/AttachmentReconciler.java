@@ -41,7 +41,7 @@ final class AttachmentReconciler implements Reconciler {
     return "attach";
   }
 
-  /** A pod is waiting to start. */
+  /** Attachments go first, because a pod is waiting to start. */
   @Override
   public boolean isUrgent() {
     return true;
@@ -130,7 +130,11 @@ final class AttachmentReconciler implements Reconciler {
         && !volume.accessModes().contains(AccessMode.READ_WRITE_MANY);
   }
 
-  /** A volume's modes can be edited, so an earlier writer is known by its attachment's mark. */
+  /**
+   * Adds the attachment's finalizer, unless that would put a writer beside another node. A volume's
+   * access modes can be edited, so an earlier writer is recognised by the annotation on its
+   * attachment.
+   */
   private void holdAmongReaders(AttachmentObject attachment, NodeId node, boolean writes) {
     RoutedVolumes.hostOf(context.runtime())
         .locks()
@@ -165,7 +169,8 @@ final class AttachmentReconciler implements Reconciler {
       context.api().setFinalizer(ApiResource.VOLUME, object, WellKnownNames.ATTACH_FINALIZER, true);
     } else if (!volume.is(Phase.BOUND)
         || !volume.finalizers().contains(WellKnownNames.ATTACH_FINALIZER)) {
-      // It can gain no finalizer, so it might go before the detach that needs it.
+      // A volume that is being deleted cannot gain a finalizer, so it could vanish before the
+      // detach, which needs to read it.
       throw ErrorKind.INVALID.error("volume %s is being deleted", volume.name());
     }
   }

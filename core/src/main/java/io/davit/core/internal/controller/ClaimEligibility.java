@@ -39,7 +39,8 @@ record ClaimEligibility(ReconcileContext context, TakeOver takeOver) {
               obstacle.get());
       return Optional.of(Requeue.after(timing.slowRetry()));
     }
-    // Kubernetes does not hand these claims over, so it may be about to bind one.
+    // Kubernetes does not annotate a taken-over claim for us when it finds no volume, so it may
+    // still be about to bind the claim to an existing one.
     return !delayed && anExistingVolumeFits(claim)
         ? Optional.of(Requeue.after(timing.firstRetry().multipliedBy(5)))
         : Optional.empty();

@@ -84,7 +84,7 @@ final class ClaimIntent implements OpenIntent {
     save(stored.asAbandoned());
   }
 
-  /** Nothing need be written: a new leader doubts every intent that it inherits. */
+  /** Writes nothing: a new leader assumes that every inherited intent had a try under way. */
   @Override
   public void beforeTry() {}
 
@@ -100,7 +100,10 @@ final class ClaimIntent implements OpenIntent {
     return entry.inDoubtFor();
   }
 
-  /** The two likeliest objects are read live, since the informer may not show them yet. */
+  /**
+   * Reads the volume of this name and the claim's bound volume from the API server, since the
+   * informer may not show them yet. Other volumes come from the informer.
+   */
   @Override
   public Optional<String> reasonToKeep() {
     VolumeSpec spec = spec();

@@ -60,12 +60,16 @@ record ClaimRequest(VolumeSpec spec, ObjectNode volumeFields) {
     WellKnownNames.own(object, driver, runtime.installationId());
     ObjectNode metadata = object.withObjectProperty("metadata");
     metadata.withObjectProperty("annotations").put(WellKnownNames.INTENT, intent.uid());
-    // Even under Retain. If the object could go before its intent, the data would be abandoned.
+    // The finalizer is added even under Retain. If the PersistentVolume were deleted while its
+    // intent still existed, the intent would look unfinished and its data would be abandoned.
     metadata.withArrayProperty("finalizers").add(WellKnownNames.RECLAIM_FINALIZER);
     return object;
   }
 
-  /** Only under delayed binding does the scheduler name a node; otherwise the tenant has. */
+  /**
+   * Keeps the selected-node annotation only under WaitForFirstConsumer, where the scheduler sets
+   * it. Under immediate binding only a tenant can have written it.
+   */
   private static ClaimObject withTrustedNode(ClaimObject claim, ClassObject storageClass) {
     if (storageClass.waitsForConsumer()) {
       try {

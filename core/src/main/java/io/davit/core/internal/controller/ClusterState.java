@@ -116,7 +116,10 @@ final class ClusterState implements AutoCloseable {
           volume.is(Phase.AVAILABLE) ? new VolumeObject(essentials(json)) : null);
     }
 
-    /** Describes a volume that no controller of Davit has made. A copy keeps its annotations. */
+    /**
+     * Describes the volume if no Davit controller made it. The intent annotation alone does not
+     * tell, because a hand-made copy of a provisioned volume has it too.
+     */
     Optional<HandWrittenVolume> ifHandWritten(boolean forTheClaim) {
       return intentUid.isEmpty() || !madeForItsClaim
           ? Optional.of(
@@ -131,7 +134,9 @@ final class ClusterState implements AutoCloseable {
       return Stream.concat(offer, handle.isEmpty() ? Stream.empty() : Stream.of(handle)).toList();
     }
 
-    /** Returns whose workers serve it. A class points at one back end, so it stands for that. */
+    /**
+     * Returns the key of the work queue for this volume: its class, as a class has one back end.
+     */
     String backEnd() {
       return className.isEmpty() ? "driver/" + driver : className;
     }
@@ -185,9 +190,7 @@ final class ClusterState implements AutoCloseable {
             api, ApiResource.POD, json -> new PodObject(json).claimKeys(), keys -> keys);
   }
 
-  /**
-   * A refused watch is tried again for ever, and would leave an informer frozen at its first list.
-   */
+  /** Fails if RBAC denies a watch. The informer would retry for ever, frozen at its first list. */
   static void requireWatches(ClusterApi api, boolean withDrivers) {
     for (ApiResource kind :
         List.of(

@@ -41,7 +41,10 @@ record ClusterVolumeRecord(ReconcileContext context, VolumeObject object) implem
         .map(ClaimObject::ref);
   }
 
-  /** Volumes come in one ordered watch, so the informer has every twin from before the release. */
+  /**
+   * The informer is enough here: events arrive in order, so it already has every volume with this
+   * handle that was created before this volume was released.
+   */
   @Override
   public List<String> twins() {
     Set<String> drivers = PluginNames.of(context.runtime(), object.driver().orElse(""));

@@ -163,7 +163,10 @@ final class ConfigMapIntentStore {
     return configMap;
   }
 
-  /** One restored from another cluster's backup may have been finished there, and hold data. */
+  /**
+   * Refuses another installation's intent. Restored from that cluster's backup, it may have been
+   * finished there since, and abandoning it would delete live data.
+   */
   private StoredIntent read(JsonNode configMap) {
     StoredIntent intent = StoredIntent.read(configMap);
     if (!Meta.annotation(configMap, WellKnownNames.OWNER).equals(installationId)) {
@@ -180,8 +183,8 @@ final class ConfigMapIntentStore {
   }
 
   /**
-   * An intent holds its group id under a name of its own. Its volume holds the same id before the
-   * intent ends, so ending the intent does not free it.
+   * Returns the name under which an intent holds its group id. It differs from the volume's name,
+   * so that releasing the intent's hold leaves the finished volume's hold on the same id.
    */
   private static String holder(String volumeName) {
     return "intent/" + volumeName;

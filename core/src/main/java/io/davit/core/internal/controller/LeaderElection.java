@@ -162,7 +162,8 @@ final class LeaderElection implements AutoCloseable {
   /** Hands the Lease back, so that a standby need not wait. Work must have stopped. */
   @Override
   public void close() {
-    // A renewal under way may end: one that was interrupted would pass for a lost connection.
+    // Let a renewal in progress finish. Interrupting it would look like a lost connection, and the
+    // Lease would then not be released.
     thread.shutdown();
     try {
       if (thread.awaitTermination(2, TimeUnit.SECONDS) && inTouch && term().isPresent()) {

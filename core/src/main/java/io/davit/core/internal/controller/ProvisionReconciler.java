@@ -111,7 +111,10 @@ final class ProvisionReconciler implements Reconciler {
             isNew(claim) ? Map.of() : NameGuard.forOldClaim());
   }
 
-  /** A claim that a restore of the cluster has set back is older than this session, or is stale. */
+  /**
+   * Returns whether the claim was created recently and during this leader's term. An older one may
+   * come from a restored backup, and may already have had a volume.
+   */
   private boolean isNew(ClaimObject claim) {
     Instant recently = Instant.now().minus(NEW_FOR);
     return claim.createdAt().stream()
@@ -124,7 +127,8 @@ final class ProvisionReconciler implements Reconciler {
     if (volume.isPresent()) {
       boolean ours =
           volume.get().annotation(WellKnownNames.INTENT).equals(Optional.of(intent.uid()));
-      // Until the informer shows the object, a later run would take the claim for a new one.
+      // Keep the intent until the informer shows the PersistentVolume. With neither in sight, a
+      // later run would provision the claim again.
       return ours || context.state().volumes.find(intent.spec().name()).isEmpty()
           ? awaitInformer()
           : abandon(intent, Requeue.DONE);
@@ -260,7 +264,7 @@ final class ProvisionReconciler implements Reconciler {
                 : error.in("cannot provision with class \"" + className + "\""));
   }
 
-  /** The informer's event comes sooner, unless the watch is broken. */
+  /** Requeues as a fallback for a broken watch. Normally the informer's event comes first. */
   private Requeue awaitInformer() {
     return Requeue.after(context.settings().timing().firstRetry().multipliedBy(10));
   }

@@ -114,7 +114,8 @@ final class ReclaimReconciler implements Reconciler {
     }
     EventRecorder.Subject subject = EventRecorder.Subject.of(ApiResource.VOLUME, object);
     if (!facts.dataGoesWithIt()) {
-      // Advice to adopt a twin would be advice to delete the other object's data.
+      // The warning suggests adopting the volume. Skip it if another volume has the same handle,
+      // since following it would delete that volume's data.
       if (facts.released()
           && facts.deletePolicy()
           && !facts.deleting()
@@ -193,9 +194,10 @@ final class ReclaimReconciler implements Reconciler {
   }
 
   /**
-   * The volume that was made for its claim waits for the twin to go. Any other may be a copy that
-   * kept the original's annotations. It stops being owned, or it would delete the data on the day
-   * that the original's object goes, even under Retain.
+   * Handles a volume whose handle another PersistentVolume shares. The volume that was provisioned
+   * for its claim waits until the other has gone. Any other volume may be a copy that kept the
+   * original's annotations, so it loses its owner annotation. Otherwise it would delete the data as
+   * soon as the original's object went, even under Retain.
    */
   private Requeue leaveDataToTwin(ObjectNode object, EventRecorder.Subject subject, String why) {
     VolumeObject volume = new VolumeObject(object);

@@ -45,8 +45,8 @@ record ReconcileContext(
   }
 
   /**
-   * Changes the live object, with a few more tries after lost races. It follows a call to a back
-   * end, which running the whole reconciler again would repeat.
+   * Applies a write to the live object, retrying on conflicts. Used after a call to a back end,
+   * which a requeue of the whole reconciler would repeat.
    */
   void change(ApiResource kind, JsonNode object, Consumer<ObjectNode> write) {
     for (int triesLeft = 4; ; triesLeft--) {

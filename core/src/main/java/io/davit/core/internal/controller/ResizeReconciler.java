@@ -124,7 +124,7 @@ final class ResizeReconciler implements Reconciler {
       grown = expand(volume, Math.max(Sizes.parse(target), volume.capacityBytes()), subject);
     } catch (StorageException e) {
       Requeue retry = backEndFailed(claim, subject, e.in("cannot grow to " + target));
-      // A refusal closes the old target, and says nothing of the size that is asked for now.
+      // If an earlier target was refused, try the claim's current request at once: it may succeed.
       return target.equals(request) || FailureRules.mayStillHappen(e.kind()) ? retry : Requeue.NOW;
     }
     forget(Meta.key(claim.json()));

@@ -29,7 +29,10 @@ record ResizeStatus(ClaimObject claim) {
         : Optional.empty();
   }
 
-  /** Returns whether the rest is kubelet's. Older clusters have only the condition to say so. */
+  /**
+   * Returns whether only kubelet's part of the resize is left. Older clusters lack {@code
+   * allocatedResourceStatuses}, and say so only by a condition.
+   */
   boolean isWithNode() {
     return stage().isEmpty() ? has(NODE_PENDING) : stage().startsWith("NodeResize");
   }

@@ -59,7 +59,10 @@ final class TakeOver {
     }
   }
 
-  /** Waits for a slow jar. If one stays unloaded, that is the error, since the name may be its. */
+  /**
+   * Waits for plugins that are still loading. If the name is not found and a jar has not loaded,
+   * rethrows the look-up's error, since that jar may be the one with this alias.
+   */
   private static void awaitPlugin(String name, Davit runtime) {
     try {
       runtime.plugin(name);

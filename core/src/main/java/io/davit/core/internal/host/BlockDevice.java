@@ -73,7 +73,7 @@ public final class BlockDevice {
     String boot =
         proc.flatMap(root -> KernelFiles.text(root.resolve("sys/kernel/random/boot_id")))
             .orElse("");
-    // Linux has counted disks since 5.15. Before that, each kind of device has a name of its own.
+    // diskseq exists from Linux 5.15. On older kernels, use the id that the kind of device has.
     return parts.values().stream()
         .limit(1)
         .flatMap(
@@ -115,7 +115,7 @@ public final class BlockDevice {
                 KernelFiles.list(process.resolve("fd")).stream()
                     .anyMatch(file -> isOpenDevice(file, numbers)))
         .map(BlockDevice::program)
-        // It watches every path of a disk, and lets go when the disk is removed.
+        // multipathd keeps every path of a disk open, and closes it when the disk is removed.
         .filter(program -> !program.name().equals("multipathd"))
         .findFirst();
   }

@@ -183,7 +183,8 @@ final class GuardedHttp implements Http, AutoCloseable {
     }
   }
 
-  // Nothing here is closed: that would read an endless reply to its end. The socket is.
+  // The caller closes the socket. Closing the reply or its stream here would drain it, which never
+  // finishes if the server keeps sending.
   private static HttpResponse exchange(Socket socket, HttpRequest request)
       throws IOException, HttpException {
     DefaultBHttpClientConnection connection = new DefaultBHttpClientConnection(LIMITS);

@@ -19,7 +19,10 @@ public sealed interface CleanUp {
   /** The intent has ended, and the back end was left as it is. */
   record Kept(String reason) implements CleanUp {}
 
-  /** The back end is cleared, but the intent is in doubt: abandon it again after this delay. */
+  /**
+   * The back end is cleared, but an unanswered try may still create something: abandon the intent
+   * again after this delay.
+   */
   record Repeat(Duration delay) implements CleanUp {
     /** Returns the delay, rounded up. */
     public long seconds() {

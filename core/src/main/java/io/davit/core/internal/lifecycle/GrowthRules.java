@@ -5,8 +5,8 @@ public final class GrowthRules {
   private GrowthRules() {}
 
   /**
-   * A volume that another provisioner made is that one's to grow, or the two would disagree about
-   * its size. One that was written by hand has no such owner.
+   * A volume from another provisioner must be grown by that provisioner, or the two would disagree
+   * about its size. A hand-written volume has no such owner.
    */
   public static boolean mayGrow(boolean owned, boolean handWritten, boolean classAllowsGrowth) {
     return owned || (handWritten && classAllowsGrowth);

@@ -5,8 +5,9 @@ import java.time.Duration;
 import java.util.OptionalLong;
 
 /**
- * An intent in a home, which short-lived processes take turns at. Its state lies among its choices,
- * and its doubt is timed on the wall clock, the only one that those processes share.
+ * An intent stored in Davit's home directory, where one short-lived process after another works on
+ * it. Its state is kept in {@link #choices}. The time since an unanswered try is measured on the
+ * wall clock, the only clock that those processes share.
  */
 public abstract class HomeIntent implements OpenIntent {
   private static final String ABANDONING = "davit.io/abandoning";
@@ -14,12 +15,17 @@ public abstract class HomeIntent implements OpenIntent {
   /** When a try last went unanswered, in milliseconds since 1970; 0 if none has. */
   private static final String UNANSWERED_AT = "davit.io/unanswered-at";
 
-  /** Stands in that choice during a try. Whoever finds it there knows that a process has died. */
+  /**
+   * The value of {@link #UNANSWERED_AT} during a try. A later process that reads it knows that the
+   * try's process died.
+   */
   private static final String TRYING = "trying";
 
   private final Clock clock;
 
-  /** During a try, the time to put back if the try is answered. */
+  /**
+   * The value that {@link #UNANSWERED_AT} had before this try, restored if the back end answers.
+   */
   private OptionalLong beforeThisTry = OptionalLong.empty();
 
   protected HomeIntent(Clock clock) {
@@ -65,7 +71,7 @@ public abstract class HomeIntent implements OpenIntent {
 
   private long unansweredAt() {
     String stored = choices().getOrDefault(UNANSWERED_AT, "0");
-    // When that process died is not known, so the latest possible time is taken.
+    // A process died during a try, at an unknown time. Assume the latest possible: now.
     return stored.equals(TRYING) ? clock.millis() : Long.parseLong(stored);
   }
 }

@@ -54,7 +54,8 @@ public final class IntentRunner<R> {
     try {
       Optional<String> reason = intent.reasonToKeep();
       if (reason.isEmpty()) {
-        // Read first: a look that begins in doubt can miss a volume, however long it takes.
+        // Read before the clean-up: an unanswered try may create the volume just after the clean-up
+        // has checked for it, even if the doubt has expired by the time the clean-up returns.
         boolean inDoubt = waitOutDoubt && !intent.inDoubtFor().isZero();
         intent.markAbandoning();
         creation.abandon(intent);

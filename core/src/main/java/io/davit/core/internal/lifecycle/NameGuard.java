@@ -10,15 +10,16 @@ import java.util.UUID;
 import java.util.function.Supplier;
 
 /**
- * Keeps an intent from abandoning what it only found.
+ * Keeps an abandon from deleting data that existed before the intent.
  *
- * <p>Plugins create and abandon by name, and a name can come back while its old data is kept. So
- * before an intent's first call, the guard looks whether the name is taken, and stores the answer
- * in the intent. An intent of release 0.1.0 has no answer, so what the look finds then is kept.
+ * <p>Plugins create and abandon by name, and a name can be reused while its old data is kept. So
+ * before an intent's first call, the guard checks whether the name is taken, and stores the answer
+ * in the intent. An intent of release 0.1.0 has no stored answer, so whatever a later check finds
+ * is kept.
  *
- * <p>A name that is made from a new claim's UID needs no look, which on some back ends is costly.
+ * <p>A name made from a new claim's UID needs no check, which on some back ends is costly.
  *
- * <p>Its caller holds the lock on the name.
+ * <p>The caller holds the lock on the name.
  */
 public final class NameGuard {
   /** A {@link Finding}, its three fields separated by spaces. */
@@ -91,8 +92,8 @@ public final class NameGuard {
   }
 
   /**
-   * Returns the choice with which a store has an intent guarded although its name is made from a
-   * claim's UID. A claim that was restored from a backup may have had its volume since.
+   * Returns the initial choices that force the name check even for a name made from a claim's UID.
+   * A claim restored from a backup may already have had a volume of that name.
    */
   public static Map<String, String> forOldClaim() {
     return Map.of(CHOICE, String.join(" ", Before.UNTRIED.name(), "-", "-"));
@@ -128,7 +129,7 @@ public final class NameGuard {
     }
   }
 
-  /** Takes in what a try has shown, where the first look could not tell. */
+  /** Records what a try has revealed about the name, if the first check was inconclusive. */
   public void learn(Before shown) {
     if (shown != Before.UNKNOWN && stored.orElseThrow().before() == Before.UNKNOWN) {
       store(shown);
@@ -148,7 +149,8 @@ public final class NameGuard {
       try {
         store(look());
       } catch (StorageException e) {
-        // With no choice of a plugin either, nothing suggests that there has ever been a try.
+        // The name check failed. If the intent holds neither an earlier answer nor a plugin's
+        // choice, there is no sign that a try was ever made, so there is nothing to clear.
         if (answerIn(intent).isEmpty()
             && intent.choices().keySet().stream().allMatch(key -> key.startsWith("davit.io/"))) {
           store(Before.UNSEEN);
@@ -165,7 +167,7 @@ public final class NameGuard {
     }
   }
 
-  /** Another intent may have handed the volume out since this one looked. */
+  /** Marks the name as taken if another intent has handed out its volume since our check. */
   private void noteRival() {
     String own = stored.orElseThrow().intentId();
     if (handedOut.intentOf(name).filter(id -> !id.equals(own)).isPresent()) {

@@ -4,7 +4,9 @@ import io.davit.core.Intent;
 import java.time.Duration;
 import java.util.Optional;
 
-/** An intent in its store. Whoever holds one is the only one at work on it. */
+/**
+ * A stored intent that has not ended. The holder of an instance has exclusive use of the intent.
+ */
 public interface OpenIntent extends Intent {
   /** How long a back end is taken to go on with a call whose answer was lost. */
   Duration DOUBT = Duration.ofSeconds(20);

@@ -69,7 +69,8 @@ public final class KubernetesMigrationApi implements MigrationApi {
           "its replacement would be refused",
           () -> client.resource(api.fromTree(volume, PersistentVolume.class)).dryRun().create());
     } catch (StorageException e) {
-      // The name is the last thing that the server checks.
+      // The old volume still exists. The server checks for a name clash last, so ALREADY_EXISTS
+      // means that validation and admission have passed.
       if (e.kind() != ErrorKind.ALREADY_EXISTS) {
         throw e;
       }

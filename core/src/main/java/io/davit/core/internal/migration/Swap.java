@@ -191,7 +191,7 @@ final class Swap {
       try {
         api.update(ApiResource.CLAIM, claim);
       } catch (StorageException e) {
-        // That round still comes if the claim may not be written.
+        // The nudge is optional: without it, the controller manager's next resync binds the claim.
         if (!isLostRace(e) && e.kind() != ErrorKind.DENIED && e.kind() != ErrorKind.INVALID) {
           throw e;
         }

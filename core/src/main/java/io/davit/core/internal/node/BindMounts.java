@@ -306,7 +306,7 @@ final class BindMounts {
     }
   }
 
-  /** Returns all that a target must have. A raw device has no files for flags to apply to. */
+  /** Returns the mount flags that a target must have. Only {@code ro} applies to a raw device. */
   private static List<String> flagsOf(NodeRecord record, Path target, List<MountEntry> table) {
     List<String> flags = new ArrayList<>(record.isReadOnly(target) ? List.of("ro") : List.of());
     if (!record.isRaw()) {

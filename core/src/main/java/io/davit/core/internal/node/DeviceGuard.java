@@ -69,7 +69,8 @@ final class DeviceGuard {
     if (record.device.isEmpty() || record.deviceIdentity.isPresent()) {
       return record.device.filter(device -> !isLost(record));
     }
-    // A mounted file system keeps its device. A bind of a device file does not.
+    // With no recorded identity, rely on the mount. A mounted file system pins its device, but a
+    // bind of a device file does not, so the name may now be another volume's.
     return record.device.filter(
         device ->
             host.mounts().at(record.stagedAt()).isPresent()
@@ -114,7 +115,8 @@ final class DeviceGuard {
       if (backoff.pauseWithin(OPENER_WAIT)) {
         continue;
       }
-      // Such a program outlives the process that started it, and so the volume's lock.
+      // mkfs, e2fsck and resize2fs keep running if the Davit process that started them dies, so
+      // they can still be at work after its lock on the volume has gone.
       throw opener.get().name().matches("mkfs\\..*|mke2fs|e2fsck|resize2fs")
           ? ErrorKind.BUSY.error(
               "%s is still working on volume %s: try again when it has ended", opener.get(), volume)

@@ -89,7 +89,8 @@ final class FileSystems {
   private void growOffline(NodeRecord record, Path device, List<String> options) {
     host.mounts().unmount(record.stagingPath);
     if (isFreeToGrow(record, device)) {
-      // As one step, or a check that outlasts the deadline would be repeated for ever.
+      // Run both past the deadline. If only e2fsck were, a slow check would leave no time for
+      // resize2fs, and every retry would do the same.
       call.scope()
           .runToTheEnd(
               () -> {
@@ -100,7 +101,7 @@ final class FileSystems {
     host.mounts().mount(mountCall(record, device, options));
   }
 
-  /** A holder, such as a file left open by a lazy unmount, only puts the growth off. */
+  /** Returns false if the device is still held, as after a lazy unmount. Growth is then put off. */
   private boolean isFreeToGrow(NodeRecord record, Path device) {
     try {
       new DeviceGuard(call, records).refuseIfHeld(record.volume.name(), device, false);

@@ -82,7 +82,8 @@ final class FormatMarkers {
   private void write(NodeRecord record, String word, Optional<String> leftover) {
     Path marker = file(record.pluginId, record.volume);
     Optional<String> old = PrivateFiles.readText(marker);
-    // The word goes first, so that a crash never pairs a new volume with an old volume's word.
+    // Write the marker before its details. In the other order, a crash could leave a new volume's
+    // attributes beside the marker of an earlier volume with the same handle.
     if (!old.equals(Optional.of(word))) {
       PrivateFiles.write(marker, word.getBytes(UTF_8));
     }

@@ -95,7 +95,10 @@ final class Formatting {
     }
   }
 
-  /** Since our mkfs failed, another node may have formatted and filled the volume. */
+  /**
+   * Returns whether the device holds only what our failed mkfs left. Another node may have
+   * formatted and filled the volume since, so the marker alone is not enough.
+   */
   private boolean isOurLeftover(Path device, FormatMarkers.History history) {
     return history.begun()
         && (history.leftover().filter(left -> left.equals(fingerprint(device))).isPresent()

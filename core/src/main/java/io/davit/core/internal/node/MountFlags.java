@@ -62,7 +62,7 @@ final class MountFlags {
                 switch (flag) {
                   // The table has no word for strict access times.
                   case STRICT -> has.contains("noatime") || has.contains("relatime");
-                  // It is the kernel's default, and gives way to a noatime that was once asked for.
+                  // relatime is the kernel's default, so a mount that has noatime satisfies it.
                   case "relatime" -> !has.contains("relatime") && !has.contains("noatime");
                   default -> !has.contains(flag);
                 })

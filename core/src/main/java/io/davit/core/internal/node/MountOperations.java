@@ -139,7 +139,8 @@ public final class MountOperations {
       call.scope().notice(target + " has moved to " + path);
     }
     binding.disconnect(record, target, path);
-    // The target stays on record to the end, for a rerun to find.
+    // The last target stays in the record until the unstage has succeeded, so that a repeated
+    // unmount can still find the volume by that path.
     if (stagedByUs && teardown.users(record).isEmpty()) {
       teardown.unstage(record);
     } else {

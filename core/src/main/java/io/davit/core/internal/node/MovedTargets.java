@@ -17,7 +17,10 @@ import java.util.Optional;
  * record keeps the old path. A mount point cannot be renamed itself, so its last name is the same.
  */
 final class MovedTargets {
-  /** Propagation can show a mount under a second prefix. This many last names then agree. */
+  /**
+   * Mount propagation can show one mount under a second path prefix. Two paths whose last
+   * components agree, at least this many, are taken for the same mount.
+   */
   static final int ECHO_NAMES = 3;
 
   private final Commands commands;
@@ -89,7 +92,8 @@ final class MovedTargets {
         && !path.startsWith(records.stagingRoot())
         && records.holding(path).isEmpty()
         && !isEchoOfAnotherTarget(record, path)
-        // After a plain umount the mount point is still there, and a like mount is someone else's.
+        // A rename leaves nothing at the old path. If the path still exists, the target was just
+        // unmounted, and a similar mount elsewhere is someone else's.
         && MountPoints.at(table, target).isEmpty()
         && !Files.exists(target, LinkOption.NOFOLLOW_LINKS);
   }

@@ -17,7 +17,10 @@ import java.util.TreeSet;
  * What this node has done, or begun to do, for one volume. Changed only under the volume's lock.
  */
 final class NodeRecord implements StagedVolume {
-  /** In {@link #mountedAs}: the target was found in the mount table, and may be any twin's. */
+  /**
+   * In {@link #mountedAs}: the target was recovered from the mount table, so it may belong to any
+   * volume with this handle.
+   */
   static final String ANY_NAME = "";
 
   final String pluginId;
@@ -44,7 +47,7 @@ final class NodeRecord implements StagedVolume {
   /** The directory that targets link to, where there are no privileges to bind it. */
   Optional<Path> linkedDirectory = Optional.empty();
 
-  /** The target of the last mount, by which an unmount finds one that was cut short. */
+  /** The target of the latest mount call, so that an unmount can clean up if that was cut short. */
   Optional<Path> headedFor = Optional.empty();
 
   /** Each target, and whether it is read-only. */
@@ -54,8 +57,8 @@ final class NodeRecord implements StagedVolume {
   final Map<Path, List<String>> flags = new TreeMap<>();
 
   /**
-   * Two volume objects may share a handle. This names the one of each target, if not {@link
-   * #volume}.
+   * The name of the volume that each target was mounted for, where that is not {@link #volume}. Two
+   * volume objects may share a handle, and so this record.
    */
   final Map<Path, String> mountedAs = new TreeMap<>();
 
@@ -73,7 +76,7 @@ final class NodeRecord implements StagedVolume {
     this.stagingPath = stagingPath;
   }
 
-  /** Takes the volume of the latest call, and keeps whose the earlier targets are. */
+  /** Replaces {@link #volume}, remembering which volume each existing target was mounted for. */
   void passTo(Volume next) {
     bound.keySet().forEach(target -> mountedAs.putIfAbsent(target, volume.name()));
     mountedAs.values().removeIf(next.name()::equals);

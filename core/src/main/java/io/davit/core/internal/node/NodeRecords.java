@@ -101,7 +101,7 @@ final class NodeRecords {
     }
   }
 
-  /** Saves a record that has come to claim less. A full disk must not keep a volume mounted. */
+  /** Saves a record unless the disk is full, which must not keep a volume from being unmounted. */
   void saveIfRoom(NodeRecord record) {
     try {
       save(record);

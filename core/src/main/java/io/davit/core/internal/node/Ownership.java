@@ -22,7 +22,8 @@ final class Ownership {
       if (onlyOnRootMismatch && fits(root, group, DIRECTORY_BITS)) {
         return;
       }
-      // Directories come after their contents, so a root that fits means that the walk had ended.
+      // The walk changes a directory after its contents, so the root is changed last. A root that
+      // already has the group and mode therefore shows that an earlier walk finished.
       TreeWalk.walk(root, (entry, attributes) -> give(entry, group, bitsFor(attributes)));
     } catch (IOException e) {
       throw Thread.currentThread().isInterrupted()

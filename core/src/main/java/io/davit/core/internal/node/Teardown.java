@@ -48,8 +48,8 @@ final class Teardown {
         records.saveIfRoom(record);
       }
       if (!guard.isLost(record)) {
-        // A bind of a lost disk that had this name is no holder: it must not go on showing this
-        // one.
+        // Ignore binds if another volume's stale bind has this device's name. That bind was made
+        // for a disk that has gone, and releasing the device stops it from exposing this one.
         boolean bindsToo = record.isRaw() && !guard.hasStaleBind(record, device.get());
         refuseIfStillHeld(record.volume.name(), device.get(), record.stagingPath, bindsToo);
       }
@@ -92,8 +92,8 @@ final class Teardown {
         users.add(now);
       }
     }
-    // Volumes on one network share can look alike in the table, and their binds outlive the staged
-    // mount unharmed. A device is about to go away, so there every view counts, ours or not.
+    // Unrecorded mounts count only for a device, which is about to be removed. On a network share
+    // they may be another volume's, and they survive the staged mount's removal anyway.
     if (record.device.isPresent() && (!record.isRaw() || guard.ownDevice(record).isPresent())) {
       MountPoints.at(table, record.stagedAt())
           .ifPresent(
@@ -186,7 +186,7 @@ final class Teardown {
           .require(Mounter.class, "mount")
           .unstage(new NodeRequests.Unstage(call, volume, device));
     } catch (StorageException e) {
-      // What does not exist holds nothing here.
+      // NOT_FOUND means that the volume has gone, so there is nothing to release.
       if (e.kind() != ErrorKind.NOT_FOUND) {
         throw e;
       }

@@ -60,7 +60,7 @@ public final class VolumeMounts {
 
   private void recover(PluginCall call, NodeRecord record, MountEntry staged) {
     new RecordRecovery(call, records).recover(record, staged, call.host().mounts().table());
-    // Only a mount in one call stages at that path, and it attaches too.
+    // Only Volumes.mount uses the runtime's own staging path, and it also attaches the volume.
     record.attachedByUs = call.plugin().find(Attacher.class).isPresent();
     records.save(record);
   }

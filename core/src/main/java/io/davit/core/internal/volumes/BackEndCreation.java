@@ -42,7 +42,7 @@ final class BackEndCreation {
     parameters = ClassParameters.of(call, spec);
     request = new PluginProvisionRequest(call, spec, parameters.parse(), intent);
     lookup = new NameLookup(call, spec, request);
-    // For a name from a claim's UID, the home's own record of names is check enough.
+    // A name made from a claim's UID is checked only against HandedOutNames, not the back end.
 
     Supplier<NameGuard.Before> backEnd =
         NameGuard.isNeeded(spec, intent) ? lookup::ask : () -> NameGuard.Before.UNKNOWN;

@@ -28,8 +28,9 @@ final class ClassParameters {
   }
 
   /**
-   * Returns parameters for a request that its caller stores. It may outlive its volume, or serve
-   * for others, so even with no class its keys must not go with the volume.
+   * Returns parameters for a request that the caller will store. Such a request may outlive its
+   * volume or be reused, so even without a class its inline keys go in a Secret that is not deleted
+   * with the volume.
    */
   static ClassParameters toStore(PluginCall call, VolumeSpec spec) {
     String owner = spec.className().orElse(call.plugin().id() + "-" + spec.name());

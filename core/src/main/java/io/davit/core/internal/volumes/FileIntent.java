@@ -18,7 +18,10 @@ import java.util.Optional;
 final class FileIntent extends HomeIntent {
   private static final String FINISHED = "davit.io/finished";
 
-  /** Release 0.1.0 must refuse an unfinished intent: it would abandon what that has only found. */
+  /**
+   * A file version that release 0.1.0 refuses to read. That release has no {@code NameGuard}, so
+   * abandoning an unfinished intent there could delete data that existed before.
+   */
   private static final int UNFINISHED_VERSION = 2;
 
   private final HostServices host;

@@ -9,7 +9,7 @@ import java.util.Optional;
 
 /** What the runtime alone knows about a volume. Its caller answers for the rest. */
 record HomeVolumeRecord(Volume volume, AttachmentRecords attachments) implements VolumeRecord {
-  /** {@link io.davit.core.Volumes#delete} is for the volume's owner. */
+  /** Always true: the caller of {@link io.davit.core.Volumes#delete} vouches for ownership. */
   @Override
   public boolean isOwned() {
     return true;
@@ -30,7 +30,7 @@ record HomeVolumeRecord(Volume volume, AttachmentRecords attachments) implements
     return attachments.nodesOf(volume.handle());
   }
 
-  /** The delete runs inside the node's own check, which reads the kernel's table. */
+  /** Empty, because {@code MountOperations.whileUnused} has already checked the mount table. */
   @Override
   public List<Path> mounts() {
     return List.of();

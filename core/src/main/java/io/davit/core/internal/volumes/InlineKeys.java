@@ -75,8 +75,8 @@ public final class InlineKeys {
   }
 
   /**
-   * Returns whether a volume's own key has gone, which is the last step of deleting the volume. Its
-   * back end can then no longer be asked.
+   * Returns whether the volume is already deleted, judging by its own Secret, whose removal is the
+   * last step of a delete. Without that Secret the back end cannot be asked.
    */
   static boolean hasGoneWith(PluginCall call, Volume volume) {
     return Publications.secretsOf(volume.attributes())
@@ -85,7 +85,10 @@ public final class InlineKeys {
         && !BackEndOperations.handedOutNames(call).contains(volume.name());
   }
 
-  /** Another installation never had the key, so it must not take its absence for a delete. */
+  /**
+   * Includes the installation's id, so that another installation, which never had the Secret, does
+   * not conclude from its absence that the volume was deleted.
+   */
   private static String ownPrefix(PluginCall call) {
     return "davit-volume-" + call.host().installationId() + "-";
   }
@@ -110,7 +113,7 @@ public final class InlineKeys {
     store(true);
   }
 
-  /** Stores the keys unless there are earlier ones, which are known to work while these are not. */
+  /** Stores the keys only if none are stored: untested keys must not replace working ones. */
   void storeIfAbsent() {
     store(false);
   }

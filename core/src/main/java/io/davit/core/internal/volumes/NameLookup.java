@@ -51,7 +51,10 @@ final class NameLookup {
         : NameGuard.Before.UNKNOWN;
   }
 
-  /** A back end may rename volumes past recognition, but a handle shows whether it was listed. */
+  /**
+   * Tells whether the handle that provisioning returned was already in the earlier listing. This
+   * works even if the back end's names do not resemble the requested one.
+   */
   NameGuard.Before judgeBy(String handle) {
     if (listed.isEmpty()) {
       return NameGuard.Before.UNKNOWN;

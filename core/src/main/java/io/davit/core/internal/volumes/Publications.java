@@ -28,7 +28,7 @@ final class Publications {
     result.secrets().stream()
         .filter(secret -> !secret.isShared())
         .forEach(secret -> entries.merge(SECRETS, secret.ref().toString(), Publications::join));
-    // Last, so that it is removed last.
+    // The volume's own key is listed last and so removed last: a repeated delete needs it.
     ownKey.ifPresent(ref -> entries.merge(SECRETS, ref.toString(), Publications::join));
     result
         .addresses()

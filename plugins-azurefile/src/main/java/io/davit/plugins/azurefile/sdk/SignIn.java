@@ -86,7 +86,7 @@ final class SignIn {
         .authorityHost(identity.issuer().origin().toString())
         .tenantId(tenant)
         .clientId(client)
-        // Discovery would ask the public cloud about every other one.
+        // Instance discovery would contact the public Azure cloud even to sign in to another cloud.
         .disableInstanceDiscovery()
         .executorService(new CallingThread())
         .pipeline(Transport.pipeline(identity.issuer(), http));

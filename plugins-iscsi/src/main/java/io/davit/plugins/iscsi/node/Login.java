@@ -64,7 +64,7 @@ final class Login {
     }
     List<String> reasons = failures.stream().map(StorageException::getMessage).distinct().toList();
     if (failures.size() == lun.portals().size()) {
-      // A refusal says more than another portal's silence.
+      // Report the kind of a portal's refusal in preference to another portal's UNAVAILABLE.
       StorageException telling =
           Collections.min(failures, Comparator.comparing(e -> e.kind() == ErrorKind.UNAVAILABLE));
       StorageException all = new StorageException(telling.kind(), String.join("; ", reasons));

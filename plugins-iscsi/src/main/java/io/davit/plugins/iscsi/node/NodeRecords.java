@@ -67,7 +67,7 @@ final class NodeRecords {
                 LOGIN_TIMEOUT,
                 "" + loginLimit.toSeconds()));
     if (mark.equals(MADE)) {
-      // At boot the node may no longer be the volume's user.
+      // No automatic login at boot: by then the volume may be attached to another node.
       settings.put("node.startup", "manual");
       settings.put("node.conn[0].startup", "manual");
     }

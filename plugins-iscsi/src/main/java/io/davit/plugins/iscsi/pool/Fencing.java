@@ -148,7 +148,8 @@ public final class Fencing implements Attacher {
       // Even if the record lacks the node, an earlier try may have stopped short of the target.
       return apply(volume, survey, record.withNodes(left, fenced));
     } catch (StorageException e) {
-      // Evictions come before the step that misses the file.
+      // The disk's file is missing. Nodes are evicted before the step that fails on that, so the
+      // detach has still taken effect.
       if (e.kind() == ErrorKind.NOT_FOUND && !PoolVolume.isWhole(survey)) {
         return record;
       }
