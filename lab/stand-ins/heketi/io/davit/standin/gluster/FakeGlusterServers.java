@@ -103,10 +103,9 @@ public final class FakeGlusterServers {
             .filter(x -> mounted && groupsByDirectory.containsKey(name));
       }
       case "sh -c" -> {
-        if (words[words.length - 3].equals("cut")) {
-          // The trees here are shallow, so there is nothing to cut off.
-          assertThat(List.of(words).subList(words.length - 2, words.length))
-              .allMatch(path -> path.startsWith(ROOT + "/"));
+        if (words[words.length - 2].equals("shorten")) {
+          // The trees here are shallow, so there is nothing to rename.
+          assertThat(last).startsWith(ROOT + "/");
           return Optional.of("");
         }
         assertThat(String.join(" ", words)).contains("/.meta/graphs/").endsWith(" bricks " + ROOT);

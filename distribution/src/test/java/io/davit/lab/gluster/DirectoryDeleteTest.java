@@ -37,9 +37,12 @@ class DirectoryDeleteTest {
     Shell.bash(
         """
         cd %s
-        long=$(printf %%0200d 0)
-        mkdir $long && touch "$long/$(printf 'caf\\351')"
-        for level in $(seq 45); do mkdir above && mv $long above && mv above $long; done"""
+        path=$(printf 'd/%%.0s' $(seq 46))
+        mkdir -p $path && touch "$path$(printf 'caf\\351')"
+        while [ -n "$path" ]; do
+          path=${path%%d/}
+          mv ${path}d $path$(printf %%0200d 0) || exit
+        done"""
             .formatted(target));
     davit.unmount(target);
 

@@ -33,20 +33,22 @@ final class VolumeRoot {
           + " echo \"$(cat \"$c/options/remote-host\"):$(cat \"$c/options/remote-subvolume\")\"; done";
 
   /**
-   * Cuts the trees $1 and $2 into pieces ten levels deep, which it moves into $1. No claim can
-   * write there, and -execdir follows no link, so a tenant cannot redirect a move.
+   * Gives each directory below $1 a short name, level by level. -execdir follows no link, so a
+   * tenant cannot redirect a rename. Each directory stays in its parent: under a quota, a move to
+   * another parent now and then fails on one brick alone, and leaves the replicas different.
    */
-  private static final String CUT_UP =
+  private static final String SHORTEN_NAMES =
       """
       set -e
-      pieces=$1
-      mkdir -p -m 700 "$pieces"
-      while :; do
-        next=$(mktemp -d "$pieces/XXXXXX")
-        find "$@" -xdev -mindepth 10 -maxdepth 10 -type d -execdir \
-          sh -ec 'for d; do mv -T "$d" "$(mktemp -d "$0/XXXXXX")"; done' "$next" {} +
-        if rmdir "$next" 2>/dev/null; then break; fi
-        set -- "$next"
+      level=1
+      while [ -n "$(find "$1" -xdev -mindepth $level -maxdepth $level -type d -printf x -quit)" ]; do
+        find "$1" -xdev -mindepth $level -maxdepth $level -type d -name '??*' -execdir sh -ec '
+          n=0
+          for d; do
+            while [ -e $n ] || [ -L $n ]; do n=$((n + 1)); done
+            mv -T "$d" $n
+          done' rename {} +
+        level=$((level + 1))
       done""";
 
   private final GlusterServer server;
@@ -131,13 +133,10 @@ final class VolumeRoot {
   /** Follows no link and enters no other file system, whatever the directory holds. */
   void remove(String name) {
     String directory = child(name);
-    // The pieces go first, so that none is left once the directory has gone.
-    String pieces = path + "/.deleting_" + name;
-    if (!server.run(removal(pieces)).succeeded() || !server.run(removal(directory)).succeeded()) {
+    if (!server.run(removal(directory)).succeeded()) {
       // Renames can build a tree deeper than PATH_MAX, in which Gluster then removes nothing. It
       // blames the name's length or memory. Any other cause shows again in the next removal.
-      server.run(untilDeadline("sh", "-c", CUT_UP, "cut", pieces, directory));
-      server.check(removal(pieces));
+      server.run(untilDeadline("sh", "-c", SHORTEN_NAMES, "shorten", directory));
       server.check(removal(directory));
     }
     if (has(name)) {
