@@ -97,9 +97,7 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
   }
 
   private static Entry entry(VolumeObject volume) {
-    boolean leaving =
-        volume.reclaimPolicy().equals(VolumeObject.DELETE)
-            && Set.of("Released", "Failed").contains(volume.phase());
+    boolean leaving = volume.reclaimPolicy().equals(VolumeObject.DELETE) && volume.isReleased();
     return new Entry(PersistentVolumes.readCsi(volume.json()), volume.className(), leaving, false);
   }
 }

@@ -10,6 +10,7 @@ import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
+import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeIndex;
 import io.davit.core.internal.objects.VolumeMatcher;
 import io.davit.core.internal.objects.VolumeObject;
@@ -185,7 +186,7 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
                       || !old.parameters().equals(fresh.parameters()))
           .ifPresent(old -> rememberPlaceOf(key));
     }
-    boolean pending = key.kind() == Kind.CLAIM && new ClaimObject(object).phase().equals("Pending");
+    boolean pending = key.kind() == Kind.CLAIM && new ClaimObject(object).is(Phase.PENDING);
     database.update(
         "INSERT OR REPLACE INTO objects (kind, namespace, name, object, hidden, pending) VALUES (?, ?, ?, ?, ?, ?)",
         key.kind().kubernetesName(),

@@ -9,6 +9,7 @@ import io.davit.core.internal.objects.Explanation;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.NodeFacts;
+import io.davit.core.internal.objects.Phase;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +23,7 @@ public final class CatalogDiagnostics {
     ObjectNode object =
         catalog.find(Key.claim(ref)).orElseThrow(() -> CatalogVolumes.missing(Key.claim(ref)));
     ClaimObject claim = new ClaimObject(object);
-    boolean pending = claim.phase().equals("Pending");
+    boolean pending = claim.is(Phase.PENDING);
     List<String> lines =
         new ArrayList<>(
             Explanation.of(
@@ -75,8 +76,7 @@ public final class CatalogDiagnostics {
     catalog.volumes().stream()
         .filter(
             volume ->
-                volume.isBeingDeleted()
-                    && !(volume.phase().equals("Bound") && volume.claim().isPresent()))
+                volume.isBeingDeleted() && !(volume.is(Phase.BOUND) && volume.claim().isPresent()))
         .forEach(volume -> findings.add(unfinishedDelete(Key.volume(volume.name()))));
     return findings;
   }

@@ -10,7 +10,6 @@ import io.davit.core.MountOptions;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.host.LoopDevices;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -351,10 +350,9 @@ final class BindMounts {
     }
     Optional<MountEntry> bound = MountPoints.at(table, target);
     if (record.isRaw() && readOnly) {
-      Optional<Path> view = bound.flatMap(entry -> RawDevices.behind(entry, true));
-      return record.device.stream()
-          .flatMap(device -> LoopDevices.readOnlyOn(host.commands(), device).stream())
-          .anyMatch(loop -> view.equals(Optional.of(loop)));
+      return bound.isPresent()
+          && record.device.isPresent()
+          && RawDevices.showsViewOf(host.commands(), bound.get(), record.device.get());
     }
     Optional<MountEntry> staged = MountPoints.at(table, record.stagedAt());
     return bound.isPresent()

@@ -3,7 +3,6 @@ package io.davit.core.internal.node;
 import io.davit.api.host.Commands;
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.host.LoopDevices;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -110,9 +109,7 @@ final class MovedTargets {
 
   /** A reader's target shows a loop device of its own, which the record does not name. */
   private boolean isOwnView(NodeRecord record, MountEntry entry) {
-    Optional<Path> view = RawDevices.behind(entry, true);
-    return record.device.stream()
-        .flatMap(device -> LoopDevices.readOnlyOn(commands, device).stream())
-        .anyMatch(loop -> view.equals(Optional.of(loop)));
+    return record.device.isPresent()
+        && RawDevices.showsViewOf(commands, entry, record.device.get());
   }
 }

@@ -42,6 +42,13 @@ final class RawDevices {
         .map(Path::of);
   }
 
+  /** Returns whether a target shows one of the read-only loop devices on a device. */
+  static boolean showsViewOf(Commands commands, MountEntry target, Path device) {
+    return behind(target, true)
+        .filter(LoopDevices.readOnlyOn(commands, device)::contains)
+        .isPresent();
+  }
+
   static List<Path> views(Commands commands, Path device) {
     return LoopDevices.on(commands, device);
   }

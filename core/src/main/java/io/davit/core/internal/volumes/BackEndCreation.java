@@ -60,7 +60,7 @@ final class BackEndCreation {
 
   /** Makes the volume, whose driver is the plugin's own or one that {@code driverNames} finds. */
   Volume provision(UnaryOperator<String> driverNames) {
-    BackEndOperations.check(call, spec);
+    BackEndOperations.checkBeyondParameters(call, spec);
     Optional<GroupIdRange> range = provisioner.groupIds(request.parameters());
     if (range.isPresent() && spec.groupId().isEmpty()) {
       throw ErrorKind.INVALID.error(

@@ -30,6 +30,12 @@ final class BackEndOperations {
   static Parameters check(PluginCall call, VolumeSpec spec) {
     call.plugin().require(Provisioner.class, "provision");
     Parameters parameters = ClassParameters.of(call, spec).parse();
+    checkBeyondParameters(call, spec);
+    return parameters;
+  }
+
+  /** Checks a request's modes, mount settings, Secrets and size. */
+  static void checkBeyondParameters(PluginCall call, VolumeSpec spec) {
     Checks.modes(call.plugin().info(), spec.accessModes(), spec.volumeMode());
     Checks.mountSettings(
         spec.mountOptions(),
@@ -43,7 +49,6 @@ final class BackEndOperations {
       throw ErrorKind.OUT_OF_RANGE.error(
           "the size %s is over its own limit", Sizes.format(spec.sizeBytes()));
     }
-    return parameters;
   }
 
   static HandedOutNames handedOutNames(PluginCall call) {

@@ -145,28 +145,12 @@ public class RoutedVolumes implements Volumes {
 
   @Override
   public void detach(Volume volume, NodeId id) {
-    invoker.runLocked(
-        volume.driver(),
-        volume.handle(),
-        Operation.DETACH,
-        volume.name(),
-        call -> {
-          PluginAttachRequest.detach(call, volume, id);
-          attachments(volume).remove(volume.handle(), id);
-        });
+    shutOut(volume, id, call -> PluginAttachRequest.detach(call, volume, id));
   }
 
   @Override
   public void fence(Volume volume, NodeId id) {
-    invoker.runLocked(
-        volume.driver(),
-        volume.handle(),
-        Operation.DETACH,
-        volume.name(),
-        call -> {
-          PluginAttachRequest.fence(call, volume, id);
-          attachments(volume).remove(volume.handle(), id);
-        });
+    shutOut(volume, id, call -> PluginAttachRequest.fence(call, volume, id));
   }
 
   @Override
@@ -277,6 +261,15 @@ public class RoutedVolumes implements Volumes {
                         DeleteGuard.delete(
                             new HomeVolumeRecord(volume, attachments(volume)),
                             () -> BackEndOperations.delete(call, volume))));
+  }
+
+  private void shutOut(Volume volume, NodeId id, Consumer<PluginCall> onBackEnd) {
+    invoker.runLocked(
+        volume.driver(),
+        volume.handle(),
+        Operation.DETACH,
+        volume.name(),
+        onBackEnd.andThen(call -> attachments(volume).remove(volume.handle(), id)));
   }
 
   private AttachmentRecords attachments(Volume volume) {
