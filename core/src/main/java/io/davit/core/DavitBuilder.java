@@ -8,6 +8,7 @@ import io.davit.api.host.Http;
 import io.davit.api.host.Mounts;
 import io.davit.core.internal.DavitRuntime;
 import io.davit.core.internal.host.AddressGuard;
+import io.davit.core.internal.host.HostLibrary;
 import io.davit.core.internal.host.Settings;
 import java.net.URL;
 import java.nio.file.Path;
@@ -47,13 +48,13 @@ public final class DavitBuilder {
     return settings.home();
   }
 
-  /** Adds a folder of plugin jars. A jar is loaded when it is first needed. */
+  /** Adds a folder of plugins: jars, zips or folders. Each is loaded when it is first needed. */
   public DavitBuilder plugins(Path folder) {
     settings.pluginFolders.add(folder.toAbsolutePath().normalize());
     return this;
   }
 
-  /** Adds a plugin jar that the host carries as a resource. It is isolated like any other. */
+  /** Adds a plugin's jar or zip that the host carries as a resource, isolated like any other. */
   public DavitBuilder pluginJar(URL jar) {
     settings.pluginJars.add(jar);
     return this;
@@ -147,6 +148,17 @@ public final class DavitBuilder {
    */
   public <T> DavitBuilder decorate(Class<T> service, UnaryOperator<T> wrapper) {
     settings.decorate(service, wrapper);
+    return this;
+  }
+
+  /**
+   * Offers the host's fabric8 {@code KubernetesClient} or Micrometer {@code MeterRegistry} to the
+   * plugins that ask for it. The runtime never closes it.
+   *
+   * @throws IllegalArgumentException for any other type; {@link GuiceModules} gives plugins those
+   */
+  public <T> DavitBuilder offer(Class<T> type, T instance) {
+    settings.offers.put(HostLibrary.of(type), new HostLibrary.Offer(type, type.cast(instance)));
     return this;
   }
 

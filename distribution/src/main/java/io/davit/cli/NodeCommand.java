@@ -10,6 +10,7 @@ import io.davit.csi.ClusterVolumes;
 import io.davit.csi.NodeAgent;
 import io.davit.csi.VolumeLookup;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -53,6 +54,7 @@ final class NodeCommand implements Callable<Integer> {
     Path kubelet = kubeletDirectory.toAbsolutePath().normalize();
     DavitBuilder builder = DavitCommand.checked(() -> builder(kubelet));
     builder.listener(new DavitMetrics(service.registry()));
+    builder.offer(MeterRegistry.class, service.registry());
     VolumeLookup lookup =
         hasCluster() ? DavitCommand.checked(() -> useCluster(builder)) : VolumeLookup.NONE;
 
@@ -85,6 +87,7 @@ final class NodeCommand implements Callable<Integer> {
   private VolumeLookup useCluster(DavitBuilder builder) {
     KubernetesClient client = Clients.connect(Optional.ofNullable(kubeconfig));
     builder.store(new ClusterStore(new ClusterApi(client)));
+    builder.offer(KubernetesClient.class, client);
     return new ClusterVolumes(client);
   }
 }

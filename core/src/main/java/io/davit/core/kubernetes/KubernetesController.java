@@ -153,9 +153,13 @@ public final class KubernetesController implements AutoCloseable {
               watchPods,
               meters,
               Timing.standard(leaseDuration));
-      Supervisor supervisor =
-          new Supervisor(
-              new ClusterApi(client), runtime.copy().listener(new DavitMetrics(meters)), settings);
+      DavitBuilder inCluster =
+          runtime
+              .copy()
+              .listener(new DavitMetrics(meters))
+              .offer(KubernetesClient.class, client)
+              .offer(MeterRegistry.class, meters);
+      Supervisor supervisor = new Supervisor(new ClusterApi(client), inCluster, settings);
       supervisor.start();
       return new KubernetesController(supervisor);
     }

@@ -14,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,6 +45,7 @@ public final class Settings {
   public final List<DavitListener> listeners = new ArrayList<>();
   public final List<Module> modules = new ArrayList<>();
   public final Map<String, ClassLoader> sharedPackages = new LinkedHashMap<>();
+  public final Map<HostLibrary, HostLibrary.Offer> offers = new EnumMap<>(HostLibrary.class);
   private final List<UnaryOperator<Object>> decorators = new ArrayList<>();
 
   public Path home() {
@@ -94,6 +96,7 @@ public final class Settings {
     copy.listeners.addAll(listeners);
     copy.modules.addAll(modules);
     copy.sharedPackages.putAll(sharedPackages);
+    copy.offers.putAll(offers);
     copy.decorators.addAll(decorators);
     return copy;
   }

@@ -1,6 +1,5 @@
 package io.davit.core.internal.loading;
 
-import com.google.inject.Binder;
 import com.google.inject.ConfigurationException;
 import com.google.inject.CreationException;
 import com.google.inject.Guice;
@@ -11,20 +10,11 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Names;
 import io.davit.api.StorageException;
 import io.davit.api.StoragePlugin;
-import io.davit.api.host.Addresses;
-import io.davit.api.host.Caches;
-import io.davit.api.host.Commands;
-import io.davit.api.host.Host;
-import io.davit.api.host.Http;
-import io.davit.api.host.Locks;
-import io.davit.api.host.Mounts;
-import io.davit.api.host.Secrets;
 import io.davit.core.internal.host.CallScope;
+import io.davit.core.internal.host.HostModule;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.host.PluginHost;
 import io.davit.core.internal.host.Settings;
 import io.davit.core.internal.support.Threads;
-import java.time.Clock;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -109,20 +99,8 @@ final class PluginFactory {
 
   private StoragePlugin construct(Class<? extends StoragePlugin> type, String id) {
     List<Module> modules = new ArrayList<>(hostModules);
-    modules.add(binder -> bindServices(binder, new PluginHost(host, id)));
+    modules.add(new HostModule(host, id));
     return Guice.createInjector(modules).getInstance(type);
-  }
-
-  private void bindServices(Binder binder, PluginHost own) {
-    binder.bind(Host.class).toInstance(own);
-    binder.bind(Locks.class).toInstance(own);
-    binder.bind(Commands.class).toProvider(host::commands);
-    binder.bind(Mounts.class).toProvider(host::mounts);
-    binder.bind(Http.class).toProvider(host::http);
-    binder.bind(Secrets.class).toProvider(host::secrets);
-    binder.bind(Addresses.class).toProvider(() -> host.store()::findAddresses);
-    binder.bind(Caches.class).toProvider(host::caches);
-    binder.bind(Clock.class).toProvider(host::clock);
   }
 
   private static String reason(Throwable error) {
