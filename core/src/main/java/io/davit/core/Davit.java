@@ -41,6 +41,11 @@ public interface Davit extends Volumes, AutoCloseable {
   /** Returns missing programs and privileges, broken plugins and mounts: a sentence each. */
   List<String> diagnose();
 
+  /** Like {@link #diagnose}, with the kind and the subject of each problem. */
+  default List<Problem> problems() {
+    return diagnose().stream().map(text -> Problem.of(Problem.Kind.OTHER, "", text)).toList();
+  }
+
   Path home();
 
   String nodeName();

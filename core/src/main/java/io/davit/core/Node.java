@@ -46,4 +46,20 @@ public interface Node {
 
   /** Returns the volumes that are staged here. */
   List<StagedVolume> staged();
+
+  /**
+   * Returns a volume's targets on this node, first those that are mounted now. If the volume's
+   * record was lost, it is written again from the mount table.
+   */
+  default List<Path> targets(Volume volume) {
+    return staged().stream()
+        .filter(staged -> staged.volume().handle().equals(volume.handle()))
+        .flatMap(staged -> staged.targets().stream())
+        .toList();
+  }
+
+  /** Like {@link Volumes#unmount}, but returns what it did, and gives no notice if nothing. */
+  default Unmounted unmount(Path target) {
+    throw new UnsupportedOperationException(getClass().getName() + " does not implement unmount");
+  }
 }

@@ -3,6 +3,7 @@ package io.davit.core.internal;
 import io.davit.core.Davit;
 import io.davit.core.DavitListener;
 import io.davit.core.PluginStatus;
+import io.davit.core.Problem;
 import io.davit.core.internal.calls.CallOptions;
 import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.host.HostServices;
@@ -86,6 +87,11 @@ public final class DavitRuntime extends RoutedVolumes implements Davit {
 
   @Override
   public List<String> diagnose() {
+    return problems().stream().map(Problem::message).toList();
+  }
+
+  @Override
+  public List<Problem> problems() {
     return new Diagnosis(invoker, node()).problems();
   }
 

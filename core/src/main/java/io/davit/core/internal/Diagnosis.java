@@ -4,6 +4,8 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Node;
 import io.davit.core.Operation;
+import io.davit.core.Problem;
+import io.davit.core.Problem.Kind;
 import io.davit.core.StagedVolume;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
@@ -11,62 +13,85 @@ import io.davit.core.internal.loading.LoadedPlugin;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Looks for what would stop this node from mounting, and for mounts that have broken. */
 record Diagnosis(PluginInvoker invoker, Node node) {
-  List<String> problems() {
-    List<String> problems = new ArrayList<>();
+  List<Problem> problems() {
+    List<Problem> problems = new ArrayList<>();
+    String nodeName = invoker.host().nodeName();
     if (!invoker.host().privileged()) {
       problems.add(
-          "this process may not mount (it needs root): only local directories work, as links");
+          Problem.of(
+              Kind.NOT_PRIVILEGED,
+              nodeName,
+              "this process may not mount (it needs root): only local directories work, as links"));
     }
     invoker.plugins().statuses().stream()
         .filter(status -> status.failure().isPresent())
-        .forEach(status -> problems.add(status.toString()));
-    problems.addAll(invoker.plugins().conflicts());
+        .forEach(
+            status -> problems.add(Problem.of(Kind.PLUGIN_FAILED, status.id(), status.toString())));
+    for (String conflict : invoker.plugins().conflicts()) {
+      problems.add(Problem.of(Kind.PLUGIN_CONFLICT, nodeName, conflict));
+    }
     for (LoadedPlugin plugin : invoker.plugins().all()) {
-      collect(
-          problems,
-          "plugin " + plugin.id(),
-          () -> invoker.call(plugin.id(), Operation.INSPECT, plugin.id(), Diagnosis::ofPlugin));
+      problems.addAll(ofPlugin(plugin.id()));
     }
     for (StagedVolume staged : node.staged()) {
       Volume volume = staged.volume();
       if (staged.targets().isEmpty()) {
         problems.add(
-            "volume "
-                + volume.name()
-                + " is staged with no target: mount and unmount it to release it");
+            Problem.of(
+                Kind.STAGED_WITHOUT_TARGET,
+                volume.name(),
+                "volume %s is staged with no target: mount and unmount it to release it"
+                    .formatted(volume.name())));
       }
-      for (Path target : staged.targets()) {
-        collect(
-            problems,
-            "the mount of volume " + volume.name() + " at " + target,
-            () ->
-                node.usage(volume.driver(), volume.handle(), target).problem().stream()
-                    .map(problem -> "broken (" + problem + "): mount it again, or unmount it")
-                    .toList());
-      }
+      staged.targets().forEach(target -> ofMount(volume, target).ifPresent(problems::add));
     }
     return problems;
   }
 
-  private static List<String> ofPlugin(PluginCall call) {
+  private List<Problem> ofPlugin(String id) {
+    try {
+      return invoker.call(id, Operation.INSPECT, id, Diagnosis::ask);
+    } catch (StorageException e) {
+      return List.of(aboutPlugin(Kind.PLUGIN_UNHEALTHY, id, e.getMessage()));
+    }
+  }
+
+  private static List<Problem> ask(PluginCall call) {
+    String id = call.plugin().id();
     return Stream.concat(
             call.plugin().info().programs().stream()
                 .filter(program -> !call.host().commands().has(program))
-                .map(program -> "the program " + program + " is not installed"),
-            call.plugin().diagnose().stream())
+                .map(program -> "the program " + program + " is not installed")
+                .map(text -> aboutPlugin(Kind.MISSING_PROGRAM, id, text)),
+            call.plugin().diagnose().stream()
+                .map(text -> aboutPlugin(Kind.PLUGIN_UNHEALTHY, id, text)))
         .toList();
   }
 
-  private static void collect(List<String> problems, String subject, Supplier<List<String>> check) {
+  private static Problem aboutPlugin(Kind kind, String id, String text) {
+    return Problem.of(kind, id, "plugin " + id + ": " + text);
+  }
+
+  private Optional<Problem> ofMount(Volume volume, Path target) {
+    Optional<String> fault;
     try {
-      check.get().forEach(problem -> problems.add(subject + ": " + problem));
+      fault =
+          node.usage(volume.driver(), volume.handle(), target)
+              .problem()
+              .map(problem -> "broken (" + problem + "): mount it again, or unmount it");
     } catch (StorageException e) {
-      problems.add(subject + ": " + e.getMessage());
+      fault = Optional.of(e.getMessage());
     }
+    return fault.map(
+        text ->
+            Problem.of(
+                Kind.BROKEN_MOUNT,
+                target.toString(),
+                "the mount of volume %s at %s: %s".formatted(volume.name(), target, text)));
   }
 }

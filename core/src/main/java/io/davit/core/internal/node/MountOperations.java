@@ -8,6 +8,7 @@ import io.davit.api.host.MountEntry;
 import io.davit.core.MountOptions;
 import io.davit.core.NodeId;
 import io.davit.core.Operation;
+import io.davit.core.Unmounted;
 import io.davit.core.internal.calls.PluginAttachRequest;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
@@ -30,6 +31,8 @@ public final class MountOperations {
   private final PluginInvoker invoker;
   private final HostServices host;
   private final NodeRecords records;
+
+  private record Outcome(boolean wasMounted, Optional<Path> target) implements Unmounted {}
 
   public MountOperations(PluginInvoker invoker) {
     this.invoker = invoker;
@@ -66,42 +69,46 @@ public final class MountOperations {
   }
 
   /** Unmounts a target, named by its own path, its path before a rename, or a link to it. */
-  public void unmount(Path target) {
+  public Unmounted unmount(Path target) {
     Path path = MountPoints.canonical(target);
     for (int links = 0; links < MAX_LINKS; links++) {
-      Optional<Boolean> found = unmountAt(path);
+      Optional<Unmounted> found = unmountAt(path);
+      if (found.isPresent()) {
+        return found.get();
+      }
       Optional<Path> next =
           MountPoints.linkTarget(path)
               .map(path::resolveSibling)
               .filter(link -> link.normalize().getParent() != null);
-      if (found.orElse(false)) {
-        return;
-      }
-      if (found.isPresent() || next.isEmpty()) {
+      if (next.isEmpty()) {
         break;
       }
       path = MountPoints.canonical(next.get());
     }
-    invoker.options().notices().accept(NOTHING_MOUNTED + target);
+    return new Outcome(false, Optional.empty());
   }
 
-  /** Returns whether a volume was mounted at a path; empty if the path is no target at all. */
-  private Optional<Boolean> unmountAt(Path path) {
+  /** Returns empty if the path is no target at all. */
+  private Optional<Unmounted> unmountAt(Path path) {
     Optional<NodeRecord> owner = records.holding(path);
     if (owner.isPresent()) {
-      return Optional.of(unmountRecorded(owner.get(), path, Optional.empty()));
+      return released(path, unmountRecorded(owner.get(), path, Optional.empty()));
     }
     Optional<MovedTargets.Recorded> moved =
         new MovedTargets(host, records, host.mounts().table()).origin(path);
     if (moved.isPresent()) {
-      return Optional.of(
-          unmountRecorded(moved.get().record(), moved.get().target(), Optional.of(path)));
+      Path recorded = moved.get().target();
+      return released(recorded, unmountRecorded(moved.get().record(), recorded, Optional.of(path)));
     }
     boolean found = unmountUnrecorded(path);
     records.all().stream()
         .filter(record -> record.headedFor.equals(Optional.of(path)))
         .forEach(record -> releaseLeftovers(record.volume));
-    return found ? Optional.of(true) : Optional.empty();
+    return found ? released(path, true) : Optional.empty();
+  }
+
+  private static Optional<Unmounted> released(Path target, boolean wasMounted) {
+    return Optional.of(new Outcome(wasMounted, Optional.of(target)));
   }
 
   private boolean unmountRecorded(NodeRecord owner, Path target, Optional<Path> movedTo) {

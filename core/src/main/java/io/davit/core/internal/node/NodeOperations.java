@@ -9,6 +9,7 @@ import io.davit.core.Node;
 import io.davit.core.NodeId;
 import io.davit.core.Operation;
 import io.davit.core.StagedVolume;
+import io.davit.core.Unmounted;
 import io.davit.core.Usage;
 import io.davit.core.internal.calls.PluginAttachRequest;
 import io.davit.core.internal.calls.PluginCall;
@@ -177,6 +178,18 @@ public final class NodeOperations implements Node {
   @Override
   public List<StagedVolume> staged() {
     return List.copyOf(records.all());
+  }
+
+  @Override
+  public List<Path> targets(Volume volume) {
+    VolumeMounts mounts = volumeMounts();
+    mounts.recover(volume);
+    return List.copyOf(mounts.targetsOf(volume.name(), volume.handle()));
+  }
+
+  @Override
+  public Unmounted unmount(Path target) {
+    return new MountOperations(invoker).unmount(target);
   }
 
   VolumeMounts volumeMounts() {

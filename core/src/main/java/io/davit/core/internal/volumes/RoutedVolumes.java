@@ -160,7 +160,9 @@ public class RoutedVolumes implements Volumes {
 
   @Override
   public void unmount(Path target) {
-    mounts.unmount(target);
+    if (!mounts.unmount(target).wasMounted()) {
+      invoker.options().notices().accept(MountOperations.NOTHING_MOUNTED + target);
+    }
   }
 
   @Override
