@@ -3,9 +3,9 @@ package io.davit.csi;
 import io.davit.api.ErrorKind;
 import io.davit.api.SecretData;
 import io.davit.api.StorageException;
+import io.davit.core.ErrorHandling;
 import io.davit.core.Operation;
 import io.davit.core.Volumes;
-import io.davit.core.internal.calls.ErrorPolicy;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
@@ -118,6 +118,6 @@ final class Calls {
   }
 
   private static Status status(ErrorKind kind, Operation operation) {
-    return Status.Code.valueOf(ErrorPolicy.grpcStatus(kind, operation)).toStatus();
+    return Status.Code.valueOf(ErrorHandling.grpcStatus(kind, operation)).toStatus();
   }
 }

@@ -9,8 +9,8 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.davit.api.ErrorKind;
 import io.davit.api.Names;
 import io.davit.api.StorageException;
+import io.davit.core.ErrorHandling;
 import io.davit.core.Operation;
-import io.davit.core.internal.calls.ErrorPolicy;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
@@ -87,9 +87,9 @@ final class EventRecorder implements AutoCloseable {
     LOG.warn("{}: {}: {}", subject, reason, forOperator(error));
     LOG.debug("where it failed", error);
     writer.execute(() -> write(subject, "Warning", reason, error.getMessage()));
-    return ErrorPolicy.retry(error.kind(), operation) == ErrorPolicy.Retry.SLOWLY
-        ? Requeue.SLOWLY
-        : Requeue.BACK_OFF;
+    return ErrorHandling.shouldRetrySoon(error.kind(), operation)
+        ? Requeue.BACK_OFF
+        : Requeue.SLOWLY;
   }
 
   /** Returns the time as the API writes it. */
