@@ -12,7 +12,6 @@ import ch.qos.logback.classic.spi.ThrowableProxyUtil;
 import ch.qos.logback.core.AppenderBase;
 import ch.qos.logback.core.spi.ContextAwareBase;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.objects.Json;
 import java.time.Instant;
 import java.util.Locale;
 import org.slf4j.LoggerFactory;

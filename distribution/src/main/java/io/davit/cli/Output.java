@@ -1,8 +1,6 @@
 package io.davit.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.davit.core.internal.manifests.YamlOutput;
-import io.davit.core.internal.objects.Json;
 import java.io.PrintWriter;
 import java.util.Locale;
 
