@@ -4,15 +4,15 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
+import io.davit.core.claims.AuditReport;
+import io.davit.core.claims.Finding;
 import io.davit.core.internal.audit.Audit;
 import io.davit.core.internal.audit.CatalogInventory;
 import io.davit.core.internal.audit.ClusterInventory;
-import io.davit.core.internal.audit.Finding;
 import io.davit.core.internal.catalog.CatalogVolumes;
 import io.davit.core.internal.cluster.Clients;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.ClusterStore;
-import io.davit.core.internal.objects.Json;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
 import java.util.EnumMap;
@@ -55,7 +55,7 @@ final class AuditCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Audit.Result result =
+    AuditReport result =
         kubeconfig == null ? ofCatalog() : InCluster.audit(davit, kubeconfig, ownNamespace);
     if (output == Output.TABLE) {
       printTable(result);
@@ -65,14 +65,14 @@ final class AuditCommand implements Callable<Integer> {
     return result.isClean() ? 0 : 1;
   }
 
-  private Audit.Result ofCatalog() {
+  private AuditReport ofCatalog() {
     try (CatalogVolumes volumes = CatalogVolumes.open(davit.builder())) {
       return Audit.run(
           volumes.runtime(), new CatalogInventory(volumes.catalog(), volumes.runtime()));
     }
   }
 
-  private void printTable(Audit.Result result) {
+  private void printTable(AuditReport result) {
     Table table = new Table(List.of("FINDING", "PLUGIN", "NAME", "HANDLE", "DETAIL"));
     Map<Finding.Verdict, Integer> counts = new EnumMap<>(Finding.Verdict.class);
     for (Finding one : result.findings()) {
@@ -88,7 +88,7 @@ final class AuditCommand implements Callable<Integer> {
     davit.out().println((result.isClean() ? "clean: " : "not clean: ") + summary);
   }
 
-  private static ObjectNode json(Audit.Result result) {
+  private static ObjectNode json(AuditReport result) {
     ObjectNode json =
         Json.object().put("clean", result.isClean()).put("confirmed", result.confirmed());
     ArrayNode findings = json.putArray("findings");
@@ -106,7 +106,7 @@ final class AuditCommand implements Callable<Integer> {
 
   /** Stands apart so that only this case loads the Kubernetes client. */
   private static final class InCluster {
-    static Audit.Result audit(DavitCommand davit, Path kubeconfig, String namespace) {
+    static AuditReport audit(DavitCommand davit, Path kubeconfig, String namespace) {
       DavitBuilder builder = davit.builder();
       try (KubernetesClient client =
               DavitCommand.checked(() -> Clients.connect(Optional.of(kubeconfig)));

@@ -97,7 +97,7 @@ public final class Claims implements AutoCloseable {
 
   /** Returns where a claim stands and, if it is Pending, why: lines meant for people. */
   public List<String> explain(ObjectRef claim) {
-    return CatalogDiagnostics.explain(volumes, claim);
+    return CatalogDiagnostics.explain(volumes, claim).lines();
   }
 
   /** Returns {@link Davit#diagnose} and the catalog's unfinished work: a sentence each. */

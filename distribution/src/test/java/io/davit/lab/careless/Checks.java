@@ -2,6 +2,7 @@ package io.davit.lab.careless;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.davit.core.claims.AuditReport;
 import io.davit.core.internal.audit.Audit;
 import io.davit.core.internal.audit.CatalogInventory;
 import io.davit.core.internal.catalog.Catalog;
@@ -147,7 +148,7 @@ record Checks(Model model, Site site) {
         wrong.add("unreferenced " + site.folderOf(disk).getFileName() + " " + disk.handle);
       }
     }
-    Audit.Result audit =
+    AuditReport audit =
         Audit.run(site.csi.runtime(), new CatalogInventory(site.csi.catalog(), site.csi.runtime()));
     assertThat(
             audit.findings().stream()

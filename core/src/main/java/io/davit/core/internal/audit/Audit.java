@@ -7,7 +7,9 @@ import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
-import io.davit.core.internal.audit.Finding.Verdict;
+import io.davit.core.claims.AuditReport;
+import io.davit.core.claims.Finding;
+import io.davit.core.claims.Finding.Verdict;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.catalog.Place;
@@ -49,16 +51,8 @@ public final class Audit {
   /** After this many time-outs in a row, the rest of a class's volumes are not waited for. */
   private static final int MAX_SILENCES = 3;
 
-  /**
-   * What an audit found.
-   *
-   * @param confirmed how many recorded volumes their back ends have
-   */
-  public record Result(int confirmed, List<Finding> findings) {
-    public boolean isClean() {
-      return findings.stream().noneMatch(finding -> finding.verdict().isProblem());
-    }
-  }
+  private record Result(int confirmed, List<String> searched, List<Finding> findings)
+      implements AuditReport {}
 
   /** A back end to list; {@code former} is present if nothing points at it any more. */
   private record Listing(VolumeSpec request, Optional<Place> former) {
@@ -75,6 +69,7 @@ public final class Audit {
   private final Davit runtime;
   private final Supplier<Inventory> records;
   private final Set<Finding> findings = ConcurrentHashMap.newKeySet();
+  private final Set<String> searched = ConcurrentHashMap.newKeySet();
   private final Map<String, String> pluginIds = new ConcurrentHashMap<>();
   private final AtomicInteger confirmed = new AtomicInteger();
 
@@ -83,11 +78,11 @@ public final class Audit {
     this.records = records;
   }
 
-  public static Result run(Davit runtime, Supplier<Inventory> records) {
+  public static AuditReport run(Davit runtime, Supplier<Inventory> records) {
     return new Audit(runtime, records).run();
   }
 
-  private Result run() {
+  private AuditReport run() {
     reportUnloadedPlugins();
     Inventory before = records.get();
     Map<VolumeId, Held> held = list(listings(before), before);
@@ -96,7 +91,8 @@ public final class Audit {
     Inventory after = records.get();
     after
         .unreadable()
-        .forEach((name, why) -> findings.add(new Finding(Verdict.UNREACHABLE, "", name, "", why)));
+        .forEach(
+            (name, why) -> findings.add(new Observation(Verdict.UNREACHABLE, "", name, "", why)));
     findings.addAll(after.gaps());
     reportDuplicates(after.volumes());
     Set<VolumeId> staying = new HashSet<>();
@@ -116,6 +112,7 @@ public final class Audit {
     held.values().forEach(stray -> reportStray(stray, after));
     return new Result(
         confirmed.get(),
+        searched.stream().sorted().toList(),
         findings.stream()
             .sorted(
                 Comparator.comparing(Finding::verdict)
@@ -128,7 +125,8 @@ public final class Audit {
   private void reportUnloadedPlugins() {
     for (PluginStatus plugin : UnloadedPlugins.among(runtime.plugins())) {
       String why = plugin.failure().orElse("");
-      findings.add(new Finding(Verdict.UNREACHABLE, plugin.id(), "plugin " + plugin.id(), "", why));
+      findings.add(
+          new Observation(Verdict.UNREACHABLE, plugin.id(), "plugin " + plugin.id(), "", why));
     }
   }
 
@@ -175,6 +173,7 @@ public final class Audit {
               held.putIfAbsent(
                   new VolumeId(plugin, volume.handle()), new Held(plugin, volume, place));
             }
+            searched.add(place.label());
           } catch (StorageException e) {
             // A deleted class may have had a typing mistake, and never a volume.
             boolean mustAnswer =
@@ -276,7 +275,7 @@ public final class Audit {
     ListedVolume volume = stray.volume();
     String damage = volume.damage().map("; it is damaged: "::concat).orElse("");
     findings.add(
-        new Finding(verdict, stray.plugin(), volume.name(), volume.handle(), detail + damage));
+        new Observation(verdict, stray.plugin(), volume.name(), volume.handle(), detail + damage));
   }
 
   private void report(Verdict verdict, Listing place, String why) {
@@ -285,12 +284,13 @@ public final class Audit {
             ? "; to stop looking there, run: davit delete " + place.label()
             : "";
     String plugin = pluginId(place.request().provisioner());
-    findings.add(new Finding(verdict, plugin, place.label(), "", why + wayOut));
+    findings.add(new Observation(verdict, plugin, place.label(), "", why + wayOut));
   }
 
   private void report(Verdict verdict, Volume volume, String detail) {
     findings.add(
-        new Finding(verdict, pluginId(volume.driver()), volume.name(), volume.handle(), detail));
+        new Observation(
+            verdict, pluginId(volume.driver()), volume.name(), volume.handle(), detail));
   }
 
   /** Returns a volume's id under the plugin that made it, and so lists it. */

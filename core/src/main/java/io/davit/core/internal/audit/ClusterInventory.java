@@ -7,6 +7,7 @@ import io.davit.api.StorageException;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
+import io.davit.core.claims.Finding;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.audit.Inventory.Work;
 import io.davit.core.internal.cluster.ApiResource;
@@ -57,9 +58,9 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
     return volumes.stream()
         .filter(volume -> WellKnownNames.isOwned(volume.json(), runtime.installationId()))
         .filter(volume -> !volume.className().isEmpty() && !existing.contains(volume.className()))
-        .map(
+        .<Finding>map(
             volume ->
-                new Finding(
+                new Observation(
                     Finding.Verdict.UNCHECKED,
                     volume
                         .provisionedBy()

@@ -3,6 +3,7 @@ package io.davit.core.internal.audit;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
+import io.davit.core.claims.Finding;
 import io.davit.core.internal.catalog.Place;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.ArrayList;

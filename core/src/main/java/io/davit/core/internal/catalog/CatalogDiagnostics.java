@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.core.VolumeSpec;
+import io.davit.core.claims.ClaimExplanation;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Explanation;
 import io.davit.core.internal.objects.Key;
@@ -18,24 +19,19 @@ import java.util.Optional;
 public final class CatalogDiagnostics {
   private CatalogDiagnostics() {}
 
-  public static List<String> explain(CatalogVolumes volumes, ObjectRef ref) {
+  public static ClaimExplanation explain(CatalogVolumes volumes, ObjectRef ref) {
     Catalog catalog = volumes.catalog();
     ObjectNode object =
         catalog.find(Key.claim(ref)).orElseThrow(() -> CatalogVolumes.missing(Key.claim(ref)));
     ClaimObject claim = new ClaimObject(object);
     boolean pending = claim.is(Phase.PENDING);
-    List<String> lines =
-        new ArrayList<>(
-            Explanation.of(
-                claim,
-                catalog.classes(),
-                pending ? catalog.volumes() : List.of(),
-                Optional.of(NodeFacts.named(volumes.runtime().nodeName())),
-                volumes.runtime()));
-    Statuses.lastFailure(claim)
-        .filter(why -> lines.stream().noneMatch(line -> line.endsWith(why)))
-        .ifPresent(why -> lines.add("the last try failed: " + why));
-    return lines;
+    return Explanation.inCatalog(
+        claim,
+        catalog.classes(),
+        pending ? catalog.volumes() : List.of(),
+        NodeFacts.named(volumes.runtime().nodeName()),
+        Statuses.lastFailure(claim),
+        volumes.runtime());
   }
 
   /** Returns a sentence on each piece of unfinished work, with the command that finishes it. */

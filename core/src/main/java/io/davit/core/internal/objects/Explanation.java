@@ -4,61 +4,186 @@ import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
-import io.davit.core.internal.objects.Mismatches.NearMiss;
+import io.davit.core.claims.ClaimExplanation;
+import io.davit.core.claims.ClaimInfo;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Says where a claim stands, from objects that may come from the catalog or from a cluster. */
-public final class Explanation {
+public final class Explanation implements ClaimExplanation {
   private static final int MOST_NEAR_MISSES = 20;
 
-  private Explanation() {}
+  private final ClaimObject claim;
+  private @Nullable String match;
+  private List<NearMiss> nearMisses = List.of();
+  private @Nullable String provisioner;
+  private @Nullable StorageException refusal;
+  private @Nullable String lastFailure;
+  private boolean waitsForConsumer;
+  private List<String> events = List.of();
 
-  /** Returns lines for people: the state, then the near misses, then what provisioning does. */
+  private Explanation(
+      ClaimObject claim,
+      List<ClassObject> classes,
+      List<VolumeObject> volumes,
+      Optional<NodeFacts> node,
+      Volumes runtime) {
+    this.claim = claim;
+    if (!claim.is(Phase.PENDING)) {
+      return;
+    }
+    MemoryVolumeIndex index = new MemoryVolumeIndex();
+    volumes.forEach(index::put);
+    match = VolumeMatcher.find(claim, index, node).map(VolumeObject::name).orElse(null);
+    if (match != null) {
+      return;
+    }
+    nearMisses = List.copyOf(Mismatches.nearMisses(claim, volumes.stream(), node));
+    try {
+      VolumeSpec request = request(claim, classOf(claim, classes));
+      runtime.validate(request);
+      provisioner = request.provisioner();
+    } catch (StorageException e) {
+      refusal = e;
+    }
+  }
+
+  /** Explains a claim of a catalog, whose volumes must be within this node's reach. */
+  public static ClaimExplanation inCatalog(
+      ClaimObject claim,
+      List<ClassObject> classes,
+      List<VolumeObject> volumes,
+      NodeFacts node,
+      Optional<String> lastFailure,
+      Volumes runtime) {
+    Explanation result = new Explanation(claim, classes, volumes, Optional.of(node), runtime);
+    result.lastFailure = lastFailure.orElse(null);
+    return result;
+  }
+
+  /** Explains a claim of a cluster, which has events and a scheduler. */
+  public static ClaimExplanation inCluster(
+      ClaimObject claim,
+      List<ClassObject> classes,
+      List<VolumeObject> volumes,
+      List<String> events,
+      Volumes runtime) {
+    Explanation result = new Explanation(claim, classes, volumes, Optional.empty(), runtime);
+    result.waitsForConsumer =
+        claim.is(Phase.PENDING)
+            && claim.selectedNode().isEmpty()
+            && classOf(claim, classes).filter(ClassObject::waitsForConsumer).isPresent();
+    result.events = List.copyOf(events);
+    return result;
+  }
+
+  /** Returns the lines that a catalog and a cluster have in common. */
   public static List<String> of(
       ClaimObject claim,
       List<ClassObject> classes,
       List<VolumeObject> volumes,
       Optional<NodeFacts> node,
       Volumes runtime) {
+    return new Explanation(claim, classes, volumes, node, runtime).lines();
+  }
+
+  @Override
+  public ClaimInfo claim() {
+    return new ClaimView(claim);
+  }
+
+  @Override
+  public Optional<String> match() {
+    return Optional.ofNullable(match);
+  }
+
+  @Override
+  public List<NearMiss> nearMisses() {
+    return nearMisses;
+  }
+
+  @Override
+  public Optional<String> provisioner() {
+    return Optional.ofNullable(provisioner);
+  }
+
+  @Override
+  public Optional<StorageException> refusal() {
+    return Optional.ofNullable(refusal);
+  }
+
+  @Override
+  public Optional<String> lastFailure() {
+    return Optional.ofNullable(lastFailure);
+  }
+
+  @Override
+  public boolean waitsForConsumer() {
+    return waitsForConsumer;
+  }
+
+  @Override
+  public List<String> events() {
+    return events;
+  }
+
+  @Override
+  public List<String> lines() {
+    List<String> lines = new ArrayList<>(List.of(headline()));
+    if (match != null) {
+      lines.add("volume " + match + " matches, and has yet to be bound");
+    } else if (claim.is(Phase.PENDING)) {
+      lines.addAll(nearMissLines());
+      lines.add(
+          refusal == null
+              ? "class %s can provision it through %s".formatted(claim.className(), provisioner)
+              : "Davit will provision none: " + refusal.getMessage());
+    }
+    lastFailure()
+        .filter(why -> lines.stream().noneMatch(line -> line.endsWith(why)))
+        .ifPresent(why -> lines.add("the last try failed: " + why));
+    if (waitsForConsumer) {
+      lines.add(
+          "its class binds with WaitForFirstConsumer, and no pod that uses it has been scheduled");
+    }
+    events.forEach(event -> lines.add("event: " + event));
+    return List.copyOf(lines);
+  }
+
+  @Override
+  public String toString() {
+    return String.join("\n", lines());
+  }
+
+  private String headline() {
     String state = claim.isBeingDeleted() ? "being deleted" : claim.phase();
-    String headline = Key.claim(claim.ref()) + " is " + state;
-    if (!claim.is(Phase.PENDING)) {
-      return List.of(
-          headline + claim.volumeName().map(name -> "; its volume is " + name).orElse(""));
+    Optional<String> volume = claim.volumeName().filter(name -> !claim.is(Phase.PENDING));
+    return Key.claim(claim.ref())
+        + " is "
+        + state
+        + volume.map("; its volume is "::concat).orElse("");
+  }
+
+  private List<String> nearMissLines() {
+    if (nearMisses.isEmpty()) {
+      return List.of("no existing volume is free for it");
     }
-    List<String> lines = new ArrayList<>(List.of(headline));
-    MemoryVolumeIndex index = new MemoryVolumeIndex();
-    volumes.forEach(index::put);
-    Optional<VolumeObject> match = VolumeMatcher.find(claim, index, node);
-    if (match.isPresent()) {
-      lines.add("volume " + match.get().name() + " matches, and has yet to be bound");
-      return lines;
-    }
-    List<NearMiss> misses = Mismatches.nearMisses(claim, volumes.stream(), node);
-    lines.add(
-        misses.isEmpty() ? "no existing volume is free for it" : "no existing volume matches:");
-    misses.stream()
+    List<String> lines = new ArrayList<>(List.of("no existing volume matches:"));
+    nearMisses.stream()
         .limit(MOST_NEAR_MISSES)
         .forEach(
             miss ->
                 lines.add("  volume " + miss.volume() + ": " + String.join("; ", miss.reasons())));
-    if (misses.size() > MOST_NEAR_MISSES) {
-      lines.add("  and " + (misses.size() - MOST_NEAR_MISSES) + " more that are no closer");
-    }
-    Optional<ClassObject> storageClass =
-        classes.stream().filter(each -> each.name().equals(claim.className())).findAny();
-    try {
-      VolumeSpec request = request(claim, storageClass);
-      runtime.validate(request);
-      lines.add(
-          "class %s can provision it through %s"
-              .formatted(claim.className(), request.provisioner()));
-    } catch (StorageException refusal) {
-      lines.add("Davit will provision none: " + refusal.getMessage());
+    if (nearMisses.size() > MOST_NEAR_MISSES) {
+      lines.add("  and " + (nearMisses.size() - MOST_NEAR_MISSES) + " more that are no closer");
     }
     return lines;
+  }
+
+  private static Optional<ClassObject> classOf(ClaimObject claim, List<ClassObject> classes) {
+    return classes.stream().filter(each -> each.name().equals(claim.className())).findAny();
   }
 
   /** Returns what to provision for a claim that nothing matches, or fails with why nothing is. */

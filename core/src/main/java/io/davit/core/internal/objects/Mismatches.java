@@ -3,6 +3,7 @@ package io.davit.core.internal.objects;
 import io.davit.api.AccessMode;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
+import io.davit.core.claims.ClaimExplanation;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -13,7 +14,8 @@ import java.util.stream.Stream;
 /** The rules of matching, each as the reason that it gives when it fails. */
 public final class Mismatches {
   /** A volume that a claim cannot take, and why. */
-  public record NearMiss(String volume, List<String> reasons) {}
+  public record NearMiss(String volume, List<String> reasons)
+      implements ClaimExplanation.NearMiss {}
 
   private Mismatches() {}
 

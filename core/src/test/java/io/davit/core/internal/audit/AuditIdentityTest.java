@@ -11,6 +11,7 @@ import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
 import io.davit.core.Davit;
 import io.davit.core.VolumeSpec;
+import io.davit.core.claims.AuditReport;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.calls.Provisioners;
 import java.nio.file.Path;
@@ -64,7 +65,7 @@ class AuditIdentityTest {
     return Volume.builder(driver).name(name).handle("h");
   }
 
-  private Audit.Result audit(Volume.Builder... volumes) {
+  private AuditReport audit(Volume.Builder... volumes) {
     Inventory records =
         new Inventory(
             List.of(VolumeSpec.builder("any", "full").build()),
@@ -77,13 +78,13 @@ class AuditIdentityTest {
     }
   }
 
-  private static List<String> lines(Audit.Result result) {
+  private static List<String> lines(AuditReport result) {
     return result.findings().stream().map(one -> one.verdict() + " " + one.name()).toList();
   }
 
   @Test
   void objectsWithOneHandleNameEachOtherHoweverTheirDriverIsSpelt() {
-    Audit.Result result =
+    AuditReport result =
         audit(volume("a", "full"), volume("b", "full.davit.io"), volume("c", "example.com"));
 
     assertThat(result.isClean()).isFalse();

@@ -13,6 +13,7 @@ import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
 import io.davit.core.Davit;
 import io.davit.core.VolumeSpec;
+import io.davit.core.claims.AuditReport;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.audit.Inventory.Work;
 import io.davit.core.internal.objects.Json;
@@ -103,7 +104,7 @@ class AuditTest {
     Files.writeString(folder.resolve("torn.jar"), "half of a jar");
     places.clear();
     try (Davit torn = Davit.builder().home(folder.resolve("home")).plugins(folder).build()) {
-      Audit.Result result = Audit.run(torn, this::snapshot);
+      AuditReport result = Audit.run(torn, this::snapshot);
       assertThat(result.isClean()).isFalse();
       assertThat(result.findings())
           .singleElement()
@@ -132,7 +133,7 @@ class AuditTest {
   /**
    * Runs an audit during which things happen: just after its first reading, and before its last.
    */
-  private Audit.Result audit(Runnable early, Runnable late) {
+  private AuditReport audit(Runnable early, Runnable late) {
     AtomicInteger readings = new AtomicInteger();
     return Audit.run(
         runtime,
@@ -147,11 +148,11 @@ class AuditTest {
         });
   }
 
-  private Audit.Result audit() {
+  private AuditReport audit() {
     return audit(() -> {}, () -> {});
   }
 
-  private static List<String> lines(Audit.Result result) {
+  private static List<String> lines(AuditReport result) {
     return result.findings().stream().map(one -> one.verdict() + " " + one.name()).toList();
   }
 
@@ -161,7 +162,7 @@ class AuditTest {
     ON_BACK_END.addAll(List.of("kept", "adopted", "leaked"));
     Stream.of("kept", "adopted", "lost").forEach(name -> volumes.add(entry(name, "near", false)));
 
-    Audit.Result result = audit();
+    AuditReport result = audit();
 
     assertThat(lines(result)).containsExactly("missing lost", "unreferenced share_leaked");
     assertThat(result.confirmed()).isEqualTo(2);
@@ -175,7 +176,7 @@ class AuditTest {
     assertThat(lines(audit())).containsExactly("unreferenced share_half-made");
 
     unfinished.add(new Work("pvc-1", Optional.of("example/shelf")));
-    Audit.Result result = audit();
+    AuditReport result = audit();
 
     assertThat(lines(result)).containsExactly("undecided share_half-made");
     assertThat(result.findings().get(0).detail()).endsWith("pvc-1");
@@ -204,7 +205,7 @@ class AuditTest {
     ON_BACK_END.add("old");
     volumes.add(entry("old", "near", false));
 
-    Audit.Result result =
+    AuditReport result =
         audit(
             () -> {},
             () -> {
@@ -231,7 +232,7 @@ class AuditTest {
     ON_BACK_END.add("adopted");
     volumes.add(entry("adopted", "near", false));
 
-    Audit.Result result = audit();
+    AuditReport result = audit();
 
     assertThat(lines(result))
         .hasSize(51)
@@ -249,7 +250,7 @@ class AuditTest {
     Function<VolumeObject, Entry> reader =
         object -> new Entry(PersistentVolumes.read(object.json(), runtime), "", false, true);
 
-    Audit.Result result =
+    AuditReport result =
         Audit.run(runtime, () -> Inventory.of(places, List.of(), List.of(damaged), reader));
 
     assertThat(lines(result)).containsExactly("unreachable odd", "undecided share_odd");
@@ -278,7 +279,7 @@ class AuditTest {
     Volume.Builder local = Volume.builder("local.davit.io").name("on-a-node").handle("v1:abc");
     volumes.add(new Entry(local.build(), "", false, false));
 
-    Audit.Result result = audit();
+    AuditReport result = audit();
 
     assertThat(lines(result)).containsExactly("unchecked on-a-node", "unchecked hand-made");
     assertThat(result.isClean()).isTrue();

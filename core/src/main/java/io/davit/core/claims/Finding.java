@@ -1,16 +1,28 @@
-package io.davit.core.internal.audit;
+package io.davit.core.claims;
 
 import java.util.Locale;
 
-/**
- * One thing that an audit has to say.
- *
- * @param name the back end's name for an unreferenced volume; else the volume's or the class's
- * @param handle empty text for a class
- */
-public record Finding(Verdict verdict, String plugin, String name, String handle, String detail) {
+/** One thing that an audit has to say. Davit implements it, and may add methods. */
+public interface Finding {
+  Verdict verdict();
+
+  /** Returns the plugin's id; empty text if the record does not say which plugin it is. */
+  String plugin();
+
+  /**
+   * Returns what it is about: a recorded volume's name, the back end's name for an unreferenced
+   * one, or {@code class NAME}, {@code place NAME} or {@code plugin ID}.
+   */
+  String name();
+
+  /** Returns the volume's handle; empty text if it is not about a volume with a known handle. */
+  String handle();
+
+  /** Returns the reason, meant for people. */
+  String detail();
+
   /** What was found, the gravest first. */
-  public enum Verdict {
+  enum Verdict {
     /** The back end says that a recorded volume does not exist. */
     MISSING,
     /** Another volume object has the same plugin and handle. */

@@ -1,0 +1,65 @@
+package io.davit.core.internal.objects;
+
+import io.davit.api.AccessMode;
+import io.davit.api.ObjectRef;
+import io.davit.api.Sizes;
+import io.davit.api.VolumeMode;
+import io.davit.core.claims.ClaimInfo;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+
+/** Shows a claim to a host. */
+public final class ClaimView extends ObjectView implements ClaimInfo {
+  private final ClaimObject claim;
+
+  public ClaimView(ClaimObject claim) {
+    super(claim.json());
+    this.claim = claim;
+  }
+
+  @Override
+  public ObjectRef ref() {
+    return claim.ref();
+  }
+
+  @Override
+  public ClaimInfo.Phase phase() {
+    return ClaimInfo.Phase.valueOf(claim.phase().toUpperCase(Locale.ROOT));
+  }
+
+  @Override
+  public boolean isBeingDeleted() {
+    return claim.isBeingDeleted();
+  }
+
+  @Override
+  public Optional<String> className() {
+    return Optional.of(claim.className()).filter(name -> !name.isEmpty());
+  }
+
+  @Override
+  public Optional<String> volumeName() {
+    return claim.volumeName();
+  }
+
+  @Override
+  public long requestedBytes() {
+    return claim.requestBytes();
+  }
+
+  @Override
+  public long sizeBytes() {
+    return claim.capacity().isEmpty() ? 0 : Sizes.parse(claim.capacity());
+  }
+
+  @Override
+  public Set<AccessMode> accessModes() {
+    return claim.accessModes();
+  }
+
+  @Override
+  public VolumeMode volumeMode() {
+    return claim.volumeMode();
+  }
+}
