@@ -33,6 +33,12 @@ public final class VolumeSources {
     }
   }
 
+  /** Returns the record that was found for a described volume, unless it has another source. */
+  public static Volume checkedRecord(Volume described, Volume record) {
+    refuseIfDifferent(described, record, "is on record");
+    return record;
+  }
+
   /** Returns an attribute that shows the two to be different volumes. */
   public static Optional<String> difference(Volume one, Volume other) {
     Set<String> names = new TreeSet<>(attributeNames(one));

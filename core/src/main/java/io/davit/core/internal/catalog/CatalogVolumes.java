@@ -4,12 +4,14 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Expansion;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.api.host.Locks;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.ObjectStore;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.claims.ClaimsListener;
+import io.davit.core.claims.UnclaimedVolumes;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Key;
@@ -54,6 +56,10 @@ public final class CatalogVolumes implements AutoCloseable {
 
   public ObjectStore store() {
     return new CatalogStore(catalog);
+  }
+
+  public UnclaimedVolumes unclaimed() {
+    return new CatalogUnclaimedVolumes(this, runtime);
   }
 
   public Optional<Volume> find(String name) {
@@ -103,6 +109,10 @@ public final class CatalogVolumes implements AutoCloseable {
 
   Clock clock() {
     return host.clock();
+  }
+
+  Locks locks() {
+    return host.locks();
   }
 
   HandleSearch search() {
