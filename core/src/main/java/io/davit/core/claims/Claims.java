@@ -61,6 +61,11 @@ public final class Claims implements AutoCloseable {
     return volumes.runtime();
   }
 
+  /** Returns the calls for volumes that have no claim, as a CSI server needs them. */
+  public UnclaimedVolumes unclaimed() {
+    return volumes.unclaimed();
+  }
+
   /**
    * Stores the objects, then binds, provisions or grows their claims. Claims that were Pending
    * before get another try if a class, volume, Secret or Endpoints object has changed.
