@@ -2,7 +2,7 @@ package io.davit.cli;
 
 import io.davit.api.ErrorKind;
 import io.davit.core.DavitBuilder;
-import io.davit.core.internal.catalog.CatalogVolumes;
+import io.davit.core.claims.Claims;
 import io.davit.core.micrometer.DavitMetrics;
 import io.davit.csi.CsiServer;
 import java.nio.file.Path;
@@ -41,13 +41,13 @@ final class CsiCommand implements Callable<Integer> {
     DavitBuilder builder = DavitCommand.checked(() -> host.applyTo(davit.builder()));
     builder.listener(new DavitMetrics(service.registry()));
     try (ServiceOptions.Endpoints unused = service.start(() -> true, () -> ready);
-        CatalogVolumes catalog = CatalogVolumes.open(builder);
-        CsiServer server = DavitCommand.checked(() -> CsiServer.start(catalog, plugin, socket))) {
+        Claims claims = Claims.open(builder);
+        CsiServer server = DavitCommand.checked(() -> CsiServer.start(claims, plugin, socket))) {
       ready = true;
       Serving.untilSignal(
           () -> {
             server.close();
-            catalog.close();
+            claims.close();
           },
           server::isReachable);
     }

@@ -6,10 +6,10 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
 import io.davit.api.ErrorKind;
-import io.davit.core.internal.support.Threads;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.jvm.JvmMemoryMetrics;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import io.micrometer.core.instrument.util.NamedThreadFactory;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
@@ -59,7 +59,7 @@ public final class ServiceOptions {
     server.createContext("/readyz", probe(ready));
     server.createContext("/metrics", exchange -> answer(exchange, 200, prometheus.scrape()));
     // With a fixed number of threads, a few idle connections would fail the probes.
-    ExecutorService threads = Executors.newCachedThreadPool(Threads.named("http"));
+    ExecutorService threads = Executors.newCachedThreadPool(new NamedThreadFactory("davit-http"));
     server.setExecutor(threads);
     server.start();
     return () -> {

@@ -5,13 +5,13 @@ import io.davit.api.SecretData;
 import io.davit.api.StorageException;
 import io.davit.core.ErrorHandling;
 import io.davit.core.Operation;
-import io.davit.core.Volumes;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
@@ -49,9 +49,9 @@ final class Calls {
     return value;
   }
 
-  /** Returns a view of the runtime that uses a request's secrets, if it has any. */
-  static Volumes using(Volumes runtime, Map<String, String> secrets) {
-    return secrets.isEmpty() ? runtime : runtime.withSecret(SecretData.ofText(secrets));
+  /** Returns a request's secrets, if it has any. */
+  static Optional<SecretData> secret(Map<String, String> secrets) {
+    return secrets.isEmpty() ? Optional.empty() : Optional.of(SecretData.ofText(secrets));
   }
 
   <T> void answer(StreamObserver<T> caller, Operation operation, String volume, Supplier<T> work) {

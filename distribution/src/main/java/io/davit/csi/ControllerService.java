@@ -18,8 +18,9 @@ import io.davit.core.Capability;
 import io.davit.core.NodeId;
 import io.davit.core.Operation;
 import io.davit.core.VolumeSpec;
-import io.davit.core.Volumes;
-import io.davit.core.internal.catalog.CatalogVolumes;
+import io.davit.core.claims.Attachments;
+import io.davit.core.claims.Attachments.Sharing;
+import io.davit.core.claims.UnclaimedVolumes;
 import io.davit.csi.wire.CapacityRange;
 import io.davit.csi.wire.ControllerExpandVolumeRequest;
 import io.davit.csi.wire.ControllerExpandVolumeResponse;
@@ -57,14 +58,12 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
 
   private final Driver driver;
   private final Calls calls;
-  private final CatalogVolumes volumes;
-  private final Attachments attachments;
+  private final UnclaimedVolumes volumes;
 
-  ControllerService(Driver driver, CatalogVolumes volumes) {
+  ControllerService(Driver driver, UnclaimedVolumes volumes) {
     this.driver = driver;
     this.calls = driver.calls();
     this.volumes = volumes;
-    attachments = new Attachments(driver);
   }
 
   @Override
@@ -99,7 +98,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
           VolumeSpec spec = CreateRequests.read(request, driver.info());
           Volume volume =
               calls.alone(
-                  spec.name(), () -> volumes.provision(using(request.getSecretsMap()), spec));
+                  spec.name(), () -> using(request.getSecretsMap()).provision(spec));
           return CreateVolumeResponse.newBuilder().setVolume(describe(volume)).build();
         });
   }
@@ -119,7 +118,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
                 volumes
                     .find(driver.name(), id)
                     .ifPresent(
-                        volume -> volumes.delete(using(request.getSecretsMap()), volume.name()));
+                        volume -> using(request.getSecretsMap()).delete(volume.name()));
                 return DONE;
               });
         });
@@ -149,13 +148,12 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
                                 ErrorKind.NOT_FOUND.error(
                                     "\"%s\" is not the id of a node that %s can attach to, which is NAME/IDENTITY",
                                     nodeId, driver.name()));
+                Sharing sharing =
+                    access.checkedFor(volume).spansNodes() ? Sharing.SHARED : Sharing.EXCLUSIVE;
                 Map<String, String> result =
-                    attachments.attach(
-                        using(request.getSecretsMap()),
-                        volume,
-                        node,
-                        access.checkedFor(volume),
-                        request.getReadonly() || access.readOnly());
+                    using(request.getSecretsMap())
+                        .attachments()
+                        .attach(volume, node, request.getReadonly() || access.readOnly(), sharing);
                 return ControllerPublishVolumeResponse.newBuilder()
                     .putAllPublishContext(result)
                     .build();
@@ -179,15 +177,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
                 volumes
                     .find(driver.name(), id)
                     .ifPresent(
-                        volume -> {
-                          List<String> nodes =
-                              request.getNodeId().isEmpty()
-                                  ? attachments.nodesOf(volume)
-                                  : List.of(request.getNodeId());
-                          nodes.stream()
-                              .flatMap(node -> attachable(node).stream())
-                              .forEach(node -> using(request.getSecretsMap()).detach(volume, node));
-                        });
+volume -> detach(volume, request));
                 return DONE;
               });
         });
@@ -244,13 +234,23 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         });
   }
 
-  private Expansion expand(Volumes runtime, Volume volume, CapacityRange range) {
+  /** A request that names no node means all of them. */
+  private void detach(Volume volume, ControllerUnpublishVolumeRequest request) {
+    Attachments attachments = using(request.getSecretsMap()).attachments();
+    List<NodeId> nodes =
+        request.getNodeId().isEmpty()
+            ? attachments.nodesOf(volume)
+            : attachable(request.getNodeId()).stream().toList();
+    nodes.forEach(node -> attachments.detach(volume, node));
+  }
+
+  private static Expansion expand(UnclaimedVolumes view, Volume volume, CapacityRange range) {
     if (range.getLimitBytes() > 0 && volume.sizeBytes() > range.getLimitBytes()) {
       throw ErrorKind.OUT_OF_RANGE.error(
           "volume %s already has %s, and cannot shrink",
           volume.name(), Sizes.format(volume.sizeBytes()));
     }
-    return volumes.expand(runtime, volume.name(), range.getRequiredBytes());
+    return view.expand(volume.name(), range.getRequiredBytes());
   }
 
   private ValidateVolumeCapabilitiesResponse confirm(
@@ -341,8 +341,8 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         .orElseThrow(() -> ErrorKind.NOT_FOUND.error("there is no volume with the id \"%s\"", id));
   }
 
-  private Volumes using(Map<String, String> secrets) {
-    return Calls.using(driver.runtime(), secrets);
+  private UnclaimedVolumes using(Map<String, String> secrets) {
+    return Calls.secret(secrets).map(volumes::withSecret).orElse(volumes);
   }
 
   /**

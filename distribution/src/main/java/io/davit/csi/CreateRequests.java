@@ -2,17 +2,13 @@ package io.davit.csi;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Names;
-import io.davit.api.Parameter;
 import io.davit.api.PluginInfo;
 import io.davit.api.Sizes;
 import io.davit.core.VolumeSpec;
-import io.davit.core.internal.volumes.StandardKeys;
 import io.davit.csi.wire.CapacityRange;
 import io.davit.csi.wire.CreateVolumeRequest;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Reads what a CSI client wants created. */
@@ -32,17 +28,14 @@ final class CreateRequests {
     if (request.getModifiableParametersCount() > 0) {
       throw ErrorKind.UNSUPPORTED.error("mutable_parameters are not offered");
     }
-    StandardKeys standard = StandardKeys.of(request.getParametersMap());
     VolumeSpec.Builder spec =
         VolumeSpec.builder(name, plugin.driverName())
             .parameters(request.getParametersMap())
-            .className(className(standard.others(), plugin))
             .accessModes(wanted.stream().map(Access::accessMode).toList())
             .mountOptions(wanted.get(0).mountOptions());
     theOne("access types", wanted.stream().map(Access::volumeMode)).ifPresent(spec::volumeMode);
     theOne("file systems", wanted.stream().map(Access::fsType).filter(type -> !type.isEmpty()))
         .ifPresent(spec::fsType);
-    standard.claim().ifPresent(spec::claim);
     CapacityRange range = checked(request.getCapacityRange());
     if (range.getLimitBytes() > 0) {
       spec.limitBytes(range.getLimitBytes()).sizeBytes(Math.min(Sizes.GIB, range.getLimitBytes()));
@@ -61,17 +54,6 @@ final class CreateRequests {
       throw ErrorKind.OUT_OF_RANGE.error("capacity_range: limit_bytes is below required_bytes");
     }
     return range;
-  }
-
-  /** CSI names no class, but group ids are kept per class: equal parameters stand for one. */
-  private static String className(Map<String, String> parameters, PluginInfo plugin) {
-    Map<String, String> open = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    open.putAll(parameters);
-    plugin.parameters().stream()
-        .filter(Parameter::isSecret)
-        .map(Parameter::name)
-        .forEach(open::remove);
-    return "csi-" + plugin.id() + "-" + Names.digest(open.toString(), 12);
   }
 
   private static <T> Optional<T> theOne(String what, Stream<T> values) {

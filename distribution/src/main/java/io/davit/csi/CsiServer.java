@@ -3,7 +3,8 @@ package io.davit.csi;
 import io.davit.api.ErrorKind;
 import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
-import io.davit.core.internal.catalog.CatalogVolumes;
+import io.davit.core.claims.Claims;
+import io.davit.core.claims.UnclaimedVolumes;
 import java.nio.file.Path;
 
 /** All three CSI services for one plugin, on one socket. */
@@ -16,16 +17,16 @@ public final class CsiServer implements AutoCloseable {
     this.listener = listener;
   }
 
-  /** Starts serving. The catalog must stay open until this is closed. */
-  public static CsiServer start(CatalogVolumes catalog, String plugin, Path socket) {
-    PluginStatus status = catalog.runtime().plugin(plugin);
+  /** Starts serving. The claims must stay open until this is closed. */
+  public static CsiServer start(Claims claims, String plugin, Path socket) {
+    PluginStatus status = claims.runtime().plugin(plugin);
     if (!status.capabilities().contains(Capability.MOUNT)) {
       throw ErrorKind.UNSUPPORTED.error(
           "plugin %s mounts nothing itself, so it is no CSI driver; \"davit controller\" can serve it",
           status.id());
     }
-    Driver driver = new Driver(catalog.runtime(), status);
-    VolumeLookup lookup = told -> catalog.find(told.driver(), told.handle());
+    Driver driver = new Driver(claims.runtime(), status);
+    UnclaimedVolumes volumes = claims.unclaimed();
     Sockets sockets = new Sockets();
     try {
       return new CsiServer(
@@ -33,8 +34,8 @@ public final class CsiServer implements AutoCloseable {
           sockets.open(
               socket,
               new IdentityService(driver, true),
-              new ControllerService(driver, catalog),
-              new NodeService(driver, lookup, ClientQuirks.NONE)));
+              new ControllerService(driver, volumes),
+              new NodeService(driver, volumes::recordOf, ClientQuirks.NONE)));
     } catch (RuntimeException e) {
       sockets.close();
       throw e;

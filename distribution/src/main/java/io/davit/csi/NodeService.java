@@ -15,7 +15,6 @@ import io.davit.core.Operation;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
 import io.davit.core.Volumes;
-import io.davit.core.internal.calls.UserMountOptions;
 import io.davit.core.internal.calls.VolumeSources;
 import io.davit.csi.wire.NodeExpandVolumeRequest;
 import io.davit.csi.wire.NodeExpandVolumeResponse;
@@ -98,7 +97,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
           return calls.alone(
               id,
               () -> {
-                Volumes runtime = Calls.using(driver.runtime(), request.getSecretsMap());
+                Volumes runtime = using(driver.runtime(), request.getSecretsMap());
                 Volume volume = volume(id, request.getVolumeContextMap(), access);
                 runtime
                     .node()
@@ -225,10 +224,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             .filter(unused -> !isBroken(id, staging))
             .orElseGet(() -> volume(id, request.getVolumeContextMap(), access));
 
-    boolean readOnly =
-        request.getReadonly()
-            || onlyReads(volume, access)
-            || UserMountOptions.split(access.mountOptions()).contains("ro");
+    boolean readOnly = request.getReadonly() || onlyReads(volume, access);
     if (access.accessMode() == AccessMode.READ_WRITE_ONCE_POD) {
       volume = volume.toBuilder().accessModes(Set.of(AccessMode.READ_WRITE_ONCE_POD)).build();
     }
@@ -260,7 +256,11 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   }
 
   private Volumes withSecrets(String id, Map<String, String> secrets) {
-    return Calls.using(stagedWith.getOrDefault(id, driver.runtime()), secrets);
+    return using(stagedWith.getOrDefault(id, driver.runtime()), secrets);
+  }
+
+  private static Volumes using(Volumes view, Map<String, String> secrets) {
+    return Calls.secret(secrets).map(view::withSecret).orElse(view);
   }
 
   /** Returns the volume as a request tells it, completed by its record if there is one. */

@@ -224,7 +224,7 @@ class CsiAttachTest {
           throw new IllegalStateException("broken");
         };
     assertThat(code(() -> volume("a"))).isEqualTo(DEADLINE_EXCEEDED);
-    assertThat(served.volumes().catalog().unfinished()).hasSize(1);
+    assertThat(served.unfinishedWork()).hasSize(1);
   }
 
   private Handle volume(String name) {

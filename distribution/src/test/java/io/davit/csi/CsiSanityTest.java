@@ -67,7 +67,7 @@ class CsiSanityTest {
   @AfterEach
   void deleteVolumes() {
     csi.listedIds().forEach(id -> csi.existing(id, Map.of(), WRITER).delete());
-    assertThat(served.volumes().runtime().node().staged()).isEmpty();
+    assertThat(served.claims().runtime().node().staged()).isEmpty();
   }
 
   @AfterAll
@@ -299,7 +299,7 @@ class CsiSanityTest {
             request("typo").putParameters("fsTipe", "xfs"));
     assertThat(requests).map(request -> code(() -> create(request))).containsOnly(INVALID_ARGUMENT);
     assertThat(csi.listedIds()).isEmpty();
-    assertThat(served.volumes().catalog().unfinished()).isEmpty();
+    assertThat(served.unfinishedWork()).isEmpty();
   }
 
   @Test

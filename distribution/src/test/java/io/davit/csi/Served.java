@@ -1,25 +1,33 @@
 package io.davit.csi;
 
 import io.davit.core.DavitBuilder;
-import io.davit.core.internal.catalog.CatalogVolumes;
+import io.davit.core.claims.Claims;
+import io.davit.core.internal.catalog.Catalog;
 import io.davit.lab.support.CsiClient;
 import java.nio.file.Path;
+import java.util.List;
 
 /** {@code davit csi} in this process, with a client. */
-record Served(CatalogVolumes volumes, CsiServer server, CsiClient client) implements AutoCloseable {
+record Served(Claims claims, CsiServer server, CsiClient client) implements AutoCloseable {
   static Served start(DavitBuilder builder, String plugin, Path socket) {
-    CatalogVolumes volumes = CatalogVolumes.open(builder);
-    return new Served(volumes, CsiServer.start(volumes, plugin, socket), new CsiClient(socket));
+    Claims claims = Claims.open(builder);
+    return new Served(claims, CsiServer.start(claims, plugin, socket), new CsiClient(socket));
   }
 
   static io.grpc.Status.Code code(Runnable call) {
     return CsiClient.statusOf(call).getCode();
   }
 
+  List<?> unfinishedWork() {
+    try (Catalog catalog = new Catalog(claims.runtime().home())) {
+      return catalog.unfinished();
+    }
+  }
+
   @Override
   public void close() {
     client.close();
     server.close();
-    volumes.close();
+    claims.close();
   }
 }

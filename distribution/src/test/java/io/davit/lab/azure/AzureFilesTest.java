@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.core.MountOptions;
+import io.davit.core.claims.Claims;
 import io.davit.core.claims.Manifests;
-import io.davit.core.internal.catalog.CatalogVolumes;
 import io.davit.csi.CsiServer;
 import io.davit.csi.wire.NodeServiceCapability;
 import io.davit.lab.support.Archive;
@@ -169,7 +169,7 @@ class AzureFilesTest {
     GuestJvm.run(
         () ->
             CsiServer.start(
-                CatalogVolumes.open(InGuest.builder("/run/csi/home", address)),
+                Claims.open(InGuest.builder("/run/csi/home", address)),
                 "azurefile",
                 Path.of("/run/csi/csi.sock")));
     String guest = Archive.ROOT.resolve("lab/servers/guest.sh").toString();
