@@ -4,9 +4,8 @@ import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.DavitBuilder;
 import io.davit.core.claims.InputException;
-import io.davit.core.internal.cluster.Clients;
+import io.davit.core.kubernetes.KubernetesCluster;
 import io.davit.core.kubernetes.KubernetesController;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -77,10 +76,9 @@ final class ControllerCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     davit.logAsServer();
     DavitBuilder runtime = davit.builder().localPlugin(!noLocal).watchPlugins(PLUGIN_WATCH);
-    try (KubernetesClient client =
-        DavitCommand.checked(() -> Clients.connect(Optional.ofNullable(kubeconfig)))) {
+    try (KubernetesCluster cluster = Clusters.connect(kubeconfig)) {
       KubernetesController.Builder settings =
-          DavitCommand.checked(() -> configure(KubernetesController.builder(client, runtime)));
+          DavitCommand.checked(() -> configure(KubernetesController.builder(cluster.client(), runtime)));
       try (ServiceOptions.Endpoints unused =
               service.start(
                   () -> is(KubernetesController::isHealthy, true),

@@ -2,18 +2,14 @@ package io.davit.cli;
 
 import io.davit.api.ErrorKind;
 import io.davit.core.DavitBuilder;
-import io.davit.core.internal.cluster.Clients;
-import io.davit.core.internal.cluster.ClusterApi;
-import io.davit.core.internal.cluster.ClusterStore;
+import io.davit.core.kubernetes.KubernetesCluster;
 import io.davit.core.micrometer.DavitMetrics;
-import io.davit.csi.ClusterVolumes;
 import io.davit.csi.NodeAgent;
 import io.davit.csi.VolumeLookup;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -55,8 +51,7 @@ final class NodeCommand implements Callable<Integer> {
     DavitBuilder builder = DavitCommand.checked(() -> builder(kubelet));
     builder.listener(new DavitMetrics(service.registry()));
     builder.offer(MeterRegistry.class, service.registry());
-    VolumeLookup lookup =
-        hasCluster() ? DavitCommand.checked(() -> useCluster(builder)) : VolumeLookup.NONE;
+    VolumeLookup lookup = hasCluster() ? useCluster(builder) : VolumeLookup.NONE;
 
     try (ServiceOptions.Endpoints unused = service.start(() -> true, () -> ready.getAsBoolean());
         NodeAgent agent = NodeAgent.start(builder, kubelet, lookup)) {
@@ -80,14 +75,14 @@ final class NodeCommand implements Callable<Integer> {
   /** A kubeconfig that merely lies in root's home may be that of another cluster. */
   private boolean hasCluster() {
     return kubeconfig != null
-        || (System.getenv("KUBERNETES_SERVICE_HOST") != null && Clients.isConfigured());
+        || (System.getenv("KUBERNETES_SERVICE_HOST") != null && KubernetesCluster.isConfigured());
   }
 
   /** Contacts nothing yet, so that the agent can unmount while the API server is down. */
   private VolumeLookup useCluster(DavitBuilder builder) {
-    KubernetesClient client = Clients.connect(Optional.ofNullable(kubeconfig));
-    builder.store(new ClusterStore(new ClusterApi(client)));
-    builder.offer(KubernetesClient.class, client);
-    return new ClusterVolumes(client);
+    KubernetesCluster cluster = Clusters.connect(kubeconfig);
+    builder.store(cluster.store());
+    builder.offer(KubernetesClient.class, cluster.client());
+    return VolumeLookup.in(cluster);
   }
 }

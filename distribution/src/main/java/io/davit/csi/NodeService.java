@@ -15,7 +15,6 @@ import io.davit.core.Operation;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
 import io.davit.core.Volumes;
-import io.davit.core.internal.calls.VolumeSources;
 import io.davit.csi.wire.NodeExpandVolumeRequest;
 import io.davit.csi.wire.NodeExpandVolumeResponse;
 import io.davit.csi.wire.NodeGetCapabilitiesResponse;
@@ -267,7 +266,6 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   private Volume volume(String id, Map<String, String> context, Access access) {
     Volume told = VolumeContext.read(driver.name(), id, context);
     Optional<Volume> recorded = lookup.find(told);
-    recorded.ifPresent(other -> VolumeSources.refuseIfDifferent(told, other, "is on record"));
     recorded.ifPresent(access::checkedFor);
     Volume.Builder volume =
         recorded.orElse(told).toBuilder()

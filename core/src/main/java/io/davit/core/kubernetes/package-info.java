@@ -1,6 +1,7 @@
 /**
- * Runs Davit as a cluster's storage controller. A host that uses it adds {@code
- * io.fabric8:kubernetes-client} and {@code io.micrometer:micrometer-core} to its dependencies.
+ * Davit on Kubernetes: the storage controller, and calls that audit, explain and migrate a
+ * cluster's volumes. A host that uses them adds {@code io.fabric8:kubernetes-client} to its
+ * dependencies, and for the controller also {@code io.micrometer:micrometer-core}.
  */
 @NullMarked
 package io.davit.core.kubernetes;

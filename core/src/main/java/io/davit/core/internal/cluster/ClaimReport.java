@@ -3,6 +3,12 @@ package io.davit.core.internal.cluster;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
+import io.davit.core.Volumes;
+import io.davit.core.claims.ClaimExplanation;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Explanation;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -38,5 +44,14 @@ public record ClaimReport(
         api.list(ApiResource.CLASS, ""),
         api.list(ApiResource.VOLUME, ""),
         List.copyOf(latest.values()));
+  }
+
+  public ClaimExplanation explain(Volumes runtime) {
+    return Explanation.inCluster(
+        new ClaimObject(claim),
+        classes.stream().map(ClassObject::new).toList(),
+        volumes.stream().map(VolumeObject::new).toList(),
+        events,
+        runtime);
   }
 }

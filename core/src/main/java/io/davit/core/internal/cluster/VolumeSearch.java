@@ -1,12 +1,13 @@
-package io.davit.csi;
+package io.davit.core.internal.cluster;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
 import io.davit.api.Volume;
-import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -14,6 +15,7 @@ import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.net.URLEncoder;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -22,7 +24,7 @@ import java.util.stream.Stream;
  * Finds a volume's PersistentVolume, which kubelet does not name when it stages it. Nothing is
  * watched: a guess at the name costs one small request, and only a wrong guess costs a list.
  */
-public final class ClusterVolumes implements VolumeLookup {
+public final class VolumeSearch {
   private static final String VOLUMES = "/api/v1/persistentvolumes";
   private static final Pattern PROVISIONED_NAME =
       Pattern.compile("pvc-\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
@@ -31,12 +33,22 @@ public final class ClusterVolumes implements VolumeLookup {
   private final Cache<List<String>, String> namesSeen =
       Caffeine.newBuilder().maximumSize(5000).executor(Runnable::run).build();
 
-  public ClusterVolumes(KubernetesClient client) {
+  public VolumeSearch(KubernetesClient client) {
     this.client = client;
   }
 
-  @Override
-  public Optional<Volume> find(Volume told) {
+  public Optional<Volume> byName(String name) {
+    // The name becomes part of a path.
+    Optional<JsonNode> found = get(VOLUMES + "/" + ObjectRef.of("any", name).name());
+    if (found.filter(object -> !object.path("spec").has("csi")).isPresent()) {
+      throw ErrorKind.UNSUPPORTED.error("volume %s is not a CSI volume", name);
+    }
+    return found.map(PersistentVolumes::readCsi);
+  }
+
+  /** Of several volumes with the handle, it returns a preferred one if there is any. */
+  public Optional<Volume> byHandle(Volume told, Predicate<Volume> preferred) {
+    Predicate<JsonNode> fits = object -> preferred.test(PersistentVolumes.readCsi(object));
     List<String> key = List.of(told.driver(), told.handle());
     Stream<String> inText =
         PROVISIONED_NAME
@@ -46,17 +58,14 @@ public final class ClusterVolumes implements VolumeLookup {
     return Stream.concat(Stream.ofNullable(namesSeen.getIfPresent(key)), inText)
         .distinct()
         .flatMap(name -> get(VOLUMES + "/" + name).stream())
-        .filter(object -> key.equals(keyOf(object)) && fits(object, told))
+        .filter(object -> key.equals(keyOf(object)) && fits.test(object))
         .findFirst()
-        .or(() -> search(key, told))
+        .or(() -> search(key, fits))
         .map(PersistentVolumes::readCsi);
   }
 
-  /**
-   * Reads a page at a time, since a large cluster's volumes would not fit the agent's heap. Of
-   * several volumes with the handle, it prefers the one whose attributes kubelet has sent.
-   */
-  private Optional<JsonNode> search(List<String> key, Volume told) {
+  /** Reads a page at a time, since a large cluster's volumes would not fit the agent's heap. */
+  private Optional<JsonNode> search(List<String> key, Predicate<JsonNode> fits) {
     Optional<JsonNode> sameHandle = Optional.empty();
     String next = "";
     do {
@@ -68,7 +77,7 @@ public final class ClusterVolumes implements VolumeLookup {
           namesSeen.put(keyOf(object), object.path("metadata").path("name").asText());
         }
         if (key.equals(keyOf(object))) {
-          if (fits(object, told)) {
+          if (fits.test(object)) {
             return Optional.of(object);
           }
           sameHandle = Optional.of(object);
@@ -77,10 +86,6 @@ public final class ClusterVolumes implements VolumeLookup {
       next = page.path("metadata").path("continue").asText("");
     } while (!next.isEmpty());
     return sameHandle;
-  }
-
-  private static boolean fits(JsonNode object, Volume told) {
-    return VolumeContext.describes(told, PersistentVolumes.readCsi(object));
   }
 
   private static List<String> keyOf(JsonNode object) {

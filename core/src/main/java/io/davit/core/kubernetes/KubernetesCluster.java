@@ -1,0 +1,150 @@
+package io.davit.core.kubernetes;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.Volume;
+import io.davit.core.Davit;
+import io.davit.core.DavitBuilder;
+import io.davit.core.ObjectStore;
+import io.davit.core.claims.AuditReport;
+import io.davit.core.claims.ClaimExplanation;
+import io.davit.core.internal.audit.Audit;
+import io.davit.core.internal.audit.ClusterInventory;
+import io.davit.core.internal.calls.VolumeSources;
+import io.davit.core.internal.cluster.ClaimReport;
+import io.davit.core.internal.cluster.Clients;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.ClusterStore;
+import io.davit.core.internal.cluster.VolumeSearch;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * A cluster's storage, for an operator's tool or a node's CSI server. Making one contacts nothing.
+ * A cluster that cannot be reached, or a missing right, is an error and never an empty result.
+ * Thread-safe.
+ *
+ * <pre>{@code
+ * try (KubernetesCluster cluster = KubernetesCluster.connect()) {
+ *   AuditReport report = cluster.audit(Davit.builder().home(home).plugins(folder));
+ * }
+ * }</pre>
+ */
+public final class KubernetesCluster implements AutoCloseable {
+  private final KubernetesClient client;
+  private final boolean ownsClient;
+  private final ClusterApi api;
+  private final VolumeSearch volumes;
+
+  private KubernetesCluster(KubernetesClient client, boolean ownsClient) {
+    this.client = client;
+    this.ownsClient = ownsClient;
+    api = new ClusterApi(client);
+    volumes = new VolumeSearch(client);
+  }
+
+  /**
+   * Connects by {@code KUBECONFIG} or {@code ~/.kube/config}, or else with the pod's account. With
+   * none of these it fails with {@link ErrorKind#INVALID}, and guesses no address.
+   */
+  public static KubernetesCluster connect() {
+    return new KubernetesCluster(Clients.connect(Optional.empty()), true);
+  }
+
+  /** Connects to the current context of a kubeconfig. A bad file is {@link ErrorKind#INVALID}. */
+  public static KubernetesCluster connect(Path kubeconfig) {
+    return new KubernetesCluster(Clients.connect(Optional.of(kubeconfig)), true);
+  }
+
+  /** Uses the host's own client, and never closes it. */
+  public static KubernetesCluster of(KubernetesClient client) {
+    return new KubernetesCluster(client, false);
+  }
+
+  /** Returns whether {@link #connect()} would find a kubeconfig or a pod's account. */
+  public static boolean isConfigured() {
+    return Clients.isConfigured();
+  }
+
+  /** Returns the client, as {@link KubernetesController#builder} takes it. */
+  public KubernetesClient client() {
+    return client;
+  }
+
+  /** Returns the cluster's Secrets and Endpoints, as {@link DavitBuilder#store} takes them. */
+  public ObjectStore store() {
+    return new ClusterStore(api);
+  }
+
+  /**
+   * Returns a copy of a runtime's settings that sees volumes as the cluster's controller does: with
+   * the cluster's store and installation, and its client on offer to plugins. This asks the API
+   * server for the cluster's identity.
+   */
+  public DavitBuilder configure(DavitBuilder runtime) {
+    return withStoreAndClient(runtime).installation(api.installation());
+  }
+
+  /** Returns the PersistentVolume of this name. One that has no CSI source is an error. */
+  public Optional<Volume> findVolume(String name) {
+    return volumes.byName(name);
+  }
+
+  /**
+   * Returns the PersistentVolume of a volume that kubelet has described by its driver, its handle
+   * and its attributes. One whose attributes point to other data is {@link
+   * ErrorKind#ALREADY_EXISTS}.
+   *
+   * @param preferred chooses among several that have the handle
+   */
+  public Optional<Volume> recordOf(Volume described, Predicate<Volume> preferred) {
+    return volumes
+        .byHandle(described, preferred)
+        .map(record -> VolumeSources.checkedRecord(described, record));
+  }
+
+  /**
+   * Compares the cluster's volumes with what the back ends hold, and changes nothing.
+   *
+   * @param runtime the plugins and the home of a runtime that lasts for this call
+   */
+  public AuditReport audit(DavitBuilder runtime) {
+    return audit(runtime, "");
+  }
+
+  /**
+   * Like {@link #audit(DavitBuilder)}, but heeds only the unfinished work in the controller's
+   * namespace, where tenants cannot forge any. {@code ""} stands for all namespaces.
+   */
+  public AuditReport audit(DavitBuilder runtime, String controllerNamespace) {
+    try (Davit davit = configure(runtime).build()) {
+      return Audit.run(davit, new ClusterInventory(api, davit, controllerNamespace));
+    }
+  }
+
+  /**
+   * Says where a claim stands and, if it is Pending, why. No back end is contacted.
+   *
+   * @param runtime the plugins and the home of a runtime that lasts for this call
+   */
+  public ClaimExplanation explain(DavitBuilder runtime, ObjectRef claim) {
+    ClaimReport report = ClaimReport.read(api, claim);
+    try (Davit davit = withStoreAndClient(runtime).build()) {
+      return report.explain(davit);
+    }
+  }
+
+  /** Closes the client, unless it is the host's own. */
+  @Override
+  public void close() {
+    if (ownsClient) {
+      client.close();
+    }
+  }
+
+  private DavitBuilder withStoreAndClient(DavitBuilder runtime) {
+    return runtime.copy().store(store()).offer(KubernetesClient.class, client);
+  }
+}

@@ -1,0 +1,19 @@
+package io.davit.cli;
+
+import io.davit.core.kubernetes.KubernetesCluster;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** Connects a command to its cluster. */
+final class Clusters {
+  private Clusters() {}
+
+  /** Takes the value of {@code --kubeconfig}. A bad or missing configuration is exit code 2. */
+  static KubernetesCluster connect(@Nullable Path kubeconfig) {
+    return DavitCommand.checked(
+        () ->
+            kubeconfig == null
+                ? KubernetesCluster.connect()
+                : KubernetesCluster.connect(kubeconfig));
+  }
+}
