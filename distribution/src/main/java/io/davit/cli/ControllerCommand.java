@@ -78,7 +78,8 @@ final class ControllerCommand implements Callable<Integer> {
     DavitBuilder runtime = davit.builder().localPlugin(!noLocal).watchPlugins(PLUGIN_WATCH);
     try (KubernetesCluster cluster = Clusters.connect(kubeconfig)) {
       KubernetesController.Builder settings =
-          DavitCommand.checked(() -> configure(KubernetesController.builder(cluster.client(), runtime)));
+          DavitCommand.checked(
+              () -> configure(KubernetesController.builder(cluster.client(), runtime)));
       try (ServiceOptions.Endpoints unused =
               service.start(
                   () -> is(KubernetesController::isHealthy, true),

@@ -97,8 +97,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
           offered(CREATE_DELETE_VOLUME);
           VolumeSpec spec = CreateRequests.read(request, driver.info());
           Volume volume =
-              calls.alone(
-                  spec.name(), () -> using(request.getSecretsMap()).provision(spec));
+              calls.alone(spec.name(), () -> using(request.getSecretsMap()).provision(spec));
           return CreateVolumeResponse.newBuilder().setVolume(describe(volume)).build();
         });
   }
@@ -117,8 +116,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
               () -> {
                 volumes
                     .find(driver.name(), id)
-                    .ifPresent(
-                        volume -> using(request.getSecretsMap()).delete(volume.name()));
+                    .ifPresent(volume -> using(request.getSecretsMap()).delete(volume.name()));
                 return DONE;
               });
         });
@@ -174,10 +172,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
           return calls.alone(
               id,
               () -> {
-                volumes
-                    .find(driver.name(), id)
-                    .ifPresent(
-volume -> detach(volume, request));
+                volumes.find(driver.name(), id).ifPresent(volume -> detach(volume, request));
                 return DONE;
               });
         });
