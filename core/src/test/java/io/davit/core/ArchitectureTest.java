@@ -51,6 +51,27 @@ class ArchitectureTest {
         .check(SOURCE);
   }
 
+  @Test
+  void theLocalPluginUsesOnlyWhatAnyPluginCan() {
+    String local = "io.davit.core.internal.local";
+    classes()
+        .that()
+        .resideInAPackage(local)
+        .should()
+        .onlyDependOnClassesThat()
+        .resideInAnyPackage(
+            local,
+            "io.davit.api",
+            "io.davit.api.host",
+            "java..",
+            "jakarta.inject",
+            "org.jspecify..",
+            "org.slf4j",
+            // A library that any plugin may bundle.
+            "com.fasterxml.jackson..")
+        .check(SOURCE);
+  }
+
   @ParameterizedTest
   @CsvSource({
     "io.fabric8..,..kubernetes.. ..cluster.. ..controller.. ..migration.. ..audit..",

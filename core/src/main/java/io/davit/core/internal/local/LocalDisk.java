@@ -3,9 +3,9 @@ package io.davit.core.internal.local;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.api.host.Host;
+import io.davit.api.host.HostFiles;
 import io.davit.api.host.Mounts;
-import io.davit.core.internal.support.PrivateFiles;
-import java.io.IOException;
+import jakarta.inject.Inject;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.slf4j.LoggerFactory;
@@ -15,7 +15,10 @@ import org.slf4j.LoggerFactory;
  * disk, and a note beside the mount point that the mark is expected. A home whose volumes lie on
  * its own disk has neither.
  */
-record LocalDisk(Host host, Mounts mounts) {
+record LocalDisk(Host host, Mounts mounts, HostFiles files) {
+  @Inject
+  LocalDisk {}
+
   /** Returns the folder that holds the volumes, and fails if its disk is away. */
   Path requireMounted() {
     if (Files.exists(note()) && Files.notExists(mark())) {
@@ -33,11 +36,10 @@ record LocalDisk(Host host, Mounts mounts) {
       return;
     }
     try {
-      PrivateFiles.create(mark());
-      // A note that outlived its mark in a power cut would shut out every volume.
-      PrivateFiles.sync(folder());
-      PrivateFiles.create(note());
-    } catch (IOException | StorageException e) {
+      // In this order: after a power cut, a note without its mark would shut out every volume.
+      files.createFile(mark());
+      files.createFile(note());
+    } catch (StorageException e) {
       // A full or read-only disk must not keep a volume from being mounted.
       LoggerFactory.getLogger(LocalDisk.class).debug("left for later: {}", e.getMessage());
     }

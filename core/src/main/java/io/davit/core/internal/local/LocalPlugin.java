@@ -22,8 +22,7 @@ import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Commands;
-import io.davit.api.host.Host;
-import io.davit.api.host.Mounts;
+import io.davit.api.host.HostFiles;
 import jakarta.inject.Inject;
 import java.nio.file.Path;
 import java.util.List;
@@ -48,16 +47,23 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
       Map.of("ext4", 8 * Sizes.MIB, "xfs", 300 * Sizes.MIB);
 
   private final Commands commands;
+  private final HostFiles files;
   private final LocalDisk disk;
   private final LocalRemoval removal;
   private final LocalMounter mounter;
 
   @Inject
-  LocalPlugin(Host host, Commands commands, Mounts mounts) {
+  LocalPlugin(
+      Commands commands,
+      HostFiles files,
+      LocalDisk disk,
+      LocalRemoval removal,
+      LocalMounter mounter) {
     this.commands = commands;
-    disk = new LocalDisk(host, mounts);
-    removal = new LocalRemoval(host, commands, mounts);
-    mounter = new LocalMounter(host, commands, disk);
+    this.files = files;
+    this.disk = disk;
+    this.removal = removal;
+    this.mounter = mounter;
   }
 
   @Override
@@ -96,9 +102,9 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
       throw ErrorKind.INVALID.error(
           "a local volume's file system is ext4 or xfs, not %s", fsType.get());
     }
-    String kind = raw ? LocalVolume.RAW : fsType.orElse(LocalVolume.DIRECTORY);
-    LocalVolume volume = LocalVolume.named(folder(), request.name());
-    Optional<LocalVolume.Facts> existing = volume.facts();
+    String kind = raw ? LocalFacts.RAW : fsType.orElse(LocalFacts.DIRECTORY);
+    LocalVolume volume = LocalVolume.named(files, folder(), request.name());
+    Optional<LocalFacts> existing = volume.facts();
     if (existing.isPresent() && !existing.get().name().equals(request.name())) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "volume %s has the folder that %s would need", existing.get().name(), request.name());
@@ -107,8 +113,7 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
       throw ErrorKind.ALREADY_EXISTS.error(
           "volume %s exists as %s, not %s", request.name(), existing.get().kind(), kind);
     }
-    LocalVolume.Facts facts =
-        existing.isPresent() ? volume.requireFacts() : create(volume, kind, request);
+    LocalFacts facts = existing.isPresent() ? volume.requireFacts() : create(volume, kind, request);
     disk.remember();
     ProvisionResult.Builder result = ProvisionResult.builder(volume.handle(), facts.sizeBytes());
     fsType.ifPresent(result::fsType);
@@ -137,7 +142,7 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
   public Expansion expand(ExpandRequest request) {
     long sizeBytes = request.sizeBytes();
     LocalVolume volume = volume(request.volume());
-    LocalVolume.Facts facts = volume.requireFacts();
+    LocalFacts facts = volume.requireFacts();
     long size =
         Math.max(
             facts.sizeBytes(),
@@ -145,13 +150,13 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
     if (!facts.isDirectory()) {
       size = volume.growImage(size);
     }
-    volume.record(new LocalVolume.Facts(facts.name(), facts.kind(), size));
+    volume.record(new LocalFacts(facts.name(), facts.kind(), size));
     return facts.isDirectory() ? Expansion.complete(size) : Expansion.pendingOnNode(size);
   }
 
   @Override
   public List<ListedVolume> list(ListRequest request) {
-    return LocalVolume.all(folder()).stream().map(LocalVolume::listed).toList();
+    return LocalVolume.all(files, folder()).stream().map(LocalVolume::listed).toList();
   }
 
   @Override
@@ -161,14 +166,14 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
 
   /** Returns the request's folder, unless there is none or a volume of another name has it. */
   private Optional<LocalVolume> folderOf(ProvisionRequest request) {
-    return Optional.of(LocalVolume.named(folder(), request.name()))
+    return Optional.of(LocalVolume.named(files, folder(), request.name()))
         .filter(LocalVolume::isPresent)
         .filter(
             volume ->
                 volume.facts().stream().allMatch(facts -> facts.name().equals(request.name())));
   }
 
-  private LocalVolume.Facts create(LocalVolume volume, String kind, ProvisionRequest request) {
+  private LocalFacts create(LocalVolume volume, String kind, ProvisionRequest request) {
     if (volume.isBeingDeleted()) {
       removal.remove(volume);
     } else if (volume.hasUnrecordedData(commands)) {
@@ -177,7 +182,7 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
           volume.folder());
     }
     long size;
-    if (kind.equals(LocalVolume.DIRECTORY)) {
+    if (kind.equals(LocalFacts.DIRECTORY)) {
       size = request.sizeBytes();
       volume.createDirectory(request.parameters().get(MODE));
       request.notice(
@@ -187,13 +192,13 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
           volume.growImage(
               request.sizeBytes(Sizes.MIB, MINIMUM_SIZES.getOrDefault(kind, Sizes.MIB)));
     }
-    LocalVolume.Facts facts = new LocalVolume.Facts(request.name(), kind, size);
+    LocalFacts facts = new LocalFacts(request.name(), kind, size);
     volume.record(facts);
     return facts;
   }
 
   private LocalVolume volume(Volume volume) {
-    return LocalVolume.withHandle(folder(), volume.handle());
+    return LocalVolume.withHandle(files, folder(), volume.handle());
   }
 
   private Path folder() {

@@ -4,34 +4,34 @@ import io.davit.api.ErrorKind;
 import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
+import io.davit.api.host.HostFiles;
+import io.davit.api.host.Loops;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
-import io.davit.core.internal.support.PrivateFiles;
-import io.davit.core.internal.support.TreeWalk;
+import jakarta.inject.Inject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 
 /** Removes a volume's folder. It needs no free space, and succeeds only if the data is gone. */
-record LocalRemoval(Host host, Commands commands, Mounts mounts) {
+record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files, Loops loops) {
   /** Run in a mount namespace of its own: succeeds if the folder $2 lies under a mount at $1. */
   private static final String LOOK_BENEATH =
       "while umount -n -l \"$1\"; do [ ! -e \"$2\" ] || exit 0; done; exit 1";
+
+  @Inject
+  LocalRemoval {}
 
   void remove(LocalVolume volume) {
     requireUnused(volume);
     try {
       requireNoLinks(volume);
       volume.markDeleting();
-      for (Path tree : List.of(volume.directory(), volume.image(), volume.folder())) {
-        TreeWalk.walk(tree, new Remover(volume));
-      }
     } catch (IOException e) {
-      throw PrivateFiles.failure("remove", volume.folder(), e);
+      throw files.failure("remove", volume.folder(), e);
     }
+    List.of(volume.directory(), volume.image(), volume.folder()).forEach(files::removeTree);
     if (volume.isPresent()) {
       throw ErrorKind.FAILED.error(
           "%s is still there after it was removed: delete the volume again", volume.folder());
@@ -80,7 +80,7 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts) {
             "the volume is in use by the mount at %s: unmount it first", entry.target());
       }
     }
-    List<String> devices = volume.loopDevices(commands);
+    List<Path> devices = loops.devicesOn(volume.image());
     if (!devices.isEmpty()) {
       throw ErrorKind.IN_USE.error("the volume is in use through %s", devices.get(0));
     }
@@ -94,30 +94,6 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts) {
             "%s is a link to %s, which Davit does not delete: remove that, or the link, first",
             path, Files.readSymbolicLink(path));
       }
-    }
-  }
-
-  private record Remover(LocalVolume volume) implements TreeWalk.Visitor {
-    /** Tools such as Go's leave directories that even their owner may not change. */
-    @Override
-    public void enter(Path directory) throws IOException {
-      if (!Files.isWritable(directory)
-          || !Files.isReadable(directory)
-          || !Files.isExecutable(directory)) {
-        Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx------"));
-      }
-    }
-
-    @Override
-    public void visit(Path entry, BasicFileAttributes attributes) throws IOException {
-      Files.delete(entry);
-    }
-
-    @Override
-    public void skipMount(Path directory) {
-      throw ErrorKind.IN_USE.error(
-          "something is mounted on the directory \"%s\" in %s: unmount it first",
-          directory.getFileName(), volume.folder());
     }
   }
 }

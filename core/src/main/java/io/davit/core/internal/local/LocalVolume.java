@@ -7,10 +7,8 @@ import io.davit.api.Sizes;
 import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
+import io.davit.api.host.HostFiles;
 import io.davit.api.host.MountEntry;
-import io.davit.core.internal.host.LoopDevices;
-import io.davit.core.internal.support.JsonFiles;
-import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.RandomAccessFile;
@@ -29,50 +27,40 @@ import java.util.Optional;
  * One volume's folder: {@code data/} or {@code disk.img}, and {@code volume.json}. That is written
  * last, and a delete first renames it, so half a volume never passes for a whole one.
  */
-record LocalVolume(Path folder) {
-  static final String DIRECTORY = "directory";
-  static final String RAW = "block";
-
+record LocalVolume(HostFiles files, Path folder) {
   private static final String HANDLE_PREFIX = "v1:";
   private static final int MAX_NAME_LENGTH = 100;
-
-  /** What a finished volume is; the kind is {@link #DIRECTORY}, {@link #RAW} or a file system. */
-  record Facts(String name, String kind, long sizeBytes) {
-    boolean isDirectory() {
-      return kind.equals(DIRECTORY);
-    }
-  }
 
   /** Returns the folder that holds every volume's folder. */
   static Path parent(Host host) {
     return host.directory().resolve("volumes");
   }
 
-  static LocalVolume named(Path parent, String name) {
-    return new LocalVolume(parent.resolve(Names.safe(name, MAX_NAME_LENGTH)));
+  static LocalVolume named(HostFiles files, Path parent, String name) {
+    return new LocalVolume(files, parent.resolve(Names.safe(name, MAX_NAME_LENGTH)));
   }
 
   static boolean isHandle(String handle) {
     return handle.matches(HANDLE_PREFIX + "[a-z0-9][-a-z0-9]*");
   }
 
-  static LocalVolume withHandle(Path parent, String handle) {
+  static LocalVolume withHandle(HostFiles files, Path parent, String handle) {
     if (!isHandle(handle)) {
       throw ErrorKind.NOT_FOUND.error("\"%s\" is not the handle of a local volume", handle);
     }
-    return new LocalVolume(parent.resolve(handle.substring(HANDLE_PREFIX.length())));
+    return new LocalVolume(files, parent.resolve(handle.substring(HANDLE_PREFIX.length())));
   }
 
   /** Returns every volume's folder, whole or not, without such entries as {@code lost+found}. */
-  static List<LocalVolume> all(Path parent) {
-    return PrivateFiles.list(parent).stream()
-        .map(LocalVolume::new)
+  static List<LocalVolume> all(HostFiles files, Path parent) {
+    return files.list(parent).stream()
+        .map(folder -> new LocalVolume(files, folder))
         .filter(volume -> isHandle(volume.handle()) && !Files.isRegularFile(volume.folder))
         .toList();
   }
 
   String handle() {
-    return HANDLE_PREFIX + PrivateFiles.name(folder);
+    return HANDLE_PREFIX + folder.getFileName();
   }
 
   Path directory() {
@@ -83,25 +71,13 @@ record LocalVolume(Path folder) {
     return folder.resolve("disk.img");
   }
 
-  List<String> loopDevices(Commands commands) {
-    return Files.exists(image())
-        ? LoopDevices.on(commands, image()).stream().map(Path::toString).toList()
-        : List.of();
-  }
-
-  Optional<Facts> facts() {
-    return JsonFiles.read(factsFile())
-        .map(
-            json ->
-                new Facts(
-                    json.path("name").asText(),
-                    json.path("kind").asText(),
-                    json.path("sizeBytes").asLong()));
+  Optional<LocalFacts> facts() {
+    return files.read(factsFile()).map(content -> LocalFacts.parse(factsFile(), content));
   }
 
   /** Returns the facts of a whole volume. Every use of the data starts here. */
-  Facts requireFacts() {
-    Optional<Facts> facts = facts();
+  LocalFacts requireFacts() {
+    Optional<LocalFacts> facts = facts();
     Optional<String> damage = damage(facts);
     if (damage.isPresent()) {
       throw ErrorKind.NOT_FOUND.error("%s", damage.get());
@@ -114,7 +90,7 @@ record LocalVolume(Path folder) {
     return damage(facts());
   }
 
-  private Optional<String> damage(Optional<Facts> recorded) {
+  private Optional<String> damage(Optional<LocalFacts> recorded) {
     if (recorded.isEmpty()) {
       return Optional.of(
           isPresent() && !isBeingDeleted()
@@ -123,7 +99,7 @@ record LocalVolume(Path folder) {
                   + folder
                   + (isBeingDeleted() ? ", only what a delete has left" : ""));
     }
-    Facts facts = recorded.get();
+    LocalFacts facts = recorded.get();
     Path data = facts.isDirectory() ? directory() : image();
     Optional<BasicFileAttributes> found =
         attributes(data).filter(file -> file.isDirectory() == facts.isDirectory());
@@ -141,9 +117,10 @@ record LocalVolume(Path folder) {
   }
 
   ListedVolume listed() {
-    Optional<Facts> facts = facts();
+    Optional<LocalFacts> facts = facts();
     ListedVolume listed =
-        ListedVolume.of(handle(), facts.map(Facts::name).orElse(PrivateFiles.name(folder)));
+        ListedVolume.of(
+            handle(), facts.map(LocalFacts::name).orElse(String.valueOf(folder.getFileName())));
     return damage(facts).map(listed::withDamage).orElse(listed);
   }
 
@@ -163,30 +140,26 @@ record LocalVolume(Path folder) {
           && !isBeingDeleted()
           && (holdsFiles() || holdsBytes(commands));
     } catch (IOException e) {
-      throw PrivateFiles.failure("read", folder, e);
+      throw files.failure("read", folder, e);
     }
   }
 
-  void record(Facts facts) {
-    JsonFiles.write(
-        factsFile(),
-        JsonFiles.create()
-            .put("name", facts.name)
-            .put("kind", facts.kind)
-            .put("sizeBytes", facts.sizeBytes));
+  void record(LocalFacts facts) {
+    files.write(factsFile(), facts.toBytes());
   }
 
   void createDirectory(int mode) {
+    files.createDirectories(directory());
     try {
-      Files.setAttribute(PrivateFiles.createDirectories(directory()), "unix:mode", mode);
+      Files.setAttribute(directory(), "unix:mode", mode);
     } catch (IOException e) {
-      throw PrivateFiles.failure("create", directory(), e);
+      throw files.failure("create", directory(), e);
     }
   }
 
   /** Creates or lengthens the image, never shortening it, and returns its size. */
   long growImage(long sizeBytes) {
-    PrivateFiles.createDirectories(folder);
+    files.createDirectories(folder);
     try (RandomAccessFile file = new RandomAccessFile(image().toFile(), "rw")) {
       if (file.length() < sizeBytes) {
         file.setLength(sizeBytes);
@@ -198,7 +171,7 @@ record LocalVolume(Path folder) {
         throw ErrorKind.OUT_OF_RANGE.error(
             "this machine's file system cannot hold an image of %s", Sizes.format(sizeBytes));
       }
-      throw PrivateFiles.failure("grow", image(), e);
+      throw files.failure("grow", image(), e);
     }
   }
 
@@ -265,13 +238,13 @@ record LocalVolume(Path folder) {
   }
 
   /** A file that cannot be looked at is an error, where {@link Files#exists} would call it gone. */
-  private static Optional<BasicFileAttributes> attributes(Path path, LinkOption... options) {
+  private Optional<BasicFileAttributes> attributes(Path path, LinkOption... options) {
     try {
       return Optional.of(Files.readAttributes(path, BasicFileAttributes.class, options));
     } catch (NoSuchFileException e) {
       return Optional.empty();
     } catch (IOException e) {
-      throw PrivateFiles.failure("read", path, e);
+      throw files.failure("read", path, e);
     }
   }
 }

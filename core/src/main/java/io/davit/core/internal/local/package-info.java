@@ -1,4 +1,7 @@
-/** The built-in {@code local} plugin: directories and sparse images in the home. */
+/**
+ * The built-in {@code local} plugin: directories and sparse images in the home. It uses only what
+ * any plugin can, so nothing else of the runtime.
+ */
 @NullMarked
 package io.davit.core.internal.local;
 

@@ -115,6 +115,38 @@ class LocalDataTest {
   }
 
   @Test
+  void theRecordKeepsItsFirstFormat() {
+    davit.provision(spec("ext4"));
+
+    assertThat(folder.resolve("volume.json"))
+        .hasContent(
+            """
+            {
+              "version" : 1,
+              "name" : "a",
+              "kind" : "ext4",
+              "sizeBytes" : 16777216
+            }
+            """);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "'', FAILED, is damaged",
+    "'{\"version\":1', FAILED, is damaged",
+    "'{\"name\":\"a\"}', FAILED, is damaged",
+    "'{\"version\":2}', UNSUPPORTED, newer Davit"
+  })
+  void aRecordThatCannotBeReadIsRefused(String content, ErrorKind kind, String message)
+      throws IOException {
+    Volume volume = davit.provision(spec("directory"));
+    Files.writeString(folder.resolve("volume.json"), content);
+
+    assertFails(kind, message, () -> davit.expand(volume, 32 * Sizes.MIB));
+    assertThat(folder.resolve("volume.json")).hasContent(content);
+  }
+
+  @Test
   void whatADeleteLeftBehindNeverReachesANewVolume() throws Exception {
     davit.provision(spec("directory"));
     bash(folder, "touch data/old; mv volume.json deleting");

@@ -1,0 +1,100 @@
+package io.davit.core.internal.host;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.Request;
+import io.davit.api.SecretData;
+import io.davit.api.host.Commands;
+import io.davit.api.host.Loops;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+
+/** Offers plugins {@link LoopDevices}, as steps that can be repeated. */
+record SystemLoops(Commands commands, CurrentCall calls) implements Loops {
+  @Override
+  public Path attach(Path file) {
+    List<Path> attached = devicesOn(file);
+    if (attached.isEmpty()) {
+      return LoopDevices.attach(commands, file.toAbsolutePath());
+    }
+    // A device that is waiting to be detached could pass to another file at any moment.
+    Path device =
+        usableOn(file).stream()
+            .findFirst()
+            .orElseThrow(
+                () ->
+                    ErrorKind.IN_USE.error(
+                        "%s is in use through %s: end what holds that device",
+                        file, attached.get(0)));
+    // One left by a crash may be older than the file's last growth.
+    refreshSize(device);
+    return device;
+  }
+
+  @Override
+  public List<Path> devicesOn(Path file) {
+    return Files.exists(file) ? LoopDevices.on(commands, file.toAbsolutePath()) : List.of();
+  }
+
+  @Override
+  public void refreshSize(Path device) {
+    commands.check("losetup", "--set-capacity", device.toAbsolutePath().toString());
+  }
+
+  @Override
+  public void detachAll(Path file) {
+    if (Files.exists(file)) {
+      usableOn(file).forEach(this::detach);
+    }
+  }
+
+  @Override
+  public void detachIfOn(Path device, Path fileOrDirectory) {
+    Path absolute = device.toAbsolutePath();
+    if (LoopDevices.backingFile(commands, absolute)
+        .map(name -> Path.of(name.replaceFirst(" \\(deleted\\)$", "")))
+        .filter(file -> file.startsWith(fileOrDirectory))
+        .isPresent()) {
+      detach(absolute);
+    }
+  }
+
+  private List<Path> usableOn(Path file) {
+    return LoopDevices.lastingOn(commands, file.toAbsolutePath(), false);
+  }
+
+  private void detach(Path device) {
+    LoopDevices.detach(commands, new ScopeRequest(calls.get()), device);
+  }
+
+  /** The current call as a request, which a {@link io.davit.api.Backoff} needs for its deadline. */
+  private record ScopeRequest(CallScope scope) implements Request {
+    @Override
+    public Optional<SecretData> secret() {
+      return Optional.empty();
+    }
+
+    @Override
+    public Optional<ObjectRef> secretOrigin() {
+      return Optional.empty();
+    }
+
+    @Override
+    public Duration remaining() {
+      return scope.remaining();
+    }
+
+    @Override
+    public void pause(Duration duration) {
+      scope.pause(duration);
+    }
+
+    @Override
+    public void notice(String message) {
+      scope.notice(message);
+    }
+  }
+}
