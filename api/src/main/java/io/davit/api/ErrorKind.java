@@ -3,7 +3,11 @@ package io.davit.api;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
-/** Why an operation failed. Exit codes, gRPC statuses and retries follow from it. */
+/**
+ * Why an operation failed. Exit codes, gRPC statuses and retries follow from it. Each method that a
+ * plugin implements says what Davit does after each kind, and the {@linkplain io.davit.api
+ * package's description} says who tries again.
+ */
 public enum ErrorKind {
   /** The input is wrong; repeating it cannot help. */
   INVALID,

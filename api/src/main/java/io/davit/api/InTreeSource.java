@@ -4,7 +4,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** The fields of an in-tree volume source. A field of the wrong type is refused by name. */
+/**
+ * The fields of an in-tree volume source. Reading one that has the wrong type, or a required one
+ * that is absent, throws {@link ErrorKind#INVALID} with the field's name.
+ */
 public interface InTreeSource {
   /** Returns the volume's name. */
   String volumeName();

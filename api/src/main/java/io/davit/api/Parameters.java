@@ -66,7 +66,7 @@ public final class Parameters {
         .map(parameter::parse);
   }
 
-  /** Returns the given value or the default, and fails if there is neither. */
+  /** Returns the given value or the default. Having neither is {@link ErrorKind#INVALID}. */
   public <T> T get(Parameter<T> parameter) {
     return find(parameter)
         .orElseThrow(() -> ErrorKind.INVALID.error("parameter %s is required", parameter.name()));

@@ -44,7 +44,14 @@ public interface ProvisionRequest extends Request {
   /** Returns the Secret that the class names for a use. The volume will refer to it too. */
   Optional<ObjectRef> secretRef(SecretUse use);
 
-  /** Stores a choice durably, for retries and {@link Provisioner#abandon}. Never store a secret. */
+  /**
+   * Stores a choice durably, for retries and {@link Provisioner#abandon}. Never store a secret.
+   * Keys that start with {@code davit.io/} are Davit's own.
+   *
+   * @throws StorageException if the choice could not be stored, such as {@link ErrorKind#NO_ROOM}
+   *     on a full disk or {@link ErrorKind#UNAVAILABLE} without the API server. Let it pass, and do
+   *     not act on the choice.
+   */
   void remember(String key, String value);
 
   /** Returns what this or an earlier try stored. */

@@ -35,7 +35,7 @@ public final class SecretData {
     return Optional.ofNullable(entries.get(key));
   }
 
-  /** Returns an entry that must be present and not empty. */
+  /** Returns an entry. One that is absent or empty is {@link ErrorKind#INVALID}. */
   public Secret get(String key) {
     return find(key)
         .filter(secret -> !secret.isEmpty())

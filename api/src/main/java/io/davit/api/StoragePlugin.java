@@ -10,7 +10,11 @@ import org.pf4j.ExtensionPoint;
  *
  * <p>A small plugin implements the capabilities that it has. A larger one overrides the methods
  * here to hand out separate objects. They are asked for once, when the plugin loads, so defer
- * costly set-up until a volume is used.
+ * costly set-up until a volume is used. Davit refuses a call for a capability that the plugin lacks
+ * with {@link ErrorKind#UNSUPPORTED}, but skips attaching and the node's step of a growth.
+ *
+ * <p>If the constructor, {@link #info} or a method that hands out a capability throws anything, the
+ * plugin does not load. {@code davit plugins} shows the reason, and other plugins are not affected.
  */
 public interface StoragePlugin extends ExtensionPoint {
   /** Returns what the plugin is called and what it accepts. */
@@ -51,7 +55,13 @@ public interface StoragePlugin extends ExtensionPoint {
     return as(SourceReader.class);
   }
 
-  /** Returns what would stop this node from mounting, beyond missing programs: a sentence each. */
+  /**
+   * Returns what would stop this node from mounting, beyond missing programs: a sentence each. It
+   * changes nothing. {@code davit doctor} prints the result.
+   *
+   * @throws StorageException of any kind, if the check itself fails. Davit reports its message as
+   *     the plugin's one problem, and goes on to the other plugins.
+   */
   default List<String> diagnose() {
     return List.of();
   }
@@ -63,6 +73,8 @@ public interface StoragePlugin extends ExtensionPoint {
    * calls before the old one is closed. They share a directory and locks, so release only what this
    * instance holds, and hold nothing that would keep a successor from starting, such as a fixed
    * port.
+   *
+   * <p>If it throws, Davit logs a warning and unloads the plugin all the same.
    */
   default void close() {}
 

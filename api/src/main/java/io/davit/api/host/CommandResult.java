@@ -46,7 +46,10 @@ public final class CommandResult {
     return text.substring(Math.max(0, text.length() - QUOTED_LENGTH));
   }
 
-  /** Returns this result if the exit code is 0, and otherwise fails with what it printed. */
+  /**
+   * Returns this result if the exit code is 0, and otherwise throws {@link ErrorKind#FAILED} with
+   * what the program printed.
+   */
   public CommandResult orThrow() {
     if (!succeeded()) {
       throw ErrorKind.FAILED

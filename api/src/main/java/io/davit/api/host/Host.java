@@ -1,18 +1,30 @@
 package io.davit.api.host;
 
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
 import java.nio.file.Path;
 
 /** The machine and installation that a plugin runs in. */
 public interface Host {
   String nodeName();
 
-  /** Returns 12 hex digits that mark what this home or cluster makes on a back end. */
+  /**
+   * Returns 12 hex digits that mark what this home or cluster makes on a back end.
+   *
+   * @throws StorageException of a kind that {@link HostFiles#failure} gives, if the id cannot be
+   *     read from the home or stored there
+   */
   String installationId();
 
   /** Returns the namespace for Davit's own objects, which tenants cannot write. */
   String namespace();
 
-  /** Returns a lasting directory for this plugin alone, which only its owner can enter. */
+  /**
+   * Returns a lasting directory for this plugin alone, which only its owner can enter.
+   *
+   * @throws StorageException of a kind that {@link HostFiles#failure} gives, if it cannot be
+   *     created
+   */
   Path directory();
 
   /** Returns whether this process may mount file systems. */
@@ -20,7 +32,10 @@ public interface Host {
 
   /**
    * Replaces a file below {@link #directory} in one step that survives a power cut. Missing parents
-   * are created, and only the owner can read it.
+   * are created, and only the owner can read it. {@link HostFiles} writes elsewhere too.
+   *
+   * @throws StorageException {@link ErrorKind#INVALID} if the file is outside the directory;
+   *     otherwise as {@link HostFiles#write} does
    */
   void writeFile(Path file, byte[] content);
 }
