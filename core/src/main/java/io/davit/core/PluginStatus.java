@@ -12,7 +12,9 @@ public interface PluginStatus {
     LOADED,
     FAILED,
     /** Told to listeners when its jar has gone. */
-    UNLOADED
+    UNLOADED,
+    /** Left out by its folder's {@code enabled.txt} or {@code disabled.txt}. */
+    DISABLED
   }
 
   /** Returns its id, or the file's name if the jar gives none. */
@@ -22,10 +24,10 @@ public interface PluginStatus {
 
   State state();
 
-  /** Returns its jar; empty for a plugin given as a class. */
+  /** Returns its jar, zip or folder; empty for a plugin given as a class. */
   Optional<Path> jar();
 
-  /** Returns why it failed to load. */
+  /** Returns why it failed to load, or why it is disabled. */
   Optional<String> failure();
 
   /** Returns what it declares; fails with the reason if it did not load. */

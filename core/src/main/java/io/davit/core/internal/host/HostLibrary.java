@@ -10,7 +10,9 @@ import java.util.Locale;
  */
 public enum HostLibrary {
   GUICE("com.google.inject.Module", "com.google.inject", "org.aopalliance"),
-  KUBERNETES("io.fabric8.kubernetes.client.KubernetesClient", "io.fabric8"),
+  /** With Jackson, whose annotations and trees are part of fabric8's API. */
+  KUBERNETES(
+      "io.fabric8.kubernetes.client.KubernetesClient", "io.fabric8", "com.fasterxml.jackson"),
   MICROMETER("io.micrometer.core.instrument.MeterRegistry", "io.micrometer");
 
   /** The host's own instance of a library's main type. */

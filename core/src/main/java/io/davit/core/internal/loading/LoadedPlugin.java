@@ -79,7 +79,7 @@ public final class LoadedPlugin {
     return new PluginReport(
         id(),
         source.version(),
-        source.jar(),
+        source.path(),
         PluginStatus.State.LOADED,
         Optional.empty(),
         Optional.of(info),
@@ -146,22 +146,25 @@ public final class LoadedPlugin {
     afterClose = action;
   }
 
-  static void dispose(@Nullable StoragePlugin plugin, PluginSource.Code code) {
-    Thread.currentThread().setContextClassLoader(code.type().getClassLoader());
+  static void dispose(String id, @Nullable StoragePlugin plugin, PluginSource.Code code) {
+    Thread.currentThread().setContextClassLoader(code.loader());
+    if (plugin != null) {
+      attempt(id, plugin::close);
+    }
+    attempt(id, code::release);
+  }
+
+  private static void attempt(String id, Runnable closing) {
     try {
-      if (plugin != null) {
-        plugin.close();
-      }
+      closing.run();
     } catch (Throwable e) {
-      LOG.warn("{} did not close cleanly: {}", code.type().getName(), e.toString());
-    } finally {
-      code.release().run();
+      LOG.warn("plugin {} did not close cleanly: {}", id, e.toString());
     }
   }
 
   private void runCall(Runnable call) {
     Thread thread = Thread.currentThread();
-    thread.setContextClassLoader(code.type().getClassLoader());
+    thread.setContextClassLoader(code.loader());
     busyThreads.add(thread);
     try {
       call.run();
@@ -181,12 +184,12 @@ public final class LoadedPlugin {
       try {
         workers.execute(
             () -> {
-              dispose(plugin, code);
+              dispose(id(), plugin, code);
               afterClose.run();
             });
         workers.shutdown();
       } catch (RejectedExecutionException loadWasGivenUp) {
-        dispose(plugin, code);
+        dispose(id(), plugin, code);
       }
     }
   }
@@ -207,7 +210,7 @@ public final class LoadedPlugin {
   private void checkNames() {
     if (!info.id().equals(source.id())) {
       throw ErrorKind.INVALID.error(
-          "its class says its id is %s, its manifest %s", info.id(), source.id());
+          "its class says its id is %s, its descriptor %s", info.id(), source.id());
     }
     for (String name :
         Stream.concat(Stream.of(info.driverName()), info.aliases().stream()).toList()) {

@@ -6,6 +6,7 @@ import io.davit.api.StoragePlugin;
 import io.davit.core.PluginStatus;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.host.Settings;
+import io.davit.core.internal.loading.PluginFolders.Look;
 import io.davit.core.internal.local.LocalPlugin;
 import io.davit.core.internal.support.Lazy;
 import io.davit.core.internal.support.Threads;
@@ -46,38 +47,42 @@ import org.slf4j.LoggerFactory;
 public final class PluginRegistry {
   private static final Logger LOG = LoggerFactory.getLogger(PluginRegistry.class);
 
-  private final List<Path> folders;
+  private final PluginFolders folders;
   private final Duration timeout;
   private final Consumer<PluginStatus> changes;
-  private final JarCopies copies;
-  private final ClassLoader shared;
-  private final Lazy<PluginFactory> factory;
+  private final PrivateCopies copies;
+  private final Lazy<PluginStarter> starter;
   private final List<PluginSource> fixed = new ArrayList<>();
   private final Lazy<ConcurrentMap<String, PluginSlot>> slots = new Lazy<>(this::discover);
-  private final Map<JarStamp, PluginJar> jars = new ConcurrentHashMap<>();
+  private final Map<PackageStamp, PluginPackage> packages = new ConcurrentHashMap<>();
   private final Set<LoadedPlugin> alive = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService watcher =
       Executors.newSingleThreadScheduledExecutor(Threads.named("plugin-watcher"));
   private final ExecutorService loaders =
       Executors.newCachedThreadPool(Threads.named("plugin-loader"));
-  private List<JarStamp> lastLook = List.of();
+  private Look lastLook = Look.NONE;
+  private volatile Look inForce = Look.NONE;
   private volatile boolean closed;
 
   public PluginRegistry(Settings settings, HostServices host, Consumer<PluginStatus> changes) {
     this.changes = changes;
-    folders = settings.pluginFolders;
+    folders = new PluginFolders(settings.pluginFolders);
     timeout = settings.timeout;
-    copies = new JarCopies(host);
-    shared = new SharedPackages(settings.sharedPackages);
-    factory = new Lazy<>(() -> new PluginFactory(host, settings));
+    copies = new PrivateCopies(host);
+    Lazy<Injectors> injectors = new Lazy<>(() -> new Injectors(host, settings));
+    starter = new Lazy<>(() -> new PluginStarter(injectors.get(), settings.loadTimeout));
+    if (!settings.modules.isEmpty()) {
+      injectors.get().checkHostModules();
+    }
     if (settings.localPlugin) {
-      fixed.add(new PluginSource.OnClassPath(LocalPlugin.ID, LocalPlugin.class));
+      fixed.add(new PluginClass(LocalPlugin.ID, LocalPlugin.class, Set.of()));
     }
     for (Class<? extends StoragePlugin> type : settings.pluginClasses) {
-      fixed.add(new PluginSource.OnClassPath(factory.get().idOf(type), type));
+      fixed.add(starter.get().identify(type));
     }
     for (URL carried : settings.pluginJars) {
-      fixed.add(new PluginJar(JarStamp.of(copies.copy(carried)), copies, shared));
+      PackageStamp stamp = PackageStamp.of(copies.download(carried));
+      fixed.add(new PluginPackage(stamp, copies, () -> StatusFiles.NONE));
     }
   }
 
@@ -88,7 +93,7 @@ public final class PluginRegistry {
   }
 
   public List<Path> folders() {
-    return List.copyOf(folders);
+    return folders.roots();
   }
 
   public List<PluginStatus> statuses() {
@@ -130,14 +135,14 @@ public final class PluginRegistry {
   }
 
   public void reload() {
-    beginReload(JarStamp.in(folders));
+    beginReload(folders.look());
     slots().values().forEach(PluginSlot::awaitUpdate);
   }
 
-  private synchronized void beginReload(List<JarStamp> stamps) {
+  private synchronized void beginReload(Look look) {
     ConcurrentMap<String, PluginSlot> table = slots();
     table.values().removeIf(PluginSlot::isVacant);
-    Map<String, List<PluginSource>> current = sources(stamps);
+    Map<String, List<PluginSource>> current = sources(look);
     current.keySet().forEach(id -> table.computeIfAbsent(id, absent -> slot(List.of())));
     table.forEach((id, slot) -> slot.update(current.getOrDefault(id, List.of())));
   }
@@ -160,11 +165,11 @@ public final class PluginRegistry {
   // Acts only on what two looks agree on, so that a jar still being copied is left alone.
   private void look() {
     try {
-      List<JarStamp> stamps = JarStamp.in(folders);
-      boolean steady = stamps.equals(lastLook);
-      lastLook = stamps;
-      if (steady && !jars.keySet().equals(Set.copyOf(stamps))) {
-        beginReload(stamps);
+      Look look = folders.look();
+      boolean steady = look.equals(lastLook);
+      lastLook = look;
+      if (steady && !look.equals(inForce)) {
+        beginReload(look);
       }
     } catch (RuntimeException e) {
       if (!closed) {
@@ -186,7 +191,7 @@ public final class PluginRegistry {
 
   private ConcurrentMap<String, PluginSlot> discover() {
     ConcurrentMap<String, PluginSlot> table = new ConcurrentHashMap<>();
-    sources(JarStamp.in(folders)).forEach((id, sources) -> table.put(id, slot(sources)));
+    sources(folders.look()).forEach((id, sources) -> table.put(id, slot(sources)));
     return table;
   }
 
@@ -194,16 +199,20 @@ public final class PluginRegistry {
     return new PluginSlot(sources, this::load, new LoadQueue(loaders), changes);
   }
 
-  private Map<String, List<PluginSource>> sources(List<JarStamp> stamps) {
-    jars.keySet().retainAll(stamps);
-    stamps.forEach(
-        stamp -> jars.computeIfAbsent(stamp, fresh -> new PluginJar(fresh, copies, shared)));
-    return Stream.concat(fixed.stream(), jars.values().stream())
+  private Map<String, List<PluginSource>> sources(Look look) {
+    inForce = look;
+    packages.keySet().retainAll(look.packages());
+    for (PackageStamp stamp : look.packages()) {
+      packages.computeIfAbsent(
+          stamp,
+          fresh -> new PluginPackage(fresh, copies, () -> inForce.statusFilesBeside(fresh.path())));
+    }
+    return Stream.concat(fixed.stream(), packages.values().stream())
         .collect(Collectors.groupingBy(PluginSource::id));
   }
 
   private LoadedPlugin load(PluginSource source, boolean live) {
-    LoadedPlugin plugin = factory.get().load(source, live);
+    LoadedPlugin plugin = starter.get().load(source, live);
     alive.add(plugin);
     plugin.whenClosed(() -> alive.remove(plugin));
     if (closed) {
@@ -282,7 +291,7 @@ public final class PluginRegistry {
         "no plugin serves %s: put the jar of plugin %s into %s (loaded: %s)",
         what,
         likelyId,
-        folders.isEmpty() ? "a plugins folder" : folders.get(0),
+        folders().isEmpty() ? "a plugins folder" : folders().get(0),
         all().stream().map(LoadedPlugin::id).collect(Collectors.joining(", ")));
   }
 

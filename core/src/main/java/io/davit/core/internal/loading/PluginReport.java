@@ -22,11 +22,19 @@ record PluginReport(
     implements PluginStatus {
 
   static PluginReport failed(PluginSource source, String reason) {
+    return notLoaded(source, State.FAILED, reason);
+  }
+
+  static Optional<PluginReport> ifDisabled(PluginSource source) {
+    return source.whyDisabled().map(reason -> notLoaded(source, State.DISABLED, reason));
+  }
+
+  private static PluginReport notLoaded(PluginSource source, State state, String reason) {
     return new PluginReport(
         source.id(),
         source.version(),
-        source.jar(),
-        State.FAILED,
+        source.path(),
+        state,
         Optional.of(reason),
         Optional.empty(),
         Set.of());

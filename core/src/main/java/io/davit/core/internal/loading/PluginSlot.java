@@ -3,7 +3,6 @@ package io.davit.core.internal.loading;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.PluginStatus;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -20,11 +19,11 @@ import org.jspecify.annotations.Nullable;
  * replacement loads, calls go on reaching the old one.
  */
 final class PluginSlot {
-  /** A class comes before any jar, then newer before older, then the order of paths. */
+  /** A class comes before any package, then newer before older, then the order of paths. */
   private static final Comparator<PluginSource> PREFERENCE =
-      Comparator.<PluginSource, Boolean>comparing(source -> source.jar().isPresent())
-          .thenComparing(PluginSource::version, (a, b) -> PluginJar.compareVersions(b, a))
-          .thenComparing(source -> source.jar().map(Path::toString).orElse(""));
+      Comparator.<PluginSource, Boolean>comparing(source -> source.path().isPresent())
+          .thenComparing(PluginSource::version, (a, b) -> PackageDescriptor.compareVersions(b, a))
+          .thenComparing(source -> source.path().map(Path::toString).orElse(""));
 
   /** Makes a plugin; see {@link PluginSource#open} for {@code live}. */
   interface Loader {
@@ -72,7 +71,7 @@ final class PluginSlot {
         () -> {
           failures.keySet().retainAll(sources);
           loadBest(true);
-          unloadIfRemoved();
+          unloadIfWithdrawn();
         });
   }
 
@@ -95,26 +94,31 @@ final class PluginSlot {
             .map(
                 source ->
                     source
-                            .jar()
+                            .path()
                             .map(jar -> "version " + source.version() + " in " + jar)
                             .orElse("a built-in plugin")
                         + " has the same id")
             .orElse("it is still loading");
     for (PluginSource source : sources) {
       if (winner.filter(plugin -> plugin.source().equals(source)).isEmpty()) {
-        all.add(PluginReport.failed(source, failures.getOrDefault(source, superseded)));
+        all.add(
+            PluginReport.ifDisabled(source)
+                .orElseGet(
+                    () -> PluginReport.failed(source, failures.getOrDefault(source, superseded))));
       }
     }
     return all;
   }
 
   /**
-   * An older jar takes over only when the newer has been removed, not while it is being rewritten.
+   * An older version takes over only when the newer has been removed or disabled, not while it is
+   * being rewritten.
    */
   private static boolean isStepBack(PluginSource serving, PluginSource other) {
-    return PluginJar.compareVersions(other.version(), serving.version()) < 0
-        && !other.jar().equals(serving.jar())
-        && serving.jar().filter(Files::exists).isPresent();
+    return PackageDescriptor.compareVersions(other.version(), serving.version()) < 0
+        && !other.path().equals(serving.path())
+        && !serving.isRemoved()
+        && serving.whyDisabled().isEmpty();
   }
 
   private synchronized void start() {
@@ -124,21 +128,29 @@ final class PluginSlot {
     }
   }
 
-  private void unloadIfRemoved() {
+  private void unloadIfWithdrawn() {
     LoadedPlugin old = serving;
+    if (old == null) {
+      return;
+    }
+    Optional<PluginReport> disabled = PluginReport.ifDisabled(old.source());
     // A jar that was overwritten by something unreadable has lost its id, but has not been removed.
-    if (old != null && sources.isEmpty() && old.source().jar().filter(Files::exists).isEmpty()) {
+    if (disabled.isPresent() || (enabledSources().isEmpty() && old.source().isRemoved())) {
       serving = null;
       old.retire();
-      changes.accept(PluginReport.unloaded(old.status()));
+      changes.accept(disabled.orElseGet(() -> PluginReport.unloaded(old.status())));
     }
+  }
+
+  private List<PluginSource> enabledSources() {
+    return sources.stream().filter(source -> source.whyDisabled().isEmpty()).toList();
   }
 
   private void loadBest(boolean live) {
     LoadedPlugin old = serving;
     Optional<PluginStatus> loaded = Optional.empty();
     List<PluginStatus> refused = new ArrayList<>();
-    for (PluginSource source : sources) {
+    for (PluginSource source : enabledSources()) {
       if (old != null && (old.source().equals(source) || isStepBack(old.source(), source))) {
         break;
       }

@@ -1,9 +1,7 @@
 package io.davit.core.internal.loading;
 
 import io.davit.api.StoragePlugin;
-import io.davit.core.internal.support.Version;
 import java.nio.file.Path;
-import java.util.Objects;
 import java.util.Optional;
 
 /** Somewhere that a plugin can be loaded from. */
@@ -12,34 +10,30 @@ interface PluginSource {
 
   String version();
 
-  Optional<Path> jar();
+  /** Returns its jar, zip or folder; empty for a plugin given as a class. */
+  Optional<Path> path();
+
+  /** Returns why the operator's lists leave it out, if they do. */
+  Optional<String> whyDisabled();
+
+  /** Returns whether it has left the plugins folder. One that was overwritten has not. */
+  boolean isRemoved();
 
   /**
-   * Makes the plugin's class available.
+   * Makes the plugin's classes available, running none of them.
    *
-   * @param live whether the runtime is already serving, so that the file may still be changing
+   * @param live whether the runtime is already serving, so that the files may still be changing
    */
-  Code open(boolean live);
+  Code open(boolean live, Injectors injectors);
 
-  /** A plugin's class, and how to let go of it. */
-  record Code(Class<? extends StoragePlugin> type, Runnable release) {}
+  /** A plugin's classes, from their loading to their release. */
+  interface Code {
+    ClassLoader loader();
 
-  /** A plugin on the host's own class path. */
-  record OnClassPath(String id, Class<? extends StoragePlugin> type) implements PluginSource {
-    @Override
-    public String version() {
-      return Objects.requireNonNullElse(
-          type.getPackage().getImplementationVersion(), Version.CURRENT);
-    }
+    /** Starts and constructs the plugin. */
+    StoragePlugin start();
 
-    @Override
-    public Optional<Path> jar() {
-      return Optional.empty();
-    }
-
-    @Override
-    public Code open(boolean live) {
-      return new Code(type, () -> {});
-    }
+    /** Undoes {@link #start}, as far as it came, and lets go of the classes. */
+    void release();
   }
 }

@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The parent of every plugin's class loader: the JDK and the shared packages, and nothing else. */
+/** The parent of a plugin's class loader: the JDK and the shared packages, and nothing else. */
 final class SharedPackages extends ClassLoader {
   private static final List<String> API =
       List.of(
@@ -35,6 +35,16 @@ final class SharedPackages extends ClassLoader {
   }
 
   @Override
+  protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    Class<?> type = super.loadClass(name, resolve);
+    // The platform loader also hands out the classes of a host that runs on the module path.
+    if (owner(name).isEmpty() && isHostModule(type)) {
+      throw new ClassNotFoundException(name);
+    }
+    return type;
+  }
+
+  @Override
   protected Class<?> findClass(String name) throws ClassNotFoundException {
     return owner(name).orElseThrow(() -> new ClassNotFoundException(name)).loadClass(name);
   }
@@ -47,6 +57,14 @@ final class SharedPackages extends ClassLoader {
   @Override
   protected Enumeration<URL> findResources(String name) {
     return Collections.enumeration(Stream.ofNullable(findResource(name)).toList());
+  }
+
+  private static boolean isHostModule(Class<?> type) {
+    ClassLoader loader = type.getClassLoader();
+    // The JDK's tools, such as its compiler, share the application's loader.
+    return loader != null
+        && !loader.equals(getPlatformClassLoader())
+        && !String.valueOf(type.getModule().getName()).startsWith("jdk.");
   }
 
   private Optional<ClassLoader> owner(String name) {

@@ -6,25 +6,16 @@ import static org.awaitility.Awaitility.await;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.host.MountEntry;
-import io.davit.core.GuiceModules;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.support.PrivateFiles;
 import io.davit.testkit.FakeNode;
 import java.io.IOException;
-import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class LivePluginsTest extends PluginFolder {
@@ -143,105 +134,5 @@ class LivePluginsTest extends PluginFolder {
     assertThat(PrivateFiles.list(notes))
         .map(PrivateFiles::name)
         .containsExactlyInAnyOrder("staged 1.0.0", "closed 1.0.0", "unstaged 2.0.0");
-  }
-
-  @Test
-  void fiftyUpgradesUnderConstantCallsFailNoneAndLeakNothing() throws Exception {
-    // It does all that is known to pin a loader or keep a jar open.
-    TestJar jar =
-        new TestJar("live")
-            .members(
-                """
-                static final ThreadLocal<Object> LEFT = new ThreadLocal<>();
-                @jakarta.inject.Inject io.davit.api.host.Commands commands;
-                @jakarta.inject.Inject io.davit.api.host.Http http;
-                @jakarta.inject.Inject Sample(java.util.function.Consumer<ClassLoader> loaders) { loaders.accept(getClass().getClassLoader()); }
-                String work() throws Exception {
-                  record Linked(String text) {}
-                  LEFT.set(new Linked("" + new Linked("").hashCode()));
-                  getClass().getResource("Library.class").openStream().close();
-                  commands.check("true");
-                  return getClass().getPackage().getImplementationVersion();
-                }
-                """)
-            .answer("work()");
-    drop("a.jar", jar);
-    List<WeakReference<ClassLoader>> loaders = new CopyOnWriteArrayList<>();
-    Consumer<ClassLoader> tracker = loader -> loaders.add(new WeakReference<>(loader));
-    davit =
-        GuiceModules.install(
-                builder(),
-                binder ->
-                    binder
-                        .bind(new com.google.inject.Key<Consumer<ClassLoader>>() {})
-                        .toInstance(tracker))
-            .build();
-    AtomicBoolean upgrading = new AtomicBoolean(true);
-    Set<String> versionsSeen = ConcurrentHashMap.newKeySet();
-    List<CompletableFuture<Void>> callers =
-        Stream.of("x", "y")
-            .map(
-                volume ->
-                    CompletableFuture.runAsync(
-                        () -> {
-                          while (upgrading.get()) {
-                            versionsSeen.add(ask("live", volume));
-                          }
-                        },
-                        work -> new Thread(work).start()))
-            .toList();
-
-    try {
-      for (int round = 1; round <= 50; round++) {
-        String version = "1.0." + (round - 1);
-        await()
-            .pollInterval(Duration.ofMillis(2))
-            .atMost(PATIENCE)
-            .until(
-                () ->
-                    versionsSeen.contains(version)
-                        || callers.stream().anyMatch(CompletableFuture::isDone));
-        drop("a.jar", jar.version("1.0." + round));
-        davit.reloadPlugins();
-      }
-    } finally {
-      upgrading.set(false);
-    }
-
-    callers.forEach(CompletableFuture::join);
-    assertThat(loaders).hasSize(51);
-    await()
-        .atMost(PATIENCE)
-        .untilAsserted(
-            () -> {
-              System.gc();
-              assertThat(loaders.stream().filter(loader -> !loader.refersTo(null)))
-                  .as("class loaders")
-                  .hasSize(1);
-              assertThat(openFiles())
-                  .as("open files")
-                  .hasSize(2)
-                  .contains(home.toRealPath().resolve("locks"));
-              assertThat(
-                      Thread.getAllStackTraces().keySet().stream()
-                          .filter(thread -> thread.getName().startsWith("davit-live-")))
-                  .as("threads")
-                  .hasSizeLessThan(8);
-            });
-  }
-
-  /** Returns one entry for each descriptor, so that a file that is open twice counts twice. */
-  private List<Path> openFiles() throws IOException {
-    List<Path> files = new ArrayList<>();
-    for (Path descriptor : PrivateFiles.list(Path.of("/proc/self/fd"))) {
-      try {
-        files.add(Files.readSymbolicLink(descriptor));
-      } catch (IOException closedMeanwhile) {
-        // It is no longer open, then.
-      }
-    }
-    List<Path> ours = List.of(home.toRealPath(), folder.toRealPath());
-    files.removeIf(file -> ours.stream().noneMatch(file::startsWith));
-    return files;
   }
 }

@@ -46,7 +46,7 @@ class LoadingTest extends PluginFolder {
             "it has no extension"),
         arguments(
             new TestJar("bad").services("sample.Absent"),
-            "names sample.Absent, which is not in the jar"),
+            "names sample.Absent, which is not in the plugin"),
         arguments(new TestJar("bad").services("sample.Library"), "does not implement"),
         arguments(
             new TestJar("bad").members("Object o = new Library();").without("sample/Library.class"),
@@ -61,6 +61,41 @@ class LoadingTest extends PluginFolder {
             "requires Davit 99.0.0, and this is " + Davit.version()),
         arguments(
             new TestJar("bad").manifest("Plugin-Requires", "soon"), "not a version or a range"),
+        arguments(
+            new TestJar("bad").members("@com.google.inject.Inject Sample(java.time.Clock c) {}"),
+            "sample.Sample has @com.google.inject.Inject, which is ignored here: use @jakarta.inject.Inject"),
+        arguments(
+            new TestJar("bad").members("Sample(java.time.Clock c) {}"),
+            "sample.Sample has no constructor to inject: mark one with @jakarta.inject.Inject"),
+        arguments(
+            new TestJar("bad").asExtension().without("META-INF/extensions.idx"),
+            "only if PF4J's annotation processor has written"),
+        arguments(
+            new TestJar("bad").services("sample.Sample\nsample.Library"),
+            "must name one StoragePlugin, not [sample.Sample, sample.Library]"),
+        arguments(
+            new TestJar("bad").manifest("Plugin-Class", "sample.Absent"),
+            "its Plugin-Class names sample.Absent, which is not in the plugin"),
+        arguments(
+            new TestJar("bad").withProperties().manifest("Plugin-Class", "sample.Library"),
+            "its plugin.class names sample.Library, which is no org.pf4j.Plugin"),
+        arguments(
+            new TestJar("bad")
+                .heading("public class Sample extends org.pf4j.Plugin")
+                .manifest("Plugin-Class", "sample.Sample")
+                .members(
+                    "public void start() { throw new IllegalStateException(\"no licence\"); }"),
+            "it threw java.lang.IllegalStateException: no licence"),
+        arguments(
+            new TestJar("bad").manifest("Davit-Module", "sample.Library"),
+            "its Davit-Module names sample.Library, which is no com.google.inject.Module"),
+        arguments(
+            new TestJar("bad").manifest("Davit-Uses", "fabric8"),
+            "names \"fabric8\", which is none of [guice, kubernetes, micrometer]"),
+        arguments(
+            new TestJar("bad")
+                .members("@jakarta.inject.Inject io.fabric8.kubernetes.client.KubernetesClient c;"),
+            "opt in to the host's with \"Davit-Uses: kubernetes\""),
         arguments(new TestJar("bad").version("one"), "Plugin-Version"),
         arguments(
             new TestJar("liar").manifest("Plugin-Id", "bad"), "its class says its id is liar"),

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.core.Davit;
 import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.support.TreeWalk;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,7 +14,10 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,11 +27,13 @@ import java.util.jar.Manifest;
 import javax.tools.ToolProvider;
 
 /**
- * Builds a real plugin jar. Its provision reports the value of an expression as the attribute
- * "answer".
+ * Builds a real plugin jar, zip or folder. Its provision reports the value of an expression as the
+ * attribute "answer".
  */
 public final class TestJar {
   private static final Map<String, Map<String, byte[]>> COMPILED = new ConcurrentHashMap<>();
+
+  static final String SERVICES = "META-INF/services/io.davit.api.StoragePlugin";
 
   private final String id;
   private final Map<String, String> manifest = new HashMap<>();
@@ -37,6 +43,8 @@ public final class TestJar {
   private String declaration = "";
   private String library = "";
   private String omitted = "";
+  private String heading = "public class Sample";
+  private boolean properties;
 
   public TestJar(String id) {
     this.id = id;
@@ -55,7 +63,7 @@ public final class TestJar {
   }
 
   TestJar services(String text) {
-    entries.put("META-INF/services/io.davit.api.StoragePlugin", text.getBytes(UTF_8));
+    entries.put(SERVICES, text.getBytes(UTF_8));
     return this;
   }
 
@@ -80,6 +88,31 @@ public final class TestJar {
     return this;
   }
 
+  /** Describes it in plugin.properties, and not in its manifest. */
+  TestJar withProperties() {
+    properties = true;
+    return this;
+  }
+
+  /**
+   * Marks its class with @Extension, for PF4J's annotation processor, in place of a services file.
+   */
+  TestJar asExtension() {
+    entries.remove(SERVICES);
+    return heading("@org.pf4j.Extension public class Sample");
+  }
+
+  /** Replaces the words before "implements". */
+  TestJar heading(String code) {
+    heading = code;
+    return this;
+  }
+
+  TestJar entry(String name, byte[] content) {
+    entries.put(name, content);
+    return this;
+  }
+
   TestJar without(String entry) {
     omitted = entry;
     return this;
@@ -95,27 +128,77 @@ public final class TestJar {
     return this;
   }
 
+  /** Writes a jar, a zip or a folder, as the name says. */
   public Path writeTo(Path file) throws IOException {
-    Files.write(file, bytes());
+    String name = PrivateFiles.name(file);
+    if (name.contains(".")) {
+      return write(file, name.endsWith(".jar") ? bytes() : zip(layout()));
+    }
+    for (Map.Entry<String, byte[]> entry : layout().entrySet()) {
+      Path target = file.resolve(entry.getKey());
+      PrivateFiles.createDirectories(target.getParent());
+      write(target, entry.getValue());
+    }
+    return file;
+  }
+
+  static Path write(Path file, byte[] content) throws IOException {
+    Files.write(file, content);
     return Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r--r--"));
   }
 
-  /** Like many build tools, it writes no directory entries. */
   byte[] bytes() throws IOException {
-    Manifest head = new Manifest();
-    head.getMainAttributes().putValue("Manifest-Version", "1.0");
-    manifest.forEach(head.getMainAttributes()::putValue);
-    Map<String, byte[]> all = new TreeMap<>(entries);
-    all.putAll(COMPILED.computeIfAbsent(source(), TestJar::compile));
-    all.remove(omitted);
+    return zip(content());
+  }
+
+  /** Returns the files of a zip or folder, with the class Library in a jar below lib/. */
+  Map<String, byte[]> layout() throws IOException {
+    Map<String, byte[]> files = new TreeMap<>();
+    Map<String, byte[]> bundled = new TreeMap<>();
+    content()
+        .forEach(
+            (name, bytes) -> {
+              if (name.startsWith("sample/Library")) {
+                bundled.put(name, bytes);
+              } else {
+                files.put(name.equals("plugin.properties") ? name : "classes/" + name, bytes);
+              }
+            });
+    files.put("lib/library.jar", zip(bundled));
+    return files;
+  }
+
+  /** Like many build tools, it writes no directory entries. */
+  static byte[] zip(Map<String, byte[]> files) throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    try (JarOutputStream jar = new JarOutputStream(bytes, head)) {
-      for (Map.Entry<String, byte[]> entry : all.entrySet()) {
+    try (JarOutputStream jar = new JarOutputStream(bytes)) {
+      for (Map.Entry<String, byte[]> entry : files.entrySet()) {
         jar.putNextEntry(new JarEntry(entry.getKey()));
         jar.write(entry.getValue());
       }
     }
     return bytes.toByteArray();
+  }
+
+  private Map<String, byte[]> content() throws IOException {
+    Map<String, byte[]> all = new TreeMap<>(entries);
+    all.putAll(COMPILED.computeIfAbsent(source(), TestJar::compile));
+    if (properties) {
+      StringBuilder text = new StringBuilder();
+      manifest.forEach(
+          (name, value) ->
+              text.append(name.toLowerCase(Locale.ROOT).replace('-', '.') + "=" + value + "\n"));
+      all.put("plugin.properties", text.toString().getBytes(UTF_8));
+    } else {
+      Manifest head = new Manifest();
+      head.getMainAttributes().putValue("Manifest-Version", "1.0");
+      manifest.forEach(head.getMainAttributes()::putValue);
+      ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+      head.write(bytes);
+      all.put("META-INF/MANIFEST.MF", bytes.toByteArray());
+    }
+    all.remove(omitted);
+    return all;
   }
 
   /** Returns a jar that looks whole and would load, but holds an entry that fails its checksum. */
@@ -126,18 +209,24 @@ public final class TestJar {
     return bytes;
   }
 
+  static void remove(Path tree) throws IOException {
+    TreeWalk.walk(tree, (entry, attributes) -> Files.delete(entry));
+  }
+
   private String source() {
     return """
         package sample;
         import io.davit.api.*;
         class Library { %s }
-        public class Sample implements StoragePlugin, Provisioner {
+        %s implements StoragePlugin, Provisioner {
           %s
           public PluginInfo info() { return PluginInfo.builder("%s")%s.build(); }
           Object answer(ProvisionRequest request) throws Exception { return %s; }
           public ProvisionResult provision(ProvisionRequest request) {
             try {
               return ProvisionResult.builder("v1:a", request.sizeBytes()).attribute("answer", "" + answer(request)).build();
+            } catch (StorageException e) {
+              throw e;
             } catch (Exception e) {
               throw new IllegalStateException(e);
             }
@@ -146,24 +235,31 @@ public final class TestJar {
           public void delete(VolumeRequest request) {}
         }
         """
-        .formatted(library, members, id, declaration, answer);
+        .formatted(library, heading, members, id, declaration, answer);
   }
 
   private static Map<String, byte[]> compile(String source) {
     try {
       Path folder = Files.createTempDirectory("plugin");
       Path file = Files.writeString(folder.resolve("Sample.java"), source);
+      String processing =
+          source.contains("@org.pf4j.Extension")
+              ? "-processor org.pf4j.processor.ExtensionAnnotationProcessor"
+              : "-proc:none";
+      List<String> arguments = new ArrayList<>(List.of(processing.split(" ")));
+      arguments.addAll(List.of("--release", "17", "-d", folder.toString(), file.toString()));
       assertThat(
               ToolProvider.getSystemJavaCompiler()
-                  .run(null, null, null, "-proc:none", "--release", "17", file.toString()))
+                  .run(null, null, null, arguments.toArray(String[]::new)))
           .isZero();
       Files.delete(file);
       Map<String, byte[]> classes = new HashMap<>();
-      for (Path compiled : PrivateFiles.list(folder)) {
-        classes.put("sample/" + compiled.getFileName(), Files.readAllBytes(compiled));
-        Files.delete(compiled);
+      for (Path made : PackageFiles.tree(folder)) {
+        if (Files.isRegularFile(made)) {
+          classes.put(folder.relativize(made).toString(), Files.readAllBytes(made));
+        }
       }
-      Files.delete(folder);
+      remove(folder);
       return classes;
     } catch (IOException e) {
       throw new UncheckedIOException(e);

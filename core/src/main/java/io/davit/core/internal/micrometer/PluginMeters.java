@@ -1,0 +1,73 @@
+package io.davit.core.internal.micrometer;
+
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.LongTaskTimer;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Gives each loaded plugin its own view of the host's registry. A gauge calls the plugin's code, so
+ * it must leave with the plugin: it would keep the old classes in memory, and hide the gauge of the
+ * next version. Counters and timers stay, and go on counting after an upgrade.
+ */
+public final class PluginMeters {
+  private final MeterRegistry host;
+  private final List<View> views = new ArrayList<>();
+
+  /** With no registry from the host, meters work and are published nowhere. */
+  public PluginMeters(Optional<Object> registry) {
+    host = registry.map(MeterRegistry.class::cast).orElseGet(CompositeMeterRegistry::new);
+  }
+
+  public synchronized View open() {
+    View view = new View();
+    view.add(host);
+    views.add(view);
+    return view;
+  }
+
+  private synchronized void release(View gone) {
+    views.remove(gone);
+    List<Meter> gauges = gone.getMeters().stream().filter(PluginMeters::callsPlugin).toList();
+    gauges.forEach(gone::remove);
+    gone.remove(host);
+    Set<Meter.Id> freed = gauges.stream().map(Meter::getId).collect(Collectors.toSet());
+    for (View view : views) {
+      if (view.getMeters().stream().anyMatch(meter -> freed.contains(meter.getId()))) {
+        // Joining again registers the gauges whose names were taken until now.
+        view.remove(host);
+        view.add(host);
+      }
+    }
+  }
+
+  private static boolean callsPlugin(Meter meter) {
+    return !(meter instanceof Counter
+        || meter instanceof Timer
+        || meter instanceof LongTaskTimer
+        || meter instanceof DistributionSummary);
+  }
+
+  /** The registry that one loaded plugin is given. */
+  public final class View extends CompositeMeterRegistry {
+    private View() {
+      super(host.config().clock());
+    }
+
+    public void release() {
+      PluginMeters.this.release(this);
+    }
+
+    /** Does nothing, since it would close the host's registry. */
+    @Override
+    public void close() {}
+  }
+}
