@@ -90,7 +90,7 @@ final class DescriptorFinder implements PluginDescriptorFinder {
       return new PackageDescriptor(
           Format.MANIFEST, entry -> requireNonNullElse(main.getValue(entry), "").strip());
     } catch (IOException | RuntimeException e) {
-      throw refused("its manifest is malformed: %s", e.getMessage());
+      throw refused("its manifest is malformed (%s)", e);
     }
   }
 
@@ -101,7 +101,7 @@ final class DescriptorFinder implements PluginDescriptorFinder {
       return new PackageDescriptor(
           Format.PROPERTIES, entry -> all.getProperty(Format.PROPERTIES.key(entry), "").strip());
     } catch (IOException | RuntimeException e) {
-      throw refused("its %s is malformed: %s", PROPERTIES, e.getMessage());
+      throw refused("its %s is malformed (%s)", PROPERTIES, e);
     }
   }
 
