@@ -10,11 +10,15 @@ import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
+import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Optional;
 
 /** Sends each call to the back end that its class or volume belongs to. */
-record Backends(Backend heketi, Backend directories) implements Backend {
+record Backends(HeketiBackend heketi, DirectoryBackend directories) implements Backend {
+  @Inject
+  Backends {}
+
   @Override
   public void validate(Parameters parameters) {
     ClassParameters.validate(parameters);

@@ -1,6 +1,5 @@
 package io.davit.plugins.glusterfs;
 
-import com.github.benmanes.caffeine.cache.Cache;
 import io.davit.api.ErrorKind;
 import io.davit.api.ExpandRequest;
 import io.davit.api.Expansion;
@@ -9,35 +8,29 @@ import io.davit.api.ListedVolume;
 import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
-import io.davit.api.Request;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
-import io.davit.api.host.Commands;
-import io.davit.api.host.Locks;
-import io.davit.api.host.Secrets;
+import io.davit.plugins.glusterfs.Pools.Pool;
+import jakarta.inject.Inject;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Gives each claim a directory with a quota on an existing volume. The directories lie in the
  * volume's root, which no claim can write, so no tenant can move one or put a link in its place.
  */
-record DirectoryBackend(
-    Commands commands,
-    Secrets secrets,
-    Locks locks,
-    VolumeNames names,
-    Cache<String, AtomicLong> peerChecks)
-    implements Backend {
+record DirectoryBackend(Pools pools, VolumeNames names) implements Backend {
   static final String HANDLE_PREFIX = "v1:directory:";
 
   private static final String DIRECTORY = "directory";
 
+  @Inject
+  DirectoryBackend {}
+
   @Override
   public boolean isNameTaken(ProvisionRequest request) {
-    return connect(PoolAccess.of(request.parameters()), request).root().has(nameOf(request));
+    return pools.connect(PoolAccess.of(request.parameters()), request).root().has(nameOf(request));
   }
 
   @Override
@@ -45,7 +38,7 @@ record DirectoryBackend(
     PoolAccess access = PoolAccess.of(request.parameters());
     String name = nameOf(request);
     long wanted = request.sizeBytes(Sizes.MIB, Sizes.MIB);
-    Pool pool = connect(access, request);
+    Pool pool = pools.connect(access, request);
     pool.root().requireRoomFor(wanted);
     OptionalLong limit = pool.root().has(name) ? pool.quotas().limit(name) : OptionalLong.empty();
     long size = limit.orElse(wanted);
@@ -71,13 +64,14 @@ record DirectoryBackend(
   public void abandon(ProvisionRequest request) {
     request
         .recall(DIRECTORY)
-        .ifPresent(name -> remove(connect(PoolAccess.of(request.parameters()), request), name));
+        .ifPresent(
+            name -> remove(pools.connect(PoolAccess.of(request.parameters()), request), name));
   }
 
   @Override
   public void delete(VolumeRequest request) {
     String name = directoryOf(request.volume());
-    remove(connect(request), name);
+    remove(pools.connect(request), name);
   }
 
   private static void remove(Pool pool, String name) {
@@ -93,7 +87,7 @@ record DirectoryBackend(
   public Expansion expand(ExpandRequest request) {
     long wanted = Sizes.roundUp(request.sizeBytes(), Sizes.MIB);
     String name = directoryOf(request.volume());
-    Pool pool = connect(request);
+    Pool pool = pools.connect(request);
     if (!pool.root().has(name)) {
       throw ErrorKind.NOT_FOUND.error("the Gluster volume has no directory %s", name);
     }
@@ -109,7 +103,7 @@ record DirectoryBackend(
   public List<ListedVolume> list(ListRequest request) {
     Parameters parameters = request.parameters();
     String start = names.start(parameters);
-    return connect(PoolAccess.of(parameters), request).root().directories().stream()
+    return pools.connect(PoolAccess.of(parameters), request).root().directories().stream()
         .filter(name -> name.startsWith(start) && VolumeNames.isClaimDirectory(name))
         .map(name -> ListedVolume.of(HANDLE_PREFIX + name, name))
         .toList();
@@ -118,25 +112,11 @@ record DirectoryBackend(
   @Override
   public boolean exists(VolumeRequest request) {
     String name = directoryOf(request.volume());
-    return connect(request).root().has(name);
+    return pools.connect(request).root().has(name);
   }
 
   private String nameOf(ProvisionRequest request) {
     return request.recall(DIRECTORY).orElseGet(() -> names.of(request));
-  }
-
-  private record Pool(VolumeRoot root, Quotas quotas) {}
-
-  private Pool connect(VolumeRequest request) {
-    return connect(PoolAccess.of(ClassParameters.recorded(request.volume())), request);
-  }
-
-  private Pool connect(PoolAccess access, Request request) {
-    GlusterServer server = GlusterServer.first(access, commands, secrets, request);
-    AtomicLong checks = peerChecks.get(access.lockKey("quota"), key -> new AtomicLong());
-    return new Pool(
-        new VolumeRoot(server, access, locks, request),
-        new Quotas(server, access, locks, checks, request));
   }
 
   /** An edited path must not point a delete at anything but the directory that was made. */

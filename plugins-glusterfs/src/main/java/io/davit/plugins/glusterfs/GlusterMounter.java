@@ -13,6 +13,7 @@ import io.davit.api.host.Host;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountFailedException;
 import io.davit.api.host.Mounts;
+import jakarta.inject.Inject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -30,6 +31,9 @@ record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements 
 
   /** The mount helper is a shell script, which would split or expand text at these. */
   private static final Pattern SPLITS = Pattern.compile("[\\s*?\\\\]");
+
+  @Inject
+  GlusterMounter {}
 
   @Override
   public void validate(Volume volume) {

@@ -8,20 +8,10 @@ import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
-import io.davit.api.host.Addresses;
-import io.davit.api.host.Caches;
-import io.davit.api.host.Commands;
-import io.davit.api.host.Host;
-import io.davit.api.host.Http;
-import io.davit.api.host.Locks;
-import io.davit.api.host.Mounts;
-import io.davit.api.host.Secrets;
 import jakarta.inject.Inject;
-import java.time.Clock;
-import java.time.Duration;
 import java.util.Optional;
 
-/** The entry point: declares the plugin and wires its parts. */
+/** The entry point: declares the plugin and hands out its capabilities. */
 public final class GlusterfsPlugin implements StoragePlugin {
   static final String IN_TREE_NAME = "kubernetes.io/glusterfs";
 
@@ -30,25 +20,10 @@ public final class GlusterfsPlugin implements StoragePlugin {
   private final InTreeVolumes inTreeVolumes;
 
   @Inject
-  public GlusterfsPlugin(
-      Host host,
-      Mounts mounts,
-      Commands commands,
-      Http http,
-      Secrets secrets,
-      Addresses addresses,
-      Caches caches,
-      Locks locks,
-      Clock clock) {
-    HeketiClients heketi = new HeketiClients(http, secrets, caches, clock);
-    VolumeNames names = new VolumeNames(host);
-    backends =
-        new Backends(
-            new HeketiBackend(heketi, names),
-            new DirectoryBackend(
-                commands, secrets, locks, names, caches.create(Duration.ofHours(1), 100)));
-    mounter = new GlusterMounter(host, mounts, addresses);
-    inTreeVolumes = new InTreeVolumes(heketi, addresses, caches);
+  GlusterfsPlugin(Backends backends, GlusterMounter mounter, InTreeVolumes inTreeVolumes) {
+    this.backends = backends;
+    this.mounter = mounter;
+    this.inTreeVolumes = inTreeVolumes;
   }
 
   @Override

@@ -15,6 +15,7 @@ import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
+import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Optional;
 
@@ -27,6 +28,9 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
   private static final String CREATOR_ANNOTATION = "kubernetes.io/createdby";
   private static final int MAX_LABEL_LENGTH = 63;
   private static final int MAX_DELETE_SETBACKS = 3;
+
+  @Inject
+  HeketiBackend {}
 
   static String handle(String id) {
     return HANDLE_PREFIX + id;

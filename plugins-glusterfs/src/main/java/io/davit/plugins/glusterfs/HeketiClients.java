@@ -5,11 +5,14 @@ import io.davit.api.Request;
 import io.davit.api.host.Caches;
 import io.davit.api.host.Http;
 import io.davit.api.host.Secrets;
+import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
 import java.net.URI;
 import java.time.Clock;
 import java.time.Duration;
 
 /** Opens a client for each call, and keeps what calls to one server share. */
+@Singleton
 final class HeketiClients {
   private final Http http;
   private final Secrets secrets;
@@ -17,6 +20,7 @@ final class HeketiClients {
   private final Clock clock;
   private final Cache<URI, HeketiServer> servers;
 
+  @Inject
   HeketiClients(Http http, Secrets secrets, Caches caches, Clock clock) {
     this.http = http;
     this.secrets = secrets;

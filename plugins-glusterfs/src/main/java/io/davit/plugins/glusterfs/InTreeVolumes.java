@@ -15,6 +15,8 @@ import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Addresses;
 import io.davit.api.host.Caches;
+import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +24,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads {@code spec.glusterfs}, and turns such volumes into ones that stand alone. */
+@Singleton
 final class InTreeVolumes implements SourceReader {
   static final String HANDLE_PREFIX = "v1:source:";
 
@@ -34,6 +37,7 @@ final class InTreeVolumes implements SourceReader {
   /** Spares a migration of hundreds of volumes one time-out for each. */
   private final Cache<HeketiAccess, String> recentFailures;
 
+  @Inject
   InTreeVolumes(HeketiClients heketi, Addresses addresses, Caches caches) {
     this.heketi = heketi;
     this.addresses = addresses;

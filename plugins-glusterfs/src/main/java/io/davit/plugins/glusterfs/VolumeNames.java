@@ -6,6 +6,7 @@ import io.davit.api.ObjectRef;
 import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.host.Host;
+import jakarta.inject.Inject;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
@@ -20,6 +21,9 @@ record VolumeNames(Host host) {
   private static final int UID_LENGTH = 36;
   private static final Pattern DIRECTORY =
       Pattern.compile(DEFAULT_PREFIX + "_\\p{XDigit}{12}_[-a-z0-9]+");
+
+  @Inject
+  VolumeNames {}
 
   static String parsePrefix(String text) {
     if (!text.matches("[a-zA-Z0-9][-.a-zA-Z0-9]{0,49}")) {
