@@ -12,17 +12,10 @@ import io.davit.api.Provisioner;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
 import io.davit.api.VolumeMode;
-import io.davit.api.host.Commands;
-import io.davit.api.host.Host;
-import io.davit.api.host.Locks;
-import io.davit.api.host.Mounts;
-import io.davit.api.host.Secrets;
 import io.davit.plugins.iscsi.node.Initiator;
 import io.davit.plugins.iscsi.pool.ClassSettings;
 import io.davit.plugins.iscsi.pool.Fencing;
-import io.davit.plugins.iscsi.pool.HostSettings;
 import io.davit.plugins.iscsi.pool.Provisioning;
-import io.davit.plugins.iscsi.pool.TargetHosts;
 import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Optional;
@@ -34,12 +27,10 @@ public final class IscsiPlugin implements StoragePlugin {
   private final Fencing fencing;
 
   @Inject
-  public IscsiPlugin(Host host, Commands commands, Mounts mounts, Locks locks, Secrets secrets) {
-    TargetHosts hosts = new TargetHosts(commands, secrets);
-    initiator =
-        new Initiator(host, commands, mounts, locks, volume -> HostSettings.of(volume).isPresent());
-    provisioning = new Provisioning(host.installationId(), hosts, secrets);
-    fencing = new Fencing(host.installationId(), hosts, initiator::name);
+  IscsiPlugin(Initiator initiator, Provisioning provisioning, Fencing fencing) {
+    this.initiator = initiator;
+    this.provisioning = provisioning;
+    this.fencing = fencing;
   }
 
   @Override

@@ -1,4 +1,4 @@
-/** What names a disk, shared by the node's side and the target's. Each value checks itself. */
+/** The names of disks, targets and nodes, which the node's side and the target's both use. */
 @NullMarked
 package io.davit.plugins.iscsi.lun;
 

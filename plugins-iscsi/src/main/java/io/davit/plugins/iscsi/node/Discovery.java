@@ -6,6 +6,7 @@ import io.davit.api.host.Host;
 import io.davit.api.host.Locks;
 import io.davit.plugins.iscsi.lun.Chap;
 import io.davit.plugins.iscsi.lun.Portal;
+import jakarta.inject.Inject;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.Map;
@@ -20,6 +21,7 @@ final class Discovery {
   private final Host host;
   private final Locks locks;
 
+  @Inject
   Discovery(Iscsiadm iscsiadm, Host host, Locks locks) {
     this.iscsiadm = iscsiadm;
     this.host = host;

@@ -1,71 +1,36 @@
 package io.davit.plugins.iscsi.node;
 
-import io.davit.api.ErrorKind;
 import io.davit.api.Mounter;
 import io.davit.api.NodeExpandRequest;
 import io.davit.api.NodeExpander;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
-import io.davit.api.StorageException;
 import io.davit.api.UnstageRequest;
 import io.davit.api.Volume;
 import io.davit.api.host.Command;
-import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
-import io.davit.api.host.Host;
 import io.davit.api.host.Locks;
-import io.davit.api.host.Mounts;
-import io.davit.plugins.iscsi.lun.IscsiName;
 import io.davit.plugins.iscsi.lun.Lun;
 import io.davit.plugins.iscsi.lun.Portal;
 import io.davit.plugins.iscsi.node.Session.Unit;
+import io.davit.plugins.iscsi.pool.HostSettings;
+import jakarta.inject.Inject;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Makes a LUN a device on this node, and takes it away again. */
 public final class Initiator implements Mounter, NodeExpander {
-  private static final String NAME_FILE = "/etc/iscsi/initiatorname.iscsi";
-  private static final Pattern NAME_LINE = Pattern.compile("(?m)^\\s*InitiatorName\\s*=\\s*(\\S+)");
-
   private final Commands commands;
   private final Locks locks;
   private final Tools tools;
-  private final Predicate<Volume> managed;
 
-  /**
-   * Makes the node's side.
-   *
-   * @param managed says whether Davit manages a volume's target, and fails on bad attributes
-   */
-  public Initiator(
-      Host host, Commands commands, Mounts mounts, Locks locks, Predicate<Volume> managed) {
-    this.managed = managed;
+  @Inject
+  Initiator(Commands commands, Locks locks, Tools tools) {
     this.commands = commands;
     this.locks = locks;
-    tools = Tools.of(host, commands, mounts, locks);
-  }
-
-  /** Returns this node's initiator name. */
-  public String name() {
-    CommandResult file = commands.run(Command.of("cat", NAME_FILE));
-    Matcher line = NAME_LINE.matcher(file.stdout());
-    if (!line.find()) {
-      throw ErrorKind.UNAVAILABLE
-          .error(
-              "no initiator name can be read from %s: install open-iscsi, start iscsid once, and run as root",
-              NAME_FILE)
-          .withDetail(file.summary());
-    }
-    try {
-      return IscsiName.parse(line.group(1));
-    } catch (StorageException e) {
-      throw e.in(NAME_FILE);
-    }
+    this.tools = tools;
   }
 
   public List<String> diagnose() {
@@ -89,7 +54,8 @@ public final class Initiator implements Mounter, NodeExpander {
   @Override
   public void validate(Volume volume) {
     Lun.of(volume);
-    boolean unused = managed.test(volume);
+    // Reading the settings refuses malformed ones.
+    boolean unused = isManaged(volume);
   }
 
   @Override
@@ -106,7 +72,8 @@ public final class Initiator implements Mounter, NodeExpander {
   @Override
   public void unstage(UnstageRequest request) {
     // With no device, staging never got that far, and the disk's user is another home on this node.
-    boolean fenced = request.device().isPresent() && request.volume().filter(managed).isPresent();
+    boolean fenced =
+        request.device().isPresent() && request.volume().filter(Initiator::isManaged).isPresent();
     request
         .volume()
         .map(Lun::of)
@@ -150,6 +117,11 @@ public final class Initiator implements Mounter, NodeExpander {
       }
     }
     return Optional.empty();
+  }
+
+  /** Returns whether the volume's target is one that Davit manages. */
+  private static boolean isManaged(Volume volume) {
+    return HostSettings.of(volume).isPresent();
   }
 
   private static String lockOf(Lun lun) {

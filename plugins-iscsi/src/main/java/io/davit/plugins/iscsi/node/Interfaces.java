@@ -6,6 +6,7 @@ import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.plugins.iscsi.lun.Chap;
 import io.davit.plugins.iscsi.lun.Lun;
+import jakarta.inject.Inject;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -17,6 +18,7 @@ final class Interfaces {
 
   private final Iscsiadm iscsiadm;
 
+  @Inject
   Interfaces(Iscsiadm iscsiadm) {
     this.iscsiadm = iscsiadm;
   }

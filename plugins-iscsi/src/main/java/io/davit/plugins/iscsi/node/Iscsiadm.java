@@ -7,6 +7,7 @@ import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.plugins.iscsi.lun.Chap;
 import io.davit.plugins.iscsi.lun.Portal;
+import jakarta.inject.Inject;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -30,6 +31,7 @@ final class Iscsiadm {
 
   private final Commands commands;
 
+  @Inject
   Iscsiadm(Commands commands) {
     this.commands = commands;
   }

@@ -10,6 +10,7 @@ import io.davit.api.host.Mounts;
 import io.davit.plugins.iscsi.lun.Resources;
 import io.davit.plugins.iscsi.node.Session.Block;
 import io.davit.plugins.iscsi.node.Session.Unit;
+import jakarta.inject.Inject;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -25,6 +26,7 @@ final class Kernel {
   private final Commands commands;
   private final Mounts mounts;
 
+  @Inject
   Kernel(Commands commands, Mounts mounts) {
     this.commands = commands;
     this.mounts = mounts;

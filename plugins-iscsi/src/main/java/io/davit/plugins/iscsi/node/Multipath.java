@@ -5,6 +5,7 @@ import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.plugins.iscsi.node.Session.Block;
 import io.davit.plugins.iscsi.node.Session.Unit;
+import jakarta.inject.Inject;
 import java.time.Duration;
 import java.util.List;
 
@@ -14,6 +15,7 @@ final class Multipath {
 
   private final Commands commands;
 
+  @Inject
   Multipath(Commands commands) {
     this.commands = commands;
   }

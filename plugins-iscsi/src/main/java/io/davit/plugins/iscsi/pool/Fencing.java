@@ -5,33 +5,36 @@ import io.davit.api.AttachRequest;
 import io.davit.api.Attacher;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
+import io.davit.api.host.Host;
+import io.davit.plugins.iscsi.lun.InitiatorName;
 import io.davit.plugins.iscsi.lun.IscsiName;
 import io.davit.plugins.iscsi.lun.Lun;
 import io.davit.plugins.iscsi.pool.Pool.Survey;
 import io.davit.plugins.iscsi.pool.VolumeRecord.Attachment;
+import jakarta.inject.Inject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 
 /** Decides on the target host which nodes may log in: one writer, or any number of readers. */
 public final class Fencing implements Attacher {
-  private final String installation;
+  private final Host host;
   private final TargetHosts hosts;
-  private final Supplier<String> initiatorName;
+  private final InitiatorName initiatorName;
 
-  public Fencing(String installation, TargetHosts hosts, Supplier<String> initiatorName) {
-    this.installation = installation;
+  @Inject
+  Fencing(Host host, TargetHosts hosts, InitiatorName initiatorName) {
+    this.host = host;
     this.hosts = hosts;
     this.initiatorName = initiatorName;
   }
 
   @Override
   public String nodeIdentity() {
-    return initiatorName.get();
+    return initiatorName.read();
   }
 
   @Override
@@ -74,7 +77,7 @@ public final class Fencing implements Attacher {
     Set<AccessMode> modes = request.volume().accessModes();
     boolean readOnly = request.readOnly() || modes.equals(Set.of(AccessMode.READ_ONLY_MANY));
     for (Attachment earlier : List.copyOf(all)) {
-      if (earlier.isOf(installation, request.nodeName())) {
+      if (earlier.isOf(host.installationId(), request.nodeName())) {
         if (!earlier.initiator().equals(initiator)) {
           throw ErrorKind.IN_USE.error(
               "node %s is attached as %s, and now says that it is %s: detach it first",
@@ -85,7 +88,8 @@ public final class Fencing implements Attacher {
         all.remove(earlier);
       }
     }
-    Attachment wanted = new Attachment(installation, request.nodeName(), initiator, readOnly);
+    Attachment wanted =
+        new Attachment(host.installationId(), request.nodeName(), initiator, readOnly);
     all.forEach(other -> checkCompatible(wanted, other, modes));
     record.fenced().forEach(other -> checkNotFenced(wanted, other));
     all.add(wanted);
@@ -115,7 +119,7 @@ public final class Fencing implements Attacher {
       throw ErrorKind.IN_USE.error(
           "the volume is attached to node %s%s: unmount it there, or use detach --force if that node is dead",
           other.node(),
-          other.installation().equals(installation) ? "" : " by another home or cluster");
+          other.installation().equals(host.installationId()) ? "" : " by another home or cluster");
     }
   }
 
@@ -126,7 +130,7 @@ public final class Fencing implements Attacher {
         each ->
             request.forced()
                 ? each.node().equals(request.nodeName())
-                : each.isOf(installation, request.nodeName());
+                : each.isOf(host.installationId(), request.nodeName());
     List<Attachment> left = record.attachments().stream().filter(meant.negate()).toList();
     List<Attachment> fenced = new ArrayList<>(record.fenced());
     if (request.forced()) {

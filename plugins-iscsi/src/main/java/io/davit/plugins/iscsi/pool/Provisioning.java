@@ -18,11 +18,13 @@ import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.VolumeMode;
 import io.davit.api.VolumeRequest;
+import io.davit.api.host.Host;
 import io.davit.api.host.Secrets;
 import io.davit.plugins.iscsi.lun.Chap;
 import io.davit.plugins.iscsi.lun.Lun;
 import io.davit.plugins.iscsi.lun.Portal;
 import io.davit.plugins.iscsi.pool.Pool.Survey;
+import jakarta.inject.Inject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -44,12 +46,13 @@ public final class Provisioning implements Provisioner, Expander, Lister {
   /** An earlier try's script may still arrive, so a few of them are kept. */
   private static final int SERIALS_KEPT = 8;
 
-  private final String installation;
+  private final Host host;
   private final TargetHosts hosts;
   private final Secrets secrets;
 
-  public Provisioning(String installation, TargetHosts hosts, Secrets secrets) {
-    this.installation = installation;
+  @Inject
+  Provisioning(Host host, TargetHosts hosts, Secrets secrets) {
+    this.host = host;
     this.hosts = hosts;
     this.secrets = secrets;
   }
@@ -65,14 +68,16 @@ public final class Provisioning implements Provisioner, Expander, Lister {
     // Credentials that a target would misread are refused before its host is asked anything.
     settings.chapSecret(request).ifPresent(this::chap);
     Survey survey =
-        hosts.pool(settings.host(), request).survey(PoolVolume.idFor(installation, request.name()));
+        hosts
+            .pool(settings.host(), request)
+            .survey(PoolVolume.idFor(host.installationId(), request.name()));
     return survey.record().isPresent() || survey.diskBytes().isPresent();
   }
 
   @Override
   public ProvisionResult provision(ProvisionRequest request) {
     ClassSettings settings = ClassSettings.of(request.parameters());
-    String id = PoolVolume.idFor(installation, request.name());
+    String id = PoolVolume.idFor(host.installationId(), request.name());
     Optional<ObjectRef> chapSecret = settings.chapSecret(request);
     VolumeRecord wanted =
         new VolumeRecord(
@@ -110,7 +115,7 @@ public final class Provisioning implements Provisioner, Expander, Lister {
   public void abandon(ProvisionRequest request) {
     if (request.recall(STARTED).isPresent()) {
       Pool pool = hosts.pool(ClassSettings.of(request.parameters()).host(), request);
-      String id = PoolVolume.idFor(installation, request.name());
+      String id = PoolVolume.idFor(host.installationId(), request.name());
       Pool.retrying(request, () -> undo(request, pool, id));
     }
   }
@@ -133,7 +138,7 @@ public final class Provisioning implements Provisioner, Expander, Lister {
   public List<ListedVolume> list(ListRequest request) {
     Pool pool = hosts.pool(ClassSettings.of(request.parameters()).host(), request);
     List<ListedVolume> listed = new ArrayList<>();
-    pool.volumes(installation + "-")
+    pool.volumes(host.installationId() + "-")
         .forEach(
             (id, whole) -> {
               ListedVolume volume = ListedVolume.of(PoolVolume.handleOf(id), pool.disk(id));

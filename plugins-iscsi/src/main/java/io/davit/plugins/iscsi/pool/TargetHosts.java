@@ -7,14 +7,16 @@ import io.davit.api.VolumeRequest;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Secrets;
 import io.davit.plugins.iscsi.lun.Lun;
+import jakarta.inject.Inject;
 import java.util.Optional;
 
 /** Opens the pools that classes and volumes name. */
-public final class TargetHosts {
+final class TargetHosts {
   private final Commands commands;
   private final Secrets secrets;
 
-  public TargetHosts(Commands commands, Secrets secrets) {
+  @Inject
+  TargetHosts(Commands commands, Secrets secrets) {
     this.commands = commands;
     this.secrets = secrets;
   }

@@ -1,0 +1,41 @@
+package io.davit.plugins.iscsi.lun;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Commands;
+import jakarta.inject.Inject;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The name by which targets know this node. */
+public final class InitiatorName {
+  private static final String NAME_FILE = "/etc/iscsi/initiatorname.iscsi";
+  private static final Pattern NAME_LINE = Pattern.compile("(?m)^\\s*InitiatorName\\s*=\\s*(\\S+)");
+
+  private final Commands commands;
+
+  @Inject
+  InitiatorName(Commands commands) {
+    this.commands = commands;
+  }
+
+  /** Reads the name from open-iscsi's settings. */
+  public String read() {
+    CommandResult file = commands.run(Command.of("cat", NAME_FILE));
+    Matcher line = NAME_LINE.matcher(file.stdout());
+    if (!line.find()) {
+      throw ErrorKind.UNAVAILABLE
+          .error(
+              "no initiator name can be read from %s: install open-iscsi, start iscsid once, and run as root",
+              NAME_FILE)
+          .withDetail(file.summary());
+    }
+    try {
+      return IscsiName.parse(line.group(1));
+    } catch (StorageException e) {
+      throw e.in(NAME_FILE);
+    }
+  }
+}
