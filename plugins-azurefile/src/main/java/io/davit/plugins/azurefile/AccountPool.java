@@ -16,17 +16,21 @@ import io.davit.plugins.azurefile.model.ResourceGroup;
 import io.davit.plugins.azurefile.model.SharedLoads;
 import io.davit.plugins.azurefile.model.Sku;
 import io.davit.plugins.azurefile.model.Waiting;
+import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
  * Finds and creates the plugin's own accounts. An account's key opens all its shares, so each
  * account serves one Secret namespace of one installation. Accounts are never deleted.
  */
+@Singleton
 final class AccountPool {
   /** Azure allows a subscription this many accounts in one region. */
   private static final int MOST_ACCOUNTS = 250;
@@ -51,6 +55,7 @@ final class AccountPool {
   private final SharedLoads<KeyVersion, Secret> keys;
   private final Cache<String, Integer> refusedGib;
 
+  @Inject
   AccountPool(Host host, Caches caches, Locks locks) {
     this.host = host;
     this.locks = locks;
@@ -76,6 +81,11 @@ final class AccountPool {
       }
       Waiting.pause(request, backoff.next(), "storage account " + name + " is not ready yet");
     }
+  }
+
+  /** Places a share under a lock, or two claims of a common share could each pick an account. */
+  <T> T placing(Need need, String share, Supplier<T> work) {
+    return locks.call("place/" + need.id() + "/" + share, work);
   }
 
   boolean isOurs(Account account) {

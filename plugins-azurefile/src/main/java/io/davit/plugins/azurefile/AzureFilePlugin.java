@@ -9,18 +9,11 @@ import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
-import io.davit.api.host.Caches;
-import io.davit.api.host.Host;
-import io.davit.api.host.Http;
-import io.davit.api.host.Locks;
-import io.davit.api.host.Mounts;
-import io.davit.api.host.Secrets;
 import jakarta.inject.Inject;
-import java.util.Map;
 import java.util.Optional;
 
 /** Azure Files shares as volumes, mounted over SMB. */
-public class AzureFilePlugin implements StoragePlugin {
+public final class AzureFilePlugin implements StoragePlugin {
   private static final PluginInfo INFO =
       PluginInfo.builder("azurefile")
           .description("Azure Files shares, mounted over SMB.")
@@ -32,36 +25,24 @@ public class AzureFilePlugin implements StoragePlugin {
           .parameters(ClassParameters.ALL)
           .build();
 
-  private final Connections connections;
-  private final ShareService shares;
+  private final ShareProvisioner provisioner;
+  private final ShareExpander expander;
+  private final ShareLister lister;
   private final SmbMounter mounter;
+  private final Connections connections;
 
   @Inject
-  public AzureFilePlugin(
-      Host host, Http http, Secrets secrets, Caches caches, Locks locks, Mounts mounts) {
-    this(host, http, secrets, caches, locks, mounts, System.getenv());
-  }
-
   AzureFilePlugin(
-      Host host,
-      Http http,
-      Secrets secrets,
-      Caches caches,
-      Locks locks,
-      Mounts mounts,
-      Map<String, String> environment) {
-    CredentialSource credentials = new CredentialSource(host, secrets, environment);
-    connections = new Connections(http, caches, locks, credentials);
-    Parts parts =
-        new Parts(
-            host,
-            locks,
-            credentials,
-            connections,
-            new AccountPool(host, caches, locks),
-            new ShareKeeper(host, locks));
-    shares = new ShareService(parts);
-    mounter = new SmbMounter(mounts, parts);
+      ShareProvisioner provisioner,
+      ShareExpander expander,
+      ShareLister lister,
+      SmbMounter mounter,
+      Connections connections) {
+    this.provisioner = provisioner;
+    this.expander = expander;
+    this.lister = lister;
+    this.mounter = mounter;
+    this.connections = connections;
   }
 
   @Override
@@ -71,17 +52,17 @@ public class AzureFilePlugin implements StoragePlugin {
 
   @Override
   public Optional<Provisioner> provisioner() {
-    return Optional.of(shares);
+    return Optional.of(provisioner);
   }
 
   @Override
   public Optional<Expander> expander() {
-    return Optional.of(shares);
+    return Optional.of(expander);
   }
 
   @Override
   public Optional<Lister> lister() {
-    return Optional.of(shares);
+    return Optional.of(lister);
   }
 
   @Override

@@ -4,31 +4,31 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Parameters;
 import io.davit.api.Request;
 import io.davit.api.VolumeRequest;
-import io.davit.api.host.Caches;
-import io.davit.api.host.Http;
-import io.davit.api.host.Locks;
 import io.davit.plugins.azurefile.model.Accounts;
 import io.davit.plugins.azurefile.model.Endpoint;
 import io.davit.plugins.azurefile.model.ResourceGroup;
 import io.davit.plugins.azurefile.model.Shares;
 import io.davit.plugins.azurefile.sdk.Sdk;
+import jakarta.inject.Inject;
+import jakarta.inject.Provider;
+import jakarta.inject.Singleton;
 import java.net.URI;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Turns credentials into clients, and loads the SDK when the first is wanted. */
+@Singleton
 final class Connections {
-  private final Http http;
-  private final Caches caches;
-  private final Locks locks;
   private final CredentialSource credentials;
+  private final Provider<Sdk> sdkProvider;
+
+  /** Null until it is first used, so that closing never loads the SDK. */
   private @Nullable Sdk sdk;
 
-  Connections(Http http, Caches caches, Locks locks, CredentialSource credentials) {
-    this.http = http;
-    this.caches = caches;
-    this.locks = locks;
+  @Inject
+  Connections(CredentialSource credentials, Provider<Sdk> sdkProvider) {
     this.credentials = credentials;
+    this.sdkProvider = sdkProvider;
   }
 
   Accounts accounts(ResourceGroup group, Request request) {
@@ -84,7 +84,7 @@ final class Connections {
 
   private synchronized Sdk sdk() {
     if (sdk == null) {
-      sdk = new Sdk(http, caches, locks);
+      sdk = sdkProvider.get();
     }
     return sdk;
   }

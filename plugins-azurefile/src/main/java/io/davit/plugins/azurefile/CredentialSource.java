@@ -8,6 +8,7 @@ import io.davit.api.SecretData;
 import io.davit.api.StorageException;
 import io.davit.api.host.Host;
 import io.davit.api.host.Secrets;
+import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,10 +24,11 @@ final class CredentialSource {
   private final Secrets secrets;
   private final Map<String, String> environment;
 
-  CredentialSource(Host host, Secrets secrets, Map<String, String> environment) {
+  @Inject
+  CredentialSource(Host host, Secrets secrets, Environment environment) {
     this.host = host;
     this.secrets = secrets;
-    this.environment = environment;
+    this.environment = environment.variables();
   }
 
   /**

@@ -9,6 +9,7 @@ import io.davit.api.host.Locks;
 import io.davit.plugins.azurefile.model.Share;
 import io.davit.plugins.azurefile.model.Shares;
 import io.davit.plugins.azurefile.model.Waiting;
+import jakarta.inject.Inject;
 import java.util.Optional;
 
 /**
@@ -26,6 +27,7 @@ final class ShareKeeper {
   private final Host host;
   private final Locks locks;
 
+  @Inject
   ShareKeeper(Host host, Locks locks) {
     this.host = host;
     this.locks = locks;

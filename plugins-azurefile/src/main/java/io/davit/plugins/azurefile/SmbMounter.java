@@ -12,6 +12,7 @@ import io.davit.api.host.MountCall;
 import io.davit.api.host.MountFailedException;
 import io.davit.api.host.Mounts;
 import io.davit.plugins.azurefile.model.ResourceGroup;
+import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -26,11 +27,14 @@ final class SmbMounter implements Mounter {
   private static final Pattern ERROR_NUMBER = Pattern.compile("mount error\\((\\d+)\\)");
 
   private final Mounts mounts;
-  private final Parts parts;
+  private final CredentialSource credentials;
+  private final Connections connections;
 
-  SmbMounter(Mounts mounts, Parts parts) {
+  @Inject
+  SmbMounter(Mounts mounts, CredentialSource credentials, Connections connections) {
     this.mounts = mounts;
-    this.parts = parts;
+    this.credentials = credentials;
+    this.connections = connections;
   }
 
   @Override
@@ -72,25 +76,21 @@ final class SmbMounter implements Mounter {
           "volume %s names no Secret with %s and %s to mount with",
           request.volume().name(), AccountKey.NAME, AccountKey.KEY);
     }
-    return parts
-        .credentials()
-        .use(
-            request,
-            found -> {
-              if (!(found instanceof CloudConfig config)) {
-                return (AccountKey) found;
-              }
-              ResourceGroup group = config.group(volume.recorded(), volume.subscription());
-              String account = volume.account();
-              return AccountKey.of(
-                  account, parts.connections().accounts(group, request).key(account));
-            });
+    return credentials.use(
+        request,
+        found -> {
+          if (!(found instanceof CloudConfig config)) {
+            return (AccountKey) found;
+          }
+          ResourceGroup group = config.group(volume.recorded(), volume.subscription());
+          String account = volume.account();
+          return AccountKey.of(account, connections.accounts(group, request).key(account));
+        });
   }
 
   private String host(String account, Parameters recorded) {
     return AzureNames.fileHost(
-        account,
-        recorded.find(ClassParameters.SUFFIX).orElseGet(parts.credentials()::storageSuffix));
+        account, recorded.find(ClassParameters.SUFFIX).orElseGet(credentials::storageSuffix));
   }
 
   private static MountCall withOptions(MountCall bare, StageRequest request) {

@@ -9,15 +9,12 @@ import io.davit.api.PublishedAddresses;
 import io.davit.api.SecretData;
 import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
+import io.davit.api.StoragePlugin;
 import io.davit.api.Volume;
-import io.davit.api.host.Caches;
-import io.davit.api.host.Host;
 import io.davit.api.host.Http;
-import io.davit.api.host.Locks;
-import io.davit.api.host.Mounts;
-import io.davit.api.host.Secrets;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
+import io.davit.core.GuiceModules;
 import io.davit.core.ObjectStore;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
@@ -26,7 +23,6 @@ import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.azure.AzureStandIn.Way;
 import io.davit.standin.azure.Subscription;
 import io.davit.testkit.FakeNode;
-import jakarta.inject.Inject;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -53,15 +49,6 @@ abstract class AzureTestBase {
   Davit runtime;
   Volumes davit;
 
-  /** The plugin, cut off from the real environment of whoever runs the tests. */
-  public static final class IsolatedPlugin extends AzureFilePlugin {
-    @Inject
-    public IsolatedPlugin(
-        Host host, Http http, Secrets secrets, Caches caches, Locks locks, Mounts mounts) {
-      super(host, http, secrets, caches, locks, mounts, ENVIRONMENT);
-    }
-  }
-
   @BeforeEach
   final void start() {
     ENVIRONMENT.clear();
@@ -77,10 +64,10 @@ abstract class AzureTestBase {
   }
 
   final void restart(Consumer<DavitBuilder> change) {
-    restart(IsolatedPlugin.class, change);
+    restart(AzureFilePlugin.class, change);
   }
 
-  final void restart(Class<? extends AzureFilePlugin> plugin, Consumer<DavitBuilder> change) {
+  final void restart(Class<? extends StoragePlugin> plugin, Consumer<DavitBuilder> change) {
     if (runtime != null) {
       runtime.close();
     }
@@ -90,6 +77,9 @@ abstract class AzureTestBase {
             .store(store)
             .plugin(plugin)
             .decorate(Http.class, azure::confine);
+    // Cuts the plugin off from the real environment of whoever runs the tests.
+    GuiceModules.install(
+        builder, binder -> binder.bind(Environment.class).toInstance(new Environment(ENVIRONMENT)));
     change.accept(builder);
     runtime = builder.build();
     davit = runtime.withNotices(notices::add);

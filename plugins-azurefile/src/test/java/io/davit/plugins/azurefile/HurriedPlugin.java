@@ -1,15 +1,11 @@
 package io.davit.plugins.azurefile;
 
+import io.davit.api.PluginInfo;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
+import io.davit.api.StoragePlugin;
 import io.davit.api.VolumeRequest;
-import io.davit.api.host.Caches;
-import io.davit.api.host.Host;
-import io.davit.api.host.Http;
-import io.davit.api.host.Locks;
-import io.davit.api.host.Mounts;
-import io.davit.api.host.Secrets;
 import jakarta.inject.Inject;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
@@ -18,16 +14,27 @@ import java.time.Duration;
 import java.util.Optional;
 
 /** The plugin, told that a provision has no time left to pause, however long its requests take. */
-public final class HurriedPlugin extends AzureFilePlugin {
+public final class HurriedPlugin implements StoragePlugin {
+  private final AzureFilePlugin plugin;
+
   @Inject
-  public HurriedPlugin(
-      Host host, Http http, Secrets secrets, Caches caches, Locks locks, Mounts mounts) {
-    super(host, http, secrets, caches, locks, mounts, AzureTestBase.ENVIRONMENT);
+  HurriedPlugin(AzureFilePlugin plugin) {
+    this.plugin = plugin;
+  }
+
+  @Override
+  public PluginInfo info() {
+    return plugin.info();
+  }
+
+  @Override
+  public void close() {
+    plugin.close();
   }
 
   @Override
   public Optional<Provisioner> provisioner() {
-    Provisioner real = super.provisioner().orElseThrow();
+    Provisioner real = plugin.provisioner().orElseThrow();
     return Optional.of(
         new Provisioner() {
           @Override

@@ -13,17 +13,21 @@ import io.davit.plugins.azurefile.model.Endpoint;
 import io.davit.plugins.azurefile.model.ResourceGroup;
 import io.davit.plugins.azurefile.model.SharedLoads;
 import io.davit.plugins.azurefile.model.Shares;
+import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.time.Instant;
 import reactor.core.scheduler.Schedulers;
 
 /** Makes clients, each for one call. They share their tokens and the pauses that Azure asks for. */
+@Singleton
 public final class Sdk {
   private final Http http;
   private final SharedLoads<BearerHttp.Grant, AccessToken> tokens;
   private final Cache<String, Instant> pauses;
 
-  public Sdk(Http http, Caches caches, Locks locks) {
+  @Inject
+  Sdk(Http http, Caches caches, Locks locks) {
     this.http = http;
     tokens = new SharedLoads<>("token", Duration.ofHours(1), caches, locks);
     pauses = caches.create(PatientHttp.LONGEST_PAUSE, 1000);
