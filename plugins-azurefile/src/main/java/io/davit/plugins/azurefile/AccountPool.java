@@ -143,7 +143,7 @@ final class AccountPool {
     tags.put(AccountTags.SECRET_NAMESPACE, need.secretNamespace());
     for (int index = 0; index < MOST_ACCOUNTS; index++) {
       String name = "davit" + Names.digest(host.installationId() + need.id() + index, 19);
-      // To create an account that exists would change it.
+      // Look first: Azure takes a request to create an existing account as an update of it.
       if (isFull(name, quotaGib)
           || (accounts.find(name).isEmpty() && !tryCreate(accounts, name, need, tags))) {
         continue;

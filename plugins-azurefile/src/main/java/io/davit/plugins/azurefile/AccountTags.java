@@ -9,7 +9,7 @@ final class AccountTags {
   static final String INSTALLATION = "davit-installation";
   static final String SECRET_NAMESPACE = "davit-secret-namespace";
 
-  /** Azure allows 50, and the marks take two. */
+  /** Azure allows 50 tags, and Davit's own marks take two. */
   private static final int MOST = 48;
 
   private AccountTags() {}

@@ -12,7 +12,10 @@ final class AzureNames {
   private static final int SHARE_LENGTH = 63;
   private static final String SEPARATOR = "-dynamic-";
 
-  /** Just holds {@code pvc-UUID}, and leaves a cluster's name the 14 that it needs at least. */
+  /**
+   * Long enough for {@code pvc-UUID}, and short enough to leave 14 characters for the cluster's
+   * name.
+   */
   private static final int VOLUME_LENGTH = 40;
 
   private static final Pattern ACCOUNT_SECRET =

@@ -100,7 +100,8 @@ record CloudConfig(
           login, tenant(fields), client(fields), field(fields, "aadClientSecret", Secret::of));
     }
     if (!author.ownsProcess()) {
-      // Anything else would let its author send this process's own token or files to any address.
+      // With any other identity, the configuration's author could send this process's token or
+      // files to any address.
       throw ErrorKind.DENIED.error(
           "it must sign in with aadClientSecret alone. Other identities need " + TRUSTED_PLACES);
     }
@@ -155,7 +156,7 @@ record CloudConfig(
     try {
       return Optional.ofNullable(fields.get(name)).map(parser);
     } catch (StorageException | InvalidPathException e) {
-      // The value may be a secret in the wrong field.
+      // Do not quote the value: it may be a secret that was put in the wrong field.
       throw ErrorKind.INVALID.error(
           "%s is not valid%s", name, name.endsWith("Endpoint") ? ": " + e.getMessage() : "");
     }

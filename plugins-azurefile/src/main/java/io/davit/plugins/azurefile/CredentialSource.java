@@ -90,7 +90,10 @@ final class CredentialSource {
     }
   }
 
-  /** Davit can end up in "default" for want of a choice, and tenants work there. */
+  /**
+   * The namespace "default" is never trusted: Davit runs there if none was chosen, but so do
+   * tenants.
+   */
   private boolean isOperators(String namespace) {
     return namespace.equals("kube-system")
         || (namespace.equals(host.namespace()) && !namespace.equals("default"));

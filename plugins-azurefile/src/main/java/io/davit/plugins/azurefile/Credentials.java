@@ -1,4 +1,4 @@
 package io.davit.plugins.azurefile;
 
-/** One of the two ways in. */
+/** How the plugin signs in to Azure: with an account's key, or with a cloud configuration. */
 sealed interface Credentials permits AccountKey, CloudConfig {}

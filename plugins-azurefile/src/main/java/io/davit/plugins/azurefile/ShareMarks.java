@@ -18,12 +18,13 @@ record ShareMarks(Map<String, String> metadata) {
   private static final String USER = "davit_v1_user_";
 
   /**
-   * Says that the last user cannot be told: there have been more than fit, or another installation
-   * has joined, whose updates no lock keeps apart from ours.
+   * Marks a share whose list of users is incomplete, so that nobody can tell when the last has
+   * left. Either there were more users than fit, or another installation has joined, whose updates
+   * may overwrite ours.
    */
   private static final String UNCOUNTED = "davit_v1_uncounted";
 
-  /** Azure allows 8 KiB of metadata, and these take 6. */
+  /** Azure allows 8 KiB of metadata, and this many users' marks take 6 KiB. */
   static final int MOST_USERS = 150;
 
   ShareMarks {

@@ -132,7 +132,10 @@ final class ShareOrder {
     }
   }
 
-  /** An earlier try's group stands, even if the configuration's default has changed since. */
+  /**
+   * Returns the resource group. An earlier try's wins, even if the configuration's default has
+   * changed since.
+   */
   ResourceGroup group(CloudConfig config) {
     return knowsEarlierGroup()
         ? config.group(earlierPlace.get(0), earlierPlace.get(1))

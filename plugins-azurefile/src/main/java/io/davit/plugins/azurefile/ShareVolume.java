@@ -69,9 +69,9 @@ final class ShareVolume {
   }
 
   /**
-   * Refuses a copy of a provisioned volume whose handle or attributes were edited. A volume that
-   * was written by hand or migrated has a handle that says nothing, and an override moves one on
-   * purpose.
+   * Refuses a copy of a provisioned volume whose handle or attributes were edited. Two cases are
+   * not checked: a hand-written or migrated volume, whose handle names no share, and one that an
+   * override has moved.
    */
   void requireOwnHandle() {
     boolean provisioned =

@@ -67,8 +67,9 @@ final class SmbMounter implements Mounter {
   }
 
   /**
-   * Returns the call's key. A CSI client that hands every call the same Secret brings a cloud
-   * configuration, with which the key is read from Azure. The node's own identity is never lent.
+   * Returns the account key to mount with. A CSI client may hand every call the same Secret, with a
+   * cloud configuration; the key is then read from Azure with that. The node's own identity is
+   * never used.
    */
   private AccountKey key(StageRequest request, ShareVolume volume) {
     if (request.secret().filter(data -> !data.entries().isEmpty()).isEmpty()) {
@@ -101,7 +102,8 @@ final class SmbMounter implements Mounter {
       call = call.withDefaultOptions("actimeo=30");
     }
     if (!call.hasOption("sharesock")) {
-      // Volumes on one connection would stall together, and share the session of an old key.
+      // Give each volume its own connection. Sharing one, they would stall together and keep using
+      // an old key's session.
       call = call.withDefaultOptions("nosharesock");
     }
     if (request.fsGroup().isPresent()) {

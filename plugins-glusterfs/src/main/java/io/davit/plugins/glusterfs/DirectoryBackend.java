@@ -77,7 +77,7 @@ record DirectoryBackend(Pools pools, VolumeNames names) implements Backend {
   private static void remove(Pool pool, String name) {
     if (pool.root().has(name)) {
       pool.root().awaitAllBricks(pool.quotas()::requireAllPeers);
-      // Gluster finds a limit through its directory, and would keep that of a removed one for ever.
+      // Remove the limit first: once its directory is gone, Gluster can never remove it.
       pool.quotas().removeLimit(name);
       pool.root().remove(name);
     }

@@ -5,7 +5,7 @@ import io.davit.api.ProvisionRequest;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 
-/** Holds what an earlier try made against the size that is asked for now. */
+/** Checks that what an earlier try made has a size that fits the present request. */
 final class ExistingSize {
   private ExistingSize() {}
 

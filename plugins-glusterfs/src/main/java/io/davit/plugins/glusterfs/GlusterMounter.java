@@ -110,7 +110,10 @@ record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements 
     return call;
   }
 
-  /** A log need not reach the disk. Where none can be made, the client keeps its own. */
+  /**
+   * Creates an empty log, and returns whether it could. If not, the client logs to its default
+   * place.
+   */
   private boolean empty(Path log) {
     try {
       Files.createDirectories(logs());

@@ -24,7 +24,7 @@ record GlusterServer(Commands shell, SshLogin login, GlusterXml greeting, Reques
   /** Returns the first server whose daemon answers, having checked that the volume is started. */
   static GlusterServer first(
       PoolAccess access, Commands commands, Secrets secrets, Request request) {
-    // A Secret given for a pool can only be meant to log in, so one without a key is a mistake.
+    // The call's Secret is only used to log in, so refuse one that has no private key.
     request.secret().ifPresent(given -> given.get(SshLogin.PRIVATE_KEY));
     SshLogin login = access.login();
     Command describe =
@@ -59,7 +59,10 @@ record GlusterServer(Commands shell, SshLogin login, GlusterXml greeting, Reques
     return shell.run(launched(login, command));
   }
 
-  /** Runs a program that must succeed. What it printed may name other claims, so it is a detail. */
+  /**
+   * Runs a program that must succeed. Its output may name other tenants' claims, so it goes in the
+   * error's detail, not its message.
+   */
   String check(Command command) {
     CommandResult result = run(command);
     if (!result.succeeded()) {

@@ -219,8 +219,9 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
   }
 
   /**
-   * Refuses a copy of a provisioned volume whose handle or id was edited. A volume that was written
-   * by hand or migrated has a handle that says nothing, and an override corrects the id on purpose.
+   * Refuses a copy of a provisioned volume whose handle or id was edited. Two cases are not
+   * checked: a hand-written or migrated volume, whose handle holds no id, and an id that an
+   * override has corrected.
    */
   private static String idToChange(Volume volume) {
     String id = id(volume);

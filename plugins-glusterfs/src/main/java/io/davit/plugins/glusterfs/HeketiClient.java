@@ -16,7 +16,7 @@ record HeketiClient(HeketiConnection connection, HeketiServer server, Request re
     return new HeketiOperations(connection, request);
   }
 
-  /** Returns the clusters' ids. The cached list does, if it is not empty and has all of these. */
+  /** Returns the clusters' ids, from the cache if that is not empty and has all the wanted ones. */
   List<String> clusters(List<String> wanted) {
     List<String> ids = server.clusters().getIfPresent(connection.access());
     if (ids == null || ids.isEmpty() || !ids.containsAll(wanted)) {

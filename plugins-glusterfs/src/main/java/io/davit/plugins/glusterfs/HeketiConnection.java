@@ -43,7 +43,7 @@ record HeketiConnection(Http http, HeketiAccess access, HeketiTokens tokens, Dur
       request.header("Content-Type", "application/json");
     }
     access.certificates().ifPresent(request::trustedCertificates);
-    // Heketi serves from its root, so a proxy has removed the URL's own path before it is checked.
+    // Sign the path without the URL's prefix: a proxy removes that before Heketi checks the token.
     tokens
         .sign(method, path)
         .ifPresent(token -> request.header("Authorization", "bearer " + token));

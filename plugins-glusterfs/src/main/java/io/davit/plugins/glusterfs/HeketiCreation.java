@@ -70,7 +70,10 @@ final class HeketiCreation {
     throw refusal;
   }
 
-  /** Refuses a volume that only shares the name, and keeps an abandon from deleting it. */
+  /**
+   * Refuses a volume that has our name but another group or size, and keeps an abandon from
+   * deleting it.
+   */
   private HeketiVolume checked(HeketiVolume volume, boolean triedBefore) {
     mayExist = triedBefore;
     if (!volume.hasGroupOf(request)) {
@@ -132,7 +135,8 @@ final class HeketiCreation {
       if (found.isPresent()) {
         return found.get();
       }
-      // One idle round can be a job that failed just now; two mean that nothing will free the name.
+      // If Heketi is idle once, a job may have just failed. If it is idle twice, a stuck job holds
+      // the name.
       idleRounds = idle ? idleRounds + 1 : 0;
       if (idleRounds == 2) {
         throw HeketiOperations.stuck();

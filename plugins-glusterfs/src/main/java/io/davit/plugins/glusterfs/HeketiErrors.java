@@ -52,7 +52,9 @@ final class HeketiErrors {
     return reply.status() == 404 && reply.text().startsWith("Id not found");
   }
 
-  /** Explains why a job was not started. Only an unknown outcome leaves that in doubt. */
+  /**
+   * Explains why a job was not started. Only after an unknown outcome may it have started anyway.
+   */
   static StorageException notStarted(HttpResponse reply) {
     String text = excerpt(reply);
     int status = reply.status();

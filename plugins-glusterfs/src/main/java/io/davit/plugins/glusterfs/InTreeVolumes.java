@@ -34,7 +34,9 @@ final class InTreeVolumes implements SourceReader {
   private final HeketiClients heketi;
   private final Addresses addresses;
 
-  /** Spares a migration of hundreds of volumes one time-out for each. */
+  /**
+   * Remembers a Heketi that just failed, so that a migration does not wait for it once per volume.
+   */
   private final Cache<HeketiAccess, String> recentFailures;
 
   @Inject
@@ -98,7 +100,7 @@ final class InTreeVolumes implements SourceReader {
     return result.build();
   }
 
-  /** Tells the volume that the in-tree provisioner wrote from copies, which have other names. */
+  /** Returns whether the in-tree provisioner wrote this volume. A copy of it has another name. */
   private static boolean isOriginal(Volume volume, ObjectRef endpoints) {
     Matcher name = DYNAMIC_NAME.matcher(volume.name());
     return name.matches() && endpoints.name().endsWith(name.group(1));

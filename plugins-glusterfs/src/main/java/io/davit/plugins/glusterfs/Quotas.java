@@ -42,7 +42,7 @@ record Quotas(
     if (!hasQuota(options(server.greeting()))) {
       return OptionalLong.empty();
     }
-    // Listing uses a helper mount that Gluster has only one of.
+    // Gluster has only one helper mount for listing quotas, so listings take turns.
     GlusterXml list = locks.call(access.lockKey("quota"), () -> quota("list", "/" + directory));
     String limit = list.orThrow("read the quota").text("hard_limit");
     if (limit.equals("N/A")) {

@@ -23,7 +23,7 @@ final class VolumeRoot {
   private static final String MOUNTS = "/run/davit-glusterfs";
   private static final Pattern FUSE = Pattern.compile("fuse\\w* (\\d{1,9}) (\\d{1,18})\\s*");
 
-  /** These take about ten seconds, and a client tries to reconnect every three. */
+  /** This many checks take about ten seconds, and a client tries to reconnect every three. */
   private static final int RECONNECT_LOOKS = 13;
 
   /** Prints each brick to which the mount at $1 has no connection. */
@@ -69,7 +69,9 @@ final class VolumeRoot {
             .orElseThrow(this::notMounted);
   }
 
-  /** Quotas may add up to more than the volume holds, but one alone could never be met. */
+  /**
+   * Refuses a quota that is larger than the whole volume. Several quotas together may exceed it.
+   */
   void requireRoomFor(long bytes) {
     if (BigInteger.valueOf(bytes).compareTo(capacityBytes) > 0) {
       throw ErrorKind.NO_ROOM.error(
@@ -85,14 +87,14 @@ final class VolumeRoot {
       }
       return true;
     }
-    // A missing directory proves nothing if the volume is not there to be asked.
+    // "No such file" means that the directory is gone only if the volume is still mounted.
     if (!result.stderr().contains("No such file or directory") || capacity().isEmpty()) {
       throw notMounted().withDetail(result.summary());
     }
     return false;
   }
 
-  /** Gives it the group and mode that Heketi gives a volume. */
+  /** Creates a directory with the group and mode that Heketi gives a volume. */
   void make(String name, int gid) {
     server.check(Command.of("install", "-d", "-m", "2775", "-g", "+" + gid, "--", child(name)));
   }

@@ -1,4 +1,4 @@
-/** What the plugin and its SDK adapters both speak of. */
+/** The values and interfaces that the plugin and its SDK adapters share. */
 @NullMarked
 package io.davit.plugins.azurefile.model;
 

@@ -59,7 +59,7 @@ record ManagedShares(FileSharesClient client, String group, String account) impl
 
   @Override
   public void delete(String name, boolean withSnapshots) {
-    // Left unsaid, this API would delete the snapshots too.
+    // Always say which: by default this API deletes the snapshots too.
     String include = withSnapshots ? "snapshots" : "none";
     step("delete share " + name, "delete")
         .unlessGone(

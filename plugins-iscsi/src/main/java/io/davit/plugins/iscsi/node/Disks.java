@@ -61,7 +61,10 @@ final class Disks {
     resizeMaps(paths);
   }
 
-  /** The number may have gone to another disk since an earlier scan, which left its device here. */
+  /**
+   * Removes the device of an earlier scan if the target has since given its LUN number to another
+   * disk.
+   */
   private void dropStale() {
     LunPaths before = read();
     if (before.units().isEmpty()) {

@@ -35,7 +35,7 @@ public final class Initiator implements Mounter, NodeExpander {
 
   public List<String> diagnose() {
     List<String> problems = new ArrayList<>();
-    // Whether iscsid or systemd holds this socket, a login will be served.
+    // Logins work if anything listens on this socket: iscsid, or systemd, which then starts it.
     Command listening = Command.of("grep", "-q", "@ISCSIADM_ABSTRACT_NAMESPACE", "/proc/net/unix");
     if (!commands.has("iscsid")) {
       problems.add(
@@ -71,7 +71,8 @@ public final class Initiator implements Mounter, NodeExpander {
 
   @Override
   public void unstage(UnstageRequest request) {
-    // With no device, staging never got that far, and the disk's user is another home on this node.
+    // No device means that staging failed early. Whoever uses the disk is then another home on this
+    // node.
     boolean fenced =
         request.device().isPresent() && request.volume().filter(Initiator::isManaged).isPresent();
     request

@@ -55,7 +55,7 @@ final class Login {
           logIn(portal);
         }
       } catch (StorageException e) {
-        // A step whose end was not seen may have left a record half made.
+        // Stop at once: a step that was cut short may have left a half-made record.
         if (e.kind() == ErrorKind.OUTCOME_UNKNOWN || Thread.currentThread().isInterrupted()) {
           throw e;
         }
@@ -73,7 +73,10 @@ final class Login {
     reasons.forEach(request::notice);
   }
 
-  /** A broken session of ours that nothing uses is ended, so that a fresh login can say why. */
+  /**
+   * Returns whether the portal has a session. A broken one of ours that nothing uses is ended
+   * first, so that a fresh login reports the cause.
+   */
   private boolean hasSession(Portal portal, SessionReport snapshot) {
     List<Session> sessions =
         snapshot.on(iface).stream().filter(session -> session.portal().isSameAs(portal)).toList();
@@ -103,7 +106,7 @@ final class Login {
           .error("portal %s refused the discovery CHAP user name or password", portal)
           .withDetail(listing.summary());
     }
-    // Some targets hide from discovery, so only the login decides.
+    // Some targets do not show in discovery, so a failed discovery still leads to a login.
     Optional<String> groupTag = Discovery.groupTag(listing.stdout(), lun.target(), portal);
     records.prepare(portal, groupTag.orElse("1"), sessionChap, answerLimit);
     Command login = Iscsiadm.node(lun.target(), portal, iface).withArguments("--login");

@@ -115,7 +115,7 @@ final class NodeRecords {
     iscsiadm.check(Iscsiadm.update(command(portal), earlier, Chap.none(Chap.SESSION)));
   }
 
-  /** The note covers the moment between making a record and marking it. */
+  /** Our note stands in for the mark if a crash came between making the record and marking it. */
   private Optional<String> mark(NodeRecord record) {
     return Optional.ofNullable(record.settings().get(MARK))
         .filter(value -> value.equals(MADE) || value.equals(BORROWED))
@@ -149,7 +149,7 @@ final class NodeRecords {
           port.matches("\\d{1,5}") ? Integer.parseInt(port) : Portal.DEFAULT_PORT);
     }
 
-    /** Such a record is the host's own, and is used just as it is. */
+    /** A record that logs in at boot belongs to the host, and Davit uses it unchanged. */
     boolean startsAtBoot() {
       return !settings.getOrDefault("node.startup", "manual").equals("manual");
     }

@@ -98,7 +98,10 @@ public final class Fencing implements Attacher {
     return apply(volume, survey, record.withNodes(all, fenced));
   }
 
-  /** A fenced node keeps trying to log in, and would get in again under a twin's name. */
+  /**
+   * A fenced node keeps trying to log in. Admitting another node with the same initiator name would
+   * let it in again.
+   */
   private static void checkNotFenced(Attachment wanted, Attachment fenced) {
     if (wanted.isTwinOf(fenced)) {
       throw ErrorKind.IN_USE.error(
@@ -123,7 +126,10 @@ public final class Fencing implements Attacher {
     }
   }
 
-  /** Only force reaches what another installation attached, which may be in use on this node. */
+  /**
+   * Shuts a node out. Another installation's attachment may be in use, so only a forced detach
+   * removes it.
+   */
   private VolumeRecord evict(AttachRequest request, PoolVolume volume, Survey survey) {
     VolumeRecord record = survey.record().orElseThrow();
     Predicate<Attachment> meant =

@@ -67,7 +67,7 @@ public final class HostSettings {
       throw ErrorKind.INVALID.error(
           "sshHost needs sshHostKey, sshSecretName and sshSecretNamespace");
     }
-    // Ignoring these would make the volume on the wrong machine.
+    // Without sshHost the volume would be made on this machine, which the class did not mean.
     if (!remote
         && Stream.of(SshLogin.HOST_KEY, SshLogin.SECRET.name(), SshLogin.USER, SshLogin.PORT)
             .anyMatch(parameters::isSet)) {

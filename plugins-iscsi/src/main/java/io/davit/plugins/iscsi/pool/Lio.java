@@ -56,7 +56,7 @@ final class Lio implements TargetServer {
       if (e.kind() != ErrorKind.ALREADY_EXISTS) {
         throw e;
       }
-      // The target and its unit are another pool's.
+      // The target and its systemd unit belong to another pool, so they stay.
       pool.run(pool.changing(record).add("discard", bootScript(record)));
     }
   }

@@ -269,7 +269,10 @@ public final class Provisioning implements Provisioner, Expander, Lister {
     return true;
   }
 
-  /** mkfs refuses anything smaller, which would only show at the first mount. */
+  /**
+   * Returns the smallest size that mkfs accepts. A smaller volume would fail only at its first
+   * mount.
+   */
   private static long smallestSize(ProvisionRequest request) {
     if (request.volumeMode() == VolumeMode.BLOCK) {
       return Sizes.MIB;
