@@ -54,9 +54,10 @@ record SystemLoops(Commands commands, CurrentCall calls) implements Loops {
   @Override
   public void detachIfOn(Path device, Path fileOrDirectory) {
     Path absolute = device.toAbsolutePath();
+    // Compared as text, since what losetup prints need not be a valid path.
     if (LoopDevices.backingFile(commands, absolute)
-        .map(name -> Path.of(name.replaceFirst(" \\(deleted\\)$", "")))
-        .filter(file -> file.startsWith(fileOrDirectory))
+        .map(name -> name.replaceFirst(" \\(deleted\\)$", ""))
+        .filter(name -> (name + "/").startsWith(fileOrDirectory + "/"))
         .isPresent()) {
       detach(absolute);
     }
