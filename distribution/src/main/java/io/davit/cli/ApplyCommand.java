@@ -9,8 +9,6 @@ import io.davit.core.claims.ClaimResult;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.InputException;
 import io.davit.core.claims.Manifests;
-import io.davit.core.internal.objects.Key;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -49,9 +47,9 @@ final class ApplyCommand implements Callable<Integer> {
           Path target = mountFolder.resolve(result.claim().name());
           try {
             claims.mount(result.claim(), target, MountOptions.defaults());
-            progress.changed(Key.claim(result.claim()) + " mounted at " + target);
+            progress.changed(MountCommand.mounted(result.claim(), target));
           } catch (StorageException failure) {
-            failures.add(failure.in(Key.claim(result.claim()) + " is not mounted"));
+            failures.add(failure.in("claim " + result.claim() + " is not mounted"));
           }
         }
       }
@@ -61,9 +59,7 @@ final class ApplyCommand implements Callable<Integer> {
   }
 
   private static void checkTargets(Manifests manifests, Path folder) {
-    if (Files.exists(folder) && !Files.isDirectory(folder)) {
-      throw new InputException(ErrorKind.INVALID, "--mount: " + folder + " is not a directory");
-    }
+    MountCommand.refuseFile(folder);
     Map<String, ObjectRef> byName = new HashMap<>();
     for (ObjectRef claim : manifests.claims()) {
       ObjectRef other = byName.put(claim.name(), claim);

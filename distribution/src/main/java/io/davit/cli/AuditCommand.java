@@ -2,23 +2,15 @@ package io.davit.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.claims.AuditReport;
+import io.davit.core.claims.Claims;
 import io.davit.core.claims.Finding;
-import io.davit.core.internal.audit.Audit;
-import io.davit.core.internal.audit.CatalogInventory;
-import io.davit.core.internal.audit.ClusterInventory;
-import io.davit.core.internal.catalog.CatalogVolumes;
-import io.davit.core.internal.cluster.Clients;
-import io.davit.core.internal.cluster.ClusterApi;
-import io.davit.core.internal.cluster.ClusterStore;
-import io.fabric8.kubernetes.client.KubernetesClient;
+import io.davit.core.kubernetes.KubernetesCluster;
 import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -66,9 +58,8 @@ final class AuditCommand implements Callable<Integer> {
   }
 
   private AuditReport ofCatalog() {
-    try (CatalogVolumes volumes = CatalogVolumes.open(davit.builder())) {
-      return Audit.run(
-          volumes.runtime(), new CatalogInventory(volumes.catalog(), volumes.runtime()));
+    try (Claims claims = Claims.open(davit.builder())) {
+      return claims.diagnostics().audit();
     }
   }
 
@@ -108,14 +99,9 @@ final class AuditCommand implements Callable<Integer> {
   private static final class InCluster {
     static AuditReport audit(DavitCommand davit, Path kubeconfig, String namespace) {
       DavitBuilder builder = davit.builder();
-      try (KubernetesClient client =
-              DavitCommand.checked(() -> Clients.connect(Optional.of(kubeconfig)));
+      try (KubernetesCluster cluster = Clusters.connect(kubeconfig);
           ScratchHome home = new ScratchHome()) {
-        ClusterApi api = new ClusterApi(client);
-        builder.home(home.path).installation(api.installation()).store(new ClusterStore(api));
-        try (Davit runtime = builder.build()) {
-          return Audit.run(runtime, new ClusterInventory(api, runtime, namespace));
-        }
+        return cluster.audit(builder.home(home.path), namespace);
       }
     }
   }

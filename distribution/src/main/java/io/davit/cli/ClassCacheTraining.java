@@ -43,6 +43,7 @@ public final class ClassCacheTraining {
       }
       for (String command :
           List.of(
+              "create more 1Mi",
               "get claims",
               "get volumes -o json",
               "get classes -o yaml",

@@ -4,11 +4,10 @@ import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
+import io.davit.core.ErrorHandling;
 import io.davit.core.Operation;
 import io.davit.core.claims.ClaimsListener;
 import io.davit.core.claims.InputException;
-import io.davit.core.internal.calls.ErrorPolicy;
-import io.davit.core.internal.support.Version;
 import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -207,7 +206,7 @@ public final class DavitCommand implements Callable<Integer> {
       failure.getMessage().lines().forEach(line -> err.println("davit: " + line));
       failure.detail().ifPresent(detail -> err.print(detail.strip().indent(2)));
       if (failure instanceof InputException) {
-        exit = ErrorPolicy.exitCode(failure.kind(), Operation.VALIDATE);
+        exit = ErrorHandling.exitCode(failure.kind(), Operation.VALIDATE);
       }
     } else {
       Throwable shown = error instanceof UncheckedIOException io ? io.getCause() : error;
@@ -240,7 +239,7 @@ public final class DavitCommand implements Callable<Integer> {
   static final class VersionLine implements IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {"davit " + Version.CURRENT};
+      return new String[] {"davit " + Davit.version()};
     }
   }
 }

@@ -5,11 +5,11 @@ import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.InputException;
-import io.davit.core.internal.objects.Key;
-import io.davit.core.internal.objects.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -26,7 +26,7 @@ final class DeleteCommand implements Callable<Integer> {
   @Parameters(
       index = "0",
       paramLabel = "KIND",
-      completionCandidates = Kinds.class,
+      completionCandidates = Kind.Words.class,
       description = "claim (pvc), volume (pv), class (sc), secret, endpoints or place.")
   private String word;
 
@@ -42,18 +42,18 @@ final class DeleteCommand implements Callable<Integer> {
       Places.forget(davit, names);
       return 0;
     }
-    Kind kind = Kinds.parse(word, "place");
+    Kind kind = Kind.parse(word, "place");
     if (forget && kind != Kind.VOLUME) {
       throw new InputException(ErrorKind.INVALID, "--forget applies only to volumes");
     }
-    List<Key> keys = names.stream().map(name -> namespace.key(kind, name)).toList();
+    List<Consumer<Claims>> deletions = names.stream().map(name -> deletion(kind, name)).toList();
     List<StorageException> failures = new ArrayList<>();
     try (Progress progress =
             new Progress(davit, "deleting " + kind + " " + String.join(" ", names));
         Claims claims = progress.open(davit.builder())) {
-      for (Key key : keys) {
+      for (Consumer<Claims> deletion : deletions) {
         try {
-          delete(claims, key);
+          deletion.accept(claims);
         } catch (StorageException failure) {
           failures.add(failure);
         }
@@ -63,19 +63,20 @@ final class DeleteCommand implements Callable<Integer> {
     return failures.isEmpty() ? 0 : 1;
   }
 
-  private void delete(Claims claims, Key key) {
-    switch (key.kind()) {
-      case CLAIM -> claims.deleteClaim(ObjectRef.of(key.namespace(), key.name()));
-      case CLASS -> claims.deleteClass(key.name());
-      case SECRET -> claims.deleteSecret(ObjectRef.of(key.namespace(), key.name()));
-      case ENDPOINTS -> claims.deleteEndpoints(ObjectRef.of(key.namespace(), key.name()));
-      case VOLUME -> {
-        if (forget) {
-          claims.forgetVolume(key.name());
-        } else {
-          claims.deleteVolume(key.name());
-        }
-      }
-    }
+  /** Reads the name now, so that a bad one stops the command before anything is deleted. */
+  private Consumer<Claims> deletion(Kind kind, String name) {
+    return switch (kind) {
+      case CLAIM -> byRef(name, Claims::deleteClaim);
+      case SECRET -> byRef(name, Claims::deleteSecret);
+      case ENDPOINTS -> byRef(name, Claims::deleteEndpoints);
+      case CLASS -> claims -> claims.deleteClass(name);
+      case VOLUME ->
+          forget ? claims -> claims.forgetVolume(name) : claims -> claims.deleteVolume(name);
+    };
+  }
+
+  private Consumer<Claims> byRef(String name, BiConsumer<Claims, ObjectRef> delete) {
+    ObjectRef ref = namespace.ref(name);
+    return claims -> delete.accept(claims, ref);
   }
 }

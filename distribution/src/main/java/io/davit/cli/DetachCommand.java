@@ -5,7 +5,6 @@ import io.davit.api.ObjectRef;
 import io.davit.core.NodeId;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.InputException;
-import io.davit.core.internal.objects.Key;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -42,7 +41,7 @@ final class DetachCommand implements Runnable {
     try (Progress progress = new Progress(davit, "fencing " + node);
         Claims claims = progress.open(davit.builder())) {
       claims.runtime().withNotices(progress::notice).fence(claims.volume(claim), dead);
-      progress.changed("node " + dead.name() + " is shut out of " + Key.claim(claim));
+      progress.changed("node " + dead.name() + " is shut out of claim " + claim);
     }
   }
 }

@@ -3,7 +3,6 @@ package io.davit.cli;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.core.claims.Claims;
-import io.davit.core.internal.objects.Key;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -28,7 +27,7 @@ final class ExpandCommand implements Runnable {
     long bytes = DavitCommand.checked(() -> Sizes.parse(size));
     try (Progress progress = new Progress(davit, "growing " + claim);
         Claims claims = progress.open(davit.builder())) {
-      progress.changed(Key.claim(claim) + " has " + Sizes.format(claims.expand(claim, bytes)));
+      progress.changed("claim " + claim + " has " + Sizes.format(claims.expand(claim, bytes)));
     }
   }
 }

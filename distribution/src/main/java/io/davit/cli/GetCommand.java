@@ -3,11 +3,12 @@ package io.davit.cli;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.core.claims.Claims;
 import io.davit.core.claims.InputException;
-import io.davit.core.internal.catalog.Catalog;
-import io.davit.core.internal.catalog.CatalogVolumes;
-import io.davit.core.internal.objects.Json;
-import io.davit.core.internal.objects.Kind;
+import io.davit.core.claims.Listing;
+import io.davit.core.claims.ObjectInfo;
+import io.davit.core.claims.StoredObjects;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -57,31 +58,40 @@ final class GetCommand implements Runnable {
       Places.print(davit, names, output);
       return;
     }
-    Kind kind = Kinds.parse(word, "mounts", "places");
-    try (Catalog catalog = new Catalog(davit.builder().home())) {
-      List<ObjectNode> objects = names.isEmpty() ? listed(catalog, kind) : named(catalog, kind);
-      if (output != Output.TABLE) {
-        output.print(names.size() == 1 ? objects.get(0) : list(objects), davit.out());
-      } else if (objects.isEmpty()) {
-        boolean scoped = kind.isNamespaced() && !allNamespaces;
-        davit.err().println("none found" + (scoped ? " in namespace " + namespace.name() : ""));
-      } else {
-        ObjectTables.of(kind, objects, allNamespaces, catalog).print(davit.out());
-      }
+    Kind kind = Kind.parse(word, "mounts", "places");
+    List<? extends ObjectInfo> objects =
+        Claims.read(davit.builder().home(), stored -> select(stored, kind));
+    if (output != Output.TABLE) {
+      List<ObjectNode> trees = objects.stream().map(one -> Json.parse(one.manifest())).toList();
+      output.print(names.size() == 1 ? trees.get(0) : list(trees), davit.out());
+    } else if (objects.isEmpty()) {
+      boolean scoped = kind.isNamespaced() && !allNamespaces;
+      davit.err().println("none found" + (scoped ? " in namespace " + namespace.name() : ""));
+    } else {
+      ObjectTables.of(kind, objects, allNamespaces).print(davit.out());
     }
   }
 
-  private List<ObjectNode> listed(Catalog catalog, Kind kind) {
-    return allNamespaces || !kind.isNamespaced()
-        ? catalog.list(kind)
-        : catalog.list(kind, namespace.name());
+  private List<? extends ObjectInfo> select(StoredObjects stored, Kind kind) {
+    return switch (kind) {
+      case CLAIM -> inNamespace(stored.claims());
+      case SECRET -> inNamespace(stored.secrets());
+      case ENDPOINTS -> inNamespace(stored.endpoints());
+      case VOLUME -> byName(stored.volumes(), names);
+      case CLASS -> byName(stored.classes(), names);
+    };
   }
 
-  private List<ObjectNode> named(Catalog catalog, Kind kind) {
-    return names.stream()
-        .map(name -> namespace.key(kind, name))
-        .map(key -> catalog.find(key).orElseThrow(() -> CatalogVolumes.missing(key)))
-        .toList();
+  private <T> List<T> inNamespace(Listing<ObjectRef, T> listing) {
+    if (!names.isEmpty()) {
+      return names.stream().map(namespace::ref).map(listing::get).toList();
+    }
+    return (allNamespaces ? listing.list() : listing.list(namespace.name())).toList();
+  }
+
+  /** Returns the named ones, or all if there are no names. */
+  static <T> List<T> byName(Listing<String, T> listing, List<String> names) {
+    return (names.isEmpty() ? listing.list() : names.stream().map(listing::get)).toList();
   }
 
   private static JsonNode list(List<ObjectNode> objects) {
@@ -95,7 +105,7 @@ final class GetCommand implements Runnable {
     @Override
     public Iterator<String> iterator() {
       List<String> words = new ArrayList<>(List.of("mounts", "places"));
-      new Kinds().forEach(words::add);
+      words.addAll(Kind.words());
       return words.iterator();
     }
   }

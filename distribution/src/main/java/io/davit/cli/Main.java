@@ -3,8 +3,6 @@ package io.davit.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import io.davit.api.StorageException;
-import io.davit.api.internal.Spelling;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
@@ -13,6 +11,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.ParameterException;
@@ -23,6 +22,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 public final class Main {
   private static final List<String> COMMANDS =
       List.of(
+          "create",
           "apply",
           "validate",
           "get",
@@ -100,11 +100,12 @@ public final class Main {
 
   private static <T> ITypeConverter<T> oneOf(T[] choices) {
     return text -> {
-      try {
-        return Spelling.choose("word", text.toLowerCase(Locale.ROOT), List.of(choices));
-      } catch (StorageException unknown) {
-        throw new TypeConversionException(unknown.getMessage());
+      String word = text.toLowerCase(Locale.ROOT);
+      List<String> words = Stream.of(choices).map(String::valueOf).toList();
+      if (!words.contains(word)) {
+        throw new TypeConversionException(UnknownWord.message("word", word, words));
       }
+      return choices[words.indexOf(word)];
     };
   }
 
@@ -114,7 +115,7 @@ public final class Main {
         && line.getParent() == null
         && !unmatched.isUnknownOption()) {
       err.println(
-          "davit: " + Spelling.unknown("command", unmatched.getUnmatched().get(0), COMMANDS));
+          "davit: " + UnknownWord.message("command", unmatched.getUnmatched().get(0), COMMANDS));
     } else {
       err.println("davit: " + error.getMessage());
       UnmatchedArgumentException.printSuggestions(error, err);

@@ -1,9 +1,11 @@
 package io.davit.cli;
 
+import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.core.MountOptions;
 import io.davit.core.claims.Claims;
-import io.davit.core.internal.objects.Key;
+import io.davit.core.claims.InputException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -51,11 +53,23 @@ final class MountCommand implements Runnable {
     try (Progress progress = new Progress(davit, "mounting " + claim);
         Claims claims = progress.open(davit.builder())) {
       claims.mount(claim, target, options);
-      progress.changed(Key.claim(claim) + " mounted at " + target);
+      progress.changed(mounted(claim, target));
       if (persist) {
         unit.install(unitText);
         progress.changed(unit.file() + " mounts it at boot");
       }
+    }
+  }
+
+  /** Returns the line that says that a claim has been mounted. */
+  static String mounted(ObjectRef claim, Path target) {
+    return "claim " + claim + " mounted at " + target;
+  }
+
+  /** Checks the {@code --mount} of another command, before that command changes anything. */
+  static void refuseFile(Path folder) {
+    if (Files.exists(folder) && !Files.isDirectory(folder)) {
+      throw new InputException(ErrorKind.INVALID, "--mount: " + folder + " is not a directory");
     }
   }
 }

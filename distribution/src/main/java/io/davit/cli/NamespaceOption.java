@@ -1,8 +1,6 @@
 package io.davit.cli;
 
 import io.davit.api.ObjectRef;
-import io.davit.core.internal.objects.Key;
-import io.davit.core.internal.objects.Kind;
 import picocli.CommandLine.Option;
 
 /** {@code -n}, and the names that are read in it. */
@@ -21,9 +19,5 @@ final class NamespaceOption {
   ObjectRef ref(String name) {
     return DavitCommand.checked(
         () -> name.contains("/") ? ObjectRef.parse(name) : ObjectRef.of(namespace, name));
-  }
-
-  Key key(Kind kind, String name) {
-    return kind.isNamespaced() ? Key.of(kind, ref(name)) : new Key(kind, "", name);
   }
 }

@@ -1,17 +1,15 @@
 package io.davit.cli;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.AccessMode;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
-import io.davit.core.internal.catalog.Catalog;
-import io.davit.core.internal.objects.ClaimObject;
-import io.davit.core.internal.objects.ClassObject;
-import io.davit.core.internal.objects.Json;
-import io.davit.core.internal.objects.Kind;
-import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.claims.ClaimInfo;
+import io.davit.core.claims.ClassInfo;
+import io.davit.core.claims.ObjectInfo;
+import io.davit.core.claims.VolumeInfo;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
@@ -20,17 +18,12 @@ import java.util.stream.Stream;
 final class ObjectTables {
   private ObjectTables() {}
 
-  static Table of(Kind kind, List<ObjectNode> objects, boolean allNamespaces, Catalog catalog) {
+  /** Takes objects that are all of the given kind. */
+  static Table of(Kind kind, List<? extends ObjectInfo> objects, boolean allNamespaces) {
     int first = allNamespaces && kind.isNamespaced() ? 0 : 1;
     Table table = new Table(row(first, "NAMESPACE", "NAME", headings(kind)));
-    for (ObjectNode object : objects) {
-      JsonNode metadata = object.path("metadata");
-      table.add(
-          row(
-              first,
-              metadata.path("namespace").asText(),
-              metadata.path("name").asText(),
-              cells(kind, object, catalog)));
+    for (ObjectInfo object : objects) {
+      table.add(row(first, object.namespace().orElse(""), object.name(), cells(kind, object)));
     }
     return table;
   }
@@ -49,45 +42,57 @@ final class ObjectTables {
     };
   }
 
-  private static List<String> cells(Kind kind, ObjectNode object, Catalog catalog) {
+  private static List<String> cells(Kind kind, ObjectInfo object) {
     return switch (kind) {
-      case CLAIM -> claim(new ClaimObject(object));
-      case VOLUME -> volume(new VolumeObject(object), catalog);
-      case CLASS -> storageClass(new ClassObject(object));
-      case SECRET -> List.of(String.join(",", Json.textMap(object.path("data")).keySet()));
-      case ENDPOINTS -> List.of(String.join(",", object.path("subsets").findValuesAsText("ip")));
+      case CLAIM -> claim((ClaimInfo) object);
+      case VOLUME -> volume((VolumeInfo) object);
+      case CLASS -> storageClass((ClassInfo) object);
+      case SECRET -> List.of(String.join(",", keys(object)));
+      case ENDPOINTS -> List.of(String.join(",", addresses(object)));
     };
   }
 
-  private static List<String> claim(ClaimObject claim) {
-    JsonNode status = claim.json().path("status");
+  private static List<String> claim(ClaimInfo claim) {
     return List.of(
-        claim.isBeingDeleted() ? "Terminating" : claim.phase(),
+        claim.isBeingDeleted() ? "Terminating" : capitalized(claim.phase()),
         claim.volumeName().orElse(""),
-        status.path("capacity").path("storage").asText(""),
+        claim.sizeBytes() == 0 ? "" : Sizes.format(claim.sizeBytes()),
         modes(claim.accessModes()),
-        claim.className());
+        claim.className().orElse(""));
   }
 
-  private static List<String> volume(VolumeObject volume, Catalog catalog) {
+  private static List<String> volume(VolumeInfo volume) {
     return List.of(
-        volume.isBeingDeleted() && !volume.phase().equals("Failed")
+        volume.isBeingDeleted() && volume.phase() != VolumeInfo.Phase.FAILED
             ? "Terminating"
-            : volume.phase(),
+            : capitalized(volume.phase()),
         volume.claim().map(ObjectRef::toString).orElse(""),
-        Sizes.format(volume.capacityBytes()),
+        Sizes.format(volume.sizeBytes()),
         modes(volume.accessModes()),
-        volume.className(),
-        volume.reclaimPolicy(),
-        yesOrNo(catalog.owns(volume.name())));
+        volume.className().orElse(""),
+        capitalized(volume.reclaimPolicy()),
+        yesOrNo(volume.isOwned()));
   }
 
-  private static List<String> storageClass(ClassObject storageClass) {
+  private static List<String> storageClass(ClassInfo storageClass) {
     return List.of(
         storageClass.provisioner(),
-        storageClass.reclaimPolicy(),
+        capitalized(storageClass.reclaimPolicy()),
         yesOrNo(storageClass.allowsExpansion()),
         yesOrNo(storageClass.isDefault()));
+  }
+
+  private static List<String> keys(ObjectInfo secret) {
+    return Json.parse(secret.manifest())
+        .path("data")
+        .propertyStream()
+        .map(Map.Entry::getKey)
+        .sorted()
+        .toList();
+  }
+
+  private static List<String> addresses(ObjectInfo endpoints) {
+    return Json.parse(endpoints.manifest()).path("subsets").findValuesAsText("ip");
   }
 
   private static String modes(Set<AccessMode> modes) {
@@ -102,6 +107,12 @@ final class ObjectTables {
           });
     }
     return text.toString();
+  }
+
+  /** Spells a constant as Kubernetes does. */
+  private static String capitalized(Enum<?> constant) {
+    String name = constant.name();
+    return name.substring(0, 1).concat(name.substring(1).toLowerCase(Locale.ROOT));
   }
 
   private static String yesOrNo(boolean value) {

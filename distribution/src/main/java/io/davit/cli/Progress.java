@@ -34,7 +34,12 @@ final class Progress implements ClaimsListener, AutoCloseable {
   private boolean closed;
 
   Progress(DavitCommand davit, String label) {
-    out = davit.out();
+    this(davit, label, Output.TABLE);
+  }
+
+  /** With JSON or YAML, changes go to standard error, so that standard output can be parsed. */
+  Progress(DavitCommand davit, String label, Output output) {
+    out = output == Output.TABLE ? davit.out() : davit.err();
     err = davit.err();
     notices = davit.notices();
     this.label = label.length() > WIDEST_LABEL ? label.substring(0, WIDEST_LABEL) : label;

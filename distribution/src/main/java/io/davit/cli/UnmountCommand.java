@@ -5,19 +5,12 @@ import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
-import io.davit.core.DavitBuilder;
-import io.davit.core.DavitListener;
-import io.davit.core.Operation;
-import io.davit.core.OperationEvent;
-import io.davit.core.Volumes;
+import io.davit.core.Node;
+import io.davit.core.Unmounted;
 import io.davit.core.claims.Claims;
-import io.davit.core.internal.node.MountOperations;
-import io.davit.core.internal.node.VolumeMounts;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -43,72 +36,49 @@ final class UnmountCommand implements Runnable {
       description = "Let the unit from mount --persist mount it again at boot.")
   private boolean keepUnit;
 
-  /** The paths on record of the targets just unmounted. Boot units are named after those. */
-  private final List<Path> released = new ArrayList<>();
-
   @Override
   public void run() {
-    DavitBuilder builder = davit.builder();
-    builder.listener(
-        new DavitListener() {
-          @Override
-          public void operationEnded(OperationEvent event) {
-            if (event.operation() == Operation.UNMOUNT) {
-              released.add(Path.of(event.subject()));
-            }
-          }
-        });
     try (Progress progress = new Progress(davit, "unmounting " + name);
-        Claims claims = progress.open(builder)) {
-      Path path = Path.of(name);
-      boolean found = unmount(claims.runtime(), path, progress);
+        Claims claims = progress.open(davit.builder())) {
+      Unmounted first = unmount(claims.runtime(), Path.of(name), progress);
+      boolean found = first.wasMounted();
       // A path that was a target, as before a reboot, is never taken for a claim.
-      if (!found && released.isEmpty()) {
+      if (!found && first.target().isEmpty()) {
         for (Path target : targetsOfClaim(claims)) {
-          found |= unmount(claims.runtime(), target, progress);
+          found |= unmount(claims.runtime(), target, progress).wasMounted();
         }
       }
       if (!found) {
-        progress.changed(MountOperations.NOTHING_MOUNTED + name);
+        progress.changed("nothing is mounted at " + name);
       }
     }
   }
 
-  /** Returns whether anything was mounted there. */
-  private boolean unmount(Davit runtime, Path target, Progress progress) {
-    released.clear();
-    AtomicBoolean found = new AtomicBoolean(true);
-    Volumes view =
-        runtime.withNotices(
-            notice -> {
-              if (notice.startsWith(MountOperations.NOTHING_MOUNTED)) {
-                found.set(false);
-              } else {
-                progress.notice(notice);
-              }
-            });
-    view.unmount(target);
-    boolean wasMounted = found.get();
-    if (wasMounted) {
+  private Unmounted unmount(Davit runtime, Path target, Progress progress) {
+    Node node = runtime.withNotices(progress::notice).node();
+    Unmounted result = node.unmount(target);
+    if (result.wasMounted()) {
       progress.changed(target + " is unmounted");
     }
-    for (Path path : Stream.concat(Stream.of(target), released.stream()).toList()) {
+    // A boot unit is named after the path on record, which may not be the one that was given.
+    for (Path path : Stream.concat(Stream.of(target), result.target().stream()).toList()) {
       BootUnit unit = new BootUnit(path);
       if (!keepUnit && unit.belongsTo(runtime.home())) {
         unit.stop();
         // One of the unit's retries may have mounted it meanwhile.
-        view.unmount(path);
+        node.unmount(path);
         unit.remove();
         progress.changed(unit.file() + " removed");
       }
     }
-    return wasMounted;
+    return result;
   }
 
   private List<Path> targetsOfClaim(Claims claims) {
     if (name.startsWith("/")) {
       return List.of();
     }
+    // The name may be a path that is no valid claim name, so it is compared and not parsed.
     String wanted = name.contains("/") ? name : namespace.name() + "/" + name;
     Optional<ObjectRef> claim =
         claims.list().stream().filter(ref -> ref.toString().equals(wanted)).findFirst();
@@ -125,8 +95,6 @@ final class UnmountCommand implements Runnable {
       }
       return List.of();
     }
-    VolumeMounts mounts = VolumeMounts.of(claims.runtime());
-    mounts.recover(volume);
-    return mounts.targetsOf(volume.name(), volume.handle());
+    return claims.runtime().node().targets(volume);
   }
 }

@@ -2,7 +2,6 @@ package io.davit.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.davit.core.internal.objects.Json;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
@@ -65,6 +64,42 @@ class CommandLineTest {
   }
 
   @Test
+  void aClaimIsCreatedAndMountedTwiceWithNoManifest() throws IOException {
+    Path target = folder.resolve("mine");
+    try {
+      assertThat(davit("create data 1Gi -n team --mount", target).ok())
+          .contains("claim team/data bound to", "claim team/data mounted at " + target);
+      Files.writeString(target.resolve("file"), "kept");
+
+      String json = davit("create team/data 1Gi -o json --mount", target).ok();
+
+      assertThat(json).isEqualTo(davit("get claim team/data -o json").ok());
+      assertThat(davit("create team/data 1Mi").failed(2)).contains("cannot shrink");
+      assertThat(davit("create team/data 1Gi --class fast").failed(2)).contains("class local");
+      assertThat(target.resolve("file")).hasContent("kept");
+    } finally {
+      davit("unmount", target).ok();
+    }
+  }
+
+  @Test
+  void aFailedMountSaysThatTheClaimExists() throws IOException {
+    Path file = Files.createFile(folder.resolve("file"));
+    assertThat(davit("create data 1Gi --mount", file).failed(2)).contains("is not a directory");
+    assertThat(davit("get claims").ok()).isEmpty();
+
+    assertThat(davit("create data 1Gi --mount", file.resolve("below")).failed(1))
+        .contains("claim default/data exists, but is not mounted");
+    assertThat(davit("get claims").ok()).containsPattern("data +Bound");
+  }
+
+  @Test
+  void theQuickStartsManifestsAgreeWithCreate() {
+    davit("create data 1Gi").ok();
+    assertThat(davit("apply -f", QUICK_START).ok()).contains("class local unchanged");
+  }
+
+  @Test
   void namespacesWorkAsInKubectl() {
     davit("apply -n team -f", QUICK_START).ok();
 
@@ -110,6 +145,12 @@ class CommandLineTest {
         "aply|did you mean \"apply\"",
         "get clams|did you mean \"claims\"",
         "get claims -o xml|--output",
+        "create data|SIZE",
+        "create My_Data 1Gi|not an object name",
+        "create data 5GB|write 5Gi or 5G",
+        "create data 0|more than zero",
+        "create data 1Gi --class Fast|--class: \"Fast\" is not an object name",
+        "create data 1Gi --class locl|did you mean \"local\"",
         "apply|--filename",
         "apply -f missing.yaml|missing.yaml: there is no such file",
         "expand data 5GB|write 5Gi or 5G",

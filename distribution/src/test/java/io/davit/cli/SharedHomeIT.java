@@ -61,7 +61,7 @@ class SharedHomeIT {
 
   private List<VolumeObject> volumes() {
     try (Catalog catalog = new Catalog(davit.home())) {
-      assertThat(CatalogDiagnostics.unfinishedWork(catalog)).isEmpty();
+      assertThat(CatalogDiagnostics.problems(catalog)).isEmpty();
       return catalog.volumes();
     }
   }
@@ -112,7 +112,7 @@ class SharedHomeIT {
       assertThat(first.process().isAlive()).as(first.output()).isTrue();
     }
     try (Catalog catalog = new Catalog(davit.home())) {
-      assertThat(CatalogDiagnostics.unfinishedWork(catalog)).hasSize(1);
+      assertThat(CatalogDiagnostics.problems(catalog)).hasSize(1);
     }
     heketi.jobs().release();
     davit.run(arguments).ok();

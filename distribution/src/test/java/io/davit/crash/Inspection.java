@@ -64,7 +64,7 @@ final class Inspection {
                     .as("the nodes that are let in")
                     .hasSize(step.leavesMounted() || step == Step.ATTACH ? 1 : 0));
     try (Catalog catalog = new Catalog(site.home)) {
-      assertThat(CatalogDiagnostics.unfinishedWork(catalog)).as("unfinished work").isEmpty();
+      assertThat(CatalogDiagnostics.problems(catalog)).as("unfinished work").isEmpty();
     }
   }
 

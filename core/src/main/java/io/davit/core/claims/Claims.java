@@ -5,20 +5,25 @@ import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.MountOptions;
+import io.davit.core.Problem;
 import io.davit.core.Volumes;
+import io.davit.core.internal.audit.HomeDiagnostics;
 import io.davit.core.internal.catalog.ApplyRun;
-import io.davit.core.internal.catalog.CatalogDiagnostics;
+import io.davit.core.internal.catalog.Catalog;
+import io.davit.core.internal.catalog.CatalogMounts;
+import io.davit.core.internal.catalog.CatalogObjects;
 import io.davit.core.internal.catalog.CatalogReclaimer;
 import io.davit.core.internal.catalog.CatalogResizer;
 import io.davit.core.internal.catalog.CatalogVolumes;
 import io.davit.core.internal.catalog.ClaimBinder;
+import io.davit.core.internal.catalog.ClaimCreation;
 import io.davit.core.internal.catalog.InputChecks;
-import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
@@ -27,8 +32,9 @@ import java.util.stream.Stream;
  *
  * <pre>{@code
  * try (Claims claims = Claims.open(Davit.builder().home(home).plugins(folder))) {
- *   claims.apply(Manifests.read(Path.of("storage.yaml")));
- *   claims.mount(ObjectRef.of("default", "data"), Path.of("data"), MountOptions.defaults());
+ *   ObjectRef data = ObjectRef.of("default", "data");
+ *   claims.create(ClaimSpec.builder(data).size("1Gi").build());
+ *   claims.mount(data, Path.of("data"), MountOptions.defaults());
  * }
  * }</pre>
  */
@@ -49,6 +55,17 @@ public final class Claims implements AutoCloseable {
   /** Like {@link #open(DavitBuilder)}, with a listener for changes and notices. */
   public static Claims open(DavitBuilder builder, ClaimsListener listener) {
     return new Claims(CatalogVolumes.open(builder), listener);
+  }
+
+  /**
+   * Answers a query from a home's catalog without starting a runtime, which is quicker and creates
+   * nothing. A home that does not exist holds no objects. The catalog closes when the query
+   * returns, so it must collect its streams.
+   */
+  public static <T> T read(Path home, Function<StoredObjects, T> query) {
+    try (Catalog catalog = new Catalog(home.toAbsolutePath())) {
+      return query.apply(new CatalogObjects(catalog));
+    }
   }
 
   /** Has plugins check manifests, with no catalog, no server contacted and nothing changed. */
@@ -77,11 +94,42 @@ public final class Claims implements AutoCloseable {
     return new ApplyRun(volumes, listener).run(manifests.objects);
   }
 
+  /**
+   * Stores a claim and gives it a volume, under the rules of {@link #apply}. Repeating it returns
+   * the same claim, and a larger size grows it. With no class and no default one, the volume is a
+   * directory in the home, which is deleted with the claim.
+   *
+   * @return the claim, which is bound
+   * @throws InputException if it is refused, as for an unknown class, or for another class or a
+   *     smaller size than a bound claim has; nothing has changed
+   * @throws io.davit.api.StorageException of another type if it is stored but Pending, or has not
+   *     grown; repeat the call, or delete the claim
+   */
+  public ClaimInfo create(ClaimSpec claim) {
+    return new ClaimCreation(volumes, listener, claim).run();
+  }
+
+  /** Returns the claims, volumes, classes and other objects, to list or to look up. */
+  public StoredObjects objects() {
+    return new CatalogObjects(volumes.catalog());
+  }
+
+  /** Returns the audit, the explanation of a claim, and the search for problems. */
+  public Diagnostics diagnostics() {
+    return new HomeDiagnostics(volumes);
+  }
+
+  /**
+   * Returns this node's mounts, by target. Each is checked as the stream reaches it, for at most 10
+   * seconds, so finish with the stream before closing this object.
+   */
+  public Stream<MountInfo> mounts() {
+    return new CatalogMounts(volumes).list();
+  }
+
   /** Returns every claim, by namespace and name. */
   public List<ObjectRef> list() {
-    return volumes.catalog().list(Kind.CLAIM).stream()
-        .map(json -> new ClaimObject(json).ref())
-        .toList();
+    return objects().claims().list().map(ClaimInfo::ref).toList();
   }
 
   /** Returns a claim's volume, or fails with why it has none. */
@@ -102,15 +150,12 @@ public final class Claims implements AutoCloseable {
 
   /** Returns where a claim stands and, if it is Pending, why: lines meant for people. */
   public List<String> explain(ObjectRef claim) {
-    return CatalogDiagnostics.explain(volumes, claim).lines();
+    return diagnostics().explain(claim).lines();
   }
 
   /** Returns {@link Davit#diagnose} and the catalog's unfinished work: a sentence each. */
   public List<String> diagnose() {
-    return Stream.concat(
-            runtime().diagnose().stream(),
-            CatalogDiagnostics.unfinishedWork(volumes.catalog()).stream())
-        .toList();
+    return diagnostics().problems().stream().map(Problem::message).toList();
   }
 
   /** Deletes a claim that is not mounted here. Its volume follows its reclaim policy. */
@@ -126,6 +171,15 @@ public final class Claims implements AutoCloseable {
   /** Drops the record of a volume that has no claim, without contacting its back end. */
   public void forgetVolume(String name) {
     new CatalogReclaimer(volumes, listener).forget(name);
+  }
+
+  /** Has audits stop searching a place, and drops its keys, without contacting its back end. */
+  public void forgetPlace(String name) {
+    if (volumes.catalog().places().forget(name)) {
+      listener.changed("place " + name + " forgotten; its back end is left alone");
+    } else {
+      listener.notice("there is no place " + name + ", so there is nothing to delete");
+    }
   }
 
   /** Deletes a class. Its volumes can still be mounted, grown and deleted. */

@@ -3,6 +3,7 @@ package io.davit.core.internal.catalog;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
+import io.davit.core.Problem;
 import io.davit.core.VolumeSpec;
 import io.davit.core.claims.ClaimExplanation;
 import io.davit.core.internal.objects.ClaimObject;
@@ -13,7 +14,6 @@ import io.davit.core.internal.objects.NodeFacts;
 import io.davit.core.internal.objects.Phase;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** What the catalog can tell about claims that are stuck and work that was cut short. */
 public final class CatalogDiagnostics {
@@ -34,50 +34,61 @@ public final class CatalogDiagnostics {
         volumes.runtime());
   }
 
-  /** Returns a sentence on each piece of unfinished work, with the command that finishes it. */
-  public static List<String> unfinishedWork(Catalog catalog) {
-    List<String> findings = new ArrayList<>();
+  /** Returns damage, and each piece of unfinished work with the command that finishes it. */
+  public static List<Problem> problems(Catalog catalog) {
+    List<Problem> problems = new ArrayList<>();
     catalog.database.query(row -> row.getString(1), "PRAGMA quick_check(1)").stream()
         .filter(verdict -> !verdict.equals("ok"))
-        .forEach(
-            verdict ->
-                findings.add("the catalog is damaged; " + SqlErrors.RESTORE + ": " + verdict));
-    for (VolumeSpec request : catalog.unfinished()) {
-      Optional<ClaimObject> claim =
-          request
-              .claim()
-              .flatMap(catalog::claim)
-              .filter(each -> each.provisionedName().equals(request.name()));
-      findings.add(
-          "provisioning of volume %s is unfinished; %s"
-              .formatted(
-                  request.name(),
-                  claim
-                      .map(each -> "apply " + Key.claim(each.ref()) + " again, or delete it")
-                      .orElse("run: davit delete volume " + request.name())));
-    }
+        .forEach(verdict -> problems.add(damage(verdict)));
+    catalog.unfinished().forEach(request -> problems.add(unfinishedProvision(catalog, request)));
     for (ObjectNode object : catalog.list(Kind.CLAIM)) {
       ClaimObject claim = new ClaimObject(object);
       if (claim.isBeingDeleted()) {
-        findings.add(unfinishedDelete(Key.claim(claim.ref())));
+        problems.add(unfinishedDelete(Key.claim(claim.ref())));
       }
-      Statuses.growingTo(claim)
-          .map(Sizes::format)
-          .ifPresent(
-              size ->
-                  findings.add(
-                      "growth of claim %1$s is unfinished; run: davit expand %1$s %2$s"
-                          .formatted(claim.ref(), size)));
+      Statuses.growingTo(claim).ifPresent(size -> problems.add(unfinishedGrowth(claim, size)));
     }
     catalog.volumes().stream()
         .filter(
             volume ->
                 volume.isBeingDeleted() && !(volume.is(Phase.BOUND) && volume.claim().isPresent()))
-        .forEach(volume -> findings.add(unfinishedDelete(Key.volume(volume.name()))));
-    return findings;
+        .forEach(volume -> problems.add(unfinishedDelete(Key.volume(volume.name()))));
+    return problems;
   }
 
-  private static String unfinishedDelete(Key key) {
-    return "deletion of %1$s is unfinished; run: davit delete %1$s".formatted(key);
+  private static Problem damage(String verdict) {
+    return Problem.of(
+        Problem.Kind.CATALOG_DAMAGED,
+        "catalog",
+        "the catalog is damaged; " + SqlErrors.RESTORE + ": " + verdict);
+  }
+
+  private static Problem unfinishedProvision(Catalog catalog, VolumeSpec request) {
+    String remedy =
+        request
+            .claim()
+            .flatMap(catalog::claim)
+            .filter(claim -> claim.provisionedName().equals(request.name()))
+            .map(claim -> "apply " + Key.claim(claim.ref()) + " again, or delete it")
+            .orElse("run: davit delete volume " + request.name());
+    return Problem.of(
+        Problem.Kind.UNFINISHED_PROVISION,
+        request.name(),
+        "provisioning of volume %s is unfinished; %s".formatted(request.name(), remedy));
+  }
+
+  private static Problem unfinishedGrowth(ClaimObject claim, long sizeBytes) {
+    return Problem.of(
+        Problem.Kind.UNFINISHED_GROWTH,
+        claim.ref().toString(),
+        "growth of claim %1$s is unfinished; run: davit expand %1$s %2$s"
+            .formatted(claim.ref(), Sizes.format(sizeBytes)));
+  }
+
+  private static Problem unfinishedDelete(Key key) {
+    return Problem.of(
+        Problem.Kind.UNFINISHED_DELETE,
+        key.fullName(),
+        "deletion of %1$s is unfinished; run: davit delete %1$s".formatted(key));
   }
 }

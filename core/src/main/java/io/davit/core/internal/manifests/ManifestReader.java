@@ -57,6 +57,16 @@ public final class ManifestReader {
     this.namespace = ObjectRef.of(namespace, "any").namespace();
   }
 
+  /** Checks and cleans an object that was built in code, as if it had been read. */
+  public static Manifest ofBuilt(Key key, ObjectNode object) {
+    ManifestReader reader = new ManifestReader(key.kind().isNamespaced() ? key.namespace() : "any");
+    String place = key.toString();
+    JsonNode clean = Schemas.of(key.kind()).check(object, new Place(place, "", reader.problems));
+    reader.problems.throwIfAny();
+    reader.keep(new Manifest(key, reader.normalize(key, (ObjectNode) clean, object), place));
+    return reader.manifests().get(0);
+  }
+
   /** Reads a file, or the YAML and JSON files directly in a folder. */
   public void read(Path path) {
     try {

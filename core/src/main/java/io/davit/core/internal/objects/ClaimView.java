@@ -5,7 +5,6 @@ import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.api.VolumeMode;
 import io.davit.core.claims.ClaimInfo;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 
@@ -25,7 +24,7 @@ public final class ClaimView extends ObjectView implements ClaimInfo {
 
   @Override
   public ClaimInfo.Phase phase() {
-    return ClaimInfo.Phase.valueOf(claim.phase().toUpperCase(Locale.ROOT));
+    return constant(ClaimInfo.Phase.class, claim.phase());
   }
 
   @Override

@@ -79,16 +79,6 @@ public final class Explanation implements ClaimExplanation {
     return result;
   }
 
-  /** Returns the lines that a catalog and a cluster have in common. */
-  public static List<String> of(
-      ClaimObject claim,
-      List<ClassObject> classes,
-      List<VolumeObject> volumes,
-      Optional<NodeFacts> node,
-      Volumes runtime) {
-    return new Explanation(claim, classes, volumes, node, runtime).lines();
-  }
-
   @Override
   public ClaimInfo claim() {
     return new ClaimView(claim);

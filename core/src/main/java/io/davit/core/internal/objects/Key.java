@@ -36,8 +36,13 @@ public record Key(Kind kind, String namespace, String name) {
     return object;
   }
 
+  /** Returns {@code NAMESPACE/NAME}, or the name alone for a kind that has no namespaces. */
+  public String fullName() {
+    return namespace.isEmpty() ? name : namespace + "/" + name;
+  }
+
   @Override
   public String toString() {
-    return kind + " " + (namespace.isEmpty() ? name : namespace + "/" + name);
+    return kind + " " + fullName();
   }
 }

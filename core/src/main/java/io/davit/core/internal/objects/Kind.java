@@ -1,27 +1,19 @@
 package io.davit.core.internal.objects;
 
-import java.util.List;
-
 /** The kinds of object that Davit keeps, in the order in which they are applied. */
 public enum Kind {
-  SECRET("Secret", "secret", "secrets"),
-  ENDPOINTS("Endpoints", "endpoints", "ep"),
-  CLASS("StorageClass", "class", "classes", "sc", "storageclass", "storageclasses"),
-  VOLUME("PersistentVolume", "volume", "volumes", "pv", "persistentvolume", "persistentvolumes"),
-  CLAIM(
-      "PersistentVolumeClaim",
-      "claim",
-      "claims",
-      "pvc",
-      "persistentvolumeclaim",
-      "persistentvolumeclaims");
+  SECRET("Secret", "secret"),
+  ENDPOINTS("Endpoints", "endpoints"),
+  CLASS("StorageClass", "class"),
+  VOLUME("PersistentVolume", "volume"),
+  CLAIM("PersistentVolumeClaim", "claim");
 
   private final String kubernetesName;
-  private final String words;
+  private final String word;
 
-  Kind(String kubernetesName, String... words) {
+  Kind(String kubernetesName, String word) {
     this.kubernetesName = kubernetesName;
-    this.words = String.join(" ", words);
+    this.word = word;
   }
 
   /** Returns the value of an object's {@code kind} field. */
@@ -37,13 +29,8 @@ public enum Kind {
     return this != CLASS && this != VOLUME;
   }
 
-  /** Returns what the command line calls it, our own word first. */
-  public List<String> words() {
-    return List.of(words.split(" "));
-  }
-
   @Override
   public String toString() {
-    return words().get(0);
+    return word;
   }
 }

@@ -2,6 +2,7 @@ package io.davit.core.internal.objects;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.core.claims.ObjectInfo;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 
@@ -37,5 +38,10 @@ public class ObjectView implements ObjectInfo {
   public final String toString() {
     String kind = object.json().path("kind").asText();
     return kind + " " + namespace().map(namespace -> namespace + "/").orElse("") + name();
+  }
+
+  /** Returns the constant for a word of Kubernetes, such as {@code Bound}. */
+  static <E extends Enum<E>> E constant(Class<E> type, String word) {
+    return Enum.valueOf(type, word.toUpperCase(Locale.ROOT));
   }
 }

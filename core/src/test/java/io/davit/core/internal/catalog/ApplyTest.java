@@ -271,15 +271,17 @@ class ApplyTest extends CatalogFixture {
     String name = bind(growable("fast"), claim("a", "1Gi"));
     String exported = export(Key.volume(name));
 
-    apply(exported.replace("  annotations:\n", "  annotations:\n    davit.io/set.server: moved\n"));
+    apply(
+        exported.replace(
+            "\"annotations\":{", "\"annotations\":{\"davit.io/set.server\":\"moved\","));
 
     assertThat(claims.volume(ref("a")).attribute("server")).contains("moved");
     assertThat(catalog.owns(name)).isTrue();
-    assertThatThrownBy(() -> apply(exported.replace("name: pvc", "name: twin")))
+    assertThatThrownBy(() -> apply(exported.replace("\"name\":\"pvc", "\"name\":\"twin")))
         .hasMessageContaining("the handle of volume " + name);
     assertThatThrownBy(() -> apply(exported.replace("v1:pvc", "v1:other")))
         .hasMessageContaining("spec.csi");
-    assertThatThrownBy(() -> apply(exported.replace("storage: 1Gi", "storage: 2Gi")))
+    assertThatThrownBy(() -> apply(exported.replace("\"1Gi\"", "\"2Gi\"")))
         .hasMessageContaining("spec.capacity.storage");
   }
 }

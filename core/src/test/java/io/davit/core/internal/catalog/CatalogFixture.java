@@ -11,7 +11,6 @@ import io.davit.core.claims.ClaimResult;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.ClaimsListener;
 import io.davit.core.claims.Manifests;
-import io.davit.core.internal.manifests.YamlOutput;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
@@ -104,7 +103,7 @@ abstract class CatalogFixture {
   }
 
   String export(Key key) {
-    return YamlOutput.write(catalog.find(key).orElseThrow());
+    return Json.write(catalog.find(key).orElseThrow());
   }
 
   String everything() {

@@ -83,8 +83,7 @@ class DeleteTest extends CatalogFixture {
     assertThat(storedVolume(name).phase()).isEqualTo("Released");
     assertThat(bind(claim("a", "1Gi"))).isNotEqualTo(name);
 
-    assertThat(
-            bind(exported.replaceAll("claimRef:(\n    .*)+", "claimRef: null"), claim("b", "1Gi")))
+    assertThat(bind(exported.replaceAll("(\"claimRef\":)\\{.*?}", "$1null"), claim("b", "1Gi")))
         .isEqualTo(name);
 
     claims.deleteClaim(ref("b"));
@@ -98,7 +97,7 @@ class DeleteTest extends CatalogFixture {
   @Test
   void anAppliedVolumeIsOnlyForgottenWhateverItSaysOfItself() {
     String name = bind(growable("fast"), claim("a", "1Gi"));
-    String exported = export(Key.volume(name)) + "---\n" + export(Key.claim(ref("a")));
+    String exported = export(Key.volume(name)) + "\n---\n" + export(Key.claim(ref("a")));
 
     try (Claims elsewhere = Claims.open(builder().home(folder.resolve("other")))) {
       assertThat(elsewhere.apply(Manifests.parse(exported)).get(0).volumeName()).contains(name);

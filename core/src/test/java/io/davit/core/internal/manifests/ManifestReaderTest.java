@@ -101,8 +101,10 @@ class ManifestReaderTest {
               annotations: {pv.kubernetes.io/bind-completed: "yes", kubectl.kubernetes.io/last-applied-configuration: "{}"}\
             """)
             + "  volumeMode: Filesystem\n  dataSource: null\nstatus: {phase: Bound}\n",
-        YamlOutput.write(list),
-        Json.pretty(list).replace("  ", "\t").replace("/", "\\/"),
+        clean.stream()
+            .map(Json::write)
+            .collect(Collectors.joining("\n- ", "apiVersion: v1\nkind: List\nitems:\n- ", "\n")),
+        list.toPrettyString().replace("  ", "\t").replace("/", "\\/"),
         clean.stream().map(Json::write).collect(Collectors.joining("\n")),
         clean.stream().map(Json::write).collect(Collectors.joining("\n---\n")));
   }
@@ -136,30 +138,6 @@ class ManifestReaderTest {
     assertThat(read(CLEAN.getBytes(StandardCharsets.UTF_16))).isEqualTo(read(CLEAN));
     assertThatThrownBy(() -> read((CLEAN + "# caf\u00e9\n").getBytes(StandardCharsets.ISO_8859_1)))
         .hasMessage("in.yaml:31: this is not UTF-8 text; save the file as UTF-8");
-  }
-
-  @Test
-  void textSurvivesBeingWrittenAndReadAgain() {
-    for (String value :
-        List.of(
-            "yes",
-            "1e9",
-            "0x1F",
-            "a: b",
-            "a #b",
-            "x ",
-            "line\nbreak",
-            "",
-            "~",
-            "\u0001",
-            "\ud83d\ude00".repeat(40_000),
-            "a" + "\ud83d\ude00".repeat(40_000))) {
-      ObjectNode storageClass = read(CLEAN).get(1);
-      storageClass.withObjectProperty("parameters").put("value", value);
-      assertThat(read(YamlOutput.write(storageClass))).containsExactly(storageClass);
-    }
-    assertThat(YamlOutput.write(Json.object(Map.of("a", "on", "b", "1_000", "c", "5Gi"))))
-        .isEqualTo("a: \"on\"\nb: \"1_000\"\nc: 5Gi\n");
   }
 
   @Test

@@ -1,0 +1,28 @@
+package io.davit.core.claims;
+
+import io.davit.api.ObjectRef;
+import io.davit.api.Volume;
+import io.davit.core.Usage;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * A mount on this node, with either its {@link #usage} or its {@link #problem}. Davit implements
+ * it, and may add methods.
+ */
+public interface MountInfo {
+  Path target();
+
+  Volume volume();
+
+  /** Returns its volume's claim, if the catalog has one. */
+  Optional<ObjectRef> claim();
+
+  boolean isReadOnly();
+
+  /** Returns how full it is, if it works. */
+  Optional<Usage> usage();
+
+  /** Returns why it does not work, or could not be checked. */
+  Optional<String> problem();
+}

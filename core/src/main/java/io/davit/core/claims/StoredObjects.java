@@ -1,0 +1,22 @@
+package io.davit.core.claims;
+
+import io.davit.api.ObjectRef;
+
+/**
+ * What a catalog holds. Reading changes nothing and contacts no back end. Davit implements this
+ * interface, and may add methods.
+ */
+public interface StoredObjects {
+  Listing<ObjectRef, ClaimInfo> claims();
+
+  Listing<String, VolumeInfo> volumes();
+
+  Listing<String, ClassInfo> classes();
+
+  /** Returns the Secrets, with their values masked. */
+  Listing<ObjectRef, ObjectInfo> secrets();
+
+  Listing<ObjectRef, ObjectInfo> endpoints();
+
+  Listing<String, PlaceInfo> places();
+}

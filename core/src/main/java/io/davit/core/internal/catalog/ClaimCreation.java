@@ -1,0 +1,184 @@
+package io.davit.core.internal.catalog;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
+import io.davit.api.internal.Spelling;
+import io.davit.core.PluginStatus;
+import io.davit.core.claims.ClaimInfo;
+import io.davit.core.claims.ClaimResult;
+import io.davit.core.claims.ClaimSpec;
+import io.davit.core.claims.ClaimsListener;
+import io.davit.core.claims.InputException;
+import io.davit.core.internal.local.LocalPlugin;
+import io.davit.core.internal.manifests.Manifest;
+import io.davit.core.internal.manifests.ManifestReader;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.Phase;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * One run of {@code create}: writes the manifests that a {@link ClaimSpec} means, and applies them.
+ */
+public final class ClaimCreation {
+  /** A claim that names no access mode gets the first of these that its plugin offers. */
+  private static final List<AccessMode> PREFERRED_MODES =
+      List.of(
+          AccessMode.READ_WRITE_ONCE,
+          AccessMode.READ_WRITE_MANY,
+          AccessMode.READ_WRITE_ONCE_POD,
+          AccessMode.READ_ONLY_MANY);
+
+  private final CatalogVolumes volumes;
+  private final Catalog catalog;
+  private final ClaimsListener listener;
+  private final ClaimSpec wanted;
+
+  public ClaimCreation(CatalogVolumes volumes, ClaimsListener listener, ClaimSpec wanted) {
+    this.volumes = volumes;
+    this.listener = listener;
+    this.wanted = wanted;
+    catalog = volumes.catalog();
+  }
+
+  public ClaimInfo run() {
+    ClaimResult result = new ApplyRun(volumes, listener).run(manifests()).get(0);
+    if (result.problem().isPresent()) {
+      throw result.problem().get();
+    }
+    return new CatalogObjects(catalog).claims().get(wanted.claim());
+  }
+
+  private List<Manifest> manifests() {
+    Key key = Key.claim(wanted.claim());
+    // Applying replaces a claim, so start from the stored one to keep what a spec cannot say.
+    Optional<ObjectNode> stored = catalog.find(key);
+    ObjectNode object = stored.orElseGet(key::newObject);
+    ClaimObject claim = new ClaimObject(object);
+    List<Manifest> input = new ArrayList<>();
+    fillIn(object);
+    if (claim.is(Phase.BOUND)) {
+      refuseAnotherClass(claim);
+      // Admission puts it back, unless the claim has been deleted meanwhile and needs a new volume.
+      object.withObjectProperty("spec").remove("volumeName");
+    } else {
+      String className = wanted.className().orElseGet(() -> implicitClass(claim));
+      setClass(object, className);
+      Optional<ClassObject> storageClass = catalog.storageClass(className);
+      if (stored.isEmpty() && wanted.accessModes().isEmpty()) {
+        setModes(object, Set.of(defaultMode(storageClass)));
+      }
+      if (storageClass.isEmpty() && className.equals(directoryClass())) {
+        input.add(localClass(className));
+      } else if (storageClass.isEmpty() && wanted.className().isPresent()) {
+        refuseUnknownClass(claim);
+      }
+    }
+    input.add(ManifestReader.ofBuilt(key, object));
+    return input;
+  }
+
+  private void fillIn(ObjectNode object) {
+    Statuses.setRequest(object, wanted.sizeBytes());
+    wanted
+        .volumeMode()
+        .ifPresent(mode -> object.withObjectProperty("spec").put("volumeMode", mode.toString()));
+    if (!wanted.accessModes().isEmpty()) {
+      setModes(object, wanted.accessModes());
+    }
+    wanted
+        .labels()
+        .forEach(object.withObjectProperty("metadata").withObjectProperty("labels")::put);
+  }
+
+  private static void setModes(ObjectNode object, Set<AccessMode> modes) {
+    object.withObjectProperty("spec").set("accessModes", Json.array(EnumSet.copyOf(modes)));
+  }
+
+  private static void setClass(ObjectNode object, String className) {
+    object.withObjectProperty("spec").put("storageClassName", className);
+    // The annotation would win over the field.
+    object
+        .withObjectProperty("metadata")
+        .withObjectProperty("annotations")
+        .remove(ClaimObject.CLASS_ANNOTATION);
+  }
+
+  private void refuseAnotherClass(ClaimObject claim) {
+    String present = claim.className();
+    if (!wanted.className().orElse(present).equals(present)) {
+      throw new InputException(
+          ErrorKind.INVALID,
+          "%s exists with %s, which cannot change; give the new claim another name"
+              .formatted(
+                  Key.claim(claim.ref()), present.isEmpty() ? "no class" : "class " + present));
+    }
+  }
+
+  /** Where {@code apply} would leave the claim waiting for the class, a slip is likelier here. */
+  private void refuseUnknownClass(ClaimObject claim) {
+    if (volumes.existingFor(claim).isEmpty()) {
+      List<String> known =
+          Stream.concat(
+                  catalog.classes().stream().map(ClassObject::name), Stream.of(LocalPlugin.ID))
+              .distinct()
+              .toList();
+      throw new InputException(
+          ErrorKind.INVALID, Spelling.unknown("class", claim.className(), known));
+    }
+  }
+
+  private String implicitClass(ClaimObject claim) {
+    if (!claim.takesDefaultClass()) {
+      return claim.className();
+    }
+    return ClassObject.defaultOf(catalog.classes())
+        .map(ClassObject::name)
+        .orElseGet(this::directoryClass);
+  }
+
+  /** Returns {@code local}, or {@code local-2} and so on if that class makes something else. */
+  private String directoryClass() {
+    String name = LocalPlugin.ID;
+    for (int n = 2; !catalog.storageClass(name).map(this::makesDirectories).orElse(true); n++) {
+      name = LocalPlugin.ID + "-" + n;
+    }
+    return name;
+  }
+
+  private boolean makesDirectories(ClassObject storageClass) {
+    return plugin(storageClass).filter(plugin -> plugin.id().equals(LocalPlugin.ID)).isPresent()
+        && storageClass.parameters().keySet().stream().allMatch("mode"::equalsIgnoreCase);
+  }
+
+  private Manifest localClass(String name) {
+    Key key = Key.storageClass(name);
+    String driver = volumes.runtime().plugin(LocalPlugin.ID).info().driverName();
+    return ManifestReader.ofBuilt(
+        key, key.newObject().put("provisioner", driver).put("allowVolumeExpansion", true));
+  }
+
+  private AccessMode defaultMode(Optional<ClassObject> storageClass) {
+    Set<AccessMode> offered =
+        storageClass
+            .flatMap(this::plugin)
+            .map(plugin -> plugin.info().accessModes())
+            .orElse(Set.of());
+    return PREFERRED_MODES.stream()
+        .filter(offered::contains)
+        .findFirst()
+        .orElse(AccessMode.READ_WRITE_ONCE);
+  }
+
+  private Optional<PluginStatus> plugin(ClassObject storageClass) {
+    return volumes.runtime().findPlugin(storageClass.provisioner());
+  }
+}

@@ -1,0 +1,84 @@
+package io.davit.cli;
+
+import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
+import io.davit.core.MountOptions;
+import io.davit.core.claims.ClaimInfo;
+import io.davit.core.claims.ClaimSpec;
+import io.davit.core.claims.Claims;
+import java.nio.file.Path;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "create",
+    description = "Make a claim and its volume, with no manifest.",
+    footer = "%nRepeating it changes nothing; a larger SIZE grows the claim.")
+final class CreateCommand implements Runnable {
+  @ParentCommand private DavitCommand davit;
+  @Mixin private NamespaceOption namespace;
+
+  @Parameters(index = "0", paramLabel = "NAME", description = "NAME or NAMESPACE/NAME.")
+  private String name;
+
+  @Parameters(index = "1", paramLabel = "SIZE", description = "Such as 10Gi.")
+  private String size;
+
+  @Option(
+      names = "--class",
+      paramLabel = "CLASS",
+      description = "Default: the default class or, with none, a local directory.")
+  private @Nullable String className;
+
+  @Option(names = "--mount", paramLabel = "DIR", description = "Also mount it at DIR.")
+  private @Nullable Path target;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FORMAT",
+      description = "json or yaml, to print the claim's object.")
+  private Output output = Output.TABLE;
+
+  @Override
+  public void run() {
+    ClaimSpec spec = DavitCommand.checked(this::spec);
+    if (target != null) {
+      MountCommand.refuseFile(target);
+    }
+    ClaimInfo claim;
+    try (Progress progress = new Progress(davit, "creating " + spec.claim(), output);
+        Claims claims = progress.open(davit.builder())) {
+      claim = claims.create(spec);
+      if (target != null) {
+        mount(claims, claim.ref(), target);
+        progress.changed(MountCommand.mounted(claim.ref(), target));
+      }
+    }
+    if (output != Output.TABLE) {
+      output.print(Json.parse(claim.manifest()), davit.out());
+    }
+  }
+
+  private ClaimSpec spec() {
+    ClaimSpec.Builder claim = ClaimSpec.builder(namespace.ref(name)).size(size);
+    try {
+      Optional.ofNullable(className).ifPresent(claim::className);
+    } catch (StorageException refusal) {
+      throw refusal.in("--class");
+    }
+    return claim.build();
+  }
+
+  private static void mount(Claims claims, ObjectRef claim, Path target) {
+    try {
+      claims.mount(claim, target, MountOptions.defaults());
+    } catch (StorageException failure) {
+      throw failure.in("claim " + claim + " exists, but is not mounted at " + target);
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package io.davit.cli;
+
+import io.davit.api.ErrorKind;
+import io.davit.core.claims.InputException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Locale;
+
+/** The kinds of object that {@code get} and {@code delete} take, under kubectl's words too. */
+enum Kind {
+  CLAIM("claim claims pvc", "persistentvolumeclaim persistentvolumeclaims"),
+  VOLUME("volume volumes pv", "persistentvolume persistentvolumes"),
+  CLASS("class classes sc", "storageclass storageclasses"),
+  SECRET("secret secrets", ""),
+  ENDPOINTS("endpoints", "ep");
+
+  private final String offered;
+  private final String accepted;
+
+  /** Takes the words that completion and errors offer, and those that are merely understood. */
+  Kind(String offered, String others) {
+    this.offered = offered;
+    accepted = offered + " " + others;
+  }
+
+  /** Reads a kind; {@code others} are the command's other words, for the error to name. */
+  static Kind parse(String word, String... others) {
+    for (Kind kind : values()) {
+      if (List.of(kind.accepted.split(" ")).contains(word.toLowerCase(Locale.ROOT))) {
+        return kind;
+      }
+    }
+    List<String> known = words();
+    known.addAll(List.of(others));
+    throw new InputException(ErrorKind.INVALID, UnknownWord.message("kind", word, known));
+  }
+
+  static List<String> words() {
+    List<String> words = new ArrayList<>();
+    for (Kind kind : values()) {
+      words.addAll(List.of(kind.offered.split(" ")));
+    }
+    return words;
+  }
+
+  boolean isNamespaced() {
+    return this != CLASS && this != VOLUME;
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  /** The candidates for completion. */
+  static final class Words implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return words().iterator();
+    }
+  }
+}
