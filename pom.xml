@@ -217,12 +217,36 @@
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
           <configuration>
+            <!-- The module descriptor cannot be added to a jar that has one from the last build. -->
+            <forceCreation>true</forceCreation>
             <archive>
               <manifest>
                 <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
               </manifest>
             </archive>
           </configuration>
+        </plugin>
+        <plugin>
+          <!-- Adds the module descriptor to the finished jar, so that the compiler and the tests
+               stay on the class path: some optional libraries cannot be on the module path. -->
+          <groupId>org.moditect</groupId>
+          <artifactId>moditect-maven-plugin</artifactId>
+          <version>1.3.0.Final</version>
+          <executions>
+            <execution>
+              <id>module-descriptor</id>
+              <phase>package</phase>
+              <goals>
+                <goal>add-module-info</goal>
+              </goals>
+              <configuration>
+                <overwriteExistingFiles>true</overwriteExistingFiles>
+                <module>
+                  <moduleInfoFile>src/main/module/module-info.java</moduleInfoFile>
+                </module>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
@@ -343,6 +367,7 @@
             <java>
               <includes>
                 <include>src/*/java/**/*.java</include>
+                <include>src/main/module/*.java</include>
                 <include>lab/stand-ins/**/*.java</include>
                 <include>examples/*/src/**/*.java</include>
               </includes>

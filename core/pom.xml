@@ -93,11 +93,6 @@
           <execution>
             <id>default-jar</id>
             <configuration>
-              <archive>
-                <manifestEntries>
-                  <Automatic-Module-Name>io.davit.core</Automatic-Module-Name>
-                </manifestEntries>
-              </archive>
               <excludes>
                 <exclude>io/davit/testkit/**</exclude>
               </excludes>
@@ -121,6 +116,10 @@
             </configuration>
           </execution>
         </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.moditect</groupId>
+        <artifactId>moditect-maven-plugin</artifactId>
       </plugin>
       <plugin>
         <artifactId>maven-enforcer-plugin</artifactId>

@@ -1,14 +1,41 @@
 package io.davit.lab.support;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
 
-/** Changes built plugins. */
+/** Builds plugins, and changes built ones. */
 public final class PluginJars {
   private PluginJars() {}
+
+  /** Packs a test's plugin class, with its nested classes, as a jar with these manifest entries. */
+  public static Path pack(Class<?> plugin, Map<String, String> entries, Path jar)
+      throws IOException {
+    Manifest manifest = new Manifest();
+    manifest.getMainAttributes().putValue("Manifest-Version", "1.0");
+    entries.forEach(manifest.getMainAttributes()::putValue);
+    try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar), manifest)) {
+      out.putNextEntry(new JarEntry("META-INF/services/io.davit.api.StoragePlugin"));
+      out.write(plugin.getName().getBytes(UTF_8));
+      for (Class<?> type : plugin.getNestMembers()) {
+        String name = type.getName().replace('.', '/') + ".class";
+        out.putNextEntry(new JarEntry(name));
+        try (InputStream in = type.getResourceAsStream("/" + name)) {
+          in.transferTo(out);
+        }
+      }
+    }
+    return jar;
+  }
 
   /** Copies a plugin's jar, gives the copy another version, and returns it. */
   public static Path withVersion(Path jar, String version, Path copy) throws IOException {
