@@ -72,7 +72,7 @@ final class HostLibraries {
   final class Loan implements Module {
     private final String pluginId;
     private final Set<HostLibrary> wanted;
-    private final Lazy<PluginMeters.View> ownMeters = new Lazy<>(() -> meters.get().open());
+    private final Lazy<PluginMeters.Opened> ownMeters = new Lazy<>(() -> meters.get().open());
 
     private Loan(String pluginId, Set<HostLibrary> wanted) {
       this.pluginId = pluginId;
@@ -82,11 +82,11 @@ final class HostLibraries {
     @Override
     public void configure(Binder binder) {
       bind(binder, HostLibrary.KUBERNETES, this::client);
-      bind(binder, HostLibrary.MICROMETER, () -> ownMeters.get());
+      bind(binder, HostLibrary.MICROMETER, () -> ownMeters.get().registry());
     }
 
     void close() {
-      ownMeters.ifMade(view -> view.release());
+      ownMeters.ifMade(opened -> opened.release().run());
     }
 
     @SuppressWarnings("unchecked") // Each supplier gives its library's main type.

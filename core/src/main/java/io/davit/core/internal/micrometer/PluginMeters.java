@@ -22,16 +22,19 @@ public final class PluginMeters {
   private final MeterRegistry host;
   private final List<View> views = new ArrayList<>();
 
+  /** A plugin's registry, in types that a host without Micrometer can load. */
+  public record Opened(Object registry, Runnable release) {}
+
   /** With no registry from the host, meters work and are published nowhere. */
   public PluginMeters(Optional<Object> registry) {
     host = registry.map(MeterRegistry.class::cast).orElseGet(CompositeMeterRegistry::new);
   }
 
-  public synchronized View open() {
+  public synchronized Opened open() {
     View view = new View();
     view.add(host);
     views.add(view);
-    return view;
+    return new Opened(view, () -> release(view));
   }
 
   private synchronized void release(View gone) {
@@ -57,13 +60,9 @@ public final class PluginMeters {
   }
 
   /** The registry that one loaded plugin is given. */
-  public final class View extends CompositeMeterRegistry {
+  private final class View extends CompositeMeterRegistry {
     private View() {
       super(host.config().clock());
-    }
-
-    public void release() {
-      PluginMeters.this.release(this);
     }
 
     /** Does nothing, since it would close the host's registry. */
