@@ -87,6 +87,31 @@ class FullDiskTest {
     return data;
   }
 
+  @Test
+  void aZipAndAFolderLoadThoughTheHomeIsFull() {
+    makeDisk("tmpfs");
+    fill(makeClaims(), ROOT, false);
+    Shell.bash(
+        """
+        cd %1$s && mkdir -p plugins/iscsi/lib glusterfs/lib
+        for place in plugins/iscsi glusterfs; do
+          cp %2$s/davit-${place#*/}.jar $place/lib
+          printf 'plugin.id=%%s\\nplugin.version=1.0.0' ${place#*/} >$place/plugin.properties
+        done
+        jar -cMf plugins/glusterfs.zip -C glusterfs .
+        mkdir tmp
+        """
+            .formatted(folder, Archive.PLUGINS));
+
+    String listed =
+        Shell.bash(
+            "DAVIT_JAVA_OPTS=-Djava.io.tmpdir=%1$s/tmp %2$s/bin/davit --home %3$s --plugins %1$s/plugins plugins -o json"
+                .formatted(folder, Archive.FOLDER, home));
+
+    assertThat(listed).contains("glusterfs.zip", "plugins/iscsi").doesNotContain("failure");
+    assertThat(folder.resolve("tmp")).isEmptyDirectory();
+  }
+
   private void fill(String data, String filler, boolean inodesToo) {
     String script =
         """

@@ -13,13 +13,18 @@ import java.util.stream.Collectors;
 public final class UnloadedPlugins {
   private UnloadedPlugins() {}
 
-  /** Returns the slow and broken plugins, but not a jar whose id another one serves. */
+  /**
+   * Returns the slow and broken plugins, but not one that is disabled or whose id another serves.
+   */
   public static List<PluginStatus> among(List<PluginStatus> plugins) {
     Set<String> loaded =
         plugins.stream()
             .filter(plugin -> plugin.state() == PluginStatus.State.LOADED)
             .map(PluginStatus::id)
             .collect(Collectors.toSet());
-    return plugins.stream().filter(plugin -> !loaded.contains(plugin.id())).toList();
+    return plugins.stream()
+        .filter(plugin -> plugin.state() == PluginStatus.State.FAILED)
+        .filter(plugin -> !loaded.contains(plugin.id()))
+        .toList();
   }
 }
