@@ -19,6 +19,7 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -35,12 +36,20 @@ final class SocketFile implements AutoCloseable {
   /** Linux allows one more, but Java does not. */
   private static final int MAX_PATH_BYTES = 106;
 
+  /**
+   * The lock files that this process has open. Closing any descriptor of a file drops the process's
+   * lock on it, so a second claim must be refused before it opens one.
+   */
+  private static final Set<Path> OPEN_LOCKS = ConcurrentHashMap.newKeySet();
+
   private final Path path;
+  private final Path lockFile;
   private final FileChannel lock;
   private @Nullable Object published;
 
-  private SocketFile(Path path, FileChannel lock) {
+  private SocketFile(Path path, Path lockFile, FileChannel lock) {
     this.path = path;
+    this.lockFile = lockFile;
     this.lock = lock;
   }
 
@@ -56,22 +65,38 @@ final class SocketFile implements AutoCloseable {
           "%s is too long for a socket, whose path has at most %d bytes", path, MAX_PATH_BYTES);
     }
     try {
-      Files.createDirectories(path.resolveSibling("."));
-      FileChannel lock =
-          FileChannel.open(
-              path.resolveSibling("." + path.getFileName() + ".lock"),
-              Set.of(
-                  StandardOpenOption.CREATE, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS),
-              PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+      Path folder = Files.createDirectories(path.resolveSibling(".")).toRealPath();
+      Path lockFile = folder.resolve("." + path.getFileName() + ".lock");
+      if (!OPEN_LOCKS.add(lockFile)) {
+        throw inUse(path);
+      }
       try {
-        return new SocketFile(path, lock).prepared();
+        return locked(path, lockFile);
       } catch (IOException | RuntimeException e) {
-        lock.close();
+        OPEN_LOCKS.remove(lockFile);
         throw e;
       }
     } catch (IOException e) {
       throw cannotListen(path, e);
     }
+  }
+
+  private static SocketFile locked(Path path, Path lockFile) throws IOException {
+    FileChannel lock =
+        FileChannel.open(
+            lockFile,
+            Set.of(StandardOpenOption.CREATE, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS),
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+    try {
+      return new SocketFile(path, lockFile, lock).prepared();
+    } catch (IOException | RuntimeException e) {
+      lock.close();
+      throw e;
+    }
+  }
+
+  private static StorageException inUse(Path path) {
+    return ErrorKind.IN_USE.error("another process is serving %s", path);
   }
 
   static StorageException cannotListen(Path path, IOException cause) {
@@ -100,7 +125,10 @@ final class SocketFile implements AutoCloseable {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
+    if (!lock.isOpen()) {
+      return;
+    }
     try (lock) {
       if (isInPlace()) {
         Files.deleteIfExists(path);
@@ -108,12 +136,14 @@ final class SocketFile implements AutoCloseable {
       removePrivateFolder();
     } catch (IOException e) {
       LOG.warn("cannot remove {}", path, e);
+    } finally {
+      OPEN_LOCKS.remove(lockFile);
     }
   }
 
   private SocketFile prepared() throws IOException {
     if (!tryLock() || answers()) {
-      throw ErrorKind.IN_USE.error("another process is serving %s", path);
+      throw inUse(path);
     }
     if (attributes().filter(found -> !found.isOther()).isPresent()) {
       throw ErrorKind.INVALID.error("%s exists and is not a socket", path);

@@ -48,6 +48,25 @@ class SocketsTest {
   }
 
   @Test
+  void aSecondClaimInThisProcessLeavesTheFirstItsLock() throws IOException {
+    Path path = folder.resolve("csi.sock");
+    Path alias = Files.createSymbolicLink(folder.resolve("link"), folder).resolve("csi.sock");
+    try (SocketFile unused = SocketFile.claim(path)) {
+      assertThatThrownBy(() -> SocketFile.claim(path)).hasMessageContaining("is serving");
+      assertThatThrownBy(() -> SocketFile.claim(alias)).hasMessageContaining("is serving");
+
+      Object inode = Files.getAttribute(folder.resolve(".csi.sock.lock"), "unix:ino");
+      assertThat(Files.readAllLines(Path.of("/proc/locks")))
+          .anyMatch(
+              line ->
+                  line.matches(".* " + ProcessHandle.current().pid() + " \\S+:" + inode + " .*"));
+    }
+    try (Sockets.Listener again = open(path)) {
+      assertThat(again.file().isInPlace()).isTrue();
+    }
+  }
+
+  @Test
   void aFileIsNotReplaced() throws IOException {
     Path path = Files.writeString(folder.resolve("notes"), "mine");
     assertThatThrownBy(() -> open(path)).hasMessage(path + " exists and is not a socket");
