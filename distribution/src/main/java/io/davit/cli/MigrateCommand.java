@@ -1,23 +1,16 @@
 package io.davit.cli;
 
 import io.davit.api.ErrorKind;
-import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
-import io.davit.core.internal.cluster.Clients;
-import io.davit.core.internal.cluster.ClusterApi;
-import io.davit.core.internal.cluster.ClusterStore;
-import io.davit.core.internal.migration.KubernetesMigrationApi;
-import io.davit.core.internal.migration.Migration;
-import io.davit.core.internal.migration.MigrationOptions;
-import io.davit.core.internal.migration.Report;
-import io.davit.core.internal.migration.VolumePlan;
-import io.fabric8.kubernetes.client.KubernetesClient;
+import io.davit.core.kubernetes.KubernetesCluster;
+import io.davit.core.kubernetes.Migration;
+import io.davit.core.kubernetes.MigrationPlan;
+import io.davit.core.kubernetes.MigrationReport;
+import io.davit.core.kubernetes.VolumePlan;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -33,9 +26,6 @@ import picocli.CommandLine.ParentCommand;
     sortOptions = false,
     footer = "%nWithout --apply or --rollback it prints a plan and changes nothing.")
 final class MigrateCommand implements Callable<Integer> {
-  /** Several of the controller manager's rounds, of which it needs at most one. */
-  private static final Duration BINDING_PATIENCE = Duration.ofMinutes(2);
-
   private static final Duration STOP_PATIENCE = Duration.ofSeconds(20);
   private static final String RUN_AGAIN =
       "No data has been deleted, but that volume's claim may be Lost until you run --apply or --rollback again";
@@ -102,28 +92,20 @@ final class MigrateCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     DavitBuilder builder = DavitCommand.checked(this::checkedBuilder);
-    try (KubernetesClient client =
-            DavitCommand.checked(() -> Clients.connect(Optional.ofNullable(kubeconfig)));
-        ScratchHome home = new ScratchHome()) {
-      ClusterApi api = new ClusterApi(client);
-      builder.home(home.path).installation(api.installation()).store(new ClusterStore(api));
-      try (Davit runtime = builder.build()) {
-        MigrationOptions options =
-            new MigrationOptions(
-                Set.copyOf(namespaces),
-                Set.copyOf(classes),
-                Set.copyOf(names),
-                force,
-                syncPaused,
-                keepClasses);
-        return run(
-            new Migration(
-                new KubernetesMigrationApi(client),
-                runtime,
-                ownNamespace,
-                options,
-                BINDING_PATIENCE));
-      }
+    try (KubernetesCluster cluster = Clusters.connect(kubeconfig);
+        ScratchHome home = new ScratchHome();
+        Migration migration =
+            cluster
+                .migration(builder.home(home.path))
+                .davitNamespace(ownNamespace)
+                .namespaces(namespaces)
+                .classes(classes)
+                .volumes(names)
+                .force(force)
+                .syncPaused(syncPaused)
+                .keepClasses(keepClasses)
+                .open()) {
+      return run(migration);
     }
   }
 
@@ -138,8 +120,7 @@ final class MigrateCommand implements Callable<Integer> {
   }
 
   private int run(Migration migration) {
-    Migration.Plan plan =
-        DavitCommand.checked(rollback ? migration::planRollback : migration::plan);
+    MigrationPlan plan = DavitCommand.checked(rollback ? migration::planRollback : migration::plan);
     if (!apply && !rollback) {
       print(plan.report());
       return 0;
@@ -148,7 +129,7 @@ final class MigrateCommand implements Callable<Integer> {
     Thread onSignal = new Thread(() -> stopGently(plan, ended), "davit-migrate-stop");
     Runtime.getRuntime().addShutdownHook(onSignal);
     try {
-      Report report = plan.carryOut(this::showProgress);
+      MigrationReport report = plan.apply(this::showProgress);
       print(report);
       if (report.isComplete()) {
         return 0;
@@ -161,7 +142,7 @@ final class MigrateCommand implements Callable<Integer> {
   }
 
   /** A signal would most often strike while a claim is Lost, so that volume is finished first. */
-  private void stopGently(Migration.Plan plan, CountDownLatch ended) {
+  private void stopGently(MigrationPlan plan, CountDownLatch ended) {
     if (ended.getCount() == 0) {
       return;
     }
@@ -176,7 +157,7 @@ final class MigrateCommand implements Callable<Integer> {
     }
   }
 
-  private void print(Report report) {
+  private void print(MigrationReport report) {
     switch (output) {
       case TABLE -> new MigrationText(report, davit.out()).print(apply || rollback);
       case JSON -> output.print(MigrationManifests.json(report), davit.out());
@@ -184,7 +165,7 @@ final class MigrateCommand implements Callable<Integer> {
     }
   }
 
-  private static String whyIncomplete(Report report) {
+  private static String whyIncomplete(MigrationReport report) {
     if (!report.with(VolumePlan.Status.FAILED).isEmpty()) {
       return "stopped at the first failure. " + RUN_AGAIN;
     }

@@ -2,10 +2,9 @@ package io.davit.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.migration.CutOver;
-import io.davit.core.internal.migration.Report;
-import io.davit.core.internal.migration.VolumePlan;
-import io.davit.core.internal.objects.Json;
+import io.davit.core.kubernetes.CutOver;
+import io.davit.core.kubernetes.MigrationReport;
+import io.davit.core.kubernetes.VolumePlan;
 import java.io.PrintWriter;
 import java.util.function.Consumer;
 
@@ -13,7 +12,7 @@ import java.util.function.Consumer;
 final class MigrationManifests {
   private MigrationManifests() {}
 
-  static ObjectNode json(Report report) {
+  static ObjectNode json(MigrationReport report) {
     ObjectNode json = Json.object();
     ArrayNode volumes = json.putArray("volumes");
     for (VolumePlan volume : report.volumes()) {
@@ -21,10 +20,10 @@ final class MigrationManifests {
           volumes
               .addObject()
               .put("name", volume.name())
-              .put("claim", volume.claim())
-              .put("class", volume.className())
+              .put("claim", volume.claim().orElse(""))
+              .put("class", volume.className().orElse(""))
               .put("size", volume.size())
-              .put("reclaimPolicy", volume.policy())
+              .put("reclaimPolicy", volume.reclaimPolicy())
               .put("status", volume.status().toString());
       entry.set("reasons", Json.array(volume.reasons()));
       entry.set("notes", Json.array(volume.notes()));
@@ -50,7 +49,7 @@ final class MigrationManifests {
               .addObject()
               .put("workload", one.workload())
               .put("volume", one.volume())
-              .put("heketiDatabase", one.database());
+              .put("heketiDatabase", one.holdsDatabase());
       one.problem()
           .ifPresentOrElse(
               problem -> entry.put("problem", problem),
@@ -72,21 +71,21 @@ final class MigrationManifests {
   }
 
   /** Prints a document for each selected object, and on standard error what is left out. */
-  static void printReplacements(Report report, PrintWriter out, PrintWriter err) {
-    Consumer<ObjectNode> print =
-        object -> {
+  static void printReplacements(MigrationReport report, PrintWriter out, PrintWriter err) {
+    Consumer<String> print =
+        manifest -> {
           out.print("---\n");
-          Output.YAML.print(object, out);
+          Output.YAML.print(Json.parse(manifest), out);
         };
     CutOver check = report.cutOver().orElseThrow();
     for (CutOver.InlineVolume one : check.inlineVolumes()) {
-      if (one.selected()) {
+      if (one.isSelected()) {
         one.replacement().forEach(print);
         one.problem().ifPresent(why -> err.println(one.workload() + " has no replacement: " + why));
       }
     }
     for (CutOver.ClassChange one : check.classes()) {
-      if (one.selected()) {
+      if (one.isSelected()) {
         print.accept(one.replacement());
         one.notes().forEach(note -> err.println("class " + one.name() + ": " + note));
       }

@@ -1,10 +1,9 @@
 package io.davit.cli;
 
-import io.davit.core.internal.migration.CutOver;
-import io.davit.core.internal.migration.RemovedDriver;
-import io.davit.core.internal.migration.Report;
-import io.davit.core.internal.migration.VolumePlan;
-import io.davit.core.internal.migration.VolumePlan.Status;
+import io.davit.core.kubernetes.CutOver;
+import io.davit.core.kubernetes.MigrationReport;
+import io.davit.core.kubernetes.VolumePlan;
+import io.davit.core.kubernetes.VolumePlan.Status;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -16,7 +15,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A migration's report for people. */
-record MigrationText(Report report, PrintWriter out) {
+record MigrationText(MigrationReport report, PrintWriter out) {
   private static final int MAX_NAMES = 5;
 
   /** Takes whether the plan was carried out. */
@@ -38,10 +37,10 @@ record MigrationText(Report report, PrintWriter out) {
       table.add(
           List.of(
               one.name(),
-              one.claim(),
-              one.className(),
+              one.claim().orElse(""),
+              one.className().orElse(""),
               one.size(),
-              one.policy(),
+              one.reclaimPolicy(),
               one.status().toString()));
     }
     if (!shown.isEmpty()) {
@@ -87,8 +86,8 @@ record MigrationText(Report report, PrintWriter out) {
             .map(mount -> mount.pod() + " on " + mount.node() + ": " + mount.volume()));
     section("Warnings", check.warnings().stream());
     out.println(
-        "\nSafe for Kubernetes 1.%d and later: %s"
-            .formatted(RemovedDriver.GLUSTERFS.removedIn(), check.isSafe() ? "yes" : "not yet"));
+        "\nSafe for Kubernetes %s and later: %s"
+            .formatted(check.removedIn(), check.isSafe() ? "yes" : "not yet"));
     check.blockers().forEach(blocker -> out.println("  " + blocker));
   }
 
@@ -104,7 +103,7 @@ record MigrationText(Report report, PrintWriter out) {
         .formatted(
             inline.workload(),
             inline.volume(),
-            inline.database() ? " (Heketi's own database: do this one first)" : "",
+            inline.holdsDatabase() ? " (Heketi's own database: do this one first)" : "",
             remedy);
   }
 

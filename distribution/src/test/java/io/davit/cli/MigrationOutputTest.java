@@ -3,12 +3,11 @@ package io.davit.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.migration.CutOver;
+import io.davit.core.internal.migration.CutOverFindings;
+import io.davit.core.internal.migration.PlannedVolume;
 import io.davit.core.internal.migration.Report;
-import io.davit.core.internal.migration.VolumePlan;
-import io.davit.core.internal.migration.VolumePlan.Status;
-import io.davit.core.internal.objects.Json;
+import io.davit.core.kubernetes.VolumePlan;
+import io.davit.core.kubernetes.VolumePlan.Status;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
@@ -29,10 +28,11 @@ class MigrationOutputTest {
                   "pvc-3", Status.SKIPPED, List.of("there is no Endpoints \u001b[2J"), List.of()),
               volume("pvc-4", Status.ALREADY_MIGRATED, List.of(), List.of())),
           Optional.of(
-              new CutOver(
+              new CutOverFindings(
+                  "1.26",
                   Map.of("node2", List.of("pvc-3")),
                   List.of(
-                      new CutOver.InlineVolume(
+                      new CutOverFindings.Inline(
                           "Deployment storage/heketi",
                           "db",
                           true,
@@ -41,22 +41,32 @@ class MigrationOutputTest {
                           List.of(object("inline-volume"), object("inline-claim")),
                           Optional.empty(),
                           true)),
-                  List.of(new CutOver.ClassChange("fast", true, object("class"), List.of(), false)),
-                  List.of(new CutOver.InTreeMount("shop/web-0", "node1", "pvc-4")),
+                  List.of(
+                      new CutOverFindings.OldClass(
+                          "fast", true, object("class"), List.of(), false)),
+                  List.of(new CutOverFindings.Mount("shop/web-0", "node1", "pvc-4")),
                   List.of(),
                   List.of("in-tree volumes: 3"))));
 
   private final StringWriter out = new StringWriter();
 
-  private static ObjectNode object(String name) {
-    return Json.object().put("name", name);
+  private static String object(String name) {
+    return Json.write(Json.object().put("name", name));
   }
 
   private static VolumePlan volume(
       String name, Status status, List<String> reasons, List<String> notes) {
-    Optional<ObjectNode> replacement = Optional.of(object(name)).filter(one -> reasons.isEmpty());
-    return new VolumePlan(
-        name, "shop/data", "old", "2Gi", "Delete", status, reasons, notes, replacement);
+    Optional<String> replacement = Optional.of(object(name)).filter(one -> reasons.isEmpty());
+    return new PlannedVolume(
+        name,
+        Optional.of("shop/data"),
+        Optional.of("old"),
+        "2Gi",
+        "Delete",
+        status,
+        reasons,
+        notes,
+        replacement);
   }
 
   @Test

@@ -136,6 +136,15 @@ public final class KubernetesCluster implements AutoCloseable {
     }
   }
 
+  /**
+   * Starts the settings of a migration of in-tree volumes.
+   *
+   * @param runtime the plugins and the home of a runtime that closes with the migration
+   */
+  public Migration.Builder migration(DavitBuilder runtime) {
+    return new Migration.Builder(this, runtime.copy());
+  }
+
   /** Closes the client, unless it is the host's own. */
   @Override
   public void close() {

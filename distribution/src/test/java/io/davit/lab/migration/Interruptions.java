@@ -11,11 +11,11 @@ import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterStore;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.migration.KubernetesMigrationApi;
-import io.davit.core.internal.migration.Migration;
 import io.davit.core.internal.migration.MigrationApi;
 import io.davit.core.internal.migration.MigrationOptions;
-import io.davit.core.internal.migration.Report;
+import io.davit.core.internal.migration.Migrator;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.kubernetes.MigrationReport;
 import io.davit.lab.migration.Stranded.Pair;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
@@ -184,7 +184,7 @@ public abstract class Interruptions {
   }
 
   private void finish(Pair pair, boolean rollback) {
-    Report report = carryOut(cluster, pair, rollback);
+    MigrationReport report = carryOut(cluster, pair, rollback);
     assertThat(report.isComplete()).as(report::toString).isTrue();
   }
 
@@ -214,11 +214,10 @@ public abstract class Interruptions {
     }
   }
 
-  private Report carryOut(MigrationApi api, Pair pair, boolean rollback) {
+  private MigrationReport carryOut(MigrationApi api, Pair pair, boolean rollback) {
     MigrationOptions options =
         new MigrationOptions(Set.of(), Set.of(), Set.of(pair.volumeName()), true, false, false);
-    Migration migration = new Migration(api, runtime, Stranded.OWN, options, Duration.ofMinutes(1));
-    return (rollback ? migration.planRollback() : migration.plan())
-        .carryOut((volume, count, total) -> {});
+    Migrator migration = new Migrator(api, runtime, Stranded.OWN, options, Duration.ofMinutes(1));
+    return (rollback ? migration.planRollback() : migration.plan()).apply();
   }
 }

@@ -11,14 +11,15 @@ import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
-import io.davit.core.internal.migration.CutOver.ClassChange;
-import io.davit.core.internal.migration.CutOver.InTreeMount;
-import io.davit.core.internal.migration.CutOver.InlineVolume;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.kubernetes.CutOver;
+import io.davit.core.kubernetes.CutOver.ClassChange;
+import io.davit.core.kubernetes.CutOver.InTreeMount;
+import io.davit.core.kubernetes.CutOver.InlineVolume;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -63,16 +64,18 @@ record CutOverCheck(
       Instant swapped = migrated ? Survey.created(volume) : Instant.MAX;
       survey.podsUsing(volume).stream()
           .filter(pod -> survey.mountedInTree(pod, swapped))
-          .forEach(pod -> mounts.add(new InTreeMount(pod.key(), pod.node(), name)));
+          .forEach(pod -> mounts.add(new CutOverFindings.Mount(pod.key(), pod.node(), name)));
     }
     survey.inlineMounts.stream()
         .filter(mount -> survey.mountedInTree(mount.pod(), Instant.MAX))
         .forEach(
-            one -> mounts.add(new InTreeMount(one.pod().key(), one.pod().node(), one.volume())));
+            one ->
+                mounts.add(
+                    new CutOverFindings.Mount(one.pod().key(), one.pod().node(), one.volume())));
     List<InlineVolume> inline =
         survey.inline.stream()
             .map(this::replacement)
-            .sorted(Comparator.comparing(volume -> !volume.database()))
+            .sorted(Comparator.comparing(volume -> !volume.holdsDatabase()))
             .toList();
     List<ClassChange> classes =
         survey.classes.values().stream()
@@ -94,7 +97,14 @@ record CutOverCheck(
       blockers.add(
           "unchecked, for lack of the right to list: " + String.join(", ", survey.unreadable));
     }
-    return new CutOver(lacking, inline, classes, List.copyOf(mounts), warnings(), blockers);
+    return new CutOverFindings(
+        "1." + removed.removedIn(),
+        lacking,
+        inline,
+        classes,
+        List.copyOf(mounts),
+        warnings(),
+        blockers);
   }
 
   private List<String> warnings() {
@@ -126,15 +136,18 @@ record CutOverCheck(
             8);
     String volumeName = plain + "-" + digest;
     String claimName = isTaken(plain, use, volumeName) ? volumeName : plain;
-    List<ObjectNode> objects = List.of();
+    List<String> objects = List.of();
     Optional<String> problem = Optional.empty();
     try {
       Volume volume = adoption.inline(use.source(), volumeName, use.namespace());
-      objects = boundPair(volume, ObjectRef.of(use.namespace(), claimName));
+      objects =
+          boundPair(volume, ObjectRef.of(use.namespace(), claimName)).stream()
+              .map(Json::write)
+              .toList();
     } catch (StorageException e) {
       problem = Optional.of(Reasons.of(e));
     }
-    return new InlineVolume(
+    return new CutOverFindings.Inline(
         use.kind() + " " + Meta.key(use.namespace(), use.name()),
         use.volume(),
         use.source().path("path").asText().replaceFirst("^/", "").equals(removed.databasePath()),
@@ -196,8 +209,8 @@ record CutOverCheck(
       }
     }
     GitOps.manager(old).ifPresent(tool -> notes.add(tool + " manages it; change it there"));
-    return new ClassChange(
-        old.name(), old.isDefault(), fresh, notes, options.selects("", old.name(), ""));
+    return new CutOverFindings.OldClass(
+        old.name(), old.isDefault(), Json.write(fresh), notes, options.selects("", old.name(), ""));
   }
 
   private String driverName() {

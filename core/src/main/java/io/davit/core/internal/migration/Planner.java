@@ -8,9 +8,9 @@ import io.davit.api.StorageException;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
-import io.davit.core.internal.migration.VolumePlan.Status;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.kubernetes.VolumePlan.Status;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -44,7 +44,7 @@ final class Planner {
   }
 
   /** Returns the selected volumes. Interrupted ones come first, as their claims may be Lost. */
-  List<VolumePlan> plan(Form goal) {
+  List<PlannedVolume> plan(Form goal) {
     return survey.subjects().stream()
         .filter(name -> options.selects(new VolumeObject(survey.latest(name))))
         .flatMap(name -> new Draft(name, goal).decide().stream())
@@ -85,7 +85,7 @@ final class Planner {
     }
 
     /** Returns empty for a volume that this direction does not concern. */
-    Optional<VolumePlan> decide() {
+    Optional<PlannedVolume> decide() {
       Optional<SavedVolume> saved = survey.entry(name);
       boolean interrupted = survey.isInterrupted(name);
       boolean forward = goal == Form.MIGRATED;
@@ -220,19 +220,21 @@ final class Planner {
       }
     }
 
-    private Optional<VolumePlan> as(Status status) {
+    private Optional<PlannedVolume> as(Status status) {
       boolean retained = status != Status.ALREADY_MIGRATED && binding.mustRetain();
       return Optional.of(
-          new VolumePlan(
+          new PlannedVolume(
               name,
-              Survey.claimKey(volume),
-              view.className(),
+              Optional.of(Survey.claimKey(volume)).filter(key -> !key.isEmpty()),
+              Optional.of(view.className()).filter(className -> !className.isEmpty()),
               view.spec().at("/capacity/storage").asText(),
               retained && status.isPending() ? VolumeObject.RETAIN : SwapMarks.chosenPolicy(volume),
               status,
               List.copyOf(reasons),
               List.copyOf(notes),
-              migrated.map(form -> ExportedObjects.forGit(SwapMarks.resumed(form, retained)))));
+              migrated
+                  .map(form -> ExportedObjects.forGit(SwapMarks.resumed(form, retained)))
+                  .map(Json::write)));
     }
   }
 }

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.cluster.ApiResource;
-import io.davit.core.internal.migration.CutOver.InTreeMount;
-import io.davit.core.internal.migration.CutOver.InlineVolume;
-import io.davit.core.internal.migration.VolumePlan.Status;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.kubernetes.CutOver;
+import io.davit.core.kubernetes.CutOver.InTreeMount;
+import io.davit.core.kubernetes.CutOver.InlineVolume;
+import io.davit.core.kubernetes.VolumePlan.Status;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -101,7 +103,8 @@ class CutOverTest extends StrandedCluster {
         .containsExactly("in-tree volumes: 1", "classes to replace: 1", "in-tree mounts: 1");
 
     CutOver after = apply().cutOver().orElseThrow();
-    assertThat(after.mounts()).containsExactly(new InTreeMount("shop/web-1", "old", VOLUME));
+    assertThat(after.mounts())
+        .containsExactly(new CutOverFindings.Mount("shop/web-1", "old", VOLUME));
 
     cluster.workloads.clear();
     addPod("web-2", "old", LATER, USES_CLAIM);
@@ -110,7 +113,7 @@ class CutOverTest extends StrandedCluster {
     options = new MigrationOptions(Set.of(), Set.of(), Set.of(), false, false, true);
     assertThat(cutOver().isSafe()).isTrue();
     options = MigrationOptions.DEFAULTS;
-    cluster.add(ApiResource.CLASS, after.classes().get(0).replacement());
+    cluster.add(ApiResource.CLASS, Json.parse(after.classes().get(0).replacement()));
     assertThat(cutOver().isSafe()).isTrue();
   }
 
@@ -155,10 +158,11 @@ class CutOverTest extends StrandedCluster {
             "DaemonSet shop/broken",
             "CronJob shop/nightly");
     assertThat(check.inlineVolumes().get(2).problem()).contains("there is no Endpoints shop/gone");
-    assertThat(check.mounts()).containsExactly(new InTreeMount("shop/app-1", "old", "db"));
+    assertThat(check.mounts())
+        .containsExactly(new CutOverFindings.Mount("shop/app-1", "old", "db"));
     InlineVolume database = check.inlineVolumes().get(0);
-    VolumeObject volume = new VolumeObject(database.replacement().get(0));
-    ClaimObject claim = new ClaimObject(database.replacement().get(1));
+    VolumeObject volume = new VolumeObject(Json.parse(database.replacement().get(0)));
+    ClaimObject claim = new ClaimObject(Json.parse(database.replacement().get(1)));
     assertThat(volume.spec().at("/csi/volumeAttributes/path").asText())
         .isEqualTo("heketidbstorage");
     assertThat(volume.reclaimPolicy()).isEqualTo("Retain");
@@ -196,7 +200,7 @@ class CutOverTest extends StrandedCluster {
 
     CutOver.ClassChange change = cutOver().classes().get(0);
 
-    assertThat(change.replacement())
+    assertThat(Json.parse(change.replacement()))
         .isEqualTo(
             json(
                 """

@@ -9,10 +9,12 @@ import io.davit.api.Sizes;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
-import io.davit.core.internal.migration.VolumePlan.Status;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.kubernetes.MigrationReport;
+import io.davit.core.kubernetes.VolumePlan;
+import io.davit.core.kubernetes.VolumePlan.Status;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -23,10 +25,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a volume becomes, which volumes are left alone, and what a rollback restores. */
 class PlanTest extends StrandedCluster {
-  private void assertSkipped(Supplier<Report> run, String... reason) {
+  private void assertSkipped(Supplier<MigrationReport> run, String... reason) {
     ObjectNode before = cluster.get(ApiResource.VOLUME, VOLUME);
     Set<String> entries = cluster.keys(ApiResource.CONFIG_MAP);
-    Report report = run.get();
+    MigrationReport report = run.get();
     assertThat(report.isComplete()).isFalse();
     assertThat(only(report).status()).isEqualTo(Status.SKIPPED);
     assertThat(String.join("\n", only(report).reasons())).contains(reason);
@@ -171,7 +173,7 @@ class PlanTest extends StrandedCluster {
         ApiResource.CLAIM, CLAIM, claim -> claim.withArray("/metadata/finalizers").add("in-use"));
     cluster.delete(ApiResource.CLAIM, cluster.get(ApiResource.CLAIM, CLAIM));
 
-    assertThat(only(apply()).policy()).isEqualTo("Retain");
+    assertThat(only(apply()).reclaimPolicy()).isEqualTo("Retain");
     cluster.remove(ApiResource.CLAIM, CLAIM);
 
     assertThat(cluster.harm).isEmpty();
@@ -259,7 +261,7 @@ class PlanTest extends StrandedCluster {
     addBound("data", pv -> pv.withObject("/metadata").setAll(json(marks)));
     options = forced();
     assertSkipped(this::apply, reason, "--sync-paused");
-    ObjectNode forGit = only(plan()).replacement().orElseThrow();
+    ObjectNode forGit = Json.parse(only(plan()).replacement().orElseThrow());
     assertThat(forGit.at("/spec/claimRef"))
         .isEqualTo(json("{'namespace': 'shop', 'name': 'data'}"));
     assertThat(forGit.path("metadata").fieldNames())
@@ -270,7 +272,7 @@ class PlanTest extends StrandedCluster {
     assertThat(only(apply()).status()).isEqualTo(Status.MIGRATED);
 
     assertThat(ExportedObjects.forGit(cluster.get(ApiResource.VOLUME, VOLUME))).isEqualTo(forGit);
-    assertThat(only(plan()).replacement()).contains(forGit);
+    assertThat(only(plan()).replacement().map(Json::parse)).contains(forGit);
   }
 
   @Test
@@ -286,7 +288,7 @@ class PlanTest extends StrandedCluster {
     options = new MigrationOptions(any, any, Set.of(VOLUME + "0"), false, false, false);
     assertThatThrownBy(this::plan).hasMessageContaining("did you mean \"" + VOLUME);
     options = new MigrationOptions(Set.of("shop"), Set.of("slow"), any, false, false, false);
-    Report report = apply();
+    MigrationReport report = apply();
 
     assertThat(only(report).name()).isEqualTo(volumeName("logs"));
     assertThat(volume("data").spec().has("glusterfs")).isTrue();
@@ -309,7 +311,7 @@ class PlanTest extends StrandedCluster {
           pv.withArray("/metadata/finalizers").add(WellKnownNames.RECLAIM_FINALIZER);
         });
 
-    Report report = rollBack();
+    MigrationReport report = rollBack();
 
     assertThat(report.volumes())
         .extracting(VolumePlan::status)

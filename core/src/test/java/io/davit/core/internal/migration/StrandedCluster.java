@@ -20,6 +20,8 @@ import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.kubernetes.MigrationReport;
+import io.davit.core.kubernetes.VolumePlan;
 import java.net.URL;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -32,7 +34,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A fake cluster with in-tree objects, and a runtime whose plugin can adopt them. */
-abstract class StrandedCluster {
+public abstract class StrandedCluster {
   static final String OWN = "davit-system";
   static final String DRIVER = "share.davit.io";
   static final String IN_TREE = "kubernetes.io/glusterfs";
@@ -170,27 +172,27 @@ abstract class StrandedCluster {
     cluster.edit(ApiResource.CLAIM, "shop/" + name, unchanged -> {});
   }
 
-  Migration migration() {
-    return new Migration(cluster, shared, OWN, options, patience);
+  Migrator migration() {
+    return new Migrator(cluster, shared, OWN, options, patience);
   }
 
-  Report plan() {
+  MigrationReport plan() {
     return migration().plan().report();
   }
 
-  Report apply() {
-    return migration().plan().carryOut((volume, count, total) -> {});
+  MigrationReport apply() {
+    return migration().plan().apply();
   }
 
-  Report rollBack() {
-    return migration().planRollback().carryOut((volume, count, total) -> {});
+  MigrationReport rollBack() {
+    return migration().planRollback().apply();
   }
 
   static MigrationOptions forced() {
     return new MigrationOptions(Set.of(), Set.of(), Set.of(), true, false, false);
   }
 
-  static VolumePlan only(Report report) {
+  static VolumePlan only(MigrationReport report) {
     assertThat(report.volumes()).hasSize(1);
     return report.volumes().get(0);
   }

@@ -9,9 +9,12 @@ import io.davit.api.Sizes;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
-import io.davit.core.internal.migration.VolumePlan.Status;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.kubernetes.MigrationPlan;
+import io.davit.core.kubernetes.MigrationReport;
+import io.davit.core.kubernetes.VolumePlan;
+import io.davit.core.kubernetes.VolumePlan.Status;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -243,7 +246,7 @@ class SwapTest extends StrandedCluster {
     cluster.add(ApiResource.VOLUME, provisioned("data"));
     List<String> before = List.copyOf(cluster.writes);
 
-    for (Report report : List.of(apply(), rollBack())) {
+    for (MigrationReport report : List.of(apply(), rollBack())) {
       assertThat(only(report).status()).isEqualTo(Status.SKIPPED);
       assertThat(only(report).reasons().get(0))
           .contains("someone else has recreated it", "davit-system/davit-migration-" + VOLUME);
@@ -285,7 +288,7 @@ class SwapTest extends StrandedCluster {
     cluster.managerRuns = false;
     patience = Duration.ofMillis(20);
 
-    Report report = apply();
+    MigrationReport report = apply();
 
     assertThat(report.volumes())
         .extracting(VolumePlan::status)
@@ -305,10 +308,10 @@ class SwapTest extends StrandedCluster {
   void aStopLetsTheCurrentVolumeFinish() {
     addBound("data");
     addBound("logs");
-    Migration.Plan plan = migration().plan();
+    MigrationPlan plan = migration().plan();
     cluster.afterWrites(5, plan::stop);
 
-    Report report = plan.carryOut((volume, count, total) -> {});
+    MigrationReport report = plan.apply();
 
     assertThat(report.volumes())
         .extracting(VolumePlan::status)

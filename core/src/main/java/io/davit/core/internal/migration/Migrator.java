@@ -8,15 +8,19 @@ import io.davit.api.internal.Spelling;
 import io.davit.core.Davit;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
-import io.davit.core.internal.migration.VolumePlan.Status;
+import io.davit.core.kubernetes.CutOver;
+import io.davit.core.kubernetes.MigrationPlan;
+import io.davit.core.kubernetes.MigrationReport;
+import io.davit.core.kubernetes.VolumePlan.Status;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Plans, applies and rolls back the move of a cluster's volumes off a removed driver. */
-public final class Migration {
+public final class Migrator {
   /** These refusals concern one volume; any other error would hit the next one too. */
   private static final Set<ErrorKind> REFUSALS =
       Set.of(ErrorKind.INVALID, ErrorKind.UNSUPPORTED, ErrorKind.NOT_FOUND, ErrorKind.DENIED);
@@ -28,11 +32,6 @@ public final class Migration {
   private final MigrationOptions options;
   private final Duration patience;
 
-  /** Hears of each volume that a run has dealt with. */
-  public interface Progress {
-    void ended(VolumePlan volume, int count, int total);
-  }
-
   /**
    * Prepares a migration, contacting nothing.
    *
@@ -40,7 +39,7 @@ public final class Migration {
    * @param namespace Davit's own, where the originals are saved
    * @param patience how long to wait for Kubernetes to bind a claim
    */
-  public Migration(
+  public Migrator(
       MigrationApi api,
       Davit runtime,
       String namespace,
@@ -53,13 +52,11 @@ public final class Migration {
     this.patience = patience;
   }
 
-  /** Looks at the cluster and plans to migrate, changing nothing. */
-  public Plan plan() {
+  public MigrationPlan plan() {
     return new Plan(Form.MIGRATED);
   }
 
-  /** Looks at the cluster and plans to restore the originals, changing nothing. */
-  public Plan planRollback() {
+  public MigrationPlan planRollback() {
     int minor = api.minorVersion();
     if (minor >= removed.removedIn() && !options.force()) {
       throw ErrorKind.INVALID.error(
@@ -70,12 +67,12 @@ public final class Migration {
     return new Plan(Form.IN_TREE);
   }
 
-  /** What is to be done, as of one look at the cluster. */
-  public final class Plan {
+  private final class Plan implements MigrationPlan {
     private final Form goal;
     private final Survey survey;
     private final Adoption adoption;
-    private final List<VolumePlan> volumes;
+    private final List<PlannedVolume> volumes;
+    private final AtomicBoolean applied = new AtomicBoolean();
     private volatile boolean stopping;
 
     private Plan(Form goal) {
@@ -93,37 +90,41 @@ public final class Migration {
       volumes = new Planner(api, journal, survey, adoption, plugin, options).plan(goal);
     }
 
-    public Report report() {
-      return new Report(volumes, cutOver(survey));
+    @Override
+    public MigrationReport report() {
+      return new Report(List.copyOf(volumes), cutOver(survey));
     }
 
-    /** Has {@link #carryOut} end after the volume that it is at. Any thread may call this. */
+    @Override
     public void stop() {
       stopping = true;
     }
 
-    /** Swaps the volumes one at a time, and stops at the first failure. */
-    public Report carryOut(Progress progress) {
+    @Override
+    public MigrationReport apply(Progress progress) {
+      if (applied.getAndSet(true)) {
+        throw new IllegalStateException("this plan has been applied already; make a new one");
+      }
       int total = (int) volumes.stream().filter(volume -> volume.status().isPending()).count();
       if (total == 0) {
         return report();
       }
       journal.open();
-      List<VolumePlan> results = new ArrayList<>(volumes);
+      List<PlannedVolume> results = new ArrayList<>(volumes);
       int count = 0;
       for (int i = 0; i < results.size(); i++) {
         if (results.get(i).status().isPending()) {
           results.set(i, attempt(results.get(i)));
           progress.ended(results.get(i), ++count, total);
           if (stopping || results.get(i).status() == Status.FAILED) {
-            return new Report(results, Optional.empty());
+            return new Report(List.copyOf(results), Optional.empty());
           }
         }
       }
-      return new Report(results, cutOver(new Survey(api, journal, removed)));
+      return new Report(List.copyOf(results), cutOver(new Survey(api, journal, removed)));
     }
 
-    private VolumePlan attempt(VolumePlan plan) {
+    private PlannedVolume attempt(PlannedVolume plan) {
       try {
         SavedVolume saved;
         try {
@@ -148,7 +149,7 @@ public final class Migration {
     }
 
     /** Returns the journal's entry to go by, once it is known that the swap can be finished. */
-    private SavedVolume prepare(VolumePlan plan) {
+    private SavedVolume prepare(PlannedVolume plan) {
       Optional<SavedVolume> earlier = survey.entry(plan.name());
       if (plan.status() == Status.INTERRUPTED) {
         return earlier.orElseThrow();
