@@ -202,6 +202,18 @@ class NodeAgentTest {
   }
 
   @Test
+  void theMountFlagRoMakesOneTargetReadOnly() {
+    Path second = kubelet.resolve("second");
+    volume.stage(staging);
+
+    volume.using(fileSystem("", "noexec,ro")).publish(staging, target, false);
+    volume.publish(staging, second, false);
+
+    assertThat(isReadOnly(target)).isTrue();
+    assertThat(isReadOnly(second)).isFalse();
+  }
+
+  @Test
   void aBrokenMountIsReportedAndTheNextPublishRepairsItWithTodaysServers() {
     volume.withSecrets(Map.of("key", "k")).stage(staging);
     volume.publish(staging, target, false);
