@@ -76,8 +76,6 @@ final class GuardedHttp implements Http, AutoCloseable {
     this.calls = calls;
     tlsContexts = caches.create(Duration.ofHours(1), 64);
     timer.setRemoveOnCancelPolicy(true);
-    // A thread that starts during a plugin's call would keep that plugin's class loader alive.
-    timer.prestartCoreThread();
   }
 
   @Override

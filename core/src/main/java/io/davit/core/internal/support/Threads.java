@@ -1,5 +1,6 @@
 package io.davit.core.internal.support;
 
+import java.security.PrivilegedAction;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
@@ -18,11 +19,22 @@ public final class Threads {
     AtomicInteger count = new AtomicInteger();
     return work -> {
       String name = "davit-" + purpose + "-" + count.incrementAndGet();
-      Thread thread = new Thread(null, work, name, 0, false);
+      Thread thread = create(work, name);
       thread.setDaemon(true);
       thread.setContextClassLoader(Threads.class.getClassLoader());
       return thread;
     };
+  }
+
+  /**
+   * Before Java 24 a thread refers to the class loader of all code on its creator's stack, up to
+   * the nearest privileged call. Without one, a thread made during a plugin's call would keep that
+   * plugin from being unloaded.
+   */
+  @SuppressWarnings("removal")
+  private static Thread create(Runnable work, String name) {
+    PrivilegedAction<Thread> create = () -> new Thread(null, work, name, 0, false);
+    return java.security.AccessController.doPrivileged(create);
   }
 
   /** Waits briefly for an executor that has been shut down. */
