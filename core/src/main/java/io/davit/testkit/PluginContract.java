@@ -2,12 +2,14 @@ package io.davit.testkit;
 
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ListedVolume;
 import io.davit.api.Names;
+import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
@@ -30,6 +32,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SplittableRandom;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -43,9 +46,15 @@ import org.junit.jupiter.api.io.TempDir;
  * like, and the tests follow from what the plugin declares: each capability is exercised, or its
  * refusal is. After each test nothing may be left mounted, recorded or on the back end.
  *
+ * <p>It does not take a plugin's word that a volume is gone or has grown: it asks for the same name
+ * again, and looks at what comes back.
+ *
  * <p>It mounts on a {@link FakeNode} unless {@link #fakeNode} returns none.
  */
 public abstract class PluginContract {
+  /** The largest volume that a test fills with data. */
+  private static final long MAX_FILLED_BYTES = 64 * Sizes.MIB;
+
   private final List<Runnable> cleanUps = new ArrayList<>();
   private @Nullable Davit runtime;
   private @Nullable Path scratch;
@@ -67,11 +76,7 @@ public abstract class PluginContract {
 
   /** Returns what the back end holds, in any terms. By default the plugin's own list is trusted. */
   protected Set<String> backEndVolumes() {
-    return can(Capability.LIST)
-        ? davit().list(request("list")).stream()
-            .map(ListedVolume::handle)
-            .collect(Collectors.toSet())
-        : Set.of();
+    return can(Capability.LIST) ? listedHandles() : Set.of();
   }
 
   /** Returns a volume that no other test has. A plugin that cannot provision overrides this. */
@@ -138,9 +143,7 @@ public abstract class PluginContract {
     VolumeSpec spec = request("taken");
     Volume volume = provision(spec);
 
-    assertRefused(
-        ErrorKind.ALREADY_EXISTS,
-        () -> davit().provision(spec.toBuilder().sizeBytes(2 * volume.sizeBytes()).build()));
+    assertRefused(ErrorKind.ALREADY_EXISTS, () -> davit().provision(twiceAsLarge(spec, volume)));
     assertThat(davit().provision(spec).sizeBytes()).isEqualTo(volume.sizeBytes());
   }
 
@@ -153,9 +156,7 @@ public abstract class PluginContract {
     restart();
     if (can(Capability.LIST)) {
       assertThat(davit().exists(volume)).isTrue();
-      assertThat(davit().list(request("list")))
-          .extracting(ListedVolume::handle)
-          .contains(volume.handle());
+      assertThat(listedHandles()).contains(volume.handle());
     }
 
     davit().delete(volume);
@@ -177,13 +178,59 @@ public abstract class PluginContract {
     assertThat(backEndVolumes()).isEqualTo(volumesBefore);
     VolumeSpec spec = request("abandoned");
     Intent intent = Intent.inMemory();
-    davit().provision(spec, intent);
+    Volume volume = davit().provision(spec, intent);
     restart();
 
     davit().abandon(spec, intent);
     davit().abandon(spec, intent);
 
-    assertThat(backEndVolumes()).isEqualTo(volumesBefore);
+    assertThat(backEndVolumes()).as("volumes after abandon").isEqualTo(volumesBefore);
+    provisionAfter("abandon", spec, volume);
+  }
+
+  @Test
+  final void aDeletedVolumeIsGoneWithItsData() throws IOException {
+    if (refusesToProvision()) {
+      return;
+    }
+    VolumeSpec spec = request("gone");
+    Volume volume = provision(spec);
+    Path target = scratch("target");
+    if (holdsFiles(volume)) {
+      mount(volume, target);
+      Files.writeString(target.resolve("proof"), "deleted");
+      davit().unmount(target);
+    }
+
+    davit().delete(volume);
+    restart();
+
+    if (can(Capability.LIST)) {
+      assertThat(listedHandles()).as("the list after delete").doesNotContain(volume.handle());
+    }
+    Optional<Volume> successor = provisionAfter("delete", spec, volume);
+    if (successor.isPresent() && holdsFiles(volume)) {
+      mount(successor.get(), target);
+      assertThat(target.resolve("proof")).as("a file of the deleted volume").doesNotExist();
+    }
+  }
+
+  @Test
+  final void removingOneVolumeLeavesAnother() {
+    if (refusesToProvision()) {
+      return;
+    }
+    VolumeSpec spec = request("bystander");
+    Volume bystander = provision(spec);
+
+    davit().delete(provision(request("deleted")));
+    assertStillThere("deleting another", spec, bystander);
+
+    VolumeSpec abandoned = request("abandoned");
+    Intent intent = Intent.inMemory();
+    davit().provision(abandoned, intent);
+    davit().abandon(abandoned, intent);
+    assertStillThere("abandoning another", spec, bystander);
   }
 
   @Test
@@ -257,6 +304,35 @@ public abstract class PluginContract {
   }
 
   @Test
+  final void aGrownVolumeHasItsNewRoom() throws IOException {
+    if (refusesToProvision() || !can(Capability.EXPAND)) {
+      return;
+    }
+    VolumeSpec spec = request("grown");
+    Volume volume = provision(spec);
+    long grown = davit().expand(volume, 2 * volume.sizeBytes()).sizeBytes();
+    restart();
+
+    // A back end may insist on either size: the first one, or the present one.
+    Optional<Volume> found =
+        provisionUnlessTaken(spec)
+            .or(() -> provisionUnlessTaken(spec.toBuilder().sizeBytes(grown).build()));
+    assertThat(found.map(Volume::sizeBytes).orElse(0L))
+        .as("the size that provision finds after expand")
+        .isGreaterThanOrEqualTo(grown);
+    if (holdsFiles(volume) && volume.sizeBytes() <= MAX_FILLED_BYTES) {
+      Path target = scratch("target");
+      mount(found.orElseThrow(), target);
+      // Random, so that compression cannot make it fit.
+      byte[] data = new byte[Math.toIntExact(volume.sizeBytes() + volume.sizeBytes() / 16)];
+      new SplittableRandom(0).nextBytes(data);
+      assertThatCode(() -> Files.write(target.resolve("large"), data))
+          .as("writing more than the old size after expand")
+          .doesNotThrowAnyException();
+    }
+  }
+
+  @Test
   final void mountingAndUnmountingCanBeRepeated() throws IOException {
     Volume volume = newVolume("mount");
     if (refusesToMount(volume)) {
@@ -271,8 +347,7 @@ public abstract class PluginContract {
     mount(volume, second);
     assertThat(davit().node().usage(volume.driver(), volume.handle(), second).totalBytes())
         .isPositive();
-    boolean holdsFiles = node.isEmpty() && volume.volumeMode() == VolumeMode.FILESYSTEM;
-    if (holdsFiles) {
+    if (holdsFiles(volume)) {
       Files.writeString(first.resolve("proof"), "kept");
     }
     restart();
@@ -282,7 +357,7 @@ public abstract class PluginContract {
 
     assertThat(first).doesNotExist();
     assertThat(davit().node().usage(volume.driver(), volume.handle(), second).problem()).isEmpty();
-    if (holdsFiles) {
+    if (holdsFiles(volume)) {
       assertThat(second.resolve("proof")).hasContent("kept");
     }
   }
@@ -377,6 +452,64 @@ public abstract class PluginContract {
     return NameGuard.answerIn(intent).orElseThrow();
   }
 
+  /**
+   * Shows that a removed volume is gone, by making a larger one of its name. Returns that, or none
+   * if the back end holds the name back for a while.
+   */
+  private Optional<Volume> provisionAfter(String removal, VolumeSpec spec, Volume removed) {
+    VolumeSpec larger = twiceAsLarge(spec, removed);
+    try {
+      Optional<Volume> successor = provisionUnlessTaken(larger);
+      assertThat(successor)
+          .withFailMessage(
+              "%s left volume %s on the back end: a larger one of its name is refused",
+              removal, spec.name())
+          .isPresent();
+      return successor;
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.BUSY && e.kind() != ErrorKind.UNAVAILABLE) {
+        throw e;
+      }
+      cleanUps.add(() -> davit().abandon(larger));
+      return Optional.empty();
+    }
+  }
+
+  private void assertStillThere(String event, VolumeSpec spec, Volume volume) {
+    assertThat(provisionUnlessTaken(twiceAsLarge(spec, volume)))
+        .withFailMessage("%s removed volume %s: its name is free again", event, spec.name())
+        .isEmpty();
+  }
+
+  private Optional<Volume> provisionUnlessTaken(VolumeSpec spec) {
+    try {
+      return Optional.of(provision(spec));
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.ALREADY_EXISTS) {
+        throw e;
+      }
+      return Optional.empty();
+    }
+  }
+
+  private static VolumeSpec twiceAsLarge(VolumeSpec spec, Volume volume) {
+    return spec.toBuilder().sizeBytes(2 * volume.sizeBytes()).build();
+  }
+
+  private Set<String> listedHandles() {
+    return davit().list(request("list")).stream()
+        .map(ListedVolume::handle)
+        .collect(Collectors.toSet());
+  }
+
+  private boolean holdsFiles(Volume volume) {
+    return node.isEmpty() && volume.volumeMode() == VolumeMode.FILESYSTEM && canMount(volume);
+  }
+
+  private boolean canMount(Volume volume) {
+    return davit().plugin(volume.driver()).capabilities().contains(Capability.MOUNT);
+  }
+
   private boolean refusesToProvision() {
     if (can(Capability.PROVISION)) {
       return false;
@@ -386,7 +519,7 @@ public abstract class PluginContract {
   }
 
   private boolean refusesToMount(Volume volume) {
-    if (davit().plugin(volume.driver()).capabilities().contains(Capability.MOUNT)) {
+    if (canMount(volume)) {
       return false;
     }
     assertRefused(ErrorKind.UNSUPPORTED, () -> davit().mount(volume, scratch("refused")));
