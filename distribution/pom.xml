@@ -229,6 +229,17 @@
         </executions>
       </plugin>
       <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <configuration>
+          <java>
+            <includes combine.children="append">
+              <include>src/main/template/**/*.java</include>
+            </includes>
+          </java>
+        </configuration>
+      </plugin>
+      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
       </plugin>
       <plugin>
@@ -256,7 +267,7 @@
   </build>
   <profiles>
     <profile>
-      <!-- target/davit-VERSION.tar.gz: the folder above, under one top folder. -->
+      <!-- The Javadoc, and target/davit-VERSION.tar.gz: the folder above, under one top folder. -->
       <id>tarball</id>
       <activation>
         <property>
@@ -265,6 +276,31 @@
       </activation>
       <build>
         <plugins>
+          <plugin>
+            <!-- One run on the class path. The Javadoc plugin would go by modules, and the test kit is in none. -->
+            <artifactId>maven-antrun-plugin</artifactId>
+            <version>3.1.0</version>
+            <executions>
+              <execution>
+                <id>javadoc</id>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target>
+                    <delete dir="${project.build.directory}/javadoc"/>
+                    <javadoc destdir="${project.build.directory}/javadoc" classpathref="maven.test.classpath"
+                        windowtitle="Davit ${project.version}" doctitle="Davit ${project.version}"
+                        encoding="UTF-8" docencoding="UTF-8" failonerror="true">
+                      <fileset dir=".." includes="api/src/main/java/io/**/*.java core/src/main/java/io/**/*.java" excludes="**/internal/**"/>
+                      <arg line="-quiet -notimestamp -Xdoclint:all,-missing -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC"/>
+                    </javadoc>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <artifactId>maven-assembly-plugin</artifactId>
             <executions>
@@ -288,6 +324,7 @@
                           <directory>${project.build.directory}/davit</directory>
                           <outputDirectory>.</outputDirectory>
                           <directoryMode>0755</directoryMode>
+                          <useDefaultExcludes>false</useDefaultExcludes>
                         </fileSet>
                       </fileSets>
                     </inlineDescriptor>
@@ -357,12 +394,15 @@
               </outputPaths>
               <pluginExtensions>
                 <pluginExtension>
-                  <!-- Drops Jib's own copy of the class path. -->
+                  <!-- Drops Jib's own copy of the class path, and what only a plugin's author needs. -->
                   <implementation>com.google.cloud.tools.jib.maven.extension.layerfilter.JibLayerFilterExtension</implementation>
                   <configuration implementation="com.google.cloud.tools.jib.maven.extension.layerfilter.Configuration">
                     <filters>
                       <filter>
                         <glob>/app/**</glob>
+                      </filter>
+                      <filter>
+                        <glob>/opt/davit/{sdk,sdk/**,examples/*/**}</glob>
                       </filter>
                     </filters>
                   </configuration>

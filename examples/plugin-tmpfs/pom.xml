@@ -9,6 +9,23 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
+  <repositories>
+    <!-- Davit's own artifacts, as seen from the archive and from a built checkout. -->
+    <repository>
+      <id>davit-sdk</id>
+      <url>${project.baseUri}../../sdk/repository</url>
+      <releases>
+        <checksumPolicy>ignore</checksumPolicy>
+      </releases>
+    </repository>
+    <repository>
+      <id>davit-checkout</id>
+      <url>${project.baseUri}../../distribution/target/davit/sdk/repository</url>
+      <releases>
+        <checksumPolicy>ignore</checksumPolicy>
+      </releases>
+    </repository>
+  </repositories>
   <dependencies>
     <dependency>
       <groupId>io.davit</groupId>

@@ -32,7 +32,21 @@
         <include>README.md</include>
         <include>docs/**</include>
         <include>examples/*.yaml</include>
+        <include>examples/*/pom.xml</include>
+        <include>examples/*/README.md</include>
+        <include>examples/*/src/**</include>
       </includes>
+    </fileSet>
+    <fileSet>
+      <directory>src/main/template</directory>
+      <outputDirectory>sdk/template</outputDirectory>
+      <!-- They would drop its .gitignore. -->
+      <useDefaultExcludes>false</useDefaultExcludes>
+    </fileSet>
+    <fileSet>
+      <!-- A build with -Dquick makes none. -->
+      <directory>${project.build.directory}/javadoc</directory>
+      <outputDirectory>sdk/javadoc</outputDirectory>
     </fileSet>
     <fileSet>
       <directory>src/main/bin</directory>
@@ -55,4 +69,34 @@
       <includes><include>davit-azurefile.jar</include></includes>
     </fileSet>
   </fileSets>
+  <!-- A Maven repository with all of Davit that a plugin needs to be built and tested. -->
+  <files>
+    <file>
+      <source>../pom.xml</source>
+      <outputDirectory>sdk/repository/io/davit/davit-parent/${project.version}</outputDirectory>
+      <destName>davit-parent-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../api/pom.xml</source>
+      <outputDirectory>sdk/repository/io/davit/davit-api/${project.version}</outputDirectory>
+      <destName>davit-api-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../api/target/davit-api-${project.version}.jar</source>
+      <outputDirectory>sdk/repository/io/davit/davit-api/${project.version}</outputDirectory>
+    </file>
+    <file>
+      <source>../core/pom.xml</source>
+      <outputDirectory>sdk/repository/io/davit/davit-core/${project.version}</outputDirectory>
+      <destName>davit-core-${project.version}.pom</destName>
+    </file>
+    <file>
+      <source>../core/target/davit-core-${project.version}.jar</source>
+      <outputDirectory>sdk/repository/io/davit/davit-core/${project.version}</outputDirectory>
+    </file>
+    <file>
+      <source>../core/target/davit-core-${project.version}-testkit.jar</source>
+      <outputDirectory>sdk/repository/io/davit/davit-core/${project.version}</outputDirectory>
+    </file>
+  </files>
 </assembly>

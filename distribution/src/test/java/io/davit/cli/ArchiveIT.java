@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -75,6 +76,18 @@ class ArchiveIT {
 
     assertThat(result.ok()).contains("mounted at vol\u00fcmes/data\nwritten\n");
     assertThat(result.err()).as("one note, and nothing from the JVM").hasLineCount(1);
+  }
+
+  @Test
+  @DisabledIfSystemProperty(named = "quick", matches = ".*", disabledReason = "it makes no Javadoc")
+  void theTarballCarriesTheJavadocOfPublicPackagesAndTheTemplate() throws IOException {
+    Path sdk = unpack().resolve("sdk");
+
+    assertThat(Files.readAllLines(sdk.resolve("javadoc/element-list")))
+        .contains("io.davit.api", "io.davit.api.host", "io.davit.core", "io.davit.testkit")
+        .noneMatch(name -> name.contains("internal"));
+    assertThat(sdk.resolve("javadoc/io/davit/testkit/PluginContract.html")).exists();
+    assertThat(sdk.resolve("template/.gitignore")).exists();
   }
 
   @Test
