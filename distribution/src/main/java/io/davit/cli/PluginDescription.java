@@ -7,7 +7,6 @@ import io.davit.api.Parameter;
 import io.davit.api.PluginInfo;
 import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
-import io.davit.core.internal.objects.Json;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;

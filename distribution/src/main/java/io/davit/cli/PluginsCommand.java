@@ -1,11 +1,12 @@
 package io.davit.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.manifests.YamlOutput;
-import io.davit.core.internal.objects.Json;
+import io.davit.api.ErrorKind;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -14,7 +15,7 @@ import picocli.CommandLine.ParentCommand;
 @Command(
     name = "plugins",
     description = "List the loaded and the failed plugins.",
-    subcommands = PluginsCommand.Describe.class)
+    subcommands = {PluginsCommand.Describe.class, PluginsCommand.New.class})
 final class PluginsCommand implements Runnable {
   @ParentCommand private DavitCommand davit;
 
@@ -42,6 +43,45 @@ final class PluginsCommand implements Runnable {
               .toList());
     }
     table.print(davit.out());
+  }
+
+  @Command(name = "new", description = "Write the Maven project of a new plugin.")
+  static final class New implements Runnable {
+    @ParentCommand private PluginsCommand parent;
+
+    @Parameters(index = "0", paramLabel = "ID", description = "The plugin's id, such as my-nas.")
+    private String id;
+
+    @Parameters(
+        index = "1",
+        arity = "0..1",
+        paramLabel = "DIR",
+        description = "A new or empty folder; default: ./ID.")
+    private @Nullable Path given;
+
+    @Override
+    public void run() {
+      Path sdk = DavitCommand.installation().orElse(Path.of("")).resolve("sdk");
+      PluginProject project = DavitCommand.checked(() -> new PluginProject(sdk, id));
+      Path folder = given == null ? Path.of(id) : given;
+      DavitCommand.checked(() -> requireFree(folder));
+      project.writeTo(folder);
+      parent
+          .davit
+          .out()
+          .printf(
+              "plugin %s written to %s: build it there with \"mvn verify\", and see its README.md%n",
+              id, folder);
+    }
+
+    private Path requireFree(Path folder) {
+      PluginProject.requireEmpty(folder);
+      if (ScratchHome.ask(parent.davit, runtime -> runtime.findPlugin(id).isPresent())) {
+        throw ErrorKind.INVALID.error(
+            "the id %s is reserved by a plugin that this Davit has: choose another", id);
+      }
+      return folder;
+    }
   }
 
   @Command(name = "describe", description = "Show what a plugin can do, and its parameters.")
