@@ -1,0 +1,181 @@
+package com.example.btrfs;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ExpandRequest;
+import io.davit.api.Expander;
+import io.davit.api.Expansion;
+import io.davit.api.FsGroupPolicy;
+import io.davit.api.ListRequest;
+import io.davit.api.ListedVolume;
+import io.davit.api.Lister;
+import io.davit.api.Mounter;
+import io.davit.api.Names;
+import io.davit.api.Parameter;
+import io.davit.api.PluginInfo;
+import io.davit.api.ProvisionRequest;
+import io.davit.api.ProvisionResult;
+import io.davit.api.Provisioner;
+import io.davit.api.Sizes;
+import io.davit.api.StageRequest;
+import io.davit.api.Staged;
+import io.davit.api.StoragePlugin;
+import io.davit.api.Volume;
+import io.davit.api.VolumeRequest;
+import io.davit.api.host.Commands;
+import io.davit.api.host.Host;
+import io.davit.api.host.Mounts;
+import jakarta.inject.Inject;
+import java.nio.file.Path;
+import java.util.List;
+import org.jspecify.annotations.NullMarked;
+
+/** Gives each volume a btrfs subvolume, whose quota is the volume's size. */
+@NullMarked
+public final class BtrfsPlugin implements StoragePlugin, Provisioner, Expander, Lister, Mounter {
+  private static final String HANDLE_PREFIX = "v1:";
+  private static final Parameter<Path> ROOT =
+      Parameter.of("root", "absolute path", BtrfsPlugin::absolutePath)
+          .required()
+          .withHelp("A directory on btrfs, in which the subvolumes are made.");
+
+  private final Host host;
+  private final Commands commands;
+  private final Mounts mounts;
+
+  @Inject
+  BtrfsPlugin(Host host, Commands commands, Mounts mounts) {
+    this.host = host;
+    this.commands = commands;
+    this.mounts = mounts;
+  }
+
+  @Override
+  public PluginInfo info() {
+    return PluginInfo.builder("btrfs")
+        .description("Subvolumes of a btrfs file system on this machine, each with a quota.")
+        .programs("btrfs")
+        .fsGroupPolicy(FsGroupPolicy.OWNERSHIP)
+        .parameters(ROOT)
+        .build();
+  }
+
+  @Override
+  public boolean isNameTaken(ProvisionRequest request) {
+    return pool(request).names().contains(name(request));
+  }
+
+  @Override
+  public ProvisionResult provision(ProvisionRequest request) {
+    long wanted = request.sizeBytes(Sizes.MIB, Sizes.MIB);
+    Pool pool = pool(request);
+    String name = name(request);
+    request.remember(poolKey(request), pool.id());
+    pool.enforceQuotas(request::notice);
+    if (!pool.hasSubvolume(name)) {
+      pool.create(name);
+    }
+    // An earlier try may have ended between making the subvolume and limiting it.
+    long size = pool.limit(name).orElseGet(() -> pool.setLimit(name, wanted));
+    ProvisionResult.Builder result =
+        ProvisionResult.builder(HANDLE_PREFIX + name, size)
+            .attribute("root", request.parameters().get(ROOT).toString())
+            .attribute("pool", pool.id());
+    request.selectedNode().ifPresent(result::node);
+    return result.build();
+  }
+
+  @Override
+  public void abandon(ProvisionRequest request) {
+    // With nothing remembered, no try got as far as making anything.
+    if (request.recall(poolKey(request)).isPresent()) {
+      pool(request).delete(name(request), mounts);
+    }
+  }
+
+  @Override
+  public void delete(VolumeRequest request) {
+    String name = name(request.volume());
+    pool(request.volume()).delete(name, mounts);
+  }
+
+  @Override
+  public Expansion expand(ExpandRequest request) {
+    String name = name(request.volume());
+    Pool pool = pool(request.volume());
+    pool.requireSubvolume(name);
+    pool.enforceQuotas(request::notice);
+    long wanted = Sizes.roundUp(request.sizeBytes(), Sizes.MIB);
+    return Expansion.complete(pool.setLimit(name, Math.max(wanted, pool.limit(name).orElse(0))));
+  }
+
+  @Override
+  public List<ListedVolume> list(ListRequest request) {
+    Pool pool = Pool.open(request.parameters().get(ROOT), commands);
+    return pool.names().stream()
+        .filter(name -> name.startsWith(host.installationId() + "-"))
+        .map(name -> listed(pool, name))
+        .toList();
+  }
+
+  @Override
+  public boolean exists(VolumeRequest request) {
+    String name = name(request.volume());
+    return pool(request.volume()).hasSubvolume(name);
+  }
+
+  @Override
+  public Staged stage(StageRequest request) {
+    String name = name(request.volume());
+    Pool pool = pool(request.volume());
+    Path subvolume = pool.requireSubvolume(name);
+    pool.enforceQuotas(request::notice);
+    if (pool.limit(name).isEmpty()) {
+      // Turning quotas off erases every limit. A node may not know the volume's present size.
+      throw ErrorKind.FAILED.error(
+          "volume %s has lost its quota: expand it, or run \"btrfs qgroup limit SIZE %s\"",
+          request.volume().name(), subvolume);
+    }
+    return Staged.asDirectory(subvolume);
+  }
+
+  private static ListedVolume listed(Pool pool, String name) {
+    ListedVolume volume = ListedVolume.of(HANDLE_PREFIX + name, name);
+    return pool.hasSubvolume(name) ? volume : volume.withDamage("it is not a subvolume");
+  }
+
+  private Pool pool(ProvisionRequest request) {
+    Pool pool = Pool.open(request.parameters().get(ROOT), commands);
+    request.recall(poolKey(request)).ifPresent(pool::requireId);
+    return pool;
+  }
+
+  private Pool pool(Volume volume) {
+    Pool pool = Pool.open(absolutePath(volume.requiredAttribute("root")), commands);
+    pool.requireId(volume.requiredAttribute("pool"));
+    return pool;
+  }
+
+  /** One key for each root, since a class may be corrected between two tries. */
+  private static String poolKey(ProvisionRequest request) {
+    return "pool-" + Names.digest(request.parameters().get(ROOT).toString(), 8);
+  }
+
+  /** Starts with the installation's id, by which the list tells our subvolumes from others. */
+  private String name(ProvisionRequest request) {
+    return Names.safe(host.installationId() + "/" + request.name(), 100);
+  }
+
+  private static String name(Volume volume) {
+    if (!volume.handle().matches(HANDLE_PREFIX + "[0-9a-f]{12}-[-a-z0-9]+")) {
+      throw ErrorKind.INVALID.error("%s is not a handle of the btrfs plugin", volume.handle());
+    }
+    return volume.handle().substring(HANDLE_PREFIX.length());
+  }
+
+  private static Path absolutePath(String text) {
+    if (!text.startsWith("/")) {
+      throw ErrorKind.INVALID.error("\"%s\" is not an absolute path", text);
+    }
+    return Path.of(text);
+  }
+}
