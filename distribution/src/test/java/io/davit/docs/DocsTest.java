@@ -31,13 +31,18 @@ class DocsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"writing-plugins.md,plugin-tmpfs", "embedding.md,embedding"})
-  void aGuidesCodeComesFromItsExample(String page, String example) throws IOException {
-    StringBuilder code =
-        new StringBuilder(Files.readString(ROOT.resolve("examples/" + example + "/pom.xml")));
-    try (Stream<Path> files = Files.walk(ROOT.resolve("examples/" + example + "/src"))) {
-      for (Path file : files.filter(Files::isRegularFile).toList()) {
-        code.append(Files.readString(file));
+  @CsvSource({
+    "writing-plugins.md,plugin-tmpfs ../distribution/src/main/template",
+    "embedding.md,embedding"
+  })
+  void aGuidesCodeComesFromItsExample(String page, String examples) throws IOException {
+    StringBuilder code = new StringBuilder();
+    for (String example : examples.split(" ")) {
+      code.append(Files.readString(ROOT.resolve("examples/" + example + "/pom.xml")));
+      try (Stream<Path> files = Files.walk(ROOT.resolve("examples/" + example + "/src"))) {
+        for (Path file : files.filter(Files::isRegularFile).toList()) {
+          code.append(Files.readString(file));
+        }
       }
     }
 
