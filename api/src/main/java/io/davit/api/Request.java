@@ -23,4 +23,18 @@ public interface Request {
 
   /** Tells the user of something that is no error, such as a path that is down. */
   void notice(String message);
+
+  /**
+   * Tells the host's listeners that a step which may take long has begun.
+   *
+   * @param step a few words for people, such as "waiting for the share"
+   */
+  default void progress(String step) {}
+
+  /**
+   * Tells how far a step has come. Listeners hear each report, so about one a second is enough.
+   *
+   * @param totalBytes 0 if it is not known
+   */
+  default void progress(String step, long doneBytes, long totalBytes) {}
 }

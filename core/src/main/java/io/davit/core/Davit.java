@@ -53,7 +53,7 @@ public interface Davit extends Volumes, AutoCloseable {
   /** Returns the 12 hex digits that mark what this installation makes on back ends. */
   String installationId();
 
-  /** Ends calls in flight and stops every thread. Mounts stay up. */
+  /** Ends calls in flight, completes their futures, and stops every thread. Mounts stay up. */
   @Override
   void close();
 }

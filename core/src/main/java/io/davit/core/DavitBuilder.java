@@ -14,6 +14,7 @@ import java.net.URL;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.OptionalInt;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
@@ -122,6 +123,20 @@ public final class DavitBuilder {
   /** Sets the deadline of each call; the default is five minutes. */
   public DavitBuilder timeout(Duration limit) {
     settings.timeout = positive(limit);
+    return this;
+  }
+
+  /**
+   * Lets at most this many calls run in each plugin at once; by default there is no limit. Others
+   * wait their turn, and fail with {@link io.davit.api.ErrorKind#BUSY} if it has not come by their
+   * deadline. A call that overruns its deadline counts until it really ends. Validation, {@link
+   * Node#usage} and calls made from inside another call do not count.
+   */
+  public DavitBuilder maxCallsPerPlugin(int limit) {
+    if (limit < 1) {
+      throw new IllegalArgumentException("the limit on calls must be at least 1: " + limit);
+    }
+    settings.maxCallsPerPlugin = OptionalInt.of(limit);
     return this;
   }
 

@@ -7,7 +7,8 @@ import java.util.List;
 
 /**
  * The single steps of using a volume on this node. They need no catalog: the runtime keeps a record
- * of each staged volume in its home. Davit implements this interface, which may gain methods.
+ * of each staged volume in its home. Davit implements this interface, which may gain default
+ * methods.
  */
 public interface Node {
   /** Returns how a plugin's back end knows this node. */
@@ -44,7 +45,7 @@ public interface Node {
    */
   Usage usage(String plugin, String handle, Path path);
 
-  /** Returns the volumes that are staged here. */
+  /** Returns the volumes that are staged here, each with its targets and its latest size. */
   List<StagedVolume> staged();
 
   /**
@@ -60,6 +61,6 @@ public interface Node {
 
   /** Like {@link Volumes#unmount}, but returns what it did, and gives no notice if nothing. */
   default Unmounted unmount(Path target) {
-    throw new UnsupportedOperationException(getClass().getName() + " does not implement unmount");
+    throw NotImplemented.by(this, "unmount");
   }
 }

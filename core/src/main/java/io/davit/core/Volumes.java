@@ -40,8 +40,8 @@ public interface Volumes {
 
   /**
    * Creates a volume, or returns the one that has this name. After a failure, call this again or
-   * call {@link #abandon(VolumeSpec)}; a final failure has abandoned it already. The intent is kept
-   * in the home until the volume is deleted.
+   * call {@link #abandon(VolumeSpec)}; a final failure has abandoned it already. The home keeps a
+   * record of the volume until it is deleted; see {@link #provisioned}.
    */
   Volume provision(VolumeSpec spec);
 
@@ -62,9 +62,21 @@ public interface Volumes {
 
   /**
    * Grows a volume on its back end to a total size, and returns the real one. A size below the
-   * recorded one is refused. {@link Node#expand} does the rest where it is mounted.
+   * recorded one is refused. {@link Node#expand} does the rest where it is mounted; {@link #grow}
+   * does both.
    */
   Expansion expand(Volume volume, long sizeBytes);
+
+  /**
+   * Grows a volume on its back end, and then on this node if it is mounted here. Each of the two
+   * steps has the deadline. After a failure, repeat it with the same size.
+   *
+   * @param sizeBytes the total size, not less than the volume's
+   * @return the volume with its real size, which may be more than was asked for
+   */
+  default Volume grow(Volume volume, long sizeBytes) {
+    throw NotImplemented.by(this, "grow");
+  }
 
   /**
    * Deletes a volume and its data, unless it is mounted here or a CSI client of this home has it
@@ -97,6 +109,16 @@ public interface Volumes {
 
   /** Returns the single steps of mounting, for a caller such as kubelet that orders them itself. */
   Node node();
+
+  /** Returns the volumes that {@link #provision(VolumeSpec)} has made, to find them by name. */
+  default ProvisionedVolumes provisioned() {
+    throw NotImplemented.by(this, "provisioned");
+  }
+
+  /** Returns the changing calls as futures, with this view's deadline, Secret and notices. */
+  default AsyncVolumes async() {
+    throw NotImplemented.by(this, "async");
+  }
 
   /**
    * Turns an in-tree volume source into a volume, contacting nothing.

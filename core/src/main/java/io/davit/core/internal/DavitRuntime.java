@@ -14,7 +14,6 @@ import io.davit.core.internal.volumes.RoutedVolumes;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,6 +34,7 @@ public final class DavitRuntime extends RoutedVolumes implements Davit {
 
   public static Davit start(Settings settings) {
     HostServices host = new HostServices(settings);
+    DavitListener listeners = new Listeners(settings.listeners);
     try {
       PluginRegistry registry =
           new PluginRegistry(
@@ -49,14 +49,15 @@ public final class DavitRuntime extends RoutedVolumes implements Davit {
                 } else {
                   LOG.info("{}, version {}", status, status.version());
                 }
-                tell(settings, listener -> listener.pluginChanged(status));
+                listeners.pluginChanged(status);
               });
       Optional.ofNullable(settings.watchInterval).ifPresent(registry::watch);
       return new DavitRuntime(
           new PluginInvoker(
               registry,
               host,
-              event -> tell(settings, listener -> listener.operationEnded(event)),
+              listeners,
+              settings.maxCallsPerPlugin,
               new CallOptions(settings.timeout, Optional.empty(), LOG::info)));
     } catch (RuntimeException e) {
       host.disconnect();
@@ -112,17 +113,9 @@ public final class DavitRuntime extends RoutedVolumes implements Davit {
 
   @Override
   public void close() {
+    invoker.background().stop();
     registry.stop(host::disconnect);
+    invoker.background().awaitEnd();
     host.locks().close();
-  }
-
-  private static void tell(Settings settings, Consumer<DavitListener> news) {
-    for (DavitListener listener : settings.listeners) {
-      try {
-        news.accept(listener);
-      } catch (RuntimeException e) {
-        LOG.warn("a listener failed", e);
-      }
-    }
   }
 }

@@ -9,6 +9,7 @@ import io.davit.core.Problem.Kind;
 import io.davit.core.StagedVolume;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
+import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.loading.LoadedPlugin;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -55,7 +56,7 @@ record Diagnosis(PluginInvoker invoker, Node node) {
 
   private List<Problem> ofPlugin(String id) {
     try {
-      return invoker.call(id, Operation.INSPECT, id, Diagnosis::ask);
+      return invoker.call(id, Operation.INSPECT, Subject.other(id), Diagnosis::ask);
     } catch (StorageException e) {
       return List.of(aboutPlugin(Kind.PLUGIN_UNHEALTHY, id, e.getMessage()));
     }

@@ -33,9 +33,11 @@ public final class PluginAttachRequest extends PluginRequest.ForVolume implement
     return call.plugin()
         .find(Attacher.class)
         .map(
-            attacher ->
-                Map.copyOf(
-                    attacher.attach(new PluginAttachRequest(call, volume, node, readOnly, false))))
+            attacher -> {
+              call.scope().progress("attaching");
+              return Map.copyOf(
+                  attacher.attach(new PluginAttachRequest(call, volume, node, readOnly, false)));
+            })
         .orElse(Map.of());
   }
 
@@ -43,7 +45,10 @@ public final class PluginAttachRequest extends PluginRequest.ForVolume implement
     call.plugin()
         .find(Attacher.class)
         .ifPresent(
-            attacher -> attacher.detach(new PluginAttachRequest(call, volume, node, false, false)));
+            attacher -> {
+              call.scope().progress("detaching");
+              attacher.detach(new PluginAttachRequest(call, volume, node, false, false));
+            });
   }
 
   public static void fence(PluginCall call, Volume volume, NodeId node) {

@@ -26,6 +26,11 @@ public record PluginCall(
     return "this " + pluginId + " volume (" + volumeKey + ")";
   }
 
+  /** Returns the key of the lock under which a name is provisioned, abandoned or deleted. */
+  public static String nameLock(String pluginId, String volumeName) {
+    return pluginId + " volume named " + volumeName;
+  }
+
   /** Returns a handle's stand-in for file names. */
   public static String volumeKey(String handle) {
     return Names.digest(handle, 32);

@@ -4,15 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.DavitListener;
 import io.davit.core.Operation;
-import io.davit.core.OperationEvent;
 import io.davit.core.internal.host.CallScope;
-import io.davit.core.internal.host.FileLocks;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.loading.LoadedPlugin;
 import io.davit.core.internal.loading.PluginRegistry;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -20,9 +21,6 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Runs a call on a thread of its plugin, while the caller waits for the deadline. A call that
@@ -30,37 +28,43 @@ import org.slf4j.LoggerFactory;
  * ends: a retry never runs beside it.
  */
 public final class PluginInvoker {
-  private static final Logger LOG = LoggerFactory.getLogger(PluginInvoker.class);
-
   /** Extra wait past the deadline, so that a host service's more specific time-out error wins. */
   private static final Duration GRACE = Duration.ofMillis(500);
 
-  private final PluginRegistry plugins;
-  private final HostServices host;
-  private final Consumer<OperationEvent> events;
-  private final CallOptions options;
+  /** What all views of one runtime have in common. */
+  private record Shared(
+      PluginRegistry plugins,
+      HostServices host,
+      DavitListener listener,
+      CallLimit limit,
+      BackgroundCalls background) {}
 
-  private record Ended(
-      Operation operation,
-      String pluginId,
-      String subject,
-      Duration duration,
-      Optional<StorageException> error)
-      implements OperationEvent {}
+  private final Shared shared;
+  private final CallOptions options;
 
   public PluginInvoker(
       PluginRegistry plugins,
       HostServices host,
-      Consumer<OperationEvent> events,
+      DavitListener listener,
+      OptionalInt maxCallsPerPlugin,
       CallOptions options) {
-    this.plugins = plugins;
-    this.host = host;
-    this.events = events;
+    this(
+        new Shared(
+            plugins,
+            host,
+            listener,
+            new CallLimit(maxCallsPerPlugin),
+            new BackgroundCalls(maxCallsPerPlugin)),
+        options);
+  }
+
+  private PluginInvoker(Shared shared, CallOptions options) {
+    this.shared = shared;
     this.options = options;
   }
 
   public PluginInvoker with(CallOptions changed) {
-    return new PluginInvoker(plugins, host, events, changed);
+    return new PluginInvoker(shared, changed);
   }
 
   public CallOptions options() {
@@ -68,58 +72,36 @@ public final class PluginInvoker {
   }
 
   public PluginRegistry plugins() {
-    return plugins;
+    return shared.plugins();
   }
 
   public HostServices host() {
-    return host;
+    return shared.host();
+  }
+
+  public BackgroundCalls background() {
+    return shared.background();
   }
 
   /** Makes a call that needs no lock. */
   public <T> T call(
-      String plugin, Operation operation, String subject, Function<PluginCall, T> work) {
+      String plugin, Operation operation, Subject subject, Function<PluginCall, T> work) {
     return call(plugin, operation, subject, Optional.empty(), work);
   }
 
   public <T> T call(
       String plugin,
       Operation operation,
-      String subject,
+      Subject subject,
       Optional<String> lock,
       Function<PluginCall, T> work) {
-    long began = System.nanoTime();
-    LoadedPlugin target;
-    Task<T> task;
-    do {
-      // A plugin that was just replaced refuses, and the next look finds its successor.
-      target = plugins.get(plugin);
-      CallScope scope = new CallScope(options.timeout(), options.notices());
-      task =
-          new Task<>(
-              new PluginCall(target, scope, options.secret().map(scope::saw), host),
-              operation,
-              lock,
-              work);
-    } while (!target.tryStart(task.future));
-    Optional<StorageException> error = Optional.empty();
-    try {
-      return task.await();
-    } catch (StorageException e) {
-      error = Optional.of(e);
-      throw e;
-    } finally {
-      if (operation != Operation.VALIDATE) {
-        Duration took = Duration.ofNanos(System.nanoTime() - began);
-        LOG.debug(
-            "{} {} {}: {} in {} ms",
-            target.id(),
-            operation,
-            subject,
-            error.map(e -> e.kind() + " " + e.getMessage()).orElse("done"),
-            took.toMillis());
-        events.accept(new Ended(operation, target.id(), subject, took, error));
-      }
-    }
+    boolean limited = operation != Operation.VALIDATE && shared.limit().applies();
+    return invoke(plugin, subject, new Plan<>(operation, lock, limited, work));
+  }
+
+  /** Makes an inspection that runs none of the plugin's code, and so waits for no other call. */
+  public <T> T probe(String plugin, Subject subject, Function<PluginCall, T> work) {
+    return invoke(plugin, subject, new Plan<>(Operation.INSPECT, Optional.empty(), false, work));
   }
 
   /** Makes a call under the lock of one volume of that plugin. */
@@ -127,19 +109,36 @@ public final class PluginInvoker {
       String plugin,
       String handle,
       Operation operation,
-      String subject,
+      Subject subject,
       Function<PluginCall, T> work) {
-    String lock = PluginCall.volumeLock(plugins.get(plugin).id(), handle);
-    return call(plugin, operation, subject, Optional.of(lock), work);
+    return call(plugin, operation, subject, volumeLock(plugin, handle), work);
   }
 
   public void runLocked(
       String plugin,
       String handle,
       Operation operation,
-      String subject,
+      Subject subject,
       Consumer<PluginCall> work) {
     callLocked(plugin, handle, operation, subject, done(work));
+  }
+
+  /** Calls the plugin that mounts a volume, under the volume's lock. */
+  public void runLocked(Volume volume, Operation operation, Consumer<PluginCall> work) {
+    runLocked(volume.driver(), volume.handle(), operation, Subject.volume(volume.name()), work);
+  }
+
+  /**
+   * Calls the plugin that made a volume. The lock is the mounting plugin's, so that a delete and a
+   * mount exclude each other.
+   */
+  public <T> T callProvisioner(Volume volume, Operation operation, Function<PluginCall, T> work) {
+    return call(
+        Provisioners.provisionerOf(volume),
+        operation,
+        Subject.volume(volume.name()),
+        volumeLock(volume.driver(), volume.handle()),
+        work);
   }
 
   public static Function<PluginCall, Boolean> done(Consumer<PluginCall> work) {
@@ -149,64 +148,105 @@ public final class PluginInvoker {
     };
   }
 
+  private Optional<String> volumeLock(String plugin, String handle) {
+    return Optional.of(PluginCall.volumeLock(plugins().get(plugin).id(), handle));
+  }
+
+  private <T> T invoke(String plugin, Subject subject, Plan<T> plan) {
+    long began = System.nanoTime();
+    CallEvents events =
+        new CallEvents(
+            shared.listener(), plan.operation(), plugins().get(plugin).id(), subject, began);
+    events.start();
+    Optional<StorageException> error = Optional.empty();
+    try {
+      LoadedPlugin target;
+      Task<T> task;
+      do {
+        // A plugin that was just replaced refuses, and the next look finds its successor.
+        target = plugins().get(plugin);
+        CallScope scope = new CallScope(options.timeout(), options.notices(), events::progress);
+        PluginCall call = new PluginCall(target, scope, options.secret().map(scope::saw), host());
+        task = new Task<>(call, plan, shared.limit());
+      } while (!target.tryStart(task.future));
+      return task.await();
+    } catch (StorageException e) {
+      error = Optional.of(e);
+      throw e;
+    } finally {
+      events.end(error);
+    }
+  }
+
+  /** What a call does, and what it must wait for: a lock, and a place under the limit. */
+  private record Plan<T>(
+      Operation operation, Optional<String> lock, boolean limited, Function<PluginCall, T> work) {}
+
   private static final class Task<T> {
     private final PluginCall call;
-    private final Operation operation;
-    private final Optional<String> lock;
+    private final Plan<T> plan;
     private final FutureTask<T> future;
 
     /**
-     * Set by the worker once it has the lock, or by the caller on time-out. If the caller is first,
-     * the work never starts.
+     * Set by the worker once it has its lock and its place, or by whoever gives up waiting. If that
+     * comes first, the work never starts.
      */
     private final AtomicBoolean decided = new AtomicBoolean();
 
-    Task(
-        PluginCall call, Operation operation, Optional<String> lock, Function<PluginCall, T> work) {
+    Task(PluginCall call, Plan<T> plan, CallLimit limit) {
       this.call = call;
-      this.operation = operation;
-      this.lock = lock;
-      future =
-          new FutureTask<>(() -> call.host().calls().during(call.scope(), () -> execute(work)));
+      this.plan = plan;
+      future = new FutureTask<>(() -> execute(limit));
     }
 
-    private T execute(Function<PluginCall, T> work) {
-      Supplier<T> body =
-          () -> {
-            if (!decided.compareAndSet(false, true)) {
-              throw call.scope().timedOut();
-            }
-            return requireNonNull(work.apply(call), "the plugin returned null");
-          };
+    private T execute(CallLimit limit) {
       try {
-        return lock.isPresent() ? call.host().locks().call(lock.get(), body) : body.get();
+        return plan.limited()
+            ? limit.run(call, plan.lock(), this::work)
+            : limit.runWithoutPlace(call, plan.lock(), this::work);
       } catch (Throwable e) {
-        StorageException error = Errors.forCaller(e, call, operation);
+        StorageException error = forCaller(e);
         if (error.kind() == ErrorKind.DENIED || error.kind() == ErrorKind.INVALID) {
           // Drop the cached Secrets, so that a retry sees the user's correction at once.
           call.scope().secretsRead().forEach(ref -> call.host().secrets().invalidate(ref));
         }
-        throw error;
+        throw error.kind() == ErrorKind.OUTCOME_UNKNOWN && !decided.get() ? neverBegan() : error;
       }
+    }
+
+    private T work() {
+      if (!decided.compareAndSet(false, true)) {
+        throw neverBegan();
+      }
+      return requireNonNull(plan.work().apply(call), "the plugin returned null");
     }
 
     T await() {
       try {
         return future.get(call.scope().remaining().plus(GRACE).toNanos(), TimeUnit.NANOSECONDS);
       } catch (ExecutionException e) {
-        throw e.getCause() instanceof StorageException error
-            ? error
-            : Errors.forCaller(e, call, operation);
+        throw e.getCause() instanceof StorageException error ? error : forCaller(e);
       } catch (TimeoutException e) {
-        boolean neverBegan = decided.compareAndSet(false, true);
-        future.cancel(true);
-        throw neverBegan && lock.isPresent()
-            ? FileLocks.busy(lock.get())
-            : Errors.forCaller(call.scope().timedOut(), call, operation);
+        throw giveUp(call.scope().timedOut());
       } catch (InterruptedException e) {
-        future.cancel(true);
-        throw Errors.forCaller(CallScope.interrupted(), call, operation);
+        throw giveUp(CallScope.interrupted());
       }
+    }
+
+    private StorageException giveUp(StorageException ifBegun) {
+      boolean begun = !decided.compareAndSet(false, true);
+      future.cancel(true);
+      return begun ? forCaller(ifBegun) : neverBegan();
+    }
+
+    private StorageException neverBegan() {
+      return ErrorKind.BUSY.error(
+          "it was still waiting for %s, so it never began: try again",
+          plan.lock().orElse("plugin " + call.plugin().id()));
+    }
+
+    private StorageException forCaller(Throwable thrown) {
+      return Errors.forCaller(thrown, call, plan.operation());
     }
   }
 }

@@ -46,6 +46,16 @@ public class PluginRequest implements Request {
     call.scope().notice(message);
   }
 
+  @Override
+  public void progress(String step) {
+    call.scope().progress(step);
+  }
+
+  @Override
+  public void progress(String step, long doneBytes, long totalBytes) {
+    call.scope().progress(step, doneBytes, totalBytes);
+  }
+
   /** A request about a volume that exists. */
   public static class ForVolume extends PluginRequest implements VolumeRequest {
     private final Volume volume;

@@ -7,13 +7,14 @@ import io.davit.api.SecretData;
 import io.davit.api.StorageException;
 import io.davit.api.internal.Masking;
 import java.time.Duration;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
-/** One call's deadline, its notices, and the secrets that it has seen. */
+/** One call's deadline, its notices and progress, and the secrets that it has seen. */
 public final class CallScope {
   /** Secrets also hold names, which an error must be able to mention. */
   private static final Pattern NAME_KEY =
@@ -25,6 +26,7 @@ public final class CallScope {
   private final Duration timeout;
   private final long deadline;
   private final Consumer<String> notices;
+  private final Consumer<Step> progress;
   private final Set<Secret> secrets = ConcurrentHashMap.newKeySet();
   private final Set<ObjectRef> secretsRead = ConcurrentHashMap.newKeySet();
 
@@ -32,7 +34,15 @@ public final class CallScope {
   private boolean runningToTheEnd;
   private boolean interruptPending;
 
+  /** A report of progress. */
+  public record Step(String text, OptionalLong doneBytes, OptionalLong totalBytes) {}
+
   public CallScope(Duration timeout, Consumer<String> notices) {
+    this(timeout, notices, step -> {});
+  }
+
+  public CallScope(Duration timeout, Consumer<String> notices, Consumer<Step> progress) {
+    this.progress = progress;
     this.timeout = timeout;
     this.deadline = System.nanoTime() + timeout.toNanos();
     this.notices = notices;
@@ -106,6 +116,18 @@ public final class CallScope {
 
   public void notice(String message) {
     notices.accept(mask(message));
+  }
+
+  public void progress(String step) {
+    progress.accept(new Step(mask(step), OptionalLong.empty(), OptionalLong.empty()));
+  }
+
+  /** Figures that cannot be right are corrected, since a report must never fail its call. */
+  public void progress(String step, long doneBytes, long totalBytes) {
+    long done = Math.max(0, doneBytes);
+    OptionalLong total =
+        totalBytes > 0 ? OptionalLong.of(Math.max(done, totalBytes)) : OptionalLong.empty();
+    progress.accept(new Step(mask(step), OptionalLong.of(done), total));
   }
 
   public SecretData saw(SecretData data) {

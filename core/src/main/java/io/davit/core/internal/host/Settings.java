@@ -18,6 +18,7 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,7 @@ public final class Settings {
   public final List<SecretSource> secretSources = new ArrayList<>();
   public List<String> barredRanges = List.of("169.254.0.0/16", "fe80::/10");
   public Duration timeout = Duration.ofMinutes(5);
+  public OptionalInt maxCallsPerPlugin = OptionalInt.empty();
   public Duration loadTimeout = Duration.ofMinutes(2);
   public @Nullable Boolean privileged;
   public Clock clock = Clock.systemUTC();
@@ -90,6 +92,7 @@ public final class Settings {
     copy.secretSources.addAll(secretSources);
     copy.barredRanges = barredRanges;
     copy.timeout = timeout;
+    copy.maxCallsPerPlugin = maxCallsPerPlugin;
     copy.loadTimeout = loadTimeout;
     copy.privileged = privileged;
     copy.clock = clock;

@@ -107,11 +107,13 @@ final class BindMounts {
       options
           .fsGroup()
           .ifPresent(
-              group ->
-                  Ownership.change(
-                      record.linkedDirectory.orElse(record.stagingPath),
-                      group,
-                      options.fsGroupOnRootMismatch()));
+              group -> {
+                call.scope().progress("giving the files to group " + group);
+                Ownership.change(
+                    record.linkedDirectory.orElse(record.stagingPath),
+                    group,
+                    options.fsGroupOnRootMismatch());
+              });
     }
     MountPoints.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
     records.claim(target, record);

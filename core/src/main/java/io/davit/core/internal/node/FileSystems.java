@@ -70,6 +70,7 @@ final class FileSystems {
   /** Grows a mounted file system to its device. It does nothing if that is already so. */
   void grow(NodeRecord record, Path device) {
     String type = type(record);
+    call.scope().progress("fitting the file system to its device");
     if (type.equals("xfs")) {
       run("xfs_growfs", "-d", record.stagingPath.toString()).orThrow();
     } else if (EXT.contains(type)) {
@@ -95,6 +96,7 @@ final class FileSystems {
           .runToTheEnd(
               () -> {
                 fsck(device, "-fp");
+                call.scope().progress("growing the file system");
                 run("resize2fs", device.toString()).orThrow();
               });
     }
@@ -133,6 +135,7 @@ final class FileSystems {
   }
 
   private void fsck(Path device, String flags) {
+    call.scope().progress("checking the file system");
     CommandResult result = run("e2fsck", flags, device.toString());
     if (!result.succeeded()
         && (result.stdout() + result.stderr()).matches("(?s).* is (in use|mounted)\\..*")) {

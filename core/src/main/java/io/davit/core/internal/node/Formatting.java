@@ -59,6 +59,7 @@ final class Formatting {
     if (!commands.has(program)) {
       throw ErrorKind.UNAVAILABLE.error("the program %s is not installed", program);
     }
+    scope.progress("formatting");
     markers.noteBegun(record, Optional.empty());
     scope.runToTheEnd(
         () -> {

@@ -13,13 +13,13 @@ import io.davit.core.internal.calls.PluginAttachRequest;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.ReadOnly;
+import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 
 /** Mounts and unmounts in one call each, at staging paths of the runtime's own. */
 public final class MountOperations {
@@ -41,7 +41,7 @@ public final class MountOperations {
   }
 
   public void mount(Volume volume, Path target, MountOptions options) {
-    run(
+    invoker.runLocked(
         volume,
         Operation.MOUNT,
         call -> {
@@ -117,7 +117,7 @@ public final class MountOperations {
         owner.pluginId,
         handle,
         Operation.UNMOUNT,
-        target.toString(),
+        new Subject(target.toString(), Optional.of(owner.nameAt(target))),
         call ->
             records
                 .find(call.plugin().id(), handle)
@@ -156,6 +156,22 @@ public final class MountOperations {
     return mounted;
   }
 
+  /** Returns the plugin on record for a target. It never looks at the target, which may hang. */
+  public Optional<String> likelyPluginOf(Path target) {
+    try {
+      return records.holding(target.toAbsolutePath().normalize()).map(record -> record.pluginId);
+    } catch (StorageException reportedByTheUnmount) {
+      return Optional.empty();
+    }
+  }
+
+  /** Notes a volume's new size, if it is staged here. The caller holds its lock. */
+  public void noteSize(Volume volume, long sizeBytes) {
+    records
+        .find(invoker.plugins().get(volume.driver()).id(), volume.handle())
+        .ifPresent(record -> records.noteSize(record, sizeBytes));
+  }
+
   /** Unstages a volume that has no user left, as after a reboot or a crash. */
   public void releaseLeftovers(Volume volume) {
     new VolumeMounts(invoker, records).recover(volume);
@@ -164,7 +180,7 @@ public final class MountOperations {
         .find(pluginId, volume.handle())
         .filter(record -> record.stagingPath.startsWith(records.stagingRoot()))
         .isPresent()) {
-      run(
+      invoker.runLocked(
           volume,
           Operation.UNSTAGE,
           call ->
@@ -241,7 +257,7 @@ public final class MountOperations {
     invoker.call(
         inside.getName(0).toString(),
         Operation.UNMOUNT,
-        target.toString(),
+        Subject.other(target.toString()),
         Optional.of(
             PluginCall.volumeLockOfKey(inside.getName(0).toString(), inside.getName(1).toString())),
         PluginInvoker.done(
@@ -259,10 +275,6 @@ public final class MountOperations {
               }
             }));
     return true;
-  }
-
-  private void run(Volume volume, Operation operation, Consumer<PluginCall> work) {
-    invoker.runLocked(volume.driver(), volume.handle(), operation, volume.name(), work);
   }
 
   private static StorageException mounted(NodeRecord record) {

@@ -15,11 +15,11 @@ import io.davit.core.internal.calls.PluginAttachRequest;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.ReadOnly;
+import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.host.HostServices;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 
 /** The single steps on a node. Each takes the volume's lock, then the target's. */
 public final class NodeOperations implements Node {
@@ -35,12 +35,13 @@ public final class NodeOperations implements Node {
 
   @Override
   public NodeId id(String plugin) {
-    return invoker.call(plugin, Operation.INSPECT, host.nodeName(), PluginAttachRequest::thisNode);
+    return invoker.call(
+        plugin, Operation.INSPECT, Subject.other(host.nodeName()), PluginAttachRequest::thisNode);
   }
 
   @Override
   public void stage(Volume volume, Path stagingPath, MountOptions options) {
-    run(
+    invoker.runLocked(
         volume,
         Operation.STAGE,
         call -> {
@@ -54,7 +55,7 @@ public final class NodeOperations implements Node {
 
   @Override
   public void publish(Volume volume, Path stagingPath, Path target, MountOptions options) {
-    run(
+    invoker.runLocked(
         volume,
         Operation.PUBLISH,
         call -> {
@@ -97,7 +98,7 @@ public final class NodeOperations implements Node {
         plugin,
         handle,
         Operation.UNPUBLISH,
-        target.toString(),
+        aboutPath(plugin, handle, target),
         call ->
             new BindMounts(call, records)
                 .unpublish(
@@ -110,7 +111,7 @@ public final class NodeOperations implements Node {
         plugin,
         handle,
         Operation.UNSTAGE,
-        handle,
+        aboutHandle(plugin, handle),
         call -> {
           Path path = MountPoints.canonical(stagingPath);
           Teardown teardown = new Teardown(call, records);
@@ -128,7 +129,7 @@ public final class NodeOperations implements Node {
         plugin,
         handle,
         Operation.EXPAND_ON_NODE,
-        handle,
+        aboutHandle(plugin, handle),
         call -> {
           NodeRecord record =
               records
@@ -148,10 +149,9 @@ public final class NodeOperations implements Node {
   // Without the lock: a slow mount of the volume must not hold up reports on it.
   @Override
   public Usage usage(String plugin, String handle, Path path) {
-    return invoker.call(
+    return invoker.probe(
         plugin,
-        Operation.INSPECT,
-        path.toString(),
+        aboutPath(plugin, handle, path),
         call -> {
           Path asked = MountPoints.canonical(path);
           NodeRecord record =
@@ -227,10 +227,22 @@ public final class NodeOperations implements Node {
     } else {
       new FileSystems(call, records).grow(record, device);
     }
-    return RawDevices.size(host.commands(), device);
+    long size = RawDevices.size(host.commands(), device);
+    records.noteSize(record, size);
+    return size;
   }
 
-  private void run(Volume volume, Operation operation, Consumer<PluginCall> work) {
-    invoker.runLocked(volume.driver(), volume.handle(), operation, volume.name(), work);
+  private Subject aboutHandle(String plugin, String handle) {
+    return new Subject(handle, recordOf(plugin, handle).map(record -> record.volume.name()));
+  }
+
+  private Subject aboutPath(String plugin, String handle, Path path) {
+    return new Subject(
+        path.toString(),
+        recordOf(plugin, handle).map(record -> record.nameAt(path.toAbsolutePath().normalize())));
+  }
+
+  private Optional<NodeRecord> recordOf(String plugin, String handle) {
+    return records.find(invoker.plugins().get(plugin).id(), handle);
   }
 }

@@ -89,6 +89,12 @@ final class NodeRecord implements StagedVolume {
     return known.equals(name) || (known.equals(ANY_NAME) && volume.handle().equals(handle));
   }
 
+  /** Returns the name of the volume that a target was mounted for, as far as that is known. */
+  String nameAt(Path target) {
+    String known = mountedAs.getOrDefault(target, ANY_NAME);
+    return known.equals(ANY_NAME) ? volume.name() : known;
+  }
+
   void noteOrigin(MountEntry staged) {
     origins.add(origin(staged));
   }

@@ -4,17 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
 import io.davit.api.Names;
-import io.davit.api.ObjectRef;
-import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
-import io.davit.api.Volume;
-import io.davit.api.VolumeMode;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.support.JsonFiles;
 import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.support.VolumeJson;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -93,7 +89,7 @@ final class NodeRecords {
               .getOrDefault(path, List.of())
               .forEach(flag -> target.withArrayProperty("flags").add(flag));
         });
-    write(record.volume, json.putObject("volume"));
+    VolumeJson.write(record.volume, json.putObject("volume"));
     Path file = file(record.pluginId, record.volume.handle());
     // Each write waits twice for the disk.
     if (!PrivateFiles.readText(file).equals(Optional.of(json.toPrettyString()))) {
@@ -109,6 +105,14 @@ final class NodeRecords {
       if (e.kind() != ErrorKind.NO_ROOM) {
         throw e;
       }
+    }
+  }
+
+  /** Saves that a record's volume has grown. A size that is no larger changes nothing. */
+  void noteSize(NodeRecord record, long sizeBytes) {
+    if (sizeBytes > record.volume.sizeBytes()) {
+      record.volume = record.volume.toBuilder().sizeBytes(sizeBytes).build();
+      saveIfRoom(record);
     }
   }
 
@@ -176,7 +180,7 @@ final class NodeRecords {
     NodeRecord record =
         new NodeRecord(
             json.path("plugin").asText(),
-            readVolume(json.path("volume")),
+            VolumeJson.read(json.path("volume")),
             Path.of(json.path("stagingPath").asText()));
     record.attachedByUs = json.path("attachedByUs").asBoolean();
     record.stagedReadOnly = json.path("stagedReadOnly").asBoolean();
@@ -210,46 +214,5 @@ final class NodeRecords {
         .filter(record.bound::containsKey)
         .forEach(record.awaitingRebind::add);
     return record;
-  }
-
-  private static void write(Volume volume, ObjectNode json) {
-    json.put("driver", volume.driver())
-        .put("handle", volume.handle())
-        .put("name", volume.name())
-        .put("sizeBytes", volume.sizeBytes())
-        .put("volumeMode", volume.volumeMode().toString())
-        .put("fsType", volume.fsType().orElse(""))
-        .put("readOnly", volume.readOnly())
-        .put("node", volume.node().orElse(""));
-    volume.accessModes().stream().map(String::valueOf).forEach(json.putArray("accessModes")::add);
-    volume.mountOptions().forEach(json.putArray("mountOptions")::add);
-    JsonFiles.put(json, "attributes", volume.attributes());
-    JsonFiles.put(json, "annotations", volume.annotations());
-    ObjectNode secrets = json.putObject("secretRefs");
-    for (SecretUse use : SecretUse.values()) {
-      volume.secretRef(use).ifPresent(ref -> secrets.put(use.name(), ref.toString()));
-    }
-  }
-
-  private static Volume readVolume(JsonNode json) {
-    Volume.Builder volume =
-        Volume.builder(json.path("driver").asText())
-            .handle(json.path("handle").asText())
-            .name(json.path("name").asText())
-            .sizeBytes(json.path("sizeBytes").asLong())
-            .volumeMode(VolumeMode.parse(json.path("volumeMode").asText()))
-            .fsType(json.path("fsType").asText())
-            .readOnly(json.path("readOnly").asBoolean())
-            .node(json.path("node").asText())
-            .accessModes(
-                JsonFiles.list(json.path("accessModes")).stream().map(AccessMode::parse).toList())
-            .mountOptions(JsonFiles.list(json.path("mountOptions")))
-            .attributes(JsonFiles.map(json.path("attributes")))
-            .annotations(JsonFiles.map(json.path("annotations")));
-    for (SecretUse use : SecretUse.values()) {
-      Optional.ofNullable(json.path("secretRefs").path(use.name()).textValue())
-          .ifPresent(ref -> volume.secretRef(use, ObjectRef.parse(ref)));
-    }
-    return volume.build();
   }
 }

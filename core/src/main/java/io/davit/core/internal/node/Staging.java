@@ -61,7 +61,9 @@ final class Staging {
       }
       if (old.stagingPath.equals(stagingPath) && old.volume.volumeMode() == volume.volumeMode()) {
         refuseAnotherFileSystem(old, volume, table);
-        old.passTo(volume);
+        // The caller may have held on to its volume since before that grew.
+        long grownTo = isStaged(old, table) ? old.volume.sizeBytes() : 0;
+        old.passTo(volume.toBuilder().sizeBytes(Math.max(volume.sizeBytes(), grownTo)).build());
         old.targets().stream()
             .filter(
                 target ->
@@ -149,6 +151,7 @@ final class Staging {
     records.save(record);
     MountPoints.create(record.stagingPath, false);
     NodeRequests.Stage request = new NodeRequests.Stage(call, record);
+    call.scope().progress("staging");
     Staged staged = call.plugin().require(Mounter.class, "mount").stage(request);
     record.linkedDirectory = staged.directory().filter(directory -> !host.privileged());
     if (staged.device().isPresent()) {
@@ -162,6 +165,10 @@ final class Staging {
     if (record.linkedDirectory.isEmpty()) {
       mountStaged(record, staged, request.mountOptions());
       binding.rebind(record);
+    }
+    if (record.device.isPresent() && record.volume.sizeBytes() > 0) {
+      // It may have grown since its caller last looked.
+      records.noteSize(record, RawDevices.size(host.commands(), record.device.get()));
     }
   }
 

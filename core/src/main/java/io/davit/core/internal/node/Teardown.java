@@ -181,6 +181,7 @@ final class Teardown {
   }
 
   void release(Optional<Volume> volume, Optional<Path> device) {
+    call.scope().progress("unstaging");
     try {
       call.plugin()
           .require(Mounter.class, "mount")

@@ -34,10 +34,8 @@ public final class VolumeMounts {
         new NodeRecord(pluginId, volume, records.ownStagingPath(pluginId, volume.handle()));
     if (stagedUnrecorded(record).isPresent()) {
       invoker.runLocked(
-          volume.driver(),
-          volume.handle(),
+          volume,
           Operation.INSPECT,
-          volume.name(),
           call -> stagedUnrecorded(record).ifPresent(staged -> recover(call, record, staged)));
     }
   }

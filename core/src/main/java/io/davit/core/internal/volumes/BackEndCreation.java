@@ -89,6 +89,7 @@ final class BackEndCreation {
   }
 
   private ProvisionResult create() {
+    call.scope().progress("creating");
     ProvisionResult result = provisioner.provision(request);
     guard.ifPresent(names -> names.learn(lookup.judgeBy(result.handle())));
     if (result.sizeBytes() < spec.sizeBytes()

@@ -15,6 +15,7 @@ import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.Checks;
 import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.lifecycle.FailureRules;
 import io.davit.core.internal.lifecycle.HandedOutNames;
 import java.util.Map;
 import java.util.Optional;
@@ -62,12 +63,15 @@ final class BackEndOperations {
           "volume %s has %s and cannot shrink to %s",
           volume.name(), Sizes.format(volume.sizeBytes()), Sizes.format(sizeBytes));
     }
+    call.scope().progress("growing on the back end");
     Expansion grown = expander.expand(BackEndRequests.expand(call, volume, sizeBytes));
     if (grown.sizeBytes() < sizeBytes) {
       throw ErrorKind.FAILED.error(
           "volume %s grew to %s, not %s",
           volume.name(), Sizes.format(grown.sizeBytes()), Sizes.format(sizeBytes));
     }
+    FileIntent.recording(call.host(), call.plugin().id(), volume)
+        .ifPresent(record -> record.noteSize(grown.sizeBytes()));
     return grown;
   }
 
@@ -78,14 +82,19 @@ final class BackEndOperations {
   }
 
   static void delete(PluginCall call, Volume volume) {
+    Optional<FileIntent> record = FileIntent.recording(call.host(), call.plugin().id(), volume);
     if (InlineKeys.hasGoneWith(call, volume)) {
+      record.ifPresent(FileIntent::remove);
       return;
     }
-    call.plugin()
-        .require(Provisioner.class, "delete")
-        .delete(call.request(volume, SecretUse.PROVISION));
-    new FileIntent(call.host(), call.plugin().id(), volume.name()).remove();
-    handedOutNames(call).remove(volume.name());
+    deleteData(call, volume, record);
+    record.ifPresent(FileIntent::remove);
+    FileIntent byName = new FileIntent(call.host(), call.plugin().id(), volume.name());
+    // A repeated delete must leave alone a newer volume that has taken the name since.
+    if (byName.recorded().isEmpty()) {
+      byName.remove();
+      handedOutNames(call).remove(volume.name());
+    }
     try {
       Publications.removeAddresses(call.host(), volume.attributes());
     } catch (StorageException e) {
@@ -101,6 +110,21 @@ final class BackEndOperations {
                   + e.getMessage());
     }
     Publications.removeSecrets(call.host(), volume.attributes());
+  }
+
+  private static void deleteData(PluginCall call, Volume volume, Optional<FileIntent> record) {
+    Provisioner provisioner = call.plugin().require(Provisioner.class, "delete");
+    boolean wasWhole = record.filter(FileIntent::isReady).isPresent();
+    record.ifPresent(intent -> intent.noteDeleting(true));
+    call.scope().progress("deleting");
+    try {
+      provisioner.delete(call.request(volume, SecretUse.PROVISION));
+    } catch (StorageException e) {
+      if (wasWhole && FailureRules.leavesDataWhole(e.kind())) {
+        record.ifPresent(intent -> intent.noteDeleting(false));
+      }
+      throw e;
+    }
   }
 
   static Volume adopt(PluginCall call, Volume volume, Optional<VolumeSpec> origin, boolean dryRun) {

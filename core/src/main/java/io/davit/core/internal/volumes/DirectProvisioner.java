@@ -1,5 +1,6 @@
 package io.davit.core.internal.volumes;
 
+import io.davit.api.ErrorKind;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
@@ -9,6 +10,7 @@ import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.lifecycle.CleanUp;
 import io.davit.core.internal.lifecycle.IntentRunner;
 import io.davit.core.internal.lifecycle.VolumeCreation;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 
@@ -19,11 +21,17 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
     return withIntent(
         spec,
         (intent, runner) -> {
+          Optional<Volume> before = intent.recorded();
+          if (before.isPresent() && !before.get().name().equals(spec.name())) {
+            throw ErrorKind.ALREADY_EXISTS.error(
+                "volume %s has the record that %s would need: choose another name",
+                before.get().name(), spec.name());
+          }
           if (intent.isAbandoning()) {
             report(spec, runner.supersede());
           }
           Volume volume = runner.finish().orThrow();
-          intent.finish();
+          intent.finish(volume, before);
           return volume;
         });
   }

@@ -1,22 +1,36 @@
 package io.davit.core.internal.volumes;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
 import io.davit.api.Names;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.ProvisionedVolume.State;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.lifecycle.HomeIntent;
 import io.davit.core.internal.support.JsonFiles;
 import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.support.VolumeJson;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /**
  * The intent of a volume that was asked for directly, with no catalog or cluster to keep it. It
  * stays until the volume is deleted, since a repeated request finds the volume by its choices.
+ *
+ * <p>Once finished it is also the volume's record. That is kept among the choices, which release
+ * 0.1.0 preserves when it rewrites the file, and removes when it deletes the volume.
  */
 final class FileIntent extends HomeIntent {
   private static final String FINISHED = "davit.io/finished";
+  private static final String VOLUME = "davit.io/volume";
+  private static final String DELETING = "davit.io/deleting";
 
   /**
    * A file version that release 0.1.0 refuses to read. That release has no {@code NameGuard}, so
@@ -25,37 +39,47 @@ final class FileIntent extends HomeIntent {
   private static final int UNFINISHED_VERSION = 2;
 
   private final HostServices host;
+  private final String pluginId;
+  private final String name;
   private final Path file;
 
   FileIntent(HostServices host, String pluginId, String volumeName) {
     super(host.clock());
     this.host = host;
-    file = host.home().resolve("intents").resolve(pluginId).resolve(Names.safe(volumeName, 100));
+    this.pluginId = pluginId;
+    name = volumeName;
+    file = root(host).resolve(pluginId).resolve(Names.safe(volumeName, 100));
+  }
+
+  /** Returns the plugins that have had an intent, whether or not they are installed now. */
+  static List<String> pluginIds(HostServices host) {
+    return PrivateFiles.list(root(host)).stream()
+        .filter(Files::isDirectory)
+        .map(PrivateFiles::name)
+        .toList();
+  }
+
+  static List<FileIntent> all(HostServices host, String pluginId) {
+    return PrivateFiles.list(root(host).resolve(pluginId)).stream()
+        .map(file -> new FileIntent(host, pluginId, PrivateFiles.name(file)))
+        .toList();
+  }
+
+  /** Returns the intent that records this volume, even if the caller knows it by another name. */
+  static Optional<FileIntent> recording(HostServices host, String pluginId, Volume volume) {
+    return Optional.of(new FileIntent(host, pluginId, volume.name()))
+        .filter(intent -> intent.records(volume))
+        .or(() -> all(host, pluginId).stream().filter(each -> each.records(volume)).findFirst());
   }
 
   @Override
   public Map<String, String> choices() {
-    return JsonFiles.read(file, UNFINISHED_VERSION)
-        .map(stored -> JsonFiles.map(stored.path("choices")))
-        .orElse(Map.of());
+    return read().map(FileIntent::choicesIn).orElse(Map.of());
   }
 
   @Override
   public void remember(String key, String value) {
-    // A try that has overrun its deadline may be writing too.
-    host.locks()
-        .run(
-            "the intent " + file,
-            () -> {
-              Map<String, String> choices = new HashMap<>(choices());
-              choices.put(key, value);
-              ObjectNode stored = JsonFiles.create();
-              if (!choices.containsKey(FINISHED)) {
-                stored.put("version", UNFINISHED_VERSION);
-              }
-              JsonFiles.put(stored, "choices", choices);
-              JsonFiles.write(file, stored);
-            });
+    edit(choices -> choices.put(key, value));
   }
 
   @Override
@@ -75,18 +99,142 @@ final class FileIntent extends HomeIntent {
     }
   }
 
-  /** Notes that the volume has been handed out, and may hold data from now on. */
-  void finish() {
-    if (!isFinished()) {
-      remember(FINISHED, "true");
+  /** Returns what the file says, if there is one. A file that cannot be read says that. */
+  Optional<DirectVolume> describe() {
+    try {
+      return read().map(this::describe);
+    } catch (StorageException e) {
+      return Optional.of(
+          new DirectVolume(name, pluginId, State.UNREADABLE, Optional.empty(), Optional.of(e)));
+    }
+  }
+
+  boolean isReady() {
+    return describe().filter(known -> known.state() == State.READY).isPresent();
+  }
+
+  Optional<Volume> recorded() {
+    return describe().flatMap(DirectVolume::recorded);
+  }
+
+  /**
+   * Records the volume, which is about to be handed out and may hold data from then on.
+   *
+   * @param before what was recorded before the try, which tells a growth that overtook it
+   */
+  void finish(Volume volume, Optional<Volume> before) {
+    edit(
+        choices -> {
+          // With no choices left, a delete has come between the try and now.
+          if (!choices.isEmpty()) {
+            long grownTo =
+                recorded()
+                    .filter(now -> !before.equals(Optional.of(now)))
+                    .map(Volume::sizeBytes)
+                    .orElse(0L);
+            choices.put(FINISHED, "true");
+            choices.put(VOLUME, textWithAtLeast(volume, grownTo));
+            choices.remove(DELETING);
+          }
+        });
+  }
+
+  void noteSize(long sizeBytes) {
+    edit(
+        choices ->
+            recorded().ifPresent(old -> choices.put(VOLUME, textWithAtLeast(old, sizeBytes))));
+  }
+
+  /** Does nothing on a full disk, which a delete must still be able to relieve. */
+  void noteDeleting(boolean deleting) {
+    try {
+      edit(
+          choices -> {
+            choices.remove(DELETING);
+            if (deleting && choices.containsKey(VOLUME)) {
+              choices.put(DELETING, "true");
+            }
+          });
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.NO_ROOM) {
+        throw e;
+      }
     }
   }
 
   void remove() {
-    PrivateFiles.delete(file);
+    locked(() -> PrivateFiles.delete(file));
+  }
+
+  private DirectVolume describe(JsonNode stored) {
+    Map<String, String> choices = choicesIn(stored);
+    Optional<Volume> volume = Optional.ofNullable(choices.get(VOLUME)).map(this::parse);
+    State state;
+    if (volume.isPresent()) {
+      state = choices.containsKey(DELETING) ? State.DELETING : State.READY;
+    } else {
+      state = choices.containsKey(FINISHED) ? State.UNRECORDED : State.UNFINISHED;
+    }
+    String known = volume.map(Volume::name).orElse(stored.path("name").asText(name));
+    return new DirectVolume(known, pluginId, state, volume, Optional.empty());
+  }
+
+  private Volume parse(String text) {
+    try {
+      return VolumeJson.fromText(text);
+    } catch (StorageException e) {
+      throw e.in(file.toString());
+    }
+  }
+
+  private void edit(Consumer<Map<String, String>> change) {
+    locked(
+        () -> {
+          Map<String, String> old = choices();
+          Map<String, String> choices = new HashMap<>(old);
+          change.accept(choices);
+          if (!choices.equals(old)) {
+            write(choices);
+          }
+        });
+  }
+
+  // A delete, a growth, or a try that has overrun its deadline may be writing too.
+  private void locked(Runnable work) {
+    host.locks().run("the intent " + file, work);
+  }
+
+  private void write(Map<String, String> choices) {
+    ObjectNode stored = JsonFiles.create();
+    if (!choices.containsKey(FINISHED)) {
+      stored.put("version", UNFINISHED_VERSION).put("name", name);
+    }
+    JsonFiles.put(stored, "choices", choices);
+    JsonFiles.write(file, stored);
+  }
+
+  private Optional<JsonNode> read() {
+    return JsonFiles.read(file, UNFINISHED_VERSION);
+  }
+
+  private boolean records(Volume volume) {
+    return recorded().filter(known -> known.handle().equals(volume.handle())).isPresent();
   }
 
   private boolean isFinished() {
     return choices().containsKey(FINISHED);
+  }
+
+  private static String textWithAtLeast(Volume volume, long sizeBytes) {
+    return VolumeJson.toText(
+        volume.toBuilder().sizeBytes(Math.max(volume.sizeBytes(), sizeBytes)).build());
+  }
+
+  private static Map<String, String> choicesIn(JsonNode stored) {
+    return JsonFiles.map(stored.path("choices"));
+  }
+
+  private static Path root(HostServices host) {
+    return host.home().resolve("intents");
   }
 }

@@ -7,11 +7,13 @@ import io.davit.api.Lister;
 import io.davit.api.Provisioner;
 import io.davit.api.SecretData;
 import io.davit.api.Volume;
+import io.davit.core.AsyncVolumes;
 import io.davit.core.Intent;
 import io.davit.core.MountOptions;
 import io.davit.core.Node;
 import io.davit.core.NodeId;
 import io.davit.core.Operation;
+import io.davit.core.ProvisionedVolumes;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.internal.calls.CallOptions;
@@ -20,8 +22,8 @@ import io.davit.core.internal.calls.PluginAttachRequest;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.Provisioners;
+import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.node.MountOperations;
 import io.davit.core.internal.node.NodeOperations;
 import java.nio.file.Path;
@@ -54,7 +56,7 @@ public class RoutedVolumes implements Volumes {
     invoker.call(
         provisioner,
         Operation.VALIDATE,
-        provisioner,
+        Subject.other(provisioner),
         call -> ClassParameters.of(call, parameters).parse());
   }
 
@@ -68,7 +70,7 @@ public class RoutedVolumes implements Volumes {
     invoker.call(
         volume.driver(),
         Operation.VALIDATE,
-        volume.name(),
+        Subject.volume(volume.name()),
         PluginInvoker.done(call -> Checks.volume(call, volume)));
   }
 
@@ -123,14 +125,29 @@ public class RoutedVolumes implements Volumes {
 
   @Override
   public Expansion expand(Volume volume, long sizeBytes) {
-    return onBackEnd(
-        volume, Operation.EXPAND, call -> BackEndOperations.expand(call, volume, sizeBytes));
+    return invoker.callProvisioner(
+        volume,
+        Operation.EXPAND,
+        call -> {
+          Expansion grown = BackEndOperations.expand(call, volume, sizeBytes);
+          mounts.noteSize(volume, grown.sizeBytes());
+          return grown;
+        });
+  }
+
+  @Override
+  public Volume grow(Volume volume, long sizeBytes) {
+    Expansion expansion = expand(volume, sizeBytes);
+    Volume grown = volume.toBuilder().sizeBytes(expansion.sizeBytes()).build();
+    if (expansion.nodeStepNeeded()) {
+      NodeGrowth.growIfMounted(this, grown, invoker.options().notices());
+    }
+    return grown;
   }
 
   @Override
   public void delete(Volume volume) {
-    mounts.releaseLeftovers(volume);
-    onBackEnd(volume, Operation.DELETE, PluginInvoker.done(call -> deleteByName(call, volume)));
+    new Deletion(invoker, volume).run();
   }
 
   @Override
@@ -139,7 +156,7 @@ public class RoutedVolumes implements Volumes {
         volume.driver(),
         volume.handle(),
         Operation.ATTACH,
-        volume.name(),
+        Subject.volume(volume.name()),
         call -> PluginAttachRequest.attach(call, volume, id, readOnly));
   }
 
@@ -155,7 +172,7 @@ public class RoutedVolumes implements Volumes {
 
   @Override
   public void mount(Volume volume, Path target, MountOptions options) {
-    mounts.mount(volume, target, options);
+    mounts.mount(new DirectVolumes(invoker.host()).withLatestSize(volume), target, options);
   }
 
   @Override
@@ -171,12 +188,22 @@ public class RoutedVolumes implements Volumes {
   }
 
   @Override
+  public ProvisionedVolumes provisioned() {
+    return new DirectVolumes(invoker.host());
+  }
+
+  @Override
+  public AsyncVolumes async() {
+    return new BackgroundVolumes(invoker);
+  }
+
+  @Override
   public Volume readSource(
       String field, Map<String, ?> source, String volumeName, String namespace) {
     return invoker.call(
         invoker.plugins().reading(field).id(),
         Operation.VALIDATE,
-        volumeName,
+        Subject.volume(volumeName),
         new SourceFields(field, source, volumeName, namespace)::readWith);
   }
 
@@ -185,7 +212,7 @@ public class RoutedVolumes implements Volumes {
     return invoker.call(
         volume.driver(),
         Operation.INSPECT,
-        volume.name(),
+        Subject.volume(volume.name()),
         call -> BackEndOperations.adopt(call, volume, origin, dryRun));
   }
 
@@ -194,7 +221,7 @@ public class RoutedVolumes implements Volumes {
     return invoker.call(
         spec.provisioner(),
         Operation.LIST,
-        spec.className().orElse(spec.provisioner()),
+        Subject.other(spec.className().orElse(spec.provisioner())),
         call ->
             List.copyOf(
                 call.plugin()
@@ -207,7 +234,7 @@ public class RoutedVolumes implements Volumes {
     return invoker.call(
         Provisioners.provisionerOf(volume),
         Operation.INSPECT,
-        volume.name(),
+        Subject.volume(volume.name()),
         call -> BackEndOperations.exists(call, volume));
   }
 
@@ -225,8 +252,7 @@ public class RoutedVolumes implements Volumes {
 
   @Override
   public Volumes withTimeout(Duration timeout) {
-    CallOptions old = invoker.options();
-    return with(new CallOptions(timeout, old.secret(), old.notices()));
+    return with(invoker.options().withTimeout(timeout));
   }
 
   private Volumes with(CallOptions options) {
@@ -234,53 +260,25 @@ public class RoutedVolumes implements Volumes {
   }
 
   private <T> T check(VolumeSpec spec, Function<PluginCall, T> work) {
-    return invoker.call(spec.provisioner(), Operation.VALIDATE, spec.name(), work);
+    return invoker.call(spec.provisioner(), Operation.VALIDATE, Subject.volume(spec.name()), work);
   }
 
   private <T> T byName(VolumeSpec spec, Operation operation, Function<PluginCall, T> work) {
-    String lock = nameLock(invoker.plugins().get(spec.provisioner()).id(), spec.name());
-    return invoker.call(spec.provisioner(), operation, spec.name(), Optional.of(lock), work);
-  }
-
-  // The lock is the mounting plugin's, so that a delete and a mount exclude each other.
-  private <T> T onBackEnd(Volume volume, Operation operation, Function<PluginCall, T> work) {
-    String lock =
-        PluginCall.volumeLock(invoker.plugins().get(volume.driver()).id(), volume.handle());
+    String lock = PluginCall.nameLock(invoker.plugins().get(spec.provisioner()).id(), spec.name());
     return invoker.call(
-        Provisioners.provisionerOf(volume), operation, volume.name(), Optional.of(lock), work);
-  }
-
-  // Under the name's lock too, or a provision could return the volume that is going.
-  private void deleteByName(PluginCall call, Volume volume) {
-    call.host()
-        .locks()
-        .run(
-            nameLock(call.plugin().id(), volume.name()),
-            () ->
-                mounts.whileUnused(
-                    volume,
-                    () ->
-                        DeleteGuard.delete(
-                            new HomeVolumeRecord(volume, attachments(volume)),
-                            () -> BackEndOperations.delete(call, volume))));
+        spec.provisioner(), operation, Subject.volume(spec.name()), Optional.of(lock), work);
   }
 
   private void shutOut(Volume volume, NodeId id, Consumer<PluginCall> onBackEnd) {
     invoker.runLocked(
-        volume.driver(),
-        volume.handle(),
+        volume,
         Operation.DETACH,
-        volume.name(),
-        onBackEnd.andThen(call -> attachments(volume).remove(volume.handle(), id)));
+        onBackEnd.andThen(call -> attachments(invoker, volume).remove(volume.handle(), id)));
   }
 
-  private AttachmentRecords attachments(Volume volume) {
+  static AttachmentRecords attachments(PluginInvoker invoker, Volume volume) {
     return new AttachmentRecords(
         invoker.host().home(), invoker.plugins().get(volume.driver()).id());
-  }
-
-  private static String nameLock(String pluginId, String volumeName) {
-    return pluginId + " volume named " + volumeName;
   }
 
   private String driverName(String plugin) {
