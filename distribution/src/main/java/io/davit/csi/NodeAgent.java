@@ -89,7 +89,7 @@ public final class NodeAgent implements AutoCloseable {
     return keeper.isAlive();
   }
 
-  /** Returns whether every plugin has loaded, and kubelet has accepted every driver. */
+  /** Returns whether every enabled plugin has loaded, and kubelet has accepted every driver. */
   public boolean isReady() {
     return !closed && allLoaded && drivers.values().stream().allMatch(KubeletDriver::isRegistered);
   }
@@ -130,7 +130,9 @@ public final class NodeAgent implements AutoCloseable {
     List<PluginStatus> plugins = runtime.plugins();
     // A jar that fails does not count while another version of its plugin serves.
     boolean pluginsLoaded =
-        plugins.stream().allMatch(plugin -> runtime.findPlugin(plugin.id()).isPresent());
+        plugins.stream()
+            .filter(plugin -> plugin.state() == PluginStatus.State.FAILED)
+            .allMatch(plugin -> runtime.findPlugin(plugin.id()).isPresent());
     for (PluginStatus plugin : plugins) {
       if (plugin.state() == PluginStatus.State.LOADED
           && plugin.capabilities().contains(Capability.MOUNT)) {

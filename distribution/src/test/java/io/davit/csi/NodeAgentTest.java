@@ -20,6 +20,7 @@ import io.davit.api.Volume;
 import io.davit.api.host.MountCall;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
+import io.davit.core.PluginStatus;
 import io.davit.csi.wire.InfoRequest;
 import io.davit.csi.wire.NodeGetVolumeStatsResponse;
 import io.davit.csi.wire.Nothing;
@@ -308,6 +309,27 @@ class NodeAgentTest {
 
     Files.delete(jar);
     await().atMost(Duration.ofMinutes(1)).until(agent::isReady);
+  }
+
+  @Test
+  void aDisabledPluginDoesNotKeepTheAgentFromBeingReady() throws IOException {
+    agent.close();
+    Path folder = Files.createDirectory(kubelet.resolve("jars"));
+    Files.writeString(
+        Files.createDirectories(folder.resolve("old/classes")).resolveSibling("plugin.properties"),
+        "plugin.id=old\nplugin.version=1.0.0\n");
+    Files.writeString(folder.resolve("disabled.txt"), "old\n");
+    DavitBuilder runtime =
+        Davit.builder().home(kubelet.resolve("home")).localPlugin(false).plugins(folder);
+    try (Davit davit = runtime.build()) {
+      assertThat(davit.plugins())
+          .map(PluginStatus::state)
+          .containsExactly(PluginStatus.State.DISABLED);
+    }
+
+    agent = NodeAgent.start(runtime, kubelet, VolumeLookup.NONE);
+
+    assertThat(agent.isReady()).isTrue();
   }
 
   private boolean isReadOnly(Path path) {
