@@ -72,8 +72,8 @@
         <artifactId>maven-jar-plugin</artifactId>
         <version>3.4.2</version>
         <configuration>
-          <!-- Out of the way, so that target/ can serve as a plugins folder. -->
-          <outputDirectory>${project.build.directory}/unused</outputDirectory>
+          <!-- Hidden, so that target/ can serve as a plugins folder. -->
+          <outputDirectory>${project.build.directory}/.unused</outputDirectory>
         </configuration>
       </plugin>
       <plugin>
