@@ -9,25 +9,26 @@ import java.util.Locale;
 
 /** The kinds of object that {@code get} and {@code delete} take, under kubectl's words too. */
 enum Kind {
-  CLAIM("claim claims pvc", "persistentvolumeclaim persistentvolumeclaims"),
-  VOLUME("volume volumes pv", "persistentvolume persistentvolumes"),
-  CLASS("class classes sc", "storageclass storageclasses"),
-  SECRET("secret secrets", ""),
+  CLAIM("claim claims pvc", "persistentvolumeclaim", "persistentvolumeclaims"),
+  VOLUME("volume volumes pv", "persistentvolume", "persistentvolumes"),
+  CLASS("class classes sc", "storageclass", "storageclasses"),
+  SECRET("secret secrets"),
   ENDPOINTS("endpoints", "ep");
 
-  private final String offered;
-  private final String accepted;
+  private final List<String> offered;
+  private final List<String> understood;
 
   /** Takes the words that completion and errors offer, and those that are merely understood. */
-  Kind(String offered, String others) {
-    this.offered = offered;
-    accepted = offered + " " + others;
+  Kind(String offered, String... understood) {
+    this.offered = List.of(offered.split(" "));
+    this.understood = List.of(understood);
   }
 
   /** Reads a kind; {@code others} are the command's other words, for the error to name. */
   static Kind parse(String word, String... others) {
+    String lower = word.toLowerCase(Locale.ROOT);
     for (Kind kind : values()) {
-      if (List.of(kind.accepted.split(" ")).contains(word.toLowerCase(Locale.ROOT))) {
+      if (kind.offered.contains(lower) || kind.understood.contains(lower)) {
         return kind;
       }
     }
@@ -39,7 +40,7 @@ enum Kind {
   static List<String> words() {
     List<String> words = new ArrayList<>();
     for (Kind kind : values()) {
-      words.addAll(List.of(kind.offered.split(" ")));
+      words.addAll(kind.offered);
     }
     return words;
   }

@@ -4,9 +4,6 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.core.util.DefaultIndenter;
-import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
-import com.fasterxml.jackson.core.util.Separators;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -127,31 +124,13 @@ public final class Json {
   }
 
   public static String write(JsonNode node) {
-    return write(node, false);
-  }
-
-  private static String write(JsonNode node, boolean pretty) {
     StringWriter text = new StringWriter();
     try (JsonGenerator out = FACTORY.createGenerator(text)) {
-      if (pretty) {
-        Separators separators =
-            Separators.createDefaultInstance()
-                .withObjectFieldValueSpacing(Separators.Spacing.AFTER)
-                .withArrayEmptySeparator("")
-                .withObjectEmptySeparator("");
-        out.setPrettyPrinter(
-            new DefaultPrettyPrinter(separators)
-                .withArrayIndenter(DefaultIndenter.SYSTEM_LINEFEED_INSTANCE));
-      }
       emit(node, out);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return text.toString();
-  }
-
-  public static String pretty(JsonNode node) {
-    return write(node, true);
   }
 
   private static void emit(JsonNode node, JsonGenerator out) throws IOException {
