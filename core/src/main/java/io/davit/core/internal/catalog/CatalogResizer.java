@@ -5,17 +5,16 @@ import io.davit.api.Expansion;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
-import io.davit.api.Volume;
 import io.davit.core.Volumes;
 import io.davit.core.claims.InputException;
 import io.davit.core.internal.lifecycle.FailureRules;
 import io.davit.core.internal.lifecycle.GrowthRules;
-import io.davit.core.internal.node.VolumeMounts;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.volumes.NodeGrowth;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -48,7 +47,7 @@ public final class CatalogResizer {
                   ? grow(view, claim, sizeBytes)
                   : Expansion.complete(volume.capacityBytes());
           if (grown.nodeStepNeeded()) {
-            growOnNode(view, volumes.read(volume), notices);
+            NodeGrowth.growIfMounted(view, volumes.read(volume), notices);
           }
           finish(ref, sizeBytes, grown);
           return grown.sizeBytes();
@@ -152,18 +151,6 @@ public final class CatalogResizer {
           catalog.editVolume(name, volume -> Statuses.setVolumeCapacity(volume, grown.sizeBytes()));
           return grown;
         });
-  }
-
-  private static void growOnNode(Volumes view, Volume volume, Consumer<String> notices) {
-    try {
-      VolumeMounts.of(view).recover(volume);
-      view.node().expand(volume.driver(), volume.handle());
-    } catch (StorageException failure) {
-      if (failure.kind() != ErrorKind.NOT_FOUND) {
-        throw failure.in("the volume has grown, but not yet what is mounted here");
-      }
-      notices.accept("it is not mounted here; the new space is usable from its next mount");
-    }
   }
 
   private void finish(ObjectRef ref, long requestBytes, Expansion grown) {
