@@ -9,26 +9,26 @@ import java.util.Locale;
 
 /** The kinds of object that {@code get} and {@code delete} take, under kubectl's words too. */
 enum Kind {
-  CLAIM("claim claims pvc", "persistentvolumeclaim", "persistentvolumeclaims"),
-  VOLUME("volume volumes pv", "persistentvolume", "persistentvolumes"),
-  CLASS("class classes sc", "storageclass", "storageclasses"),
-  SECRET("secret secrets"),
+  CLAIM("claim claims pvc", "persistentvolumeclaim persistentvolumeclaims"),
+  VOLUME("volume volumes pv", "persistentvolume persistentvolumes"),
+  CLASS("class classes sc", "storageclass storageclasses"),
+  SECRET("secret secrets", ""),
   ENDPOINTS("endpoints", "ep");
 
-  private final List<String> offered;
-  private final List<String> understood;
+  private final String offered;
+  private final String understood;
 
   /** Takes the words that completion and errors offer, and those that are merely understood. */
-  Kind(String offered, String... understood) {
-    this.offered = List.of(offered.split(" "));
-    this.understood = List.of(understood);
+  Kind(String offered, String understood) {
+    this.offered = offered;
+    this.understood = understood;
   }
 
   /** Reads a kind; {@code others} are the command's other words, for the error to name. */
   static Kind parse(String word, String... others) {
     String lower = word.toLowerCase(Locale.ROOT);
     for (Kind kind : values()) {
-      if (kind.offered.contains(lower) || kind.understood.contains(lower)) {
+      if (split(kind.offered).contains(lower) || split(kind.understood).contains(lower)) {
         return kind;
       }
     }
@@ -40,9 +40,13 @@ enum Kind {
   static List<String> words() {
     List<String> words = new ArrayList<>();
     for (Kind kind : values()) {
-      words.addAll(kind.offered);
+      words.addAll(split(kind.offered));
     }
     return words;
+  }
+
+  private static List<String> split(String words) {
+    return words.isEmpty() ? List.of() : List.of(words.split(" "));
   }
 
   boolean isNamespaced() {
