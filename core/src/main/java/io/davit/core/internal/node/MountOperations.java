@@ -23,9 +23,6 @@ import java.util.Optional;
 
 /** Mounts and unmounts in one call each, at staging paths of the runtime's own. */
 public final class MountOperations {
-  /** How the notice begins that an unmount gives when it finds nothing to do. */
-  public static final String NOTHING_MOUNTED = "nothing is mounted at ";
-
   private static final int MAX_LINKS = 40;
 
   private final PluginInvoker invoker;

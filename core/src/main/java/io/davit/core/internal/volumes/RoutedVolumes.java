@@ -178,7 +178,7 @@ public class RoutedVolumes implements Volumes {
   @Override
   public void unmount(Path target) {
     if (!mounts.unmount(target).wasMounted()) {
-      invoker.options().notices().accept(MountOperations.NOTHING_MOUNTED + target);
+      invoker.options().notices().accept("nothing is mounted at " + target);
     }
   }
 
