@@ -82,7 +82,7 @@ class CallLimitTest extends EmbeddingFixture {
   @Test
   void callsThatWaitForOneVolumesLockLeaveThePlacesToOthers() {
     limit(2);
-    hang("hung");
+    CompletableFuture<Volume> hung = hang("hung");
     List<CompletableFuture<Volume>> waiting =
         IntStream.range(0, 4)
             .mapToObj(
@@ -97,6 +97,7 @@ class CallLimitTest extends EmbeddingFixture {
 
     davit.provision(scripted("free"));
 
+    assertThat(hung).isNotDone();
     assertThat(waiting).noneMatch(CompletableFuture::isDone);
     release.countDown();
     waiting.forEach(CompletableFuture::join);
@@ -130,7 +131,7 @@ class CallLimitTest extends EmbeddingFixture {
   @Test
   void aCallerThatStopsWaitingForItsPlaceIsToldThatNothingHappened() {
     limit(1);
-    hang("hung");
+    CompletableFuture<Volume> hung = hang("hung");
     CompletableFuture<Volume> waiting = davit.async().provision(scripted("waiting"));
     await(() -> started.size() == 2);
 
@@ -138,6 +139,7 @@ class CallLimitTest extends EmbeddingFixture {
 
     await(() -> !ended.isEmpty());
     assertThat(ended.get(0).error().orElseThrow().kind()).isEqualTo(ErrorKind.BUSY);
+    assertThat(hung).isNotDone();
   }
 
   @Test
