@@ -4,6 +4,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.SshTarget;
+import io.davit.core.internal.support.Threads;
 import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
@@ -48,6 +49,11 @@ public final class SshConnections implements AutoCloseable {
     if (target.port() < 1 || target.port() > 65535 || target.user().isBlank()) {
       throw ErrorKind.INVALID.error("%s needs a user, and a port from 1 to 65535", target);
     }
+    // SSHD starts threads whenever it needs them, and they outlive the call.
+    return Threads.apartFromPlugins(() -> runChecked(target, command, timeout));
+  }
+
+  private CommandResult runChecked(SshTarget target, Command command, Duration timeout) {
     try {
       return connections
           .computeIfAbsent(target, Connection::new)
@@ -82,15 +88,7 @@ public final class SshConnections implements AutoCloseable {
       throw ErrorKind.UNAVAILABLE.error("the runtime is closed");
     }
     if (client == null) {
-      // The client's threads outlive this call, and must not keep its plugin's class loader.
-      Thread thread = Thread.currentThread();
-      ClassLoader caller = thread.getContextClassLoader();
-      thread.setContextClassLoader(SshConnections.class.getClassLoader());
-      try {
-        client = LoginAttempt.startClient();
-      } finally {
-        thread.setContextClassLoader(caller);
-      }
+      client = LoginAttempt.startClient();
     }
     return client;
   }

@@ -19,22 +19,27 @@ public final class Threads {
     AtomicInteger count = new AtomicInteger();
     return work -> {
       String name = "davit-" + purpose + "-" + count.incrementAndGet();
-      Thread thread = create(work, name);
+      Thread thread = apartFromPlugins(() -> new Thread(null, work, name, 0, false));
       thread.setDaemon(true);
-      thread.setContextClassLoader(Threads.class.getClassLoader());
       return thread;
     };
   }
 
   /**
-   * Before Java 24 a thread refers to the class loader of all code on its creator's stack, up to
-   * the nearest privileged call. Without one, a thread made during a plugin's call would keep that
-   * plugin from being unloaded.
+   * Runs work that makes threads, so that they keep no plugin from being unloaded. A thread takes
+   * its creator's context class loader. Before Java 24 it also refers to the class loader of all
+   * code on its creator's stack, up to the nearest privileged call.
    */
   @SuppressWarnings("removal")
-  private static Thread create(Runnable work, String name) {
-    PrivilegedAction<Thread> create = () -> new Thread(null, work, name, 0, false);
-    return java.security.AccessController.doPrivileged(create);
+  public static <T> T apartFromPlugins(PrivilegedAction<T> work) {
+    Thread creator = Thread.currentThread();
+    ClassLoader before = creator.getContextClassLoader();
+    creator.setContextClassLoader(Threads.class.getClassLoader());
+    try {
+      return java.security.AccessController.doPrivileged(work);
+    } finally {
+      creator.setContextClassLoader(before);
+    }
   }
 
   /** Waits briefly for an executor that has been shut down. */

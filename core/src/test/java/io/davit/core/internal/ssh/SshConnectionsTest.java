@@ -13,8 +13,11 @@ import io.davit.api.host.CommandResult;
 import io.davit.api.host.SshTarget;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.lang.ref.WeakReference;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
@@ -23,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.apache.sshd.common.config.keys.KeyUtils;
@@ -89,6 +93,37 @@ class SshConnectionsTest {
     assertThat(result.stdout()).isEqualTo("größe\n");
     assertThat(result.stderr()).isEqualTo("oh\n");
     assertThat(result.exitCode()).isEqualTo(3);
+  }
+
+  /** Stands for a plugin's code on the stack. */
+  public static final class Caller implements Executor {
+    @Override
+    public void execute(Runnable call) {
+      call.run();
+    }
+  }
+
+  @Test
+  void theClientsThreadsDoNotKeepThePluginThatFirstUsedIt() throws Exception {
+    WeakReference<ClassLoader> plugin = runFromAClassLoaderOfItsOwn();
+
+    await()
+        .atMost(LIMIT)
+        .until(
+            () -> {
+              System.gc();
+              return plugin.refersTo(null);
+            });
+  }
+
+  private WeakReference<ClassLoader> runFromAClassLoaderOfItsOwn() throws Exception {
+    URL classes = Caller.class.getProtectionDomain().getCodeSource().getLocation();
+    try (URLClassLoader loader = new URLClassLoader(new URL[] {classes}, null)) {
+      Executor caller =
+          (Executor) loader.loadClass(Caller.class.getName()).getConstructor().newInstance();
+      caller.execute(() -> assertThat(run(Command.of("true")).exitCode()).isZero());
+      return new WeakReference<>(loader);
+    }
   }
 
   @Test
