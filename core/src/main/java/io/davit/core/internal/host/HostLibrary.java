@@ -19,11 +19,13 @@ public enum HostLibrary {
   public record Offer(Class<?> type, Object instance) {}
 
   private final String mainType;
-  private final String packages;
+
+  @SuppressWarnings("ImmutableEnumChecker") // It comes from List.of.
+  private final List<String> packages;
 
   HostLibrary(String mainType, String... packages) {
     this.mainType = mainType;
-    this.packages = String.join(" ", packages);
+    this.packages = List.of(packages);
   }
 
   /** Returns the library whose client or registry has this type. */
@@ -44,7 +46,7 @@ public enum HostLibrary {
   }
 
   public List<String> packages() {
-    return List.of(packages.split(" "));
+    return packages;
   }
 
   @Override

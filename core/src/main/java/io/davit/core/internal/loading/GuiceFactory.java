@@ -7,17 +7,22 @@ import com.google.inject.Binder;
 import com.google.inject.Injector;
 import com.google.inject.Module;
 import com.google.inject.Scopes;
+import io.davit.api.StorageException;
 import java.lang.reflect.Constructor;
 import org.jspecify.annotations.Nullable;
 import org.pf4j.ExtensionFactory;
 import org.pf4j.Plugin;
 import org.pf4j.PluginFactory;
 import org.pf4j.PluginWrapper;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Has one injector construct a plugin's {@code Plugin-Class}, and then its extension. */
 final class GuiceFactory implements PluginFactory, ExtensionFactory {
+  private static final Logger LOG = LoggerFactory.getLogger(GuiceFactory.class);
+
   private final Injectors injectors;
-  private Injectors.@Nullable Scope scope;
+  private Injectors.@Nullable Bindings bindings;
   private @Nullable Injector injector;
 
   GuiceFactory(Injectors injectors) {
@@ -27,11 +32,10 @@ final class GuiceFactory implements PluginFactory, ExtensionFactory {
   @Override
   public Plugin create(PluginWrapper wrapper) {
     PackageDescriptor descriptor = (PackageDescriptor) wrapper.getDescriptor();
-    Class<? extends Plugin> type =
-        named(wrapper, "Plugin-Class", descriptor.getPluginClass(), Plugin.class);
-    scope = injectors.open(wrapper.getPluginId(), descriptor.libraries());
+    Class<? extends Plugin> type = pluginClass(wrapper, descriptor);
+    bindings = injectors.open(wrapper.getPluginId(), descriptor.libraries());
     injector =
-        scope.createInjector(
+        bindings.createInjector(
             binder -> {
               binder.bind(PluginWrapper.class).toProvider(() -> wrapper);
               bindOnce(binder, type);
@@ -46,8 +50,22 @@ final class GuiceFactory implements PluginFactory, ExtensionFactory {
   }
 
   void close() {
-    if (scope != null) {
-      scope.close();
+    if (bindings != null) {
+      bindings.close();
+    }
+  }
+
+  private static Class<? extends Plugin> pluginClass(
+      PluginWrapper wrapper, PackageDescriptor descriptor) {
+    try {
+      return named(wrapper, "Plugin-Class", descriptor.getPluginClass(), Plugin.class);
+    } catch (StorageException e) {
+      if (!descriptor.suitsFirstRelease()) {
+        throw e;
+      }
+      // That release ignored the entry, and its plugins need no rebuild.
+      LOG.warn("plugin {}: {}; the entry is ignored", wrapper.getPluginId(), e.getMessage());
+      return Plugin.class;
     }
   }
 
@@ -71,7 +89,7 @@ final class GuiceFactory implements PluginFactory, ExtensionFactory {
     } catch (NoSuchMethodException | InstantiationException e) {
       throw refused("its module %s must be a class with a constructor without arguments", name);
     } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException(e);
+      throw refused("%s", LoadFailures.reason(e));
     }
   }
 

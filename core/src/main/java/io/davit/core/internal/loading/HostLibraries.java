@@ -8,17 +8,12 @@ import io.davit.api.ErrorKind;
 import io.davit.core.internal.host.HostLibrary;
 import io.davit.core.internal.micrometer.PluginMeters;
 import io.davit.core.internal.support.Lazy;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
-import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Lends the host's Kubernetes client and meter registry to plugins. It names none of their types,
@@ -105,28 +100,9 @@ final class HostLibraries {
      * can describe itself.
      */
     private Object client() {
-      Class<?> type = mainType(HostLibrary.KUBERNETES);
-      return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, this::forward);
-    }
-
-    private @Nullable Object forward(Object proxy, Method method, Object @Nullable [] arguments)
-        throws Throwable {
-      if (method.getDeclaringClass() == Object.class) {
-        return switch (method.getName()) {
-          case "equals" -> arguments != null && proxy == arguments[0];
-          case "hashCode" -> System.identityHashCode(proxy);
-          default -> "the host's KubernetesClient";
-        };
-      }
-      if (method.getName().equals("close")) {
-        return null; // The client is the host's.
-      }
-      try {
-        return method.invoke(
-            offered(HostLibrary.KUBERNETES).orElseThrow(this::noCluster), arguments);
-      } catch (InvocationTargetException e) {
-        throw Objects.requireNonNullElse(e.getCause(), e);
-      }
+      return BorrowedClient.of(
+          mainType(HostLibrary.KUBERNETES),
+          () -> offered(HostLibrary.KUBERNETES).orElseThrow(this::noCluster));
     }
 
     private RuntimeException noCluster() {

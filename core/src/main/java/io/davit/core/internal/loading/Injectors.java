@@ -36,9 +36,9 @@ final class Injectors {
 
   /** Refuses host modules with which no plugin could load. */
   void checkHostModules() {
-    try (Scope scope = open("any", availableLibraries())) {
+    try (Bindings bindings = open("any", availableLibraries())) {
       // This stage constructs nothing.
-      Guice.createInjector(Stage.TOOL, scope.modules());
+      Guice.createInjector(Stage.TOOL, bindings.modules());
     } catch (CreationException e) {
       throw ErrorKind.INVALID
           .error("the host's Guice modules do not work: %s", LoadFailures.describe(e))
@@ -61,16 +61,16 @@ final class Injectors {
     return new SharedPackages(owners);
   }
 
-  Scope open(String pluginId, Set<HostLibrary> wanted) {
-    return new Scope(new HostModule(host, pluginId), libraries.lend(pluginId, wanted));
+  Bindings open(String pluginId, Set<HostLibrary> wanted) {
+    return new Bindings(new HostModule(host, pluginId), libraries.lend(pluginId, wanted));
   }
 
   /** The bindings of one loaded plugin. */
-  final class Scope implements AutoCloseable {
+  final class Bindings implements AutoCloseable {
     private final Module services;
     private final HostLibraries.Loan loan;
 
-    private Scope(Module services, HostLibraries.Loan loan) {
+    private Bindings(Module services, HostLibraries.Loan loan) {
       this.services = services;
       this.loan = loan;
     }

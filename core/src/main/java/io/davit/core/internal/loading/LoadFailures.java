@@ -12,10 +12,13 @@ import io.davit.api.StorageException;
 import io.davit.core.internal.host.HostLibrary;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.reflect.InvocationTargetException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -27,7 +30,7 @@ import org.slf4j.LoggerFactory;
 final class LoadFailures {
   private static final Logger LOG = LoggerFactory.getLogger(LoadFailures.class);
   private static final Pattern NO_CONSTRUCTOR =
-      Pattern.compile("No injectable constructor for type ([\\w.$]+)\\.");
+      Pattern.compile("No injectable constructor for type ([\\w.$]+)\\.(\\s|$)");
 
   private LoadFailures() {}
 
@@ -60,19 +63,27 @@ final class LoadFailures {
 
   /** Must run while the plugin's class loader is open, and is the thread's context loader. */
   static String reason(Throwable error) {
-    Throwable root = error;
-    for (int depth = 0; root.getCause() != null && depth < 20; depth++) {
-      root = root.getCause();
-    }
-    if (root instanceof StorageException) {
-      return String.valueOf(root.getMessage());
+    List<Throwable> chain =
+        Stream.iterate(error, Objects::nonNull, Throwable::getCause).limit(20).toList();
+    Throwable root = chain.get(chain.size() - 1);
+    Throwable own = chain.stream().filter(cause -> !isWrapper(cause)).findFirst().orElse(root);
+    if (own instanceof StorageException) {
+      return String.valueOf(own.getMessage());
     }
     if (root instanceof ClassNotFoundException || root instanceof NoClassDefFoundError) {
       return missingClass(String.valueOf(root.getMessage()));
     }
-    return guiceMessages(root).isEmpty()
-        ? "it threw " + root
-        : "it cannot be injected: " + describe(root);
+    if (!guiceMessages(root).isEmpty()) {
+      return "it cannot be injected: " + describe(root);
+    }
+    return "it threw " + own + (own.equals(root) ? "" : ", caused by " + root);
+  }
+
+  /** Returns whether Guice, reflection or the JVM has put it round the plugin's own exception. */
+  private static boolean isWrapper(Throwable error) {
+    return !guiceMessages(error).isEmpty()
+        || error instanceof InvocationTargetException
+        || error instanceof ExceptionInInitializerError;
   }
 
   /** Returns what Guice found wrong. */
@@ -96,16 +107,25 @@ final class LoadFailures {
     return "it needs the class "
         + name
         + ", which is not in the plugin"
-        + Arrays.stream(HostLibrary.values())
-            .filter(library -> name.replace('/', '.').startsWith(library.packages().get(0) + "."))
-            .map(
-                library ->
-                    ": bundle it, or opt in to the host's with \"%s: %s\""
-                        .formatted(PackageDescriptor.USES, library))
-            .collect(Collectors.joining());
+        + optIn(library -> name.replace('/', '.').startsWith(library.packages().get(0) + "."))
+            .map(advice -> ": " + advice)
+            .orElse("");
+  }
+
+  private static Optional<String> optIn(Predicate<HostLibrary> meant) {
+    return Arrays.stream(HostLibrary.values())
+        .filter(meant)
+        .findFirst()
+        .map(
+            library ->
+                "opt in to the host's with \"%s: %s\"".formatted(PackageDescriptor.USES, library));
   }
 
   private static String withAdvice(String message) {
+    Optional<String> optIn = optIn(library -> message.contains(library.mainType()));
+    if (optIn.isPresent()) {
+      return message + " You may have meant to " + optIn.get() + ".";
+    }
     Matcher match = NO_CONSTRUCTOR.matcher(message);
     if (!match.find()) {
       return message;

@@ -84,7 +84,9 @@ final class PackageDescriptor extends DefaultPluginDescriptor {
   /** Refuses a plugin that this Davit cannot run. */
   void check() {
     if (!isVersion(getVersion())) {
-      throw refused("it needs a %s such as 1.0.0", key("Plugin-Version"));
+      throw refused(
+          "its %s, \"%s\", must have three numbers, as in 1.0.0 or 1.0.0-SNAPSHOT",
+          key("Plugin-Version"), getVersion());
     }
     if (!acceptsThisDavit()) {
       throw refused("it requires Davit %s, and this is %s", getRequires(), Version.CURRENT);
@@ -101,10 +103,19 @@ final class PackageDescriptor extends DefaultPluginDescriptor {
   }
 
   boolean acceptsThisDavit() {
+    return accepts(Version.CURRENT);
+  }
+
+  /** Returns whether it may have been built for release 0.1.0, which needed both of these. */
+  boolean suitsFirstRelease() {
+    return format == Format.MANIFEST && !getRequires().equals("*") && accepts("0.1.0");
+  }
+
+  private boolean accepts(String davit) {
     String requires = getRequires();
     try {
       return VERSIONS.checkVersionConstraint(
-          Version.CURRENT, isVersion(requires) ? ">=" + requires : requires);
+          davit, isVersion(requires) ? ">=" + requires : requires);
     } catch (RuntimeException e) {
       throw refused(
           "its %s, \"%s\", is not a version or a range", key("Plugin-Requires"), requires);

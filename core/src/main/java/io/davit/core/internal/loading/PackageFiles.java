@@ -4,16 +4,21 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.util.Objects.requireNonNull;
 
 import io.davit.api.Sizes;
+import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.ZipEntry;
@@ -25,6 +30,8 @@ final class PackageFiles {
   static final long MAX_BYTES = 512 * Sizes.MIB;
   static final int MAX_FILES = 50_000;
 
+  private static final int MAX_NAME = 1024;
+
   private PackageFiles() {}
 
   /** Returns a path and all below it, in order. It follows links, of which a ConfigMap is made. */
@@ -32,12 +39,15 @@ final class PackageFiles {
     try (Stream<Path> walk = Files.walk(root, FileVisitOption.FOLLOW_LINKS)) {
       List<Path> paths = walk.limit(MAX_FILES + 1).sorted().toList();
       checkCount(paths.size());
+      List<Path> usable = new ArrayList<>();
       for (Path path : paths) {
-        if (!Files.isDirectory(path) && !Files.isRegularFile(path)) {
+        if (Files.isDirectory(path) || Files.isRegularFile(path)) {
+          usable.add(path);
+        } else if (!isHidden(path)) {
           throw new IOException(path + " is a dangling link or a special file");
         }
       }
-      return paths;
+      return usable;
     } catch (UncheckedIOException e) {
       throw requireNonNull(e.getCause());
     }
@@ -51,7 +61,9 @@ final class PackageFiles {
     Path lib = plugin.resolve(Packaging.LIB);
     return Stream.concat(
             Stream.of(plugin.resolve(Packaging.CLASSES)).filter(Files::isDirectory),
-            Files.isDirectory(lib) ? tree(lib).stream().filter(Packaging::isJar) : Stream.empty())
+            Files.isDirectory(lib)
+                ? tree(lib).stream().filter(path -> Packaging.isJar(path) && !isHidden(path))
+                : Stream.empty())
         .toList();
   }
 
@@ -60,14 +72,27 @@ final class PackageFiles {
     if (packaging == Packaging.JAR) {
       return Files.size(plugin);
     }
-    long total = 0;
-    for (long size : packaging == Packaging.ZIP ? entrySizes(plugin) : fileSizes(plugin)) {
-      if (size < 0 || size > MAX_BYTES - total) {
-        throw new TooLarge(Sizes.format(MAX_BYTES));
-      }
-      total += size;
+    if (packaging == Packaging.FOLDER) {
+      return sum(tree(plugin).stream().mapToLong(path -> path.toFile().length()).toArray());
     }
-    return total;
+    try (ZipFile zip = new ZipFile(plugin.toFile())) {
+      return measure(zip);
+    }
+  }
+
+  private static long measure(ZipFile zip) throws IOException {
+    checkCount(zip.size());
+    // An entry also makes the folders above it.
+    Path top = Path.of("/top");
+    Set<Path> made = new HashSet<>(Set.of(top));
+    for (ZipEntry entry : Collections.list(zip.entries())) {
+      for (Path path = inside(top, nameOf(entry));
+          made.add(path);
+          path = requireNonNull(path.getParent())) {
+        checkCount(made.size());
+      }
+    }
+    return sum(zip.stream().mapToLong(ZipEntry::getSize).toArray());
   }
 
   /** Copies a plugin that {@link #measure} has accepted. A zip becomes a folder. */
@@ -101,15 +126,9 @@ final class PackageFiles {
     Files.createDirectory(folder);
     try (ZipFile zip = new ZipFile(file.toFile())) {
       // The file may have been replaced since it was measured.
-      long room = MAX_BYTES;
-      checkCount(zip.size());
+      measure(zip);
       for (ZipEntry entry : Collections.list(zip.entries())) {
-        if (entry.getSize() < 0 || entry.getSize() > room) {
-          throw new TooLarge(Sizes.format(MAX_BYTES));
-        }
-        room -= entry.getSize();
-        // Some Windows tools write backslashes.
-        String name = entry.getName().replace('\\', '/');
+        String name = nameOf(entry);
         Path target = inside(folder, name);
         if (name.endsWith("/")) {
           Files.createDirectories(target);
@@ -121,13 +140,29 @@ final class PackageFiles {
           transfer(zip, entry, out, buffer);
         }
       }
+    } catch (FileAlreadyExistsException e) {
+      throw new ZipException(
+          "it has two entries named " + folder.relativize(Path.of(requireNonNull(e.getFile()))));
     }
+  }
+
+  /** Some Windows tools write backslashes. */
+  private static String nameOf(ZipEntry entry) {
+    return entry.getName().replace('\\', '/');
+  }
+
+  /** As are the files that editors and macOS leave beside others. */
+  private static boolean isHidden(Path path) {
+    return PrivateFiles.name(path).startsWith(".");
   }
 
   private static Path inside(Path folder, String name) throws ZipException {
     try {
       Path target = folder.resolve(name).normalize();
       if (!name.startsWith("/") && target.startsWith(folder)) {
+        if (name.length() > MAX_NAME) {
+          throw new ZipException("it has an entry whose name is over " + MAX_NAME + " characters");
+        }
         return target;
       }
       throw new ZipException("its entry " + name + " lies outside its folder");
@@ -156,15 +191,15 @@ final class PackageFiles {
     }
   }
 
-  private static long[] entrySizes(Path file) throws IOException {
-    try (ZipFile zip = new ZipFile(file.toFile())) {
-      checkCount(zip.size());
-      return zip.stream().mapToLong(ZipEntry::getSize).toArray();
+  private static long sum(long[] sizes) throws TooLarge {
+    long total = 0;
+    for (long size : sizes) {
+      if (size < 0 || size > MAX_BYTES - total) {
+        throw new TooLarge(Sizes.format(MAX_BYTES));
+      }
+      total += size;
     }
-  }
-
-  private static long[] fileSizes(Path folder) throws IOException {
-    return tree(folder).stream().mapToLong(path -> path.toFile().length()).toArray();
+    return total;
   }
 
   private static void checkCount(int files) throws TooLarge {

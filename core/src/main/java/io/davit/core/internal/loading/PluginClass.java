@@ -34,7 +34,7 @@ record PluginClass(String id, Class<? extends StoragePlugin> type, Set<HostLibra
 
   @Override
   public Code open(boolean live, Injectors injectors) {
-    Injectors.Scope scope = injectors.open(id, libraries);
+    Injectors.Bindings bindings = injectors.open(id, libraries);
     return new Code() {
       @Override
       public ClassLoader loader() {
@@ -43,12 +43,12 @@ record PluginClass(String id, Class<? extends StoragePlugin> type, Set<HostLibra
 
       @Override
       public StoragePlugin start() {
-        return LoadFailures.construct(scope.createInjector(), type);
+        return LoadFailures.construct(bindings.createInjector(), type);
       }
 
       @Override
       public void release() {
-        scope.close();
+        bindings.close();
       }
     };
   }

@@ -12,14 +12,19 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One state of one jar, zip or folder. Until it is opened, only its descriptor has been read. */
 final class PluginPackage implements PluginSource {
+  private static final Logger LOG = LoggerFactory.getLogger(PluginPackage.class);
+
   private final PackageStamp stamp;
   private final PrivateCopies copies;
   private final Supplier<StatusFiles> statusFiles;
   private final @Nullable PackageDescriptor descriptor;
   private final String unreadable;
+  private final String fileName;
 
   PluginPackage(PackageStamp stamp, PrivateCopies copies, Supplier<StatusFiles> statusFiles) {
     this.stamp = stamp;
@@ -34,11 +39,19 @@ final class PluginPackage implements PluginSource {
     }
     descriptor = found;
     unreadable = problem;
+    // The slash keeps a folder's name apart from the id of a real plugin.
+    fileName = PrivateFiles.name(stamp.path()) + (Files.isDirectory(stamp.path()) ? "/" : "");
+    if (found != null
+        && !fileName.equals(found.getPluginId() + "/")
+        && statusFiles.get().names(PrivateFiles.name(stamp.path()))) {
+      LOG.warn(
+          "enabled.txt and disabled.txt take ids: write {} for {}", found.getPluginId(), fileName);
+    }
   }
 
   @Override
   public String id() {
-    return descriptor == null ? PrivateFiles.name(stamp.path()) : descriptor.getPluginId();
+    return descriptor == null ? fileName : descriptor.getPluginId();
   }
 
   @Override
@@ -59,7 +72,14 @@ final class PluginPackage implements PluginSource {
 
   @Override
   public boolean isRemoved() {
-    return !Files.exists(stamp.path()) || !PluginFolders.looksLikePlugin(stamp.path());
+    if (!Files.exists(stamp.path()) || !PluginFolders.looksLikePlugin(stamp.path())) {
+      return true;
+    }
+    try {
+      return !new DescriptorFinder().find(stamp.path()).getPluginId().equals(id());
+    } catch (StorageException perhapsHalfWritten) {
+      return false;
+    }
   }
 
   @Override
@@ -70,13 +90,17 @@ final class PluginPackage implements PluginSource {
     if (stamp.openToAll() && Machine.isRoot()) {
       throw refused("anyone may write to it or its folder, and Davit runs as root: chmod -R o-w");
     }
+    Optional<String> lists = statusFiles.get().unreadable();
+    if (lists.isPresent()) {
+      throw refused("it may be disabled: %s", lists.get());
+    }
     descriptor.check();
     Packaging packaging = Packaging.of(stamp.path()).orElseThrow(PluginPackage::changed);
     try {
       PrivateCopies.Copy copy = copies.make(stamp.path(), packaging);
       try {
         verify(copy.path(), live);
-        return SinglePluginManager.load(copy, statusFiles.get(), injectors);
+        return SinglePluginManager.load(copy, injectors);
       } catch (IOException | RuntimeException | Error e) {
         copy.deletePluginPath(copy.path());
         throw e;

@@ -200,6 +200,11 @@ public final class PluginRegistry {
   }
 
   private Map<String, List<PluginSource>> sources(Look look) {
+    // What failed because its folder's lists could not be read must get another try.
+    Look before = inForce;
+    packages
+        .keySet()
+        .removeIf(stamp -> before.statusFilesBeside(stamp.path()).unreadable().isPresent());
     inForce = look;
     packages.keySet().retainAll(look.packages());
     for (PackageStamp stamp : look.packages()) {

@@ -134,7 +134,6 @@ final class PluginSlot {
       return;
     }
     Optional<PluginReport> disabled = PluginReport.ifDisabled(old.source());
-    // A jar that was overwritten by something unreadable has lost its id, but has not been removed.
     if (disabled.isPresent() || (enabledSources().isEmpty() && old.source().isRemoved())) {
       serving = null;
       old.retire();

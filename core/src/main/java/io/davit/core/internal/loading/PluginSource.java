@@ -16,7 +16,7 @@ interface PluginSource {
   /** Returns why the operator's lists leave it out, if they do. */
   Optional<String> whyDisabled();
 
-  /** Returns whether it has left the plugins folder. One that was overwritten has not. */
+  /** Returns whether it is gone, or another plugin has its path. One that is unreadable is not. */
   boolean isRemoved();
 
   /**

@@ -14,6 +14,7 @@ import org.pf4j.PluginDescriptorFinder;
 import org.pf4j.PluginFactory;
 import org.pf4j.PluginLoader;
 import org.pf4j.PluginRepository;
+import org.pf4j.PluginRuntimeException;
 import org.pf4j.PluginState;
 import org.pf4j.PluginStatusProvider;
 import org.pf4j.PluginWrapper;
@@ -26,15 +27,12 @@ import org.pf4j.VersionManager;
  */
 final class SinglePluginManager extends AbstractPluginManager {
   private final PrivateCopies.Copy copy;
-  private final StatusFiles statusFiles;
   private final IsolatingLoader loader;
   private final GuiceFactory factory;
 
-  private SinglePluginManager(
-      PrivateCopies.Copy copy, StatusFiles statusFiles, Injectors injectors) {
+  private SinglePluginManager(PrivateCopies.Copy copy, Injectors injectors) {
     super(List.of(requireNonNull(copy.path().getParent())));
     this.copy = copy;
-    this.statusFiles = statusFiles;
     loader = new IsolatingLoader(this, injectors);
     factory = new GuiceFactory(injectors);
     super.initialize();
@@ -42,9 +40,8 @@ final class SinglePluginManager extends AbstractPluginManager {
   }
 
   /** Loads the plugin. Releasing the result also removes the copy. */
-  static PluginSource.Code load(
-      PrivateCopies.Copy copy, StatusFiles statusFiles, Injectors injectors) {
-    SinglePluginManager manager = new SinglePluginManager(copy, statusFiles, injectors);
+  static PluginSource.Code load(PrivateCopies.Copy copy, Injectors injectors) {
+    SinglePluginManager manager = new SinglePluginManager(copy, injectors);
     // Not loadPlugins(), which logs a failure and goes on.
     Path path = manager.pluginRepository.getPluginPaths().get(0);
     return manager.new Managed(manager.getPlugin(manager.loadPlugin(path)));
@@ -66,7 +63,7 @@ final class SinglePluginManager extends AbstractPluginManager {
 
   @Override
   protected PluginStatusProvider createPluginStatusProvider() {
-    return statusFiles;
+    return new AlwaysEnabled();
   }
 
   @Override
@@ -100,6 +97,22 @@ final class SinglePluginManager extends AbstractPluginManager {
     return ((PackageDescriptor) plugin.getDescriptor()).acceptsThisDavit();
   }
 
+  /** A disabled plugin gets no manager, since that would copy it and open its classes. */
+  private static final class AlwaysEnabled implements PluginStatusProvider {
+    @Override
+    public boolean isPluginDisabled(String id) {
+      return false;
+    }
+
+    @Override
+    public void disablePlugin(String id) {
+      throw new PluginRuntimeException("only disabled.txt can disable a plugin");
+    }
+
+    @Override
+    public void enablePlugin(String id) {}
+  }
+
   private final class Managed implements PluginSource.Code {
     private final PluginWrapper plugin;
 
@@ -118,7 +131,7 @@ final class SinglePluginManager extends AbstractPluginManager {
       // Fails unless there is just one extension, before any of the plugin's code has run.
       getExtensionClassNames(id);
       if (startPlugin(id) != PluginState.STARTED) {
-        throw new IllegalStateException("PF4J did not start it", plugin.getFailedException());
+        throw LoadFailures.refused("%s", LoadFailures.reason(plugin.getFailedException()));
       }
       // Not getExtensions(), which logs a failure and goes on.
       return extensionFinder.find(StoragePlugin.class, id).get(0).getExtension();

@@ -1,25 +1,33 @@
 package io.davit.core.internal.loading;
 
+import io.davit.api.StorageException;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.pf4j.DefaultPluginStatusProvider;
-import org.pf4j.PluginRuntimeException;
-import org.pf4j.PluginStatusProvider;
 
 /**
  * A folder's {@code enabled.txt} and {@code disabled.txt}. PF4J's own reader takes a blank line for
  * an id, which would disable every plugin, and misses an id that has a blank after it.
  */
-record StatusFiles(Set<String> enabled, Set<String> disabled) implements PluginStatusProvider {
-  static final StatusFiles NONE = new StatusFiles(Set.of(), Set.of());
+record StatusFiles(Set<String> enabled, Set<String> disabled, Optional<String> unreadable) {
+  static final StatusFiles NONE = new StatusFiles(Set.of(), Set.of(), Optional.empty());
 
   static StatusFiles in(Path folder) {
-    return new StatusFiles(
-        ids(DefaultPluginStatusProvider.getEnabledFilePath(folder)),
-        ids(DefaultPluginStatusProvider.getDisabledFilePath(folder)));
+    try {
+      return new StatusFiles(
+          ids(DefaultPluginStatusProvider.getEnabledFilePath(folder)),
+          ids(DefaultPluginStatusProvider.getDisabledFilePath(folder)),
+          Optional.empty());
+    } catch (StorageException e) {
+      return new StatusFiles(Set.of(), Set.of(), Optional.of(e.getMessage()));
+    }
+  }
+
+  boolean names(String name) {
+    return enabled.contains(name) || disabled.contains(name);
   }
 
   Optional<String> whyDisabled(String id) {
@@ -29,25 +37,6 @@ record StatusFiles(Set<String> enabled, Set<String> disabled) implements PluginS
     return enabled.isEmpty() || enabled.contains(id)
         ? Optional.empty()
         : Optional.of("enabled.txt does not name it");
-  }
-
-  @Override
-  public boolean isPluginDisabled(String id) {
-    return whyDisabled(id).isPresent();
-  }
-
-  @Override
-  public void disablePlugin(String id) {
-    throw readOnly();
-  }
-
-  @Override
-  public void enablePlugin(String id) {
-    throw readOnly();
-  }
-
-  private static PluginRuntimeException readOnly() {
-    return new PluginRuntimeException("only the operator changes enabled.txt and disabled.txt");
   }
 
   private static Set<String> ids(Path file) {

@@ -7,10 +7,12 @@ import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
 import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
-import java.util.ArrayList;
+import io.micrometer.core.instrument.config.MeterFilter;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Collectors;
 
 /**
@@ -20,7 +22,7 @@ import java.util.stream.Collectors;
  */
 public final class PluginMeters {
   private final MeterRegistry host;
-  private final List<View> views = new ArrayList<>();
+  private final List<View> views = new CopyOnWriteArrayList<>();
 
   /** A plugin's registry, in types that a host without Micrometer can load. */
   public record Opened(Object registry, Runnable release) {}
@@ -38,10 +40,13 @@ public final class PluginMeters {
   }
 
   private synchronized void release(View gone) {
-    views.remove(gone);
-    List<Meter> gauges = gone.getMeters().stream().filter(PluginMeters::callsPlugin).toList();
+    List<Meter> gauges =
+        gone.getMeters().stream()
+            .filter(meter -> callsPlugin(meter) && gone.ofPlugins.contains(meter.getId()))
+            .toList();
     gauges.forEach(gone::remove);
     gone.remove(host);
+    views.remove(gone);
     Set<Meter.Id> freed = gauges.stream().map(Meter::getId).collect(Collectors.toSet());
     for (View view : views) {
       if (view.getMeters().stream().anyMatch(meter -> freed.contains(meter.getId()))) {
@@ -61,8 +66,21 @@ public final class PluginMeters {
 
   /** The registry that one loaded plugin is given. */
   private final class View extends CompositeMeterRegistry {
+    /** Those of its meters that the host did not have already, such as {@code jvm.threads.live}. */
+    private final Set<Meter.Id> ofPlugins = ConcurrentHashMap.newKeySet();
+
     private View() {
       super(host.config().clock());
+      // A filter, since it is asked before the meter reaches the host.
+      config().meterFilter(MeterFilter.accept(this::noteOwner));
+    }
+
+    private boolean noteOwner(Meter.Id id) {
+      if (views.stream().anyMatch(view -> view.ofPlugins.contains(id))
+          || host.find(id.getName()).tags(id.getTags()).meter() == null) {
+        ofPlugins.add(id);
+      }
+      return false; // Leaves the decision to other filters.
     }
 
     /** Does nothing, since it would close the host's registry. */

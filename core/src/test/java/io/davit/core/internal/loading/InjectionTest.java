@@ -10,7 +10,9 @@ import io.davit.api.PluginInfo;
 import io.davit.api.StoragePlugin;
 import io.davit.core.DavitBuilder;
 import io.davit.core.GuiceModules;
+import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
@@ -69,6 +71,7 @@ class InjectionTest extends PluginFolder {
             final io.micrometer.core.instrument.MeterRegistry meters;
             @jakarta.inject.Inject Sample(io.micrometer.core.instrument.MeterRegistry meters) {
               this.meters = meters;
+              meters.gauge("hosts.gauge", this, plugin -> -1);
               meters.gauge("own.gauge", this, plugin -> %d);
             }
             double count() { meters.counter("own.calls").increment(); return 0; }
@@ -140,6 +143,45 @@ class InjectionTest extends PluginFolder {
   }
 
   @Test
+  void norCanItCloseAClientThatComesFromIt() throws IOException {
+    drop(
+        "a.jar",
+        new TestJar("reader")
+            .manifest("Davit-Uses", "kubernetes")
+            .members(
+                CLIENT
+                    + """
+                    String use() {
+                      client.apps().close();
+                      try (var any = client.adapt(io.fabric8.kubernetes.client.NamespacedKubernetesClient.class); var other = any.inNamespace("other")) {
+                        return other.getNamespace();
+                      }
+                    }
+                    """)
+            .answer("use()"));
+    Config nowhere = Config.empty();
+    nowhere.setMasterUrl("http://127.0.0.1:1");
+    try (KubernetesClient client = new KubernetesClientBuilder().withConfig(nowhere).build()) {
+      davit = builder().offer(KubernetesClient.class, client).build();
+
+      assertThat(ask("reader")).isEqualTo("other");
+      assertThat(client.getHttpClient().isClosed()).isFalse();
+    }
+  }
+
+  @Test
+  void aPluginThatBundlesTheTypeAndForgetsToOptInIsToldHow() throws IOException {
+    drop(
+        "a.jar",
+        new TestJar("reader")
+            .bundling(KubernetesClient.class, io.fabric8.kubernetes.client.Client.class)
+            .members(CLIENT));
+    davit = withCluster().build();
+
+    assertThat(failures()).singleElement().asString().contains("Davit-Uses: kubernetes");
+  }
+
+  @Test
   void withNoClusterThePluginLoadsAndItsClientSaysSo() throws IOException {
     drop(
         "a.jar",
@@ -173,6 +215,7 @@ class InjectionTest extends PluginFolder {
   void countersGoOnThroughAnUpgradeAndGaugesFollowThePlugin() throws IOException {
     MeterRegistry meters = new SimpleMeterRegistry();
     meters.config().commonTags("host", "ours");
+    meters.gauge("hosts.gauge", this, test -> 7);
     drop("a.jar", metered(1));
     davit = builder().offer(MeterRegistry.class, meters).build();
     ask("metered");
@@ -190,6 +233,7 @@ class InjectionTest extends PluginFolder {
     Files.delete(folder.resolve("a.jar"));
     davit.reloadPlugins();
     await().atMost(PATIENCE).until(() -> meters.find("own.gauge").gauge() == null);
+    assertThat(meters.get("hosts.gauge").gauge().value()).isEqualTo(7);
     assertThat(meters.isClosed()).isFalse();
   }
 

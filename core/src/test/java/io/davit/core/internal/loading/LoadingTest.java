@@ -96,6 +96,20 @@ class LoadingTest extends PluginFolder {
             new TestJar("bad")
                 .members("@jakarta.inject.Inject io.fabric8.kubernetes.client.KubernetesClient c;"),
             "opt in to the host's with \"Davit-Uses: kubernetes\""),
+        arguments(
+            new TestJar("bad")
+                .members(
+                    "Sample() { throw ErrorKind.UNAVAILABLE.error(\"set ARRAY_URL\").withCause(new java.net.ConnectException()); }"),
+            "set ARRAY_URL"),
+        arguments(
+            new TestJar("bad")
+                .members(
+                    "Sample() { throw new IllegalStateException(\"no array\", new java.net.ConnectException()); }"),
+            "it threw java.lang.IllegalStateException: no array, caused by java.net.ConnectException"),
+        arguments(
+            new TestJar("bad")
+                .members("@jakarta.inject.Inject java.util.Optional<java.time.Clock> c;"),
+            "type java.util.Optional<java.time.Clock>"),
         arguments(new TestJar("bad").version("one"), "Plugin-Version"),
         arguments(
             new TestJar("liar").manifest("Plugin-Id", "bad"), "its class says its id is liar"),

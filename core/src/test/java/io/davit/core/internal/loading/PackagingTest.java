@@ -121,6 +121,95 @@ class PackagingTest extends PluginFolder {
   }
 
   @Test
+  void whatEditorsAndMacOsLeaveBehindIsIgnored() throws IOException {
+    Path plugin = drop("a", plugin("fine"));
+    TestJar.write(plugin.resolve("lib/._library.jar"), new byte[10]);
+    Files.createSymbolicLink(plugin.resolve(".#plugin.properties"), Path.of("me@here.123"));
+    davit = builder().build();
+
+    assertThat(ask("packed")).isEqualTo("fine");
+  }
+
+  @Test
+  void aZipWithOneNameTwiceSaysSo() throws IOException {
+    Map<String, byte[]> files = plugin("").layout();
+    files.put("./lib/library.jar", new byte[1]);
+    dropZip(files);
+
+    assertThat(onlyFailure()).contains("two entries named lib/library.jar");
+  }
+
+  @Test
+  void aFolderOfSpareJarsDoesNotStandInForThePluginOfItsName() throws IOException {
+    Path jar = drop("a.jar", plugin("old"));
+    plugin("").writeTo(PrivateFiles.createDirectories(folder.resolve("packed")).resolve("a.jar"));
+    assertThat(onlyFailure()).contains("Move plugin jars up");
+
+    Files.delete(jar);
+    davit.reloadPlugins();
+
+    assertThat(changes).contains("packed 1.0.0 UNLOADED");
+  }
+
+  @Test
+  void aPluginWhoseFileNowHoldsAnotherIsUnloaded() throws IOException {
+    drop("a.jar", plugin("old"));
+    davit = builder().build();
+    ask("packed");
+
+    drop("a.jar", new TestJar("other"));
+    davit.reloadPlugins();
+
+    assertThat(changes).contains("packed 1.0.0 UNLOADED", "other 1.0.0 LOADED");
+  }
+
+  @Test
+  void anUnreadableListHoldsBackOnlyItsFoldersPluginsUntilItIsMended() throws IOException {
+    drop("a.jar", plugin("on"));
+    Path list = Files.createDirectory(folder.resolve("disabled.txt"));
+    assertThat(onlyFailure()).contains("cannot read " + list);
+    assertThat(davit.findPlugin("local")).isPresent();
+
+    Files.delete(list);
+    davit.reloadPlugins();
+
+    assertThat(ask("packed")).isEqualTo("on");
+  }
+
+  @Test
+  void aJarForTheFirstReleaseMayHaveAPluginClassThatIsNone() throws IOException {
+    drop(
+        "a.jar",
+        plugin("old")
+            .manifest("Plugin-Requires", "0.1.0")
+            .manifest("Plugin-Class", "sample.Sample"));
+    davit = builder().build();
+
+    assertThat(ask("packed")).isEqualTo("old");
+  }
+
+  @Test
+  void aPluginThatFailsToStartIsNotStopped() throws IOException {
+    drop(
+        "a.jar",
+        new TestJar("packed")
+            .heading("public class Sample extends org.pf4j.Plugin")
+            .manifest("Plugin-Class", "sample.Sample")
+            .members(
+                """
+                @jakarta.inject.Inject io.davit.api.host.Host host;
+                void note(String step) { host.writeFile(java.nio.file.Path.of(step), new byte[0]); }
+                public void start() { note("start"); throw ErrorKind.DENIED.error("no licence"); }
+                public void stop() { note("stop"); }
+                """));
+
+    assertThat(onlyFailure()).isEqualTo("no licence");
+    assertThat(PrivateFiles.list(home.resolve("plugins/packed")))
+        .map(PrivateFiles::name)
+        .containsExactly("start");
+  }
+
+  @Test
   void aHostMayCarryAZip(@TempDir Path other) throws IOException {
     Path zip = plugin("carried").writeTo(other.resolve("a.zip"));
     davit = builder().pluginJar(zip.toUri().toURL()).build();
@@ -250,9 +339,9 @@ class PackagingTest extends PluginFolder {
             "wrapped.zip", "not the folder itself",
             "text.zip", "not a whole zip",
             "plugin.tar.gz", "a jar, a zip or a folder",
-            "nested", "Move plugin jars up",
+            "nested/", "Move plugin jars up",
             "hollow", "no folder classes/",
-            "looped", "lib/up");
+            "looped/", "lib/up");
     assertThat(davit.plugins())
         .allSatisfy(
             status -> assertThat(status.failure().get()).contains(expected.get(status.id())))
@@ -288,11 +377,12 @@ class PackagingTest extends PluginFolder {
     assertThat(onlyFailure()).contains(reason);
   }
 
-  @Test
-  void aZipOfTooManyFilesIsRefused() throws IOException {
+  @ParameterizedTest
+  @CsvSource({"50000,0", "126,400"})
+  void aZipOfTooManyFilesOrFoldersIsRefused(int entries, int depth) throws IOException {
     Map<String, byte[]> files = plugin("").layout();
-    for (int i = 0; i < 50_000; i++) {
-      files.put("f" + i, new byte[0]);
+    for (int i = 0; i < entries; i++) {
+      files.put(i + "/a".repeat(depth), new byte[0]);
     }
     dropZip(files);
 
