@@ -56,7 +56,7 @@ final class ObjectTables {
     return List.of(
         claim.isBeingDeleted() ? "Terminating" : capitalized(claim.phase()),
         claim.volumeName().orElse(""),
-        claim.sizeBytes() == 0 ? "" : Sizes.format(claim.sizeBytes()),
+        claim.size().orElse(""),
         modes(claim.accessModes()),
         claim.className().orElse(""));
   }

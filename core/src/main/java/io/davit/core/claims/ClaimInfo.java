@@ -25,6 +25,9 @@ public interface ClaimInfo extends ObjectInfo {
   /** Returns its volume's real size; 0 while it is Pending. */
   long sizeBytes();
 
+  /** Returns that size as a quantity such as {@code 10Gi}; empty while it is Pending. */
+  Optional<String> size();
+
   Set<AccessMode> accessModes();
 
   VolumeMode volumeMode();

@@ -49,7 +49,12 @@ public final class ClaimView extends ObjectView implements ClaimInfo {
 
   @Override
   public long sizeBytes() {
-    return claim.capacity().isEmpty() ? 0 : Sizes.parse(claim.capacity());
+    return size().map(Sizes::parse).orElse(0L);
+  }
+
+  @Override
+  public Optional<String> size() {
+    return claim.capacity().isEmpty() ? Optional.empty() : Optional.of(claim.capacity());
   }
 
   @Override
