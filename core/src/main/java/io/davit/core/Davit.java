@@ -29,6 +29,24 @@ public interface Davit extends Volumes, AutoCloseable {
   /** Loads every plugin, and returns the working and the failed ones by id. */
   List<PluginStatus> plugins();
 
+  /**
+   * Returns the plugins that are broken or slow to load, but not one whose id another version
+   * serves. A plugin's aliases are unknown until it has loaded, so while there is any, a name that
+   * no plugin has may be theirs.
+   */
+  default List<PluginStatus> failedPlugins() {
+    List<PluginStatus> all = plugins();
+    List<String> served =
+        all.stream()
+            .filter(plugin -> plugin.state() == PluginStatus.State.LOADED)
+            .map(PluginStatus::id)
+            .toList();
+    return all.stream()
+        .filter(plugin -> plugin.state() == PluginStatus.State.FAILED)
+        .filter(plugin -> !served.contains(plugin.id()))
+        .toList();
+  }
+
   /** Returns the working plugin with this id, driver name or alias. */
   Optional<PluginStatus> findPlugin(String name);
 

@@ -11,6 +11,7 @@ import io.davit.core.internal.host.AddressGuard;
 import io.davit.core.internal.host.HostLibrary;
 import io.davit.core.internal.host.Settings;
 import java.net.URL;
+import io.davit.core.internal.support.ModulePath;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
@@ -20,6 +21,10 @@ import java.util.stream.Stream;
 
 /** Builds a {@link Davit}. Every setting has a default. */
 public final class DavitBuilder {
+  static {
+    ModulePath.readClassPath();
+  }
+
   private final Settings settings;
 
   DavitBuilder() {

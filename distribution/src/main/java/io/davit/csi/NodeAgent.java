@@ -127,13 +127,9 @@ public final class NodeAgent implements AutoCloseable {
     }
     // By id as well as name: a driver that passes from one plugin to another is a new driver.
     Map<String, PluginStatus> wanted = new TreeMap<>();
-    List<PluginStatus> plugins = runtime.plugins();
-    // A jar that fails does not count while another version of its plugin serves.
-    boolean pluginsLoaded =
-        plugins.stream()
-            .filter(plugin -> plugin.state() == PluginStatus.State.FAILED)
-            .allMatch(plugin -> runtime.findPlugin(plugin.id()).isPresent());
-    for (PluginStatus plugin : plugins) {
+    // Asked first, so that a plugin that loads in between is registered before it counts as ready.
+    boolean pluginsLoaded = runtime.failedPlugins().isEmpty();
+    for (PluginStatus plugin : runtime.plugins()) {
       if (plugin.state() == PluginStatus.State.LOADED
           && plugin.capabilities().contains(Capability.MOUNT)) {
         wanted.put(plugin.info().driverName() + " (plugin " + plugin.id() + ")", plugin);

@@ -4,6 +4,7 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Node;
 import io.davit.core.Operation;
+import io.davit.core.PluginStatus;
 import io.davit.core.Problem;
 import io.davit.core.Problem.Kind;
 import io.davit.core.StagedVolume;
@@ -30,7 +31,7 @@ record Diagnosis(PluginInvoker invoker, Node node) {
               "this process may not mount (it needs root): only local directories work, as links"));
     }
     invoker.plugins().statuses().stream()
-        .filter(status -> status.failure().isPresent())
+        .filter(status -> status.state() == PluginStatus.State.FAILED)
         .forEach(
             status -> problems.add(Problem.of(Kind.PLUGIN_FAILED, status.id(), status.toString())));
     for (String conflict : invoker.plugins().conflicts()) {

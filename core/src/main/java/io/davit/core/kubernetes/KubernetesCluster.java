@@ -17,6 +17,7 @@ import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.ClusterStore;
 import io.davit.core.internal.cluster.VolumeSearch;
 import io.fabric8.kubernetes.client.KubernetesClient;
+import io.davit.core.internal.support.ModulePath;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -33,6 +34,10 @@ import java.util.function.Predicate;
  * }</pre>
  */
 public final class KubernetesCluster implements AutoCloseable {
+  static {
+    ModulePath.readClassPath();
+  }
+
   private final KubernetesClient client;
   private final boolean ownsClient;
   private final ClusterApi api;

@@ -314,6 +314,8 @@ class PackagingTest extends PluginFolder {
 
     assertThat(onlyFailure()).isEqualTo("disabled.txt names it");
     assertThat(changes).noneMatch(change -> change.startsWith("packed"));
+    assertThat(davit.diagnose()).noneMatch(problem -> problem.contains("packed"));
+    assertThat(davit.failedPlugins()).isEmpty();
   }
 
   @Test
