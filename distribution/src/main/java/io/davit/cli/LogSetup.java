@@ -55,6 +55,8 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
   private static void setLevels(LoggerContext context) {
     // Libraries stay at WARN even with -v: at DEBUG, HTTP and SSH clients print credentials.
     context.getLogger(Logger.ROOT_LOGGER_NAME).setLevel(Level.WARN);
+    // PF4J logs a plugin's failure, which Davit then reports with its reason.
+    context.getLogger("org.pf4j").setLevel(choice.verbose() ? Level.WARN : Level.OFF);
     Level quiet = choice.server() ? Level.INFO : Level.WARN;
     context.getLogger("io.davit").setLevel(choice.verbose() ? Level.DEBUG : quiet);
   }

@@ -5,7 +5,6 @@ import io.davit.api.ErrorKind;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -36,11 +35,19 @@ final class PluginsCommand implements Runnable {
     }
     Table table = new Table(List.of("ID", "VERSION", "STATE", "DETAIL"));
     for (ObjectNode plugin : plugins) {
-      String detail = plugin.has("failure") ? "failure" : "description";
+      String detail = plugin.path("description").asText();
+      if (plugin.has("failure")) {
+        // Several files may claim one id, so the row says which it means.
+        String file = plugin.path("jar").asText().replaceFirst(".*/", "");
+        boolean named = file.isEmpty() || plugin.path("id").asText().replace("/", "").equals(file);
+        detail = (named ? "" : file + ": ") + plugin.path("failure").asText();
+      }
       table.add(
-          Stream.of("id", "version", "state", detail)
-              .map(field -> plugin.path(field).asText())
-              .toList());
+          List.of(
+              plugin.path("id").asText(),
+              plugin.path("version").asText(),
+              plugin.path("state").asText(),
+              detail));
     }
     table.print(davit.out());
   }

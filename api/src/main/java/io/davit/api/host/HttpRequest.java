@@ -97,7 +97,9 @@ public final class HttpRequest {
 
     public Builder header(String name, String value) {
       if ((name + value).chars().anyMatch(c -> c == '\r' || c == '\n')) {
-        throw ErrorKind.INVALID.error("the header %s holds a line break", name.strip());
+        throw ErrorKind.INVALID.error(
+            "the header %s holds a line break; if its value is from a Secret, look for one at its end",
+            name.strip());
       }
       headers.put(name, value);
       return this;

@@ -6,6 +6,7 @@ import io.davit.api.ObjectRef;
 import io.davit.core.internal.manifests.Manifest;
 import io.davit.core.internal.manifests.ManifestReader;
 import io.davit.core.internal.objects.Kind;
+import io.davit.core.internal.support.ModulePath;
 import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.nio.file.Path;
@@ -16,6 +17,10 @@ import java.util.List;
  * and Endpoints. Other kinds are skipped.
  */
 public final class Manifests {
+  static {
+    ModulePath.readClassPath();
+  }
+
   final List<Manifest> objects;
   private final List<String> skipped;
 

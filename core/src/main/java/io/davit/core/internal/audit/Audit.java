@@ -14,7 +14,6 @@ import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.catalog.Place;
 import io.davit.core.internal.lifecycle.FailureRules;
-import io.davit.core.internal.loading.UnloadedPlugins;
 import io.davit.core.internal.local.LocalPlugin;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -123,7 +122,7 @@ public final class Audit {
 
   /** The classes of such a plugin are left out of the records, so the audit is incomplete. */
   private void reportUnloadedPlugins() {
-    for (PluginStatus plugin : UnloadedPlugins.among(runtime.plugins())) {
+    for (PluginStatus plugin : runtime.failedPlugins()) {
       String why = plugin.failure().orElse("");
       findings.add(
           new Observation(Verdict.UNREACHABLE, plugin.id(), "plugin " + plugin.id(), "", why));

@@ -101,7 +101,13 @@ public final class CatalogReclaimer {
                     .filter(VolumeObject::isBeingDeleted)
                     .map(VolumeObject::name))
             .toList();
-    leftovers.forEach(name -> volumes.locked(Key.volume(name), () -> deleteVolume(name, false)));
+    for (String name : leftovers) {
+      try {
+        volumes.locked(Key.volume(name), () -> deleteVolume(name, false));
+      } catch (StorageException failure) {
+        throw notDeletedYet(name, failure);
+      }
+    }
     return claim.isPresent() || !leftovers.isEmpty();
   }
 
@@ -130,10 +136,14 @@ public final class CatalogReclaimer {
             Statuses.setDeleting(object, true);
             Statuses.setPhase(object, Phase.FAILED).put("message", failure.getMessage());
           });
-      throw failure.in(Key.volume(volume.get().name()) + " is not deleted yet, so run this again");
+      throw notDeletedYet(volume.get().name(), failure);
     }
     listener.changed(outcome);
     remove(Key.claim(claim.ref()));
+  }
+
+  private static StorageException notDeletedYet(String volume, StorageException failure) {
+    return failure.in(Key.volume(volume) + " is not deleted yet, so run this again");
   }
 
   private void release(

@@ -7,7 +7,6 @@ import io.davit.api.StorageException;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
 import io.davit.core.internal.cluster.ClusterApi;
-import io.davit.core.internal.loading.UnloadedPlugins;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -67,7 +66,7 @@ final class TakeOver {
     try {
       runtime.plugin(name);
     } catch (StorageException e) {
-      if (!UnloadedPlugins.among(runtime.plugins()).isEmpty()) {
+      if (!runtime.failedPlugins().isEmpty()) {
         throw e;
       }
     }

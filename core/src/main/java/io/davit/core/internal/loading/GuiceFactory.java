@@ -24,6 +24,7 @@ final class GuiceFactory implements PluginFactory, ExtensionFactory {
   private final Injectors injectors;
   private Injectors.@Nullable Bindings bindings;
   private @Nullable Injector injector;
+  private String moduleAdvice = "";
 
   GuiceFactory(Injectors injectors) {
     this.injectors = injectors;
@@ -33,6 +34,7 @@ final class GuiceFactory implements PluginFactory, ExtensionFactory {
   public Plugin create(PluginWrapper wrapper) {
     PackageDescriptor descriptor = (PackageDescriptor) wrapper.getDescriptor();
     Class<? extends Plugin> type = pluginClass(wrapper, descriptor);
+    moduleAdvice = descriptor.moduleAdvice();
     bindings = injectors.open(wrapper.getPluginId(), descriptor.libraries());
     injector =
         bindings.createInjector(
@@ -46,7 +48,8 @@ final class GuiceFactory implements PluginFactory, ExtensionFactory {
 
   @Override
   public <T> T create(Class<T> extension) {
-    return LoadFailures.construct(requireNonNull(injector, "not started"), extension);
+    Injector started = requireNonNull(injector, "not started");
+    return LoadFailures.advising(moduleAdvice, () -> LoadFailures.construct(started, extension));
   }
 
   void close() {

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -50,6 +51,16 @@ final class LoadFailures {
       return Class.forName(name, false, loader);
     } catch (ClassNotFoundException e) {
       throw refused("its %s names %s, which is not in the plugin", namedBy, name);
+    }
+  }
+
+  /** Adds advice on modules to the reason why a type has no binding. */
+  static <T> T advising(String advice, Supplier<T> injection) {
+    try {
+      return injection.get();
+    } catch (ConfigurationException | CreationException e) {
+      String reason = reason(e);
+      throw refused(reason.endsWith(" was bound.") ? "%s %s" : "%s", reason, advice).withCause(e);
     }
   }
 

@@ -69,6 +69,17 @@ final class PackageDescriptor extends DefaultPluginDescriptor {
     return module.isEmpty() ? Optional.empty() : Optional.of(module);
   }
 
+  /** Says where a binding that is missing belongs. */
+  String moduleAdvice() {
+    return module()
+        .map(name -> "Bind it in " + name + ".")
+        .orElse(
+            "If a Guice module binds it, name that as %s in %s."
+                .formatted(
+                    key(MODULE),
+                    format == Format.MANIFEST ? "the manifest" : DescriptorFinder.PROPERTIES));
+  }
+
   /** Returns the host's libraries that it opts in to. A module needs the host's Guice. */
   Set<HostLibrary> libraries() {
     Set<HostLibrary> libraries = EnumSet.noneOf(HostLibrary.class);

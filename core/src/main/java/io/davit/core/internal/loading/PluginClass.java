@@ -43,7 +43,9 @@ record PluginClass(String id, Class<? extends StoragePlugin> type, Set<HostLibra
 
       @Override
       public StoragePlugin start() {
-        return LoadFailures.construct(bindings.createInjector(), type);
+        return LoadFailures.advising(
+            "If a Guice module binds it, add that with GuiceModules.install.",
+            () -> LoadFailures.construct(bindings.createInjector(), type));
       }
 
       @Override

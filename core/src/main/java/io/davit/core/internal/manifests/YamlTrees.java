@@ -20,7 +20,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.api.lowlevel.Parse;
 import org.snakeyaml.engine.v2.events.AliasEvent;
 import org.snakeyaml.engine.v2.events.CollectionStartEvent;
 import org.snakeyaml.engine.v2.events.Event;
@@ -29,6 +28,8 @@ import org.snakeyaml.engine.v2.events.ScalarEvent;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.ReaderException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.parser.ParserImpl;
+import org.snakeyaml.engine.v2.scanner.StreamReader;
 
 /** Builds trees from YAML's events, so that each limit is checked before memory is spent. */
 final class YamlTrees extends Trees {
@@ -50,7 +51,8 @@ final class YamlTrees extends Trees {
     LoadSettings settings =
         LoadSettings.builder().setCodePointLimit(Integer.MAX_VALUE).setBufferSize(1 << 16).build();
     try {
-      events = new Parse(settings).parseReader(sparingReader(text)).iterator();
+      // Not the library's Parse, which its module does not export.
+      events = new ParserImpl(settings, new StreamReader(settings, sparingReader(text)));
       while (events.hasNext()) {
         if (next().getEventId() == Event.ID.DocumentStart) {
           anchors.clear();

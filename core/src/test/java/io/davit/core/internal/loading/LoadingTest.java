@@ -55,7 +55,8 @@ class LoadingTest extends PluginFolder {
             new TestJar("bad").members("static { if (true) throw new StackOverflowError(); }"),
             "StackOverflowError"),
         arguments(
-            new TestJar("bad").members("@jakarta.inject.Inject Sample(Runnable r) {}"), "Runnable"),
+            new TestJar("bad").members("@jakarta.inject.Inject Sample(Runnable r) {}"),
+            "java.lang.Runnable was bound. If a Guice module binds it, name that as Davit-Module in the manifest"),
         arguments(
             new TestJar("bad").manifest("Plugin-Requires", "99.0.0"),
             "requires Davit 99.0.0, and this is " + Davit.version()),
