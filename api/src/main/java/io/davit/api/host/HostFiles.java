@@ -22,7 +22,7 @@ public interface HostFiles {
 
   /**
    * Returns a directory's entries in order, without those whose names start with a dot. A directory
-   * that does not exist has none.
+   * that does not exist has none, so first make sure that its disk is there.
    *
    * @throws StorageException of a kind that {@link #failure} gives
    */
@@ -61,8 +61,8 @@ public interface HostFiles {
    *
    * @throws StorageException {@link ErrorKind#IN_USE} if something is mounted at the root or below
    *     it. Nothing has then been removed, unless the mount appeared meanwhile. {@link
-   *     ErrorKind#INVALID} if the path is not absolute. Otherwise of a kind that {@link #failure}
-   *     gives, and part of the tree may be gone.
+   *     ErrorKind#INVALID} if the path is not absolute, or its last name is "." or "..". Otherwise
+   *     of a kind that {@link #failure} gives, and part of the tree may be gone.
    */
   void removeTree(Path root);
 

@@ -48,8 +48,8 @@ public interface Loops {
    * nothing: a remembered device may have passed to another file. Unlike {@link #detachAll}, this
    * works after the file has been removed.
    *
-   * @param fileOrDirectory an absolute path that is free of links
-   * @throws StorageException as {@link #detachAll} does
+   * @throws StorageException {@link ErrorKind#INVALID} if the path is not absolute; otherwise as
+   *     {@link #detachAll} does
    */
   void detachIfOn(Path device, Path fileOrDirectory);
 }

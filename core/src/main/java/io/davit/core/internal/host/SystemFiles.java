@@ -56,6 +56,10 @@ record SystemFiles(Mounts mounts) implements HostFiles {
     if (!root.isAbsolute()) {
       throw ErrorKind.INVALID.error("cannot remove \"%s\": the path is not absolute", root);
     }
+    // A volume with such a name would stand for the folder of all volumes, or the one above.
+    if (root.endsWith(".") || root.endsWith("..")) {
+      throw ErrorKind.INVALID.error("cannot remove %s: the path ends in \".\" or \"..\"", root);
+    }
     try {
       if (Files.isDirectory(root, LinkOption.NOFOLLOW_LINKS)) {
         requireNoMountIn(root.toRealPath());

@@ -6,6 +6,7 @@ import io.davit.api.Request;
 import io.davit.api.SecretData;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Loops;
+import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -53,11 +54,17 @@ record SystemLoops(Commands commands, CurrentCall calls) implements Loops {
 
   @Override
   public void detachIfOn(Path device, Path fileOrDirectory) {
+    // An empty path, as from a missing attribute, would match every file.
+    if (!fileOrDirectory.isAbsolute()) {
+      throw ErrorKind.INVALID.error(
+          "cannot detach %s from \"%s\": the path is not absolute", device, fileOrDirectory);
+    }
     Path absolute = device.toAbsolutePath();
+    String prefix = PrivateFiles.withoutLinks(fileOrDirectory) + "/";
     // Compared as text, since what losetup prints need not be a valid path.
     if (LoopDevices.backingFile(commands, absolute)
         .map(name -> name.replaceFirst(" \\(deleted\\)$", ""))
-        .filter(name -> (name + "/").startsWith(fileOrDirectory + "/"))
+        .filter(name -> (name + "/").startsWith(prefix))
         .isPresent()) {
       detach(absolute);
     }

@@ -121,6 +121,19 @@ public final class PrivateFiles {
     }
   }
 
+  /** Spells an absolute path as the kernel does: with links resolved, as far as it exists. */
+  public static Path withoutLinks(Path path) {
+    Path existing = path;
+    while (!Files.exists(existing)) {
+      existing = requireNonNull(existing.getParent());
+    }
+    try {
+      return existing.toRealPath().resolve(existing.relativize(path));
+    } catch (IOException e) {
+      throw failure("resolve", existing, e);
+    }
+  }
+
   public static String name(Path path) {
     return String.valueOf(path.getFileName());
   }

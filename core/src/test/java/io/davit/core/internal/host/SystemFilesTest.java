@@ -93,6 +93,17 @@ class SystemFilesTest {
     assertFails(ErrorKind.INVALID, () -> files.removeTree(Path.of("no-such-tree")));
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"volumes/.", "volumes/a/..", "link/."})
+  void aNameOfDotsDoesNotStandForEveryVolume(String root) throws IOException {
+    files.write(scratch.resolve("volumes/a/file"), CONTENT);
+    Files.createSymbolicLink(scratch.resolve("link"), scratch.resolve("volumes"));
+
+    assertFails(ErrorKind.INVALID, () -> files.removeTree(scratch.resolve(root)));
+
+    assertThat(scratch.resolve("volumes/a/file")).exists();
+  }
+
   private String permissions(String name) throws IOException {
     return PosixFilePermissions.toString(Files.getPosixFilePermissions(scratch.resolve(name)));
   }

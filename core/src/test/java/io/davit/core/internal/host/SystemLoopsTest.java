@@ -60,6 +60,26 @@ class SystemLoopsTest {
   }
 
   @Test
+  void anEmptyPathDoesNotStandForEveryFile() {
+    Path device = loops.attach(image);
+
+    assertFails(ErrorKind.INVALID, () -> loops.detachIfOn(device, Path.of("")));
+
+    assertThat(loops.devicesOn(image)).containsExactly(device);
+  }
+
+  @Test
+  void aRemovedFileIsRecognizedThroughALinkToItsFolder() throws IOException {
+    Path device = loops.attach(image.toRealPath());
+    Path alias = Files.createSymbolicLink(scratch.resolve("alias"), scratch);
+    Files.delete(image);
+
+    loops.detachIfOn(device, alias.resolve("disk.img"));
+
+    assertThat(node.devices()).doesNotContainKey(device);
+  }
+
+  @Test
   void aDeviceIsDetachedAfterItsFileHasGone() throws IOException {
     Path device = loops.attach(image);
     Files.delete(image);
