@@ -11,6 +11,7 @@ import io.davit.api.host.Mounts;
 import jakarta.inject.Inject;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -24,8 +25,8 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files
   LocalRemoval {}
 
   void remove(LocalVolume volume) {
-    requireUnused(volume);
     try {
+      requireUnused(volume);
       requireNoLinks(volume);
       volume.markDeleting();
     } catch (IOException e) {
@@ -73,9 +74,14 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files
     return host.privileged() && commands.has("unshare") && commands.run(look).succeeded();
   }
 
-  private void requireUnused(LocalVolume volume) {
+  private void requireUnused(LocalVolume volume) throws IOException {
+    // The table spells paths without links, and the folder of all volumes may be one.
+    Path real =
+        Files.isDirectory(volume.folder(), LinkOption.NOFOLLOW_LINKS)
+            ? volume.folder().toRealPath()
+            : volume.folder();
     for (MountEntry entry : mounts.table()) {
-      if (volume.isTouchedBy(entry)) {
+      if (volume.isTouchedBy(entry) || entry.target().startsWith(real)) {
         throw ErrorKind.IN_USE.error(
             "the volume is in use by the mount at %s: unmount it first", entry.target());
       }

@@ -7,6 +7,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
+import io.davit.api.host.MountCall;
 import io.davit.core.Davit;
 import io.davit.core.Failures;
 import io.davit.core.Intent;
@@ -39,12 +40,13 @@ class LocalDataTest {
       touch bottom""";
 
   @TempDir Path scratch;
+  private final FakeNode node = new FakeNode();
   private Davit davit;
   private Path folder;
 
   @BeforeEach
   void start() {
-    davit = new FakeNode().install(Davit.builder().home(scratch.resolve("home"))).build();
+    davit = node.install(Davit.builder().home(scratch.resolve("home"))).build();
     folder = scratch.resolve("home/plugins/local/volumes/a");
   }
 
@@ -112,6 +114,17 @@ class LocalDataTest {
     bash(Files.createDirectories(folder), firstStep);
 
     assertThat(davit.exists(davit.provision(spec(kind)))).isTrue();
+  }
+
+  @Test
+  void aDeleteThatAMountStopsLeavesTheVolumeWholeBehindALink() throws Exception {
+    Volume volume = davit.provision(spec("directory"));
+    bash(scratch, "mv home/plugins/local/volumes disk; ln -s $PWD/disk home/plugins/local/volumes");
+    node.mounts().mount(MountCall.of("tmpfs", "tmpfs", folder.resolve("data").toRealPath()));
+
+    assertFails(ErrorKind.IN_USE, "unmount it first", () -> davit.delete(volume));
+
+    assertThat(davit.exists(volume)).isTrue();
   }
 
   @Test
