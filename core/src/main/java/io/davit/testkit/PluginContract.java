@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
+import io.davit.api.Expansion;
 import io.davit.api.ListedVolume;
 import io.davit.api.Names;
 import io.davit.api.Sizes;
@@ -54,6 +55,9 @@ import org.junit.jupiter.api.io.TempDir;
 public abstract class PluginContract {
   /** The largest volume that a test fills with data. */
   private static final long MAX_FILLED_BYTES = 64 * Sizes.MIB;
+
+  /** On a smaller device, the file system's own records may take all that it has gained. */
+  private static final long MIN_FILLED_DEVICE_BYTES = 8 * Sizes.MIB;
 
   private final List<Runnable> cleanUps = new ArrayList<>();
   private @Nullable Davit runtime;
@@ -310,17 +314,19 @@ public abstract class PluginContract {
     }
     VolumeSpec spec = request("grown");
     Volume volume = provision(spec);
-    long grown = davit().expand(volume, 2 * volume.sizeBytes()).sizeBytes();
+    Expansion expansion = davit().expand(volume, 2 * volume.sizeBytes());
+    long grown = expansion.sizeBytes();
     restart();
 
-    // A back end may insist on either size: the first one, or the present one.
+    // A back end may insist on either size: the present one, or the first one.
     Optional<Volume> found =
-        provisionUnlessTaken(spec)
-            .or(() -> provisionUnlessTaken(spec.toBuilder().sizeBytes(grown).build()));
+        provisionUnlessTaken(spec.toBuilder().sizeBytes(grown).build())
+            .or(() -> provisionUnlessTaken(spec));
     assertThat(found.map(Volume::sizeBytes).orElse(0L))
         .as("the size that provision finds after expand")
         .isGreaterThanOrEqualTo(grown);
-    if (holdsFiles(volume) && volume.sizeBytes() <= MAX_FILLED_BYTES) {
+    boolean tinyDevice = expansion.nodeStepNeeded() && volume.sizeBytes() < MIN_FILLED_DEVICE_BYTES;
+    if (holdsFiles(volume) && volume.sizeBytes() <= MAX_FILLED_BYTES && !tinyDevice) {
       Path target = scratch("target");
       mount(found.orElseThrow(), target);
       // Random, so that compression cannot make it fit.
@@ -453,16 +459,17 @@ public abstract class PluginContract {
   }
 
   /**
-   * Shows that a removed volume is gone, by making a larger one of its name. Returns that, or none
-   * if the back end holds the name back for a while.
+   * Shows that a removed volume is gone, by asking for a larger one of its name. Returns the name's
+   * new volume, or none if the back end holds the name back for a while.
    */
   private Optional<Volume> provisionAfter(String removal, VolumeSpec spec, Volume removed) {
     VolumeSpec larger = twiceAsLarge(spec, removed);
     try {
-      Optional<Volume> successor = provisionUnlessTaken(larger);
+      Optional<Volume> successor = provisionLargerOrSame(larger, spec);
       assertThat(successor)
           .withFailMessage(
-              "%s left volume %s on the back end: a larger one of its name is refused",
+              "%s left volume %s on the back end: a larger one of its name is refused."
+                  + " If the back end only holds the name back for a while, throw BUSY",
               removal, spec.name())
           .isPresent();
       return successor;
@@ -472,6 +479,18 @@ public abstract class PluginContract {
       }
       cleanUps.add(() -> davit().abandon(larger));
       return Optional.empty();
+    }
+  }
+
+  /** A taken name is refused as taken whatever the size, so a refused size shows a free name. */
+  private Optional<Volume> provisionLargerOrSame(VolumeSpec larger, VolumeSpec same) {
+    try {
+      return provisionUnlessTaken(larger);
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.OUT_OF_RANGE && e.kind() != ErrorKind.NO_ROOM) {
+        throw e;
+      }
+      return provisionUnlessTaken(same);
     }
   }
 

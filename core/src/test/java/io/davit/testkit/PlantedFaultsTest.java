@@ -13,6 +13,7 @@ import io.davit.api.PluginInfo;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
+import io.davit.api.Sizes;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
 import io.davit.api.StoragePlugin;
@@ -47,6 +48,12 @@ class PlantedFaultsTest {
     NONE,
     /** Not a fault: some services keep a deleted name reserved for a while. */
     HOLDS_NAMES_BACK,
+    /** Not a fault: it hands out disks of one size. */
+    HAS_ONE_SIZE,
+    /**
+     * Not a fault: it confirms that a volume is large enough, and repeats the size it was asked.
+     */
+    CONFIRMS_A_SIZE,
     DELETE_DOES_NOTHING,
     DELETE_KEEPS_THE_DATA,
     DELETE_REMOVES_ALL,
@@ -89,7 +96,15 @@ class PlantedFaultsTest {
       if (backEnd.quirk == Quirk.HOLDS_NAMES_BACK && backEnd.removed.contains(handle)) {
         throw ErrorKind.BUSY.error("the name is still reserved");
       }
+      if (backEnd.quirk == Quirk.HAS_ONE_SIZE
+          && !backEnd.sizes.containsKey(handle)
+          && request.sizeBytes() > Sizes.MIB) {
+        throw ErrorKind.OUT_OF_RANGE.error("no disk is that large");
+      }
       long size = backEnd.sizes.computeIfAbsent(handle, unused -> request.sizeBytes());
+      if (backEnd.quirk == Quirk.CONFIRMS_A_SIZE) {
+        size = Math.min(size, request.sizeBytes());
+      }
       return ProvisionResult.builder(handle, size).build();
     }
 
@@ -194,6 +209,20 @@ class PlantedFaultsTest {
   class SoundButSlowToFreeAName extends Contract {
     SoundButSlowToFreeAName() {
       super(Quirk.HOLDS_NAMES_BACK);
+    }
+  }
+
+  @Nested
+  class SoundWithDisksOfOneSize extends Contract {
+    SoundWithDisksOfOneSize() {
+      super(Quirk.HAS_ONE_SIZE);
+    }
+  }
+
+  @Nested
+  class SoundButOnlyConfirmingASize extends Contract {
+    SoundButOnlyConfirmingASize() {
+      super(Quirk.CONFIRMS_A_SIZE);
     }
   }
 
