@@ -22,7 +22,10 @@ public interface MigrationPlan {
    */
   MigrationReport apply(Progress progress);
 
-  /** Has {@link #apply} end after the volume that it is at. Any thread may call this. */
+  /**
+   * Has {@link #apply} finish the volume that it is at, and start no other. Any thread may call
+   * this.
+   */
   void stop();
 
   /** Hears of each volume that a run has dealt with, on the thread that applies the plan. */

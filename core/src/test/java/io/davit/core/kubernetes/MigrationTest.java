@@ -122,6 +122,17 @@ class MigrationTest extends ClusterFixture {
   }
 
   @Test
+  void aPlanThatIsStoppedBeforeItsFirstVolumeTouchesNone() {
+    try (Migration migration = settings().open()) {
+      MigrationPlan plan = migration.plan();
+      plan.stop();
+
+      assertThat(plan.apply().with(Status.READY)).hasSize(2);
+      assertThat(stored(FIRST).getSpec().getGlusterfs()).isNotNull();
+    }
+  }
+
+  @Test
   void mistakesAreNamed() {
     assertFails(ErrorKind.INVALID, () -> settings().davitNamespace("Not One"));
     try (Migration migration = settings().volumes(List.of("absent")).open()) {

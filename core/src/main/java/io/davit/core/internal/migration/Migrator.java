@@ -112,16 +112,17 @@ public final class Migrator {
       journal.open();
       List<PlannedVolume> results = new ArrayList<>(volumes);
       int count = 0;
-      for (int i = 0; i < results.size(); i++) {
+      boolean failed = false;
+      for (int i = 0; i < results.size() && !failed && !stopping; i++) {
         if (results.get(i).status().isPending()) {
           results.set(i, attempt(results.get(i)));
           progress.ended(results.get(i), ++count, total);
-          if (stopping || results.get(i).status() == Status.FAILED) {
-            return new Report(List.copyOf(results), Optional.empty());
-          }
+          failed = results.get(i).status() == Status.FAILED;
         }
       }
-      return new Report(List.copyOf(results), cutOver(new Survey(api, journal, removed)));
+      return new Report(
+          List.copyOf(results),
+          failed || stopping ? Optional.empty() : cutOver(new Survey(api, journal, removed)));
     }
 
     private PlannedVolume attempt(PlannedVolume plan) {
