@@ -190,6 +190,25 @@ class BtrfsExampleTest {
     }
 
     @Test
+    void anotherDirectoryOfTheSameDiskIsUnavailable() {
+      inFolder("mkdir pool/store pool/volumes; mount --bind pool/store pool/volumes");
+      Volume bound = davit.provision(inPool("bound").parameter("root", root + "/volumes").build());
+      inFolder("umount pool/volumes");
+
+      assertRefused(ErrorKind.UNAVAILABLE, () -> davit.exists(bound));
+      assertRefused(ErrorKind.UNAVAILABLE, () -> davit.delete(bound));
+    }
+
+    @Test
+    void aMountOfTheVolumeElsewhereStopsADelete() {
+      inFolder("mkdir pool/elsewhere; mount --bind %s pool/elsewhere".formatted(subvolume));
+
+      assertRefused(ErrorKind.IN_USE, () -> davit.delete(volume));
+
+      assertThat(root.resolve("elsewhere/file")).hasContent("kept");
+    }
+
+    @Test
     void aNewHomeNeverAbandonsWhatWasThere() {
       try (Davit other = start("new-home")) {
         Intent intent = Intent.inMemory();

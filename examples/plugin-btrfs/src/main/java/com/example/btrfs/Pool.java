@@ -7,6 +7,7 @@ import io.davit.api.StorageException;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
+import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,8 +42,10 @@ final class Pool {
 
   static Pool open(Path root, Commands commands) {
     Path real;
+    Object inode;
     try {
       real = root.toRealPath();
+      inode = Files.getAttribute(real, "unix:ino");
     } catch (IOException e) {
       throw unreadable(root, e);
     }
@@ -52,19 +55,20 @@ final class Pool {
           .error("%s is not a directory on btrfs: is its disk mounted?", root)
           .withDetail(stat.summary());
     }
-    return new Pool(real, stat.stdout().substring("btrfs ".length()).strip(), commands);
+    String fileSystem = stat.stdout().substring("btrfs ".length()).strip();
+    return new Pool(real, fileSystem + "/" + inode, commands);
   }
 
-  /** Returns what identifies the file system, and the subvolume of it that holds the root. */
+  /** Returns what identifies the root: its file system and subvolume, and its inode there. */
   String id() {
     return id;
   }
 
-  /** Keeps volumes from counting as gone when another btrfs shows at the root's path. */
+  /** Keeps volumes from counting as gone when another directory shows at the root's path. */
   void requireId(String expected) {
     if (!id.equals(expected)) {
       throw ErrorKind.UNAVAILABLE.error(
-          "%s is on the btrfs %s, not on %s: is its disk mounted?", root, id, expected);
+          "%s is now the directory %s, not %s: is its disk mounted?", root, id, expected);
     }
   }
 
@@ -104,8 +108,13 @@ final class Pool {
       refuseStranger(name);
       return;
     }
-    if (mounts.table().stream().anyMatch(mount -> mount.target().startsWith(path(name)))) {
-      throw ErrorKind.IN_USE.error("something is mounted inside %s", path(name));
+    // btrfs would delete it even while it is mounted elsewhere. No other subvolume has its name.
+    for (MountEntry mount : mounts.table()) {
+      if (mount.target().startsWith(path(name))
+          || (mount.type().equals("btrfs") && (mount.root() + "/").contains("/" + name + "/"))) {
+        throw ErrorKind.IN_USE.error(
+            "%s is in use by the mount at %s: unmount it first", path(name), mount.target());
+      }
     }
     btrfs(path(name), "subvolume", "delete", "--commit-after");
   }
