@@ -45,8 +45,22 @@ class DirectoryDeleteTest {
         done"""
             .formatted(target));
     davit.unmount(target);
+    String before = overlongPathsMet();
 
     davit.delete(volume);
+
+    // Meeting one crashes a brick only now and then, so that it lives would prove little.
+    assertThat(overlongPathsMet()).isEqualTo(before);
+  }
+
+  /** Counts how often the first brick has logged a path that it could not spell out. */
+  private static String overlongPathsMet() {
+    return Gluster.script(
+        "on",
+        "1",
+        "sh",
+        "-c",
+        "cat /var/log/glusterfs/bricks/*-shared-*.log | grep -c 'failed to get the path' || true");
   }
 
   @Test

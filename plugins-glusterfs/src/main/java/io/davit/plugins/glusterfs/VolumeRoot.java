@@ -33,21 +33,33 @@ final class VolumeRoot {
           + " echo \"$(cat \"$c/options/remote-host\"):$(cat \"$c/options/remote-subvolume\")\"; done";
 
   /**
-   * Gives each directory below $1 a short name, level by level. -execdir follows no link, so a
-   * tenant cannot redirect a rename. Each directory stays in its parent: under a quota, a move to
-   * another parent now and then fails on one brick alone, and leaves the replicas different.
+   * Makes the tree at $1 safe to remove. Renames can build one whose paths are longer than
+   * PATH_MAX, and a brick may crash when it lists such a directory. So the look stops at the first
+   * path of 3,700 bytes, which leaves room for one more name.
+   *
+   * <p>If there is one, each directory gets a short name, level by level. -execdir follows no link,
+   * so a tenant cannot redirect a rename. Each directory stays in its parent: under a quota, a move
+   * to another parent now and then fails on one brick alone, and leaves the replicas different.
    */
   private static final String SHORTEN_NAMES =
       """
       set -e
+      long="$(printf '%3700s' '' | tr ' ' '?')*"
+      top=$1
+      any() { [ -n "$(find "$top" -xdev "$@" -type d -printf x -quit)" ]; }
+      any -path "$long" || exit 0
       level=1
-      while [ -n "$(find "$1" -xdev -mindepth $level -maxdepth $level -type d -printf x -quit)" ]; do
+      while any -mindepth $level -maxdepth $level; do
         find "$1" -xdev -mindepth $level -maxdepth $level -type d -name '??*' -execdir sh -ec '
           n=0
           for d; do
             while [ -e $n ] || [ -L $n ]; do n=$((n + 1)); done
             mv -T "$d" $n
           done' rename {} +
+        if any -mindepth $level -maxdepth $level -path "$long"; then
+          echo "its directories are nested too deeply for Gluster to remove them safely" >&2
+          exit 1
+        fi
         level=$((level + 1))
       done""";
 
@@ -135,19 +147,11 @@ final class VolumeRoot {
   /** Follows no link and enters no other file system, whatever the directory holds. */
   void remove(String name) {
     String directory = child(name);
-    if (!server.run(removal(directory)).succeeded()) {
-      // Renames can build a tree deeper than PATH_MAX, in which Gluster then removes nothing. It
-      // blames the name's length or memory. Any other cause shows again in the next removal.
-      server.run(untilDeadline("sh", "-c", SHORTEN_NAMES, "shorten", directory));
-      server.check(removal(directory));
-    }
+    server.check(untilDeadline("sh", "-c", SHORTEN_NAMES, "shorten", directory));
+    server.check(untilDeadline("rm", "-rf", "--one-file-system", "--", directory));
     if (has(name)) {
       throw ErrorKind.FAILED.error("the directory %s is still there", name);
     }
-  }
-
-  private Command removal(String tree) {
-    return untilDeadline("rm", "-rf", "--one-file-system", "--", tree);
   }
 
   private Command untilDeadline(String... arguments) {
