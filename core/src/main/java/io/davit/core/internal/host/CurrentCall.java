@@ -25,12 +25,18 @@ public final class CurrentCall {
     return call != null ? call : new CallScope(defaultTimeout, LOG::info);
   }
 
+  /** Runs work for a call, which may have been made from inside another on this thread. */
   public <T> T during(CallScope call, Supplier<T> work) {
+    CallScope outer = current.get();
     current.set(call);
     try {
       return work.get();
     } finally {
-      current.remove();
+      if (outer == null) {
+        current.remove();
+      } else {
+        current.set(outer);
+      }
     }
   }
 }
