@@ -14,7 +14,12 @@ import java.util.concurrent.ThreadLocalRandom;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Tells a listener of one call's start, progress and end. */
+/**
+ * Tells a listener of one call's start, progress and end.
+ *
+ * <p>A caller that gives up never waits for a listener that is still hearing a step, since that may
+ * need a lock which the caller holds. The step's thread tells the end afterwards.
+ */
 final class CallEvents {
   private static final Logger LOG = LoggerFactory.getLogger(CallEvents.class);
 
@@ -29,6 +34,9 @@ final class CallEvents {
   /** False before the start and after the end, so that a call that overruns is heard no more. */
   private boolean open;
 
+  private int stepsBeingTold;
+  private Optional<Event> untoldEnd = Optional.empty();
+
   CallEvents(
       DavitListener listener, Operation operation, String pluginId, Subject subject, long began) {
     this.listener = listener;
@@ -38,32 +46,60 @@ final class CallEvents {
     this.began = began;
   }
 
-  synchronized void start() {
-    open = operation != Operation.VALIDATE;
-    if (open) {
+  void start() {
+    if (operation != Operation.VALIDATE) {
+      synchronized (this) {
+        open = true;
+      }
       listener.operationStarted(new Event(Optional.empty()));
     }
   }
 
-  synchronized void progress(CallScope.Step step) {
-    if (open) {
+  void progress(CallScope.Step step) {
+    synchronized (this) {
+      if (!open) {
+        return;
+      }
+      stepsBeingTold++;
+    }
+    try {
       listener.operationProgressed(new Progressed(step));
+    } finally {
+      synchronized (this) {
+        stepsBeingTold--;
+      }
+      takeEndIfDue().ifPresent(this::tellEnd);
     }
   }
 
-  synchronized void end(Optional<StorageException> error) {
-    if (open) {
-      open = false;
-      Event event = new Event(error);
-      LOG.debug(
-          "{} {} {}: {} in {} ms",
-          pluginId,
-          operation,
-          subject.text(),
-          error.map(e -> e.kind() + " " + e.getMessage()).orElse("done"),
-          event.duration().toMillis());
-      listener.operationEnded(event);
+  void end(Optional<StorageException> error) {
+    synchronized (this) {
+      if (open) {
+        open = false;
+        untoldEnd = Optional.of(new Event(error));
+      }
     }
+    takeEndIfDue().ifPresent(this::tellEnd);
+  }
+
+  private synchronized Optional<Event> takeEndIfDue() {
+    if (stepsBeingTold > 0) {
+      return Optional.empty();
+    }
+    Optional<Event> due = untoldEnd;
+    untoldEnd = Optional.empty();
+    return due;
+  }
+
+  private void tellEnd(Event event) {
+    LOG.debug(
+        "{} {} {}: {} in {} ms",
+        pluginId,
+        operation,
+        subject.text(),
+        event.error().map(e -> e.kind() + " " + e.getMessage()).orElse("done"),
+        event.duration().toMillis());
+    listener.operationEnded(event);
   }
 
   private class Event implements OperationEvent {

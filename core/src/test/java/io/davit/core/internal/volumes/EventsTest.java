@@ -1,6 +1,7 @@
 package io.davit.core.internal.volumes;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.tuple;
 
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
@@ -116,5 +118,40 @@ class EventsTest extends EmbeddingFixture {
     restart(builder().listener(faulty));
 
     assertThat(davit.provision(scripted("a")).name()).isEqualTo("a");
+  }
+
+  @Test
+  void aListenerThatIsStuckInAStepHoldsUpNoCallerAndHearsTheEndAfterwards() {
+    List<String> heard = new CopyOnWriteArrayList<>();
+    DavitListener stuck =
+        new DavitListener() {
+          @Override
+          public void operationProgressed(ProgressEvent event) {
+            Uninterruptibles.awaitUninterruptibly(release);
+            heard.add("step");
+          }
+
+          @Override
+          public void operationEnded(OperationEvent event) {
+            heard.add("end");
+          }
+        };
+    restart(builder().listener(stuck));
+    Thread caller =
+        new Thread(
+            () -> {
+              if (catchThrowable(() -> davit.provision(scripted("a"))) != null) {
+                heard.add("caller");
+              }
+            });
+    caller.start();
+    await(() -> !progress.isEmpty());
+
+    caller.interrupt();
+    await(() -> !caller.isAlive());
+    release.countDown();
+
+    await(() -> heard.size() == 3);
+    assertThat(heard).containsExactly("caller", "step", "end");
   }
 }
