@@ -40,6 +40,14 @@ public final class VolumeMounts {
     }
   }
 
+  /** Returns whether the mount table shows a volume that is on record as staged. */
+  public boolean isStaged(Volume volume) {
+    return records
+        .find(invoker.plugins().get(volume.driver()).id(), volume.handle())
+        .filter(record -> Staging.isStaged(record, invoker.host().mounts().table()))
+        .isPresent();
+  }
+
   /** Returns a volume's targets on record, and not its twins'; first those that are mounted. */
   public List<Path> targetsOf(String name, String handle) {
     List<MountEntry> table = invoker.host().mounts().table();

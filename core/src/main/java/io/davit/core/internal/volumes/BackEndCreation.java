@@ -68,6 +68,11 @@ final class BackEndCreation {
           call.plugin().id(), range.get());
     }
     parameters.keys().storeIfAbsent();
+    // Checked under the name's lock, so that a delete which is under way has ended.
+    if (intent instanceof FileIntent record && record.isDeleting()) {
+      // The look fails if the back end cannot be seen, which the caller must mend first.
+      throw FileIntent.unfinishedDelete(spec.name(), lookup.ask() == NameGuard.Before.FREE);
+    }
     ProvisionResult result = guard.isPresent() ? guard.get().create(this::create) : create();
     parameters.keys().store();
     Map<String, String> published = Publications.record(result, parameters.keys().ownSecret());

@@ -70,8 +70,6 @@ final class BackEndOperations {
           "volume %s grew to %s, not %s",
           volume.name(), Sizes.format(grown.sizeBytes()), Sizes.format(sizeBytes));
     }
-    FileIntent.recording(call.host(), call.plugin().id(), volume)
-        .ifPresent(record -> record.noteSize(grown.sizeBytes()));
     return grown;
   }
 
@@ -114,7 +112,7 @@ final class BackEndOperations {
 
   private static void deleteData(PluginCall call, Volume volume, Optional<FileIntent> record) {
     Provisioner provisioner = call.plugin().require(Provisioner.class, "delete");
-    boolean wasWhole = record.filter(FileIntent::isReady).isPresent();
+    boolean wasWhole = record.filter(intent -> !intent.isDeleting()).isPresent();
     record.ifPresent(intent -> intent.noteDeleting(true));
     call.scope().progress("deleting");
     try {

@@ -31,6 +31,7 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
             report(spec, runner.supersede());
           }
           Volume volume = runner.finish().orThrow();
+          intent.makeWayFor(volume).ifPresent(this::reportDisplaced);
           intent.finish(volume, before);
           return volume;
         });
@@ -39,6 +40,15 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
   void abandon(VolumeSpec spec) {
     runtime.validate(spec.provisioner(), spec.parameters());
     report(spec, withIntent(spec, (intent, runner) -> runner.abandon()).orThrow());
+  }
+
+  private void reportDisplaced(Volume old) {
+    invoker
+        .options()
+        .notices()
+        .accept(
+            "the name %s now leads to another volume; the earlier one, %s, is kept and listed as displaced"
+                .formatted(old.name(), old.handle()));
   }
 
   private void report(VolumeSpec spec, CleanUp cleanUp) {

@@ -32,6 +32,9 @@ final class FileIntent extends HomeIntent {
   private static final String VOLUME = "davit.io/volume";
   private static final String DELETING = "davit.io/deleting";
 
+  /** The size that the last growth asked for, which the back end may have rounded up. */
+  private static final String GROWTH_ASKED = "davit.io/growth-asked";
+
   /**
    * A file version that release 0.1.0 refuses to read. That release has no {@code NameGuard}, so
    * abandoning an unfinished intent there could delete data that existed before.
@@ -72,6 +75,12 @@ final class FileIntent extends HomeIntent {
         .or(() -> all(host, pluginId).stream().filter(each -> each.records(volume)).findFirst());
   }
 
+  static StorageException unfinishedDelete(String volumeName, boolean dataIsGone) {
+    return ErrorKind.ALREADY_EXISTS.error(
+        "a delete of volume %s did not finish, and %s: delete it again first",
+        volumeName, dataIsGone ? "its data is gone" : "some of its data may be gone");
+  }
+
   @Override
   public Map<String, String> choices() {
     return read().map(FileIntent::choicesIn).orElse(Map.of());
@@ -109,12 +118,25 @@ final class FileIntent extends HomeIntent {
     }
   }
 
-  boolean isReady() {
-    return describe().filter(known -> known.state() == State.READY).isPresent();
+  boolean isDeleting() {
+    return choices().containsKey(DELETING);
   }
 
   Optional<Volume> recorded() {
     return describe().flatMap(DirectVolume::recorded);
+  }
+
+  /**
+   * Moves the record of another volume of this name to a file of its own, and returns that volume.
+   * A repeated request makes a second volume if its parameters point to another place.
+   */
+  Optional<Volume> makeWayFor(Volume volume) {
+    if (displacedRecordOf(volume).isDeleting()) {
+      throw unfinishedDelete(name, false);
+    }
+    Optional<Volume> other = recorded().filter(old -> !old.handle().equals(volume.handle()));
+    other.ifPresent(old -> displacedRecordOf(old).edit(choices -> choices.putAll(choices())));
+    return other;
   }
 
   /**
@@ -129,20 +151,30 @@ final class FileIntent extends HomeIntent {
           if (!choices.isEmpty()) {
             long grownTo =
                 recorded()
+                    .filter(now -> now.handle().equals(volume.handle()))
                     .filter(now -> !before.equals(Optional.of(now)))
                     .map(Volume::sizeBytes)
                     .orElse(0L);
             choices.put(FINISHED, "true");
             choices.put(VOLUME, textWithAtLeast(volume, grownTo));
-            choices.remove(DELETING);
           }
         });
+    displacedRecordOf(volume).remove();
   }
 
-  void noteSize(long sizeBytes) {
+  void noteGrowth(long askedBytes, long realBytes) {
     edit(
         choices ->
-            recorded().ifPresent(old -> choices.put(VOLUME, textWithAtLeast(old, sizeBytes))));
+            recorded()
+                .ifPresent(
+                    old -> {
+                      choices.put(VOLUME, textWithAtLeast(old, realBytes));
+                      choices.put(GROWTH_ASKED, Long.toString(askedBytes));
+                    }));
+  }
+
+  boolean lastGrowthAskedFor(long sizeBytes) {
+    return Long.toString(sizeBytes).equals(choices().get(GROWTH_ASKED));
   }
 
   /** Does nothing on a full disk, which a delete must still be able to relieve. */
@@ -170,13 +202,19 @@ final class FileIntent extends HomeIntent {
     Map<String, String> choices = choicesIn(stored);
     Optional<Volume> volume = Optional.ofNullable(choices.get(VOLUME)).map(this::parse);
     State state;
-    if (volume.isPresent()) {
-      state = choices.containsKey(DELETING) ? State.DELETING : State.READY;
+    if (volume.isPresent() && choices.containsKey(DELETING)) {
+      state = State.DELETING;
+    } else if (volume.isPresent()) {
+      state = displacedRecordOf(volume.get()).file.equals(file) ? State.DISPLACED : State.READY;
     } else {
       state = choices.containsKey(FINISHED) ? State.UNRECORDED : State.UNFINISHED;
     }
     String known = volume.map(Volume::name).orElse(stored.path("name").asText(name));
     return new DirectVolume(known, pluginId, state, volume, Optional.empty());
+  }
+
+  private FileIntent displacedRecordOf(Volume volume) {
+    return new FileIntent(host, pluginId, volume.name() + " displaced " + volume.handle());
   }
 
   private Volume parse(String text) {

@@ -125,14 +125,7 @@ public class RoutedVolumes implements Volumes {
 
   @Override
   public Expansion expand(Volume volume, long sizeBytes) {
-    return invoker.callProvisioner(
-        volume,
-        Operation.EXPAND,
-        call -> {
-          Expansion grown = BackEndOperations.expand(call, volume, sizeBytes);
-          mounts.noteSize(volume, grown.sizeBytes());
-          return grown;
-        });
+    return new BackEndGrowth(invoker, volume, sizeBytes).run();
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.davit.core.internal.volumes;
 
 import static io.davit.core.Failures.assertFails;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
@@ -8,6 +9,7 @@ import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.core.Intent;
 import io.davit.core.MountOptions;
+import io.davit.core.internal.support.PrivateFiles;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -45,6 +47,7 @@ class GrowTest extends EmbeddingFixture {
     davit.mount(volume, target);
 
     assertThat(notices).singleElement().asString().contains("next mount");
+    assertThat(ended).allSatisfy(event -> assertThat(event.error()).isEmpty());
     assertThat(backEnd.disk.fileSystemBytes()).isEqualTo(2 * Sizes.GIB).isEqualTo(stagedSize());
   }
 
@@ -89,5 +92,40 @@ class GrowTest extends EmbeddingFixture {
     davit.unmount(target);
     davit.mount(volume, target);
     assertThat(stagedSize()).isEqualTo(2 * Sizes.GIB);
+  }
+
+  @Test
+  void aGrowthThatWasRoundedUpCanBeRepeatedOnTheVolumeThatIsFound() {
+    davit.expand(mounted("growing"), Sizes.GIB + 1);
+    restart(builder());
+    Volume found = davit.provisioned().find("a").orElseThrow().volume();
+
+    assertThat(davit.grow(found, Sizes.GIB + 1).sizeBytes())
+        .isEqualTo(backEnd.disk.fileSystemBytes())
+        .isEqualTo(2 * Sizes.GIB);
+    assertFails(ErrorKind.INVALID, () -> davit.grow(found, Sizes.GIB + 2));
+  }
+
+  @Test
+  void aDeviceThatIsNotFoundIsNotTakenForAVolumeThatIsNotMounted() {
+    Volume volume = mounted("growing");
+    backEnd.refreshSize =
+        () -> {
+          throw ErrorKind.NOT_FOUND.error("no such disk");
+        };
+
+    assertFails(ErrorKind.NOT_FOUND, () -> davit.grow(volume, 2 * Sizes.GIB))
+        .hasMessageContaining("no such disk");
+  }
+
+  @Test
+  void aGrowthThatCannotBeRecordedIsNotReportedAsRefused() {
+    Volume volume = mounted("growing");
+    PrivateFiles.list(davit.home().resolve("node/growing"))
+        .forEach(record -> PrivateFiles.write(record, "{\"version\": 99}".getBytes(UTF_8)));
+
+    assertFails(ErrorKind.UNAVAILABLE, () -> davit.expand(volume, 2 * Sizes.GIB))
+        .hasMessageContaining("has grown to 2Gi")
+        .hasMessageContaining("newer");
   }
 }

@@ -4,6 +4,8 @@ import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
 import io.davit.api.Mounter;
+import io.davit.api.NodeExpandRequest;
+import io.davit.api.NodeExpander;
 import io.davit.api.PluginInfo;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
@@ -24,7 +26,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A back end of one disk, which grows in whole GiB and gets a new handle when it is made anew. */
-public final class GrowingDisks implements StoragePlugin, Provisioner, Expander, Mounter {
+public final class GrowingDisks
+    implements StoragePlugin, Provisioner, Expander, Mounter, NodeExpander {
   /** What outlives a runtime: the disk, and the node that it is plugged into. */
   static final class BackEnd {
     final FakeNode node = new FakeNode();
@@ -32,6 +35,7 @@ public final class GrowingDisks implements StoragePlugin, Provisioner, Expander,
     final AtomicInteger generation = new AtomicInteger();
     final FakeDisk disk = new FakeDisk(size::get);
     volatile Runnable beforeDelete = () -> {};
+    volatile Runnable refreshSize = () -> {};
 
     DavitBuilder install(DavitBuilder builder) {
       return GuiceModules.install(
@@ -79,6 +83,11 @@ public final class GrowingDisks implements StoragePlugin, Provisioner, Expander,
   public Expansion expand(ExpandRequest request) {
     return Expansion.pendingOnNode(
         backEnd.size.accumulateAndGet(Sizes.roundUp(request.sizeBytes(), Sizes.GIB), Math::max));
+  }
+
+  @Override
+  public void refreshSize(NodeExpandRequest request) {
+    backEnd.refreshSize.run();
   }
 
   @Override

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Names;
+import io.davit.api.ProvisionResult;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
@@ -15,9 +16,13 @@ import io.davit.core.Intent;
 import io.davit.core.OperationEvent;
 import io.davit.core.ProvisionedVolume;
 import io.davit.core.ProvisionedVolume.State;
+import io.davit.core.VolumeSpec;
+import io.davit.core.Volumes;
 import io.davit.core.internal.support.JsonFiles;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ProvisionedVolumesTest extends EmbeddingFixture {
@@ -155,6 +160,52 @@ class ProvisionedVolumesTest extends EmbeddingFixture {
     davit.delete(find("a").volume());
 
     assertThat(davit.provisioned().list()).isEmpty();
+  }
+
+  @Test
+  void aVolumeThatMayHaveLostDataToADeleteIsNeverReadyAgain() {
+    Volume volume = davit.provision(spec("a", "growing"));
+
+    provisionOvertakenBy(() -> failDeleteWith(ErrorKind.FAILED, volume));
+    assertThat(find("a").state()).isEqualTo(State.DELETING);
+
+    assertFails(ErrorKind.ALREADY_EXISTS, () -> davit.provision(spec("a", "growing")))
+        .hasMessageContaining("delete it again");
+    assertThat(find("a").state()).isEqualTo(State.DELETING);
+    assertThat(backEnd.size).hasValue(volume.sizeBytes());
+
+    backEnd.beforeDelete = () -> {};
+    davit.delete(volume);
+    assertThat(davit.provision(spec("a", "growing"))).isNotEqualTo(volume);
+    assertThat(find("a").state()).isEqualTo(State.READY);
+  }
+
+  @Test
+  void aVolumeWhoseNameGoesToAnotherIsListedUntilItIsDeleted() {
+    Volume first = provisionOn("one", davit);
+    List<String> notices = new ArrayList<>();
+
+    Volume second = provisionOn("two", davit.withNotices(notices::add));
+
+    assertThat(notices).singleElement().asString().contains(first.handle(), "displaced");
+    assertThat(find("a").volume()).isEqualTo(second);
+    assertThat(davit.provisioned().list())
+        .extracting(ProvisionedVolume::state, ProvisionedVolume::volume)
+        .containsExactlyInAnyOrder(tuple(State.DISPLACED, first), tuple(State.READY, second));
+
+    provisionOn("one", davit);
+    assertThat(davit.provisioned().list())
+        .extracting(ProvisionedVolume::state, ProvisionedVolume::volume)
+        .containsExactlyInAnyOrder(tuple(State.READY, first), tuple(State.DISPLACED, second));
+
+    davit.delete(second);
+    assertThat(davit.provisioned().list()).map(ProvisionedVolume::volume).containsExactly(first);
+  }
+
+  private Volume provisionOn(String server, Volumes view) {
+    script.provision =
+        request -> ProvisionResult.builder("v1:" + server, request.sizeBytes()).build();
+    return view.provision(VolumeSpec.builder("a", "scripted").parameter("server", server).build());
   }
 
   private void failDeleteWith(ErrorKind kind, Volume volume) {
