@@ -25,11 +25,11 @@ class Tenants {
   private static final Pattern NAME = Pattern.compile("[a-z0-9][a-z0-9-]{0,62}");
 
   private final Davit davit;
-  private final String plugin;
+  private final String defaultPlugin;
 
-  Tenants(Davit davit, @Value("${plugin}") String plugin) {
+  Tenants(Davit davit, @Value("${plugin}") String defaultPlugin) {
     this.davit = davit;
-    this.plugin = plugin;
+    this.defaultPlugin = defaultPlugin;
   }
 
   /** Mounts outlive the service but not a reboot, and a crash may have cut a delete short. */
@@ -39,7 +39,7 @@ class Tenants {
       try {
         if (found.state() == State.DELETING) {
           davit.delete(found.volume());
-        } else {
+        } else if (found.state() != State.DISPLACED) {
           davit.mount(found.volume(), folder(found.name()));
         }
       } catch (StorageException e) {
@@ -50,6 +50,9 @@ class Tenants {
 
   CompletableFuture<Volume> create(String tenant, String size) {
     Path folder = folder(tenant);
+    // A tenant stays with its plugin when the default changes, or it would get a second volume.
+    String plugin =
+        davit.provisioned().find(tenant).map(ProvisionedVolume::pluginId).orElse(defaultPlugin);
     VolumeSpec spec = VolumeSpec.builder(tenant, plugin).size(size).build();
     return davit
         .async()

@@ -34,7 +34,7 @@ class VolumesController {
 
     static Summary of(ProvisionedVolume found) {
       return switch (found.state()) {
-        case READY, DELETING -> of(found.volume(), found.state());
+        case READY, DELETING, DISPLACED -> of(found.volume(), found.state());
         default -> new Summary(found.name(), found.state(), null);
       };
     }
