@@ -51,6 +51,9 @@ import org.junit.jupiter.api.io.TempDir;
  * again, and looks at what comes back.
  *
  * <p>It mounts on a {@link FakeNode} unless {@link #fakeNode} returns none.
+ *
+ * <p>It deletes its volumes after your {@code @AfterEach} methods have run. So stop the back end
+ * with {@code @AutoClose} on its field, or in {@code @AfterAll}.
  */
 public abstract class PluginContract {
   /** The largest volume that a test fills with data. */
@@ -238,6 +241,26 @@ public abstract class PluginContract {
   }
 
   @Test
+  final void anotherInstallationDoesNotListOurVolume() {
+    if (refusesToProvision() || !can(Capability.LIST)) {
+      return;
+    }
+    VolumeSpec spec = request("ours");
+    Volume volume = provision(spec);
+    // Closed meanwhile, since a plugin may not expect two instances in one class loader.
+    davit().close();
+
+    // The home is set again, in case configure has chosen one.
+    try (Davit other = builder("other").home(scratch("other")).installation("other").build()) {
+      assertThat(other.list(spec))
+          .as("the list of another installation, whose audit would call our volume leaked")
+          .noneMatch(listed -> listed.handle().equals(volume.handle()));
+    } finally {
+      runtime = builder("home").build();
+    }
+  }
+
+  @Test
   final void aSecondIntentNeverAbandonsWhatTheFirstHandedOut() {
     if (refusesToProvision()) {
       return;
@@ -414,6 +437,8 @@ public abstract class PluginContract {
       assertThat(mountsInScratch()).as("mounts").isEmpty();
       assertThat(davit().node().staged()).as("node records").isEmpty();
       assertThat(backEndVolumes()).as("volumes on the back end").isEqualTo(volumesBefore);
+    } catch (StorageException e) {
+      throw e.in("cleaning up after the test and its @AfterEach methods");
     } finally {
       Optional.ofNullable(runtime).ifPresent(Davit::close);
     }
@@ -445,10 +470,14 @@ public abstract class PluginContract {
   /** Replaces the runtime with a new one on the same home, so that nothing is known from memory. */
   protected final void restart() {
     Optional.ofNullable(runtime).ifPresent(Davit::close);
-    DavitBuilder builder = Davit.builder().home(scratch("home"));
+    runtime = builder("home").build();
+  }
+
+  private DavitBuilder builder(String home) {
+    DavitBuilder builder = Davit.builder().home(scratch(home));
     node.ifPresent(fake -> fake.install(builder));
     configure(builder);
-    runtime = builder.build();
+    return builder;
   }
 
   /** Abandoning a new intent makes the runtime ask about its name, and store the answer there. */

@@ -7,6 +7,9 @@ import io.davit.api.ErrorKind;
 import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
+import io.davit.api.ListRequest;
+import io.davit.api.ListedVolume;
+import io.davit.api.Lister;
 import io.davit.api.Mounter;
 import io.davit.api.Names;
 import io.davit.api.PluginInfo;
@@ -27,6 +30,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -41,7 +45,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * The contract finds a plugin that only claims to have done its work, even with no help: this one
- * has no list and no {@code isNameTaken}, and its test does not look at the back end.
+ * has no {@code isNameTaken} and, but for one fault, no list, and its test does not look at the
+ * back end.
  */
 class PlantedFaultsTest {
   enum Quirk {
@@ -61,7 +66,8 @@ class PlantedFaultsTest {
     ABANDON_REMOVES_ALL,
     EXPAND_ECHOES_THE_REQUEST,
     EXPAND_ONLY_TAKES_A_NOTE,
-    EXPAND_LEAVES_NO_ROOM
+    EXPAND_LEAVES_NO_ROOM,
+    LISTS_EVERYONES_VOLUMES
   }
 
   static final class BackEnd {
@@ -154,6 +160,26 @@ class PlantedFaultsTest {
       }
     }
 
+    @Override
+    public Optional<Lister> lister() {
+      Lister unfiltered =
+          new Lister() {
+            @Override
+            public List<ListedVolume> list(ListRequest request) {
+              return backEnd.sizes.keySet().stream()
+                  .map(handle -> ListedVolume.of(handle, handle))
+                  .toList();
+            }
+
+            @Override
+            public boolean exists(VolumeRequest request) {
+              return backEnd.sizes.containsKey(request.volume().handle());
+            }
+          };
+      return Optional.of(unfiltered)
+          .filter(unused -> backEnd.quirk == Quirk.LISTS_EVERYONES_VOLUMES);
+    }
+
     private void remove(String handle) {
       if (backEnd.sizes.remove(handle) != null) {
         backEnd.removed.add(handle);
@@ -228,6 +254,10 @@ class PlantedFaultsTest {
 
   static Stream<Arguments> aFaultFailsTheContract() {
     return Stream.of(
+        fault(
+            Quirk.LISTS_EVERYONES_VOLUMES,
+            PluginContract::anotherInstallationDoesNotListOurVolume,
+            "the list of another installation"),
         fault(
             Quirk.DELETE_DOES_NOTHING,
             PluginContract::aDeletedVolumeIsGoneWithItsData,
