@@ -68,7 +68,12 @@ final class AuditCommand implements Callable<Integer> {
     Map<Finding.Verdict, Integer> counts = new EnumMap<>(Finding.Verdict.class);
     for (Finding one : result.findings()) {
       table.add(
-          List.of(one.verdict().toString(), one.plugin(), one.name(), one.handle(), one.detail()));
+          List.of(
+              one.verdict().toString(),
+              one.plugin().orElse(""),
+              one.name(),
+              one.handle().orElse(""),
+              one.detail()));
       counts.merge(one.verdict(), 1, Integer::sum);
     }
     if (!counts.isEmpty()) {
@@ -87,9 +92,9 @@ final class AuditCommand implements Callable<Integer> {
       findings
           .addObject()
           .put("finding", one.verdict().toString())
-          .put("plugin", one.plugin())
+          .put("plugin", one.plugin().orElse(""))
           .put("name", one.name())
-          .put("handle", one.handle())
+          .put("handle", one.handle().orElse(""))
           .put("detail", one.detail());
     }
     return json;

@@ -1,13 +1,14 @@
 package io.davit.core.claims;
 
 import java.util.Locale;
+import java.util.Optional;
 
 /** One thing that an audit has to say. Davit implements it, and may add methods. */
 public interface Finding {
   Verdict verdict();
 
-  /** Returns the plugin's id; empty text if the record does not say which plugin it is. */
-  String plugin();
+  /** Returns the plugin's id, unless the record does not say which plugin it is. */
+  Optional<String> plugin();
 
   /**
    * Returns what it is about: a recorded volume's name, the back end's name for an unreferenced
@@ -15,13 +16,13 @@ public interface Finding {
    */
   String name();
 
-  /** Returns the volume's handle; empty text if it is not about a volume with a known handle. */
-  String handle();
+  /** Returns the volume's handle, if it is about a volume whose handle is known. */
+  Optional<String> handle();
 
   /** Returns the reason, meant for people. */
   String detail();
 
-  /** What was found, the gravest first. */
+  /** What was found, the gravest first. Later releases may add verdicts. */
   enum Verdict {
     /** The back end says that a recorded volume does not exist. */
     MISSING,

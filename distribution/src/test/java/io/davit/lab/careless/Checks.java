@@ -152,7 +152,7 @@ record Checks(Model model, Site site) {
         Audit.run(site.csi.runtime(), new CatalogInventory(site.csi.catalog(), site.csi.runtime()));
     assertThat(
             audit.findings().stream()
-                .map(one -> one.verdict() + " " + one.name() + " " + one.handle()))
+                .map(one -> one.verdict() + " " + one.name() + " " + one.handle().orElse("")))
         .as("the audit's findings")
         .containsExactlyInAnyOrderElementsOf(wrong);
   }

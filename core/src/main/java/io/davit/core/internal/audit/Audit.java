@@ -115,7 +115,7 @@ public final class Audit {
         findings.stream()
             .sorted(
                 Comparator.comparing(Finding::verdict)
-                    .thenComparing(Finding::plugin)
+                    .thenComparing(finding -> finding.plugin().orElse(""))
                     .thenComparing(Finding::name))
             .toList());
   }

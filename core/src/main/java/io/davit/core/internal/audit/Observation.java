@@ -1,7 +1,22 @@
 package io.davit.core.internal.audit;
 
 import io.davit.core.claims.Finding;
+import java.util.Optional;
 
-/** A finding as a value, so that one seen twice is reported once. */
-record Observation(Verdict verdict, String plugin, String name, String handle, String detail)
-    implements Finding {}
+/**
+ * A finding as a value, so that one seen twice is reported once. A plugin id or a handle that is
+ * not known is empty text.
+ */
+record Observation(
+    Verdict verdict, String pluginId, String name, String volumeHandle, String detail)
+    implements Finding {
+  @Override
+  public Optional<String> plugin() {
+    return pluginId.isEmpty() ? Optional.empty() : Optional.of(pluginId);
+  }
+
+  @Override
+  public Optional<String> handle() {
+    return volumeHandle.isEmpty() ? Optional.empty() : Optional.of(volumeHandle);
+  }
+}
