@@ -1,13 +1,19 @@
 package io.davit.cli;
 
+import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.core.MountOptions;
 import io.davit.core.claims.ClaimInfo;
 import io.davit.core.claims.ClaimSpec;
 import io.davit.core.claims.Claims;
+import io.davit.core.claims.InputException;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -35,7 +41,10 @@ final class CreateCommand implements Runnable {
       description = "Default: the default class or, with none, a local directory.")
   private @Nullable String className;
 
-  @Option(names = "--mount", paramLabel = "DIR", description = "Also mount it at DIR.")
+  @Option(
+      names = "--mount",
+      paramLabel = "DIR",
+      description = "Also mount it at DIR, which must be empty or absent.")
   private @Nullable Path target;
 
   @Option(
@@ -47,12 +56,13 @@ final class CreateCommand implements Runnable {
   @Override
   public void run() {
     ClaimSpec spec = DavitCommand.checked(this::spec);
-    if (target != null) {
-      MountCommand.refuseFile(target);
-    }
     ClaimInfo claim;
     try (Progress progress = new Progress(davit, "creating " + spec.claim(), output);
         Claims claims = progress.open(davit.builder())) {
+      if (target != null && !isTargetOf(claims, spec.claim(), target)) {
+        MountCommand.refuseFile(target);
+        refuseHiding(target);
+      }
       claim = claims.create(spec);
       if (target != null) {
         mount(claims, claim.ref(), target);
@@ -72,6 +82,45 @@ final class CreateCommand implements Runnable {
       throw refusal.in("--class");
     }
     return claim.build();
+  }
+
+  /** Returns whether the claim has been mounted there before, as when the command is repeated. */
+  private static boolean isTargetOf(Claims claims, ObjectRef claim, Path path) {
+    Optional<ClaimInfo> bound =
+        claims
+            .objects()
+            .claims()
+            .find(claim)
+            .filter(found -> found.phase() == ClaimInfo.Phase.BOUND && !found.isBeingDeleted());
+    if (bound.isEmpty()) {
+      return false;
+    }
+    List<Path> targets = claims.runtime().node().targets(claims.volume(claim));
+    // Names are compared first, since looking at a hung mount would block.
+    return targets.contains(path.toAbsolutePath().normalize())
+        || targets.stream().anyMatch(target -> isSameFile(target, path));
+  }
+
+  private static boolean isSameFile(Path first, Path second) {
+    try {
+      return Files.isSameFile(first, second);
+    } catch (IOException absentOrBroken) {
+      return false;
+    }
+  }
+
+  /** A mount over a folder's files makes them look lost, or look as if they were in the volume. */
+  private static void refuseHiding(Path folder) {
+    try (Stream<Path> files = Files.list(folder)) {
+      if (files.findAny().isPresent()) {
+        throw new InputException(
+            ErrorKind.INVALID,
+            "--mount: %s is not empty, and a mount would hide its files; name an empty or a new folder"
+                .formatted(folder.toAbsolutePath().normalize()));
+      }
+    } catch (IOException absentOrBroken) {
+      // The mount makes the folder, or says what is wrong with it.
+    }
   }
 
   private static void mount(Claims claims, ObjectRef claim, Path target) {

@@ -94,6 +94,39 @@ class CommandLineTest {
   }
 
   @Test
+  void createHidesNoFiles() throws IOException {
+    Path full = Files.createDirectory(folder.resolve("full"));
+    Path file = Files.writeString(full.resolve("file"), "mine");
+    try {
+      assertThat(davit("create data 1Gi --mount", full).failed(2)).contains("is not empty");
+      assertThat(davit("get claims").ok()).isEmpty();
+
+      davit("create data 1Gi").ok();
+      assertThat(davit("create data 2Gi --mount", full).failed(2)).contains("is not empty");
+      assertThat(davit("get claims").ok()).contains("1Gi");
+      assertThat(file).hasContent("mine");
+    } finally {
+      davit("unmount", full).ok();
+    }
+  }
+
+  @Test
+  void createTakesAnEmptyFolderAndKnowsItsOwnMountBehindALink() throws IOException {
+    Path target = Files.createDirectory(folder.resolve("empty"));
+    Path linked = Files.createSymbolicLink(folder.resolve("link"), folder).resolve("empty");
+    try {
+      davit("create data 1Gi --mount", linked).ok();
+      Files.writeString(target.resolve("file"), "kept");
+
+      davit("create data 1Gi --mount", linked).ok();
+      davit("create data 1Gi --mount", target).ok();
+      assertThat(davit("create other 1Gi --mount", target).failed(2)).contains("is not empty");
+    } finally {
+      davit("unmount", target).ok();
+    }
+  }
+
+  @Test
   void theQuickStartsManifestsAgreeWithCreate() {
     davit("create data 1Gi").ok();
     assertThat(davit("apply -f", QUICK_START).ok()).contains("class local unchanged");

@@ -84,9 +84,19 @@ public final class ClaimSpec {
       this.claim = Objects.requireNonNull(claim, "claim");
     }
 
-    /** Sets the size from a quantity such as {@code 10Gi}. */
+    /**
+     * Sets the size from a quantity such as {@code 10Gi}. It refuses {@code 100m}, which Kubernetes
+     * reads as a tenth of a byte.
+     */
     public Builder size(String quantity) {
-      return sizeBytes(Sizes.parse(quantity));
+      long bytes = Sizes.parse(quantity);
+      String text = quantity.strip();
+      if (text.endsWith("m")) {
+        throw ErrorKind.INVALID.error(
+            "\"%1$sm\" counts thousandths of a byte: write %1$sMi or %1$sM",
+            text.substring(0, text.length() - 1));
+      }
+      return sizeBytes(bytes);
     }
 
     public Builder sizeBytes(long value) {

@@ -102,8 +102,8 @@ public final class Claims implements AutoCloseable {
    * @return the claim, which is bound
    * @throws InputException if it is refused, as for an unknown class, or for another class or a
    *     smaller size than a bound claim has; nothing has changed
-   * @throws io.davit.api.StorageException of another type if it is stored but Pending, or has not
-   *     grown; repeat the call, or delete the claim
+   * @throws io.davit.api.StorageException of another type if it is stored but Pending, has not
+   *     grown, or was changed by another call meanwhile; repeat the call, or delete the claim
    */
   public ClaimInfo create(ClaimSpec claim) {
     return new ClaimCreation(volumes, listener, claim).run();

@@ -3,6 +3,7 @@ package io.davit.core.internal.catalog;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
 import io.davit.api.internal.Spelling;
 import io.davit.core.PluginStatus;
 import io.davit.core.claims.ClaimInfo;
@@ -54,7 +55,10 @@ public final class ClaimCreation {
     if (result.problem().isPresent()) {
       throw result.problem().get();
     }
-    return new CatalogObjects(catalog).claims().get(wanted.claim());
+    ClaimInfo claim = new CatalogObjects(catalog).claims().get(wanted.claim());
+    // Another call may have changed the class while the claim was Pending.
+    requireWantedClass(claim.className().orElse(""));
+    return claim;
   }
 
   private List<Manifest> manifests() {
@@ -66,10 +70,15 @@ public final class ClaimCreation {
     List<Manifest> input = new ArrayList<>();
     fillIn(object);
     if (claim.is(Phase.BOUND)) {
-      refuseAnotherClass(claim);
+      try {
+        requireWantedClass(claim.className());
+      } catch (StorageException refusal) {
+        throw new InputException(refusal);
+      }
       // Admission puts it back, unless the claim has been deleted meanwhile and needs a new volume.
       object.withObjectProperty("spec").remove("volumeName");
-    } else {
+    } else if (claim.volumeName().isEmpty() || wanted.className().isPresent()) {
+      // A claim that names its volume gets no implicit class, which that volume would not match.
       String className = wanted.className().orElseGet(() -> implicitClass(claim));
       setClass(object, className);
       Optional<ClassObject> storageClass = catalog.storageClass(className);
@@ -112,14 +121,11 @@ public final class ClaimCreation {
         .remove(ClaimObject.CLASS_ANNOTATION);
   }
 
-  private void refuseAnotherClass(ClaimObject claim) {
-    String present = claim.className();
+  private void requireWantedClass(String present) {
     if (!wanted.className().orElse(present).equals(present)) {
-      throw new InputException(
-          ErrorKind.INVALID,
-          "%s exists with %s, which cannot change; give the new claim another name"
-              .formatted(
-                  Key.claim(claim.ref()), present.isEmpty() ? "no class" : "class " + present));
+      throw ErrorKind.INVALID.error(
+          "%s exists with %s, which cannot change; give the new claim another name",
+          Key.claim(wanted.claim()), present.isEmpty() ? "no class" : "class " + present);
     }
   }
 
@@ -128,7 +134,7 @@ public final class ClaimCreation {
     if (volumes.existingFor(claim).isEmpty()) {
       List<String> known =
           Stream.concat(
-                  catalog.classes().stream().map(ClassObject::name), Stream.of(LocalPlugin.ID))
+                  catalog.classes().stream().map(ClassObject::name), Stream.of(directoryClass()))
               .distinct()
               .toList();
       throw new InputException(
@@ -145,13 +151,30 @@ public final class ClaimCreation {
         .orElseGet(this::directoryClass);
   }
 
-  /** Returns {@code local}, or {@code local-2} and so on if that class makes something else. */
+  /** Returns {@code local}, or {@code local-2} and so on if that name means something else. */
   private String directoryClass() {
     String name = LocalPlugin.ID;
-    for (int n = 2; !catalog.storageClass(name).map(this::makesDirectories).orElse(true); n++) {
+    for (int n = 2; !suitsDirectories(name); n++) {
       name = LocalPlugin.ID + "-" + n;
     }
     return name;
+  }
+
+  private boolean suitsDirectories(String name) {
+    return catalog.storageClass(name).map(this::makesDirectories).orElseGet(() -> !isTaken(name));
+  }
+
+  /**
+   * Hand-written volumes and waiting claims may name a class that is not stored. Adding it would
+   * give this claim such a volume, or those claims a directory.
+   */
+  private boolean isTaken(String className) {
+    return catalog.pendingClaims().stream()
+            .anyMatch(
+                other -> other.className().equals(className) && !other.ref().equals(wanted.claim()))
+        || catalog.volumes().stream()
+            .anyMatch(
+                volume -> volume.className().equals(className) && !catalog.owns(volume.name()));
   }
 
   private boolean makesDirectories(ClassObject storageClass) {

@@ -17,6 +17,7 @@ import io.davit.api.VolumeRequest;
 import io.davit.core.claims.ClaimInfo;
 import io.davit.core.claims.ClaimSpec;
 import io.davit.core.claims.Claims;
+import io.davit.core.claims.ClaimsListener;
 import io.davit.core.claims.InputException;
 import io.davit.core.claims.Manifests;
 import java.util.List;
@@ -74,6 +75,62 @@ class CreateTest extends CatalogFixture {
     assertThat(claims.create(spec("1Gi").build()).className()).contains("local-2");
     assertThat(claims.objects().classes().get("local").provisioner()).isEqualTo("memory");
     assertThat(backEnd.sizes).isEmpty();
+  }
+
+  @Test
+  void aDirectoryIsNeverAVolumeThatSomeoneWroteWithTheClassLocal() {
+    apply(volume("disk", "1Gi", "storageClassName: local"));
+
+    assertThat(claims.create(spec("1Gi").build()).className()).contains("local-2");
+
+    assertThat(claims.objects().classes().find("local")).isEmpty();
+    ClaimSpec named = ClaimSpec.builder(ref("b")).size("1Gi").className("local").build();
+    assertThat(claims.create(named).volumeName()).contains("disk");
+  }
+
+  @Test
+  void anotherClaimThatWaitsForTheClassLocalGetsNoDirectory() {
+    apply(claim("waiting", "1Gi", "storageClassName: local"));
+
+    assertThat(claims.create(spec("1Gi").build()).className()).contains("local-2");
+
+    assertThat(claims.objects().claims().get(ref("waiting")).phase())
+        .isEqualTo(ClaimInfo.Phase.PENDING);
+    assertRefused(
+        ClaimSpec.builder(ref("b")).size("1Gi").className("local"), "did you mean \"local-2\"");
+    assertThat(claims.create(ClaimSpec.builder(ref("waiting")).size("1Gi").build()).className())
+        .contains("local");
+  }
+
+  @Test
+  void aClaimThatWaitsForANamedVolumeCanStillTakeIt() {
+    apply(claim("a", "1Gi", "volumeName: disk"));
+
+    assertThatThrownBy(() -> claims.create(spec("1Gi").build())).hasMessageContaining("is Pending");
+
+    assertThat(claims.objects().classes().list()).isEmpty();
+    apply(volume("disk", "1Gi", ""));
+    assertThat(claims.volume(ref("a")).name()).isEqualTo("disk");
+  }
+
+  @Test
+  void aClaimThatAnotherCallGaveAnotherClassIsNotReturned() {
+    apply(growable("fast"));
+    // The listener hears of the added class after the claim is stored, and before it is bound.
+    ClaimsListener rival =
+        new ClaimsListener() {
+          @Override
+          public void changed(String line) {
+            if (line.equals("class local created")) {
+              claims.create(spec("1Gi").className("fast").build());
+            }
+          }
+        };
+
+    try (Claims first = Claims.open(builder(), rival)) {
+      assertThatThrownBy(() -> first.create(spec("1Gi").className("local").build()))
+          .hasMessageContaining("exists with class fast");
+    }
   }
 
   @Test
@@ -161,6 +218,7 @@ class CreateTest extends CatalogFixture {
   @Test
   void theBuilderRefusesBadValues() {
     assertThatThrownBy(() -> spec("0")).hasMessageContaining("more than zero");
+    assertThatThrownBy(() -> spec("100m")).hasMessageContaining("write 100Mi or 100M");
     assertThatThrownBy(() -> spec("1Gi").className("")).hasMessageContaining("not an object name");
     assertThatThrownBy(ClaimSpec.builder(ref("a"))::build).hasMessageContaining("needs a size");
   }
