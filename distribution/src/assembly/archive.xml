@@ -5,6 +5,8 @@
     <dependencySet>
       <outputDirectory>lib</outputDirectory>
       <scope>runtime</scope>
+      <!-- Adding its module descriptor leaves a jar readable only by its owner. -->
+      <fileMode>0644</fileMode>
     </dependencySet>
     <dependencySet>
       <!-- Unpacked here, or every command would first copy it to a temporary file. -->
@@ -83,6 +85,7 @@
     </file>
     <file>
       <source>../api/target/davit-api-${project.version}.jar</source>
+      <fileMode>0644</fileMode>
       <outputDirectory>sdk/repository/io/davit/davit-api/${project.version}</outputDirectory>
     </file>
     <file>
@@ -92,6 +95,7 @@
     </file>
     <file>
       <source>../core/target/davit-core-${project.version}.jar</source>
+      <fileMode>0644</fileMode>
       <outputDirectory>sdk/repository/io/davit/davit-core/${project.version}</outputDirectory>
     </file>
     <file>

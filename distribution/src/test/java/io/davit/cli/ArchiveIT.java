@@ -44,6 +44,12 @@ class ArchiveIT {
     return root;
   }
 
+  @Test
+  void everyUserCanReadTheJars() throws IOException {
+    assertThat(Shell.run("find", unpack().toString(), "-name", "*.jar", "!", "-perm", "-o=r").ok())
+        .isEmpty();
+  }
+
   private Shell.Result inFolder(String script) {
     return Shell.run(
         "env",

@@ -27,15 +27,7 @@ final class MountPoints {
     if (parent == null) {
       throw ErrorKind.INVALID.error("%s cannot be a mount point", absolute);
     }
-    Path existing = parent;
-    while (!Files.exists(existing)) {
-      existing = requireNonNull(existing.getParent());
-    }
-    try {
-      return existing.toRealPath().resolve(existing.relativize(absolute));
-    } catch (IOException e) {
-      throw PrivateFiles.failure("resolve", existing, e);
-    }
+    return PrivateFiles.withoutLinks(parent).resolve(parent.relativize(absolute));
   }
 
   /** Creates a directory, or for a raw device an empty file, where nothing is mounted. */
