@@ -154,22 +154,22 @@ public final class PluginInvoker {
 
   private <T> T invoke(String plugin, Subject subject, Plan<T> plan) {
     long began = System.nanoTime();
+    LoadedPlugin target = plugins().get(plugin);
     CallEvents events =
-        new CallEvents(
-            shared.listener(), plan.operation(), plugins().get(plugin).id(), subject, began);
+        new CallEvents(shared.listener(), plan.operation(), target.id(), subject, began);
     events.start();
     Optional<StorageException> error = Optional.empty();
     try {
-      LoadedPlugin target;
-      Task<T> task;
-      do {
-        // A plugin that was just replaced refuses, and the next look finds its successor.
-        target = plugins().get(plugin);
+      while (true) {
         CallScope scope = new CallScope(options.timeout(), options.notices(), events::progress);
         PluginCall call = new PluginCall(target, scope, options.secret().map(scope::saw), host());
-        task = new Task<>(call, plan, shared.limit());
-      } while (!target.tryStart(task.future));
-      return task.await();
+        Task<T> task = new Task<>(call, plan, shared.limit());
+        if (target.tryStart(task.future)) {
+          return task.await();
+        }
+        // A plugin that was just replaced refuses, and the next look finds its successor.
+        target = plugins().get(plugin);
+      }
     } catch (StorageException e) {
       error = Optional.of(e);
       throw e;
