@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.function.Function;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
@@ -62,26 +63,22 @@ final class DescriptorFinder implements PluginDescriptorFinder {
   }
 
   private static Optional<PackageDescriptor> find(Entries entries) throws IOException {
-    List<String> places = List.of("", Packaging.CLASSES + "/");
-    for (String place : places) {
+    Optional<PackageDescriptor> found = firstWithId(entries, MANIFEST, DescriptorFinder::manifest);
+    return found.isPresent()
+        ? found
+        : firstWithId(entries, PROPERTIES, DescriptorFinder::properties);
+  }
+
+  private static Optional<PackageDescriptor> firstWithId(
+      Entries entries, String file, Function<byte[], PackageDescriptor> parser) throws IOException {
+    for (String name : List.of(file, Packaging.CLASSES + "/" + file)) {
       Optional<PackageDescriptor> found =
-          entries.read(place + MANIFEST).map(DescriptorFinder::manifest);
-      if (hasId(found)) {
-        return found;
-      }
-    }
-    for (String place : places) {
-      Optional<PackageDescriptor> found =
-          entries.read(place + PROPERTIES).map(DescriptorFinder::properties);
-      if (hasId(found)) {
+          entries.read(name).map(parser).filter(parsed -> !parsed.getPluginId().isEmpty());
+      if (found.isPresent()) {
         return found;
       }
     }
     return Optional.empty();
-  }
-
-  private static boolean hasId(Optional<PackageDescriptor> descriptor) {
-    return descriptor.filter(found -> !found.getPluginId().isEmpty()).isPresent();
   }
 
   private static PackageDescriptor manifest(byte[] content) {
