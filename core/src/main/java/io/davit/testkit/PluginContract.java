@@ -63,6 +63,8 @@ public abstract class PluginContract {
   private static final long MIN_FILLED_DEVICE_BYTES = 8 * Sizes.MIB;
 
   private final List<Runnable> cleanUps = new ArrayList<>();
+  private final NameProbe names =
+      new NameProbe(this::provision, spec -> cleanUps.add(() -> davit().abandon(spec)));
   private @Nullable Davit runtime;
   private @Nullable Path scratch;
   private Optional<FakeNode> node = Optional.empty();
@@ -132,11 +134,11 @@ public abstract class PluginContract {
       return;
     }
     String tail = Names.digest(UUID.randomUUID().toString(), 8);
-    List<String> names =
+    List<String> texts =
         List.of("a.b-" + tail, "A_B-" + tail, "../-x $(y),\"z\"\n" + "n".repeat(100) + tail);
 
     assertThat(
-            names.stream()
+            texts.stream()
                 .map(name -> provision(withGroupId(spec(name).build())).handle())
                 .distinct())
         .hasSize(3);
@@ -150,7 +152,8 @@ public abstract class PluginContract {
     VolumeSpec spec = request("taken");
     Volume volume = provision(spec);
 
-    assertRefused(ErrorKind.ALREADY_EXISTS, () -> davit().provision(twiceAsLarge(spec, volume)));
+    assertRefused(
+        ErrorKind.ALREADY_EXISTS, () -> davit().provision(NameProbe.twiceAsLarge(spec, volume)));
     assertThat(davit().provision(spec).sizeBytes()).isEqualTo(volume.sizeBytes());
   }
 
@@ -192,7 +195,7 @@ public abstract class PluginContract {
     davit().abandon(spec, intent);
 
     assertThat(backEndVolumes()).as("volumes after abandon").isEqualTo(volumesBefore);
-    provisionAfter("abandon", spec, volume);
+    names.provisionAfter("abandon", spec, volume);
   }
 
   @Test
@@ -215,7 +218,7 @@ public abstract class PluginContract {
     if (can(Capability.LIST)) {
       assertThat(listedHandles()).as("the list after delete").doesNotContain(volume.handle());
     }
-    Optional<Volume> successor = provisionAfter("delete", spec, volume);
+    Optional<Volume> successor = names.provisionAfter("delete", spec, volume);
     if (successor.isPresent() && holdsFiles(volume)) {
       mount(successor.get(), target);
       assertThat(target.resolve("proof")).as("a file of the deleted volume").doesNotExist();
@@ -231,13 +234,13 @@ public abstract class PluginContract {
     Volume bystander = provision(spec);
 
     davit().delete(provision(request("deleted")));
-    assertStillThere("deleting another", spec, bystander);
+    names.assertStillThere("deleting another", spec, bystander);
 
     VolumeSpec abandoned = request("abandoned");
     Intent intent = Intent.inMemory();
     davit().provision(abandoned, intent);
     davit().abandon(abandoned, intent);
-    assertStillThere("abandoning another", spec, bystander);
+    names.assertStillThere("abandoning another", spec, bystander);
   }
 
   @Test
@@ -343,8 +346,9 @@ public abstract class PluginContract {
 
     // A back end may insist on either size: the present one, or the first one.
     Optional<Volume> found =
-        provisionUnlessTaken(spec.toBuilder().sizeBytes(grown).build())
-            .or(() -> provisionUnlessTaken(spec));
+        names
+            .provisionUnlessTaken(spec.toBuilder().sizeBytes(grown).build())
+            .or(() -> names.provisionUnlessTaken(spec));
     assertThat(found.map(Volume::sizeBytes).orElse(0L))
         .as("the size that provision finds after expand")
         .isGreaterThanOrEqualTo(grown);
@@ -485,63 +489,6 @@ public abstract class PluginContract {
     Intent intent = Intent.inMemory();
     davit().abandon(spec, intent);
     return NameGuard.answerIn(intent).orElseThrow();
-  }
-
-  /**
-   * Shows that a removed volume is gone, by asking for a larger one of its name. Returns the name's
-   * new volume, or none if the back end holds the name back for a while.
-   */
-  private Optional<Volume> provisionAfter(String removal, VolumeSpec spec, Volume removed) {
-    VolumeSpec larger = twiceAsLarge(spec, removed);
-    try {
-      Optional<Volume> successor = provisionLargerOrSame(larger, spec);
-      assertThat(successor)
-          .withFailMessage(
-              "%s left volume %s on the back end: a larger one of its name is refused."
-                  + " If the back end only holds the name back for a while, throw BUSY",
-              removal, spec.name())
-          .isPresent();
-      return successor;
-    } catch (StorageException e) {
-      if (e.kind() != ErrorKind.BUSY && e.kind() != ErrorKind.UNAVAILABLE) {
-        throw e;
-      }
-      cleanUps.add(() -> davit().abandon(larger));
-      return Optional.empty();
-    }
-  }
-
-  /** A taken name is refused as taken whatever the size, so a refused size shows a free name. */
-  private Optional<Volume> provisionLargerOrSame(VolumeSpec larger, VolumeSpec same) {
-    try {
-      return provisionUnlessTaken(larger);
-    } catch (StorageException e) {
-      if (e.kind() != ErrorKind.OUT_OF_RANGE && e.kind() != ErrorKind.NO_ROOM) {
-        throw e;
-      }
-      return provisionUnlessTaken(same);
-    }
-  }
-
-  private void assertStillThere(String event, VolumeSpec spec, Volume volume) {
-    assertThat(provisionUnlessTaken(twiceAsLarge(spec, volume)))
-        .withFailMessage("%s removed volume %s: its name is free again", event, spec.name())
-        .isEmpty();
-  }
-
-  private Optional<Volume> provisionUnlessTaken(VolumeSpec spec) {
-    try {
-      return Optional.of(provision(spec));
-    } catch (StorageException e) {
-      if (e.kind() != ErrorKind.ALREADY_EXISTS) {
-        throw e;
-      }
-      return Optional.empty();
-    }
-  }
-
-  private static VolumeSpec twiceAsLarge(VolumeSpec spec, Volume volume) {
-    return spec.toBuilder().sizeBytes(2 * volume.sizeBytes()).build();
   }
 
   private Set<String> listedHandles() {
