@@ -1,15 +1,25 @@
 package io.davit.csi;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import io.davit.api.PluginInfo;
 import io.davit.api.Sizes;
+import io.davit.api.StoragePlugin;
 import io.davit.csi.wire.Nothing;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.CsiClient;
 import io.davit.lab.support.PluginJars;
 import io.davit.lab.support.Shell;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import io.micrometer.core.instrument.MeterRegistry;
+import jakarta.inject.Inject;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -72,6 +82,63 @@ class NodeAgentIT {
       agent.process().destroy();
       assertThat(agent.finish().failed(0)).doesNotContain("WARN", "ERROR");
       assertThat(folder.resolve("plugins_registry/local.davit.io-reg.sock")).doesNotExist();
+    }
+  }
+
+  /** Shows in a meter's tag which client it was given. */
+  public static final class Borrower implements StoragePlugin {
+    @Inject
+    Borrower(KubernetesClient cluster, MeterRegistry meters) {
+      meters.counter("borrower.starts", "namespace", cluster.getNamespace()).increment();
+    }
+
+    @Override
+    public PluginInfo info() {
+      return PluginInfo.builder("borrower").build();
+    }
+  }
+
+  @Test
+  void aPluginThatOptsInGetsTheAgentsClientAndMeters() throws IOException {
+    Path plugins = Files.createDirectory(folder.resolve("jars"));
+    PluginJars.pack(
+        Borrower.class,
+        Map.of(
+            "Plugin-Id",
+            "borrower",
+            "Plugin-Version",
+            "1.0.0",
+            "Davit-Uses",
+            "kubernetes, micrometer"),
+        plugins.resolve("borrower.jar"));
+    // The agent contacts no cluster until it mounts a volume.
+    Path kubeconfig =
+        Files.writeString(
+            folder.resolve("kubeconfig"),
+            """
+            current-context: c
+            contexts: [{name: c, context: {cluster: c, namespace: agents-own}}]
+            clusters: [{name: c, cluster: {server: "http://127.0.0.1:1"}}]
+            """);
+    String address;
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      address = "127.0.0.1:" + free.getLocalPort();
+    }
+    String line =
+        "--plugins=%s node --node-name=n --kubelet-dir=%s --kubeconfig=%s --http=%s"
+            .formatted(plugins, folder, kubeconfig, address);
+
+    try (Shell.Running unused = davit().start(line.split(" "));
+        CsiClient local = new CsiClient(folder.resolve("plugins/local.davit.io/csi.sock"))) {
+      local.awaitReady();
+
+      soon(() -> metrics(address).contains("borrower_starts_total{namespace=\"agents-own\"} 1.0"));
+    }
+  }
+
+  private static String metrics(String address) throws IOException {
+    try (InputStream page = URI.create("http://" + address + "/metrics").toURL().openStream()) {
+      return new String(page.readAllBytes(), UTF_8);
     }
   }
 
