@@ -7,8 +7,8 @@
 #   control-plane.sh kubectl ARGUMENT...
 #
 # It runs in the network namespace $K8S_NETNS (davit-k8s), which it makes unless it exists. The API
-# is https://127.0.0.1:6443 there, and $K8S_ADDRESS (10.99.0.1) is the address for a node.
-# $LAB_STATE/k8s holds bin/, admin.kubeconfig, kubelet.kubeconfig (for node1) and the logs.
+# is on port 6443 of every address there; nodes use $K8S_ADDRESS (10.99.0.1). $LAB_STATE/k8s holds
+# bin/, the logs, admin.kubeconfig, and NODE.kubeconfig for the nodes node1, node2 and guest.
 set -euo pipefail
 # shellcheck source=lab/common.sh
 source "$(dirname "$0")/../common.sh"
@@ -34,7 +34,7 @@ make_network() {
   ip -n "$netns" link set k8s1 up
 }
 
-# add_user STEM USER [GROUP]: a token, and a kubeconfig that holds it.
+# add_user STEM USER [GROUP]: a token, and a kubeconfig that holds it and names $server.
 add_user() {
   local token
   token=$(openssl rand -hex 20 | tee "$state/$1.token")
@@ -59,11 +59,12 @@ make_credentials() {
   openssl ecparam -genkey -noout -name prime256v1 -out "$state/accounts.key"
   openssl ecparam -genkey -noout -name prime256v1 -out "$state/server.key"
   openssl req -x509 -days 7 -key "$state/server.key" -subj /CN=davit-lab -out "$state/server.crt" \
-    -addext "subjectAltName=DNS:localhost,IP:127.0.0.1,IP:$address"
+    -addext "subjectAltName=DNS:localhost,IP:127.0.0.1,IP:$address,IP:10.96.0.1"
   add_user admin admin system:masters
   add_user manager system:kube-controller-manager
   add_user scheduler system:kube-scheduler
-  add_user kubelet system:node:node1 system:nodes
+  local node
+  for node in node1 node2 guest; do server=https://$address:6443 add_user $node system:node:$node system:nodes; done
 }
 
 start_etcd() {
@@ -77,7 +78,7 @@ start_etcd() {
 
 start_api() {
   spawn "$state/apiserver" "${inside[@]}" "$state/bin/kube-apiserver" --etcd-servers=http://127.0.0.1:2379 \
-    --bind-address=127.0.0.1 --secure-port=6443 "--advertise-address=$address" \
+    --bind-address=0.0.0.0 --secure-port=6443 "--advertise-address=$address" \
     "--tls-cert-file=$state/server.crt" "--tls-private-key-file=$state/server.key" \
     "--token-auth-file=$state/users.csv" --authorization-mode=Node,RBAC \
     --service-account-issuer=https://kubernetes.default.svc \

@@ -106,7 +106,7 @@ YAML
 start_kubelet() {
   find_node
   spawn "$state/kubelet" "${enter[@]}" "${clean[@]}" "$cluster/bin/kubelet" "--config=$state/kubelet.yaml" \
-    "--kubeconfig=$cluster/kubelet.kubeconfig" --container-runtime-endpoint=unix:///run/containerd/containerd.sock \
+    "--kubeconfig=$cluster/node1.kubeconfig" --container-runtime-endpoint=unix:///run/containerd/containerd.sock \
     "--node-ip=$address" --v=2
   await 120 "kubelet" on_node curl -fsS --max-time 5 http://127.0.0.1:10248/healthz
 }
