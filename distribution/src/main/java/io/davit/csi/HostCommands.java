@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -123,14 +124,10 @@ public final class HostCommands implements Commands {
           ? e.in("running " + command.arguments().get(0) + " on the host")
           : e;
     }
-    boolean neverStarted =
-        result.stderr().startsWith("nsenter:")
-            || ((result.exitCode() == CANNOT_LEAVE || result.exitCode() == NOT_INSTALLED)
-                && result.stderr().contains(MARK));
-    if (neverStarted && !result.succeeded()) {
+    Optional<String> obstacle = whyNotEntered(result).or(() -> marked(result, NOT_INSTALLED));
+    if (obstacle.isPresent()) {
       throw ErrorKind.UNAVAILABLE.error(
-          "cannot run %s: %s",
-          command.arguments().get(0), result.summary().replace(MARK + " ", ""));
+          "cannot run %s: %s", command.arguments().get(0), obstacle.get());
     }
     return CommandResult.of(command, result.exitCode(), result.stdout(), result.stderr());
   }
@@ -156,10 +153,34 @@ public final class HostCommands implements Commands {
     }
     Boolean known = hasSystemd;
     if (known == null) {
-      known = local.run(Command.of("true").withLauncher(SCOPE).withLauncher(launcher)).succeeded();
-      hasSystemd = known;
+      CommandResult trial =
+          local.run(Command.of("true").withLauncher(SCOPE).withLauncher(launcher));
+      known = trial.succeeded();
+      // A host that could not be entered has told nothing about its systemd.
+      if (whyNotEntered(trial).isEmpty()) {
+        hasSystemd = known;
+      }
     }
     return known;
+  }
+
+  /** Returns what kept the launcher out of the host, if anything did. */
+  private static Optional<String> whyNotEntered(CommandResult result) {
+    if (result.succeeded() || !result.stderr().startsWith("nsenter:")) {
+      return marked(result, CANNOT_LEAVE);
+    }
+    String cause =
+        result.stderr().contains("failed to execute sh")
+            ? "the host has no shell, which Davit needs to start its programs"
+            : "the host cannot be entered: the container must be privileged, and --host-process must be running";
+    return Optional.of(cause + " (" + result.summary() + ")");
+  }
+
+  /** Returns the message of {@link #JOIN_CGROUPS}, if it was that script that exited so. */
+  private static Optional<String> marked(CommandResult result, int exitCode) {
+    return result.exitCode() == exitCode && result.stderr().contains(MARK)
+        ? Optional.of(result.summary().replace(MARK + " ", ""))
+        : Optional.empty();
   }
 
   private static Path namespace(String process, String kind) {

@@ -3,6 +3,7 @@ package io.davit.csi;
 import static java.util.Objects.requireNonNull;
 
 import io.davit.api.StorageException;
+import io.davit.api.host.Commands;
 import io.davit.api.host.Mounts;
 import io.davit.core.Capability;
 import io.davit.core.Davit;
@@ -28,6 +29,7 @@ public final class NodeAgent implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeAgent.class);
   private static final Duration PLUGIN_WATCH = Duration.ofSeconds(2);
   private static final Duration SOCKET_WATCH = Duration.ofSeconds(30);
+  private static final Duration BROKEN_HOST_WATCH = Duration.ofSeconds(5);
 
   private final Path kubeletDirectory;
   private final VolumeLookup lookup;
@@ -36,6 +38,7 @@ public final class NodeAgent implements AutoCloseable {
   private final Map<String, KubeletDriver> drivers = new ConcurrentHashMap<>();
   private final Map<String, String> lastProblems = new HashMap<>();
   private final Davit runtime;
+  private final HostCheck host;
   private final Sockets sockets = new Sockets();
   private final Thread keeper;
   private volatile boolean allLoaded;
@@ -48,6 +51,7 @@ public final class NodeAgent implements AutoCloseable {
     this.lookup = lookup;
     Semaphore signal = changes;
     AtomicReference<Mounts> seen = mounts;
+    AtomicReference<Commands> commands = new AtomicReference<>();
     runtime =
         builder
             .copy()
@@ -60,7 +64,9 @@ public final class NodeAgent implements AutoCloseable {
                   }
                 })
             .decorate(Mounts.class, service -> seen.updateAndGet(unused -> service))
+            .decorate(Commands.class, service -> commands.updateAndGet(unused -> service))
             .build();
+    host = new HostCheck(requireNonNull(commands.get()));
   }
 
   /** Starts serving. It fails if no driver can be served although there is one to serve. */
@@ -72,6 +78,8 @@ public final class NodeAgent implements AutoCloseable {
       DavitBuilder builder, Path kubeletDirectory, VolumeLookup lookup, Duration socketWatch) {
     NodeAgent agent = new NodeAgent(builder, kubeletDirectory, lookup, socketWatch);
     try {
+      // The drivers register on an unusable host too, so that a pod's events name the cause.
+      agent.host.run();
       List<StorageException> failures = agent.reconcile();
       if (!failures.isEmpty() && failures.size() == agent.drivers.size()) {
         throw failures.get(0);
@@ -89,9 +97,15 @@ public final class NodeAgent implements AutoCloseable {
     return keeper.isAlive();
   }
 
-  /** Returns whether every enabled plugin has loaded, and kubelet has accepted every driver. */
+  /**
+   * Returns whether the host can mount, every enabled plugin has loaded, and kubelet has accepted
+   * every driver.
+   */
   public boolean isReady() {
-    return !closed && allLoaded && drivers.values().stream().allMatch(KubeletDriver::isRegistered);
+    return !closed
+        && host.passed()
+        && allLoaded
+        && drivers.values().stream().allMatch(KubeletDriver::isRegistered);
   }
 
   /** Deregisters, and waits a while for calls under way. Mounts stay up. */
@@ -109,10 +123,16 @@ public final class NodeAgent implements AutoCloseable {
   private void keep(Duration socketWatch) {
     while (!closed) {
       try {
-        if (changes.tryAcquire(socketWatch.toMillis(), TimeUnit.MILLISECONDS)) {
-          changes.drainPermits();
-        }
+        long millis =
+            host.passed()
+                ? socketWatch.toMillis()
+                : Math.min(socketWatch.toMillis(), BROKEN_HOST_WATCH.toMillis());
+        boolean changed = changes.tryAcquire(millis, TimeUnit.MILLISECONDS);
+        changes.drainPermits();
         reconcile();
+        if (!changed && !closed) {
+          host.run();
+        }
       } catch (InterruptedException e) {
         return;
       } catch (RuntimeException e) {

@@ -102,6 +102,19 @@ class HostCommandsTest {
   }
 
   @Test
+  void mountGetsAScopeOnceTheHostCanBeEntered() throws IOException {
+    program("systemd-run", "shift 4; echo scope; exec \"$@\"");
+    program("mount", "echo mount");
+    procs("");
+    Commands host = host("0::/late\n");
+    assertThatThrownBy(() -> host.check("mount")).hasMessageContaining("cannot join the cgroup");
+
+    procs("late");
+
+    assertThat(host.check("mount")).isEqualToIgnoringWhitespace("scope mount");
+  }
+
+  @Test
   void refusesAProcessThatCannotBeTheHost() {
     assertThatThrownBy(() -> HostCommands.of(ProcessHandle.current().pid()))
         .hasMessageContaining("hostPID");

@@ -17,7 +17,11 @@ import static org.awaitility.Awaitility.await;
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
 import io.davit.api.Volume;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Commands;
 import io.davit.api.host.MountCall;
+import io.davit.api.host.SshTarget;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.PluginStatus;
@@ -38,6 +42,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -330,6 +336,44 @@ class NodeAgentTest {
     agent = NodeAgent.start(runtime, kubelet, VolumeLookup.NONE);
 
     assertThat(agent.isReady()).isTrue();
+  }
+
+  @Test
+  void isReadyOnlyWhileTheHostHasWhatEveryMountNeeds() {
+    agent.close();
+    Set<String> absent = ConcurrentHashMap.newKeySet();
+    absent.addAll(List.of("umount", "mount.glusterfs"));
+    DavitBuilder runtime =
+        Davit.builder()
+            .home(kubelet.resolve("home"))
+            .localPlugin(false)
+            .decorate(Commands.class, real -> new Lacking(real, absent));
+    agent = NodeAgent.start(runtime, kubelet, VolumeLookup.NONE, Duration.ofMillis(50));
+    assertThat(agent.isReady()).isFalse();
+
+    absent.remove("umount");
+    await().atMost(Duration.ofMinutes(1)).until(agent::isReady);
+
+    absent.add("mount");
+    await().atMost(Duration.ofMinutes(1)).until(() -> !agent.isReady());
+    assertThat(agent.isAlive()).isTrue();
+  }
+
+  private record Lacking(Commands real, Set<String> absent) implements Commands {
+    @Override
+    public CommandResult run(Command command) {
+      return real.run(command);
+    }
+
+    @Override
+    public boolean has(String program) {
+      return !absent.contains(program);
+    }
+
+    @Override
+    public Commands over(SshTarget target) {
+      return real.over(target);
+    }
   }
 
   private boolean isReadOnly(Path path) {
