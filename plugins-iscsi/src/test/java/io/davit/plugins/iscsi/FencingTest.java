@@ -83,6 +83,17 @@ class FencingTest extends SimulatedCase {
   }
 
   @Test
+  void aFenceSparesAnotherClustersNodeOfTheSameName() {
+    Volumes first = start();
+    Volume volume = first.provision(spec("data", "lio").build());
+    first.attach(volume, ONE, false);
+
+    start(otherNode, "second").fence(volume, NodeId.of("one", "iqn.2026-01.test.elsewhere:one"));
+
+    assertThat(admitted(volume)).containsExactly(ONE.identity().orElseThrow());
+  }
+
+  @Test
   void readersShareAVolumeButNeverWithAWriter() {
     Volumes davit = start();
     Volume volume =

@@ -27,6 +27,9 @@ public final class WellKnownNames {
   /** On a VolumeAttachment: its node was let in while the volume had a mode for one writer. */
   public static final String MAY_WRITE = "davit.io/may-write";
 
+  /** On a volume: its {@link FencedNode}s. */
+  public static final String FENCED = "davit.io/fenced";
+
   /** On a volume whose object a migration is replacing: the reclaim policy to give back. */
   public static final String SWAPPING = "davit.io/migration-policy";
 

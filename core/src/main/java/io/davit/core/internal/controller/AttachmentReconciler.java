@@ -8,6 +8,7 @@ import io.davit.api.Volume;
 import io.davit.core.Capability;
 import io.davit.core.NodeId;
 import io.davit.core.Operation;
+import io.davit.core.Volumes;
 import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.AttachmentObject;
@@ -19,8 +20,8 @@ import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
-import io.davit.core.internal.volumes.RoutedVolumes;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.slf4j.Logger;
@@ -31,9 +32,11 @@ final class AttachmentReconciler implements Reconciler {
   private static final Logger LOG = LoggerFactory.getLogger(AttachmentReconciler.class);
 
   private final ReconcileContext context;
+  private final Fences fences;
 
   AttachmentReconciler(ReconcileContext context) {
     this.context = context;
+    fences = new Fences(context);
   }
 
   @Override
@@ -54,7 +57,13 @@ final class AttachmentReconciler implements Reconciler {
         .attachments
         .find(name)
         .filter(known -> known.unsettled() && context.serves(known.driver()))
-        .flatMap(known -> context.attachment(name))
+        .map(known -> context.withAttachmentsLocked(known.volume(), () -> settleLive(name)))
+        .orElse(Requeue.DONE);
+  }
+
+  private Requeue settleLive(String name) {
+    return context
+        .attachment(name)
         .filter(AttachmentObject::needsWork)
         .map(this::settle)
         .orElse(Requeue.DONE);
@@ -98,19 +107,18 @@ final class AttachmentReconciler implements Reconciler {
                           "there is no volume \"%s\"", attachment.volumeName()));
       Volume volume = PersistentVolumes.readCsi(object);
       NodeId node = nodeId(attachment);
+      Volumes backEnd =
+          context.noting(EventRecorder.Subject.of(ApiResource.VOLUME, object), "VolumeAttach");
       holdVolume(object);
       attachment
           .recordedNode()
           .filter(earlier -> !earlier.equals(node))
-          .ifPresent(earlier -> context.runtime().detach(volume, earlier));
-      if (invitesReaders(volume)) {
-        holdAmongReaders(attachment, node, hasOneWriter(volume));
-      } else {
-        holdAttachment(attachment, node, hasOneWriter(volume));
-      }
+          .ifPresent(earlier -> backEnd.detach(volume, earlier));
+      refuseRival(attachment, volume);
+      fences.admit(object, node, hasOneWriter(volume));
+      holdAttachment(attachment, node, hasOneWriter(volume));
       status.set(
-          "attachmentMetadata",
-          Json.object(context.runtime().attach(volume, node, volume.readOnly())));
+          "attachmentMetadata", Json.object(backEnd.attach(volume, node, volume.readOnly())));
       LOG.info("attached volume {} to {}", attachment.volumeName(), node.name());
     }
     writeStatus(attachment, status);
@@ -131,23 +139,15 @@ final class AttachmentReconciler implements Reconciler {
   }
 
   /**
-   * Adds the attachment's finalizer, unless that would put a writer beside another node. A volume's
-   * access modes can be edited, so an earlier writer is recognised by the annotation on its
-   * attachment.
+   * Refuses to put a writer beside another node. A volume's access modes can be edited, so an
+   * earlier writer is recognised by the annotation on its attachment.
    */
-  private void holdAmongReaders(AttachmentObject attachment, NodeId node, boolean writes) {
-    RoutedVolumes.hostOf(context.runtime())
-        .locks()
-        .run(
-            "the attachments of volume " + attachment.volumeName(),
-            () -> {
-              refuseRival(attachment, writes);
-              holdAttachment(attachment, node, writes);
-            });
-  }
-
-  private void refuseRival(AttachmentObject attachment, boolean writes) {
-    Optional<AttachmentObject> rival =
+  private void refuseRival(AttachmentObject attachment, Volume volume) {
+    boolean writes = hasOneWriter(volume);
+    if (!writes && !invitesReaders(volume)) {
+      return;
+    }
+    List<AttachmentObject> rivals =
         context
             .state()
             .attachments
@@ -155,11 +155,18 @@ final class AttachmentReconciler implements Reconciler {
             .filter(other -> !other.name().equals(attachment.name()))
             .flatMap(other -> context.attachment(other.name()).stream())
             .filter(other -> other.isHeld() && (writes || other.mayWrite()))
-            .findAny();
-    if (rival.isPresent()) {
-      throw ErrorKind.IN_USE.error(
-          "volume %s may be written on %s; to share it, stop its pods and leave ReadOnlyMany as its only access mode",
-          attachment.volumeName(), rival.get().nodeName());
+            .toList();
+    for (AttachmentObject rival : rivals) {
+      if (rival.isBeingDeleted()) {
+        throw ErrorKind.IN_USE.error(
+            "volume %s has not yet been detached from %s",
+            attachment.volumeName(), rival.nodeName());
+      }
+      if (invitesReaders(volume)) {
+        throw ErrorKind.IN_USE.error(
+            "volume %s may be written on %s; to share it, stop its pods and leave ReadOnlyMany as its only access mode",
+            attachment.volumeName(), rival.nodeName());
+      }
     }
   }
 
@@ -192,11 +199,10 @@ final class AttachmentReconciler implements Reconciler {
   private void detach(AttachmentObject attachment) {
     Optional<ObjectNode> object = volumeOf(attachment);
     if (object.isPresent()) {
-      context
-          .runtime()
-          .detach(
-              PersistentVolumes.readCsi(object.get()),
-              attachment.recordedNode().orElseGet(() -> NodeId.of(attachment.nodeName())));
+      fences.shutOut(
+          object.get(),
+          attachment.recordedNode().orElseGet(() -> NodeId.of(attachment.nodeName())),
+          attachment.isAttached());
       LOG.info("detached volume {} from {}", attachment.volumeName(), attachment.nodeName());
     } else {
       LOG.warn(

@@ -11,18 +11,21 @@ import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows a volume's reclaim policy, and keeps Davit's finalizers on it just while they are needed.
- * Its key is the volume's name. It needs nothing but the volume: no class, claim or namespace.
+ * Follows a volume's reclaim policy, and keeps Davit's finalizers and fences on it just while they
+ * are needed. Its key is the volume's name. It needs nothing but the volume: no class, claim or
+ * namespace.
  */
 final class ReclaimReconciler implements Reconciler {
   private static final Logger LOG = LoggerFactory.getLogger(ReclaimReconciler.class);
   private static final String FAILED = "VolumeFailedDelete";
 
   private final ReconcileContext context;
+  private final Fences fences;
 
   /** What decides whether a volume needs this reconciler. */
   record Facts(
@@ -32,7 +35,8 @@ final class ReclaimReconciler implements Reconciler {
       boolean released,
       boolean deleting,
       boolean heldForReclaim,
-      boolean heldForDetach) {
+      boolean heldForDetach,
+      boolean fenced) {
     static Facts of(VolumeObject volume, String installationId) {
       List<String> finalizers = volume.finalizers();
       return new Facts(
@@ -42,7 +46,8 @@ final class ReclaimReconciler implements Reconciler {
           volume.isReleased(),
           volume.isBeingDeleted(),
           finalizers.contains(WellKnownNames.RECLAIM_FINALIZER),
-          finalizers.contains(WellKnownNames.ATTACH_FINALIZER));
+          finalizers.contains(WellKnownNames.ATTACH_FINALIZER),
+          volume.annotation(WellKnownNames.FENCED).isPresent());
     }
 
     boolean dataGoesWithIt() {
@@ -54,6 +59,10 @@ final class ReclaimReconciler implements Reconciler {
     }
 
     boolean needsWork() {
+      return fenced || needsReclaiming();
+    }
+
+    boolean needsReclaiming() {
       // While a volume is being bound, a write would only race with Kubernetes.
       boolean finalizerWrong = heldForReclaim != dataGoesWithIt() && (bound || released);
       return finalizerWrong
@@ -64,6 +73,7 @@ final class ReclaimReconciler implements Reconciler {
 
   ReclaimReconciler(ReconcileContext context) {
     this.context = context;
+    fences = new Fences(context);
   }
 
   @Override
@@ -73,7 +83,7 @@ final class ReclaimReconciler implements Reconciler {
 
   @Override
   public Requeue reconcile(String name) {
-    boolean concernsUs =
+    Optional<Facts> known =
         context
             .state()
             .volumes
@@ -84,12 +94,18 @@ final class ReclaimReconciler implements Reconciler {
                     volume.reclaim().owned()
                         || volume.reclaim().heldForReclaim()
                         || context.serves(volume.driver()))
-            .isPresent();
+            .map(ClusterState.VolumeState::reclaim);
     // The end of an intent queues the volume again.
-    if (!concernsUs || context.intents().has(name)) {
+    if (known.isEmpty() || context.intents().has(name)) {
       return Requeue.DONE;
     }
-    return context.read(ApiResource.VOLUME, name).map(this::reclaim).orElse(Requeue.DONE);
+    Requeue next =
+        known
+            .filter(Facts::needsReclaiming)
+            .flatMap(facts -> context.read(ApiResource.VOLUME, name))
+            .map(this::reclaim)
+            .orElse(Requeue.DONE);
+    return next.equals(Requeue.DONE) && known.get().fenced() ? fences.review(name) : next;
   }
 
   private Requeue reclaim(ObjectNode found) {
@@ -148,10 +164,7 @@ final class ReclaimReconciler implements Reconciler {
     }
     try {
       DeleteGuard.delete(
-          new ClusterVolumeRecord(context, volume),
-          context
-              .runtime()
-              .withNotices(notice -> context.events().note(subject, "VolumeDelete", notice)));
+          new ClusterVolumeRecord(context, volume), context.noting(subject, "VolumeDelete"));
     } catch (DeleteGuard.Refusal refusal) {
       return afterRefusal(object, subject, refusal);
     } catch (StorageException e) {

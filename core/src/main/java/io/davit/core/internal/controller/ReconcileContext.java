@@ -3,14 +3,17 @@ package io.davit.core.internal.controller;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.Davit;
+import io.davit.core.Volumes;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.volumes.RoutedVolumes;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** What the reconcilers of one session share. */
 record ReconcileContext(
@@ -59,6 +62,18 @@ record ReconcileContext(
         }
       }
     }
+  }
+
+  /** Returns the runtime, with a back end's notices recorded as events. */
+  Volumes noting(EventRecorder.Subject subject, String reason) {
+    return runtime.withNotices(notice -> events.note(subject, reason, notice));
+  }
+
+  /** Runs work that decides which nodes may use a volume, while no other such work runs. */
+  <T> T withAttachmentsLocked(String volumeName, Supplier<T> work) {
+    return RoutedVolumes.hostOf(runtime)
+        .locks()
+        .call("the attachments of volume " + volumeName, work);
   }
 
   Optional<ClaimObject> claim(String key) {

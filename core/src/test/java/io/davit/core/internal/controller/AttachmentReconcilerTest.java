@@ -45,7 +45,7 @@ class AttachmentReconcilerTest extends ControllerFixture {
 
     release("data", volume);
     awaitEvent("VolumeDelete: waiting.*");
-    backEnd.fail("detach", ErrorKind.UNAVAILABLE);
+    backEnd.fail("fence", ErrorKind.UNAVAILABLE);
     admin.delete(ApiResource.CSI_NODE, "", "node1");
     admin.delete(ApiResource.ATTACHMENT, "", "va");
     awaitStatus("/detachError/message", "scripted failure");

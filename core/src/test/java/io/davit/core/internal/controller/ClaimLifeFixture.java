@@ -47,6 +47,7 @@ abstract class ClaimLifeFixture extends ControllerFixture {
 
   @BeforeEach
   void addNode() {
+    readyNode("node1");
     create(
         ApiResource.CSI_NODE,
         "node1",

@@ -121,6 +121,14 @@ abstract class ControllerFixture {
     admin.patch(kind, kind.object("team", name), json(patch));
   }
 
+  /** Adds a node that is Ready and uses no volume. */
+  void readyNode(String name) {
+    create(
+        ApiResource.NODE,
+        name,
+        "{'status':{'conditions':[{'type':'Ready','status':'True'}],'nodeInfo':{'bootID':'first'}}}");
+  }
+
   void storageClass(String name, String fields) {
     admin.create(
         ApiResource.CLASS,

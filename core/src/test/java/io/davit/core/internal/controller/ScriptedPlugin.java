@@ -44,6 +44,11 @@ public final class ScriptedPlugin implements StoragePlugin, Provisioner, Expande
     final Map<String, Long> volumes = new ConcurrentHashMap<>();
 
     final Set<String> admitted = ConcurrentHashMap.newKeySet();
+    final Set<String> fenced = ConcurrentHashMap.newKeySet();
+
+    /** What each attach tells its caller. */
+    final List<String> notices = new CopyOnWriteArrayList<>();
+
     final List<String> calls = new CopyOnWriteArrayList<>();
 
     /** What runs at a step, such as {@code provision}, or {@code provisioned} after its effect. */
@@ -129,13 +134,21 @@ public final class ScriptedPlugin implements StoragePlugin, Provisioner, Expande
   @Override
   public Map<String, String> attach(AttachRequest request) {
     backEnd.admitted.add(who(request));
+    backEnd.fenced.remove(who(request));
+    backEnd.notices.forEach(request::notice);
     backEnd.reach("attached");
     return Map.of("lun", "7");
   }
 
   @Override
   public void detach(AttachRequest request) {
-    backEnd.reach("detach");
+    if (request.forced()) {
+      backEnd.reach("fence");
+      backEnd.fenced.add(who(request));
+    } else {
+      backEnd.reach("detach");
+      backEnd.fenced.remove(who(request));
+    }
     backEnd.admitted.remove(who(request));
   }
 

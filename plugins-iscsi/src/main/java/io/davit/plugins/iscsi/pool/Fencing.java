@@ -48,8 +48,7 @@ public final class Fencing implements Attacher {
       return Map.of();
     }
     String initiator =
-        lun.initiatorName()
-            .or(request::nodeIdentity)
+        initiatorOf(request)
             .map(IscsiName::parse)
             .orElseThrow(
                 () ->
@@ -68,6 +67,10 @@ public final class Fencing implements Attacher {
         volume ->
             Pool.retrying(
                 request, () -> volume.find().map(survey -> evict(request, volume, survey))));
+  }
+
+  private static Optional<String> initiatorOf(AttachRequest request) {
+    return Lun.of(request.volume()).initiatorName().or(request::nodeIdentity);
   }
 
   private VolumeRecord admit(AttachRequest request, PoolVolume volume, String initiator) {
@@ -128,15 +131,17 @@ public final class Fencing implements Attacher {
 
   /**
    * Shuts a node out. Another installation's attachment may be in use, so only a forced detach
-   * removes it.
+   * removes it. Two clusters may have nodes of one name, so the initiator must match if it is
+   * known.
    */
   private VolumeRecord evict(AttachRequest request, PoolVolume volume, Survey survey) {
     VolumeRecord record = survey.record().orElseThrow();
     Predicate<Attachment> meant =
         each ->
-            request.forced()
-                ? each.node().equals(request.nodeName())
-                : each.isOf(host.installationId(), request.nodeName());
+            each.isOf(host.installationId(), request.nodeName())
+                || (request.forced()
+                    && each.node().equals(request.nodeName())
+                    && initiatorOf(request).map(each.initiator()::equalsIgnoreCase).orElse(true));
     List<Attachment> left = record.attachments().stream().filter(meant.negate()).toList();
     List<Attachment> fenced = new ArrayList<>(record.fenced());
     if (request.forced()) {

@@ -1,0 +1,191 @@
+package io.davit.core.internal.controller;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.NodeId;
+import io.davit.core.Operation;
+import io.davit.core.Volumes;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.FencedNode;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.controller.EventRecorder.Subject;
+import io.davit.core.internal.controller.NodeStanding.Kind;
+import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.VolumeObject;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * Fences a node that may still have a volume mounted, and lifts the fence once the node has let go.
+ * A fenced node keeps trying to reach the volume. If it were let in with its old mount after
+ * another node has written, it would write stale blocks over that node's.
+ */
+final class Fences {
+  /** Nodes of a cluster that scales never return, and the annotation must not grow for ever. */
+  private static final Duration FORGET_GONE_NODE_AFTER = Duration.ofDays(7);
+
+  private final ReconcileContext context;
+
+  Fences(ReconcileContext context) {
+    this.context = context;
+  }
+
+  /**
+   * Detaches a node that has let go, and fences any other. The caller holds the volume's lock.
+   *
+   * @param wasAttached whether the node was ever told that it could stage the volume
+   */
+  void shutOut(ObjectNode object, NodeId node, boolean wasAttached) {
+    Volume volume = PersistentVolumes.readCsi(object);
+    NodeStanding standing = NodeStanding.read(context, node.name(), volume);
+    List<FencedNode> fenced = new ArrayList<>(FencedNode.listedOn(object));
+    boolean listed = fenced.stream().anyMatch(each -> each.hasNameOf(node));
+    if (standing.is(Kind.LET_GO) || !(wasAttached || listed)) {
+      backEnd(object).detach(volume, node);
+      fenced.removeIf(each -> each.hasNameOf(node));
+      record(object, fenced);
+      return;
+    }
+    if (!listed) {
+      Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+      fenced.add(new FencedNode(node, standing.bootId(), now, false));
+      record(object, fenced);
+    }
+    fence(object, volume, node, standing.kind().reason);
+  }
+
+  private void fence(ObjectNode object, Volume volume, NodeId node, String why) {
+    try {
+      backEnd(object).fence(volume, node);
+      warn(
+          object,
+          "Fenced",
+          "node %s was fenced from volume %s, since %s".formatted(node.name(), volume.name(), why));
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.UNSUPPORTED) {
+        throw e;
+      }
+      // No retry would help, and holding the attachment would keep the pod from ever moving.
+      backEnd(object).detach(volume, node);
+      warn(
+          object,
+          "NotFenced",
+          "node %s may still write to volume %s, since %s, and nothing was fenced: %s"
+              .formatted(node.name(), volume.name(), why, e.getMessage()));
+    }
+  }
+
+  /**
+   * Prepares for a node's attach, or refuses it if the node may have a stale mount. The caller
+   * holds the volume's lock.
+   *
+   * @param soleWriter whether the node will write to a volume that has one writer at a time
+   */
+  void admit(ObjectNode object, NodeId node, boolean soleWriter) {
+    List<FencedNode> others = new ArrayList<>();
+    for (FencedNode fenced : FencedNode.listedOn(object)) {
+      if (!fenced.hasNameOf(node)) {
+        if (!liftIfLetGo(object, fenced, standingOf(fenced, object))) {
+          others.add(soleWriter ? fenced.asStale() : fenced);
+        }
+      } else if (fenced.stale()) {
+        requireLetGo(object, fenced);
+      }
+    }
+    record(object, others);
+  }
+
+  private void requireLetGo(ObjectNode object, FencedNode fenced) {
+    NodeStanding standing = standingOf(fenced, object);
+    // Without the right to read nodes, a refusal would be for ever.
+    if (!liftIfLetGo(object, fenced, standing) && !standing.is(Kind.UNREADABLE)) {
+      throw ErrorKind.IN_USE.error(
+          "node %s was fenced from volume %s, and may still have it mounted from before another node"
+              + " wrote to it: restart the node, or keep the pod off it until it has unmounted. If it"
+              + " has, remove the volume's annotation %s",
+          fenced.id().name(), Meta.name(object), WellKnownNames.FENCED);
+    }
+  }
+
+  /** Lifts a volume's fences on the nodes that have let go, and returns when to look again. */
+  Requeue review(String volumeName) {
+    return context.withAttachmentsLocked(
+        volumeName,
+        () -> context.read(ApiResource.VOLUME, volumeName).map(this::review).orElse(Requeue.DONE));
+  }
+
+  private Requeue review(ObjectNode object) {
+    try {
+      List<FencedNode> left = new ArrayList<>();
+      boolean anyMayReturnSoon = false;
+      for (FencedNode fenced : FencedNode.listedOn(object)) {
+        NodeStanding standing = standingOf(fenced, object);
+        boolean forgotten =
+            standing.is(Kind.GONE)
+                && fenced.since().plus(FORGET_GONE_NODE_AFTER).isBefore(Instant.now());
+        if (!forgotten && !liftIfLetGo(object, fenced, standing)) {
+          left.add(fenced);
+          anyMayReturnSoon |= !standing.is(Kind.GONE) && !standing.is(Kind.UNREADABLE);
+        }
+      }
+      record(object, left);
+      Timing timing = context.settings().timing();
+      return left.isEmpty()
+          ? Requeue.DONE
+          : Requeue.after(
+              anyMayReturnSoon ? timing.firstRetry().multipliedBy(10) : timing.slowRetry());
+    } catch (StorageException e) {
+      return context.events().failed(subject(object), "UnfenceFailed", Operation.DETACH, e);
+    }
+  }
+
+  /** A plain detach tells the back end that the node has let go. */
+  private boolean liftIfLetGo(ObjectNode object, FencedNode fenced, NodeStanding standing) {
+    if (!standing.hasLetGoSince(fenced.bootId())) {
+      return false;
+    }
+    backEnd(object).detach(PersistentVolumes.readCsi(object), fenced.id());
+    context
+        .events()
+        .note(
+            subject(object),
+            "Unfenced",
+            "node %s has unmounted the volume or restarted, and may attach it again"
+                .formatted(fenced.id().name()));
+    return true;
+  }
+
+  private NodeStanding standingOf(FencedNode fenced, ObjectNode object) {
+    return NodeStanding.read(context, fenced.id().name(), PersistentVolumes.readCsi(object));
+  }
+
+  private void record(ObjectNode object, List<FencedNode> fenced) {
+    if (!fenced.equals(FencedNode.listedOn(object))) {
+      context.api().patch(ApiResource.VOLUME, object, FencedNode.listing(fenced).json());
+    }
+  }
+
+  private Volumes backEnd(ObjectNode object) {
+    return context.noting(subject(object), "VolumeDetach");
+  }
+
+  /** The attachment is about to go, so the event is on the volume and on its claim. */
+  private void warn(ObjectNode object, String reason, String message) {
+    context.events().warn(subject(object), reason, message);
+    VolumeObject volume = new VolumeObject(object);
+    volume
+        .claim()
+        .map(ref -> new Subject(ApiResource.CLAIM, ref.namespace(), ref.name(), volume.claimUid()))
+        .ifPresent(claim -> context.events().warn(claim, reason, message));
+  }
+
+  private static Subject subject(ObjectNode object) {
+    return Subject.of(ApiResource.VOLUME, object);
+  }
+}
