@@ -22,6 +22,7 @@ public final class SimulatedNode {
   private final FakeNode node = new FakeNode();
   private final ScsiLayer scsi;
   private final OpenIscsi openIscsi;
+  private boolean named = true;
 
   SimulatedNode(IscsiStandIn network, String name) {
     this.network = network;
@@ -41,6 +42,7 @@ public final class SimulatedNode {
               tail(command).equals(List.of("/etc/iscsi/initiatorname.iscsi")),
               "unknown file",
               command);
+          Exit.unless(named, 1, "cat: /etc/iscsi/initiatorname.iscsi: No such file or directory");
           return "## DO NOT EDIT OR REMOVE THIS FILE!\nInitiatorName="
               + openIscsi.initiatorName
               + "\n";
@@ -66,6 +68,22 @@ public final class SimulatedNode {
 
   public void setInitiatorName(String initiator) {
     openIscsi.initiatorName = initiator;
+  }
+
+  /** Makes this a new host with systemd, which gets its initiator name when iscsid first starts. */
+  public void neverStartedIscsid(boolean masked) {
+    named = false;
+    program(
+        "systemctl",
+        command -> {
+          require(
+              tail(command).equals(List.of("--no-ask-password", "start", "iscsid.service")),
+              "unknown arguments",
+              command);
+          Exit.unless(!masked, 1, "Failed to start iscsid.service: Unit iscsid.service is masked.");
+          named = true;
+          return "";
+        });
   }
 
   public void setIscsidRunning(boolean running) {

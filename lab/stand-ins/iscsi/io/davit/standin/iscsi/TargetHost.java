@@ -107,14 +107,39 @@ public final class TargetHost {
       exports().forEach(export -> export.connections.clear());
       tgtd.restart();
       lio.exports.clear();
-      for (String link : List.copyOf(files.keySet())) {
-        if (link.contains("/multi-user.target.wants/")) {
-          Matcher start = Pattern.compile("ExecStart=/bin/sh (.*)").matcher(text(text(link)));
-          require(start.find(), "a unit starts nothing", link);
-          Exit.of(Command.of("sh"), () -> run(text(start.group(1))));
-        }
+      startUnits();
+    }
+  }
+
+  /** Restarts the service that restores targetcli's configuration, which wipes LIO's targets. */
+  public void restartService(String service) {
+    synchronized (network) {
+      lio.exports.values().forEach(export -> export.connections.clear());
+      lio.exports.clear();
+      if (files
+          .getOrDefault(dropIn("/etc/systemd/system", service), "")
+          .matches("(?s).*\nExecStartPost=.* --no-block restart davit-lio-\\*\\.service'")) {
+        startUnits();
       }
     }
+  }
+
+  private void startUnits() {
+    for (String link : enabledUnits()) {
+      Matcher start = Pattern.compile("ExecStart=/bin/sh (.*)").matcher(text(text(link)));
+      require(start.find(), "a unit starts nothing", link);
+      Exit.of(Command.of("sh"), () -> run(text(start.group(1))));
+    }
+  }
+
+  private List<String> enabledUnits() {
+    return files.keySet().stream()
+        .filter(file -> file.contains("/multi-user.target.wants/"))
+        .toList();
+  }
+
+  private static String dropIn(String folder, String service) {
+    return folder + "/" + service + ".d/davit-lio.conf";
   }
 
   Stream<Export> exports() {
@@ -209,6 +234,12 @@ public final class TargetHost {
       case "save" -> files.put(words.get(0), words.get(1));
       case "save_unit" ->
           files.putAll(Map.of(words.get(0), words.get(1), words.get(2), words.get(0)));
+      case "drop_ins" -> {
+        String text = enabledUnits().isEmpty() ? null : words.get(1);
+        words
+            .subList(2, words.size())
+            .forEach(service -> files.compute(dropIn(words.get(0), service), (file, old) -> text));
+      }
       case "discard", "destroy" -> words.forEach(this::discard);
       default -> lio.step(name, words);
     }

@@ -13,6 +13,8 @@ import java.util.regex.Pattern;
 public final class InitiatorName {
   private static final String NAME_FILE = "/etc/iscsi/initiatorname.iscsi";
   private static final Pattern NAME_LINE = Pattern.compile("(?m)^\\s*InitiatorName\\s*=\\s*(\\S+)");
+  private static final Command START_ISCSID =
+      Command.of("systemctl", "--no-ask-password", "start", "iscsid.service");
 
   private final Commands commands;
 
@@ -21,16 +23,26 @@ public final class InitiatorName {
     this.commands = commands;
   }
 
-  /** Reads the name from open-iscsi's settings. */
+  /** Reads the name from open-iscsi's settings, and has it made on a node that has none yet. */
   public String read() {
     CommandResult file = commands.run(Command.of("cat", NAME_FILE));
+    String detail = file.summary();
+    if (!NAME_LINE.matcher(file.stdout()).find()
+        && commands.has("iscsid")
+        && commands.has("systemctl")) {
+      // iscsid's unit writes the name when it first starts, which its socket puts off until a
+      // login.
+      CommandResult start = commands.run(START_ISCSID);
+      file = commands.run(Command.of("cat", NAME_FILE));
+      detail = (start.succeeded() ? file : start).summary();
+    }
     Matcher line = NAME_LINE.matcher(file.stdout());
     if (!line.find()) {
       throw ErrorKind.UNAVAILABLE
           .error(
               "no initiator name can be read from %s: install open-iscsi, start iscsid once, and run as root",
               NAME_FILE)
-          .withDetail(file.summary());
+          .withDetail(detail);
     }
     try {
       return IscsiName.parse(line.group(1));

@@ -13,7 +13,22 @@ import java.util.stream.Stream;
  * saved configuration covers the whole host, and is not ours to overwrite.
  */
 final class Lio implements TargetServer {
-  private static final String UNITS = "/etc/systemd/system/";
+  private static final String UNITS = "/etc/systemd/system";
+
+  /** The service that restores targetcli's configuration, under its usual name and Debian's. */
+  private static final List<String> RESTORERS =
+      List.of("target.service", "rtslib-fb-targetctl.service");
+
+  /**
+   * That service wipes every target when it starts, and may bring back a copy with old ACLs. {@code
+   * PartOf=} would reach only the units that have run since boot, and none that 0.1.0 wrote.
+   */
+  private static final String AFTER_RESTORE =
+      """
+      # Written by Davit: sets up its targets again after this service has replaced them.
+      [Service]
+      ExecStartPost=-/bin/sh -c 'cd %s/multi-user.target.wants && systemctl --no-block restart davit-lio-*.service'"""
+          .formatted(UNITS);
 
   private final Pool pool;
 
@@ -37,7 +52,8 @@ final class Lio implements TargetServer {
             .addAll(ownTarget(record))
             .add("save", bootScript(record), atBoot.toText())
             .add("save_unit", unitFile(record), unit(record), unitLink(record))
-            .addAll(steps(record)));
+            .addAll(steps(record))
+            .addAll(dropIns()));
   }
 
   /** LIO grows under a running writer. */
@@ -51,7 +67,8 @@ final class Lio implements TargetServer {
           pool.changing(record)
               .addAll(ownTarget(record))
               .add("discard", unitLink(record), unitFile(record), bootScript(record))
-              .add("lio_remove", record.target(), record.id()));
+              .add("lio_remove", record.target(), record.id())
+              .addAll(dropIns()));
     } catch (StorageException e) {
       if (e.kind() != ErrorKind.ALREADY_EXISTS) {
         throw e;
@@ -59,6 +76,13 @@ final class Lio implements TargetServer {
       // The target and its systemd unit belong to another pool, so they stay.
       pool.run(pool.changing(record).add("discard", bootScript(record)));
     }
+  }
+
+  private static Script dropIns() {
+    return new Script()
+        .add(
+            "drop_ins",
+            Stream.concat(Stream.of(UNITS, AFTER_RESTORE), RESTORERS.stream()).toList());
   }
 
   private Script ownTarget(VolumeRecord record) {
@@ -101,7 +125,7 @@ final class Lio implements TargetServer {
         Description=iSCSI target %s
         RequiresMountsFor=%s
         Wants=network-online.target
-        After=network-online.target sys-kernel-config.mount target.service rtslib-fb-targetctl.service
+        After=network-online.target sys-kernel-config.mount %s
 
         [Service]
         Type=oneshot
@@ -112,7 +136,7 @@ final class Lio implements TargetServer {
 
         [Install]
         WantedBy=multi-user.target"""
-        .formatted(record.target(), pool.path(), bootScript(record));
+        .formatted(record.target(), pool.path(), String.join(" ", RESTORERS), bootScript(record));
   }
 
   private String bootScript(VolumeRecord record) {
@@ -120,10 +144,10 @@ final class Lio implements TargetServer {
   }
 
   private static String unitFile(VolumeRecord record) {
-    return UNITS + "davit-lio-" + record.id() + ".service";
+    return UNITS + "/davit-lio-" + record.id() + ".service";
   }
 
   private static String unitLink(VolumeRecord record) {
-    return UNITS + "multi-user.target.wants/davit-lio-" + record.id() + ".service";
+    return UNITS + "/multi-user.target.wants/davit-lio-" + record.id() + ".service";
   }
 }

@@ -117,6 +117,35 @@ save_unit() {
   sync "${3%/*}"
 }
 
+# drop_ins FOLDER TEXT SERVICE...: each service has this drop-in while any volume's unit is enabled.
+drop_ins() {
+  local folder text service file wanted
+  folder=$1 text=$2 wanted=
+  shift 2
+  # All pools of the host share these files.
+  exec 7<"$folder"
+  flock -w 60 -E 73 7
+  for file in "$folder"/multi-user.target.wants/davit-lio-*.service; do [ ! -L "$file" ] || wanted=$text; done
+  for service; do
+    file=$folder/$service.d/davit-lio.conf
+    if [ -n "$wanted" ]; then
+      (umask 022 && mkdir -p "${file%/*}" && save "$file" "$wanted")
+      case $(loaded "$service") in *"$file"*) ;; *LoadState=loaded*) reload ;; esac
+    elif [ -e "$file" ]; then
+      discard "$file"
+      rmdir "${file%/*}" 2>/dev/null || true
+      case $(loaded "$service") in *"$file"*) reload ;; esac
+    fi
+  done
+  exec 7<&-
+}
+
+# loaded SERVICE: prints nothing on a host without systemd.
+loaded() { systemctl show -p LoadState -p DropInPaths "$1" 2>/dev/null || true; }
+
+# Trouble with systemd must not fail a fence. The next change tries again.
+reload() { systemctl daemon-reload || true; }
+
 # discard FILE...: in this order.
 discard() {
   local file

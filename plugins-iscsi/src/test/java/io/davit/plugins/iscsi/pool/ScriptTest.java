@@ -63,6 +63,41 @@ class ScriptTest {
     assertThat(marker).hasContent("first");
   }
 
+  @Test
+  void aDropInStaysWhileAnyUnitIsEnabledAndSystemdReloadsOnlyForAChange() throws Exception {
+    Path link =
+        Files.createDirectory(pool.resolve("multi-user.target.wants"))
+            .resolve("davit-lio-a.service");
+    Files.createSymbolicLink(link, pool.resolve("davit-lio-a.service"));
+    String script =
+        """
+        systemctl() {
+          case $* in
+            daemon-reload) echo >>reloads; find "$PWD" -name '*.conf' >loaded ;;
+            *\\ target.service) echo LoadState=loaded; cat loaded ;;
+            *) echo LoadState=not-found ;;
+          esac
+        }
+        """
+            + new Script()
+                .add(
+                    "drop_ins",
+                    pool.toRealPath().toString(),
+                    "text",
+                    "target.service",
+                    "absent.service")
+                .toText();
+
+    assertThat(run(script) + run(script)).isZero();
+    assertThat(pool.resolve("target.service.d/davit-lio.conf")).hasContent("text");
+    assertThat(pool.resolve("reloads")).hasSize(1);
+
+    Files.delete(link);
+    assertThat(run(script) + run(script)).isZero();
+    assertThat(pool.resolve("target.service.d")).doesNotExist();
+    assertThat(pool.resolve("reloads")).hasSize(2);
+  }
+
   private int run(String script) throws IOException, InterruptedException {
     Process shell = new ProcessBuilder("sh", "-s").directory(pool.toFile()).start();
     try (OutputStream input = shell.getOutputStream()) {
