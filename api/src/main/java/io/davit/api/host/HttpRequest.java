@@ -20,6 +20,7 @@ public final class HttpRequest {
   private final int maxReplyBytes;
   private final @Nullable String trustedCertificates;
   private final boolean operatorAddress;
+  private final boolean proxyAllowed;
 
   private HttpRequest(Builder builder) {
     method = builder.method;
@@ -30,6 +31,7 @@ public final class HttpRequest {
     maxReplyBytes = builder.maxReplyBytes;
     trustedCertificates = builder.trustedCertificates;
     operatorAddress = builder.operatorAddress;
+    proxyAllowed = builder.proxyAllowed;
   }
 
   public static Builder builder(String method, URI uri) {
@@ -69,6 +71,10 @@ public final class HttpRequest {
     return operatorAddress;
   }
 
+  public boolean isProxyAllowed() {
+    return proxyAllowed;
+  }
+
   /** Leaves out the user and the query, which may hold credentials. */
   @Override
   public String toString() {
@@ -86,6 +92,7 @@ public final class HttpRequest {
     private int maxReplyBytes = 8 << 20;
     private @Nullable String trustedCertificates;
     private boolean operatorAddress;
+    private boolean proxyAllowed;
 
     private Builder(String method, URI uri) {
       if (uri.getHost() == null || !String.valueOf(uri.getScheme()).matches("(?i)https?")) {
@@ -134,6 +141,16 @@ public final class HttpRequest {
      */
     public Builder operatorAddress() {
       operatorAddress = true;
+      return this;
+    }
+
+    /**
+     * Sends an https request through the proxy that {@code HTTPS_PROXY} names, unless {@code
+     * NO_PROXY} lists its host. Use it for a service on the internet. Other requests are direct,
+     * and so is all plain http, which a proxy could read.
+     */
+    public Builder allowProxy() {
+      proxyAllowed = true;
       return this;
     }
 

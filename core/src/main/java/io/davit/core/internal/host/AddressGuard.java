@@ -1,6 +1,7 @@
 package io.davit.core.internal.host;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
 import io.davit.core.internal.support.AddressRange;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
@@ -9,14 +10,42 @@ import java.util.List;
 /** Resolves host names, and refuses addresses in the ranges that the operator has barred. */
 public final class AddressGuard {
   private final List<AddressRange> barred;
+  private final Resolver resolver;
+
+  /** Looks a host up. Tests bring their own, so that they ask no name server. */
+  interface Resolver {
+    InetAddress[] addressesOf(String host) throws UnknownHostException;
+  }
 
   public AddressGuard(List<String> ranges) {
+    this(ranges, InetAddress::getAllByName);
+  }
+
+  AddressGuard(List<String> ranges, Resolver resolver) {
     barred = ranges.stream().map(AddressGuard::parse).toList();
+    this.resolver = resolver;
   }
 
   /** Returns the addresses to connect to. The caller must use these, and not resolve again. */
   public InetAddress[] resolve(String host) {
-    InetAddress[] addresses = resolveUnchecked(host);
+    List<InetAddress> addresses = lookUp(host);
+    if (addresses.isEmpty()) {
+      throw unresolved(host);
+    }
+    refuseBarred(host, addresses);
+    return addresses.toArray(InetAddress[]::new);
+  }
+
+  /** Returns a host's addresses unchecked; none if its name does not resolve. */
+  List<InetAddress> lookUp(String host) {
+    try {
+      return List.of(resolver.addressesOf(host));
+    } catch (UnknownHostException e) {
+      return List.of();
+    }
+  }
+
+  void refuseBarred(String host, List<InetAddress> addresses) {
     for (InetAddress address : addresses) {
       for (AddressRange range : barred) {
         if (range.contains(destination(address))) {
@@ -24,15 +53,10 @@ public final class AddressGuard {
         }
       }
     }
-    return addresses;
   }
 
-  static InetAddress[] resolveUnchecked(String host) {
-    try {
-      return InetAddress.getAllByName(host);
-    } catch (UnknownHostException e) {
-      throw ErrorKind.UNAVAILABLE.error("the host name %s does not resolve", host);
-    }
+  static StorageException unresolved(String host) {
+    return ErrorKind.UNAVAILABLE.error("the host name %s does not resolve", host);
   }
 
   // A connection to 0.0.0.0 or :: arrives at this machine.
@@ -40,7 +64,8 @@ public final class AddressGuard {
     if (!address.isAnyLocalAddress()) {
       return address;
     }
-    return resolveUnchecked(address.getAddress().length == 4 ? "127.0.0.1" : "::1")[0];
+    return AddressRange.literal(address.getAddress().length == 4 ? "127.0.0.1" : "::1")
+        .orElseThrow();
   }
 
   /** Fails if the text is not a range. */

@@ -15,6 +15,7 @@ import io.davit.core.internal.support.HomeMark;
 import io.davit.core.internal.support.Lazy;
 import io.davit.core.internal.support.Machine;
 import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.support.ProxySettings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,7 +59,8 @@ public final class HostServices {
             new LocalCommands(calls, target -> new RemoteCommands(ssh, calls, target)));
     mounts = settings.decorated(Mounts.class, new SystemMounts(commands));
     secrets = new Lazy<>(() -> new CachedSecrets(settings.secretSources, store, calls, caches()));
-    plainHttp = new Lazy<>(() -> new GuardedHttp(guard, calls, caches()));
+    plainHttp =
+        new Lazy<>(() -> new GuardedHttp(guard, ProxySettings.fromEnvironment(), calls, caches()));
     http = new Lazy<>(() -> new DiscreetHttp(settings.decorated(Http.class, plainHttp.get())));
     locks = new FileLocks(home.resolve(FileLocks.FILE_NAME), calls);
     installationId =

@@ -7,8 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpHandler;
 import com.sun.net.httpserver.HttpServer;
-import com.sun.net.httpserver.HttpsConfigurator;
-import com.sun.net.httpserver.HttpsServer;
 import io.davit.api.ErrorKind;
 import io.davit.api.host.Http;
 import io.davit.api.host.HttpRequest;
@@ -18,16 +16,12 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Path;
-import java.security.KeyStore;
 import java.time.Duration;
-import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
-import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -182,36 +176,9 @@ class GuardedHttpTest {
   @Test
   void trustsOnlyTheGivenAuthorityAndOnlyForItsName() throws Exception {
     Http http = client();
-    Path file = home.resolve("server.p12");
-    char[] password = "password".toCharArray();
-    host.commands()
-        .check(
-            Path.of(System.getProperty("java.home"), "bin/keytool").toString(),
-            "-genkeypair",
-            "-keyalg",
-            "EC",
-            "-alias",
-            "a",
-            "-dname",
-            "CN=test",
-            "-ext",
-            "san=ip:127.0.0.1",
-            "-keystore",
-            file.toString(),
-            "-storepass",
-            "password");
-    KeyStore keys = KeyStore.getInstance(file.toFile(), password);
-    KeyManagerFactory managers = KeyManagerFactory.getInstance("PKIX");
-    managers.init(keys, password);
-    SSLContext context = SSLContext.getInstance("TLS");
-    context.init(managers.getKeyManagers(), null, null);
-    HttpsServer secure = HttpsServer.create(LOOPBACK, 0);
-    secure.setHttpsConfigurator(new HttpsConfigurator(context));
-    serve(secure, GuardedHttpTest::echo);
-    String pem =
-        "-----BEGIN CERTIFICATE-----\n"
-            + Base64.getMimeEncoder().encodeToString(keys.getCertificate("a").getEncoded())
-            + "\n-----END CERTIFICATE-----\n";
+    TlsServer secure = TlsServer.create(home, "ip:127.0.0.1");
+    serve(secure.server(), GuardedHttpTest::echo);
+    String pem = secure.pem();
 
     assertThat(
             http.send(request("PUT", "https://127.0.0.1").trustedCertificates(pem).build())
