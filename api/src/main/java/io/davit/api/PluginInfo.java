@@ -19,6 +19,7 @@ public final class PluginInfo {
   private final FsGroupPolicy fsGroupPolicy;
   private final boolean seLinuxMount;
   private final List<Parameter<?>> parameters;
+  private final List<String> unsupportedParameters;
 
   private PluginInfo(Builder builder) {
     id = builder.id;
@@ -35,6 +36,7 @@ public final class PluginInfo {
     fsGroupPolicy = builder.fsGroupPolicy;
     seLinuxMount = builder.seLinuxMount;
     parameters = builder.parameters;
+    unsupportedParameters = builder.unsupportedParameters;
   }
 
   /** Starts a declaration. The id must equal the jar's {@code Plugin-Id}. */
@@ -83,6 +85,10 @@ public final class PluginInfo {
     return parameters;
   }
 
+  public List<String> unsupportedParameters() {
+    return unsupportedParameters;
+  }
+
   /** Builds a {@link PluginInfo}. Misuse fails at the call. */
   public static final class Builder {
     private final String id;
@@ -95,6 +101,7 @@ public final class PluginInfo {
     private FsGroupPolicy fsGroupPolicy = FsGroupPolicy.NONE;
     private boolean seLinuxMount;
     private List<Parameter<?>> parameters = List.of();
+    private List<String> unsupportedParameters = List.of();
 
     private Builder(String id) {
       if (!id.matches("[a-z]([-a-z0-9]{0,38}[a-z0-9])?")) {
@@ -175,7 +182,22 @@ public final class PluginInfo {
       return this;
     }
 
+    /**
+     * Adds the names of parameters that the provisioner behind an {@linkplain #aliases alias} has
+     * and this plugin lacks. A class that sets one is told so, and not that it has made a typo.
+     */
+    public Builder unsupportedParameters(String... names) {
+      unsupportedParameters = join(unsupportedParameters, List.of(names));
+      return this;
+    }
+
     public PluginInfo build() {
+      for (Parameter<?> parameter : parameters) {
+        if (unsupportedParameters.stream().anyMatch(parameter.name()::equalsIgnoreCase)) {
+          throw new IllegalArgumentException(
+              "parameter is both declared and unsupported: " + parameter.name());
+        }
+      }
       return new PluginInfo(this);
     }
 

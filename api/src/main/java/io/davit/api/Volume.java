@@ -26,6 +26,9 @@ public final class Volume {
 
   private static final int MAX_HANDLE_BYTES = 128;
 
+  /** Other CSI drivers, for which a plugin may stand in, write longer handles than CSI allows. */
+  private static final int MAX_FOREIGN_HANDLE_BYTES = 512;
+
   private final Builder fields;
 
   private Volume(Builder builder) {
@@ -146,10 +149,14 @@ public final class Volume {
   }
 
   static String checkHandle(String handle) {
+    return checkHandle(handle, MAX_HANDLE_BYTES);
+  }
+
+  private static String checkHandle(String handle, int maxBytes) {
     int length = handle.getBytes(UTF_8).length;
-    if (length == 0 || length > MAX_HANDLE_BYTES) {
+    if (length == 0 || length > maxBytes) {
       throw ErrorKind.INVALID.error(
-          "a volume's handle has 1 to %d bytes, not %d", MAX_HANDLE_BYTES, length);
+          "a volume's handle has 1 to %d bytes, not %d", maxBytes, length);
     }
     return handle;
   }
@@ -253,7 +260,8 @@ public final class Volume {
     }
 
     public Volume build() {
-      checkHandle(handle);
+      boolean foreign = driver.contains(".") && !driver.endsWith(".davit.io");
+      checkHandle(handle, foreign ? MAX_FOREIGN_HANDLE_BYTES : MAX_HANDLE_BYTES);
       return new Volume(this);
     }
 

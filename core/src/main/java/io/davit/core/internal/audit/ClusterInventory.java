@@ -17,6 +17,7 @@ import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.OtherDrivers;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
@@ -46,6 +47,7 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
     List<VolumeSpec> places =
         classes.stream()
             .filter(one -> runtime.findPlugin(one.provisioner()).isPresent())
+            .filter(one -> !OtherDrivers.includes(one.provisioner()) || isTakenOver(one, volumes))
             .map(one -> one.specBuilder(one.name()).build())
             .toList();
     return Inventory.of(places, unfinished, volumes, ClusterInventory::entry)
@@ -83,9 +85,16 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
     return StoredIntent.configMaps(api, namespace);
   }
 
+  private static boolean isTakenOver(ClassObject storageClass, List<VolumeObject> ours) {
+    return ours.stream().anyMatch(volume -> volume.className().equals(storageClass.name()));
+  }
+
   private boolean isOurs(JsonNode volume) {
     return WellKnownNames.isOwned(volume, runtime.installationId())
-        || Json.text(volume.at("/spec/csi/driver")).flatMap(runtime::findPlugin).isPresent();
+        || Json.text(volume.at("/spec/csi/driver"))
+            .filter(driver -> !OtherDrivers.includes(driver))
+            .flatMap(runtime::findPlugin)
+            .isPresent();
   }
 
   private static Work work(JsonNode configMap) {

@@ -7,6 +7,7 @@ import io.davit.api.StorageException;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
 import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.objects.OtherDrivers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +25,7 @@ final class TakeOver {
 
   /** In-tree provisioners, with the CSI driver to which Kubernetes hands their claims. */
   private static final Map<String, String> MIGRATED_TO =
-      Map.of("kubernetes.io/azure-file", "file.csi.azure.com");
+      Map.of("kubernetes.io/azure-file", OtherDrivers.AZURE_FILES);
 
   private final Set<String> provisioners;
   private final ClusterApi api;
@@ -87,7 +88,8 @@ final class TakeOver {
                 .formatted(provisioner, minor, removedIn));
       }
     }
-    return Optional.ofNullable(MIGRATED_TO.get(provisioner))
+    return Optional.of(MIGRATED_TO.getOrDefault(provisioner, provisioner))
+        .filter(OtherDrivers::includes)
         .flatMap(drivers::find)
         .map(
             driver ->
