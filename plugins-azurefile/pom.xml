@@ -79,6 +79,10 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>org.snakeyaml</groupId>
+      <artifactId>snakeyaml-engine</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.davit</groupId>
       <artifactId>davit-core</artifactId>
       <scope>test</scope>

@@ -2,7 +2,8 @@
 # Samba on 10.78.0.1, dressed as Azure Files: an account logs in with its key over encrypted SMB 3
 # and sees only its own shares, each of which is as large as its quota. It needs san.sh.
 #
-#   smb.sh prepare | up | down
+#   smb.sh prepare | down
+#   smb.sh up [PROTOCOL]               starts it with this as its oldest protocol; SMB3_00 by default
 #   smb.sh account ACCOUNT             creates it or changes its key, which comes on standard input
 #   smb.sh share ACCOUNT SHARE GIB     creates or resizes it
 #   smb.sh remove ACCOUNT SHARE
@@ -28,7 +29,7 @@ smb ports = 445
 disable netbios = yes
 load printers = no
 disable spoolss = yes
-server min protocol = SMB3_00
+server min protocol = ${1:-SMB3_00}
 server smb encrypt = required
 ea support = no
 store dos attributes = no
@@ -85,5 +86,5 @@ case ${1:-} in
   up | account | share | remove) "$@" ;;
   down) halt "$dir/smbd" ;;
   exec) inside env --chdir "$dir/data" "${@:2}" ;;
-  *) die "usage: smb.sh prepare | up | down | account ACCOUNT | share ACCOUNT SHARE GIB | remove ACCOUNT SHARE | exec COMMAND..." ;;
+  *) die "usage: smb.sh prepare | up [PROTOCOL] | down | account ACCOUNT | share ACCOUNT SHARE GIB | remove ACCOUNT SHARE | exec COMMAND..." ;;
 esac

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Azure Files: the stand-in's shares are real Samba's, and the guest's kernel mounts them.
+# Samba allows only SMB 3.1.1, as an account with the strictest security profile does.
 
 # shellcheck disable=SC2034
 ENTER=("$LAB/servers/san.sh" exec)
@@ -11,7 +12,7 @@ prepare() {
 
 up() {
   "$LAB/servers/san.sh" up
-  "$LAB/servers/smb.sh" up
+  "$LAB/servers/smb.sh" up SMB3_11
   "$LAB/servers/guest.sh" up cifs
 }
 

@@ -1,5 +1,6 @@
 package io.davit.plugins;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -18,16 +19,23 @@ import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.azure.AzureStandIn.Way;
 import io.davit.standin.azure.Call;
 import io.davit.standin.azure.Fault;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
@@ -147,6 +155,74 @@ class AzureFileIT {
     assertThat(azure.subscription().shares().values()).extracting("quotaGib").containsExactly(100);
   }
 
+  @Test
+  void aClassOfMicrosoftsDriverWorksWithAYamlConfiguration() throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("azure.yaml"), "# not JSON\n" + azure.cloudConfig(Map.of()));
+    Function<String, Shell.Result> apply =
+        parameter ->
+            davit(
+                "AZURE_CREDENTIAL_FILE=" + file,
+                """
+                apiVersion: storage.k8s.io/v1
+                kind: StorageClass
+                metadata: {name: azure}
+                provisioner: file.csi.azure.com
+                parameters: {%s}
+                """
+                        .formatted(parameter)
+                    + CLAIM,
+                "apply",
+                "-f",
+                "-");
+
+    assertThat(apply.apply("networkEndpointType: privateEndpoint").failed(2))
+        .contains("lacks the parameter networkEndpointType")
+        .doesNotContain("did you mean");
+    apply.apply("shareName: 'of-${pvc.metadata.namespace}'").ok();
+
+    assertThat(azure.subscription().shares().values())
+        .extracting("name")
+        .containsExactly("of-default");
+  }
+
+  @Test
+  void theProxyInTheEnvironmentIsAskedAndItsPasswordIsNeverPrinted() throws Exception {
+    // With a hosts file, the JVM asks no name server.
+    Path hosts = Files.writeString(folder.resolve("hosts"), "127.0.0.1 localhost\n");
+    String manifests =
+        azure
+                .access(Way.ACCOUNT_KEY)
+                .with("fileEndpoint", "https://files.invalid")
+                .manifests("azure")
+            + CLAIM;
+    try (ServerSocket proxy = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      FutureTask<List<String>> asked = new FutureTask<>(() -> refuseLogin(proxy));
+      new Thread(asked).start();
+      List<String> variables =
+          List.of(
+              "HTTPS_PROXY=http://ann:hunter2@127.0.0.1:" + proxy.getLocalPort(),
+              "NO_PROXY=other.invalid",
+              "DAVIT_JAVA_OPTS=-Djdk.net.hosts.file=" + hosts);
+
+      assertThat(davit(variables, manifests, "apply", "-f", "-").failed(1))
+          .contains("HTTPS_PROXY", "valid login")
+          .doesNotContain("hunter2");
+      assertThat(asked.get()).startsWith("CONNECT files.invalid:443 HTTP/1.1");
+    }
+  }
+
+  private static List<String> refuseLogin(ServerSocket proxy) throws IOException {
+    try (Socket client = proxy.accept()) {
+      BufferedReader request =
+          new BufferedReader(new InputStreamReader(client.getInputStream(), UTF_8));
+      List<String> head = request.lines().takeWhile(line -> !line.isEmpty()).toList();
+      client.getOutputStream().write("HTTP/1.1 407 hunter2\r\n\r\n".getBytes(UTF_8));
+      return head;
+    }
+  }
+
   private List<String> classesLoadedBy(String input, String... arguments) throws IOException {
     Path log = folder.resolve(arguments[0] + ".log");
     davit("DAVIT_JAVA_OPTS=-Xlog:class+load:file=" + log + ":none", input, arguments).ok();
@@ -154,7 +230,12 @@ class AzureFileIT {
   }
 
   private Shell.Result davit(String variable, String input, String... arguments) {
-    List<String> command = new ArrayList<>(List.of("env", "DAVIT_CLASS_CACHE=off", variable));
+    return davit(List.of(variable), input, arguments);
+  }
+
+  private Shell.Result davit(List<String> variables, String input, String... arguments) {
+    List<String> command = new ArrayList<>(List.of("env", "DAVIT_CLASS_CACHE=off"));
+    command.addAll(variables);
     command.addAll(new Archive(folder.resolve("home")).command(arguments));
     return Shell.run(command, input);
   }

@@ -47,6 +47,8 @@ public final class AzureStandIn implements AutoCloseable {
   public static final String OTHER_GROUP = "storage";
   public static final String LOCATION = "westeurope";
 
+  static final String STORAGE_SUFFIX = "stand-in.invalid";
+
   /** The Standard_LRS account that {@link Way#ACCOUNT_KEY} uses, made when first asked for. */
   public static final String KEY_ACCOUNT = "handmade";
 
@@ -73,7 +75,8 @@ public final class AzureStandIn implements AutoCloseable {
   private final List<String> strays = new CopyOnWriteArrayList<>();
   private final Map<Call, Queue<Fault>> faults = new ConcurrentHashMap<>();
   private final Set<Call> forbidden = ConcurrentHashMap.newKeySet();
-  private final Throttling throttling = new Throttling();
+  private final Habits habits = new Habits();
+  private final Throttling throttling = new Throttling(habits);
   private final Subscription subscription;
   private final SelfSigned identity;
   private final HttpsServer server;
@@ -102,8 +105,8 @@ public final class AzureStandIn implements AutoCloseable {
     server = HttpsServer.create(new InetSocketAddress(host, 0), 256);
     address = URI.create("https://" + host + ":" + server.getAddress().getPort());
     login = new LoginApi(address.toString(), identity.certificate);
-    resourceManager = new ResourceManagerApi(subscription, login, throttling, forbidden, address);
-    files = new FilesApi(subscription);
+    resourceManager = new ResourceManagerApi(subscription, login, throttling, forbidden, address, habits);
+    files = new FilesApi(subscription, habits);
     server.setHttpsConfigurator(new HttpsConfigurator(identity.tls));
     server.setExecutor(threads);
     server.createContext("/", this::handle);
@@ -117,6 +120,10 @@ public final class AzureStandIn implements AutoCloseable {
   /** Returns the accounts and shares, to look at and to change behind a client's back. */
   public Subscription subscription() {
     return subscription;
+  }
+
+  public Habits habits() {
+    return habits;
   }
 
   /** Returns ready class parameters and Secret contents. */
@@ -154,7 +161,7 @@ public final class AzureStandIn implements AutoCloseable {
     config.put("cloud", "AzureStackCloud");
     config.put("resourceManagerEndpoint", address.toString());
     config.put("activeDirectoryEndpoint", address.toString());
-    config.put("storageEndpointSuffix", "stand-in.invalid");
+    config.put("storageEndpointSuffix", STORAGE_SUFFIX);
     config.put("caCertificate", identity.pem);
     config.put("tenantId", TENANT);
     config.put("subscriptionId", SUBSCRIPTION);
@@ -219,7 +226,7 @@ public final class AzureStandIn implements AutoCloseable {
     try (exchange) {
       Incoming request = Incoming.read(exchange);
       Api api = request.path().startsWith("/subscriptions/") ? resourceManager : files;
-      if (request.path().contains("/oauth2/")) {
+      if (request.path().contains("/oauth2/") || request.path().equals(LoginApi.CLOUD_PATH)) {
         api = login;
       }
       try {

@@ -1,5 +1,6 @@
 package io.davit.standin.azure;
 
+import io.davit.standin.azure.Subscription.Performance;
 import static io.davit.standin.azure.Refusal.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
@@ -45,8 +46,10 @@ final class FilesApi implements Api {
           "range");
 
   private final Subscription subscription;
+  private final Habits habits;
 
-  FilesApi(Subscription subscription) {
+  FilesApi(Subscription subscription, Habits habits) {
+    this.habits = habits;
     this.subscription = subscription;
   }
 
@@ -73,6 +76,7 @@ final class FilesApi implements Api {
   @Override
   public Reply serve(Call call, Incoming request) {
     Stored account = authenticate(request);
+    require(account.acceptsKeys, 403, "KeyBasedAuthenticationNotPermitted");
     String name = request.path().substring(1);
     Reply reply =
         switch (call) {
@@ -93,7 +97,12 @@ final class FilesApi implements Api {
   private Reply create(Stored account, String name, Incoming request) {
     require(!account.shares.containsKey(name), 409, "ShareAlreadyExists");
     try {
-      subscription.put(account, name, quota(request, 5120), metadata(request));
+      Performance asked =
+          new Performance(
+              request.header("x-ms-access-tier"),
+              number(request, "x-ms-share-provisioned-iops", 0),
+              number(request, "x-ms-share-provisioned-bandwidth-mibps", 0));
+      subscription.put(account, name, number(request, QUOTA, 5120), metadata(request), asked);
     } catch (Refusal refusal) {
       // This is all that the Files API says of a full account.
       throw refusal.code.startsWith("TotalShares") ? new Refusal(404, "ShareNotFound") : refusal;
@@ -103,9 +112,9 @@ final class FilesApi implements Api {
 
   private Reply update(Stored account, Share old, Incoming request) {
     if (request.parameter("comp").equals("metadata")) {
-      subscription.put(account, old.name(), old.quotaGib(), metadata(request));
+      subscription.put(account, old.name(), old.quotaGib(), metadata(request), Performance.UNSET);
     } else {
-      subscription.put(account, old.name(), quota(request, old.quotaGib()), old.metadata());
+      subscription.put(account, old.name(), number(request, QUOTA, old.quotaGib()), old.metadata(), Performance.UNSET);
     }
     return Reply.empty(200);
   }
@@ -147,9 +156,9 @@ final class FilesApi implements Api {
     return "<" + name + ">" + content + "</" + name + ">";
   }
 
-  private static int quota(Incoming request, int otherwise) {
-    String text = request.header(QUOTA);
-    require(text.matches("\\d{0,9}"), 400, "InvalidHeaderValue");
+  private static int number(Incoming request, String header, int otherwise) {
+    String text = request.header(header);
+    Refusal.requireHeader(text.matches("\\d{0,9}"), header);
     return text.isEmpty() ? otherwise : Integer.parseInt(text);
   }
 
@@ -164,6 +173,7 @@ final class FilesApi implements Api {
         request.header("x-ms-version").matches("20\\d\\d-\\d\\d-\\d\\d"),
         400,
         "MissingRequiredHeader");
+    Refusal.requireHeader(request.header("x-ms-version").compareTo(habits.newestFilesApi) <= 0, "x-ms-version");
     Matcher signed = AUTHORIZATION.matcher(request.header("authorization"));
     require(signed.matches(), 401, "NoAuthenticationInformation");
     return subscription
@@ -209,6 +219,9 @@ final class FilesApi implements Api {
   @Override
   public Reply describe(Refusal refusal) {
     String error = element("Code", refusal.code) + element("Message", AzureStandIn.ERROR_TEXT);
+    if (!refusal.header.isEmpty()) {
+      error += element("HeaderName", refusal.header);
+    }
     return Reply.xml(refusal.status, element("Error", error)).with("x-ms-error-code", refusal.code);
   }
 }

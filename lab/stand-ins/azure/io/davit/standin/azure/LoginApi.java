@@ -13,9 +13,10 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Entra ID's client-credentials grant, and the token call of a machine's managed identity. */
+/** Entra ID's client-credentials grant, the token call of a machine's managed identity, and the list of a cloud's addresses. */
 final class LoginApi implements Api {
   static final String MANAGED_IDENTITY_PATH = "/metadata/identity/oauth2/token";
+  static final String CLOUD_PATH = "/metadata/endpoints";
 
   private final Set<String> tokens = ConcurrentHashMap.newKeySet();
   private final String audience;
@@ -36,6 +37,9 @@ final class LoginApi implements Api {
 
   @Override
   public Call identify(Incoming request) {
+    if (request.path().equals(CLOUD_PATH)) {
+      return Call.DESCRIBE_CLOUD;
+    }
     boolean managed = request.path().equals(MANAGED_IDENTITY_PATH);
     require(request.method().equals(managed ? "GET" : "POST"), 405, "invalid_request");
     return managed ? Call.MANAGED_IDENTITY_TOKEN : Call.TOKEN;
@@ -43,6 +47,10 @@ final class LoginApi implements Api {
 
   @Override
   public Reply serve(Call call, Incoming request) {
+    if (call == Call.DESCRIBE_CLOUD) {
+      require(request.parameter("api-version").equals("2019-05-01"), 400, "invalid_request");
+      return Reply.json(200, List.of(cloud("Another", "https://127.0.0.1:1"), cloud("StandIn", audience)));
+    }
     Object lifetime;
     if (call == Call.TOKEN) {
       checkClient(request);
@@ -55,6 +63,14 @@ final class LoginApi implements Api {
     tokens.add(token);
     return Reply.json(
         200, Map.of("token_type", "Bearer", "access_token", token, "expires_in", lifetime));
+  }
+
+  private static Map<String, Object> cloud(String name, String address) {
+    return Map.of(
+        "name", name,
+        "resourceManager", address + "/",
+        "authentication", Map.of("loginEndpoint", address + "/", "audiences", List.of(address)),
+        "suffixes", Map.of("storage", AzureStandIn.STORAGE_SUFFIX));
   }
 
   private void checkMachine(Incoming request) {

@@ -1,5 +1,7 @@
 package io.davit.standin.azure;
 
+import java.util.Comparator;
+import io.davit.standin.azure.Subscription.Performance;
 import static io.davit.standin.azure.Refusal.require;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -25,32 +27,35 @@ final class ResourceManagerApi implements Api {
       Pattern.compile(
           "/subscriptions/(?<subscription>[^/]+)/resourceGroups/(?<group>[^/]+)"
               + "/providers/Microsoft\\.Storage/storageAccounts(?:/(?<account>[^/]+)"
-              + "(?<rest>/listKeys|/creation|/fileServices/default/shares(?:/(?<share>[^/]+))?)?)?");
+              + "(?<rest>/listKeys|/creation|/fileServices/default|/fileServices/default/shares(?:/(?<share>[^/]+))?)?)?");
   private static final Map<String, Call> CALLS =
-      Map.of(
-          "GET accounts", Call.LIST_ACCOUNTS,
-          "GET account", Call.GET_ACCOUNT,
-          "PUT account", Call.CREATE_ACCOUNT,
-          "GET /creation", Call.POLL_CREATION,
-          "POST /listKeys", Call.LIST_KEYS,
-          "GET /fileServices/default/shares", Call.LIST_SHARES,
-          "GET share", Call.GET_SHARE,
-          "PUT share", Call.CREATE_SHARE,
-          "PATCH share", Call.UPDATE_SHARE,
-          "DELETE share", Call.DELETE_SHARE);
+      Map.ofEntries(
+Map.entry("GET accounts", Call.LIST_ACCOUNTS),
+Map.entry("GET account", Call.GET_ACCOUNT),
+Map.entry("PUT account", Call.CREATE_ACCOUNT),
+Map.entry("GET /creation", Call.POLL_CREATION),
+Map.entry("POST /listKeys", Call.LIST_KEYS),
+Map.entry("PUT /fileServices/default", Call.SET_FILE_SERVICE),
+Map.entry("GET /fileServices/default/shares", Call.LIST_SHARES),
+Map.entry("GET share", Call.GET_SHARE),
+Map.entry("PUT share", Call.CREATE_SHARE),
+Map.entry("PATCH share", Call.UPDATE_SHARE),
+Map.entry("DELETE share", Call.DELETE_SHARE));
 
   private final Subscription subscription;
   private final LoginApi login;
   private final Throttling throttling;
   private final Set<Call> forbidden;
   private final URI address;
+  private final Habits habits;
 
   ResourceManagerApi(
       Subscription subscription,
       LoginApi login,
       Throttling throttling,
       Set<Call> forbidden,
-      URI address) {
+      URI address, Habits habits) {
+    this.habits = habits;
     this.subscription = subscription;
     this.login = login;
     this.throttling = throttling;
@@ -128,12 +133,11 @@ final class ResourceManagerApi implements Api {
               Map.of(
                   "keys",
                   List.of(Map.of("keyName", "key1", "value", account.key, "permissions", "FULL"))));
-      // As in Azure, a listing leaves the metadata out.
-      case LIST_SHARES ->
-          page(
-              request,
-              account.shares.tailMap(request.parameter("$skipToken"), false).values().stream()
-                  .map(share -> render(share, false)));
+      case SET_FILE_SERVICE -> {
+        account.softDelete = request.json().at("/properties/shareDeleteRetentionPolicy/enabled").asBoolean(account.softDelete);
+        yield Reply.json(200, request.json());
+      }
+      case LIST_SHARES -> page(request, listing(account, request));
       case GET_SHARE -> Reply.json(200, render(subscription.get(account, name), true));
       case CREATE_SHARE ->
           Reply.json(account.shares.containsKey(name) ? 200 : 201, put(account, name, request));
@@ -153,16 +157,32 @@ final class ResourceManagerApi implements Api {
     };
   }
 
+  /** As in Azure, a listing leaves the metadata out, and deleted shares unless they are asked for. */
+  private static Stream<Map<String, Object>> listing(Stored account, Incoming request) {
+    Stream<Map<String, Object>> deleted =
+        account.softDeleted.stream()
+            .filter(any -> request.parameter("$expand").contains("deleted"))
+            .map(kept -> Map.of("name", kept.share().name(), "properties", Map.of("shareQuota", kept.share().quotaGib(), "deleted", true)));
+    return Stream.concat(account.shares.values().stream().map(share -> render(share, false)), deleted)
+        .filter(entry -> entry.get("name").toString().compareTo(request.parameter("$skipToken")) > 0)
+        .sorted(Comparator.comparing(entry -> entry.get("name").toString()));
+  }
+
   private Map<String, Object> put(Stored account, String name, Incoming request) {
     JsonNode wanted = request.json().path("properties");
     Share old = account.shares.getOrDefault(name, new Share(name, 5120, Map.of(), 0));
-    return render(
-        subscription.put(
-            account,
-            name,
-            wanted.path("shareQuota").asInt(old.quotaGib()),
-            wanted.has("metadata") ? texts(wanted.path("metadata")) : old.metadata()),
-        true);
+    Map<String, String> metadata = new TreeMap<>();
+    if (habits.mergesMetadata || !wanted.has("metadata")) {
+      metadata.putAll(old.metadata());
+    }
+    metadata.putAll(texts(wanted.path("metadata")));
+    Performance asked =
+        new Performance(
+            wanted.path("accessTier").asText(),
+            wanted.path("provisionedIops").asInt(),
+            wanted.path("provisionedBandwidthMibps").asInt());
+    int quotaGib = wanted.path("shareQuota").asInt(old.quotaGib());
+    return render(subscription.put(account, name, quotaGib, metadata, asked), true);
   }
 
   private Reply create(Incoming request, String group, String name) {
@@ -184,7 +204,7 @@ final class ResourceManagerApi implements Api {
         400,
         "InvalidValuesForRequestParameters");
     require(
-        !large || wanted.sku().matches("Standard_(LRS|ZRS|GRS|GZRS)"),
+        !large || wanted.sku().matches(habits.largeSharesWithReadAccess ? "Standard_.*" : "Standard_(LRS|ZRS|GRS|GZRS)"),
         400,
         "InvalidValuesForRequestParameters");
     require(
@@ -201,7 +221,16 @@ final class ResourceManagerApi implements Api {
     }
     Stored account = subscription.create(wanted);
     account.largeShares = large;
-    return accepted(request.path() + "/creation").with("Retry-After", account.ready() ? 0 : 1);
+    account.createdWith = body.path("properties");
+    account.acceptsKeys = !habits.policyTurnsKeysOff && account.createdWith.path("allowSharedKeyAccess").asBoolean(true);
+    String operation = request.path() + "/creation";
+    Reply reply =
+        switch (habits.polling) {
+          case LOCATION -> accepted(operation);
+          case LOCATION_ON_ANOTHER_HOST -> Reply.empty(202).with("Location", "https://127.0.0.1:1" + operation);
+          case ASYNC_OPERATION -> Reply.empty(202).with("Azure-AsyncOperation", link(operation));
+        };
+    return reply.with("Retry-After", account.ready() ? 0 : 1);
   }
 
   private Reply accepted(String path) {
@@ -218,7 +247,8 @@ final class ResourceManagerApi implements Api {
     if (entries.size() <= size) {
       return Reply.json(200, Map.of("value", entries));
     }
-    String next = link(request.path()) + "&$skipToken=" + entries.get(size - 1).get("name");
+    String expand = request.parameter("$expand").isEmpty() ? "" : "&$expand=" + request.parameter("$expand");
+    String next = link(request.path()) + expand + "&$skipToken=" + entries.get(size - 1).get("name");
     return Reply.json(200, Map.of("value", entries.subList(0, size), "nextLink", next));
   }
 
@@ -240,6 +270,10 @@ final class ResourceManagerApi implements Api {
             Map.of(
                 "provisioningState",
                 stored.ready() ? "Succeeded" : "Creating",
+                "allowSharedKeyAccess",
+                stored.acceptsKeys,
+                "primaryEndpoints",
+                Map.of("file", "https://%s.%sfile.%s/".formatted(account.name(), stored.dnsZone, AzureStandIn.STORAGE_SUFFIX)),
                 "keyCreationTime",
                 Map.of("key1", stored.keyMadeAt.toString())));
   }

@@ -1,5 +1,8 @@
 package io.davit.standin.azure;
 
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
 import static io.davit.standin.azure.Refusal.require;
 
 import java.security.SecureRandom;
@@ -21,6 +24,14 @@ public final class Subscription {
   /** A share as it stands. */
   public record Share(String name, int quotaGib, Map<String, String> metadata, int snapshots) {}
 
+  /** A share's tier, IOPS and throughput; empty or 0 where none is set. */
+  public record Performance(String tier, int iops, int mibPerSecond) {
+    static final Performance UNSET = new Performance("", 0, 0);
+  }
+
+  /** A share that soft delete keeps. */
+  record Deleted(Share share, Performance performance) {}
+
   /** An account as it was created. */
   public record Account(
       String name, String group, String sku, String location, Map<String, String> tags) {}
@@ -30,6 +41,12 @@ public final class Subscription {
     final Account account;
     final NavigableMap<String, Share> shares = new TreeMap<>();
     final Map<String, Instant> deleting = new HashMap<>();
+    final Map<String, Performance> performance = new HashMap<>();
+    final List<Deleted> softDeleted = new ArrayList<>();
+    JsonNode createdWith = MissingNode.getInstance();
+    boolean softDelete = true;
+    boolean acceptsKeys = true;
+    String dnsZone = "";
     Instant readyAt = Instant.MIN;
     Instant keyMadeAt = Instant.EPOCH;
     String key = "";
@@ -80,6 +97,29 @@ public final class Subscription {
         Instant.MIN;
   }
 
+  /** Sets an account's {@code allowSharedKeyAccess}. */
+  public synchronized void acceptKeys(String account, boolean allowed) {
+    accounts.get(account).acceptsKeys = allowed;
+  }
+
+  /** Gives an account's hosts a further label, as in an Azure DNS zone. */
+  public synchronized void putInDnsZone(String account, String zone) {
+    accounts.get(account).dnsZone = zone + ".";
+  }
+
+  /** Returns the {@code properties} of the request that created an account. */
+  public synchronized JsonNode createdWith(String account) {
+    return accounts.get(account).createdWith;
+  }
+
+  public synchronized Performance performance(String account, String share) {
+    return accounts.get(account).performance.get(share);
+  }
+
+  public synchronized List<Share> softDeleted(String account) {
+    return accounts.get(account).softDeleted.stream().map(Deleted::share).toList();
+  }
+
   public synchronized void removeAccount(String name) {
     accounts.remove(name).shares.keySet().forEach(share -> smb.removeShare(name, share));
   }
@@ -97,7 +137,7 @@ public final class Subscription {
 
   public synchronized void addShare(
       String account, String name, int quotaGib, Map<String, String> metadata) {
-    put(accounts.get(account), name, quotaGib, metadata);
+    put(accounts.get(account), name, quotaGib, metadata, Performance.UNSET);
   }
 
   public synchronized void addSnapshot(String account, String name) {
@@ -170,13 +210,17 @@ public final class Subscription {
   }
 
   /** Creates or changes a share. Like Azure, it lets a quota be lowered. */
-  Share put(Stored account, String name, int quotaGib, Map<String, String> metadata) {
+  Share put(Stored account, String name, int quotaGib, Map<String, String> metadata, Performance ifNew) {
     checkName(name);
     require(
         !Instant.now().isBefore(account.deleting.getOrDefault(name, Instant.MIN)),
         409,
         "ShareBeingDeleted");
-    checkQuota(account, name, quotaGib);
+    Performance performance =
+        account.shares.containsKey(name)
+            ? account.performance.get(name)
+            : Limits.granted(account.account.sku(), quotaGib, ifNew);
+    Limits.check(account, name, quotaGib, performance);
     require(
         metadata.keySet().stream().allMatch(key -> key.matches("[A-Za-z_]\\w*")),
         400,
@@ -190,37 +234,22 @@ public final class Subscription {
         new Share(name, quotaGib, Map.copyOf(metadata), old == null ? 0 : old.snapshots());
     smb.putShare(account.account.name(), name, quotaGib);
     account.shares.put(name, share);
+    account.performance.put(name, performance);
     return share;
   }
 
   void delete(Stored account, String name, boolean withSnapshots) {
     require(get(account, name).snapshots() == 0 || withSnapshots, 409, "ShareHasSnapshots");
     smb.removeShare(account.account.name(), name);
-    account.shares.remove(name);
+    Share share = account.shares.remove(name);
+    if (account.softDelete) {
+      account.softDeleted.add(new Deleted(share, account.performance.get(name)));
+    }
     account.deleting.put(name, Instant.now().plus(deletionTime));
   }
 
   private static void checkName(String name) {
     require(name.length() >= 3 && name.length() <= 63, 400, "OutOfRangeInput");
     require(name.matches("[a-z0-9]+(-[a-z0-9]+)*"), 400, "InvalidResourceName");
-  }
-
-  private static void checkQuota(Stored account, String name, int quotaGib) {
-    String sku = account.account.sku();
-    List<Share> others =
-        account.shares.values().stream().filter(share -> !share.name().equals(name)).toList();
-    if (sku.contains("V2")) {
-      require(quotaGib >= 32 && quotaGib <= 262_144, 400, "InvalidHeaderValue");
-      require(others.size() < 50, 400, "TotalSharesCountExceedsAccountLimit");
-    } else if (sku.startsWith("Premium")) {
-      require(quotaGib >= 100 && quotaGib <= 102_400, 400, "InvalidHeaderValue");
-      require(
-          others.stream().mapToInt(Share::quotaGib).sum() + quotaGib <= 102_400,
-          400,
-          "TotalSharesProvisionedCapacityExceedsAccountLimit");
-    } else {
-      int most = account.largeShares ? 102_400 : 5120;
-      require(quotaGib >= 1 && quotaGib <= most, 400, "InvalidHeaderValue");
-    }
   }
 }

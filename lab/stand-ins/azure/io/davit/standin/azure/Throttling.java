@@ -12,7 +12,8 @@ final class Throttling {
   private enum Budget {
     LISTS(100, Duration.ofMinutes(5)),
     READS(800, Duration.ofMinutes(5)),
-    WRITES(1200, Duration.ofHours(1));
+    WRITES(1200, Duration.ofHours(1)),
+    WRITES_AT_ONCE(10, Duration.ofSeconds(1));
 
     final int requests;
     final Duration window;
@@ -25,7 +26,12 @@ final class Throttling {
 
   private final Map<Budget, Deque<Instant>> spent = new EnumMap<>(Budget.class);
   private final Map<Call, Instant> pausedUntil = new EnumMap<>(Call.class);
+  private final Habits habits;
   private boolean limited = true;
+
+  Throttling(Habits habits) {
+    this.habits = habits;
+  }
 
   synchronized void liftLimits() {
     limited = false;
@@ -47,6 +53,13 @@ final class Throttling {
           case GET_ACCOUNT, POLL_CREATION, GET_SHARE, LIST_SHARES -> Budget.READS;
           default -> Budget.WRITES;
         };
+    if (budget == Budget.WRITES && habits.limitsWritesPerSecond) {
+      spend(Budget.WRITES_AT_ONCE);
+    }
+    spend(budget);
+  }
+
+  private void spend(Budget budget) {
     Deque<Instant> times = spent.computeIfAbsent(budget, unused -> new ArrayDeque<>());
     if (limited && times.size() >= budget.requests) {
       refuseBefore(times.getFirst().plus(budget.window));

@@ -80,7 +80,7 @@ class AzureFilesTest {
     String share = azure.subscription().shares().firstKey();
     assertThat(Guest.bash("findmnt -no FSTYPE,OPTIONS " + target))
         .startsWith("cifs")
-        .contains("vers=3.0", "gid=2000", "actimeo=30", "mfsymlinks");
+        .contains("vers=3.1.1", "gid=2000", "actimeo=30", "mfsymlinks");
     Guest.bash(
         "cd %s; setpriv --reuid 1234 --regid 2000 --clear-groups sh -c 'echo kept >file; ln -s file link'"
             .formatted(target));
@@ -156,6 +156,58 @@ class AzureFilesTest {
         """
             .formatted(key);
     return GuestJvm.davit("/run/cli", manifests, "apply", "-f", "-", "--mount", "/run/volumes");
+  }
+
+  @Test
+  void aVolumeOfMicrosoftsDriverMountsUnlessItAsksForAnOlderSmb() {
+    azure.subscription().addAccount("theirs", "Standard_LRS", Map.of());
+    azure.subscription().addShare("theirs", "pvc-1", 1);
+    Samba.exec("sh", "-c", "echo kept >theirs/pvc-1/file").ok();
+
+    assertThat(applyTheirs("vers=3.0").failed(1)).contains("remove the mount option vers");
+    applyTheirs("nobrl").ok();
+
+    assertThat(Guest.bash("cd /run/volumes/theirs; cat file; findmnt -no OPTIONS ."))
+        .contains("kept", "vers=3.1.1");
+    GuestJvm.davit("/run/theirs", "", "unmount", "/run/volumes/theirs").ok();
+    assertThat(GuestJvm.davit("/run/theirs", "", "delete", "claim", "theirs").ok())
+        .contains("its data is kept");
+    azure.subscription().removeAccount("theirs");
+  }
+
+  private static Shell.Result applyTheirs(String mountOption) {
+    String manifests =
+        """
+        apiVersion: v1
+        kind: Secret
+        metadata: {namespace: keys, name: azure-storage-account-theirs-secret}
+        stringData: {azurestorageaccountname: theirs, azurestorageaccountkey: "%s"}
+        ---
+        apiVersion: v1
+        kind: PersistentVolume
+        metadata:
+          name: pvc-1
+          annotations: {pv.kubernetes.io/provisioned-by: file.csi.azure.com}
+        spec:
+          capacity: {storage: 1Gi}
+          accessModes: [ReadWriteMany]
+          persistentVolumeReclaimPolicy: Delete
+          mountOptions: [%s]
+          csi:
+            driver: file.csi.azure.com
+            volumeHandle: "%s#theirs#pvc-1##pvc-0a1b2c3d-0000-4000-8000-0123456789ab#keys"
+            volumeAttributes: {server: 10.78.0.1, skuname: Standard_LRS}
+        ---
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {name: theirs}
+        spec:
+          storageClassName: ""
+          accessModes: [ReadWriteMany]
+          resources: {requests: {storage: 1Gi}}
+        """
+            .formatted(azure.subscription().key("theirs"), mountOption, "long-group".repeat(8));
+    return GuestJvm.davit("/run/theirs", manifests, "apply", "-f", "-", "--mount", "/run/volumes");
   }
 
   @Test

@@ -11,6 +11,7 @@ import io.davit.api.host.Caches;
 import io.davit.api.host.Host;
 import io.davit.api.host.Locks;
 import io.davit.plugins.azurefile.model.Account;
+import io.davit.plugins.azurefile.model.AccountSettings;
 import io.davit.plugins.azurefile.model.Accounts;
 import io.davit.plugins.azurefile.model.ResourceGroup;
 import io.davit.plugins.azurefile.model.SharedLoads;
@@ -41,11 +42,16 @@ final class AccountPool {
   record Need(
       ResourceGroup group,
       String secretNamespace,
-      Sku sku,
+      AccountSettings settings,
       String location,
       Map<String, String> tags) {
     String id() {
-      return String.join("/", group.id(), secretNamespace, sku.name(), location);
+      String plain = String.join("/", group.id(), secretNamespace, sku().name(), location);
+      return settings.summary().isEmpty() ? plain : plain + "/" + settings.summary();
+    }
+
+    Sku sku() {
+      return settings.sku();
     }
   }
 
@@ -53,6 +59,7 @@ final class AccountPool {
   private final Locks locks;
   private final SharedLoads<ResourceGroup, List<Account>> listings;
   private final SharedLoads<KeyVersion, Secret> keys;
+  private final SharedLoads<String, Boolean> withoutSoftDelete;
   private final Cache<String, Integer> refusedGib;
 
   @Inject
@@ -61,6 +68,7 @@ final class AccountPool {
     this.locks = locks;
     listings = new SharedLoads<>("accounts", Duration.ofMinutes(5), caches, locks);
     keys = new SharedLoads<>("key", Duration.ofMinutes(30), caches, locks);
+    withoutSoftDelete = new SharedLoads<>("soft-delete", Duration.ofMinutes(30), caches, locks);
     refusedGib = caches.create(Duration.ofMinutes(10), 1000);
   }
 
@@ -113,6 +121,21 @@ final class AccountPool {
                             .orElseGet(() -> create(accounts, need, quotaGib, request))));
   }
 
+  /**
+   * Applies what cannot be set when an account is created. It runs before any share is placed,
+   * since the try that created the account may have ended too early.
+   */
+  void finishSetUp(Accounts accounts, Need need, String account) {
+    if (!need.settings().softDelete()) {
+      withoutSoftDelete.get(
+          account,
+          () -> {
+            accounts.turnOffSoftDelete(account);
+            return true;
+          });
+    }
+  }
+
   void markFull(String account, int quotaGib) {
     refusedGib.asMap().merge(account, quotaGib, Math::min);
   }
@@ -141,6 +164,9 @@ final class AccountPool {
     Map<String, String> tags = new TreeMap<>(need.tags());
     tags.put(AccountTags.INSTALLATION, host.installationId());
     tags.put(AccountTags.SECRET_NAMESPACE, need.secretNamespace());
+    if (!need.settings().summary().isEmpty()) {
+      tags.put(AccountTags.SETTINGS, need.settings().summary());
+    }
     for (int index = 0; index < MOST_ACCOUNTS; index++) {
       String name = "davit" + Names.digest(host.installationId() + need.id() + index, 19);
       // Look first: Azure takes a request to create an existing account as an update of it.
@@ -166,7 +192,7 @@ final class AccountPool {
   private static boolean tryCreate(
       Accounts accounts, String name, Need need, Map<String, String> tags) {
     try {
-      accounts.create(name, need.sku(), need.location(), tags);
+      accounts.create(name, need.settings(), need.location(), tags);
       return true;
     } catch (StorageException e) {
       if (e.kind() == ErrorKind.ALREADY_EXISTS) {
@@ -179,6 +205,7 @@ final class AccountPool {
   private boolean fits(Account account, Need need) {
     return isOurs(account)
         && need.secretNamespace().equals(account.tags().get(AccountTags.SECRET_NAMESPACE))
+        && need.settings().summary().equals(account.tags().getOrDefault(AccountTags.SETTINGS, ""))
         && need.sku().name().equalsIgnoreCase(account.sku())
         && need.location().equalsIgnoreCase(account.location().replace(" ", ""));
   }

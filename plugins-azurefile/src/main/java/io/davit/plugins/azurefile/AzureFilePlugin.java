@@ -17,12 +17,13 @@ public final class AzureFilePlugin implements StoragePlugin {
   private static final PluginInfo INFO =
       PluginInfo.builder("azurefile")
           .description("Azure Files shares, mounted over SMB.")
-          .aliases("kubernetes.io/azure-file")
+          .aliases("kubernetes.io/azure-file", MicrosoftDriver.NAME)
           .accessModes(
               AccessMode.READ_WRITE_ONCE, AccessMode.READ_ONLY_MANY, AccessMode.READ_WRITE_MANY)
           .programs("mount.cifs")
           .fsGroupPolicy(FsGroupPolicy.MOUNT_OPTION)
           .parameters(ClassParameters.ALL)
+          .unsupportedParameters(MicrosoftDriver.LACKED_PARAMETERS.toArray(String[]::new))
           .build();
 
   private final ShareProvisioner provisioner;

@@ -18,8 +18,9 @@ final class AzureNames {
    */
   private static final int VOLUME_LENGTH = 40;
 
+  private static final String ACCOUNT = "[a-z0-9]{3,24}";
   private static final Pattern ACCOUNT_SECRET =
-      Pattern.compile("azure-storage-account-([a-z0-9]{3,24})-secret");
+      Pattern.compile("azure-storage-account-(" + ACCOUNT + ")-secret");
 
   private AzureNames() {}
 
@@ -33,6 +34,15 @@ final class AzureNames {
             ? Names.digest(cluster, 14)
             : Names.safe(cluster, SHARE_LENGTH - SEPARATOR.length() - back.length());
     return front + SEPARATOR + back;
+  }
+
+  /** Returns {@code PREFIX-VOLUME}, with a digest if it must be changed to fit. */
+  static String prefixedShare(String prefix, String volume) {
+    return Names.safe(prefix + "-" + volume, SHARE_LENGTH);
+  }
+
+  static String sharePrefix(String text) {
+    return check(text, "[a-z0-9][-a-z0-9]{0,19}", "a prefix: use at most 20 of a-z, 0-9 and '-'");
   }
 
   static String secretFor(String account) {
@@ -55,16 +65,27 @@ final class AzureNames {
 
   /** Checks a share's name, whose case SMB ignores, perhaps with a folder after it. */
   static String sharePath(String text) {
-    String[] parts = text.split("/", -1);
+    String[] parts = text.split("/", 2);
     share(parts[0].toLowerCase(Locale.ROOT));
-    for (int i = 1; i < parts.length; i++) {
-      check(parts[i], "(?!\\.\\.?$)[^\\\\,\"\\p{Cntrl}]{0,255}", "a folder inside the share");
+    if (parts.length > 1) {
+      folder(parts[1]);
+    }
+    return text;
+  }
+
+  static String folder(String text) {
+    for (String part : text.split("/", -1)) {
+      check(part, "(?!\\.\\.?$)[^\\\\,\"\\p{Cntrl}]{0,255}", "a folder inside the share");
     }
     return text;
   }
 
   static String account(String text) {
-    return check(text, "[a-z0-9]{3,24}", "a storage account name: use 3 to 24 of a-z and 0-9");
+    return check(text, ACCOUNT, "a storage account name: use 3 to 24 of a-z and 0-9");
+  }
+
+  static boolean isAccount(String text) {
+    return text.matches(ACCOUNT);
   }
 
   static String resourceGroup(String text) {

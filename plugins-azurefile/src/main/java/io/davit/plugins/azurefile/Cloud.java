@@ -5,11 +5,16 @@ import io.davit.plugins.azurefile.model.Endpoint;
 import java.net.URI;
 import java.util.Locale;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
 
 /** The addresses of one of Azure's clouds. */
 record Cloud(URI manager, URI login, String audience, String storageSuffix) {
   static final Cloud PUBLIC =
       known("management.azure.com", "login.microsoftonline.com", "core.windows.net");
+
+  private static final Cloud US_GOVERNMENT =
+      known("management.usgovcloudapi.net", "login.microsoftonline.us", "core.usgovcloudapi.net");
 
   private static final Map<String, Cloud> BY_NAME =
       Map.of(
@@ -17,9 +22,10 @@ record Cloud(URI manager, URI login, String audience, String storageSuffix) {
           PUBLIC,
           "azurecloud",
           PUBLIC,
+          "azureusgovernment",
+          US_GOVERNMENT,
           "azureusgovernmentcloud",
-          known(
-              "management.usgovcloudapi.net", "login.microsoftonline.us", "core.usgovcloudapi.net"),
+          US_GOVERNMENT,
           "azurechinacloud",
           known("management.chinacloudapi.cn", "login.chinacloudapi.cn", "core.chinacloudapi.cn"));
 
@@ -36,27 +42,52 @@ record Cloud(URI manager, URI login, String audience, String storageSuffix) {
   }
 
   /**
-   * Reads a configuration's cloud. One with any address of its own must give them all, so that its
-   * credentials never go to the public cloud by default.
+   * Reads a configuration's cloud. One with an address of its own must name its Resource Manager,
+   * so that its credentials never go to the public cloud by default.
+   *
+   * @param describe asks a Resource Manager for the fields that the configuration leaves out
    */
-  static Cloud of(Map<String, String> fields) {
-    String name = fields.getOrDefault("cloud", "AzurePublicCloud");
+  static Cloud of(Map<String, String> fields, Function<URI, Map<String, String>> describe) {
+    String name = fields.getOrDefault("cloud", "AzurePublicCloud").strip();
     if (name.equalsIgnoreCase("AzureStackCloud")
         || fields.containsKey("resourceManagerEndpoint")
         || fields.containsKey("activeDirectoryEndpoint")) {
-      URI manager = CloudConfig.field(fields, "resourceManagerEndpoint", Endpoint::httpsOrigin);
-      return new Cloud(
-          manager,
-          CloudConfig.field(fields, "activeDirectoryEndpoint", Endpoint::httpsOrigin),
-          fields.getOrDefault("tokenAudience", manager.toString()),
-          CloudConfig.field(fields, "storageEndpointSuffix", AzureNames::domain));
+      return custom(fields, describe);
     }
     Cloud cloud = BY_NAME.get(name.toLowerCase(Locale.ROOT));
     if (cloud == null) {
       throw ErrorKind.INVALID.error(
-          "cloud is none of AzurePublicCloud, AzureUSGovernmentCloud, AzureChinaCloud and"
+          "cloud is none of AzurePublicCloud, AzureUSGovernment, AzureChinaCloud and"
               + " AzureStackCloud");
     }
     return cloud;
+  }
+
+  private static Cloud custom(
+      Map<String, String> given, Function<URI, Map<String, String>> describe) {
+    URI manager = CloudConfig.field(given, "resourceManagerEndpoint", Endpoint::httpsOrigin);
+    Map<String, String> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    if (!given.containsKey("activeDirectoryEndpoint")
+        || !given.containsKey("storageEndpointSuffix")) {
+      fields.putAll(
+          BY_NAME.values().stream()
+              .filter(cloud -> cloud.manager.equals(manager))
+              .findAny()
+              .map(Cloud::fields)
+              .orElseGet(() -> describe.apply(manager)));
+    }
+    fields.putAll(given);
+    return new Cloud(
+        manager,
+        CloudConfig.field(fields, "activeDirectoryEndpoint", Endpoint::httpsOrigin),
+        fields.getOrDefault("tokenAudience", manager.toString()),
+        CloudConfig.field(fields, "storageEndpointSuffix", AzureNames::domain));
+  }
+
+  private Map<String, String> fields() {
+    return Map.of(
+        "activeDirectoryEndpoint", login.toString(),
+        "tokenAudience", audience,
+        "storageEndpointSuffix", storageSuffix);
   }
 }

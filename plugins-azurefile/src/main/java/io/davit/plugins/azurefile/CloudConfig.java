@@ -3,7 +3,6 @@ package io.davit.plugins.azurefile;
 import io.davit.api.ErrorKind;
 import io.davit.api.Parameter;
 import io.davit.api.Parameters;
-import io.davit.api.Secret;
 import io.davit.api.StorageException;
 import io.davit.plugins.azurefile.model.Endpoint;
 import io.davit.plugins.azurefile.model.Identity;
@@ -32,7 +31,9 @@ record CloudConfig(
   enum Author {
     /** It is one of this process's own files. */
     PROCESS,
-    /** It is a Secret in a namespace that tenants cannot write. */
+    /** It is the Secret for classes that name none, in a namespace that tenants cannot write. */
+    INSTALLATION,
+    /** It is a class's Secret in such a namespace. */
     OPERATOR,
     /** A caller handed it in, so it must bring its own client secret. */
     CALLER,
@@ -40,36 +41,67 @@ record CloudConfig(
     TENANT;
 
     boolean ownsProcess() {
-      return this == PROCESS || this == OPERATOR;
+      return isDefault() || this == OPERATOR;
+    }
+
+    boolean isDefault() {
+      return this == PROCESS || this == INSTALLATION;
     }
   }
 
-  private static final String TRUSTED_PLACES =
-      "AZURE_CREDENTIAL_FILE, or a Secret in kube-system or Davit's own namespace (other than default)";
-  private static final String METADATA_SERVICE = "http://169.254.169.254";
+  /** Asks a Resource Manager for the other addresses of the cloud that has this name. */
+  interface Directory {
+    Map<String, String> describe(Endpoint manager, String cloud);
+  }
 
-  static CloudConfig parse(String json, Author author, Map<String, String> environment) {
-    Map<String, String> fields = fields(json, author, environment);
-    Cloud cloud = Cloud.of(fields);
-    if (author == Author.TENANT && !cloud.isKnown()) {
-      throw ErrorKind.DENIED.error("addresses of its own need " + TRUSTED_PLACES);
-    }
-    Function<URI, Endpoint> endpoint =
-        origin ->
-            new Endpoint(
-                origin, Optional.ofNullable(fields.get("caCertificate")), author == Author.PROCESS);
+  static final String TRUSTED_PLACES =
+      "AZURE_CREDENTIAL_FILE, or a Secret in kube-system or Davit's own namespace (other than default)";
+
+  static CloudConfig parse(
+      String text, Author author, Map<String, String> environment, Directory directory) {
+    Map<String, String> fields = fields(text, author, environment);
+    Cloud cloud = cloud(fields, author, directory);
+    // An address that only a server has named is not the operator's own.
+    boolean ownLogin = cloud.isKnown() || fields.containsKey("activeDirectoryEndpoint");
+    Endpoint login = endpoint(cloud.login(), fields, author == Author.PROCESS && ownLogin);
     return new CloudConfig(
         cloud,
-        endpoint.apply(cloud.manager()),
-        identity(fields, author, environment, endpoint.apply(cloud.login())),
+        endpoint(cloud.manager(), fields, author == Author.PROCESS),
+        Identities.of(fields, author, environment, login),
         field(fields, "subscriptionId", AzureNames::id),
         optionalField(fields, "resourceGroup", AzureNames::resourceGroup),
         optionalField(fields, "location", AzureNames::location));
   }
 
-  /** Reads the fields, and for Azure Stack those of the cloud provider's environment file. */
-  static Map<String, String> fields(String json, Author author, Map<String, String> environment) {
-    Map<String, String> fields = object(json);
+  static Cloud cloud(Map<String, String> fields, Author author, Directory directory) {
+    Cloud cloud =
+        Cloud.of(
+            fields,
+            manager -> {
+              refuseTenant(author);
+              return directory.describe(
+                  endpoint(manager, fields, author == Author.PROCESS),
+                  fields.getOrDefault("cloud", "AzureStackCloud"));
+            });
+    if (!cloud.isKnown()) {
+      refuseTenant(author);
+    }
+    return cloud;
+  }
+
+  private static void refuseTenant(Author author) {
+    if (author == Author.TENANT) {
+      throw ErrorKind.DENIED.error("addresses of its own need " + TRUSTED_PLACES);
+    }
+  }
+
+  private static Endpoint endpoint(URI origin, Map<String, String> fields, boolean operators) {
+    return new Endpoint(origin, Optional.ofNullable(fields.get("caCertificate")), operators);
+  }
+
+  /** Reads the fields, and for a custom cloud those of the cloud provider's environment file. */
+  static Map<String, String> fields(String text, Author author, Map<String, String> environment) {
+    Map<String, String> fields = object(text);
     String file = environment.getOrDefault("AZURE_ENVIRONMENT_FILEPATH", "");
     if (author.ownsProcess()
         && !file.isEmpty()
@@ -79,8 +111,10 @@ record CloudConfig(
     return fields;
   }
 
-  private static Map<String, String> object(String json) {
-    return Json.fields(json).orElseThrow(() -> ErrorKind.INVALID.error("it is not a JSON object"));
+  private static Map<String, String> object(String text) {
+    return Json.fields(text)
+        .or(() -> Yaml.fields(text))
+        .orElseThrow(() -> ErrorKind.INVALID.error("it is not a JSON object or a YAML mapping"));
   }
 
   static String read(String file) {
@@ -89,61 +123,6 @@ record CloudConfig(
     } catch (IOException e) {
       throw ErrorKind.UNAVAILABLE.error("%s cannot be read", file).withCause(e);
     }
-  }
-
-  private static Identity identity(
-      Map<String, String> fields, Author author, Map<String, String> environment, Endpoint login) {
-    boolean managed = Boolean.parseBoolean(fields.get("useManagedIdentityExtension"));
-    boolean workload = Boolean.parseBoolean(fields.get("useFederatedWorkloadIdentityExtension"));
-    if (!managed && !workload && fields.containsKey("aadClientSecret")) {
-      return new Identity.Password(
-          login, tenant(fields), client(fields), field(fields, "aadClientSecret", Secret::of));
-    }
-    if (!author.ownsProcess()) {
-      // With any other identity, the configuration's author could send this process's token or
-      // files to any address.
-      throw ErrorKind.DENIED.error(
-          "it must sign in with aadClientSecret alone. Other identities need " + TRUSTED_PLACES);
-    }
-    if (!managed && !workload && fields.containsKey("aadClientCertPath")) {
-      return new Identity.Certificate(
-          login,
-          tenant(fields),
-          client(fields),
-          field(fields, "aadClientCertPath", Path::of),
-          Secret.of(fields.getOrDefault("aadClientCertPassword", "")));
-    }
-    if (workload || environment.containsKey("AZURE_FEDERATED_TOKEN_FILE")) {
-      // These are what the workload identity webhook gives a pod.
-      Map.of(
-              "AZURE_TENANT_ID", "tenantId",
-              "AZURE_CLIENT_ID", "aadClientId",
-              "AZURE_FEDERATED_TOKEN_FILE", "aadFederatedTokenFile")
-          .forEach(
-              (variable, name) ->
-                  Optional.ofNullable(environment.get(variable))
-                      .ifPresent(value -> fields.put(name, value)));
-      return new Identity.Workload(
-          login, tenant(fields), client(fields), field(fields, "aadFederatedTokenFile", Path::of));
-    }
-    if (managed) {
-      String address =
-          environment.getOrDefault("AZURE_POD_IDENTITY_AUTHORITY_HOST", METADATA_SERVICE);
-      return new Identity.Managed(
-          new Endpoint(Endpoint.origin(address, "https?"), login.certificates(), true),
-          Optional.ofNullable(fields.get("userAssignedIdentityID")));
-    }
-    throw ErrorKind.INVALID.error(
-        "it names no identity: set aadClientSecret, aadClientCertPath,"
-            + " useFederatedWorkloadIdentityExtension or useManagedIdentityExtension");
-  }
-
-  private static String tenant(Map<String, String> fields) {
-    return field(fields, "tenantId", AzureNames::id);
-  }
-
-  private static String client(Map<String, String> fields) {
-    return field(fields, "aadClientId", AzureNames::id);
   }
 
   static <T> T field(Map<String, String> fields, String name, Function<String, T> parser) {
@@ -163,9 +142,9 @@ record CloudConfig(
   }
 
   /** Returns the resource group that a class or volume names, or else the default one. */
-  ResourceGroup group(Parameters parameters, Optional<String> recordedSubscription) {
+  ResourceGroup group(Parameters parameters) {
     return group(
-        recordedSubscription.orElse(subscription),
+        parameters.find(ClassParameters.SUBSCRIPTION).orElse(subscription),
         setting(parameters, ClassParameters.RESOURCE_GROUP, defaultGroup));
   }
 

@@ -75,8 +75,9 @@ final class Connections {
         request,
         found -> {
           if (found instanceof CloudConfig config) {
-            ResourceGroup group = config.group(volume.recorded(), volume.subscription());
-            return work.apply(shares(group, volume.subscription().isPresent(), account, request));
+            ResourceGroup group = config.group(volume.recorded());
+            boolean recorded = volume.recorded().isSet(ClassParameters.SUBSCRIPTION);
+            return work.apply(shares(group, recorded, account, request));
           }
           return work.apply(shares((AccountKey) found, account, volume.recorded(), request));
         });

@@ -8,13 +8,17 @@ import io.davit.api.SecretData;
 import io.davit.api.StorageException;
 import io.davit.api.host.Host;
 import io.davit.api.host.Secrets;
+import io.davit.plugins.azurefile.sdk.CloudMetadata;
 import jakarta.inject.Inject;
+import jakarta.inject.Provider;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Finds the credentials for a call: its Secret, the credential file, or the default Secret. */
+/** Finds the credentials for a call: its Secret, or else the first of the default places. */
 final class CredentialSource {
   private static final String FILE_VARIABLE = "AZURE_CREDENTIAL_FILE";
   private static final String DEFAULT_SECRET = "azure-cloud-provider";
@@ -23,12 +27,17 @@ final class CredentialSource {
   private final Host host;
   private final Secrets secrets;
   private final Map<String, String> environment;
+  private final Path nodeConfig;
+  private final CloudConfig.Directory directory;
 
   @Inject
-  CredentialSource(Host host, Secrets secrets, Environment environment) {
+  CredentialSource(
+      Host host, Secrets secrets, Environment environment, Provider<CloudMetadata> metadata) {
     this.host = host;
     this.secrets = secrets;
     this.environment = environment.variables();
+    this.nodeConfig = environment.nodeConfig();
+    this.directory = (manager, cloud) -> metadata.get().describe(manager, cloud);
   }
 
   /**
@@ -38,11 +47,13 @@ final class CredentialSource {
   <T> T use(Request request, Function<Credentials, T> work) {
     Optional<SecretData> given = request.secret().filter(data -> !data.entries().isEmpty());
     if (given.isEmpty()) {
-      return file().isPresent() ? work.apply(fromFile(file().get())) : useDefaultSecret(work);
+      return file().isPresent()
+          ? work.apply(fromFile(file().get(), FILE_VARIABLE))
+          : useDefault(work);
     }
     Optional<ObjectRef> stored = request.secretOrigin();
     return stored.isPresent()
-        ? useStored(stored.get(), given.get(), work)
+        ? useStored(stored.get(), given.get(), CloudConfig.Author.OPERATOR, work)
         : work.apply(fromSecret(given.get(), CloudConfig.Author.CALLER, "the Secret"));
   }
 
@@ -52,32 +63,48 @@ final class CredentialSource {
       return Cloud.PUBLIC.storageSuffix();
     }
     try {
-      String json = CloudConfig.read(file().get());
-      return Cloud.of(CloudConfig.fields(json, CloudConfig.Author.PROCESS, environment))
-          .storageSuffix();
+      CloudConfig.Author author = CloudConfig.Author.PROCESS;
+      Map<String, String> fields =
+          CloudConfig.fields(CloudConfig.read(file().get()), author, environment);
+      return CloudConfig.cloud(fields, author, directory).storageSuffix();
     } catch (StorageException e) {
       throw e.in(FILE_VARIABLE);
     }
   }
 
-  private <T> T useDefaultSecret(Function<Credentials, T> work) {
-    ObjectRef ref = ObjectRef.of(host.namespace(), DEFAULT_SECRET);
-    SecretData data =
-        secrets
-            .find(ref)
-            .orElseThrow(
-                () ->
-                    ErrorKind.DENIED.error(
-                        "there are no Azure credentials: name a Secret in the class with"
-                            + " csi.storage.k8s.io/provisioner-secret-name, set %s, or apply Secret"
-                            + " %s",
-                        FILE_VARIABLE, ref));
-    return useStored(ref, data, work);
+  /** Looks in Davit's namespace, and then where Microsoft's driver does. */
+  private <T> T useDefault(Function<Credentials, T> work) {
+    ObjectRef own = ObjectRef.of(host.namespace(), DEFAULT_SECRET);
+    Optional<SecretData> data = secrets.find(own);
+    if (data.isPresent()) {
+      return useStored(own, data.get(), CloudConfig.Author.INSTALLATION, work);
+    }
+    ObjectRef clusters = ObjectRef.of("kube-system", DEFAULT_SECRET);
+    String unreadable = "";
+    try {
+      data = secrets.find(clusters);
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.DENIED) {
+        throw e;
+      }
+      unreadable = ". Davit may not read Secret " + clusters;
+    }
+    if (data.isPresent()) {
+      return useStored(clusters, data.get(), CloudConfig.Author.INSTALLATION, work);
+    }
+    if (Files.isReadable(nodeConfig)) {
+      return work.apply(fromFile(nodeConfig.toString(), nodeConfig.toString()));
+    }
+    throw ErrorKind.DENIED.error(
+        "there are no Azure credentials: name a Secret in the class with"
+            + " csi.storage.k8s.io/provisioner-secret-name, set %s, or apply Secret %s%s",
+        FILE_VARIABLE, own, unreadable);
   }
 
-  private <T> T useStored(ObjectRef ref, SecretData data, Function<Credentials, T> work) {
+  private <T> T useStored(
+      ObjectRef ref, SecretData data, CloudConfig.Author ifTrusted, Function<Credentials, T> work) {
     CloudConfig.Author author =
-        isOperators(ref.namespace()) ? CloudConfig.Author.OPERATOR : CloudConfig.Author.TENANT;
+        isOperators(ref.namespace()) ? ifTrusted : CloudConfig.Author.TENANT;
     try {
       return work.apply(fromSecret(data, author, "Secret " + ref));
     } catch (StorageException e) {
@@ -108,18 +135,19 @@ final class CredentialSource {
     }
     try {
       return config.isPresent()
-          ? CloudConfig.parse(config.get().reveal(), author, environment)
+          ? CloudConfig.parse(config.get().reveal(), author, environment, directory)
           : new AccountKey(data);
     } catch (StorageException e) {
       throw e.in("the cloud configuration in " + place);
     }
   }
 
-  private Credentials fromFile(String file) {
+  private Credentials fromFile(String file, String place) {
     try {
-      return CloudConfig.parse(CloudConfig.read(file), CloudConfig.Author.PROCESS, environment);
+      return CloudConfig.parse(
+          CloudConfig.read(file), CloudConfig.Author.PROCESS, environment, directory);
     } catch (StorageException e) {
-      throw e.in(FILE_VARIABLE);
+      throw e.in(place);
     }
   }
 

@@ -7,6 +7,7 @@ import io.davit.api.StorageException;
 import io.davit.api.host.Host;
 import io.davit.api.host.Locks;
 import io.davit.plugins.azurefile.model.Share;
+import io.davit.plugins.azurefile.model.ShareTuning;
 import io.davit.plugins.azurefile.model.Shares;
 import io.davit.plugins.azurefile.model.Waiting;
 import jakarta.inject.Inject;
@@ -21,8 +22,9 @@ final class ShareKeeper {
    * The share that a volume asks for, and the id under which it is marked there.
    *
    * @param common whether the class names the share, which may then exist and have other users
+   * @param namespace the claim's, if a tenant's choice of names went into the share's
    */
-  record ShareRequest(String share, boolean common, String user) {}
+  record ShareRequest(String share, boolean common, String user, Optional<String> namespace) {}
 
   private final Host host;
   private final Locks locks;
@@ -40,10 +42,19 @@ final class ShareKeeper {
    *     that marks it. It does not run for a share that has the mark, which was only found
    */
   Share acquire(
-      Shares shares, ShareRequest asked, int quotaGib, Request request, Runnable beforeChange) {
+      Shares shares,
+      ShareRequest asked,
+      int quotaGib,
+      ShareTuning tuning,
+      Request request,
+      Runnable beforeChange) {
     ShareMarks marks =
         ShareMarks.createdBy(host.installationId()).withUser(asked.user(), host.installationId());
-    Share wanted = new Share(asked.share(), quotaGib, marks.metadata());
+    Share wanted =
+        new Share(
+            asked.share(),
+            quotaGib,
+            asked.namespace().map(marks::forNamespace).orElse(marks).metadata());
     return locks.call(
         lock(shares, asked.share()),
         () -> {
@@ -60,7 +71,7 @@ final class ShareKeeper {
               return join(shares, existing.get(), asked, quotaGib);
             }
             try {
-              shares.create(wanted);
+              shares.create(wanted, tuning);
               return wanted;
             } catch (StorageException e) {
               if (e.kind() != ErrorKind.ALREADY_EXISTS) {
@@ -79,6 +90,11 @@ final class ShareKeeper {
       throw ErrorKind.ALREADY_EXISTS.error(
           "account %s has a share %s that was not made for this volume",
           shares.account(), share.name());
+    }
+    if (marks.isDavits() && !asked.namespace().map(marks::isFor).orElse(true)) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "shareName gives %s, which account %s holds for another namespace or class: name the claim differently",
+          share.name(), shares.account());
     }
     if (!asked.common() && share.quotaGib() < quotaGib) {
       throw ErrorKind.ALREADY_EXISTS.error(
@@ -144,8 +160,7 @@ final class ShareKeeper {
             shares.delete(name, snapshots);
             return Optional.empty();
           }
-          user.filter(marks::hasUser)
-              .ifPresent(id -> shares.setMetadata(name, marks.withoutUser(id).metadata()));
+          user.filter(marks::hasUser).ifPresent(id -> leave(shares, name, marks, id));
           return Optional.of(
               "share %s in account %s is kept: %s"
                   .formatted(
@@ -153,6 +168,16 @@ final class ShareKeeper {
                       shares.account(),
                       marks.isDavits() ? "other volumes may use it" : "Davit did not create it"));
         });
+  }
+
+  /** Works whether Azure replaces a share's metadata or merges the new into the old. */
+  private static void leave(Shares shares, String name, ShareMarks marks, String user) {
+    shares.setMetadata(name, marks.withoutUser(user).metadata());
+    shares
+        .find(name)
+        .map(share -> new ShareMarks(share.metadata()))
+        .filter(now -> now.hasUser(user))
+        .ifPresent(now -> shares.setMetadata(name, now.withUserLeft(user).metadata()));
   }
 
   private static String lock(Shares shares, String share) {

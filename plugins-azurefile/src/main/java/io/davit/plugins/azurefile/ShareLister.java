@@ -57,7 +57,7 @@ final class ShareLister implements Lister {
     if (found instanceof AccountKey key) {
       return Stream.of(connections.shares(key, named.orElseGet(key::account), parameters, request));
     }
-    ResourceGroup group = ((CloudConfig) found).group(parameters, Optional.empty());
+    ResourceGroup group = ((CloudConfig) found).group(parameters);
     Accounts accounts = connections.accounts(group, request);
     Stream<Account> chosen =
         named.isPresent()

@@ -17,6 +17,12 @@ record ShareMarks(Map<String, String> metadata) {
   private static final String CREATOR = "davit_v1_creator";
   private static final String USER = "davit_v1_user_";
 
+  /** The namespace of the claims whose names gave the share its own. */
+  private static final String NAMESPACE = "davit_v1_namespace";
+
+  /** The value of a user's mark that has left, where Azure would not remove the mark. */
+  private static final String LEFT = "left";
+
   /**
    * Marks a share whose list of users is incomplete, so that nobody can tell when the last has
    * left. Either there were more users than fit, or another installation has joined, whose updates
@@ -52,7 +58,15 @@ record ShareMarks(Map<String, String> metadata) {
   }
 
   boolean hasUser(String user) {
-    return metadata.containsKey(USER + user);
+    return !metadata.getOrDefault(USER + user, LEFT).equals(LEFT);
+  }
+
+  boolean isFor(String namespace) {
+    return namespace.equals(metadata.get(NAMESPACE));
+  }
+
+  ShareMarks forNamespace(String namespace) {
+    return with(NAMESPACE, namespace);
   }
 
   /**
@@ -73,7 +87,7 @@ record ShareMarks(Map<String, String> metadata) {
 
   ShareMarks withUser(String user, String installation) {
     Map<String, String> changed = new HashMap<>(metadata);
-    boolean fits = hasUser(user) || users().count() < MOST_USERS;
+    boolean fits = metadata.containsKey(USER + user) || everyUser().count() < MOST_USERS;
     if (fits) {
       changed.put(USER + user, installation);
     }
@@ -89,7 +103,21 @@ record ShareMarks(Map<String, String> metadata) {
     return new ShareMarks(changed);
   }
 
+  ShareMarks withUserLeft(String user) {
+    return with(USER + user, LEFT);
+  }
+
+  private ShareMarks with(String name, String value) {
+    Map<String, String> changed = new HashMap<>(metadata);
+    changed.put(name, value);
+    return new ShareMarks(changed);
+  }
+
   private Stream<String> users() {
+    return everyUser().filter(this::hasUser);
+  }
+
+  private Stream<String> everyUser() {
     return metadata.keySet().stream()
         .filter(name -> name.startsWith(USER))
         .map(name -> name.substring(USER.length()));

@@ -3,14 +3,17 @@ package io.davit.plugins.azurefile;
 import static io.davit.plugins.azurefile.ClassParameters.ACCOUNT;
 import static io.davit.plugins.azurefile.ClassParameters.CLUSTER;
 import static io.davit.plugins.azurefile.ClassParameters.DELETE_SNAPSHOTS;
+import static io.davit.plugins.azurefile.ClassParameters.FOLDER;
+import static io.davit.plugins.azurefile.ClassParameters.SECRET_NAME;
 import static io.davit.plugins.azurefile.ClassParameters.SECRET_NAMESPACE;
 import static io.davit.plugins.azurefile.ClassParameters.SERVER;
 import static io.davit.plugins.azurefile.ClassParameters.SHARE;
+import static io.davit.plugins.azurefile.ClassParameters.SHARE_PREFIX;
 import static io.davit.plugins.azurefile.ClassParameters.SKU;
 import static io.davit.plugins.azurefile.ClassParameters.SUFFIX;
-import static io.davit.plugins.azurefile.ClassParameters.TAGS;
 
 import io.davit.api.ObjectRef;
+import io.davit.api.Parameter;
 import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
@@ -20,13 +23,14 @@ import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.host.Host;
+import io.davit.plugins.azurefile.model.AccountSettings;
 import io.davit.plugins.azurefile.model.ResourceGroup;
 import io.davit.plugins.azurefile.model.Share;
 import io.davit.plugins.azurefile.model.Sku;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 
 /** What one provision request asks for, and the account that an earlier try chose for it. */
 final class ShareOrder {
@@ -35,20 +39,14 @@ final class ShareOrder {
 
   private final ProvisionRequest request;
   private final Parameters parameters;
-  private final ShareKeeper.ShareRequest wanted;
+  private final String installation;
   private final String secretNamespace;
   private final List<String> earlierPlace;
 
   ShareOrder(ProvisionRequest request, Host host) {
     this.request = request;
     parameters = request.parameters();
-    String installation = host.installationId();
-    String cluster = parameters.find(CLUSTER).orElse(installation);
-    wanted =
-        new ShareKeeper.ShareRequest(
-            parameters.find(SHARE).orElseGet(() -> AzureNames.shareFor(cluster, request.name())),
-            parameters.isSet(SHARE),
-            ShareMarks.userId(installation, request.name()));
+    installation = host.installationId();
     secretNamespace =
         parameters
             .find(SECRET_NAMESPACE)
@@ -65,8 +63,62 @@ final class ShareOrder {
     return parameters;
   }
 
+  /** Fails if the claim's names do not make the class's {@code shareName} a valid one. */
   ShareKeeper.ShareRequest wanted() {
-    return wanted;
+    String share =
+        filled(SHARE, AzureNames::share)
+            .or(
+                () ->
+                    parameters
+                        .find(SHARE_PREFIX)
+                        .map(prefix -> AzureNames.prefixedShare(prefix, request.name())))
+            .orElseGet(
+                () ->
+                    AzureNames.shareFor(
+                        parameters.find(CLUSTER).orElse(installation), request.name()));
+    Optional<String> namespace =
+        parameters
+            .find(SHARE)
+            .filter(NameTemplate::usesClaim)
+            .flatMap(name -> request.claim())
+            .map(ObjectRef::namespace);
+    return new ShareKeeper.ShareRequest(
+        share, parameters.isSet(SHARE), ShareMarks.userId(installation, request.name()), namespace);
+  }
+
+  /** Returns what to mount: the share, or a folder in it. */
+  String path() {
+    return wanted().share()
+        + filled(FOLDER, AzureNames::folder)
+            .filter(name -> !name.isEmpty())
+            .map(name -> "/" + name)
+            .orElse("");
+  }
+
+  private Optional<String> filled(Parameter<NameTemplate> parameter, UnaryOperator<String> rule) {
+    try {
+      return parameters.find(parameter).map(template -> template.fill(this::valueOf)).map(rule);
+    } catch (StorageException e) {
+      throw e.in("parameter " + parameter.name());
+    }
+  }
+
+  private Optional<String> valueOf(String placeholder) {
+    return switch (placeholder) {
+      case NameTemplate.CLAIM_NAME -> request.claim().map(ObjectRef::name);
+      case NameTemplate.CLAIM_NAMESPACE -> request.claim().map(ObjectRef::namespace);
+      default -> Optional.of(request.name());
+    };
+  }
+
+  /** Returns where the account's key goes; empty if the class names a Secret to mount with. */
+  Optional<ObjectRef> keySecret(String account) {
+    return request.secretRef(SecretUse.MOUNT).isPresent()
+        ? Optional.empty()
+        : Optional.of(
+            ObjectRef.of(
+                secretNamespace,
+                parameters.find(SECRET_NAME).orElse(AzureNames.secretFor(account))));
   }
 
   /** Returns the account of an earlier try, or else the one that the class names. */
@@ -75,16 +127,17 @@ final class ShareOrder {
   }
 
   Optional<Sku> sku() {
-    return parameters.find(SKU).map(Sku::named);
+    return ClassParameters.sku(parameters);
   }
 
   AccountPool.Need need(CloudConfig config) {
+    AccountSettings settings = AccountParameters.settings(parameters, sku().orElse(Sku.DEFAULT));
     return new AccountPool.Need(
         group(config),
         secretNamespace,
-        sku().orElse(Sku.DEFAULT),
+        settings,
         config.location(parameters),
-        parameters.find(TAGS).orElse(Map.of()));
+        AccountParameters.tags(parameters, settings));
   }
 
   void rememberPlace(String place) {
@@ -93,30 +146,37 @@ final class ShareOrder {
     }
   }
 
+  /**
+   * Describes the volume.
+   *
+   * @param host the account's own, for a class that names none
+   * @param key the key to publish, if any
+   */
   ProvisionResult.Builder result(
-      String account, Sku sku, Share share, Supplier<String> cloudSuffix, Optional<Secret> key) {
+      String account, Sku sku, Share share, Supplier<String> host, Optional<Secret> key) {
     String server =
         parameters
             .find(SERVER)
-            .orElseGet(
-                () -> AzureNames.fileHost(account, parameters.find(SUFFIX).orElseGet(cloudSuffix)));
+            .or(() -> parameters.find(SUFFIX).map(suffix -> AzureNames.fileHost(account, suffix)))
+            .orElseGet(host);
     ProvisionResult.Builder result =
         ProvisionResult.builder(
-                ShareVolume.handle(account, share.name(), wanted.user()), share.sizeBytes())
+                ShareVolume.handle(account, share.name(), wanted().user()), share.sizeBytes())
             .attribute(ACCOUNT.name(), account)
-            .attribute(SHARE.name(), share.name())
+            .attribute(SHARE.name(), path())
             .attribute(SERVER.name(), server)
             .attribute(DELETE_SNAPSHOTS.name(), parameters.get(DELETE_SNAPSHOTS).toString())
             .annotation(ShareVolume.CREATOR_ANNOTATION, "azure-file-dynamic-provisioner");
     if (!sku.equals(Sku.UNKNOWN)) {
       result.attribute(SKU.name(), sku.name());
     }
-    if (key.isPresent() && request.secretRef(SecretUse.MOUNT).isEmpty()) {
-      ObjectRef secret = ObjectRef.of(secretNamespace, AzureNames.secretFor(account));
-      result.secretRef(SecretUse.MOUNT, secret);
-      if (!request.secretRef(SecretUse.PROVISION).equals(Optional.of(secret))) {
-        result.publish(PublishedSecret.shared(secret, AccountKey.of(account, key.get()).data()));
-      }
+    Optional<ObjectRef> secret = keySecret(account);
+    secret.ifPresent(ref -> result.secretRef(SecretUse.MOUNT, ref));
+    if (secret.isPresent()
+        && key.isPresent()
+        && !request.secretRef(SecretUse.PROVISION).equals(secret)) {
+      result.publish(
+          PublishedSecret.shared(secret.get(), AccountKey.of(account, key.get()).data()));
     }
     return result;
   }
@@ -139,7 +199,7 @@ final class ShareOrder {
   ResourceGroup group(CloudConfig config) {
     return knowsEarlierGroup()
         ? config.group(earlierPlace.get(0), earlierPlace.get(1))
-        : config.group(parameters, Optional.empty());
+        : config.group(parameters);
   }
 
   boolean knowsEarlierGroup() {

@@ -4,16 +4,21 @@ import static io.davit.plugins.azurefile.ClassParameters.ACCOUNT;
 import static io.davit.plugins.azurefile.ClassParameters.DELETE_SNAPSHOTS;
 import static io.davit.plugins.azurefile.ClassParameters.FILE_ENDPOINT;
 import static io.davit.plugins.azurefile.ClassParameters.RESOURCE_GROUP;
+import static io.davit.plugins.azurefile.ClassParameters.SECRET_NAME;
+import static io.davit.plugins.azurefile.ClassParameters.SUBSCRIPTION;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
 import io.davit.api.Secret;
-import io.davit.api.SecretUse;
+import io.davit.api.SecretData;
 import io.davit.api.StorageException;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Host;
+import io.davit.api.host.Secrets;
 import io.davit.plugins.azurefile.model.Account;
 import io.davit.plugins.azurefile.model.Accounts;
 import io.davit.plugins.azurefile.model.ResourceGroup;
@@ -21,14 +26,15 @@ import io.davit.plugins.azurefile.model.Share;
 import io.davit.plugins.azurefile.model.Shares;
 import io.davit.plugins.azurefile.model.Sku;
 import jakarta.inject.Inject;
+import java.net.URI;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Function;
-import java.util.stream.Stream;
+import java.util.function.Supplier;
 
 /** Creates and deletes the shares behind volumes. */
 final class ShareProvisioner implements Provisioner {
   private final Host host;
+  private final Secrets secrets;
   private final CredentialSource credentials;
   private final Connections connections;
   private final AccountPool pool;
@@ -37,15 +43,22 @@ final class ShareProvisioner implements Provisioner {
   @Inject
   ShareProvisioner(
       Host host,
+      Secrets secrets,
       CredentialSource credentials,
       Connections connections,
       AccountPool pool,
       ShareKeeper keeper) {
     this.host = host;
+    this.secrets = secrets;
     this.credentials = credentials;
     this.connections = connections;
     this.pool = pool;
     this.keeper = keeper;
+  }
+
+  @Override
+  public void validate(Parameters parameters) {
+    ClassParameters.validate(parameters);
   }
 
   /**
@@ -67,6 +80,8 @@ final class ShareProvisioner implements Provisioner {
   @Override
   public ProvisionResult provision(ProvisionRequest request) {
     ShareOrder order = new ShareOrder(request, host);
+    // A claim that makes a bad name is refused before anything is made.
+    order.path();
     return credentials.use(
         request,
         found ->
@@ -136,97 +151,89 @@ final class ShareProvisioner implements Provisioner {
   private ProvisionResult withKey(ShareOrder order, AccountKey key) {
     String account = order.chosenAccount().orElseGet(key::account);
     Sku sku = order.sku().orElse(Sku.UNKNOWN);
-    Share share = acquire(order, shares(order, key, account), order.quotaGib(sku), account);
+    Optional<Secret> published = keyToPublish(order, account, () -> key.keyFor(account));
+    Share share = acquire(order, shares(order, key, account), sku, account);
+    AccountParameters.noteIgnored(order.request(), account);
+    URI endpoint = connections.fileEndpoint(account, order.parameters());
+    Supplier<String> accountHost =
+        () ->
+            endpoint.getHost().startsWith(account + ".")
+                ? endpoint.getHost()
+                : AzureNames.fileHost(account, credentials.storageSuffix());
     return order
-        .result(account, sku, share, credentials::storageSuffix, Optional.of(key.keyFor(account)))
-        .attribute(
-            FILE_ENDPOINT.name(), connections.fileEndpoint(account, order.parameters()).toString())
+        .result(account, sku, share, accountHost, published)
+        .attribute(FILE_ENDPOINT.name(), endpoint.toString())
         .build();
   }
 
   private ProvisionResult withManager(ShareOrder order, CloudConfig config) {
     Accounts accounts = accounts(order, config);
-    Function<Account, ProvisionResult> place = account -> placeIn(order, config, accounts, account);
-    if (order.parameters().isSet(ACCOUNT)) {
-      String name = order.parameters().get(ACCOUNT);
-      return place.apply(
-          AccountPool.awaitReady(accounts, name, order.request())
-              .orElseThrow(
-                  () ->
-                      ErrorKind.NOT_FOUND.error(
-                          "resource group %s has no storage account %s. Create it, or leave"
-                              + " storageAccount out to have one created",
-                          order.group(config).name(), name)));
+    if (!order.parameters().isSet(ACCOUNT)) {
+      return new PoolPlacement(pool, accounts, order.need(config), order)
+          .run(account -> placeIn(order, config, accounts, account));
     }
-    AccountPool.Need need = order.need(config);
-    return pool.placing(need, order.wanted().share(), () -> inPool(order, accounts, need, place));
-  }
-
-  private ProvisionResult inPool(
-      ShareOrder order,
-      Accounts accounts,
-      AccountPool.Need need,
-      Function<Account, ProvisionResult> place) {
-    ProvisionRequest request = order.request();
-    int quotaGib = order.quotaGib(need.sku());
+    String name = order.parameters().get(ACCOUNT);
     Account account =
-        holderOfCommonShare(order, accounts, need)
-            .or(order::earlierAccount)
-            .flatMap(name -> AccountPool.awaitReady(accounts, name, request))
-            .orElseGet(() -> pool.pick(accounts, need, quotaGib, request));
-    while (true) {
-      try {
-        return place.apply(account);
-      } catch (StorageException e) {
-        if (e.kind() != ErrorKind.NO_ROOM || !anotherAccountWouldHelp(order, accounts, account)) {
-          throw e;
-        }
-        pool.markFull(account.name(), quotaGib);
-        account = pool.pick(accounts, need, quotaGib, request);
-      }
-    }
-  }
-
-  private Optional<String> holderOfCommonShare(
-      ShareOrder order, Accounts accounts, AccountPool.Need need) {
-    if (!order.wanted().common()) {
-      return Optional.empty();
-    }
-    return Stream.concat(order.earlierAccount().stream(), pool.candidates(accounts, need).stream())
-        .filter(name -> accounts.shares(name).find(order.wanted().share()).isPresent())
-        .findFirst();
-  }
-
-  /** False if the share is already in this account, or if even an empty account has no room. */
-  private static boolean anotherAccountWouldHelp(
-      ShareOrder order, Accounts accounts, Account account) {
-    List<Share> shares = accounts.shares(account.name()).list();
-    return !shares.isEmpty()
-        && shares.stream().noneMatch(share -> share.name().equals(order.wanted().share()));
+        AccountPool.awaitReady(accounts, name, order.request())
+            .orElseThrow(
+                () ->
+                    ErrorKind.NOT_FOUND.error(
+                        "resource group %s has no storage account %s. Create it, or leave"
+                            + " storageAccount out to have one created",
+                        order.group(config).name(), name));
+    ProvisionResult result = placeIn(order, config, accounts, account);
+    AccountParameters.noteIgnored(order.request(), name);
+    return result;
   }
 
   private ProvisionResult placeIn(
       ShareOrder order, CloudConfig config, Accounts accounts, Account account) {
+    String name = account.name();
+    if (!account.acceptsKeys()) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "storage account %s has allowSharedKeyAccess off, and Davit mounts only with an account"
+              + " key. Turn it on, and exempt the account from any policy that turns it off",
+          name);
+    }
     ResourceGroup group = order.group(config);
     Sku sku = Sku.named(account.sku());
-    int quotaGib = order.quotaGib(sku);
     // The key is read first, so that an identity that may not read it leaves no share behind.
-    Optional<Secret> key =
-        order.request().secretRef(SecretUse.MOUNT).isPresent()
-            ? Optional.empty()
-            : Optional.of(pool.key(accounts, group, account));
-    String place = String.join("/", group.subscription(), group.name(), account.name());
-    Share share = acquire(order, accounts.shares(account.name()), quotaGib, place);
+    Optional<Secret> key = keyToPublish(order, name, () -> pool.key(accounts, group, account));
+    String place = String.join("/", group.subscription(), group.name(), name);
+    Share share = acquire(order, accounts.shares(name), sku, place);
+    Supplier<String> accountHost =
+        () -> account.fileHost().orElse(AzureNames.fileHost(name, config.cloud().storageSuffix()));
     return order
-        .result(account.name(), sku, share, config.cloud()::storageSuffix, key)
-        .attribute(ShareVolume.SUBSCRIPTION, group.subscription())
+        .result(name, sku, share, accountHost, key)
+        .attribute(SUBSCRIPTION.name(), group.subscription())
         .attribute(RESOURCE_GROUP.name(), group.name())
         .annotation(ShareVolume.GROUP_ANNOTATION, group.name())
         .build();
   }
 
-  private Share acquire(ShareOrder order, Shares shares, int quotaGib, String place) {
+  /** A Secret that {@code secretName} names may be the user's own, so it is only checked. */
+  private Optional<Secret> keyToPublish(ShareOrder order, String account, Supplier<Secret> key) {
+    Optional<ObjectRef> target = order.keySecret(account);
+    Optional<SecretData> existing =
+        target.filter(ref -> order.parameters().isSet(SECRET_NAME)).flatMap(secrets::find);
+    if (existing.isEmpty()) {
+      return target.map(ref -> key.get());
+    }
+    try {
+      new AccountKey(existing.get()).keyFor(account);
+      return Optional.empty();
+    } catch (StorageException e) {
+      throw e.in("parameter secretName: Secret " + target.orElseThrow());
+    }
+  }
+
+  private Share acquire(ShareOrder order, Shares shares, Sku sku, String place) {
     return keeper.acquire(
-        shares, order.wanted(), quotaGib, order.request(), () -> order.rememberPlace(place));
+        shares,
+        order.wanted(),
+        order.quotaGib(sku),
+        ClassParameters.tuning(order.parameters(), sku),
+        order.request(),
+        () -> order.rememberPlace(place));
   }
 }

@@ -7,19 +7,32 @@ import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What a volume records about its share, with any overrides, checked as a class's would be. */
 final class ShareVolume {
-  static final String SUBSCRIPTION = "subscriptionId";
   static final String CREATOR_ANNOTATION = "kubernetes.io/createdby";
   static final String GROUP_ANNOTATION = "kubernetes.io/azure-file-resource-group";
 
   private static final Pattern HANDLE = Pattern.compile("v1:[a-z0-9]+:[-a-z0-9]+:([0-9a-f]{16})");
+
+  /** The parameters, besides the share, that matter once a volume exists. */
+  private static final List<Parameter<?>> RECORDED =
+      List.of(
+          ClassParameters.SKU,
+          ClassParameters.SUBSCRIPTION,
+          ClassParameters.RESOURCE_GROUP,
+          ClassParameters.ACCOUNT,
+          ClassParameters.DELETE_SNAPSHOTS,
+          ClassParameters.SERVER,
+          ClassParameters.SUFFIX,
+          ClassParameters.FILE_ENDPOINT);
 
   private final Volume volume;
   private final Parameters recorded;
@@ -27,17 +40,21 @@ final class ShareVolume {
 
   ShareVolume(Volume volume) {
     this.volume = volume;
+    Optional<MicrosoftVolume> theirs = MicrosoftVolume.of(volume);
+    Function<String, Optional<String>> setting =
+        theirs.isPresent() ? theirs.get()::setting : volume::attribute;
     Map<String, String> values = new HashMap<>();
-    for (Parameter<?> parameter : ClassParameters.ALL) {
-      volume.attribute(parameter.name()).ifPresent(value -> values.put(parameter.name(), value));
+    for (Parameter<?> parameter : RECORDED) {
+      setting.apply(parameter.name()).ifPresent(value -> values.put(parameter.name(), value));
     }
     Optional.ofNullable(volume.annotations().get(GROUP_ANNOTATION))
         .ifPresent(group -> values.putIfAbsent(ClassParameters.RESOURCE_GROUP.name(), group));
-    values.remove(ClassParameters.SHARE.name());
-    String share = volume.requiredAttribute(ClassParameters.SHARE.name());
+    String ownPath =
+        theirs.isPresent() ? "" : volume.requiredAttribute(ClassParameters.SHARE.name());
     try {
-      recorded = Parameters.parse(ClassParameters.ALL, values);
-      path = AzureNames.sharePath(share);
+      theirs.ifPresent(MicrosoftVolume::requireMountable);
+      recorded = Parameters.parse(RECORDED, values);
+      path = AzureNames.sharePath(theirs.map(MicrosoftVolume::path).orElse(ownPath));
     } catch (StorageException e) {
       throw e.in("volume " + volume.name());
     }
@@ -77,18 +94,16 @@ final class ShareVolume {
     boolean provisioned =
         user().isPresent()
             || (volume.annotations().containsKey(CREATOR_ANNOTATION)
+                && MicrosoftVolume.of(volume).isEmpty()
                 && !volume.handle().startsWith(AzureFileSource.HANDLE_PREFIX));
     String account = volume.attributes().getOrDefault(ClassParameters.ACCOUNT.name(), "");
-    String share = volume.attributes().getOrDefault(ClassParameters.SHARE.name(), "");
+    String share =
+        volume.attributes().getOrDefault(ClassParameters.SHARE.name(), "").split("/", 2)[0];
     if (provisioned && !volume.handle().equals(handle(account, share, user().orElse("")))) {
       throw ErrorKind.INVALID.error(
           "volume %s has the handle %s but names share %s in account %s, which may be another's and is left alone",
           volume.name(), volume.handle(), share, account);
     }
-  }
-
-  Optional<String> subscription() {
-    return volume.attribute(SUBSCRIPTION).map(AzureNames::id);
   }
 
   /**

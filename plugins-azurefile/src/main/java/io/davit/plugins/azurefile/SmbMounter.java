@@ -11,6 +11,7 @@ import io.davit.api.Volume;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountFailedException;
 import io.davit.api.host.Mounts;
+import io.davit.api.host.Secrets;
 import io.davit.plugins.azurefile.model.ResourceGroup;
 import jakarta.inject.Inject;
 import java.util.List;
@@ -27,19 +28,22 @@ final class SmbMounter implements Mounter {
   private static final Pattern ERROR_NUMBER = Pattern.compile("mount error\\((\\d+)\\)");
 
   private final Mounts mounts;
+  private final Secrets secrets;
   private final CredentialSource credentials;
   private final Connections connections;
 
   @Inject
-  SmbMounter(Mounts mounts, CredentialSource credentials, Connections connections) {
+  SmbMounter(
+      Mounts mounts, Secrets secrets, CredentialSource credentials, Connections connections) {
     this.mounts = mounts;
+    this.secrets = secrets;
     this.credentials = credentials;
     this.connections = connections;
   }
 
   @Override
   public void validate(Volume volume) {
-    new ShareVolume(volume).subscription();
+    new ShareVolume(volume).path();
     refuseLogins(volume.mountOptions());
   }
 
@@ -47,11 +51,16 @@ final class SmbMounter implements Mounter {
   public Staged stage(StageRequest request) {
     ShareVolume volume = new ShareVolume(request.volume());
     refuseLogins(request.mountOptions());
-    AccountKey key = key(request, volume);
+    Optional<ObjectRef> implied =
+        hasSecret(request)
+            ? Optional.empty()
+            : MicrosoftVolume.of(request.volume()).flatMap(MicrosoftVolume::impliedSecret);
+    AccountKey key =
+        implied.map(ref -> new AccountKey(secrets.get(ref))).orElseGet(() -> key(request, volume));
     Parameters recorded = volume.recorded();
     String account = recorded.find(ClassParameters.ACCOUNT).orElseGet(key::account);
     String server = recorded.find(ClassParameters.SERVER).orElseGet(() -> host(account, recorded));
-    Optional<ObjectRef> secretRef = request.secretOrigin();
+    Optional<ObjectRef> secretRef = implied.or(request::secretOrigin);
     MountCall call =
         withOptions(
                 MountCall.of("cifs", "//" + server + "/" + volume.path(), request.stagingPath()),
@@ -72,7 +81,7 @@ final class SmbMounter implements Mounter {
    * never used.
    */
   private AccountKey key(StageRequest request, ShareVolume volume) {
-    if (request.secret().filter(data -> !data.entries().isEmpty()).isEmpty()) {
+    if (!hasSecret(request)) {
       throw ErrorKind.INVALID.error(
           "volume %s names no Secret with %s and %s to mount with",
           request.volume().name(), AccountKey.NAME, AccountKey.KEY);
@@ -83,10 +92,14 @@ final class SmbMounter implements Mounter {
           if (!(found instanceof CloudConfig config)) {
             return (AccountKey) found;
           }
-          ResourceGroup group = config.group(volume.recorded(), volume.subscription());
+          ResourceGroup group = config.group(volume.recorded());
           String account = volume.account();
           return AccountKey.of(account, connections.accounts(group, request).key(account));
         });
+  }
+
+  private static boolean hasSecret(StageRequest request) {
+    return request.secret().filter(data -> !data.entries().isEmpty()).isPresent();
   }
 
   private String host(String account, Parameters recorded) {
@@ -97,7 +110,7 @@ final class SmbMounter implements Mounter {
   private static MountCall withOptions(MountCall bare, StageRequest request) {
     MountCall call =
         bare.withOptions(request.mountOptions())
-            .withDefaultOptions("file_mode=0777", "dir_mode=0777", "vers=3.0", "mfsymlinks");
+            .withDefaultOptions("file_mode=0777", "dir_mode=0777", "mfsymlinks");
     if (!call.hasOption("acregmax") && !call.hasOption("acdirmax")) {
       call = call.withDefaultOptions("actimeo=30");
     }
@@ -129,13 +142,13 @@ final class SmbMounter implements Mounter {
         switch (error.find() ? error.group(1) : unresolved) {
           case "13" ->
               ErrorKind.DENIED.error(
-                  "the server refused the login. Check that %s holds a current key, and that the"
-                      + " account's firewall and SMB settings let this node in",
+                  "the server refused the login. Check that %s holds a current key, that the account"
+                      + " has allowSharedKeyAccess on, and that its firewall and its SMB versions and ciphers let this node in",
                   secret);
           case "2" -> ErrorKind.NOT_FOUND.error("there is no such share or folder");
           case "95" ->
               ErrorKind.UNSUPPORTED.error(
-                  "the server does not speak this version of SMB: set the mount option vers");
+                  "the account does not allow this version of SMB: remove the mount option vers, or set it to one that the account allows");
           case "101", "110", "111", "112", "113", "115" ->
               ErrorKind.UNAVAILABLE.error(
                   "the server cannot be reached. Check its name, and that TCP port 445 is open");

@@ -13,6 +13,7 @@ import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.azure.AzureStandIn.Way;
 import io.davit.standin.azure.Call;
 import io.davit.standin.azure.Fault;
+import io.davit.standin.azure.Habits;
 import io.davit.standin.azure.Subscription;
 import java.time.Duration;
 import java.util.List;
@@ -25,7 +26,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class AccountsTest extends AzureTestBase {
   @Test
@@ -170,6 +173,87 @@ class AccountsTest extends AzureTestBase {
     assertThat(subscription.accounts()).hasSize(1);
   }
 
+  @ParameterizedTest
+  @CsvSource({"Premium_LRS, 60Ti", "PremiumV2_LRS, 60Ti", "StandardV2_LRS, 150Ti"})
+  void anAccountThatDeletedSharesFillIsFollowedByANewOne(String sku, String size) {
+    Volume deleted = provision(claim("a").parameter("skuName", sku).size(size));
+    davit.delete(deleted);
+
+    Volume next = provision(claim("b").parameter("skuName", sku).size(size));
+
+    assertThat(account(next)).isNotEqualTo(account(deleted));
+    assertThat(subscription.accounts()).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Way.class)
+  void aNamedAccountThatDeletedSharesFillSaysSo(Way way) {
+    subscription.addAccount(AzureStandIn.KEY_ACCOUNT, "Premium_LRS", Map.of());
+    VolumeSpec.Builder spec =
+        claim("a", way).parameter("storageAccount", AzureStandIn.KEY_ACCOUNT).size("60Ti");
+    davit.delete(provision(spec));
+
+    assertFails(ErrorKind.NO_ROOM, () -> provision(spec), "full", "soft delete");
+  }
+
+  @ParameterizedTest
+  @EnumSource(Way.class)
+  void anAccountWithoutKeyAccessIsRefusedBeforeAnythingIsMade(Way way) {
+    subscription.addAccount(AzureStandIn.KEY_ACCOUNT, "Standard_LRS", Map.of());
+    subscription.acceptKeys(AzureStandIn.KEY_ACCOUNT, false);
+    VolumeSpec.Builder spec = claim("a", way).parameter("storageAccount", AzureStandIn.KEY_ACCOUNT);
+    ErrorKind kind = way == Way.ACCOUNT_KEY ? ErrorKind.DENIED : ErrorKind.UNSUPPORTED;
+
+    assertFails(kind, () -> provision(spec), AzureStandIn.KEY_ACCOUNT, "allowSharedKeyAccess");
+    assertThat(azure.requests(Call.CREATE_SHARE)).isEmpty();
+    assertThat(store.secrets).hasSize(1);
+
+    subscription.acceptKeys(AzureStandIn.KEY_ACCOUNT, true);
+    assertThat(share(provision(spec))).isNotNull();
+  }
+
+  @Test
+  void aPolicyAgainstKeysIsNamedAndMakesNoFurtherAccounts() {
+    azure.inject(Call.CREATE_ACCOUNT, new Fault.Refuse(403, "RequestDisallowedByPolicy"));
+    assertFails(ErrorKind.DENIED, () -> provision(claim("a")), "policy", "allowSharedKeyAccess");
+    azure.habits().policyTurnsKeysOff = true;
+
+    assertFails(ErrorKind.UNSUPPORTED, () -> provision(claim("a")), "allowSharedKeyAccess");
+    assertFails(ErrorKind.UNSUPPORTED, () -> provision(claim("b")), "allowSharedKeyAccess");
+
+    assertThat(subscription.accounts()).hasSize(1);
+    assertThat(subscription.shares()).isEmpty();
+  }
+
+  @Test
+  void anAccountInADnsZoneIsMountedFromTheHostThatAzureReports() {
+    subscription.addAccount("zoned", "Standard_LRS", Map.of());
+    subscription.putInDnsZone("zoned", "z17");
+
+    Volume volume =
+        provision(claim("a").parameter("storageAccount", "zoned").parameter("server", ""));
+
+    assertThat(volume.attribute("server")).contains("zoned.z17.file.stand-in.invalid");
+  }
+
+  @ParameterizedTest
+  @EnumSource(Habits.Polling.class)
+  void aCreationIsAwaitedHoweverAzureSaysToPoll(Habits.Polling polling) {
+    azure.habits().polling = polling;
+    subscription.creationTime(Duration.ofMillis(200));
+
+    assertThat(share(provision(claim("a")))).isNotNull();
+  }
+
+  @Test
+  void aBurstOfClaimsKeepsToTenWritesASecond() {
+    azure.habits().limitsWritesPerSecond = true;
+
+    IntStream.range(0, 15).parallel().forEach(number -> provision(claim("pvc-" + number)));
+
+    assertThat(subscription.shares()).hasSize(15);
+  }
+
   @Test
   void aCommonShareStaysInItsAccountWhenThatIsFull() {
     provision(premium("big", "99Ti"));
@@ -194,9 +278,11 @@ class AccountsTest extends AzureTestBase {
     assertThat(subscription.shares()).hasSize(1);
   }
 
-  @Test
-  void aCreationThatFailsLateIsReported() {
-    azure.inject(Call.POLL_CREATION, new Fault.Refuse(409, "TooManyStorageAccounts"));
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"TooManyStorageAccounts", "MaxStorageAccountsCountPerSubscriptionExceeded"})
+  void aCreationThatFailsLateIsReported(String code) {
+    azure.inject(Call.POLL_CREATION, new Fault.Refuse(409, code));
 
     assertFails(ErrorKind.NO_ROOM, () -> provision(claim("a")), "no more accounts");
   }

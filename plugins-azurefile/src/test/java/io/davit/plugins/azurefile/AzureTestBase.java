@@ -79,10 +79,17 @@ abstract class AzureTestBase {
             .decorate(Http.class, azure::confine);
     // Cuts the plugin off from the real environment of whoever runs the tests.
     GuiceModules.install(
-        builder, binder -> binder.bind(Environment.class).toInstance(new Environment(ENVIRONMENT)));
+        builder,
+        binder ->
+            binder.bind(Environment.class).toInstance(new Environment(ENVIRONMENT, nodeConfig())));
     change.accept(builder);
     runtime = builder.build();
     davit = runtime.withNotices(notices::add);
+  }
+
+  /** Returns what stands for /etc/kubernetes/azure.json. */
+  final Path nodeConfig() {
+    return folder.resolve("node-azure.json");
   }
 
   /** Returns a claim of 1Gi in the namespace "team", with no credentials. */

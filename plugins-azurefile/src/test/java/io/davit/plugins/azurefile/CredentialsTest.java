@@ -8,12 +8,14 @@ import io.davit.api.SecretData;
 import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.api.host.Http;
 import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.azure.AzureStandIn.Way;
 import io.davit.standin.azure.Call;
+import io.davit.standin.azure.Fault;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -23,9 +25,12 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CredentialsTest extends AzureTestBase {
   private static final Map<String, Object> MANAGED =
@@ -111,16 +116,21 @@ class CredentialsTest extends AzureTestBase {
     "'', management.azure.com, login.microsoftonline.com, core.windows.net",
     "AzureUSGovernmentCloud, management.usgovcloudapi.net, login.microsoftonline.us,"
         + " core.usgovcloudapi.net",
+    "AzureUSGovernment, management.usgovcloudapi.net, login.microsoftonline.us, core.usgovcloudapi.net",
     "AZURECHINACLOUD, management.chinacloudapi.cn, login.chinacloudapi.cn, core.chinacloudapi.cn"
   })
   void theKnownCloudsNeedOnlyTheirName(String name, String manager, String login, String suffix) {
-    assertThat(Cloud.of(name.isEmpty() ? Map.of() : Map.of("cloud", name)))
-        .isEqualTo(
-            new Cloud(
-                URI.create("https://" + manager),
-                URI.create("https://" + login),
-                "https://management." + suffix + "/",
-                suffix));
+    Cloud known =
+        new Cloud(
+            URI.create("https://" + manager),
+            URI.create("https://" + login),
+            "https://management." + suffix + "/",
+            suffix);
+
+    assertThat(Cloud.of(name.isEmpty() ? Map.of() : Map.of("cloud", name), any -> Map.of()))
+        .isEqualTo(known);
+    assertThat(Cloud.of(Map.of("resourceManagerEndpoint", known.manager() + "/"), any -> Map.of()))
+        .isEqualTo(known);
   }
 
   @Test
@@ -158,7 +168,9 @@ class CredentialsTest extends AzureTestBase {
     String managed = "{\"useManagedIdentityExtension\": true}";
     assertFails(
         ErrorKind.DENIED,
-        () -> CloudConfig.parse(managed, CloudConfig.Author.TENANT, ENVIRONMENT),
+        () ->
+            CloudConfig.parse(
+                managed, CloudConfig.Author.TENANT, ENVIRONMENT, (manager, cloud) -> Map.of()),
         "aadClientSecret alone");
   }
 
@@ -288,6 +300,145 @@ class CredentialsTest extends AzureTestBase {
     davit.abandon(bareClaim("b").build(), intent);
 
     assertThat(subscription.shares()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"standin", ""})
+  void aResourceManagerIsAskedForItsCloudsOtherAddresses(String name) throws IOException {
+    Map<String, String> bare =
+        Map.of("cloud", name, "activeDirectoryEndpoint", "", "storageEndpointSuffix", "");
+    assertFails(
+        ErrorKind.DENIED,
+        () -> provision(withConfig("team", azure.cloudConfig(bare))),
+        "addresses of its own");
+    assertThat(azure.requests()).isEmpty();
+    useFile(bare);
+    azure.inject(Call.DESCRIBE_CLOUD, new Fault.Garbage(200, "<html>"));
+    assertFails(
+        ErrorKind.UNAVAILABLE, () -> provision(bareClaim("b")), "set activeDirectoryEndpoint");
+
+    davit.delete(provision(bareClaim("b")));
+
+    assertThat(azure.requests(Call.DESCRIBE_CLOUD)).hasSize(2);
+  }
+
+  @Test
+  void aConfigurationCanBeYaml() {
+    String yaml =
+        """
+        # As Helm charts write it.
+        tags: {tenantId: wrong, list: [a, b]}
+        resourceManagerEndpoint: &address %s
+        activeDirectoryEndpoint: *address
+        storageEndpointSuffix: stand-in.invalid
+        caCertificate: |
+        %s
+        tenantID: %s
+        subscriptionId: '%s'
+        resourceGroup: cluster
+        location: westeurope
+        userAssignedIdentityID: null
+        useManagedIdentityExtension: yes
+        """
+            .formatted(
+                azure.address(),
+                azure.access(Way.ACCOUNT_KEY).secret().get("ca.crt").indent(2),
+                AzureStandIn.TENANT,
+                AzureStandIn.SUBSCRIPTION);
+
+    assertThat(share(provision(withConfig("kube-system", yaml)))).isNotNull();
+    assertThat(Yaml.fields("aadClientSecret: 0123")).contains(Map.of("aadClientSecret", "0123"));
+    assertThat(
+            assertFails(
+                ErrorKind.INVALID, () -> provision(withConfig("team", "a: \"hunter2")), "YAML"))
+        .hasNoCause()
+        .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void aFederatedTokenWinsOverTheFilesSecretButNotOverAClasssOwn() throws IOException {
+    useFile(Map.of("aadClientSecret", "retired"));
+    Path token = Files.writeString(folder.resolve("token"), AzureStandIn.FEDERATED_TOKEN);
+    ENVIRONMENT.put("AZURE_FEDERATED_TOKEN_FILE", token.toString());
+    assertThat(share(provision(bareClaim("a")))).isNotNull();
+
+    ENVIRONMENT.put("AZURE_CLIENT_ID", "the-pods-own");
+
+    assertThat(share(provision(claim("b")))).isNotNull();
+  }
+
+  @Test
+  void theEnvironmentsPrincipalReplacesTheFilesAndIsLentToNoCaller() throws IOException {
+    useFile(Map.of("tenantId", "old", "aadClientId", "old", "aadClientSecret", "old"));
+    ENVIRONMENT.put("AZURE_TENANT_ID", AzureStandIn.TENANT);
+    ENVIRONMENT.put("AZURE_CLIENT_ID", AzureStandIn.CLIENT);
+    ENVIRONMENT.put("AZURE_CLIENT_SECRET", AzureStandIn.CLIENT_SECRET);
+    ENVIRONMENT.put("AZURE_FEDERATED_TOKEN_FILE", "");
+    String withoutSecret = azure.cloudConfig(Map.of("aadClientSecret", ""));
+    Volumes caller = davit.withSecret(SecretData.ofText(Map.of("azure.json", withoutSecret)));
+
+    assertFails(
+        ErrorKind.DENIED, () -> caller.provision(bareClaim("b").build()), "aadClientSecret alone");
+    assertThat(share(provision(bareClaim("a")))).isNotNull();
+  }
+
+  @Test
+  void thePlacesOfMicrosoftsDriverComeAfterDavitsOwn() throws IOException {
+    Files.writeString(nodeConfig(), azure.cloudConfig(Map.of()));
+    assertThat(provision(bareClaim("a")).attribute("resourceGroup")).contains(AzureStandIn.GROUP);
+
+    putDefault("kube-system", AzureStandIn.OTHER_GROUP);
+    assertThat(provision(bareClaim("b")).attribute("resourceGroup"))
+        .contains(AzureStandIn.OTHER_GROUP);
+
+    putDefault("davit-system", AzureStandIn.GROUP);
+    assertThat(provision(bareClaim("c")).attribute("resourceGroup")).contains(AzureStandIn.GROUP);
+  }
+
+  private void putDefault(String namespace, String group) {
+    store.putSecret(
+        ObjectRef.of(namespace, "azure-cloud-provider"),
+        SecretData.ofText(
+            Map.of("cloud-config", azure.cloudConfig(Map.of("resourceGroup", group)))));
+  }
+
+  @Test
+  void anUpdateOfTheMetadataServiceIsWaitedOut() throws IOException {
+    useFile(MANAGED);
+    Fault gone = new Fault.Refuse(410, "gone");
+    azure.inject(Call.MANAGED_IDENTITY_TOKEN, gone, new Fault.Refuse(404, "not_found"), gone);
+
+    assertThat(share(provision(bareClaim("a")))).isNotNull();
+
+    restart(HurriedPlugin.class, builder -> {});
+    azure.inject(Call.MANAGED_IDENTITY_TOKEN, gone);
+    assertFails(
+        ErrorKind.BUSY, () -> provision(bareClaim("b")), "metadata service is being updated");
+  }
+
+  @Test
+  void everyRequestMayUseAProxyButThoseToTheMetadataService() throws IOException {
+    Map<Boolean, Set<String>> paths =
+        Map.of(true, ConcurrentHashMap.newKeySet(), false, ConcurrentHashMap.newKeySet());
+    restart(
+        builder ->
+            builder.decorate(
+                Http.class,
+                http ->
+                    request -> {
+                      paths.get(request.isProxyAllowed()).add(request.uri().getPath());
+                      return http.send(request);
+                    }));
+    useFile(MANAGED);
+
+    provision(bareClaim("a"));
+    provision(claim("b"));
+    provision(claim("c", Way.ACCOUNT_KEY));
+
+    assertThat(paths.get(false)).containsExactly("/metadata/identity/oauth2/token");
+    assertThat(paths.get(true))
+        .anyMatch(path -> path.endsWith("/v2.0/token"))
+        .noneMatch(path -> path.contains("/identity/"));
   }
 
   private void useFile(Map<String, ?> changes) throws IOException {

@@ -41,7 +41,6 @@ class MountTest extends AzureTestBase {
         .containsExactlyInAnyOrder(
             "file_mode=0777",
             "dir_mode=0777",
-            "vers=3.0",
             "actimeo=30",
             "mfsymlinks",
             "nosharesock",
@@ -59,7 +58,7 @@ class MountTest extends AzureTestBase {
     assertThat(mount(volume, MountOptions.defaults().withFsGroup(2000)).options())
         .containsAll(own)
         .contains("dir_mode=0777", "ro")
-        .doesNotContain("file_mode=0777", "vers=3.0", "gid=2000", "actimeo=30", "nosharesock");
+        .doesNotContain("file_mode=0777", "gid=2000", "actimeo=30", "nosharesock");
   }
 
   @Test
@@ -150,6 +149,7 @@ class MountTest extends AzureTestBase {
   @ParameterizedTest
   @CsvSource({
     "mount error(13): Permission denied, DENIED, Secret team/key",
+    "mount error(13): Permission denied, DENIED, allowSharedKeyAccess",
     "mount error(2): No such file or directory, NOT_FOUND, no such share",
     "mount error(95): Operation not supported, UNSUPPORTED, vers",
     "mount error(115): Operation now in progress, UNAVAILABLE, port 445",

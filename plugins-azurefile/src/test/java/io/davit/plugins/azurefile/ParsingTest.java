@@ -111,7 +111,6 @@ class ParsingTest {
         "skuName | Premium_LSR | did you mean \"Premium_LRS\"",
         "tags | a=1,b | \"b\" is not a tag",
         "tags | a=1, | \"\" is not a tag",
-        "tags | a=b=c | is not a tag",
         "tags | =x | is not a tag",
         "tags | a=1,A=2 | given twice",
         "tags | a/b=1 | none of",
@@ -119,6 +118,12 @@ class ParsingTest {
         "shareName | a--b | not a share name",
         "shareName | ab | not a share name",
         "shareName | Data | not a share name",
+        "shareName | ${pvc.name} | is none of ${pvc.metadata.name}",
+        "shareName | ${pvc.metadata.name}_x | not a share name",
+        "shareNamePrefix | Team | not a prefix",
+        "folderName | a/../b | not a folder",
+        "protocol | nfs | Davit lacks",
+        "allowSharedKeyAccess | false | Davit lacks",
         "storageAccount | my-account | not a storage account name",
         "resourceGroup | .. | not a resource group name",
         "secretNamespace | Team | not a namespace",
@@ -129,7 +134,7 @@ class ParsingTest {
   void aBadParameterIsNamedWithItsCause(String name, String value, String cause) {
     AzureTestBase.assertFails(
         ErrorKind.INVALID,
-        () -> Parameters.parse(ClassParameters.ALL, Map.of(name, value)),
+        () -> ClassParameters.validate(Parameters.parse(ClassParameters.ALL, Map.of(name, value))),
         "parameter " + name,
         cause);
   }
@@ -137,7 +142,10 @@ class ParsingTest {
   @Property(seed = SEED, tries = 500)
   void parametersAndVolumesYieldOnlyTypedErrors(@ForAll("noise") String text) {
     for (Parameter<?> parameter : ClassParameters.ALL) {
-      acceptsOrRefuses(() -> Parameters.parse(ClassParameters.ALL, Map.of(parameter.name(), text)));
+      acceptsOrRefuses(
+          () ->
+              ClassParameters.validate(
+                  Parameters.parse(ClassParameters.ALL, Map.of(parameter.name(), text))));
     }
     Volume volume =
         Volume.builder("azurefile").handle("v1:a").attribute("shareName", "abc" + text).build();
@@ -150,11 +158,17 @@ class ParsingTest {
   void cloudConfigurationsYieldOnlyTypedErrors(@ForAll("noise") String text) {
     Map<String, String> environment =
         Map.of("AZURE_POD_IDENTITY_AUTHORITY_HOST", "http://127.0.0.1");
-    acceptsOrRefuses(() -> CloudConfig.parse(text, CloudConfig.Author.PROCESS, environment));
+    acceptsOrRefuses(
+        () ->
+            CloudConfig.parse(
+                text, CloudConfig.Author.PROCESS, environment, (manager, cloud) -> Map.of()));
     for (String field : CONFIG.keySet()) {
       ObjectNode config = JSON.valueToTree(CONFIG);
       String json = config.put(field, text).toString();
-      acceptsOrRefuses(() -> CloudConfig.parse(json, CloudConfig.Author.PROCESS, environment));
+      acceptsOrRefuses(
+          () ->
+              CloudConfig.parse(
+                  json, CloudConfig.Author.PROCESS, environment, (manager, cloud) -> Map.of()));
     }
   }
 

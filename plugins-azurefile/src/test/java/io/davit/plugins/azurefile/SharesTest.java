@@ -121,6 +121,42 @@ class SharesTest extends AzureTestBase {
   }
 
   @Test
+  void aCommonShareGoesWithItsLastUserEvenIfAzureMergesMetadata() {
+    azure.habits().mergesMetadata = true;
+    Volume a = provision(common("a", Way.RESOURCE_MANAGER));
+    Volume b = provision(common("b", Way.RESOURCE_MANAGER));
+    davit.delete(a);
+    assertThat(davit.exists(a)).isFalse();
+    Volume again = provision(common("a", Way.RESOURCE_MANAGER));
+
+    davit.delete(b);
+    assertThat(davit.exists(again)).isTrue();
+    davit.delete(again);
+
+    assertThat(subscription.shares()).isEmpty();
+  }
+
+  @Test
+  void onlyARefusedSizeIsReportedAsOne() {
+    subscription.addAccount(AzureStandIn.KEY_ACCOUNT, "PremiumV2_LRS", Map.of());
+    assertFails(ErrorKind.OUT_OF_RANGE, () -> provision(claim("a", Way.ACCOUNT_KEY)), "32Gi");
+
+    azure.inject(Call.GET_SHARE, new Fault.Refuse(400, "InvalidHeaderValue"));
+    assertFails(
+        ErrorKind.FAILED, () -> provision(common("b", Way.RESOURCE_MANAGER)), "Azure refused");
+  }
+
+  @Test
+  void aCloudThatLagsBehindTheSdkServesAndAFarOlderOneIsNamed() {
+    azure.habits().newestFilesApi = "2025-05-05";
+    assertThat(share(provision(claim("a", Way.ACCOUNT_KEY)))).isNotNull();
+
+    azure.habits().newestFilesApi = "2019-07-07";
+    assertFails(
+        ErrorKind.UNSUPPORTED, () -> provision(claim("b", Way.ACCOUNT_KEY)), "x-ms-version");
+  }
+
+  @Test
   void aShareWithTooManyUsersToCountIsNeverTakenForUnused() {
     ShareMarks marks = ShareMarks.createdBy("0123456789ab");
     List<String> users =

@@ -16,7 +16,13 @@ public interface Accounts {
    * Creates an account and waits for it. A name that someone else has is {@link
    * ErrorKind#ALREADY_EXISTS}.
    */
-  void create(String name, Sku sku, String location, Map<String, String> tags);
+  void create(String name, AccountSettings settings, String location, Map<String, String> tags);
+
+  /** Makes the account's shares go for good when they are deleted. */
+  void turnOffSoftDelete(String account);
+
+  /** Returns whether the account keeps shares that were deleted, which may still take up room. */
+  boolean keepsDeletedShares(String account);
 
   Secret key(String account);
 

@@ -20,7 +20,7 @@ public interface Shares {
    * share is still being deleted, is {@link ErrorKind#ALREADY_EXISTS}; a full account is {@link
    * ErrorKind#NO_ROOM}.
    */
-  void create(Share share);
+  void create(Share share, ShareTuning tuning);
 
   void setQuota(String name, int quotaGib);
 

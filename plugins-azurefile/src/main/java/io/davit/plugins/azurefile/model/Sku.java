@@ -20,8 +20,8 @@ public record Sku(String name, String kind, int minGib, int maxGib) {
 
   public static final List<Sku> ALL =
       Stream.of(
-              family("Standard", GENERAL, 1, 102_400, "LRS", "ZRS", "GRS", "GZRS"),
-              family("Standard", GENERAL, 1, SMALL_SHARE_GIB, "RAGRS", "RAGZRS"),
+              family(
+                  "Standard", GENERAL, 1, 102_400, "LRS", "ZRS", "GRS", "GZRS", "RAGRS", "RAGZRS"),
               family("Premium", FILES, 100, 102_400, "LRS", "ZRS"),
               family("StandardV2", FILES, 32, 262_144, "LRS", "ZRS", "GRS", "GZRS"),
               family("PremiumV2", FILES, 32, 262_144, "LRS", "ZRS"))
@@ -39,8 +39,21 @@ public record Sku(String name, String kind, int minGib, int maxGib) {
     return ALL.stream().filter(sku -> sku.name.equalsIgnoreCase(name)).findFirst().orElse(UNKNOWN);
   }
 
-  public boolean needsLargeShares() {
-    return kind.equals(GENERAL) && maxGib > SMALL_SHARE_GIB;
+  public boolean isPayAsYouGo() {
+    return name.startsWith("Standard_");
+  }
+
+  public boolean isPremium() {
+    return name.startsWith("Premium");
+  }
+
+  public boolean isV2() {
+    return name.contains("V2_");
+  }
+
+  /** Azure may refuse large file shares to an account with read access in a second region. */
+  public boolean hasLargeSharesByDefault() {
+    return isPayAsYouGo() && !name.contains("_RA");
   }
 
   /** Returns the whole GiB that hold a size, or fails if no share can be that large. */

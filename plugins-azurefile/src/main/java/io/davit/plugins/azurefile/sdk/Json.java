@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** Reads flat JSON objects that may hold secrets, so its errors quote nothing. */
 public final class Json {
@@ -25,11 +26,22 @@ public final class Json {
    * Anything but an object gives no result.
    */
   public static Optional<Map<String, String>> fields(String text) {
+    return tree(text).filter(Map.class::isInstance).map(Json::fieldsOf);
+  }
+
+  /** Returns maps, lists and plain values; empty if the text is not JSON. */
+  static Optional<Object> tree(String text) {
     try (JsonReader reader = JsonProviders.createReader(text)) {
-      if (!(reader.readUntyped() instanceof Map<?, ?> object)) {
-        return Optional.empty();
-      }
-      Map<String, String> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+      return Optional.ofNullable(reader.readUntyped());
+    } catch (IOException | RuntimeException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Like {@link #fields}, for a part of a {@link #tree}. Anything but an object has none. */
+  static Map<String, String> fieldsOf(@Nullable Object node) {
+    Map<String, String> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    if (node instanceof Map<?, ?> object) {
       object.forEach(
           (name, value) -> {
             boolean plain =
@@ -38,9 +50,7 @@ public final class Json {
               fields.put(name.toString(), value.toString());
             }
           });
-      return Optional.of(fields);
-    } catch (IOException | RuntimeException e) {
-      return Optional.empty();
     }
+    return fields;
   }
 }

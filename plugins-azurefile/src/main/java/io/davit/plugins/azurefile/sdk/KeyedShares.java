@@ -10,9 +10,12 @@ import com.azure.storage.common.StorageSharedKeyCredential;
 import com.azure.storage.common.policy.StorageSharedKeyCredentialPolicy;
 import com.azure.storage.file.share.ShareServiceClient;
 import com.azure.storage.file.share.ShareServiceClientBuilder;
+import com.azure.storage.file.share.ShareServiceVersion;
 import com.azure.storage.file.share.models.ListSharesOptions;
+import com.azure.storage.file.share.models.ShareAccessTier;
 import com.azure.storage.file.share.models.ShareProperties;
 import com.azure.storage.file.share.models.ShareSnapshotsDeleteOptionType;
+import com.azure.storage.file.share.options.ShareCreateOptions;
 import com.azure.storage.file.share.options.ShareDeleteOptions;
 import com.azure.storage.file.share.options.ShareSetPropertiesOptions;
 import io.davit.api.ErrorKind;
@@ -21,6 +24,7 @@ import io.davit.api.StorageException;
 import io.davit.api.host.Http;
 import io.davit.plugins.azurefile.model.Endpoint;
 import io.davit.plugins.azurefile.model.Share;
+import io.davit.plugins.azurefile.model.ShareTuning;
 import io.davit.plugins.azurefile.model.Shares;
 import java.net.URI;
 import java.util.List;
@@ -30,6 +34,11 @@ import org.jspecify.annotations.Nullable;
 
 /** An account's shares, through the Files API with the account's key. */
 final class KeyedShares implements Shares {
+  /**
+   * The first with provisioned v2 shares. The SDK's default, its newest, reaches some clouds late.
+   */
+  private static final ShareServiceVersion VERSION = ShareServiceVersion.V2025_01_05;
+
   private final String account;
   private final ShareServiceClient client;
 
@@ -39,6 +48,7 @@ final class KeyedShares implements Shares {
     client =
         new ShareServiceClientBuilder()
             .endpoint(endpoint.origin().toString())
+            .serviceVersion(VERSION)
             .pipeline(
                 Transport.pipeline(
                     endpoint,
@@ -80,21 +90,27 @@ final class KeyedShares implements Shares {
   }
 
   @Override
-  public void create(Share share) {
+  public void create(Share share, ShareTuning tuning) {
+    ShareCreateOptions options =
+        new ShareCreateOptions().setQuotaInGb(share.quotaGib()).setMetadata(share.metadata());
+    tuning.tier().map(ShareAccessTier::fromString).ifPresent(options::setAccessTier);
+    tuning.iops().map(Long::valueOf).ifPresent(options::setProvisionedMaxIops);
+    tuning.mibPerSecond().map(Long::valueOf).ifPresent(options::setProvisionedMaxBandwidthMibps);
     try {
       step("create share " + share.name(), true)
+          .withSize()
           .run(
               () ->
                   client
                       .getShareClient(share.name())
-                      .createWithResponse(share.metadata(), share.quotaGib(), null, Context.NONE));
+                      .createWithResponse(options, null, Context.NONE));
     } catch (StorageException e) {
       if (e.kind() != ErrorKind.NOT_FOUND) {
         throw e;
       }
       // This is how the Files API says that the account has no room.
       throw ErrorKind.NO_ROOM
-          .error("cannot create share %s in account %s: the account is full", share.name(), account)
+          .error("cannot create share %s in account %s: %s", share.name(), account, Refusals.FULL)
           .withDetail(e.getMessage());
     }
   }
@@ -102,7 +118,9 @@ final class KeyedShares implements Shares {
   @Override
   public void setQuota(String name, int quotaGib) {
     ShareSetPropertiesOptions quota = new ShareSetPropertiesOptions().setQuotaInGb(quotaGib);
-    step("grow share " + name, true).run(() -> client.getShareClient(name).setProperties(quota));
+    step("grow share " + name, true)
+        .withSize()
+        .run(() -> client.getShareClient(name).setProperties(quota));
   }
 
   @Override

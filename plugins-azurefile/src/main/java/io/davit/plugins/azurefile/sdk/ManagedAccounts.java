@@ -14,13 +14,21 @@ import com.azure.core.util.Context;
 import com.azure.json.JsonProviders;
 import com.azure.json.JsonReader;
 import com.azure.resourcemanager.storage.fluent.StorageManagementClient;
+import com.azure.resourcemanager.storage.fluent.models.FileServicePropertiesInner;
 import com.azure.resourcemanager.storage.fluent.models.StorageAccountInner;
 import com.azure.resourcemanager.storage.implementation.StorageManagementClientBuilder;
+import com.azure.resourcemanager.storage.models.DeleteRetentionPolicy;
+import com.azure.resourcemanager.storage.models.Encryption;
+import com.azure.resourcemanager.storage.models.EncryptionService;
+import com.azure.resourcemanager.storage.models.EncryptionServices;
+import com.azure.resourcemanager.storage.models.Endpoints;
 import com.azure.resourcemanager.storage.models.KeyCreationTime;
+import com.azure.resourcemanager.storage.models.KeySource;
 import com.azure.resourcemanager.storage.models.Kind;
 import com.azure.resourcemanager.storage.models.LargeFileSharesState;
 import com.azure.resourcemanager.storage.models.MinimumTlsVersion;
 import com.azure.resourcemanager.storage.models.ProvisioningState;
+import com.azure.resourcemanager.storage.models.PublicNetworkAccess;
 import com.azure.resourcemanager.storage.models.SkuName;
 import com.azure.resourcemanager.storage.models.StorageAccountCreateParameters;
 import com.azure.resourcemanager.storage.models.StorageAccountKey;
@@ -29,12 +37,14 @@ import io.davit.api.Request;
 import io.davit.api.Secret;
 import io.davit.api.host.Http;
 import io.davit.plugins.azurefile.model.Account;
+import io.davit.plugins.azurefile.model.AccountSettings;
 import io.davit.plugins.azurefile.model.Accounts;
+import io.davit.plugins.azurefile.model.Endpoint;
 import io.davit.plugins.azurefile.model.ResourceGroup;
-import io.davit.plugins.azurefile.model.Shares;
 import io.davit.plugins.azurefile.model.Sku;
 import io.davit.plugins.azurefile.model.Waiting;
 import java.io.IOException;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +53,7 @@ import java.util.TreeMap;
 /** A resource group's accounts, through Resource Manager. */
 final class ManagedAccounts implements Accounts {
   private final StorageManagementClient client;
+  private final Endpoint manager;
   private final String group;
   private final Request call;
 
@@ -53,6 +64,7 @@ final class ManagedAccounts implements Accounts {
             .subscriptionId(group.subscription())
             .pipeline(Transport.pipeline(group.manager(), http))
             .buildClient();
+    this.manager = group.manager();
     this.group = group.name();
     this.call = call;
   }
@@ -83,7 +95,9 @@ final class ManagedAccounts implements Accounts {
   }
 
   @Override
-  public void create(String name, Sku sku, String location, Map<String, String> tags) {
+  public void create(
+      String name, AccountSettings settings, String location, Map<String, String> tags) {
+    Sku sku = settings.sku();
     StorageAccountCreateParameters account =
         new StorageAccountCreateParameters()
             .withSku(
@@ -94,10 +108,24 @@ final class ManagedAccounts implements Accounts {
             .withTags(tags)
             .withEnableHttpsTrafficOnly(true)
             .withMinimumTlsVersion(MinimumTlsVersion.TLS1_2)
-            .withAllowBlobPublicAccess(false);
-    if (sku.needsLargeShares()) {
+            .withAllowSharedKeyAccess(true)
+            .withAllowBlobPublicAccess(settings.publicBlobs());
+    if (settings.largeShares()) {
       account.withLargeFileSharesState(LargeFileSharesState.ENABLED);
     }
+    if (settings.doubleEncryption()) {
+      account.withEncryption(
+          new Encryption()
+              .withKeySource(KeySource.MICROSOFT_STORAGE)
+              .withServices(
+                  new EncryptionServices().withFile(new EncryptionService().withEnabled(true)))
+              .withRequireInfrastructureEncryption(true));
+    }
+    settings.crossTenantReplication().ifPresent(account::withAllowCrossTenantReplication);
+    settings
+        .publicNetworkAccess()
+        .map(PublicNetworkAccess::fromString)
+        .ifPresent(account::withPublicNetworkAccess);
     step("create storage account %s in %s".formatted(name, location), "write", group)
         .run(
             () -> {
@@ -111,13 +139,16 @@ final class ManagedAccounts implements Accounts {
             });
   }
 
-  /** Polls here, because the SDK's poller would wait and send on threads with no deadline. */
+  /**
+   * Polls here, because the SDK's poller would wait and send on threads with no deadline. With no
+   * link that may be followed, the caller learns the outcome from the account's own state.
+   */
   private void follow(int firstStatus, HttpHeaders firstHeaders, String name) {
     int status = firstStatus;
     HttpHeaders headers = firstHeaders;
     String link = headers.getValue(HttpHeaderName.LOCATION);
     Backoff backoff = Waiting.backoff(call);
-    while (status == 202 && link != null) {
+    while (status == 202 && link != null && manager.serves(URI.create(link))) {
       Map<String, String> byName = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
       byName.putAll(headers.toMap());
       Waiting.pause(
@@ -144,6 +175,20 @@ final class ManagedAccounts implements Accounts {
   }
 
   @Override
+  public void turnOffSoftDelete(String account) {
+    FileServicePropertiesInner service =
+        new FileServicePropertiesInner()
+            .withShareDeleteRetentionPolicy(new DeleteRetentionPolicy().withEnabled(false));
+    step("turn soft delete off in storage account " + account, "fileServices/write", group)
+        .run(() -> client.getFileServices().setServiceProperties(group, account, service));
+  }
+
+  @Override
+  public boolean keepsDeletedShares(String account) {
+    return shares(account).keepsDeleted();
+  }
+
+  @Override
   public Secret key(String account) {
     return step("read the keys of storage account " + account, "listKeys/action", group)
         .call(
@@ -157,7 +202,7 @@ final class ManagedAccounts implements Accounts {
   }
 
   @Override
-  public Shares shares(String account) {
+  public ManagedShares shares(String account) {
     return new ManagedShares(client.getFileShares(), group, account);
   }
 
@@ -169,6 +214,10 @@ final class ManagedAccounts implements Accounts {
         requireNonNull(account.location()),
         account.tags() == null ? Map.of() : account.tags(),
         account.provisioningState() == ProvisioningState.SUCCEEDED,
-        keys == null ? "" : keys.key1() + " " + keys.key2());
+        keys == null ? "" : keys.key1() + " " + keys.key2(),
+        !Boolean.FALSE.equals(account.allowSharedKeyAccess()),
+        Optional.ofNullable(account.primaryEndpoints())
+            .map(Endpoints::file)
+            .map(address -> URI.create(address).getHost()));
   }
 }

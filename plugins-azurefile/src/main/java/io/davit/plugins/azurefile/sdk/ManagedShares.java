@@ -5,7 +5,9 @@ import static java.util.Objects.requireNonNull;
 import com.azure.core.util.Context;
 import com.azure.resourcemanager.storage.fluent.FileSharesClient;
 import com.azure.resourcemanager.storage.fluent.models.FileShareInner;
+import com.azure.resourcemanager.storage.models.ShareAccessTier;
 import io.davit.plugins.azurefile.model.Share;
+import io.davit.plugins.azurefile.model.ShareTuning;
 import io.davit.plugins.azurefile.model.Shares;
 import java.util.List;
 import java.util.Map;
@@ -35,16 +37,21 @@ record ManagedShares(FileSharesClient client, String group, String account) impl
   }
 
   @Override
-  public void create(Share share) {
+  public void create(Share share, ShareTuning tuning) {
     FileShareInner wanted =
         new FileShareInner().withShareQuota(share.quotaGib()).withMetadata(share.metadata());
+    tuning.tier().map(ShareAccessTier::fromString).ifPresent(wanted::withAccessTier);
+    tuning.iops().ifPresent(wanted::withProvisionedIops);
+    tuning.mibPerSecond().ifPresent(wanted::withProvisionedBandwidthMibps);
     step("create share " + share.name(), "write")
+        .withSize()
         .run(() -> client.create(group, account, share.name(), wanted));
   }
 
   @Override
   public void setQuota(String name, int quotaGib) {
     step("grow share " + name, "write")
+        .withSize()
         .run(
             () ->
                 client.update(group, account, name, new FileShareInner().withShareQuota(quotaGib)));
@@ -64,6 +71,16 @@ record ManagedShares(FileSharesClient client, String group, String account) impl
     step("delete share " + name, "delete")
         .unlessGone(
             () -> client.deleteWithResponse(group, account, name, null, include, Context.NONE));
+  }
+
+  boolean keepsDeleted() {
+    return step("list the deleted shares", "read")
+        .call(
+            () ->
+                Pages.readAll(
+                    client.list(group, account, null, null, "deleted", Context.NONE),
+                    share -> Boolean.TRUE.equals(share.deleted())))
+        .contains(true);
   }
 
   private Step step(String action, String permission) {

@@ -24,6 +24,12 @@ import java.util.Set;
  */
 final class PatientHttp implements Http {
   static final Duration LONGEST_PAUSE = Duration.ofMinutes(20);
+  static final String METADATA_HEADER = "Metadata";
+
+  /** What the instance metadata service answers while it is being updated. */
+  static final Set<Integer> UPDATING = Set.of(404, 410);
+
+  private static final Duration LONGEST_UPDATE = Duration.ofSeconds(70);
   private static final Set<Integer> PASSING = Set.of(408, 429, 500, 502, 503, 504);
   private static final int RETRIES_OF_ERRORS = 2;
 
@@ -46,7 +52,7 @@ final class PatientHttp implements Http {
     Backoff backoff = Waiting.backoff(call);
     while (true) {
       keepPause(kind);
-      HttpResponse reply = http.send(request);
+      HttpResponse reply = sendPastUpdate(request);
       if (!PASSING.contains(reply.status())) {
         return reply;
       }
@@ -62,6 +68,23 @@ final class PatientHttp implements Http {
         }
         Waiting.pause(call, own, "Azure answered " + reply.status());
       }
+    }
+  }
+
+  private HttpResponse sendPastUpdate(HttpRequest request) {
+    Backoff backoff = Waiting.backoff(call);
+    Duration waited = Duration.ZERO;
+    while (true) {
+      HttpResponse reply = http.send(request);
+      if (!request.headers().containsKey(METADATA_HEADER)
+          || !UPDATING.contains(reply.status())
+          || waited.compareTo(LONGEST_UPDATE) > 0) {
+        return reply;
+      }
+      Duration pause = backoff.next();
+      Waiting.pause(
+          call, pause, "the instance metadata service is being updated (" + reply.status() + ")");
+      waited = waited.plus(pause);
     }
   }
 

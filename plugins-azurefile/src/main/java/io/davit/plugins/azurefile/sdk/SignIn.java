@@ -108,9 +108,12 @@ final class SignIn {
                             + URLEncoder.encode(id, UTF_8))
                 .orElse("");
     URI uri = managed.issuer().origin().resolve("/metadata/identity/oauth2/token?" + query);
+    // The service tells machines apart by their connections, so a proxy would get its own token.
     HttpResponse reply =
         http.send(
-            Transport.request(managed.issuer(), "GET", uri).header("Metadata", "true").build());
+            Transport.directRequest(managed.issuer(), "GET", uri)
+                .header(PatientHttp.METADATA_HEADER, "true")
+                .build());
     Map<String, String> fields = Json.fields(reply.text()).orElseThrow();
     return new AccessToken(
         fields.getOrDefault("access_token", ""),
@@ -124,7 +127,9 @@ final class SignIn {
     }
     Map<String, String> fields = Json.fields(reply.text()).orElse(Map.of());
     String code = fields.getOrDefault("error", "");
-    if (reply.status() >= 500 || !code.matches("\\w{1,80}")) {
+    boolean updating =
+        identity instanceof Identity.Managed && PatientHttp.UPDATING.contains(reply.status());
+    if (updating || reply.status() >= 500 || !code.matches("\\w{1,80}")) {
       throw ErrorKind.UNAVAILABLE.error(
           "%s answered %d", identity.issuer().origin(), reply.status());
     }
@@ -140,7 +145,7 @@ final class SignIn {
     if (identity instanceof Identity.Workload) {
       return "the tenant, the client id and its federated credential";
     }
-    return "tenantId, aadClientId and the client's secret or certificate";
+    return "tenantId, aadClientId and the client's secret or certificate, or the AZURE_* variables that replace them";
   }
 
   private static void checkPkcs12(byte[] file, Identity.Certificate id) {

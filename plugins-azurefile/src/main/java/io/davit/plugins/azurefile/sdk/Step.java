@@ -5,7 +5,7 @@ import com.azure.core.http.HttpHeaderName;
 import com.azure.core.management.exception.ManagementException;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
-import io.davit.api.Volume;
+import io.davit.plugins.azurefile.sdk.Refusals.Meaning;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -18,8 +18,9 @@ import java.util.stream.Stream;
  * @param action what is asked, to follow "cannot"
  * @param ifDenied what to do about a refusal of the credentials
  * @param changes whether it changes anything
+ * @param sized whether it gives a share's size
  */
-record Step(String action, String ifDenied, boolean changes) {
+record Step(String action, String ifDenied, boolean changes, boolean sized) {
   private static final HttpHeaderName ERROR_CODE = HttpHeaderName.fromString("x-ms-error-code");
   private static final int DETAIL_LENGTH = 2000;
 
@@ -32,7 +33,13 @@ record Step(String action, String ifDenied, boolean changes) {
           "StorageAccountNotFound",
           "ResourceGroupNotFound");
 
-  private record Meaning(ErrorKind kind, String text) {}
+  Step(String action, String ifDenied, boolean changes) {
+    this(action, ifDenied, changes, false);
+  }
+
+  Step withSize() {
+    return new Step(action, ifDenied, changes, true);
+  }
 
   <T> T call(Supplier<T> work) {
     try {
@@ -90,52 +97,11 @@ record Step(String action, String ifDenied, boolean changes) {
   }
 
   private StorageException refusal(int status, String code, String body) {
-    Meaning meaning = meaning(status, code);
+    Meaning meaning = Refusals.of(code, body, sized).orElseGet(() -> byStatus(status, code));
     return meaning
         .kind()
         .error("cannot %s: %s (%s)", action, meaning.text(), (status + " " + code).strip())
         .withDetail(body.substring(0, Math.min(body.length(), DETAIL_LENGTH)));
-  }
-
-  private Meaning meaning(int status, String code) {
-    if (code.matches("TotalShares\\w+ExceedsAccountLimit")) {
-      return new Meaning(ErrorKind.NO_ROOM, "the account is full");
-    }
-    return switch (code) {
-      case "InvalidHeaderValue" ->
-          new Meaning(
-              ErrorKind.OUT_OF_RANGE,
-              "the account has no shares of this size. Premium ones start at 100Gi and v2 ones at"
-                  + " 32Gi, which skuName accounts for; standard ones end at 5Ti unless the"
-                  + " account has large file shares");
-      case "ShareHasSnapshots" ->
-          new Meaning(
-              ErrorKind.IN_USE,
-              "it has snapshots. Delete them, or annotate the volume with "
-                  + Volume.OVERRIDE_PREFIX
-                  + "deleteSnapshots=true");
-      case "DeleteShareWhenSnapshotLeased", "LeaseIdMissing", "ScopeLocked" ->
-          new Meaning(ErrorKind.IN_USE, "a lease or a lock, such as Azure Backup's, protects it");
-      case "ShareBeingDeleted" ->
-          new Meaning(ErrorKind.ALREADY_EXISTS, "a share of this name is still being deleted");
-      case "ShareAlreadyExists", "StorageAccountAlreadyTaken", "StorageAccountAlreadyExists" ->
-          new Meaning(ErrorKind.ALREADY_EXISTS, "the name is taken");
-      case "StorageAccountIsNotProvisioned", "StorageAccountOperationInProgress" ->
-          new Meaning(ErrorKind.BUSY, "Azure is still at work on the account");
-      case "TooManyStorageAccounts", "StorageAccountCountLimitExceeded" ->
-          new Meaning(ErrorKind.NO_ROOM, "the subscription can have no more accounts there");
-      case "LocationNotAvailableForResourceType" ->
-          new Meaning(ErrorKind.INVALID, "Azure has no such location for storage accounts");
-      case "FeatureNotSupportedForAccount" ->
-          new Meaning(ErrorKind.UNSUPPORTED, "this kind of account holds no file shares");
-      case "RequestDisallowedByPolicy" ->
-          new Meaning(ErrorKind.DENIED, "a policy of the subscription forbids it");
-      case "SubscriptionNotFound" ->
-          new Meaning(ErrorKind.UNAVAILABLE, "the identity sees no such subscription");
-      case "ResourceGroupNotFound" ->
-          new Meaning(ErrorKind.NOT_FOUND, "the resource group does not exist");
-      default -> byStatus(status, code);
-    };
   }
 
   private Meaning byStatus(int status, String code) {

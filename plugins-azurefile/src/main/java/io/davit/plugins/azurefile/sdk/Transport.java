@@ -39,6 +39,10 @@ final class Transport implements HttpClient {
   }
 
   static HttpRequest.Builder request(Endpoint endpoint, String method, URI uri) {
+    return directRequest(endpoint, method, uri).allowProxy();
+  }
+
+  static HttpRequest.Builder directRequest(Endpoint endpoint, String method, URI uri) {
     if (!endpoint.serves(uri)) {
       throw ErrorKind.FAILED
           .error("a reply from %s points to another server", endpoint.origin())
