@@ -1,5 +1,7 @@
 package io.davit.core;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.davit.api.ErrorKind;
 import java.util.Objects;
 import java.util.Optional;
@@ -7,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A node's name and, for a plugin that attaches, how the back end knows it. */
 public final class NodeId {
+  private static final int MAX_BYTES = 256;
+
   private final String name;
   private final String identity;
 
@@ -22,8 +26,15 @@ public final class NodeId {
     return new NodeId(name, "");
   }
 
+  /** Fails with {@link ErrorKind#INVALID} if the id is longer than the 256 bytes of CSI's. */
   public static NodeId of(String name, String identity) {
-    return new NodeId(name, identity);
+    NodeId id = new NodeId(name, identity);
+    if (id.toString().getBytes(UTF_8).length > MAX_BYTES) {
+      throw ErrorKind.INVALID.error(
+          "the node id \"%s\" is longer than %d bytes: shorten the node's name or its identity, such as its initiator name",
+          id, MAX_BYTES);
+    }
+    return id;
   }
 
   /** Reads {@code NAME} or {@code NAME/IDENTITY}, which is the node id in CSI. */

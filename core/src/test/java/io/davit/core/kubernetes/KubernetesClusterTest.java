@@ -14,6 +14,10 @@ import io.davit.core.claims.AuditReport;
 import io.davit.core.claims.ClaimExplanation;
 import io.davit.core.claims.Finding;
 import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.HandleLabel;
+import io.davit.core.internal.cluster.Patch;
+import io.davit.core.internal.objects.VolumeObject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -85,14 +89,21 @@ class KubernetesClusterTest extends ClusterFixture {
   }
 
   @Test
-  void anyOtherHandleCostsAListTheFirstTime() {
-    addVolume("data", "v1:a", "filer");
+  void anyOtherHandleIsFoundByItsLabelWithoutPagingThroughAllVolumes() {
+    for (int i = 0; i < 250; i++) {
+      addVolume("other-" + i, "v1:other-" + i, "filer");
+    }
+    addVolume("wanted", "v1:a", "filer");
+    ClusterApi api = new ClusterApi(admin);
+    VolumeObject volume =
+        new VolumeObject(api.find(ApiResource.VOLUME, "", "wanted").orElseThrow());
+    api.patch(ApiResource.VOLUME, volume.json(), HandleLabel.patchFor(volume).json());
 
-    assertThat(recordOf("v1:a", "filer")).contains("data");
-    assertThat(recordOf("v1:a", "filer")).contains("data");
+    assertThat(recordOf("v1:a", "filer")).contains("wanted");
 
     assertThat(server.requests(".*"))
-        .containsExactly("GET persistentvolumes", "GET persistentvolumes/data");
+        .containsExactly("GET persistentvolumes", "GET persistentvolumes/wanted");
+    assertThat(recordOf("v1:other-249", "filer")).as("one with no label").contains("other-249");
     assertThat(recordOf("v1:b", "filer")).isEmpty();
   }
 
@@ -160,6 +171,27 @@ class KubernetesClusterTest extends ClusterFixture {
     assertThat(server.requests("GET namespaces.*")).as("it needs no right to namespaces").isEmpty();
     assertFails(ErrorKind.NOT_FOUND, () -> cluster.explain(runtime(), ObjectRef.of("shop", "x")))
         .hasMessageContaining("no claim shop/x");
+  }
+
+  @Test
+  void aClaimsAnnotationNamesItsSecretInAnExplanationToo() {
+    create(
+        ApiResource.CLASS,
+        """
+        {'metadata': {'name': 'fast'}, 'provisioner': 'local.davit.io',
+         'parameters': {'csi.storage.k8s.io/secret-namespace': 'shop',
+           'csi.storage.k8s.io/secret-name': '${pvc.annotations[\\u0027key\\u0027]}'}}
+        """);
+    addClaim("fast");
+    assertThat(cluster.explain(runtime(), CLAIM).toString()).contains("has no value");
+
+    new ClusterApi(admin)
+        .patch(
+            ApiResource.CLAIM,
+            ApiResource.CLAIM.object("shop", "data"),
+            new Patch().annotation("key", "mine").json());
+
+    assertThat(cluster.explain(runtime(), CLAIM).refusal()).isEmpty();
   }
 
   /** Returns the name of the volume that is found. */

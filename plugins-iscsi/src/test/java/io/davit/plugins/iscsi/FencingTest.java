@@ -94,6 +94,23 @@ class FencingTest extends SimulatedCase {
   }
 
   @Test
+  void anInstallationThatFencesAnothersNodeByItsFullIdCanLiftTheFence() {
+    Volumes first = start();
+    Volumes successor = start(otherNode, "second");
+    Volume volume = first.provision(spec("data", "lio").build());
+    NodeId clone = NodeId.of("clone", ONE.identity().orElseThrow());
+    first.attach(volume, ONE, false);
+
+    successor.fence(volume, ONE);
+    assertRefused(
+        ErrorKind.IN_USE, "fenced node one", () -> successor.attach(volume, clone, false));
+    successor.detach(volume, ONE);
+    successor.attach(volume, clone, false);
+
+    assertThat(admitted(volume)).containsExactly(ONE.identity().orElseThrow());
+  }
+
+  @Test
   void readersShareAVolumeButNeverWithAWriter() {
     Volumes davit = start();
     Volume volume =

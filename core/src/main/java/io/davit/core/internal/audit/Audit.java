@@ -15,6 +15,7 @@ import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.catalog.Place;
 import io.davit.core.internal.lifecycle.FailureRules;
 import io.davit.core.internal.local.LocalPlugin;
+import io.davit.core.internal.volumes.StandardKeys;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -188,9 +189,7 @@ public final class Audit {
 
   private static boolean hasSecretPerClaim(VolumeSpec place) {
     return place.claim().isEmpty()
-        && Stream.of("name", "namespace")
-            .map(part -> "csi.storage.k8s.io/provisioner-secret-" + part)
-            .anyMatch(key -> place.parameters().getOrDefault(key, "").contains("${"));
+        && StandardKeys.of(place.parameters()).hasProvisionerSecretPerVolume();
   }
 
   /** A class with a plugin's alias and none of our volumes may be served by another driver. */

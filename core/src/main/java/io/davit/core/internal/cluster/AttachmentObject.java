@@ -27,9 +27,14 @@ public record AttachmentObject(ObjectNode json) implements KubeObject {
     return json.path("status").path("attached").asBoolean();
   }
 
-  /** Returns whether Davit has begun to attach it, and has not yet detached it. */
+  /** Returns whether an attach has begun, and no detach has followed. */
   public boolean isHeld() {
-    return finalizers().contains(WellKnownNames.ATTACH_FINALIZER);
+    return finalizers().contains(WellKnownNames.ATTACH_FINALIZER) || isInherited();
+  }
+
+  /** Returns whether the stock external-attacher began the attach. */
+  public boolean isInherited() {
+    return finalizers().contains(SidecarFinalizers.attacher(driver()));
   }
 
   public boolean mayWrite() {

@@ -16,6 +16,11 @@ public final class Patch {
     return this;
   }
 
+  public Patch label(String name, String value) {
+    json.withObjectProperty("metadata").withObjectProperty("labels").put(name, value);
+    return this;
+  }
+
   public Patch finalizers(Collection<String> all) {
     json.withObjectProperty("metadata").set("finalizers", Json.array(all));
     return this;

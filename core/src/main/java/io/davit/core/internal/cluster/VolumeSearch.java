@@ -16,18 +16,15 @@ import java.net.URLEncoder;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
  * Finds a volume's PersistentVolume, which kubelet does not name when it stages it. Nothing is
- * watched: a guess at the name costs one small request, and only a wrong guess costs a list.
+ * watched: a guess at the name costs one small request, and the {@link HandleLabel} two. Only a
+ * volume that neither finds costs a list of all.
  */
 public final class VolumeSearch {
   private static final String VOLUMES = "/api/v1/persistentvolumes";
-  private static final Pattern PROVISIONED_NAME =
-      Pattern.compile("pvc-\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
   private final KubernetesClient client;
   private final Cache<List<String>, String> namesSeen =
@@ -50,18 +47,32 @@ public final class VolumeSearch {
   public Optional<Volume> byHandle(Volume told, Predicate<Volume> preferred) {
     Predicate<JsonNode> fits = object -> preferred.test(PersistentVolumes.readCsi(object));
     List<String> key = List.of(told.driver(), told.handle());
-    Stream<String> inText =
-        PROVISIONED_NAME
-            .matcher(told.handle() + " " + told.attributes().values())
-            .results()
-            .map(MatchResult::group);
-    return Stream.concat(Stream.ofNullable(namesSeen.getIfPresent(key)), inText)
-        .distinct()
-        .flatMap(name -> get(VOLUMES + "/" + name).stream())
-        .filter(object -> key.equals(keyOf(object)) && fits.test(object))
-        .findFirst()
+    Predicate<JsonNode> wanted = object -> key.equals(keyOf(object)) && fits.test(object);
+    Stream<String> guesses =
+        Stream.concat(
+            Stream.ofNullable(namesSeen.getIfPresent(key)),
+            HandleLabel.namesIn(told.handle(), told.attributes().values()));
+    return firstOf(guesses, wanted)
+        .or(() -> firstOf(labelledFor(told.handle()), wanted))
         .or(() -> search(key, fits))
         .map(PersistentVolumes::readCsi);
+  }
+
+  private Optional<JsonNode> firstOf(Stream<String> names, Predicate<JsonNode> wanted) {
+    return names
+        .distinct()
+        .flatMap(name -> get(VOLUMES + "/" + name).stream())
+        .filter(wanted)
+        .findFirst();
+  }
+
+  /** Version 0 asks the server's cache rather than etcd. It may lag, so only names are taken. */
+  private Stream<String> labelledFor(String handle) {
+    String selector = URLEncoder.encode(HandleLabel.selectorFor(handle), UTF_8);
+    return get(VOLUMES + "?resourceVersion=0&labelSelector=" + selector).stream()
+        .flatMap(list -> list.path("items").valueStream())
+        .filter(object -> keyOf(object).get(1).equals(handle))
+        .map(Meta::name);
   }
 
   /** Reads a page at a time, since a large cluster's volumes would not fit the agent's heap. */

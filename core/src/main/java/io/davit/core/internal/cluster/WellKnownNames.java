@@ -27,6 +27,9 @@ public final class WellKnownNames {
   /** On a VolumeAttachment: its node was let in while the volume had a mode for one writer. */
   public static final String MAY_WRITE = "davit.io/may-write";
 
+  /** On a volume, a label: see {@link HandleLabel}. */
+  public static final String HANDLE = "davit.io/handle";
+
   /** On a volume: its {@link FencedNode}s. */
   public static final String FENCED = "davit.io/fenced";
 

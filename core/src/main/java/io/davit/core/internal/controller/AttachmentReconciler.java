@@ -15,6 +15,7 @@ import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.CsiNodeObject;
 import io.davit.core.internal.cluster.Patch;
+import io.davit.core.internal.cluster.SidecarFinalizers;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.PersistentVolumes;
@@ -199,10 +200,7 @@ final class AttachmentReconciler implements Reconciler {
   private void detach(AttachmentObject attachment) {
     Optional<ObjectNode> object = volumeOf(attachment);
     if (object.isPresent()) {
-      fences.shutOut(
-          object.get(),
-          attachment.recordedNode().orElseGet(() -> NodeId.of(attachment.nodeName())),
-          attachment.isAttached());
+      fences.shutOut(object.get(), attachment);
       LOG.info("detached volume {} from {}", attachment.volumeName(), attachment.nodeName());
     } else {
       LOG.warn(
@@ -220,10 +218,12 @@ final class AttachmentReconciler implements Reconciler {
                   .putNull("attachmentMetadata")
                   .putNull("detachError");
           ObjectNode detached = context.api().patchStatus(ApiResource.ATTACHMENT, live, status);
-          context
-              .api()
-              .setFinalizer(
-                  ApiResource.ATTACHMENT, detached, WellKnownNames.ATTACH_FINALIZER, false);
+          context.removeFinalizers(
+              ApiResource.ATTACHMENT,
+              detached,
+              List.of(
+                  WellKnownNames.ATTACH_FINALIZER,
+                  SidecarFinalizers.attacher(attachment.driver())));
         });
   }
 

@@ -2,7 +2,6 @@ package io.davit.core.internal.controller;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
-import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
@@ -18,26 +17,25 @@ import java.util.Map;
 /**
  * What a claim and its class ask for.
  *
- * @param volumeFields the fields of the volume's {@code spec} that are no business of the runtime
+ * @param volumeFields the fields of the volume's {@code spec}, and the annotations, that are no
+ *     business of the runtime
  */
 record ClaimRequest(VolumeSpec spec, ObjectNode volumeFields) {
   private static final String POLICY = "persistentVolumeReclaimPolicy";
+  private static final String ANNOTATIONS = "annotations";
+  private static final String MODIFY_SECRET = "volume.kubernetes.io/controller-modify-secret-";
 
   /** The steps whose Secret only kubelet reads, with their field in a CSI source. */
   private static final Map<String, String> KUBELET_SECRETS =
       Map.of("node-publish", "nodePublishSecretRef", "node-expand", "nodeExpandSecretRef");
 
   static ClaimRequest of(ClaimObject claim, ClassObject storageClass) {
-    VolumeSpec plain = withTrustedNode(claim, storageClass).toSpec(storageClass);
-    StandardKeys keys = StandardKeys.of(plain.parameters());
-    VolumeSpec.Builder spec = plain.toBuilder();
-    for (SecretUse use : SecretUse.values()) {
-      keys.secret(use, plain, claim.annotations()).ifPresent(ref -> spec.secretRef(use, ref));
-    }
+    VolumeSpec spec = withTrustedNode(claim, storageClass).toSpec(storageClass);
+    StandardKeys keys = StandardKeys.of(spec.parameters());
     ObjectNode fields = Json.object().put(POLICY, storageClass.reclaimPolicy());
     KUBELET_SECRETS.forEach(
         (step, field) ->
-            keys.secret(step, plain, claim.annotations())
+            keys.secret(step, spec, claim.annotations())
                 .ifPresent(
                     ref ->
                         fields
@@ -45,7 +43,14 @@ record ClaimRequest(VolumeSpec spec, ObjectNode volumeFields) {
                             .putObject(field)
                             .put("namespace", ref.namespace())
                             .put("name", ref.name())));
-    return new ClaimRequest(spec.build(), fields);
+    keys.secret("controller-modify", spec, claim.annotations())
+        .ifPresent(
+            ref ->
+                fields
+                    .putObject(ANNOTATIONS)
+                    .put(MODIFY_SECRET + "name", ref.name())
+                    .put(MODIFY_SECRET + "namespace", ref.namespace()));
+    return new ClaimRequest(spec, fields);
   }
 
   /** Returns the object for a volume that was made for an intent, bound in advance to its claim. */
@@ -59,7 +64,9 @@ record ClaimRequest(VolumeSpec spec, ObjectNode volumeFields) {
         .forEachEntry(object.withObjectProperty("spec").withObjectProperty("csi")::set);
     WellKnownNames.own(object, driver, runtime.installationId());
     ObjectNode metadata = object.withObjectProperty("metadata");
-    metadata.withObjectProperty("annotations").put(WellKnownNames.INTENT, intent.uid());
+    ObjectNode annotations = metadata.withObjectProperty(ANNOTATIONS);
+    annotations.put(WellKnownNames.INTENT, intent.uid());
+    fields.path(ANNOTATIONS).forEachEntry(annotations::set);
     // The finalizer is added even under Retain. If the PersistentVolume were deleted while its
     // intent still existed, the intent would look unfinished and its data would be abandoned.
     metadata.withArrayProperty("finalizers").add(WellKnownNames.RECLAIM_FINALIZER);

@@ -59,13 +59,12 @@ final class ClusterState implements AutoCloseable {
       String resizer) {
     static ClaimState of(JsonNode json) {
       ClaimObject claim = new ClaimObject(json);
-      boolean wants = claim.volumeName().isEmpty() && !claim.isBeingDeleted();
       return new ClaimState(
           Meta.key(json),
           claim.uid(),
           claim.className().intern(),
           claim.volumeName().orElse(""),
-          wants ? new ClaimObject(essentials(json)) : null,
+          claim.wantsVolume() ? new ClaimObject(essentials(json)) : null,
           bytes(claim.request()),
           claim.is(Phase.BOUND) ? bytes(claim.capacity()) : 0,
           Meta.annotation(json, "volume.kubernetes.io/storage-resizer").intern());

@@ -8,6 +8,7 @@ import io.davit.core.NodeId;
 import io.davit.core.Operation;
 import io.davit.core.Volumes;
 import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.FencedNode;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
@@ -20,6 +21,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Fences a node that may still have a volume mounted, and lifts the fence once the node has let go.
@@ -36,17 +38,19 @@ final class Fences {
     this.context = context;
   }
 
-  /**
-   * Detaches a node that has let go, and fences any other. The caller holds the volume's lock.
-   *
-   * @param wasAttached whether the node was ever told that it could stage the volume
-   */
-  void shutOut(ObjectNode object, NodeId node, boolean wasAttached) {
+  /** Detaches a node that has let go, and fences any other. The caller holds the volume's lock. */
+  void shutOut(ObjectNode object, AttachmentObject attachment) {
+    NodeId node = attachment.recordedNode().orElseGet(() -> NodeId.of(attachment.nodeName()));
     Volume volume = PersistentVolumes.readCsi(object);
     NodeStanding standing = NodeStanding.read(context, node.name(), volume);
     List<FencedNode> fenced = new ArrayList<>(FencedNode.listedOn(object));
     boolean listed = fenced.stream().anyMatch(each -> each.hasNameOf(node));
-    if (standing.is(Kind.LET_GO) || !(wasAttached || listed)) {
+    // Kubelet stages a volume only once its attachment says that it is attached.
+    if (standing.is(Kind.LET_GO) || !(attachment.isAttached() || listed)) {
+      if (attachment.isInherited()) {
+        // Another installation let the node in, and only a fence undoes that.
+        tryToFence(object, volume, node);
+      }
       backEnd(object).detach(volume, node);
       fenced.removeIf(each -> each.hasNameOf(node));
       record(object, fenced);
@@ -61,23 +65,33 @@ final class Fences {
   }
 
   private void fence(ObjectNode object, Volume volume, NodeId node, String why) {
-    try {
-      backEnd(object).fence(volume, node);
+    Optional<String> obstacle = tryToFence(object, volume, node);
+    if (obstacle.isEmpty()) {
       warn(
           object,
           "Fenced",
           "node %s was fenced from volume %s, since %s".formatted(node.name(), volume.name(), why));
+      return;
+    }
+    // No retry would help, and holding the attachment would keep the pod from ever moving.
+    backEnd(object).detach(volume, node);
+    warn(
+        object,
+        "NotFenced",
+        "node %s may still write to volume %s, since %s, and nothing was fenced: %s"
+            .formatted(node.name(), volume.name(), why, obstacle.get()));
+  }
+
+  /** Returns the back end's reason, if it cannot fence at all. */
+  private Optional<String> tryToFence(ObjectNode object, Volume volume, NodeId node) {
+    try {
+      backEnd(object).fence(volume, node);
+      return Optional.empty();
     } catch (StorageException e) {
       if (e.kind() != ErrorKind.UNSUPPORTED) {
         throw e;
       }
-      // No retry would help, and holding the attachment would keep the pod from ever moving.
-      backEnd(object).detach(volume, node);
-      warn(
-          object,
-          "NotFenced",
-          "node %s may still write to volume %s, since %s, and nothing was fenced: %s"
-              .formatted(node.name(), volume.name(), why, e.getMessage()));
+      return Optional.of(e.getMessage());
     }
   }
 

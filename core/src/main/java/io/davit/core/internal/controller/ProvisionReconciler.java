@@ -1,5 +1,7 @@
 package io.davit.core.internal.controller;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.davit.api.ErrorKind;
 import io.davit.api.GroupIdRange;
 import io.davit.api.StorageException;
@@ -24,8 +26,10 @@ import io.davit.core.internal.objects.VolumeObject;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -45,6 +49,15 @@ final class ProvisionReconciler implements Reconciler {
 
   /** In whole seconds, as objects are dated. */
   private final Instant began = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+
+  /** The volumes that were begun or seen here, for longer than their claims count as new. */
+  private final Set<String> known =
+      Collections.newSetFromMap(
+          Caffeine.newBuilder()
+              .expireAfterWrite(NEW_FOR.multipliedBy(3))
+              .executor(Runnable::run)
+              .<String, Boolean>build()
+              .asMap());
 
   private final ReconcileContext context;
   private final ClaimEligibility eligibility;
@@ -71,6 +84,7 @@ final class ProvisionReconciler implements Reconciler {
       return resume(intent.get());
     }
     if (state.volumes.find(name).isPresent()) {
+      known.add(name);
       return Requeue.DONE;
     }
     return state
@@ -86,12 +100,41 @@ final class ProvisionReconciler implements Reconciler {
       if (later.isPresent()) {
         return later.get();
       }
+      if (isLeftToPopulator(claim) || !isStillUnbound(claim)) {
+        return Requeue.DONE;
+      }
       intent = writeIntent(claim, storageClass);
     } catch (StorageException e) {
       return failed(
           EventRecorder.Subject.of(ApiResource.CLAIM, claim.json()), storageClass.name(), e);
     }
     return finish(intent, () -> context.state().claimWanting(claim.provisionedName()).isPresent());
+  }
+
+  private boolean isLeftToPopulator(ClaimObject claim) {
+    Optional<String> kind = claim.populatorKind();
+    kind.ifPresent(
+        source ->
+            context
+                .events()
+                .note(
+                    EventRecorder.Subject.of(ApiResource.CLAIM, claim.json()),
+                    "Provisioning",
+                    "waiting for the volume populator of " + source));
+    return kind.isPresent();
+  }
+
+  /**
+   * The claims' watch may lag behind the volumes', and still show a claim whose volume has been
+   * made and reclaimed. So the API server is asked, except at the first try for a new claim.
+   */
+  private boolean isStillUnbound(ClaimObject claim) {
+    return (known.add(claim.provisionedName()) && isNew(claim))
+        || context
+            .reread(ApiResource.CLAIM, claim.json())
+            .map(ClaimObject::new)
+            .filter(ClaimObject::wantsVolume)
+            .isPresent();
   }
 
   private ClaimIntent writeIntent(ClaimObject claim, ClassObject storageClass) {
@@ -135,8 +178,6 @@ final class ProvisionReconciler implements Reconciler {
     }
     Optional<ClaimObject> claim = intent.liveClaim().filter(live -> waitsFor(live, intent.spec()));
     if (claim.isEmpty()) {
-      // No further run: it could still find the claim in the informer, and provision it again.
-
       return abandon(intent, Requeue.DONE);
     }
     return intent.isAbandoning() || isOutdated(intent.stored(), claim.get())
@@ -177,11 +218,10 @@ final class ProvisionReconciler implements Reconciler {
       return Requeue.NOW;
     }
     try {
-      context
-          .api()
-          .create(
-              ApiResource.VOLUME,
-              ClaimRequest.volumeObject(attempt.orThrow(), intent, context.runtime()));
+      Volume volume = attempt.orThrow();
+      ObjectNode object = ClaimRequest.volumeObject(volume, intent, context.runtime());
+      volume.node().ifPresent(node -> new VolumeAffinity(context, claim).tie(object, node));
+      context.api().create(ApiResource.VOLUME, object);
     } catch (StorageException e) {
       return e.kind() == ErrorKind.ALREADY_EXISTS
           ? Requeue.NOW

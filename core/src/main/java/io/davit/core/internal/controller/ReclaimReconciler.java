@@ -6,6 +6,7 @@ import io.davit.core.Operation;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.Patch;
+import io.davit.core.internal.cluster.SidecarFinalizers;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.objects.Phase;
@@ -16,16 +17,18 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Follows a volume's reclaim policy, and keeps Davit's finalizers and fences on it just while they
- * are needed. Its key is the volume's name. It needs nothing but the volume: no class, claim or
- * namespace.
+ * Follows a volume's reclaim policy, and keeps Davit's finalizers on it just while they are needed.
+ * Its key is the volume's name. It needs nothing but the volume: no class, claim or namespace. A
+ * volume that stays is passed on to {@link VolumeUpkeep}.
  */
 final class ReclaimReconciler implements Reconciler {
   private static final Logger LOG = LoggerFactory.getLogger(ReclaimReconciler.class);
   private static final String FAILED = "VolumeFailedDelete";
+  private static final List<String> DATA_FINALIZERS =
+      List.of(WellKnownNames.RECLAIM_FINALIZER, SidecarFinalizers.PROVISIONER);
 
   private final ReconcileContext context;
-  private final Fences fences;
+  private final VolumeUpkeep upkeep;
 
   /** What decides whether a volume needs this reconciler. */
   record Facts(
@@ -36,7 +39,8 @@ final class ReclaimReconciler implements Reconciler {
       boolean deleting,
       boolean heldForReclaim,
       boolean heldForDetach,
-      boolean fenced) {
+      boolean heldBySidecar,
+      VolumeUpkeep.Needs upkeep) {
     static Facts of(VolumeObject volume, String installationId) {
       List<String> finalizers = volume.finalizers();
       return new Facts(
@@ -46,8 +50,9 @@ final class ReclaimReconciler implements Reconciler {
           volume.isReleased(),
           volume.isBeingDeleted(),
           finalizers.contains(WellKnownNames.RECLAIM_FINALIZER),
-          finalizers.contains(WellKnownNames.ATTACH_FINALIZER),
-          volume.annotation(WellKnownNames.FENCED).isPresent());
+          detachFinalizers(volume).stream().anyMatch(finalizers::contains),
+          finalizers.contains(SidecarFinalizers.PROVISIONER),
+          VolumeUpkeep.Needs.of(volume));
     }
 
     boolean dataGoesWithIt() {
@@ -59,7 +64,7 @@ final class ReclaimReconciler implements Reconciler {
     }
 
     boolean needsWork() {
-      return fenced || needsReclaiming();
+      return upkeep.any() || needsReclaiming();
     }
 
     boolean needsReclaiming() {
@@ -67,13 +72,17 @@ final class ReclaimReconciler implements Reconciler {
       boolean finalizerWrong = heldForReclaim != dataGoesWithIt() && (bound || released);
       return finalizerWrong
           || (released && deletePolicy)
-          || (isLeaving() && (heldForReclaim || heldForDetach));
+          || (isLeaving() && (isHeldForData() || heldForDetach));
+    }
+
+    boolean isHeldForData() {
+      return heldForReclaim || heldBySidecar;
     }
   }
 
   ReclaimReconciler(ReconcileContext context) {
     this.context = context;
-    fences = new Fences(context);
+    upkeep = new VolumeUpkeep(context);
   }
 
   @Override
@@ -105,7 +114,7 @@ final class ReclaimReconciler implements Reconciler {
             .flatMap(facts -> context.read(ApiResource.VOLUME, name))
             .map(this::reclaim)
             .orElse(Requeue.DONE);
-    return next.equals(Requeue.DONE) && known.get().fenced() ? fences.review(name) : next;
+    return next.equals(Requeue.DONE) ? upkeep.run(name, known.get().upkeep()) : next;
   }
 
   private Requeue reclaim(ObjectNode found) {
@@ -114,9 +123,13 @@ final class ReclaimReconciler implements Reconciler {
     ObjectNode object = found;
     if (facts.isLeaving() && !attached) {
       object =
-          context
-              .api()
-              .setFinalizer(ApiResource.VOLUME, object, WellKnownNames.ATTACH_FINALIZER, false);
+          context.removeFinalizers(
+              ApiResource.VOLUME, object, detachFinalizers(new VolumeObject(found)));
+    }
+    if (facts.isLeaving() && !facts.deletePolicy()) {
+      object =
+          context.removeFinalizers(
+              ApiResource.VOLUME, object, List.of(SidecarFinalizers.PROVISIONER));
     }
     if (!facts.deleting() || !facts.dataGoesWithIt()) {
       object =
@@ -132,9 +145,10 @@ final class ReclaimReconciler implements Reconciler {
     if (!facts.dataGoesWithIt()) {
       // The warning suggests adopting the volume. Skip it if another volume has the same handle,
       // since following it would delete that volume's data.
-      if (facts.released()
+      boolean awaitsDeletion =
+          facts.deleting() ? facts.isLeaving() && facts.heldBySidecar() : facts.released();
+      if (awaitsDeletion
           && facts.deletePolicy()
-          && !facts.deleting()
           && new ClusterVolumeRecord(context, new VolumeObject(object)).twins().isEmpty()) {
         context
             .events()
@@ -147,7 +161,7 @@ final class ReclaimReconciler implements Reconciler {
       return Requeue.DONE;
     }
     // Without the finalizer, a volume that is being deleted is one that we have finished with.
-    if (!(facts.released() || facts.isLeaving()) || (facts.deleting() && !facts.heldForReclaim())) {
+    if (!(facts.released() || facts.isLeaving()) || (facts.deleting() && !facts.isHeldForData())) {
       return Requeue.DONE;
     }
     return delete(object, facts, subject);
@@ -180,10 +194,7 @@ final class ReclaimReconciler implements Reconciler {
     context.change(
         ApiResource.VOLUME,
         object,
-        live ->
-            context
-                .api()
-                .setFinalizer(ApiResource.VOLUME, live, WellKnownNames.RECLAIM_FINALIZER, false));
+        live -> context.removeFinalizers(ApiResource.VOLUME, live, DATA_FINALIZERS));
     return Requeue.DONE;
   }
 
@@ -237,6 +248,11 @@ final class ReclaimReconciler implements Reconciler {
   /** Lets an object that is being deleted go without its data. */
   private void keepData(ObjectNode object, EventRecorder.Subject subject, String why) {
     context.events().warn(subject, FAILED, "its data is kept, since " + why);
-    context.api().setFinalizer(ApiResource.VOLUME, object, WellKnownNames.RECLAIM_FINALIZER, false);
+    context.removeFinalizers(ApiResource.VOLUME, object, DATA_FINALIZERS);
+  }
+
+  private static List<String> detachFinalizers(VolumeObject volume) {
+    return List.of(
+        WellKnownNames.ATTACH_FINALIZER, SidecarFinalizers.attacher(volume.driver().orElse("")));
   }
 }

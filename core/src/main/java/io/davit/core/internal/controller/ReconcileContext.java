@@ -8,9 +8,12 @@ import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.volumes.RoutedVolumes;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -62,6 +65,14 @@ record ReconcileContext(
         }
       }
     }
+  }
+
+  /** Removes finalizers in one write, unless the object has changed since it was read. */
+  ObjectNode removeFinalizers(ApiResource kind, ObjectNode object, List<String> names) {
+    List<String> left = new ArrayList<>(Meta.finalizers(object));
+    return left.removeAll(names)
+        ? api.patchIfUnchanged(kind, object, new Patch().finalizers(left).json())
+        : object;
   }
 
   /** Returns the runtime, with a back end's notices recorded as events. */

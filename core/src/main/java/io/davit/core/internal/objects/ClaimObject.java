@@ -4,8 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
+import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.core.VolumeSpec;
+import io.davit.core.internal.volumes.StandardKeys;
 import java.util.List;
 import java.util.Optional;
 
@@ -13,6 +15,7 @@ import java.util.Optional;
 public record ClaimObject(JsonNode json) implements StorageObject {
   public static final String SELECTED_NODE = "volume.kubernetes.io/selected-node";
   static final String ALPHA_CLASS_ANNOTATION = "volume.alpha.kubernetes.io/storage-class";
+  private static final List<String> DATA_SOURCE_FIELDS = List.of("dataSource", "dataSourceRef");
 
   public ObjectRef ref() {
     return ObjectRef.of(
@@ -49,6 +52,10 @@ public record ClaimObject(JsonNode json) implements StorageObject {
     return Json.text(spec().path("volumeName"));
   }
 
+  public boolean wantsVolume() {
+    return volumeName().isEmpty() && !isBeingDeleted();
+  }
+
   public Optional<String> selectedNode() {
     return annotation(SELECTED_NODE).filter(node -> !node.isEmpty());
   }
@@ -75,9 +82,27 @@ public record ClaimObject(JsonNode json) implements StorageObject {
     return new LabelSelector(spec().path("selector"));
   }
 
-  /** Refuses a claim that wants to start with another volume's data. */
+  /**
+   * Returns the kind of its data source, if that is neither a claim nor a snapshot. A volume
+   * populator then fills a volume through a claim of its own, and binds it to this one.
+   */
+  public Optional<String> populatorKind() {
+    return DATA_SOURCE_FIELDS.stream()
+        .map(spec()::path)
+        .filter(source -> Json.text(source.path("apiGroup")).isPresent())
+        .map(source -> source.path("kind").asText() + "." + source.path("apiGroup").asText())
+        .filter(kind -> !kind.equals("VolumeSnapshot.snapshot.storage.k8s.io"))
+        .findFirst();
+  }
+
+  /** Refuses a claim that wants to start with other data. */
   public void refuseDataSource() {
-    for (String field : List.of("dataSource", "dataSourceRef")) {
+    if (populatorKind().isPresent()) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "its data source is a %s, which only a cluster's volume populator can serve",
+          populatorKind().get());
+    }
+    for (String field : DATA_SOURCE_FIELDS) {
       if (spec().hasNonNull(field)) {
         throw ErrorKind.UNSUPPORTED.error(
             "spec.%s: Davit cannot clone volumes or restore snapshots; remove the field to get an empty volume",
@@ -106,6 +131,11 @@ public record ClaimObject(JsonNode json) implements StorageObject {
             .claim(ref())
             .claimUid(uid());
     selectedNode().ifPresent(volume::selectedNode);
+    VolumeSpec plain = volume.build();
+    StandardKeys keys = StandardKeys.of(plain.parameters());
+    for (SecretUse use : SecretUse.values()) {
+      keys.secret(use, plain, annotations()).ifPresent(ref -> volume.secretRef(use, ref));
+    }
     return volume.build();
   }
 }

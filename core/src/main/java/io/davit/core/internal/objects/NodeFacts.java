@@ -10,6 +10,9 @@ public record NodeFacts(String name, Map<String, String> labels) {
   /** The label by which a volume is tied to one node. */
   public static final String HOSTNAME_LABEL = "kubernetes.io/hostname";
 
+  /** On a volume: the name of the node that it is tied to, where that is not the node's label. */
+  static final String NODE_ANNOTATION = "davit.io/node";
+
   /** Returns a machine outside any cluster, whose one label is its name. */
   public static NodeFacts named(String name) {
     return new NodeFacts(name, Map.of(HOSTNAME_LABEL, name));
@@ -33,12 +36,21 @@ public record NodeFacts(String name, Map<String, String> labels) {
     JsonNode terms = terms(volume);
     return terms.size() == 1
         ? Optional.ofNullable(new LabelSelector(terms.path(0)).requiredLabels().get(HOSTNAME_LABEL))
+            .map(hostname -> volume.annotation(NODE_ANNOTATION).orElse(hostname))
         : Optional.empty();
   }
 
-  static ObjectNode affinityTo(String node) {
+  /** Gives a volume's object an affinity to one node, which has this hostname label. */
+  public static void tie(ObjectNode volume, String nodeName, String hostname) {
+    volume.withObjectProperty("spec").set("nodeAffinity", affinityTo(hostname));
+    if (!hostname.equals(nodeName)) {
+      volume.withObject("/metadata/annotations").put(NODE_ANNOTATION, nodeName);
+    }
+  }
+
+  private static ObjectNode affinityTo(String hostname) {
     ObjectNode rule = Json.object().put("key", HOSTNAME_LABEL).put("operator", "In");
-    rule.putArray("values").add(node);
+    rule.putArray("values").add(hostname);
     ObjectNode affinity = Json.object();
     affinity
         .putObject("required")

@@ -36,6 +36,7 @@ public final class PersistentVolumes {
           DELETION_SECRET + "name",
           DELETION_SECRET + "namespace",
           VolumeObject.PROVISIONED_BY,
+          NodeFacts.NODE_ANNOTATION,
           "pv.kubernetes.io/bound-by-controller",
           "kubectl.kubernetes.io/last-applied-configuration");
 
@@ -52,7 +53,7 @@ public final class PersistentVolumes {
     if (!volume.mountOptions().isEmpty()) {
       spec.set("mountOptions", Json.array(volume.mountOptions()));
     }
-    volume.node().ifPresent(node -> spec.set("nodeAffinity", NodeFacts.affinityTo(node)));
+    volume.node().ifPresent(node -> NodeFacts.tie(object, node, node));
     setSource(object, volume);
     return object;
   }

@@ -7,9 +7,11 @@ import io.davit.api.StorageException;
 import io.davit.api.internal.Spelling;
 import io.davit.core.VolumeSpec;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -34,7 +36,13 @@ public final class StandardKeys {
           "node-expand");
   private static final List<String> KNOWN =
       Stream.concat(
-              Stream.of("fstype", "pv/name", "pvc/name", "pvc/namespace"),
+              Stream.of(
+                  "fstype",
+                  "secret-name",
+                  "secret-namespace",
+                  "pv/name",
+                  "pvc/name",
+                  "pvc/namespace"),
               STEPS.stream()
                   .flatMap(step -> Stream.of(step + "-secret-name", step + "-secret-namespace")))
           .map(key -> PREFIX + key)
@@ -59,7 +67,8 @@ public final class StandardKeys {
 
   /** Returns what is wrong with the standard keys, whatever the claim. */
   public List<String> problems() {
-    List<String> problems = new ArrayList<>();
+    // The steps that fall back on the default Secret all have its problem.
+    Set<String> problems = new LinkedHashSet<>();
     parameters.keySet().stream()
         .filter(key -> key.startsWith(PREFIX) && !KNOWN.contains(key))
         .forEach(key -> problems.add(Spelling.unknown("parameter", key, KNOWN)));
@@ -70,7 +79,7 @@ public final class StandardKeys {
         problems.add(e.getMessage());
       }
     }
-    return problems;
+    return new ArrayList<>(problems);
   }
 
   public Optional<String> fsType() {
@@ -114,9 +123,25 @@ public final class StandardKeys {
         });
   }
 
+  /** Returns whether the provisioner's Secret differs from volume to volume. */
+  public boolean hasProvisionerSecretPerVolume() {
+    return templates(stemFor("provisioner")).anyMatch(VARIABLE.asPredicate());
+  }
+
+  /** Returns how the two keys for a step's Secret begin: its own, or else the default ones. */
+  private String stemFor(String step) {
+    String own = step + "-secret";
+    return templates(own).findAny().isPresent() ? own : "secret";
+  }
+
+  private Stream<String> templates(String stem) {
+    return Stream.of("-name", "-namespace").flatMap(part -> value(stem + part).stream());
+  }
+
   private Optional<ObjectRef> resolve(String step, Function<String, Optional<String>> variables) {
-    Optional<String> name = value(step + "-secret-name");
-    Optional<String> namespace = value(step + "-secret-namespace");
+    String stem = stemFor(step);
+    Optional<String> name = value(stem + "-name");
+    Optional<String> namespace = value(stem + "-namespace");
     if (name.isEmpty() && namespace.isEmpty()) {
       return Optional.empty();
     }
@@ -128,16 +153,12 @@ public final class StandardKeys {
       Predicate<String> inNamespace =
           variable -> variable.equals("pv.name") || variable.equals("pvc.namespace");
       Predicate<String> inName =
-          inNamespace
-              .or("pvc.name"::equals)
-              .or(
-                  variable ->
-                      !step.equals("provisioner") && ANNOTATION.matcher(variable).matches());
+          inNamespace.or("pvc.name"::equals).or(ANNOTATION.asMatchPredicate());
       return Optional.of(
           ObjectRef.of(
               fill(namespace.get(), inNamespace, variables), fill(name.get(), inName, variables)));
     } catch (StorageException e) {
-      throw e.in("parameters " + PREFIX + step + "-secret-name and -namespace");
+      throw e.in("parameters " + PREFIX + stem + "-name and -namespace");
     }
   }
 

@@ -273,6 +273,96 @@ class ProvisionReconcilerTest extends ControllerFixture {
   }
 
   @Test
+  void theDefaultSecretServesEveryStepThatHasNoneOfItsOwn() {
+    storageClass(
+        "shared",
+        """
+        {'parameters':{
+          'csi.storage.k8s.io/secret-name':'${pvc.annotations[\\u0027team/key\\u0027]}',
+          'csi.storage.k8s.io/secret-namespace':'${pvc.namespace}',
+          'csi.storage.k8s.io/node-stage-secret-name':'own',
+          'csi.storage.k8s.io/node-stage-secret-namespace':'nodes'}}""");
+    start();
+
+    ObjectNode volume = provisioned(claim("data", "shared", annotated("team/key", "mine")));
+
+    assertThat(volume.at("/spec/csi/nodeStageSecretRef/name").asText()).isEqualTo("own");
+    for (String step :
+        List.of("controllerPublish", "controllerExpand", "nodePublish", "nodeExpand")) {
+      assertThat(volume.at("/spec/csi/" + step + "SecretRef"))
+          .isEqualTo(json("{'namespace':'team','name':'mine'}"));
+    }
+    for (String step : List.of("provisioner-deletion", "controller-modify")) {
+      assertThat(new VolumeObject(volume).annotations())
+          .containsEntry("volume.kubernetes.io/" + step + "-secret-name", "mine")
+          .containsEntry("volume.kubernetes.io/" + step + "-secret-namespace", "team");
+    }
+  }
+
+  @Test
+  void aPopulatorsClaimIsLeftAloneButASnapshotsIsRefused() {
+    start();
+    claim("filled", "fast", from("{'apiGroup':'hello.example.com','kind':'Hello','name':'a'}"));
+    claim(
+        "restored",
+        "fast",
+        from("{'apiGroup':'snapshot.storage.k8s.io','kind':'VolumeSnapshot','name':'a'}"));
+
+    awaitEvent("Provisioning: waiting for the volume populator of Hello.hello.example.com");
+    awaitEvent("ProvisioningFailed: .*cannot clone volumes or restore snapshots.*");
+    assertThat(events()).hasSize(2);
+    assertThat(backEnd.calls).isEmpty();
+  }
+
+  private static Consumer<ObjectNode> from(String dataSource) {
+    return claim -> claim.withObjectProperty("spec").set("dataSourceRef", json(dataSource));
+  }
+
+  @Test
+  void aReclaimedVolumeIsNotMadeAgainWhileTheWatchStillShowsItsClaim() {
+    start();
+    String volume = claim("data", "fast");
+    provisioned(volume);
+    server.unannounced = "persistentvolumeclaims";
+
+    release("data", volume);
+
+    awaitNothingLeft();
+    long calls = backEnd.count("provision");
+    remains(() -> assertThat(backEnd.count("provision")).isEqualTo(calls));
+    assertThat(backEnd.calls.subList(backEnd.calls.indexOf("delete"), backEnd.calls.size()))
+        .doesNotContain("provision");
+  }
+
+  @Test
+  void aVolumeIsTiedToItsNodeByTheNodesOwnHostnameLabel() {
+    String node = "ip-10-0-0-1." + "long.".repeat(12) + "internal";
+    storageClass("delayed", DELAYED);
+    readyNode(node);
+    patch(ApiResource.NODE, node, "{'metadata':{'labels':{'kubernetes.io/hostname':'ip-1'}}}");
+    start();
+
+    ObjectNode volume =
+        provisioned(claim("data", "delayed", annotated(ClaimObject.SELECTED_NODE, node)));
+
+    assertThat(volume.at("/spec/nodeAffinity").findValue("values")).hasToString("[\"ip-1\"]");
+    assertThat(PersistentVolumes.readCsi(volume).node()).contains(node);
+  }
+
+  @Test
+  void aRoleThatCannotReadNodesTiesAVolumeByNameAndSaysSo() {
+    storageClass("delayed", DELAYED);
+    server.refuse("GET nodes/.*", 403, Integer.MAX_VALUE);
+    start();
+
+    ObjectNode volume =
+        provisioned(claim("data", "delayed", annotated(ClaimObject.SELECTED_NODE, "node1")));
+
+    assertThat(volume.at("/spec/nodeAffinity").findValue("values")).hasToString("[\"node1\"]");
+    awaitEvent("NodeLabelUnknown: .*lacks \"get\" on \"nodes\"");
+  }
+
+  @Test
   void forgedAnnotationsGainNothing() {
     storageClass("foreign", "{'provisioner':'other.example.com'}");
     storageClass("in-tree", "{'provisioner':'kubernetes.io/glusterfs'}");

@@ -13,6 +13,7 @@ import io.davit.plugins.iscsi.pool.Pool.Survey;
 import io.davit.plugins.iscsi.pool.VolumeRecord.Attachment;
 import jakarta.inject.Inject;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -94,7 +95,7 @@ public final class Fencing implements Attacher {
     Attachment wanted =
         new Attachment(host.installationId(), request.nodeName(), initiator, readOnly);
     all.forEach(other -> checkCompatible(wanted, other, modes));
-    record.fenced().forEach(other -> checkNotFenced(wanted, other));
+    withoutFenceOn(request, record).forEach(other -> checkNotFenced(wanted, other));
     all.add(wanted);
     List<Attachment> fenced = new ArrayList<>(record.fenced());
     fenced.removeIf(other -> other.initiator().equalsIgnoreCase(initiator));
@@ -143,12 +144,8 @@ public final class Fencing implements Attacher {
                     && each.node().equals(request.nodeName())
                     && initiatorOf(request).map(each.initiator()::equalsIgnoreCase).orElse(true));
     List<Attachment> left = record.attachments().stream().filter(meant.negate()).toList();
-    List<Attachment> fenced = new ArrayList<>(record.fenced());
-    if (request.forced()) {
-      fenced.addAll(record.attachments().stream().filter(meant).toList());
-    } else {
-      fenced.removeIf(meant);
-    }
+    List<Attachment> fenced =
+        request.forced() ? withFenceOn(request, record, meant) : withoutFenceOn(request, record);
     if (request.forced() && fenced.stream().noneMatch(meant) && !left.isEmpty()) {
       request.notice(
           "node %s was not attached; these still are: %s"
@@ -170,6 +167,35 @@ public final class Fencing implements Attacher {
       }
       throw e;
     }
+  }
+
+  /**
+   * An installation that fences another's node by its full id has taken that node over, and will
+   * say when it has let go. So the fence is noted for both.
+   */
+  private List<Attachment> withFenceOn(
+      AttachRequest request, VolumeRecord record, Predicate<Attachment> meant) {
+    Set<Attachment> fenced = new LinkedHashSet<>(record.fenced());
+    for (Attachment each : record.attachments().stream().filter(meant).toList()) {
+      fenced.add(each);
+      if (request.nodeIdentity().isPresent()) {
+        fenced.add(
+            new Attachment(host.installationId(), each.node(), each.initiator(), each.readOnly()));
+      }
+    }
+    return List.copyOf(fenced);
+  }
+
+  /** Returns the fences that are left once this installation has lifted its own on a node. */
+  private List<Attachment> withoutFenceOn(AttachRequest request, VolumeRecord record) {
+    List<Attachment> left = new ArrayList<>(record.fenced());
+    for (Attachment own : record.fenced()) {
+      if (own.isOf(host.installationId(), request.nodeName())) {
+        left.removeIf(
+            each -> each.node().equals(own.node()) && each.initiator().equals(own.initiator()));
+      }
+    }
+    return left;
   }
 
   private static VolumeRecord apply(PoolVolume volume, Survey survey, VolumeRecord record) {
