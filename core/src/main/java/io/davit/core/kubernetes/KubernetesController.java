@@ -38,7 +38,8 @@ public final class KubernetesController implements AutoCloseable {
   /**
    * Starts the settings of a controller.
    *
-   * @param client the host's client, which the controller never closes
+   * @param client the host's client, which the controller offers to plugins and never closes. Its
+   *     own requests go over connections of its own, with this client's settings and credentials.
    * @param runtime the settings for the controller's runtime. A copy is used, with the cluster's
    *     store, namespace and installation in place of these.
    */
@@ -56,7 +57,10 @@ public final class KubernetesController implements AutoCloseable {
     return supervisor.isReady();
   }
 
-  /** Returns false once it has been closed, or has failed for good. */
+  /**
+   * Returns false once it has been closed, or has failed so that only a restart helps. An API
+   * server that does not answer is no such failure.
+   */
   public boolean isHealthy() {
     return supervisor.isHealthy();
   }
@@ -104,7 +108,10 @@ public final class KubernetesController implements AutoCloseable {
       return this;
     }
 
-    /** Sets how many operations run at once for each StorageClass; the default is 16. */
+    /**
+     * Sets how many operations run at once for each StorageClass; the default is 16. All classes
+     * together run at most three times as many, or 48 if that is more.
+     */
     public Builder workers(int count) {
       if (count < 1) {
         throw ErrorKind.INVALID.error("the number of workers must be 1 or more, not %d", count);

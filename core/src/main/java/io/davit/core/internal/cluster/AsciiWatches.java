@@ -21,8 +21,7 @@ final class AsciiWatches implements Interceptor {
   @Override
   public AsyncBody.Consumer<List<ByteBuffer>> consumer(
       AsyncBody.Consumer<List<ByteBuffer>> next, HttpRequest request) {
-    String query = request.uri().getRawQuery();
-    if (query == null || !("&" + query + "&").contains("&watch=true&")) {
+    if (!Exchange.isWatch(request)) {
       return next;
     }
     Escaper escaper = new Escaper();

@@ -2,17 +2,23 @@ package io.davit.core.internal.cluster;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
+import io.davit.core.internal.support.ProxySettings;
 import io.davit.core.internal.support.Version;
+import io.fabric8.kubernetes.api.model.Cluster;
 import io.fabric8.kubernetes.api.model.NamedCluster;
-import io.fabric8.kubernetes.api.model.NamedContext;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientBuilder;
+import io.fabric8.kubernetes.client.http.HttpClient;
 import io.fabric8.kubernetes.client.internal.KubeConfigUtils;
+import io.fabric8.kubernetes.client.utils.HttpClientUtils;
 import java.io.File;
+import java.net.URI;
+import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -22,23 +28,69 @@ public final class Clients {
   private static final Path POD_TOKEN =
       Path.of("/var/run/secrets/kubernetes.io/serviceaccount/token");
 
+  /** The default of ten retries keeps a command waiting for 20 s when the server is down. */
+  static final int RETRIES = 3;
+
+  /** The pause before a watch is resumed, which happens several times a minute. */
+  static final int WATCH_PAUSE_MILLIS = 100;
+
   private Clients() {}
+
+  /** A cluster's settings, and the kubeconfig's {@code proxy-url} for it. */
+  private record Target(Config config, Optional<String> proxyUrl) {}
 
   /** Connects by this file, else {@code KUBECONFIG} or {@code ~/.kube/config}, else as a pod. */
   public static KubernetesClient connect(Optional<Path> kubeconfig) {
-    Config config =
+    return connect(kubeconfig, System.getenv());
+  }
+
+  static KubernetesClient connect(Optional<Path> kubeconfig, Map<String, String> environment) {
+    Target target =
         kubeconfig.map(Clients::fromFile).or(Clients::ambient).orElseThrow(Clients::none);
-    // The default of ten retries keeps a command waiting for 20 s when the server is down.
-    config.setRequestRetryBackoffLimit(3);
+    Config config = target.config();
+    config.setRequestRetryBackoffLimit(RETRIES);
     config.setUserAgent("davit/" + Version.CURRENT);
-    // The JDK's WebSocket misses the end of a connection that comes while an event is being
-    // handled, and the watch then stays silent for minutes.
+    return open(config, ApiProxy.choose(server(config), target.proxyUrl(), environment));
+  }
+
+  /** Makes a client with Davit's HTTP settings, which uses no proxy but this one. */
+  static KubernetesClient open(Config config, Optional<ProxySettings.Proxy> proxy) {
+    config.setHttpProxy(null);
+    config.setHttpsProxy(null);
+    config.setWatchReconnectInterval(WATCH_PAUSE_MILLIS);
+    HttpClient.Factory transport = HttpClientUtils.getHttpClientFactory();
+    RenewingHttpClient.Setup http = new RenewingHttpClient.Setup(transport);
+    HttpClientUtils.applyCommonConfiguration(config, http, transport);
+    proxy.ifPresent(chosen -> ApiProxy.use(chosen, http, config));
+    return build(new KubernetesClientBuilder(), config, http);
+  }
+
+  static KubernetesClient build(
+      KubernetesClientBuilder client, Config config, RenewingHttpClient.Setup http) {
+    // Only HTTP watches are checked for silence. Besides, the JDK's WebSocket misses the end of a
+    // connection that comes while an event is being handled.
     config.setOnlyHttpWatches(true);
-    return new KubernetesClientBuilder()
-        .withConfig(config)
-        .withHttpClientBuilderConsumer(
-            http -> http.addOrReplaceInterceptor("ascii-watches", new AsciiWatches()))
-        .build();
+    HttpClient.Factory prepared =
+        new HttpClient.Factory() {
+          @Override
+          public HttpClient.Builder newBuilder() {
+            return http;
+          }
+
+          @Override
+          public HttpClient.Builder newBuilder(Config applied) {
+            return http;
+          }
+        };
+    return client.withConfig(config).withHttpClientFactory(prepared).build();
+  }
+
+  private static URI server(Config config) {
+    try {
+      return new URI(config.getMasterUrl());
+    } catch (URISyntaxException e) {
+      throw ErrorKind.INVALID.error("the API server's address is not a URL: %s", e.getReason());
+    }
   }
 
   /** Returns whether {@link #connect} would find a cluster with no file given. */
@@ -52,29 +104,33 @@ public final class Clients {
     return namespace == null || namespace.isEmpty() ? "default" : namespace;
   }
 
-  private static Config fromFile(Path file) {
+  private static Target fromFile(Path file) {
     if (!Files.isReadable(file) || Files.isDirectory(file)) {
       throw ErrorKind.INVALID.error("the kubeconfig %s is not a file that can be read", file);
     }
     return checked(List.of(file.toFile()), () -> Config.fromKubeconfig(file.toFile()));
   }
 
-  private static Optional<Config> ambient() {
+  private static Optional<Target> ambient() {
     List<File> files = defaultFiles();
     if (!files.isEmpty()) {
       return Optional.of(checked(files, () -> Config.autoConfigure(null)));
     }
-    return inPod() ? Optional.of(Config.autoConfigure(null)) : Optional.empty();
+    return inPod()
+        ? Optional.of(new Target(Config.autoConfigure(null), Optional.empty()))
+        : Optional.empty();
   }
 
   /** The library falls back to the in-cluster address when a file names no server. */
-  private static Config checked(List<File> files, Supplier<Config> reader) {
+  private static Target checked(List<File> files, Supplier<Config> reader) {
     String names = files.stream().map(File::toString).collect(Collectors.joining(", "));
     try {
       Config config = reader.get();
-      NamedContext current = config.getCurrentContext();
-      if (current != null && hasServer(files, current.getContext().getCluster())) {
-        return config;
+      Optional<Cluster> cluster =
+          Optional.ofNullable(config.getCurrentContext())
+              .flatMap(current -> withServer(files, current.getContext().getCluster()));
+      if (cluster.isPresent()) {
+        return new Target(config, cluster.map(Cluster::getProxyUrl).filter(url -> !url.isBlank()));
       }
     } catch (RuntimeException e) {
       // A parser's message quotes the file, which holds credentials.
@@ -84,15 +140,13 @@ public final class Clients {
         "the kubeconfig %s has no current context that names a server", names);
   }
 
-  private static boolean hasServer(List<File> files, String cluster) {
+  private static Optional<Cluster> withServer(List<File> files, String cluster) {
     return files.stream()
         .flatMap(file -> KubeConfigUtils.parseConfig(file).getClusters().stream())
         .filter(named -> named.getName().equals(cluster))
         .findFirst()
         .map(NamedCluster::getCluster)
-        .map(found -> found.getServer())
-        .filter(server -> !server.isBlank())
-        .isPresent();
+        .filter(found -> found.getServer() != null && !found.getServer().isBlank());
   }
 
   private static List<File> defaultFiles() {

@@ -23,6 +23,7 @@ import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,7 @@ public final class ClusterApi {
 
   private final KubernetesClient client;
   private final Runnable guard;
+  private final Semaphore turns;
 
   /** An object has changed since it was read. */
   public static final class Conflict extends StorageException {
@@ -47,17 +49,27 @@ public final class ClusterApi {
   }
 
   public ClusterApi(KubernetesClient client) {
-    this(client, () -> {});
+    this(client, () -> {}, new Semaphore(Integer.MAX_VALUE));
   }
 
-  private ClusterApi(KubernetesClient client, Runnable guard) {
+  private ClusterApi(KubernetesClient client, Runnable guard, Semaphore turns) {
     this.client = client;
     this.guard = guard;
+    this.turns = turns;
   }
 
   /** Returns a view that runs a check before each request, and sends none if the check throws. */
   public ClusterApi guardedBy(Runnable check) {
-    return new ClusterApi(client, check);
+    return new ClusterApi(client, check, turns);
+  }
+
+  /** Returns a view whose requests, apart from informers', wait in line beyond so many at once. */
+  ClusterApi limitedTo(int requests) {
+    return new ClusterApi(client, guard, new Semaphore(requests, true));
+  }
+
+  KubernetesClient client() {
+    return client;
   }
 
   /** Turns any of the client's model objects into a tree. */
@@ -256,11 +268,20 @@ public final class ClusterApi {
   }
 
   private <T> T call(String verb, Object kind, String name, Supplier<T> request) {
-    guard.run();
+    String what = "cannot " + verb + " " + kind + " " + name;
     try {
+      turns.acquire();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw ErrorKind.UNAVAILABLE.error("%s: interrupted before the request was sent", what);
+    }
+    try {
+      guard.run();
       return request.get();
     } catch (KubernetesClientException e) {
-      throw translate("cannot " + verb + " " + kind + " " + name, e);
+      throw translate(what, e);
+    } finally {
+      turns.release();
     }
   }
 

@@ -11,9 +11,8 @@ import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.support.Threads;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -27,15 +26,18 @@ import org.slf4j.LoggerFactory;
  */
 final class LeaderElection implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LeaderElection.class);
+  private static final Duration STUCK_AFTER = Duration.ofMinutes(1);
 
   private final ClusterApi api;
   private final String namespace;
   private final String identity;
   private final Duration duration;
-  private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(Threads.named("controller-lease"));
+  private final ScheduledThreadPoolExecutor thread =
+      new ScheduledThreadPoolExecutor(1, Threads.named("controller-lease"));
   private volatile @Nullable Term term;
   private volatile boolean inTouch;
+  private volatile long triedAt = System.nanoTime();
+  private @Nullable ObjectNode written;
   private String seenVersion = "";
   private long seenAt;
 
@@ -76,18 +78,23 @@ final class LeaderElection implements AutoCloseable {
     this.namespace = namespace;
     this.identity = identity;
     this.duration = duration;
+    thread.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
   }
 
   static StorageException notLeading() {
     return ErrorKind.UNAVAILABLE.error("this controller is no longer the leader");
   }
 
-  /** Makes the first try here, so that a missing namespace or right fails the start. */
-  void start() {
-    compete();
-    long pause = duration.toMillis() * 2 / 15;
-    Future<?> unused =
-        thread.scheduleWithFixedDelay(this::competeQuietly, pause, pause, TimeUnit.MILLISECONDS);
+  /**
+   * Makes the first try here, so that a missing namespace or right fails the start.
+   *
+   * @param patient a client whose time-out and retries allow for a process that is still starting
+   */
+  void start(ClusterApi patient) {
+    compete(patient);
+    inTouch = true;
+    // This opens the Lease's own connection while the term has time to spare.
+    tryAgainAfter(Duration.ZERO);
   }
 
   Optional<Term> term() {
@@ -99,24 +106,45 @@ final class LeaderElection implements AutoCloseable {
     return inTouch;
   }
 
+  /** Returns false if the tries have stopped, though each has a time-out. */
+  boolean isTrying() {
+    return System.nanoTime() - triedAt < duration.plus(STUCK_AFTER).toNanos();
+  }
+
+  private void tryAgainAfter(Duration pause) {
+    triedAt = System.nanoTime();
+    Future<?> unused = thread.schedule(this::competeQuietly, pause.toNanos(), TimeUnit.NANOSECONDS);
+  }
+
   private void competeQuietly() {
     try {
-      compete();
+      compete(api);
+      if (!inTouch) {
+        LOG.info("the Lease can be reached again");
+      }
+      inTouch = true;
     } catch (RuntimeException e) {
       if (inTouch && !thread.isShutdown()) {
         LOG.warn("cannot reach the Lease: {}", EventRecorder.forOperator(e));
       }
       inTouch = false;
     }
+    if (!thread.isShutdown()) {
+      Duration pause = duration.multipliedBy(2).dividedBy(15);
+      tryAgainAfter(inTouch ? pause : pause.dividedBy(4));
+    }
   }
 
-  private void compete() {
-    long began = System.nanoTime();
-    Optional<ObjectNode> found = api.find(ApiResource.LEASE, namespace, WellKnownNames.LEASE);
+  private void compete(ClusterApi client) {
+    // A leader needs only one request: the write fails if anyone else has written since.
+    ObjectNode own = written;
+    if (own != null && write(client, new LeaseObject(own), true)) {
+      return;
+    }
+    Optional<ObjectNode> found = client.find(ApiResource.LEASE, namespace, WellKnownNames.LEASE);
     LeaseObject lease =
         new LeaseObject(
             found.orElseGet(() -> ApiResource.LEASE.object(namespace, WellKnownNames.LEASE)));
-    inTouch = true;
     if (!lease.holder().equals(identity)) {
       term().ifPresent(Term::end);
       if (!isFree(lease, found.isPresent())) {
@@ -124,16 +152,24 @@ final class LeaderElection implements AutoCloseable {
       }
       lease.acquire(identity);
     }
+    write(client, lease, found.isPresent());
+  }
+
+  /** Renews the Lease and the term, or returns false if the Lease has changed since it was read. */
+  private boolean write(ClusterApi client, LeaseObject lease, boolean exists) {
+    long began = System.nanoTime();
     lease.renew(duration);
+    written = null;
     try {
-      ObjectNode written =
-          found.isPresent()
-              ? api.update(ApiResource.LEASE, lease.json())
-              : api.create(ApiResource.LEASE, lease.json());
+      written =
+          exists
+              ? client.update(ApiResource.LEASE, lease.json())
+              : client.create(ApiResource.LEASE, lease.json());
       see(Meta.version(written));
     } catch (StorageException e) {
-      if (e instanceof ClusterApi.Conflict || e.kind() == ErrorKind.ALREADY_EXISTS) {
-        return;
+      if (e instanceof ClusterApi.Conflict
+          || e.kind() == (exists ? ErrorKind.NOT_FOUND : ErrorKind.ALREADY_EXISTS)) {
+        return false;
       }
       throw e;
     }
@@ -141,6 +177,7 @@ final class LeaderElection implements AutoCloseable {
     if (term().filter(held -> held.extend(until)).isEmpty()) {
       term = new Term(until);
     }
+    return true;
   }
 
   private boolean isFree(LeaseObject lease, boolean exists) {

@@ -7,6 +7,7 @@ import io.davit.core.DavitListener;
 import io.davit.core.PluginStatus;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.ClusterStore;
+import io.davit.core.internal.cluster.ControllerClients;
 import io.davit.core.internal.support.Threads;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
@@ -29,7 +30,7 @@ public final class Supervisor implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Supervisor.class);
   private static final long LOOK_MILLIS = 50;
 
-  private final ClusterApi api;
+  private final ControllerClients clients;
   private final DavitBuilder runtimes;
   private final ControllerSettings settings;
   private final LeaderElection election;
@@ -40,33 +41,53 @@ public final class Supervisor implements AutoCloseable {
   private volatile @Nullable LeaderSession session;
 
   /** Checks the settings against the plugins and the cluster, and changes nothing. */
-  public Supervisor(ClusterApi api, DavitBuilder builder, ControllerSettings settings) {
-    this.api = api;
+  public Supervisor(ClusterApi given, DavitBuilder builder, ControllerSettings settings) {
     this.settings = settings;
-    ClusterState.requireWatches(api, !settings.takeOver().isEmpty());
-    runtimes =
-        builder
-            .copy()
-            .installation(api.installation())
-            .namespace(settings.namespace())
-            .store(new ClusterStore(api, this::requireLeadership))
-            .listener(
-                new DavitListener() {
-                  @Override
-                  public void pluginChanged(PluginStatus plugin) {
-                    Optional.ofNullable(session)
-                        .ifPresent(current -> current.queueEverything(true));
-                  }
-                });
-    runtime = withPluginsLoaded(runtimes);
+    clients = new ControllerClients(given, settings.timing().leaseRequest());
     try {
-      TakeOver.check(settings.takeOver(), runtime);
+      ClusterState.requireWatches(clients.work(), !settings.takeOver().isEmpty());
+      runtimes = inCluster(builder);
+      runtime = withPluginsLoaded(runtimes);
     } catch (RuntimeException e) {
-      runtime.close();
+      clients.close();
       throw e;
     }
     String identity = runtime.nodeName() + "_" + UUID.randomUUID();
-    election = new LeaderElection(api, settings.namespace(), identity, settings.timing().lease());
+    election =
+        new LeaderElection(
+            clients.lease(), settings.namespace(), identity, settings.timing().lease());
+    closeOnFailure(() -> TakeOver.check(settings.takeOver(), runtime));
+  }
+
+  private DavitBuilder inCluster(DavitBuilder builder) {
+    ClusterApi api = clients.work();
+    return builder
+        .copy()
+        .installation(api.installation())
+        .namespace(settings.namespace())
+        .store(new ClusterStore(api, this::requireLeadership))
+        .listener(
+            new DavitListener() {
+              @Override
+              public void pluginChanged(PluginStatus plugin) {
+                Optional.ofNullable(session).ifPresent(current -> current.queueEverything(true));
+              }
+            });
+  }
+
+  private void closeOnFailure(Runnable step) {
+    try {
+      step.run();
+    } catch (RuntimeException e) {
+      closeParts();
+      throw e;
+    }
+  }
+
+  private void closeParts() {
+    runtime.close();
+    election.close();
+    clients.close();
   }
 
   /** Loading them now shows a broken one at the start, and keeps the first claim from waiting. */
@@ -84,13 +105,7 @@ public final class Supervisor implements AutoCloseable {
 
   /** Joins the election, or fails and closes. */
   public void start() {
-    try {
-      election.start();
-    } catch (RuntimeException e) {
-      election.close();
-      runtime.close();
-      throw e;
-    }
+    closeOnFailure(() -> election.start(clients.work()));
     gauge("davit.controller.leader", current -> 1);
     gauge("davit.controller.queued", LeaderSession::queued);
     gauge("davit.controller.intents", LeaderSession::unfinished);
@@ -112,13 +127,19 @@ public final class Supervisor implements AutoCloseable {
     return session != null && election.term().isPresent();
   }
 
+  /**
+   * Returns false only if a restart would help. It would not while the API server is silent, since
+   * connections are replaced anyway.
+   */
   public boolean isHealthy() {
-    return thread.isAlive();
+    return thread.isAlive() && election.isTrying();
   }
 
   public boolean isReady() {
     LeaderSession current = session;
-    boolean able = election.term().isEmpty() || (current != null && current.isWorking());
+    boolean able =
+        election.term().isEmpty()
+            || (current != null && current.isWorking() && clients.isWorkAnswered());
     return able && isHealthy() && election.isInTouch() && stopping.getCount() > 0;
   }
 
@@ -136,8 +157,7 @@ public final class Supervisor implements AutoCloseable {
     } catch (RuntimeException e) {
       LOG.error("the controller has failed", e);
     } finally {
-      runtime.close();
-      election.close();
+      closeParts();
     }
   }
 
@@ -145,7 +165,7 @@ public final class Supervisor implements AutoCloseable {
   private boolean lead(LeaderElection.Term term) throws InterruptedException {
     LOG.info("this controller is the leader");
     try (LeaderSession current =
-        new LeaderSession(api.guardedBy(term::require), runtime, settings)) {
+        new LeaderSession(clients.work().guardedBy(term::require), runtime, settings)) {
       session = current;
       current.start();
       while (term.holds()) {

@@ -30,6 +30,21 @@ public record Timing(
         Duration.ofSeconds(10));
   }
 
+  /** Returns how long a back end may leave its calls unanswered before it counts as stalled. */
+  Duration patience() {
+    return firstRetry.multipliedBy(5);
+  }
+
+  /** Returns how long a back end is judged by its last answer, or by its last unanswered call. */
+  Duration memory() {
+    return firstRetry.multipliedBy(30);
+  }
+
+  /** Returns the time-out of a request for the Lease, which leaves time for another try. */
+  Duration leaseRequest() {
+    return Duration.ofMillis(Math.max(1000, lease.toMillis() / 5));
+  }
+
   /** Returns a pause that doubles with each failure in a row, up to the slow retry. */
   Duration backOff(Duration first, int failures) {
     Duration doubled = first.multipliedBy(1L << Math.min(Math.max(failures - 1, 0), 20));

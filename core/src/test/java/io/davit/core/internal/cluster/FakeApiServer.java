@@ -10,7 +10,6 @@ import com.sun.net.httpserver.HttpServer;
 import io.davit.core.internal.objects.Json;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.KubernetesClientBuilder;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -19,11 +18,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -43,6 +45,8 @@ public final class FakeApiServer implements AutoCloseable {
   private final List<Change> changes = new ArrayList<>();
   private final List<String> requests = new CopyOnWriteArrayList<>();
   private final List<Fault> faults = new CopyOnWriteArrayList<>();
+  private final Set<InetSocketAddress> connections = ConcurrentHashMap.newKeySet();
+  private final Set<InetSocketAddress> silenced = ConcurrentHashMap.newKeySet();
   public volatile int minorVersion = 34;
 
   /** Watches of this plural never hear of what changes while it is set. */
@@ -70,15 +74,16 @@ public final class FakeApiServer implements AutoCloseable {
     store("namespaces/kube-system", ApiResource.NAMESPACE.object("", "kube-system"));
   }
 
-  /** Returns a client that never retries. Only those named "davit" are logged and made to fail. */
+  /**
+   * Returns a client with the product's HTTP settings that never retries. Only those named "davit"
+   * are logged and made to fail.
+   */
   public KubernetesClient client(String name) {
     Config config = Config.empty();
     config.setMasterUrl("http://127.0.0.1:" + server.getAddress().getPort() + "/");
-    config.setOnlyHttpWatches(true);
-    config.setHttp2Disable(true);
     config.setRequestRetryBackoffLimit(0);
     config.setUserAgent(name);
-    return new KubernetesClientBuilder().withConfig(config).build();
+    return Clients.open(config, Optional.empty());
   }
 
   /** Returns the requests that match, each as in {@code POST configmaps} or {@code GET pods/a}. */
@@ -98,15 +103,34 @@ public final class FakeApiServer implements AutoCloseable {
     faults.clear();
   }
 
+  /** Leaves the connections that "davit" has made so far open, and sends nothing more on them. */
+  public void silenceConnections() {
+    silenced.addAll(connections);
+  }
+
+  private void hangIfSilenced(HttpExchange exchange) throws InterruptedException {
+    if (isDavit(exchange) && silenced.contains(exchange.getRemoteAddress())) {
+      Thread.sleep(Long.MAX_VALUE);
+    }
+  }
+
+  private static boolean isDavit(HttpExchange exchange) {
+    return "davit".equals(exchange.getRequestHeaders().getFirst("User-Agent"));
+  }
+
   private void serve(HttpExchange exchange) throws IOException {
     try (exchange) {
+      if (isDavit(exchange)) {
+        connections.add(exchange.getRemoteAddress());
+      }
+      hangIfSilenced(exchange);
       Matcher path = PATH.matcher(exchange.getRequestURI().getPath());
       String query = Objects.toString(exchange.getRequestURI().getQuery(), "");
       String text = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
       Answer answer =
           new Answer(200, Json.object().put("major", "1").put("minor", minorVersion + "+"));
       if (path.matches() && query.contains("watch=true")) {
-        watch(exchange, path.group(2), number(query, "resourceVersion", 0));
+        watch(exchange, path.group(2), query);
         return;
       } else if (path.matches() && path.group(2).equals("selfsubjectaccessreviews")) {
         ObjectNode review = Json.parse(text);
@@ -131,7 +155,7 @@ public final class FakeApiServer implements AutoCloseable {
     String method = exchange.getRequestMethod();
     String query = Objects.toString(exchange.getRequestURI().getQuery(), "");
     Optional<Fault> fault = Optional.empty();
-    if ("davit".equals(exchange.getRequestHeaders().getFirst("User-Agent"))) {
+    if (isDavit(exchange)) {
       String request = method + " " + path.group().substring(path.start(2));
       requests.add(request);
       fault =
@@ -230,24 +254,33 @@ public final class FakeApiServer implements AutoCloseable {
     return object;
   }
 
-  private void watch(HttpExchange exchange, String plural, int from)
+  private void watch(HttpExchange exchange, String plural, String query)
       throws IOException, InterruptedException {
+    long end = System.nanoTime() + TimeUnit.SECONDS.toNanos(number(query, "timeoutSeconds", 1800));
     exchange.sendResponseHeaders(200, 0);
     exchange.getResponseBody().flush();
-    for (int position = from; ; position++) {
-      Change change = awaitChange(position);
-      if (change.plural().equals(plural)) {
-        exchange.getResponseBody().write((change.line() + "\n").getBytes(UTF_8));
+    for (int position = number(query, "resourceVersion", 0); ; position++) {
+      Optional<Change> change = awaitChange(position, end);
+      hangIfSilenced(exchange);
+      if (change.isEmpty()) {
+        return;
+      }
+      if (change.get().plural().equals(plural)) {
+        exchange.getResponseBody().write((change.get().line() + "\n").getBytes(UTF_8));
         exchange.getResponseBody().flush();
       }
     }
   }
 
-  private synchronized Change awaitChange(int position) throws InterruptedException {
+  private synchronized Optional<Change> awaitChange(int position, long end)
+      throws InterruptedException {
     while (changes.size() <= position) {
-      wait();
+      if (end - System.nanoTime() <= 0) {
+        return Optional.empty();
+      }
+      TimeUnit.NANOSECONDS.timedWait(this, end - System.nanoTime());
     }
-    return changes.get(position);
+    return Optional.of(changes.get(position));
   }
 
   private static void merge(ObjectNode target, JsonNode patch) {
