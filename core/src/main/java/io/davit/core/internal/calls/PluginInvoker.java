@@ -14,6 +14,7 @@ import io.davit.core.internal.loading.PluginRegistry;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -95,13 +96,15 @@ public final class PluginInvoker {
       Subject subject,
       Optional<String> lock,
       Function<PluginCall, T> work) {
-    boolean limited = operation != Operation.VALIDATE && shared.limit().applies();
-    return invoke(plugin, subject, new Plan<>(operation, lock, limited, work));
+    boolean asksBackEnd = operation != Operation.VALIDATE;
+    boolean limited = asksBackEnd && shared.limit().applies();
+    return invoke(plugin, subject, new Plan<>(operation, lock, asksBackEnd, limited, work));
   }
 
   /** Makes an inspection that runs none of the plugin's code, and so waits for no other call. */
   public <T> T probe(String plugin, Subject subject, Function<PluginCall, T> work) {
-    return invoke(plugin, subject, new Plan<>(Operation.INSPECT, Optional.empty(), false, work));
+    return invoke(
+        plugin, subject, new Plan<>(Operation.INSPECT, Optional.empty(), false, false, work));
   }
 
   /** Makes a call under the lock of one volume of that plugin. */
@@ -164,8 +167,8 @@ public final class PluginInvoker {
         CallScope scope = new CallScope(options.timeout(), options.notices(), events::progress);
         PluginCall call = new PluginCall(target, scope, options.secret().map(scope::saw), host());
         Task<T> task = new Task<>(call, plan, shared.limit());
-        if (target.tryStart(task.future)) {
-          return task.await();
+        if (target.tryStart(task::run)) {
+          return CallWatcher.follow(task, task::await);
         }
         // A plugin that was just replaced refuses, and the next look finds its successor.
         target = plugins().get(plugin);
@@ -180,9 +183,13 @@ public final class PluginInvoker {
 
   /** What a call does, and what it must wait for: a lock, and a place under the limit. */
   private record Plan<T>(
-      Operation operation, Optional<String> lock, boolean limited, Function<PluginCall, T> work) {}
+      Operation operation,
+      Optional<String> lock,
+      boolean asksBackEnd,
+      boolean limited,
+      Function<PluginCall, T> work) {}
 
-  private static final class Task<T> {
+  private static final class Task<T> implements CallWatcher.Call {
     private final PluginCall call;
     private final Plan<T> plan;
     private final FutureTask<T> future;
@@ -193,10 +200,35 @@ public final class PluginInvoker {
      */
     private final AtomicBoolean decided = new AtomicBoolean();
 
+    private volatile boolean ended;
+
     Task(PluginCall call, Plan<T> plan, CallLimit limit) {
       this.call = call;
       this.plan = plan;
       future = new FutureTask<>(() -> execute(limit));
+    }
+
+    void run() {
+      try {
+        future.run();
+      } finally {
+        ended = true;
+      }
+    }
+
+    @Override
+    public boolean asksBackEnd() {
+      return plan.asksBackEnd();
+    }
+
+    @Override
+    public void cutShort() {
+      future.cancel(true);
+    }
+
+    @Override
+    public boolean lingers() {
+      return future.isCancelled() && !ended;
     }
 
     private T execute(CallLimit limit) {
@@ -228,6 +260,10 @@ public final class PluginInvoker {
         throw e.getCause() instanceof StorageException error ? error : forCaller(e);
       } catch (TimeoutException e) {
         throw giveUp(call.scope().timedOut());
+      } catch (CancellationException e) {
+        throw giveUp(
+            ErrorKind.OUTCOME_UNKNOWN.error(
+                "no answer yet, and work for other classes needed its place"));
       } catch (InterruptedException e) {
         throw giveUp(CallScope.interrupted());
       }

@@ -1,19 +1,16 @@
 package io.davit.core.internal.controller;
 
-import static java.util.Objects.requireNonNull;
-
 import io.davit.api.StorageException;
+import io.davit.core.internal.calls.CallWatcher;
 import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.controller.BackEndQueue.Run;
 import io.davit.core.internal.support.Threads;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -22,21 +19,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs reconcilers: one run at a time for each key, with back-off, and a bounded number at once for
- * each back end. Back ends share no threads, so one that hangs holds up no other.
+ * Runs reconcilers: one run at a time for each key, with back-off. {@link FairScheduler} decides
+ * whose turn it is, and this object's monitor guards it.
  */
 final class WorkQueue implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(WorkQueue.class);
 
-  private final int workersPerBackEnd;
+  /** How often to look whether time alone has changed who may run. */
+  private static final Duration TICK = Duration.ofMillis(250);
+
+  private final FairScheduler<Entry> scheduler;
   private final Timing timing;
   private final MeterRegistry meters;
-  private final ExecutorService workers =
-      Executors.newCachedThreadPool(Threads.named("controller-work"));
+  private final ExecutorService workers = Threads.onDemand("controller-work");
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, Threads.named("controller-timer"));
   private final Map<Task, Entry> entries = new HashMap<>();
-  private final Map<String, BackEndQueue> backEnds = new HashMap<>();
   private boolean open;
   private boolean ending;
 
@@ -66,13 +64,31 @@ final class WorkQueue implements AutoCloseable {
     }
   }
 
-  private static final class BackEndQueue {
-    final Deque<Entry> ready = new ArrayDeque<>();
-    int running;
+  /** Tells the scheduler of a run's calls to plugins. */
+  private final class RunWatcher extends CallWatcher {
+    private final Run<Entry> run;
+
+    RunWatcher(Run<Entry> run) {
+      this.run = run;
+    }
+
+    @Override
+    protected void began(Call call) {
+      synchronized (WorkQueue.this) {
+        run.callBegan(call);
+      }
+    }
+
+    @Override
+    protected void returned(boolean succeeded) {
+      synchronized (WorkQueue.this) {
+        run.callReturned(succeeded);
+      }
+    }
   }
 
   WorkQueue(int workersPerBackEnd, Timing timing, MeterRegistry meters) {
-    this.workersPerBackEnd = workersPerBackEnd;
+    scheduler = new FairScheduler<>(workersPerBackEnd, timing, System::nanoTime);
     this.timing = timing;
     this.meters = meters;
     timer.setRemoveOnCancelPolicy(true);
@@ -81,7 +97,8 @@ final class WorkQueue implements AutoCloseable {
   /** Lets reconcilers run. Until now they were only collected. */
   synchronized void start() {
     open = !ending;
-    List.copyOf(backEnds.keySet()).forEach(this::dispatch);
+    repeat(TICK, this::dispatch);
+    dispatch();
   }
 
   /** Queues a key, which waits out any back-off that it has earned. */
@@ -107,6 +124,7 @@ final class WorkQueue implements AutoCloseable {
       entry.backOffReset |= resetBackOff;
     } else if (entry.failures == 0 || entry.state == State.IDLE) {
       wake(entry);
+      dispatch();
     }
   }
 
@@ -131,43 +149,44 @@ final class WorkQueue implements AutoCloseable {
       entry.alarm.cancel(false);
     }
     entry.state = State.READY;
-    Deque<Entry> ready =
-        backEnds.computeIfAbsent(entry.backEnd, unused -> new BackEndQueue()).ready;
-    if (entry.task.reconciler().isUrgent()) {
-      ready.addFirst(entry);
-    } else {
-      ready.addLast(entry);
-    }
-    dispatch(entry.backEnd);
+    scheduler.add(entry.backEnd, entry, entry.task.reconciler().isUrgent());
   }
 
-  private void dispatch(String name) {
-    BackEndQueue backEnd = requireNonNull(backEnds.get(name));
-    while (open && backEnd.running < workersPerBackEnd && !backEnd.ready.isEmpty()) {
-      Entry entry = backEnd.ready.removeFirst();
-      entry.state = State.RUNNING;
-      backEnd.running++;
-      workers.execute(() -> run(entry));
+  private synchronized void dispatch() {
+    for (Optional<Run<Entry>> next = next(); next.isPresent(); next = next()) {
+      Run<Entry> run = next.get();
+      workers.execute(() -> work(run));
     }
-    if (backEnd.running == 0 && backEnd.ready.isEmpty()) {
-      backEnds.remove(name);
+    if (open) {
+      scheduler.makeRoom();
     }
   }
 
-  private void run(Entry entry) {
-    Task task = entry.task;
+  private Optional<Run<Entry>> next() {
+    Optional<Run<Entry>> run = open ? scheduler.next() : Optional.empty();
+    run.ifPresent(begun -> begun.work().state = State.RUNNING);
+    return run;
+  }
+
+  /** A thread goes on with the next run itself, so that there are no more threads than runs. */
+  private void work(Run<Entry> first) {
+    for (Optional<Run<Entry>> run = Optional.of(first); run.isPresent(); ) {
+      run = finish(run.get(), reconcile(run.get()));
+    }
+  }
+
+  private Requeue reconcile(Run<Entry> run) {
+    Task task = run.work().task;
     long began = System.nanoTime();
     Requeue requeue = Requeue.BACK_OFF;
     try {
-      requeue = task.reconciler().reconcile(task.key());
+      requeue = new RunWatcher(run).during(() -> task.reconciler().reconcile(task.key()));
     } catch (ClusterApi.Conflict e) {
       requeue = new Requeue(Requeue.When.AFTER_CONFLICT, Duration.ZERO);
     } catch (StorageException e) {
       LOG.warn("{} {}: {}", task.reconciler().name(), task.key(), EventRecorder.forOperator(e));
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       LOG.error("{} {} failed unexpectedly", task.reconciler().name(), task.key(), e);
-    } finally {
-      finish(entry, requeue);
     }
     String result =
         switch (requeue.when()) {
@@ -179,11 +198,19 @@ final class WorkQueue implements AutoCloseable {
     meters
         .timer("davit.controller.runs", "job", task.reconciler().name(), "result", result)
         .record(System.nanoTime() - began, TimeUnit.NANOSECONDS);
+    return requeue;
   }
 
-  private synchronized void finish(Entry entry, Requeue requeue) {
-    requireNonNull(backEnds.get(entry.backEnd)).running--;
-    dispatch(entry.backEnd);
+  /** Returns the run that this thread is to make next, if there is one. */
+  private synchronized Optional<Run<Entry>> finish(Run<Entry> run, Requeue requeue) {
+    run.end();
+    requeue(run.work(), requeue);
+    Optional<Run<Entry>> next = next();
+    dispatch();
+    return next;
+  }
+
+  private void requeue(Entry entry, Requeue requeue) {
     boolean idle = requeue.when() == Requeue.When.ON_CHANGE;
     entry.failures =
         entry.backOffReset
@@ -211,6 +238,7 @@ final class WorkQueue implements AutoCloseable {
   private synchronized void ring(Entry entry) {
     if (entry.equals(entries.get(entry.task))) {
       wake(entry);
+      dispatch();
     }
   }
 

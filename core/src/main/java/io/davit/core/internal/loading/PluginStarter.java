@@ -14,7 +14,6 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
@@ -30,7 +29,7 @@ final class PluginStarter {
 
   /** Loads a plugin on its own thread, so that one that hangs or throws an Error harms no other. */
   LoadedPlugin load(PluginSource source, boolean live) {
-    ExecutorService workers = Executors.newCachedThreadPool(Threads.named(source.id()));
+    ExecutorService workers = Threads.onDemand(source.id());
     CompletableFuture<LoadedPlugin> loaded = new CompletableFuture<>();
     workers.execute(
         () -> {

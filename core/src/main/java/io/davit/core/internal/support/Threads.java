@@ -2,7 +2,9 @@ package io.davit.core.internal.support;
 
 import java.security.PrivilegedAction;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
@@ -12,8 +14,20 @@ import org.slf4j.LoggerFactory;
 public final class Threads {
   private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
   private static final long STOP_SECONDS = 5;
+  private static final long IDLE_SECONDS = 5;
 
   private Threads() {}
+
+  /** Returns a pool with a thread for each task, which keeps idle ones only briefly. */
+  public static ExecutorService onDemand(String purpose) {
+    return new ThreadPoolExecutor(
+        0,
+        Integer.MAX_VALUE,
+        IDLE_SECONDS,
+        TimeUnit.SECONDS,
+        new SynchronousQueue<>(),
+        named(purpose));
+  }
 
   public static ThreadFactory named(String purpose) {
     AtomicInteger count = new AtomicInteger();
