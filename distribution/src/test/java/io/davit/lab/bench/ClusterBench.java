@@ -1,5 +1,6 @@
 package io.davit.lab.bench;
 
+import static io.davit.lab.bench.Figures.pause;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -273,14 +274,6 @@ class ClusterBench {
          parameters: {resturl: "%s", restuser: admin, restuserkey: %s}}
         """
         .formatted(name, provisioner, heketi.url(), HeketiStandIn.KEY);
-  }
-
-  private static void pause(Duration duration) {
-    try {
-      Thread.sleep(duration.toMillis());
-    } catch (InterruptedException e) {
-      throw new IllegalStateException(e);
-    }
   }
 
   /**

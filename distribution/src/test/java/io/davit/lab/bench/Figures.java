@@ -8,6 +8,7 @@ import java.math.BigDecimal;
 import java.math.MathContext;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.List;
 
 /** Measures, and writes rows for docs/performance.md. A missed target is a row, not a failure. */
@@ -18,6 +19,14 @@ final class Figures {
     long began = System.nanoTime();
     work.run();
     return (System.nanoTime() - began) / 1e6;
+  }
+
+  static void pause(Duration duration) {
+    try {
+      Thread.sleep(duration.toMillis());
+    } catch (InterruptedException e) {
+      throw new IllegalStateException(e);
+    }
   }
 
   static double median(List<Double> values) {
