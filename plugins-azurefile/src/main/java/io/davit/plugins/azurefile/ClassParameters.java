@@ -83,7 +83,7 @@ final class ClassParameters {
   static final Parameter<String> SERVER =
       Parameter.of("server", "host", AzureNames::host)
           .withHelp(
-              "The host to mount from, such as a private endpoint; ACCOUNT.file.SUFFIX if unset.");
+              "The host to mount from, such as a private endpoint; the account's own if unset.");
   static final Parameter<String> SUFFIX =
       Parameter.of("storageEndpointSuffix", "domain", AzureNames::domain)
           .withHelp(

@@ -8,6 +8,8 @@ import io.davit.api.SecretData;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
+import io.davit.api.host.Http;
+import io.davit.api.host.HttpRequest;
 import io.davit.core.VolumeSpec;
 import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.azure.AzureStandIn.Way;
@@ -15,6 +17,7 @@ import io.davit.standin.azure.Call;
 import io.davit.standin.azure.Fault;
 import io.davit.standin.azure.Habits;
 import io.davit.standin.azure.Subscription;
+import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +25,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -234,6 +238,28 @@ class AccountsTest extends AzureTestBase {
         provision(claim("a").parameter("storageAccount", "zoned").parameter("server", ""));
 
     assertThat(volume.attribute("server")).contains("zoned.z17.file.stand-in.invalid");
+  }
+
+  @Test
+  void withOnlyAKeyItIsMountedFromTheHostOfItsFileEndpoint() {
+    String origin = "https://" + AzureStandIn.KEY_ACCOUNT + ".z17.file.stand-in.invalid";
+    UnaryOperator<Http> toStandIn =
+        http ->
+            request -> {
+              URI uri =
+                  URI.create(request.uri().toString().replace(origin, azure.address().toString()));
+              HttpRequest.Builder copy = HttpRequest.builder(request.method(), uri);
+              request.headers().forEach(copy::header);
+              request.trustedCertificates().ifPresent(copy::trustedCertificates);
+              return http.send(copy.build());
+            };
+    restart(builder -> builder.decorate(Http.class, toStandIn));
+
+    Volume volume =
+        provision(
+            claim("a", Way.ACCOUNT_KEY).parameter("fileEndpoint", origin).parameter("server", ""));
+
+    assertThat(volume.attribute("server")).contains(URI.create(origin).getHost());
   }
 
   @ParameterizedTest

@@ -10,6 +10,7 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.host.Http;
 import io.davit.core.Intent;
+import io.davit.core.SecretSource;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.standin.azure.AzureStandIn;
@@ -25,6 +26,7 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.Test;
@@ -393,6 +395,27 @@ class CredentialsTest extends AzureTestBase {
 
     putDefault("davit-system", AzureStandIn.GROUP);
     assertThat(provision(bareClaim("c")).attribute("resourceGroup")).contains(AzureStandIn.GROUP);
+  }
+
+  @Test
+  void aDefaultSecretThatDavitMayNotReadIsPassedOver() throws IOException {
+    SecretSource forbidding =
+        ref -> {
+          if (ref.namespace().equals("kube-system")) {
+            throw ErrorKind.DENIED.error("forbidden");
+          }
+          return Optional.empty();
+        };
+    restart(builder -> builder.secrets(forbidding));
+    assertFails(
+        ErrorKind.DENIED,
+        () -> provision(bareClaim("a")),
+        "no Azure credentials",
+        "may not read Secret kube-system/");
+
+    Files.writeString(nodeConfig(), azure.cloudConfig(Map.of()));
+
+    assertThat(share(provision(bareClaim("a")))).isNotNull();
   }
 
   private void putDefault(String namespace, String group) {

@@ -7,7 +7,7 @@ import io.davit.api.StorageException;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
 import io.davit.core.internal.cluster.ClusterApi;
-import io.davit.core.internal.objects.OtherDrivers;
+import io.davit.core.internal.loading.OtherDrivers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

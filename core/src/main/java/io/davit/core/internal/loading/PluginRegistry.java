@@ -282,7 +282,7 @@ public final class PluginRegistry {
     String likelyId =
         name.contains("/")
             ? name.substring(name.lastIndexOf('/') + 1).replace("-", "")
-            : withoutSuffix(name).toLowerCase(Locale.ROOT);
+            : OtherDrivers.pluginFor(name).orElse(withoutSuffix(name).toLowerCase(Locale.ROOT));
     List<PluginStatus> statuses = statuses();
     String broken =
         statuses.stream()

@@ -15,7 +15,7 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.internal.audit.ClusterInventory;
 import io.davit.core.internal.audit.Inventory;
 import io.davit.core.internal.cluster.ApiResource;
-import io.davit.core.internal.objects.OtherDrivers;
+import io.davit.core.internal.loading.OtherDrivers;
 import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Optional;

@@ -98,7 +98,11 @@ class RoutingTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"kubernetes.io/azure-file,azurefile", "glusterfs.davit.io,glusterfs"})
+  @CsvSource({
+    "kubernetes.io/azure-file,azurefile",
+    "file.csi.azure.com,azurefile",
+    "glusterfs.davit.io,glusterfs"
+  })
   void aMissingPluginIsNamed(String provisioner, String id) {
     assertFails(
             ErrorKind.UNAVAILABLE,
