@@ -105,7 +105,8 @@ public final class AzureStandIn implements AutoCloseable {
     server = HttpsServer.create(new InetSocketAddress(host, 0), 256);
     address = URI.create("https://" + host + ":" + server.getAddress().getPort());
     login = new LoginApi(address.toString(), identity.certificate);
-    resourceManager = new ResourceManagerApi(subscription, login, throttling, forbidden, address, habits);
+    resourceManager =
+        new ResourceManagerApi(subscription, login, throttling, forbidden, address, habits);
     files = new FilesApi(subscription, habits);
     server.setHttpsConfigurator(new HttpsConfigurator(identity.tls));
     server.setExecutor(threads);

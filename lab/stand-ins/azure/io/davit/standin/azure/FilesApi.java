@@ -1,10 +1,10 @@
 package io.davit.standin.azure;
 
-import io.davit.standin.azure.Subscription.Performance;
 import static io.davit.standin.azure.Refusal.require;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
 
+import io.davit.standin.azure.Subscription.Performance;
 import io.davit.standin.azure.Subscription.Share;
 import io.davit.standin.azure.Subscription.Stored;
 import java.security.GeneralSecurityException;
@@ -114,7 +114,12 @@ final class FilesApi implements Api {
     if (request.parameter("comp").equals("metadata")) {
       subscription.put(account, old.name(), old.quotaGib(), metadata(request), Performance.UNSET);
     } else {
-      subscription.put(account, old.name(), number(request, QUOTA, old.quotaGib()), old.metadata(), Performance.UNSET);
+      subscription.put(
+          account,
+          old.name(),
+          number(request, QUOTA, old.quotaGib()),
+          old.metadata(),
+          Performance.UNSET);
     }
     return Reply.empty(200);
   }
@@ -173,7 +178,8 @@ final class FilesApi implements Api {
         request.header("x-ms-version").matches("20\\d\\d-\\d\\d-\\d\\d"),
         400,
         "MissingRequiredHeader");
-    Refusal.requireHeader(request.header("x-ms-version").compareTo(habits.newestFilesApi) <= 0, "x-ms-version");
+    Refusal.requireHeader(
+        request.header("x-ms-version").compareTo(habits.newestFilesApi) <= 0, "x-ms-version");
     Matcher signed = AUTHORIZATION.matcher(request.header("authorization"));
     require(signed.matches(), 401, "NoAuthenticationInformation");
     return subscription

@@ -1,7 +1,8 @@
 package io.davit.standin.azure;
 
-
-/** Behaviour that differs among Azure's clouds and subscriptions, or that its documents leave open. */
+/**
+ * Behaviour that differs among Azure's clouds and subscriptions, or that its documents leave open.
+ */
 public final class Habits {
   /** How the reply to an account's creation says where to poll. */
   public enum Polling {

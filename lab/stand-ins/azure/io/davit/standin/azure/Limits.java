@@ -2,6 +2,7 @@ package io.davit.standin.azure;
 
 import static io.davit.standin.azure.Refusal.require;
 import static io.davit.standin.azure.Refusal.requireHeader;
+
 import io.davit.standin.azure.Subscription.Deleted;
 import io.davit.standin.azure.Subscription.Performance;
 import io.davit.standin.azure.Subscription.Share;
@@ -14,7 +15,10 @@ final class Limits {
 
   private Limits() {}
 
-  /** Returns what a new share gets. Only a v2 share has IOPS of its own, which growth leaves as they are. */
+  /**
+   * Returns what a new share gets. Only a v2 share has IOPS of its own, which growth leaves as they
+   * are.
+   */
   static Performance granted(String sku, int quotaGib, Performance asked) {
     if (!sku.contains("V2")) {
       requireHeader(asked.iops() == 0 && asked.mibPerSecond() == 0, "x-ms-share-provisioned-iops");
@@ -23,14 +27,18 @@ final class Limits {
     boolean ssd = sku.startsWith("Premium");
     int recommended = Math.min(ssd ? 3000 + quotaGib : 1000 + (quotaGib + 4) / 5, mostIops(sku));
     int iops = asked.iops() == 0 ? recommended : asked.iops();
-    require(iops >= (ssd ? 3000 : 500) && iops <= mostIops(sku), 400, "FileShareProvisionedIopsInvalid");
+    require(
+        iops >= (ssd ? 3000 : 500) && iops <= mostIops(sku),
+        400,
+        "FileShareProvisionedIopsInvalid");
     return new Performance(asked.tier(), iops, asked.mibPerSecond());
   }
 
   /** Soft-deleted shares count against a provisioned account, as live ones do. */
   static void check(Stored account, String name, int quotaGib, Performance performance) {
     String sku = account.account.sku();
-    List<Share> others = account.shares.values().stream().filter(share -> !share.name().equals(name)).toList();
+    List<Share> others =
+        account.shares.values().stream().filter(share -> !share.name().equals(name)).toList();
     long gib = quotaGib;
     long iops = performance.iops();
     for (Share share : others) {

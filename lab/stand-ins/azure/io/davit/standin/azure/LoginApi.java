@@ -13,7 +13,10 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** Entra ID's client-credentials grant, the token call of a machine's managed identity, and the list of a cloud's addresses. */
+/**
+ * Entra ID's client-credentials grant, the token call of a machine's managed identity, and the list
+ * of a cloud's addresses.
+ */
 final class LoginApi implements Api {
   static final String MANAGED_IDENTITY_PATH = "/metadata/identity/oauth2/token";
   static final String CLOUD_PATH = "/metadata/endpoints";
@@ -49,7 +52,8 @@ final class LoginApi implements Api {
   public Reply serve(Call call, Incoming request) {
     if (call == Call.DESCRIBE_CLOUD) {
       require(request.parameter("api-version").equals("2019-05-01"), 400, "invalid_request");
-      return Reply.json(200, List.of(cloud("Another", "https://127.0.0.1:1"), cloud("StandIn", audience)));
+      return Reply.json(
+          200, List.of(cloud("Another", "https://127.0.0.1:1"), cloud("StandIn", audience)));
     }
     Object lifetime;
     if (call == Call.TOKEN) {
@@ -67,10 +71,14 @@ final class LoginApi implements Api {
 
   private static Map<String, Object> cloud(String name, String address) {
     return Map.of(
-        "name", name,
-        "resourceManager", address + "/",
-        "authentication", Map.of("loginEndpoint", address + "/", "audiences", List.of(address)),
-        "suffixes", Map.of("storage", AzureStandIn.STORAGE_SUFFIX));
+        "name",
+        name,
+        "resourceManager",
+        address + "/",
+        "authentication",
+        Map.of("loginEndpoint", address + "/", "audiences", List.of(address)),
+        "suffixes",
+        Map.of("storage", AzureStandIn.STORAGE_SUFFIX));
   }
 
   private void checkMachine(Incoming request) {

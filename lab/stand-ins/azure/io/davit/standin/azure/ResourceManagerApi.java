@@ -1,14 +1,14 @@
 package io.davit.standin.azure;
 
-import java.util.Comparator;
-import io.davit.standin.azure.Subscription.Performance;
 import static io.davit.standin.azure.Refusal.require;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.standin.azure.Subscription.Account;
+import io.davit.standin.azure.Subscription.Performance;
 import io.davit.standin.azure.Subscription.Share;
 import io.davit.standin.azure.Subscription.Stored;
 import java.net.URI;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -30,17 +30,17 @@ final class ResourceManagerApi implements Api {
               + "(?<rest>/listKeys|/creation|/fileServices/default|/fileServices/default/shares(?:/(?<share>[^/]+))?)?)?");
   private static final Map<String, Call> CALLS =
       Map.ofEntries(
-Map.entry("GET accounts", Call.LIST_ACCOUNTS),
-Map.entry("GET account", Call.GET_ACCOUNT),
-Map.entry("PUT account", Call.CREATE_ACCOUNT),
-Map.entry("GET /creation", Call.POLL_CREATION),
-Map.entry("POST /listKeys", Call.LIST_KEYS),
-Map.entry("PUT /fileServices/default", Call.SET_FILE_SERVICE),
-Map.entry("GET /fileServices/default/shares", Call.LIST_SHARES),
-Map.entry("GET share", Call.GET_SHARE),
-Map.entry("PUT share", Call.CREATE_SHARE),
-Map.entry("PATCH share", Call.UPDATE_SHARE),
-Map.entry("DELETE share", Call.DELETE_SHARE));
+          Map.entry("GET accounts", Call.LIST_ACCOUNTS),
+          Map.entry("GET account", Call.GET_ACCOUNT),
+          Map.entry("PUT account", Call.CREATE_ACCOUNT),
+          Map.entry("GET /creation", Call.POLL_CREATION),
+          Map.entry("POST /listKeys", Call.LIST_KEYS),
+          Map.entry("PUT /fileServices/default", Call.SET_FILE_SERVICE),
+          Map.entry("GET /fileServices/default/shares", Call.LIST_SHARES),
+          Map.entry("GET share", Call.GET_SHARE),
+          Map.entry("PUT share", Call.CREATE_SHARE),
+          Map.entry("PATCH share", Call.UPDATE_SHARE),
+          Map.entry("DELETE share", Call.DELETE_SHARE));
 
   private final Subscription subscription;
   private final LoginApi login;
@@ -54,7 +54,8 @@ Map.entry("DELETE share", Call.DELETE_SHARE));
       LoginApi login,
       Throttling throttling,
       Set<Call> forbidden,
-      URI address, Habits habits) {
+      URI address,
+      Habits habits) {
     this.habits = habits;
     this.subscription = subscription;
     this.login = login;
@@ -134,7 +135,11 @@ Map.entry("DELETE share", Call.DELETE_SHARE));
                   "keys",
                   List.of(Map.of("keyName", "key1", "value", account.key, "permissions", "FULL"))));
       case SET_FILE_SERVICE -> {
-        account.softDelete = request.json().at("/properties/shareDeleteRetentionPolicy/enabled").asBoolean(account.softDelete);
+        account.softDelete =
+            request
+                .json()
+                .at("/properties/shareDeleteRetentionPolicy/enabled")
+                .asBoolean(account.softDelete);
         yield Reply.json(200, request.json());
       }
       case LIST_SHARES -> page(request, listing(account, request));
@@ -157,14 +162,24 @@ Map.entry("DELETE share", Call.DELETE_SHARE));
     };
   }
 
-  /** As in Azure, a listing leaves the metadata out, and deleted shares unless they are asked for. */
+  /**
+   * As in Azure, a listing leaves the metadata out, and deleted shares unless they are asked for.
+   */
   private static Stream<Map<String, Object>> listing(Stored account, Incoming request) {
     Stream<Map<String, Object>> deleted =
         account.softDeleted.stream()
             .filter(any -> request.parameter("$expand").contains("deleted"))
-            .map(kept -> Map.of("name", kept.share().name(), "properties", Map.of("shareQuota", kept.share().quotaGib(), "deleted", true)));
-    return Stream.concat(account.shares.values().stream().map(share -> render(share, false)), deleted)
-        .filter(entry -> entry.get("name").toString().compareTo(request.parameter("$skipToken")) > 0)
+            .map(
+                kept ->
+                    Map.of(
+                        "name",
+                        kept.share().name(),
+                        "properties",
+                        Map.of("shareQuota", kept.share().quotaGib(), "deleted", true)));
+    return Stream.concat(
+            account.shares.values().stream().map(share -> render(share, false)), deleted)
+        .filter(
+            entry -> entry.get("name").toString().compareTo(request.parameter("$skipToken")) > 0)
         .sorted(Comparator.comparing(entry -> entry.get("name").toString()));
   }
 
@@ -204,7 +219,13 @@ Map.entry("DELETE share", Call.DELETE_SHARE));
         400,
         "InvalidValuesForRequestParameters");
     require(
-        !large || wanted.sku().matches(habits.largeSharesWithReadAccess ? "Standard_.*" : "Standard_(LRS|ZRS|GRS|GZRS)"),
+        !large
+            || wanted
+                .sku()
+                .matches(
+                    habits.largeSharesWithReadAccess
+                        ? "Standard_.*"
+                        : "Standard_(LRS|ZRS|GRS|GZRS)"),
         400,
         "InvalidValuesForRequestParameters");
     require(
@@ -222,12 +243,15 @@ Map.entry("DELETE share", Call.DELETE_SHARE));
     Stored account = subscription.create(wanted);
     account.largeShares = large;
     account.createdWith = body.path("properties");
-    account.acceptsKeys = !habits.policyTurnsKeysOff && account.createdWith.path("allowSharedKeyAccess").asBoolean(true);
+    account.acceptsKeys =
+        !habits.policyTurnsKeysOff
+            && account.createdWith.path("allowSharedKeyAccess").asBoolean(true);
     String operation = request.path() + "/creation";
     Reply reply =
         switch (habits.polling) {
           case LOCATION -> accepted(operation);
-          case LOCATION_ON_ANOTHER_HOST -> Reply.empty(202).with("Location", "https://127.0.0.1:1" + operation);
+          case LOCATION_ON_ANOTHER_HOST ->
+              Reply.empty(202).with("Location", "https://127.0.0.1:1" + operation);
           case ASYNC_OPERATION -> Reply.empty(202).with("Azure-AsyncOperation", link(operation));
         };
     return reply.with("Retry-After", account.ready() ? 0 : 1);
@@ -247,8 +271,10 @@ Map.entry("DELETE share", Call.DELETE_SHARE));
     if (entries.size() <= size) {
       return Reply.json(200, Map.of("value", entries));
     }
-    String expand = request.parameter("$expand").isEmpty() ? "" : "&$expand=" + request.parameter("$expand");
-    String next = link(request.path()) + expand + "&$skipToken=" + entries.get(size - 1).get("name");
+    String expand =
+        request.parameter("$expand").isEmpty() ? "" : "&$expand=" + request.parameter("$expand");
+    String next =
+        link(request.path()) + expand + "&$skipToken=" + entries.get(size - 1).get("name");
     return Reply.json(200, Map.of("value", entries.subList(0, size), "nextLink", next));
   }
 
@@ -273,7 +299,10 @@ Map.entry("DELETE share", Call.DELETE_SHARE));
                 "allowSharedKeyAccess",
                 stored.acceptsKeys,
                 "primaryEndpoints",
-                Map.of("file", "https://%s.%sfile.%s/".formatted(account.name(), stored.dnsZone, AzureStandIn.STORAGE_SUFFIX)),
+                Map.of(
+                    "file",
+                    "https://%s.%sfile.%s/"
+                        .formatted(account.name(), stored.dnsZone, AzureStandIn.STORAGE_SUFFIX)),
                 "keyCreationTime",
                 Map.of("key1", stored.keyMadeAt.toString())));
   }

@@ -1,13 +1,13 @@
 package io.davit.standin.azure;
 
-import com.fasterxml.jackson.databind.node.MissingNode;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.ArrayList;
 import static io.davit.standin.azure.Refusal.require;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collection;
 import java.util.HashMap;
@@ -210,7 +210,8 @@ public final class Subscription {
   }
 
   /** Creates or changes a share. Like Azure, it lets a quota be lowered. */
-  Share put(Stored account, String name, int quotaGib, Map<String, String> metadata, Performance ifNew) {
+  Share put(
+      Stored account, String name, int quotaGib, Map<String, String> metadata, Performance ifNew) {
     checkName(name);
     require(
         !Instant.now().isBefore(account.deleting.getOrDefault(name, Instant.MIN)),
