@@ -208,7 +208,7 @@ class ProxiedHttpTest {
     GuardedHttp http =
         new GuardedHttp(guard, ProxySettings.of(environment), host.calls(), host.caches());
     toClose.add(http);
-    toClose.add(host.locks()::close);
+    toClose.add(host.locks());
     return http;
   }
 
