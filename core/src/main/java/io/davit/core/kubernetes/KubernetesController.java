@@ -70,7 +70,7 @@ public final class KubernetesController implements AutoCloseable {
     supervisor.awaitEnd();
   }
 
-  /** Gives calls in flight ten seconds to end, hands the Lease back, and stops every thread. */
+  /** Gives calls in flight ten seconds to end, hands the Lease back, and stops its threads. */
   @Override
   public void close() {
     supervisor.close();

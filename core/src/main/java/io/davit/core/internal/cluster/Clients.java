@@ -48,6 +48,10 @@ public final class Clients {
     Target target =
         kubeconfig.map(Clients::fromFile).or(Clients::ambient).orElseThrow(Clients::none);
     Config config = target.config();
+    // Refuses a bad name now, where it would otherwise look like a server that is down.
+    Optional.ofNullable(config.getTlsServerName())
+        .filter(name -> !name.isEmpty())
+        .ifPresent(NamedServerEngine::serverNames);
     config.setRequestRetryBackoffLimit(RETRIES);
     config.setUserAgent("davit/" + Version.CURRENT);
     return open(config, ApiProxy.choose(server(config), target.proxyUrl(), environment));

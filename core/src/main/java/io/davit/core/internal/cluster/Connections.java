@@ -71,6 +71,9 @@ final class Connections {
           @Override
           public void fellSilent() {
             if (isCurrent(pool)) {
+              if (answering) {
+                LOG.info("the API server has not answered in time; opening new connections");
+              }
               answering = false;
               renew();
               afterSilence.run();
@@ -113,7 +116,6 @@ final class Connections {
       watches = old.exchanges.stream().filter(Exchange::isWatch).toList();
       closeIfUnused(old);
     }
-    LOG.info("the API server has not answered in time; opening new connections");
     watches.forEach(watch -> watch.abort(new IOException("its connection is being replaced")));
   }
 

@@ -1,9 +1,11 @@
 package io.davit.core.internal.cluster;
 
+import io.davit.api.ErrorKind;
 import io.davit.core.internal.support.AddressRange;
 import java.nio.ByteBuffer;
 import java.util.List;
 import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SNIServerName;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
 import javax.net.ssl.SSLException;
@@ -19,10 +21,19 @@ final class NamedServerEngine extends SSLEngine {
     this.engine = engine;
   }
 
+  /** Returns what to ask a server for, which is nothing for an address. Refuses a bad name. */
+  static List<SNIServerName> serverNames(String name) {
+    try {
+      return AddressRange.literal(name).isPresent() ? List.of() : List.of(new SNIHostName(name));
+    } catch (IllegalArgumentException e) {
+      throw ErrorKind.INVALID.error(
+          "the kubeconfig's tls-server-name \"%s\" is no host name", name);
+    }
+  }
+
   @Override
   public void setSSLParameters(SSLParameters parameters) {
-    boolean isAddress = AddressRange.literal(getPeerHost()).isPresent();
-    parameters.setServerNames(isAddress ? List.of() : List.of(new SNIHostName(getPeerHost())));
+    parameters.setServerNames(serverNames(getPeerHost()));
     engine.setSSLParameters(parameters);
   }
 

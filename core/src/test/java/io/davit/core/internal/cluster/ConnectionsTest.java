@@ -18,9 +18,13 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -88,6 +92,31 @@ class ConnectionsTest {
           .hasRootCauseInstanceOf(SocketTimeoutException.class);
     } finally {
       halting.stop(0);
+    }
+  }
+
+  @Test
+  void aControllersRequestsWaitInLineAndItsLeaseDoesNot() throws Exception {
+    client.getConfiguration().setRequestTimeout(600_000);
+    server.held = "GET configmaps/.*";
+    ExecutorService workers = Executors.newCachedThreadPool();
+    try (ControllerClients clients =
+        new ControllerClients(new ClusterApi(client), Duration.ofSeconds(10))) {
+      List<Future<?>> reads = new ArrayList<>();
+      for (int i = 0; i < 40; i++) {
+        reads.add(workers.submit(() -> clients.work().find(ApiResource.CONFIG_MAP, "a", "b")));
+      }
+      await().atMost(Duration.ofMinutes(1)).until(() -> server.requests("GET .*").size() >= 16);
+
+      assertThat(clients.lease().find(ApiResource.LEASE, "a", "b")).isEmpty();
+      assertThat(server.requests("GET configmaps/b")).hasSize(16);
+
+      server.heal();
+      for (Future<?> read : reads) {
+        assertThat(read.get()).isEqualTo(Optional.empty());
+      }
+    } finally {
+      workers.shutdownNow();
     }
   }
 

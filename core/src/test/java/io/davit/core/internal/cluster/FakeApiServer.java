@@ -52,6 +52,9 @@ public final class FakeApiServer implements AutoCloseable {
   /** Watches of this plural never hear of what changes while it is set. */
   public volatile String unannounced = "";
 
+  /** Requests of "davit" that match this are logged, and then wait until {@link #heal}. */
+  public volatile String held = "";
+
   /** Access reviews deny this plural. */
   public volatile String barred = "";
 
@@ -99,8 +102,16 @@ public final class FakeApiServer implements AutoCloseable {
     faults.add(new Fault(pattern, 504, true, new AtomicInteger(1)));
   }
 
-  public void heal() {
+  public synchronized void heal() {
     faults.clear();
+    held = "";
+    notifyAll();
+  }
+
+  private synchronized void waitWhileHeld(String request) throws InterruptedException {
+    while (request.matches(held)) {
+      wait();
+    }
   }
 
   /** Leaves the connections that "davit" has made so far open, and sends nothing more on them. */
@@ -151,13 +162,15 @@ public final class FakeApiServer implements AutoCloseable {
     }
   }
 
-  private Answer withFaults(HttpExchange exchange, Matcher path, ObjectNode body) {
+  private Answer withFaults(HttpExchange exchange, Matcher path, ObjectNode body)
+      throws InterruptedException {
     String method = exchange.getRequestMethod();
     String query = Objects.toString(exchange.getRequestURI().getQuery(), "");
     Optional<Fault> fault = Optional.empty();
     if (isDavit(exchange)) {
       String request = method + " " + path.group().substring(path.start(2));
       requests.add(request);
+      waitWhileHeld(request);
       fault =
           faults.stream()
               .filter(f -> request.matches(f.pattern()) && f.left().getAndDecrement() > 0)

@@ -95,6 +95,13 @@ class RoutesTest {
   }
 
   @Test
+  void aTlsServerNameThatIsNoHostNameIsRefused() {
+    assertThatThrownBy(
+            () -> version("server: 'https://127.0.0.1:1', tls-server-name: 'a b'", Map.of()))
+        .hasMessageContaining("tls-server-name \"a b\" is no host name");
+  }
+
+  @Test
   void theTlsServerNameIsAskedForAndMustBeInTheCertificate() throws Exception {
     KeyStore keys = certificateFor("api.example");
     KeyManagerFactory managers = KeyManagerFactory.getInstance("PKIX");
