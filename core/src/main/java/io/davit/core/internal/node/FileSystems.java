@@ -18,10 +18,9 @@ import java.util.Set;
 /** Checks, mounts and grows the file system on a device. */
 final class FileSystems {
   static final Set<String> EXT = Set.of("ext2", "ext3", "ext4");
+  static final Duration LONG_JOB = Duration.ofHours(6);
 
   private static final String DEFAULT_TYPE = "ext4";
-  private static final Duration LONG_JOB = Duration.ofHours(6);
-  private static final int FSCK_ERRORS_LEFT = 4;
 
   private final PluginCall call;
   private final HostServices host;
@@ -45,7 +44,7 @@ final class FileSystems {
     }
     new WriteProtection(host, records).lift(record, device);
     if (!fresh && EXT.contains(type)) {
-      call.scope().runToTheEnd(() -> fsck(device, "-p"));
+      call.scope().runToTheEnd(() -> new ExtCheck(call, device).before(mount));
     }
     host.mounts().mount(mount);
     if (!fresh) {
@@ -80,6 +79,11 @@ final class FileSystems {
         throw ErrorKind.DENIED.error(
             "this kernel does not let %s grow while mounted; it will at the next mount", type);
       }
+      if (!result.succeeded() && result.stderr().matches("(?s).*has unsupported .*feature.*")) {
+        throw ErrorKind.UNSUPPORTED.error(
+            "this node's resize2fs is too old for the file system on %s: upgrade e2fsprogs",
+            device);
+      }
       result.orThrow();
     } else {
       throw ErrorKind.UNSUPPORTED.error("a %s file system cannot be grown", type);
@@ -95,7 +99,7 @@ final class FileSystems {
       call.scope()
           .runToTheEnd(
               () -> {
-                fsck(device, "-fp");
+                new ExtCheck(call, device).inFull();
                 call.scope().progress("growing the file system");
                 run("resize2fs", device.toString()).orThrow();
               });
@@ -131,20 +135,6 @@ final class FileSystems {
               "the journal of volume %s must be replayed, and a read-only mount writes nothing: mount it writable once, or add the mount option norecovery to read it as it is",
               record.volume.name())
           .withDetail(e.output());
-    }
-  }
-
-  private void fsck(Path device, String flags) {
-    call.scope().progress("checking the file system");
-    CommandResult result = run("e2fsck", flags, device.toString());
-    if (!result.succeeded()
-        && (result.stdout() + result.stderr()).matches("(?s).* is (in use|mounted)\\..*")) {
-      throw ErrorKind.IN_USE.error(
-          "%s is in use by a mount or program, so it cannot be checked", device);
-    }
-    if (result.exitCode() >= FSCK_ERRORS_LEFT) {
-      throw ErrorKind.FAILED.error(
-          "the file system on %s needs repair by hand: %s", device, result.summary());
     }
   }
 

@@ -44,7 +44,7 @@ final class Formatting {
             .filter(seen -> !(history.begun() && seen.equals("xfs") && isHalfMadeXfs(device)));
     if (found.isEmpty()) {
       refuseUnlessBlank(record, device, history);
-      format(record, device, formatCommand(type, device, history.begun()));
+      format(record, device, new Mkfs(type, device, history.begun()));
     } else if (found.get().equals(type)) {
       markers.noteFormatted(record);
     } else {
@@ -54,8 +54,8 @@ final class Formatting {
     return found.isEmpty();
   }
 
-  private void format(NodeRecord record, Path device, Command mkfs) {
-    String program = mkfs.arguments().get(0);
+  private void format(NodeRecord record, Path device, Mkfs mkfs) {
+    String program = mkfs.program();
     if (!commands.has(program)) {
       throw ErrorKind.UNAVAILABLE.error("the program %s is not installed", program);
     }
@@ -64,7 +64,7 @@ final class Formatting {
     scope.runToTheEnd(
         () -> {
           try {
-            commands.run(mkfs).orThrow();
+            mkfs.run(commands);
           } catch (StorageException failure) {
             try {
               markers.noteBegun(record, Optional.of(fingerprint(device)));
@@ -163,16 +163,5 @@ final class Formatting {
                 Long.toString(offset),
                 "0"));
     return !(result.exitCode() == 1 && result.stderr().isBlank()) && result.orThrow().succeeded();
-  }
-
-  private static Command formatCommand(String type, Path device, boolean again) {
-    if (FileSystems.EXT.contains(type)) {
-      return Command.of("mkfs." + type, "-q", "-F", "-m0", device.toString());
-    }
-    if (type.equals("xfs")) {
-      return Command.of("mkfs.xfs", again ? "-f" : "-q", device.toString());
-    }
-    throw ErrorKind.UNSUPPORTED.error(
-        "%s is blank, and only ext2, ext3, ext4 and xfs can be created, not %s", device, type);
   }
 }
