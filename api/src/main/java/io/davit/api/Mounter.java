@@ -36,6 +36,17 @@ public interface Mounter {
   Staged stage(StageRequest request);
 
   /**
+   * Keeps the unmount of a device from hanging, as by failing I/O that waits for a lost path. Davit
+   * calls it when a volume that was {@linkplain Staged#asDevice staged as a device} has no user
+   * left, before it unmounts that device. It calls it again on each retry, when the mount may be
+   * gone. The device must stay, since the unmount still writes to it.
+   *
+   * @throws StorageException of any kind, which Davit reports as a notice. It then unmounts all the
+   *     same.
+   */
+  default void beforeUnmount(UnstageRequest request) {}
+
+  /**
    * Releases what {@link #stage} set up besides the mount, which Davit has already removed.
    * Succeeds if there is nothing. It is also called when staging has failed at any point, and
    * before a dead device is staged again.

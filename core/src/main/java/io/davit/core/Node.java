@@ -15,8 +15,9 @@ public interface Node {
   NodeId id(String plugin);
 
   /**
-   * Makes a volume usable at a staging path, once per node. It formats a blank device, grows a file
-   * system that is smaller than its device, and repairs a dead mount.
+   * Makes a volume usable through a staging path. It formats a blank device, grows a file system
+   * that is smaller than its device, and repairs a dead mount. A volume may be staged at several
+   * paths, which share one mount at one of them.
    */
   void stage(Volume volume, Path stagingPath, MountOptions options);
 
@@ -30,7 +31,10 @@ public interface Node {
   /** Unmounts and removes a target. Succeeds if it is gone. */
   void unpublish(String plugin, String handle, Path target);
 
-  /** Undoes {@link #stage}, unless a target is still bound. Succeeds if nothing is staged. */
+  /**
+   * Undoes {@link #stage}. The volume's last staging path is refused while a target is still bound.
+   * Succeeds if nothing is staged.
+   */
   void unstage(String plugin, String handle, Path stagingPath);
 
   /**

@@ -8,6 +8,7 @@ import java.util.List;
 public interface StagedVolume {
   Volume volume();
 
+  /** Returns its staging path; of several, the one that holds its mount now. */
   Path stagingPath();
 
   /** Returns where it was bound; {@link Node#usage} tells whether each still works. */

@@ -169,7 +169,9 @@ final class NodeService extends NodeGrpc.NodeImplBase {
               id,
               () -> {
                 node().unstage(driver.id(), id, staging);
-                stagedWith.remove(id);
+                if (stagedWith.containsKey(id) && staged(id).isEmpty()) {
+                  stagedWith.remove(id);
+                }
                 return DONE;
               });
         });
@@ -272,7 +274,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
             .attributes(told.attributes())
             .volumeMode(access.volumeMode());
     if (recorded.isEmpty()) {
-      volume.accessModes(Set.of(access.accessMode()));
+      volume.accessModes(Set.of(assumedMode(access)));
     }
     if (!access.fsType().isEmpty()) {
       volume.fsType(access.fsType());
@@ -284,6 +286,17 @@ final class NodeService extends NodeGrpc.NodeImplBase {
       checkNeedsNoContext(told);
     }
     return volume.build();
+  }
+
+  /**
+   * A reader says nothing of what the volume allows. Mounting a share read-only for it would shut
+   * out a writer who comes later; its own target is read-only in any case.
+   */
+  private AccessMode assumedMode(Access access) {
+    return access.accessMode() == AccessMode.READ_ONLY_MANY
+            && driver.info().accessModes().contains(AccessMode.READ_WRITE_MANY)
+        ? AccessMode.READ_WRITE_MANY
+        : access.accessMode();
   }
 
   private void checkNeedsNoContext(Volume bare) {

@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Takes down volumes whose mounts have been moved or copied, or whose record is lost. */
@@ -62,6 +63,59 @@ class TeardownTest extends DeviceFixture {
       assertThat(bystander.process().isAlive()).isTrue();
       assertThat(loopOf("a")).isEmpty();
       assertThat(bash("stat -c %a " + staging)).isEqualTo("710");
+    }
+  }
+
+  @Test
+  void aCopyInAnotherNamespaceDoesNotHoldUpARepair() throws IOException {
+    Volume a = provision("a", "ext4");
+    davit.mount(a, first);
+
+    try (Shell.Running bystander = hold("unshare", "--mount", "sh", "-c", "true")) {
+      bash("mount -o remount,ro " + davit.node().staged().get(0).stagingPath());
+      davit.mount(a, first);
+
+      assertThat(bystander.process().isAlive()).isTrue();
+      assertThat(Files.writeString(first.resolve("file"), "new")).hasContent("new");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "ext4, true",
+    "ext4, false",
+    "xfs, true",
+    "raw, true",
+    "raw, false",
+    "directory, true"
+  })
+  void ofTwoStagingPathsEitherMayLeaveFirst(String kind, boolean readerLeaves) {
+    Volume a = provision("a", kind);
+    String file = kind.equals("raw") ? "" : "/file";
+    Path reading = folder.resolve("staging/ro");
+    Path writing = folder.resolve("staging/rw");
+    davit.mount(a, first);
+    davit.unmount(first);
+    davit.node().stage(a, reading, READ_ONLY);
+    davit.node().publish(a, reading, first, READ_ONLY);
+    davit.node().stage(a, writing, WRITABLE);
+    davit.node().publish(a, writing, second, WRITABLE);
+    bash("printf w | dd of=%s conv=fsync,notrunc".formatted(second + file));
+    assertThat(Shell.run("sh", "-c", "printf r >" + first + file).exit()).isNotZero();
+
+    try (Shell.Running bystander = hold("unshare", "--mount", "sh", "-c", "true")) {
+      davit.node().unpublish("local", a.handle(), readerLeaves ? first : second);
+      davit.node().unstage("local", a.handle(), readerLeaves ? reading : writing);
+      Path target = readerLeaves ? second : first;
+      Path staging = readerLeaves ? writing : reading;
+      davit.node().unpublish("local", a.handle(), target);
+      davit.node().publish(a, staging, target, WRITABLE.withReadOnly(!readerLeaves));
+      assertThat(bash("head -c 1 " + target + file)).isEqualTo("w");
+      davit.node().unpublish("local", a.handle(), target);
+      davit.node().unstage("local", a.handle(), staging);
+
+      assertThat(bystander.process().isAlive()).isTrue();
+      assertThat(davit.node().staged()).isEmpty();
     }
   }
 

@@ -46,10 +46,21 @@ public final class NodeOperations implements Node {
         Operation.STAGE,
         call -> {
           Staging staging = new Staging(call, records);
-          NodeRecord record = staging.begin(volume, checkedStagingPath(call, volume, stagingPath));
+          StagingPaths paths = new StagingPaths(call, records);
+          Path path = checkedStagingPath(call, volume, stagingPath);
+          NodeRecord record =
+              records
+                  .find(call.plugin().id(), volume.handle())
+                  .filter(known -> paths.shares(known, volume, path))
+                  .map(
+                      known ->
+                          staging.begin(
+                              StagingPaths.keepingWritable(known, volume), known.stagingPath))
+                  .orElseGet(() -> staging.begin(volume, path));
           boolean wasStaged = Staging.isStaged(record, host.mounts().table());
           new Teardown(call, records)
               .undoingOnFailure(record, !wasStaged, () -> staging.stage(record, options));
+          paths.join(record, path);
         });
   }
 
@@ -62,22 +73,14 @@ public final class NodeOperations implements Node {
           Path path = new ProtectedPaths(invoker, records).checked(target);
           Staging staging = new Staging(call, records);
           Optional<NodeRecord> known = records.find(call.plugin().id(), volume.handle());
-          // The mount options stay as they were staged. The servers may have moved, and a repair
-          // needs the new ones.
-
+          Path asked = MountPoints.canonical(stagingPath);
           NodeRecord record =
               staging.begin(
+                  known.map(old -> asStaged(old, volume)).orElse(volume),
                   known
-                      .map(
-                          old ->
-                              volume.toBuilder()
-                                  .volumeMode(old.volume.volumeMode())
-                                  .fsType(old.volume.fsType().orElse(""))
-                                  .mountOptions(old.volume.mountOptions())
-                                  .readOnly(old.volume.readOnly())
-                                  .build())
-                      .orElse(volume),
-                  MountPoints.canonical(stagingPath));
+                      .filter(old -> old.isStagingPath(asked))
+                      .map(old -> old.stagingPath)
+                      .orElse(asked));
           if (known.isEmpty() && !Staging.isStaged(record, host.mounts().table())) {
             throw ErrorKind.UNSUPPORTED.error(
                 "volume %s is not staged at %s", volume.name(), stagingPath);
@@ -114,12 +117,15 @@ public final class NodeOperations implements Node {
         aboutHandle(plugin, handle),
         call -> {
           Path path = MountPoints.canonical(stagingPath);
-          Teardown teardown = new Teardown(call, records);
-          records
-              .find(call.plugin().id(), handle)
-              .filter(record -> record.stagingPath.equals(path))
-              .ifPresentOrElse(
-                  teardown::unstage, () -> UnrecordedStaging.unstage(path, call, records));
+          Optional<NodeRecord> known =
+              records.find(call.plugin().id(), handle).filter(record -> record.isStagingPath(path));
+          if (known.isEmpty()) {
+            UnrecordedStaging.unstage(path, call, records);
+          } else if (known.get().otherStagingPaths.isEmpty()) {
+            new Teardown(call, records).unstage(known.get());
+          } else {
+            new StagingPaths(call, records).leave(known.get(), path);
+          }
         });
   }
 
@@ -157,8 +163,7 @@ public final class NodeOperations implements Node {
           NodeRecord record =
               records
                   .find(call.plugin().id(), handle)
-                  .filter(
-                      found -> found.bound.containsKey(asked) || found.stagingPath.equals(asked))
+                  .filter(found -> found.bound.containsKey(asked) || found.isStagingPath(asked))
                   .orElseThrow(
                       () ->
                           ErrorKind.NOT_FOUND.error(
@@ -194,6 +199,23 @@ public final class NodeOperations implements Node {
 
   VolumeMounts volumeMounts() {
     return new VolumeMounts(invoker, records);
+  }
+
+  /**
+   * The mount options stay as they were staged. The servers may have moved, and a repair needs the
+   * new ones.
+   */
+  private static Volume asStaged(NodeRecord record, Volume volume) {
+    Volume asStaged =
+        volume.toBuilder()
+            .volumeMode(record.volume.volumeMode())
+            .fsType(record.volume.fsType().orElse(""))
+            .mountOptions(record.volume.mountOptions())
+            .readOnly(record.volume.readOnly())
+            .build();
+    return record.otherStagingPaths.isEmpty()
+        ? asStaged
+        : StagingPaths.keepingWritable(record, asStaged);
   }
 
   private Path checkedStagingPath(PluginCall call, Volume volume, Path stagingPath) {

@@ -24,8 +24,13 @@ final class NodeRecord implements StagedVolume {
   static final String ANY_NAME = "";
 
   final String pluginId;
-  final Path stagingPath;
   Volume volume;
+
+  /** Where the volume's one mount is. */
+  Path stagingPath;
+
+  /** Further paths at which a client has staged it; see {@link StagingPaths}. */
+  final Set<Path> otherStagingPaths = new TreeSet<>();
 
   /** Whether the runtime attached the volume itself, and so must detach it. */
   boolean attachedByUs;
@@ -114,13 +119,21 @@ final class NodeRecord implements StagedVolume {
     return String.join(" ", entry.deviceNumber(), entry.type(), entry.source(), entry.root());
   }
 
+  boolean isStagingPath(Path path) {
+    return stagingPath.equals(path) || otherStagingPaths.contains(path);
+  }
+
   boolean isRaw() {
     return volume.volumeMode() == VolumeMode.BLOCK;
   }
 
   /** Returns the mount that targets are bound from. */
   Path stagedAt() {
-    return isRaw() ? RawDevices.stagedFile(stagingPath) : stagingPath;
+    return mountPointIn(stagingPath);
+  }
+
+  Path mountPointIn(Path staging) {
+    return isRaw() ? RawDevices.stagedFile(staging) : staging;
   }
 
   @Override

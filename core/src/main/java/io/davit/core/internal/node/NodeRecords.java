@@ -25,6 +25,9 @@ import org.slf4j.LoggerFactory;
 final class NodeRecords {
   private static final Logger LOG = LoggerFactory.getLogger(NodeRecords.class);
 
+  /** The format of a record with several staging paths, of which 0.1.0 would see only one. */
+  private static final int SEVERAL_PATHS = 2;
+
   private final Path home;
 
   NodeRecords(Path home) {
@@ -59,6 +62,12 @@ final class NodeRecords {
             .put("stagingPath", record.stagingPath.toString())
             .put("attachedByUs", record.attachedByUs)
             .put("stagedReadOnly", record.stagedReadOnly);
+    if (!record.otherStagingPaths.isEmpty()) {
+      json.put("version", SEVERAL_PATHS);
+      record.otherStagingPaths.stream()
+          .map(Path::toString)
+          .forEach(json.putArray("otherStagingPaths")::add);
+    }
     record.fsGroup.ifPresent(group -> json.put("fsGroup", group));
     record.device.ifPresent(path -> json.put("device", path.toString()));
     record.deviceIdentity.ifPresent(identity -> json.put("deviceIdentity", identity));
@@ -166,7 +175,7 @@ final class NodeRecords {
   // A damaged record counts as lost, which teardown can work without.
   private Optional<NodeRecord> read(Path file) {
     try {
-      return JsonFiles.read(file).map(this::readRecord);
+      return JsonFiles.read(file, SEVERAL_PATHS).map(this::readRecord);
     } catch (StorageException e) {
       if (e.kind() == ErrorKind.UNSUPPORTED || e.getCause() != null) {
         throw e;
@@ -182,6 +191,9 @@ final class NodeRecords {
             json.path("plugin").asText(),
             VolumeJson.read(json.path("volume")),
             Path.of(json.path("stagingPath").asText()));
+    JsonFiles.list(json.path("otherStagingPaths")).stream()
+        .map(Path::of)
+        .forEach(record.otherStagingPaths::add);
     record.attachedByUs = json.path("attachedByUs").asBoolean();
     record.stagedReadOnly = json.path("stagedReadOnly").asBoolean();
     record.fsGroup =

@@ -5,6 +5,7 @@ import io.davit.api.host.MountEntry;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.host.HostServices;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 
 /** Probes a staged mount, and clears the way for a new one if it is dead. */
@@ -51,6 +52,8 @@ final class Repair {
       }
       teardown.unmountStaged(record);
       if (record.device.isPresent()) {
+        teardown.dropCopies(record.device.get(), record.awaitingRebind);
+        teardown.dropCopies(record.device.get(), List.of(record.stagingPath));
         teardown.release(Optional.of(record.volume), record.device);
       }
     }

@@ -40,6 +40,13 @@ final class Staging {
         || MountPoints.at(table, record.stagedAt()).isPresent();
   }
 
+  /** Returns false for a record that only tells of the past, as after a reboot. */
+  static boolean isInUse(NodeRecord record, List<MountEntry> table) {
+    return isStaged(record, table)
+        || !record.awaitingRebind.isEmpty()
+        || record.targets().stream().anyMatch(target -> BindMounts.isBound(record, target, table));
+  }
+
   /** Checks a volume, and returns its record; a new one is not stored yet. */
   NodeRecord begin(Volume volume, Path stagingPath) {
     call.plugin().require(Mounter.class, "mount");
@@ -53,9 +60,7 @@ final class Staging {
             "volume %s of another provisioner has the same handle as %s",
             old.volume.name(), volume.name());
       }
-      if (isStaged(old, table)
-          || !old.awaitingRebind.isEmpty()
-          || old.targets().stream().anyMatch(target -> BindMounts.isBound(old, target, table))) {
+      if (isInUse(old, table)) {
         VolumeSources.refuseIfDifferent(volume, old.volume, "is mounted on this node");
         VolumeSources.refuseOtherSecret(volume, old.volume, host);
       }

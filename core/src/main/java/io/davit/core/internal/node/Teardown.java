@@ -12,6 +12,7 @@ import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.host.LoopDevices;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -70,15 +71,19 @@ final class Teardown {
     }
   }
 
-  /**
-   * Another mount namespace keeps its copy of a staged mount until the mount point is removed, and
-   * kubelet removes its own only after an unstage has succeeded.
-   */
   void refuseIfStillHeld(String volume, Path device, Path stagingPath, boolean bindsToo) {
-    if (new BlockDevice(host, device).claimant().isPresent()) {
-      MountPoints.renew(stagingPath);
-    }
+    dropCopies(device, List.of(stagingPath));
     guard.refuseIfHeld(volume, device, bindsToo);
+  }
+
+  /**
+   * Another mount namespace keeps its copy of a mount until the mount point is removed, and kubelet
+   * removes its own only after an unstage has succeeded.
+   */
+  void dropCopies(Path device, Collection<Path> unmounted) {
+    if (new BlockDevice(host, device).claimant().isPresent()) {
+      unmounted.forEach(MountPoints::renew);
+    }
   }
 
   /** Returns the paths at which the volume is still in use on this node. */
@@ -155,6 +160,9 @@ final class Teardown {
   /** Removes the staged mount, and what the runtime has done to the device under it. */
   void unmountStaged(NodeRecord record) {
     Optional<Path> device = guard.ownDevice(record);
+    device
+        .filter(own -> !guard.isShared(record))
+        .ifPresent(own -> beforeUnmount(Optional.of(record.volume), own));
     Runnable unmount = () -> binding.unmount(record.stagedAt(), record.device.isEmpty());
     if (device.isEmpty()) {
       unmount.run();
@@ -171,6 +179,16 @@ final class Teardown {
         unmount.run();
       }
       protection.lift(record, device.get());
+    }
+  }
+
+  void beforeUnmount(Optional<Volume> volume, Path device) {
+    try {
+      call.plugin()
+          .require(Mounter.class, "mount")
+          .beforeUnmount(new NodeRequests.Unstage(call, volume, Optional.of(device)));
+    } catch (StorageException e) {
+      call.scope().notice("could not prepare " + device + " for the unmount: " + e.getMessage());
     }
   }
 

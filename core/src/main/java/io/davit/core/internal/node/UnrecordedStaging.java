@@ -74,6 +74,7 @@ final class UnrecordedStaging {
   void unstage() {
     Teardown.refuse(stagingPath.toString(), users());
     refuseIfRawIsHeld();
+    device.ifPresent(name -> teardown.beforeUnmount(Optional.empty(), name));
     rawDevice().ifPresent(teardown::detachViews);
     UnreleasedDevices unreleased = new UnreleasedDevices(call.host());
     device.ifPresent(name -> unreleased.add(stagingPath, name));
@@ -91,7 +92,7 @@ final class UnrecordedStaging {
   }
 
   private static boolean isRecorded(Path stagingPath, NodeRecords records) {
-    return records.all().stream().anyMatch(record -> record.stagingPath.equals(stagingPath));
+    return records.all().stream().anyMatch(record -> record.isStagingPath(stagingPath));
   }
 
   private Optional<Path> rawDevice() {

@@ -12,10 +12,13 @@ import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
-/** What the first release stores in a home. These samples must open in every later one. */
+/** What releases have stored in a home. These samples must open in every later one. */
 class StoredFormatsTest {
   private static final String NODE_RECORD =
       """
@@ -33,10 +36,18 @@ class StoredFormatsTest {
     PrivateFiles.write(home.resolve(path), content.getBytes(UTF_8));
   }
 
-  @Test
-  void aNodeRecordOpensWholeAndIsWrittenBackTheSame() throws IOException {
+  static List<String> nodeRecords() {
+    return List.of(
+        NODE_RECORD,
+        NODE_RECORD.replace(
+            "\"version\": 1,", "\"version\": 2, \"otherStagingPaths\": [\"/ro\"],"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("nodeRecords")
+  void aNodeRecordOpensWholeAndIsWrittenBackTheSame(String sample) throws IOException {
     String file = "node/iscsi/c9eac6694eb5c5074c7ded2bd29424e7.json";
-    store(file, NODE_RECORD);
+    store(file, sample);
     Files.createSymbolicLink(
         Files.createDirectory(home.resolve("targets")).resolve("f72353b3dcd8f57a161d17dcd485f138"),
         Path.of("..", file));
@@ -47,12 +58,12 @@ class StoredFormatsTest {
 
     assertThat(record.volume.attribute("iqn")).contains("j");
     assertThat(new ObjectMapper().readTree(home.resolve(file).toFile()))
-        .isEqualTo(new ObjectMapper().readTree(NODE_RECORD));
+        .isEqualTo(new ObjectMapper().readTree(sample));
   }
 
   @Test
   void aNewerRecordIsRefusedAndADamagedOneCountsAsLost() {
-    store("node/iscsi/c9eac6694eb5c5074c7ded2bd29424e7.json", "{\"version\": 2}");
+    store("node/iscsi/c9eac6694eb5c5074c7ded2bd29424e7.json", "{\"version\": 3}");
     assertFails(ErrorKind.UNSUPPORTED, () -> new NodeRecords(home).find("iscsi", "v1:a"))
         .hasMessageContaining("newer");
 
