@@ -2,6 +2,7 @@ package io.davit.standin.iscsi;
 
 import static io.davit.standin.iscsi.IscsiStandIn.require;
 
+import io.davit.api.ErrorKind;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +29,7 @@ final class OpenIscsi {
 
   String initiatorName;
   boolean running = true;
+  String version = "2.1.8";
 
   private final IscsiStandIn network;
   private final ScsiLayer scsi;
@@ -55,7 +57,21 @@ final class OpenIscsi {
         .toList();
   }
 
+  /** Writes a record for each of a portal's targets anew, as a discovery that stores them does. */
+  void discoverAndStore(String portal, String startup) {
+    for (Export export : network.exports()) {
+      if (export.portals.contains(portal)) {
+        Key key = new Key(export.name, portal, "default");
+        nodes.put(key, newNode(key));
+        record(key).put("node.startup", startup);
+      }
+    }
+  }
+
   String run(Options options) {
+    if (options.flag("--version")) {
+      return "iscsiadm version " + version + "\n";
+    }
     Map<String, String> settings = options.settings();
     String mode = options.get("-m");
     String operation =
@@ -145,6 +161,9 @@ final class OpenIscsi {
         key.iface(),
         initiator,
         "auto".equals(record.get("node.session.scan")));
+    if (version.equals("2.1.10") && "manual".equals(record.get("node.session.scan"))) {
+      throw ErrorKind.OUTCOME_UNKNOWN.error("iscsiadm did not end within its limit");
+    }
   }
 
   private String discovery(Options options, String operation, Map<String, String> settings) {

@@ -2,7 +2,9 @@ package io.davit.standin.iscsi;
 
 import static io.davit.standin.iscsi.IscsiStandIn.require;
 
+import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
+import io.davit.api.host.MountCall;
 import io.davit.api.host.MountEntry;
 import io.davit.testkit.FakeNode;
 import java.nio.file.Path;
@@ -14,6 +16,7 @@ import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -25,6 +28,9 @@ final class ScsiLayer {
 
   final List<Session> sessions = new ArrayList<>();
   boolean multipathdRunning = true;
+  String findMultipaths = "strict";
+  boolean blacklisted;
+  boolean queueForEver;
 
   private final FakeNode node;
   private final Set<String> listedWwids = new HashSet<>();
@@ -63,6 +69,7 @@ final class ScsiLayer {
     Export.Disk seen;
     boolean held;
     boolean open;
+    boolean knownToUdev;
 
     Unit(Session session, int lun, String name, Export.Disk seen) {
       this.session = session;
@@ -85,8 +92,10 @@ final class ScsiLayer {
     final String wwid;
     final List<Unit> paths = new ArrayList<>();
     long sizeBytes;
+    boolean queues;
 
-    PathMap(String name, Export.Disk disk) {
+    PathMap(String name, Export.Disk disk, boolean queues) {
+      this.queues = queues;
       this.name = name;
       wwid = "3" + disk.naa();
       sizeBytes = disk.sizeBytes();
@@ -175,11 +184,51 @@ final class ScsiLayer {
     return value;
   }
 
-  /** Its settings are Debian's, under which only a listed WWID gets a map. */
+  String udevadm(List<String> words) {
+    require(words.get(0).equals("settle"), "unknown arguments", words);
+    units()
+        .filter(unit -> words.contains("--exit-if-exists=/run/udev/data/b" + unit.number()))
+        .forEach(unit -> unit.knownToUdev = true);
+    return "";
+  }
+
+  /** multipathd wins the race for a disk that it maps unasked. */
+  void judgeMount(MountCall call) {
+    if (multipathdRunning
+        && mapsEveryDisk()
+        && !blacklisted
+        && units().anyMatch(unit -> call.source().equals("/dev/" + unit.name))) {
+      throw FakeNode.mountFailure(call, call.source() + " already mounted or mount point busy");
+    }
+  }
+
+  /** The last unmount of a file system writes to its disk. */
+  void judgeUnmount(Path target) {
+    for (PathMap map : maps) {
+      List<Path> mounts =
+          node.mounts().table().stream()
+              .filter(entry -> entry.source().equals("/dev/" + map.name))
+              .map(MountEntry::target)
+              .toList();
+      if (mounts.equals(List.of(target))
+          && map.queues
+          && map.paths.stream().noneMatch(path -> path.session.isUp())) {
+        throw ErrorKind.OUTCOME_UNKNOWN.error("umount did not end within its limit");
+      }
+    }
+  }
+
   String multipath(List<String> words) {
     switch (words.get(0)) {
       case "-a" -> listedWwids.add("3" + unit(words.get(1)).seen.naa());
-      case "-c" -> Exit.unless(listedWwids.contains("3" + unit(words.get(1)).seen.naa()), 1, "");
+      case "-c" -> {
+        Unit unit = unit(words.get(1));
+        Exit.unless(
+            !isBlacklisted(unit)
+                && (findMultipaths.equals("greedy") || listedWwids.contains("3" + unit.seen.naa())),
+            1,
+            "");
+      }
       case "-w" -> listedWwids.remove(words.get(1));
       case "-f" -> {
         PathMap map = map(words.get(1));
@@ -198,7 +247,23 @@ final class ScsiLayer {
       case "show daemon" -> {
         return "pid 135 idle\n";
       }
-      case "add path" -> addPath(unit("/dev/" + words.get(2)));
+      case "show config" -> {
+        return "defaults {\n\tfind_multipaths \"%s\"\n\tfind_multipaths_timeout 0\n}\n"
+            .formatted(findMultipaths);
+      }
+      case "show maps" -> {
+        require(words.subList(2, 5).equals(List.of("raw", "format", "%n=%Q")), "format", words);
+        return maps.stream()
+            .map(map -> map.wwid + (map.queues ? "=on\n" : "=off\n"))
+            .collect(Collectors.joining());
+      }
+      case "add path" -> {
+        Unit unit = unit("/dev/" + words.get(2));
+        if (isBlacklisted(unit)) {
+          return "blacklisted\n";
+        }
+        addPath(unit);
+      }
       case "resize map" -> {
         PathMap map = map(words.get(2));
         Exit.unless(
@@ -208,7 +273,7 @@ final class ScsiLayer {
         map.sizeBytes = map.paths.get(0).seen.sizeBytes();
         map.paths.get(0).seen.content().seenBytes.set(map.sizeBytes);
       }
-      case "disablequeueing map" -> map(words.get(2));
+      case "disablequeueing map" -> map(words.get(2)).queues = false;
       default -> require(false, "unknown arguments", words);
     }
     return "ok\n";
@@ -302,13 +367,24 @@ final class ScsiLayer {
     node.plug(Path.of("/dev", unit.name), unit.seen.content().data);
   }
 
+  private boolean mapsEveryDisk() {
+    return List.of("no", "off", "greedy").contains(findMultipaths);
+  }
+
+  /** The default blacklist has every disk that lacks udev's properties. */
+  private boolean isBlacklisted(Unit unit) {
+    return blacklisted || !unit.knownToUdev;
+  }
+
   private void addPath(Unit unit) {
     String wwid = "3" + unit.seen.naa();
-    if (!listedWwids.contains(wwid) || mapOf(unit).isPresent() || isMounted(unit.name)) {
+    if (!(mapsEveryDisk() || listedWwids.contains(wwid))
+        || mapOf(unit).isPresent()
+        || isMounted(unit.name)) {
       return;
     }
     if (maps.stream().noneMatch(map -> map.wwid.equals(wwid))) {
-      maps.add(new PathMap(freeName(number -> "dm-" + number), unit.seen));
+      maps.add(new PathMap(freeName(number -> "dm-" + number), unit.seen, queueForEver));
       node.plug(Path.of("/dev", map(wwid).name), unit.seen.content().data);
     }
     map(wwid).paths.add(unit);

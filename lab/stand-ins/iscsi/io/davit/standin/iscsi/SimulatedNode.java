@@ -4,8 +4,12 @@ import static io.davit.standin.iscsi.IscsiStandIn.require;
 
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
+import io.davit.api.host.MountCall;
+import io.davit.api.host.MountEntry;
+import io.davit.api.host.Mounts;
 import io.davit.core.DavitBuilder;
 import io.davit.testkit.FakeNode;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
@@ -54,12 +58,13 @@ public final class SimulatedNode {
           Exit.unless(openIscsi.running, 1, "");
           return "";
         });
+    program("udevadm", command -> scsi.udevadm(tail(command)));
     node.installed("iscsid");
   }
 
   /** Makes a runtime use this node, under its name. */
   public DavitBuilder install(DavitBuilder builder) {
-    return node.install(builder).nodeName(name);
+    return node.install(builder).nodeName(name).decorate(Mounts.class, this::watchingUnmounts);
   }
 
   public FakeNode fake() {
@@ -92,6 +97,30 @@ public final class SimulatedNode {
 
   public void setMultipathdRunning(boolean running) {
     scsi.multipathdRunning = running;
+  }
+
+  public void setOpenIscsiVersion(String version) {
+    openIscsi.version = version;
+  }
+
+  /** Takes a value of {@code find_multipaths} as multipathd prints it. */
+  public void setFindMultipaths(String value) {
+    scsi.findMultipaths = value;
+  }
+
+  /** Puts every disk on multipath's blacklist. */
+  public void blacklistDisks() {
+    scsi.blacklisted = true;
+  }
+
+  /** Sets {@code no_path_retry queue} for later maps. */
+  public void queueForEver() {
+    scsi.queueForEver = true;
+  }
+
+  /** Runs a discovery that stores its records, with this {@code node.startup} in iscsid.conf. */
+  public void discover(String portal, String startup) {
+    openIscsi.discoverAndStore(portal, startup);
   }
 
   /** Runs iscsiadm as an administrator would. */
@@ -140,6 +169,31 @@ public final class SimulatedNode {
         .flatMap(Collection::stream)
         .map(thing -> name + ": " + thing)
         .collect(Collectors.toSet());
+  }
+
+  private Mounts watchingUnmounts(Mounts mounts) {
+    return new Mounts() {
+      @Override
+      public List<MountEntry> table() {
+        return mounts.table();
+      }
+
+      @Override
+      public void mount(MountCall call) {
+        synchronized (network) {
+          scsi.judgeMount(call);
+        }
+        mounts.mount(call);
+      }
+
+      @Override
+      public void unmount(Path target) {
+        synchronized (network) {
+          scsi.judgeUnmount(target);
+        }
+        mounts.unmount(target);
+      }
+    };
   }
 
   private String shell(Command command) {

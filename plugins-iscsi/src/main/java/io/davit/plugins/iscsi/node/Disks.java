@@ -155,6 +155,7 @@ final class Disks {
     LunPaths paths = found;
     String why = "";
     if (multipath.isRunning()) {
+      unmapped(paths).forEach(unit -> unit.disk().ifPresent(kernel::awaitUdev));
       if (portals > 1
           || (paths.maps().isEmpty()
               && multipath.claims(paths.usable().get(0).disk().orElseThrow()))) {
@@ -179,8 +180,9 @@ final class Disks {
   private LunPaths awaitMap(LunPaths found) {
     Backoff backoff = Kernel.backoff(request);
     LunPaths paths = found;
-    while (!unmapped(paths).isEmpty() && backoff.pauseWithin(MAP_WAIT)) {
-      tools.multipath().add(unmapped(paths));
+    boolean wanted = true;
+    while (wanted && !unmapped(paths).isEmpty() && backoff.pauseWithin(MAP_WAIT)) {
+      wanted = tools.multipath().add(unmapped(paths));
       paths = read();
     }
     return paths;

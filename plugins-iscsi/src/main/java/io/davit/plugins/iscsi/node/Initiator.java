@@ -70,15 +70,17 @@ public final class Initiator implements Mounter, NodeExpander {
   }
 
   @Override
+  public void beforeUnmount(UnstageRequest request) {
+    lunOf(request).ifPresent(new Teardown(tools, request)::endEndlessQueueing);
+  }
+
+  @Override
   public void unstage(UnstageRequest request) {
     // No device means that staging failed early. Whoever uses the disk is then another home on this
     // node.
     boolean fenced =
         request.device().isPresent() && request.volume().filter(Initiator::isManaged).isPresent();
-    request
-        .volume()
-        .map(Lun::of)
-        .or(() -> request.device().flatMap(this::lunBehind))
+    lunOf(request)
         .ifPresent(
             lun -> locks.run(lockOf(lun), () -> new Teardown(tools, request).release(lun, fenced)));
   }
@@ -87,6 +89,10 @@ public final class Initiator implements Mounter, NodeExpander {
   public void refreshSize(NodeExpandRequest request) {
     Lun lun = Lun.of(request.volume());
     locks.run(lockOf(lun), () -> new Disks(tools, lun, request).refreshSize());
+  }
+
+  private Optional<Lun> lunOf(UnstageRequest request) {
+    return request.volume().map(Lun::of).or(() -> request.device().flatMap(this::lunBehind));
   }
 
   /** Recovers from sysfs alone which LUN a device is, and every portal that leads to it. */

@@ -76,6 +76,13 @@ final class Iscsiadm {
     return records;
   }
 
+  /** Returns whether this is 2.1.10, whose iscsid never answers a login that scans nothing. */
+  boolean staysSilentAfterLogin() {
+    return run(Command.of("iscsiadm", "--version").withTimeout(LIMIT))
+        .stdout()
+        .matches("(?s).*\\b2\\.1\\.10\\b.*");
+  }
+
   CommandResult run(Command command) {
     return commands.run(command);
   }

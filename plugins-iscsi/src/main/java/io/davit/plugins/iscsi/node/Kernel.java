@@ -62,6 +62,20 @@ final class Kernel {
     write(folder(unit) + "delete", "1");
   }
 
+  /**
+   * Waits a while for udev to identify a new disk, since multipath judges it by what udev found.
+   */
+  void awaitUdev(Block disk) {
+    if (commands.has("udevadm")) {
+      commands.run(
+          Command.of(
+              "udevadm",
+              "settle",
+              "--timeout=10",
+              "--exit-if-exists=/run/udev/data/b" + disk.number()));
+    }
+  }
+
   void flush(Block block) {
     commands.check("blockdev", "--flushbufs", block.path().toString());
   }

@@ -1,5 +1,6 @@
 package io.davit.plugins.iscsi.node;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import io.davit.api.StorageException;
@@ -22,6 +23,9 @@ final class Login {
   private static final Duration SILENCE_LIMIT = Duration.ofSeconds(20);
 
   private static final Duration HANG_LIMIT = Duration.ofSeconds(25);
+
+  /** Long enough to hear of a refusal, where a success would never be told. */
+  private static final Duration REFUSAL_LIMIT = Duration.ofSeconds(3);
 
   private final Tools tools;
   private final Lun lun;
@@ -62,6 +66,7 @@ final class Login {
         failures.add(e);
       }
     }
+    lun.portals().forEach(records::restoreBootSettings);
     List<String> reasons = failures.stream().map(StorageException::getMessage).distinct().toList();
     if (failures.size() == lun.portals().size()) {
       // Report the kind of a portal's refusal in preference to another portal's UNAVAILABLE.
@@ -78,8 +83,7 @@ final class Login {
    * first, so that a fresh login reports the cause.
    */
   private boolean hasSession(Portal portal, SessionReport snapshot) {
-    List<Session> sessions =
-        snapshot.on(iface).stream().filter(session -> session.portal().isSameAs(portal)).toList();
+    List<Session> sessions = sessionsAt(portal, snapshot);
     if (sessions.isEmpty() || sessions.stream().anyMatch(Session::loggedIn)) {
       return !sessions.isEmpty();
     }
@@ -108,15 +112,53 @@ final class Login {
     }
     // Some targets do not show in discovery, so a failed discovery still leads to a login.
     Optional<String> groupTag = Discovery.groupTag(listing.stdout(), lun.target(), portal);
-    records.prepare(portal, groupTag.orElse("1"), sessionChap, answerLimit);
-    Command login = Iscsiadm.node(lun.target(), portal, iface).withArguments("--login");
-    CommandResult result =
-        within(
-            portal,
-            () -> tools.iscsiadm().run(sessionChap.hiddenIn(login.withTimeout(HANG_LIMIT))));
-    if (!result.succeeded() && result.exitCode() != Iscsiadm.SESSION_EXISTS) {
-      throw refusal(portal, result, groupTag.isPresent()).withDetail(result.summary());
+    boolean hostsChap = records.prepare(portal, groupTag.orElse("1"), sessionChap, answerLimit);
+    if (hostsChap) {
+      request.notice(
+          "the host's record of %s at %s starts at boot and has CHAP settings of its own, which apply instead of the Secret's"
+              .formatted(lun.target(), portal));
     }
+    Optional<CommandResult> refused =
+        askForSession(portal)
+            .filter(result -> !result.succeeded() && result.exitCode() != Iscsiadm.SESSION_EXISTS);
+    if (refused.isPresent()) {
+      throw refusal(portal, refused.get(), groupTag.isPresent())
+          .withDetail(refused.get().summary());
+    }
+  }
+
+  /** Returns iscsiadm's answer, or empty if it gave none and the session came up all the same. */
+  private Optional<CommandResult> askForSession(Portal portal) {
+    Duration limit = tools.iscsiadm().staysSilentAfterLogin() ? REFUSAL_LIMIT : HANG_LIMIT;
+    Command login =
+        Iscsiadm.node(lun.target(), portal, iface).withArguments("--login").withTimeout(limit);
+    try {
+      return Optional.of(within(portal, () -> tools.iscsiadm().run(sessionChap.hiddenIn(login))));
+    } catch (StorageException e) {
+      if (e.kind() == ErrorKind.UNAVAILABLE && comesUp(portal, HANG_LIMIT.minus(limit))) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  /** iscsid goes on with a login after iscsiadm has gone, and drops the session if that fails. */
+  private boolean comesUp(Portal portal, Duration wait) {
+    Backoff backoff = Kernel.backoff(request);
+    List<Session> sessions;
+    do {
+      sessions = sessionsAt(portal, tools.kernel().read(lun.target()));
+      if (sessions.stream().anyMatch(Session::loggedIn)) {
+        return true;
+      }
+    } while (!sessions.isEmpty() && backoff.pauseWithin(wait));
+    return false;
+  }
+
+  private List<Session> sessionsAt(Portal portal, SessionReport snapshot) {
+    return snapshot.on(iface).stream()
+        .filter(session -> session.portal().isSameAs(portal))
+        .toList();
   }
 
   private StorageException refusal(Portal portal, CommandResult result, boolean listed) {

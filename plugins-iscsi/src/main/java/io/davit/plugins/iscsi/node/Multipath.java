@@ -8,10 +8,14 @@ import io.davit.plugins.iscsi.node.Session.Unit;
 import jakarta.inject.Inject;
 import java.time.Duration;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** Asks multipathd for changes. It acts in its own time, so callers watch sysfs for the result. */
 final class Multipath {
   private static final Duration LIMIT = Duration.ofSeconds(45);
+
+  private static final Pattern MAPS_EVERY_DISK =
+      Pattern.compile("(?m)^\\s*find_multipaths\\s+\"?(no|off|greedy)\"?\\s*$");
 
   private final Commands commands;
 
@@ -30,21 +34,41 @@ final class Multipath {
 
   /** Returns whether this host's settings put the disk into a map even if it has one path. */
   boolean claims(Block disk) {
-    return run("multipath", "-c", disk.path().toString()).succeeded();
+    // Under "off" the daemon maps every disk, while -c admits only those that it has seen before.
+    return MAPS_EVERY_DISK.matcher(run("multipathd", "show", "config").stdout()).find()
+        || run("multipath", "-c", disk.path().toString()).succeeded();
   }
 
-  void add(List<Unit> paths) {
+  /** Asks for a map of these paths. Returns false if the host's blacklist rules all of them out. */
+  boolean add(List<Unit> paths) {
     List<Block> disks = paths.stream().flatMap(unit -> unit.disk().stream()).toList();
     // Under "find_multipaths strict", Debian's default, only a listed WWID gets a map.
     disks.stream().findFirst().ifPresent(disk -> run("multipath", "-a", disk.path().toString()));
-    disks.forEach(disk -> run("multipathd", "add", "path", disk.name()));
+    boolean wanted = false;
+    for (Block disk : disks) {
+      wanted |= !run("multipathd", "add", "path", disk.name()).stdout().contains("blacklisted");
+    }
+    return wanted;
   }
 
   CommandResult resize(Block map) {
     return run("multipathd", "resize", "map", map.mapperName());
   }
 
-  /** Lets I/O that waits for a path fail, as the map cannot be removed until it has. */
+  /** Returns whether I/O may wait for a path with no limit, as under "no_path_retry queue". */
+  boolean queuesForEver(Block map) {
+    // The other answers are "off", and the checks or seconds that are left. "-" means not set.
+    return isInstalled()
+        && run("multipathd", "show", "maps", "raw", "format", "%n=%Q")
+            .stdout()
+            .lines()
+            .map(String::strip)
+            .anyMatch(line -> line.matches(Pattern.quote(map.mapperName()) + "=(on|-)"));
+  }
+
+  /**
+   * Lets I/O that waits for a path fail, as the map cannot be unmounted or removed until it has.
+   */
   void stopQueueing(Block map) {
     run("multipathd", "disablequeueing", "map", map.mapperName());
   }

@@ -17,6 +17,9 @@ import java.util.Optional;
  * shared with other homes. Records have no field for remarks; the mark is an unusual value of a
  * time limit whose default is 45. A record that we made goes at the end, one that we found gets its
  * settings back, and a session whose record has no mark is never ended.
+ *
+ * <p>A record that starts at boot is borrowed like any other, because on some hosts any discovery
+ * writes one for every target. It may be the host's own, though, so its boot must work as before.
  */
 final class NodeRecords {
   private static final String MARK = "node.conn[0].timeo.auth_timeout";
@@ -27,6 +30,7 @@ final class NodeRecords {
   private static final String LOGIN_TIMEOUT = "node.conn[0].timeo.login_timeout";
   private static final Map<String, String> DEFAULTS =
       Map.of(MARK, "45", SCAN, "auto", RETRIES, "8", LOGIN_TIMEOUT, "15");
+  private static final String AUTH_METHOD = Chap.SESSION + "authmethod";
 
   private final Iscsiadm iscsiadm;
   private final Notes notes;
@@ -40,8 +44,11 @@ final class NodeRecords {
     notes = new Notes(host, "node " + target + " " + iface);
   }
 
-  /** Makes a record ready for a login that scans nothing and gives up soon. */
-  void prepare(Portal portal, String groupTag, Chap chap, Duration loginLimit) {
+  /**
+   * Makes a record ready for a login that scans nothing and gives up soon. Returns true if it keeps
+   * the host's credentials in place of the given ones.
+   */
+  boolean prepare(Portal portal, String groupTag, Chap chap, Duration loginLimit) {
     Optional<NodeRecord> found = find(portal);
     String mark = found.flatMap(this::mark).orElse(found.isEmpty() ? MADE : BORROWED);
     if (found.isEmpty()) {
@@ -50,9 +57,6 @@ final class NodeRecords {
           Iscsiadm.mode(
               "node", "-T", target, "-p", portal + "," + groupTag, "-I", iface, "-o", "new"));
     } else if (mark(found.get()).isEmpty()) {
-      if (found.get().startsAtBoot()) {
-        return;
-      }
       borrow(found.get());
     }
     Map<String, String> settings =
@@ -71,7 +75,23 @@ final class NodeRecords {
       settings.put("node.startup", "manual");
       settings.put("node.conn[0].startup", "manual");
     }
-    iscsiadm.check(Iscsiadm.update(command(portal), settings, chap));
+    boolean hostsChap =
+        mark.equals(BORROWED)
+            && found.filter(NodeRecord::startsAtBoot).isPresent()
+            && earlierAuthMethod(portal).isEmpty();
+    iscsiadm.check(
+        Iscsiadm.update(command(portal), settings, hostsChap ? Chap.none(Chap.SESSION) : chap));
+    return hostsChap && !chap.isEmpty();
+  }
+
+  /** Call after a login. The session keeps the settings that it began with. */
+  void restoreBootSettings(Portal portal) {
+    if (notes.find(portal.toString()).equals(Optional.of(BORROWED))
+        && find(portal).filter(NodeRecord::startsAtBoot).isPresent()) {
+      Map<String, String> settings = earlierSettings(portal);
+      settings.remove(MARK);
+      iscsiadm.check(Iscsiadm.update(command(portal), settings, Chap.none(Chap.SESSION)));
+    }
   }
 
   boolean isOurs(Portal portal) {
@@ -107,15 +127,40 @@ final class NodeRecords {
     DEFAULTS.forEach(
         (name, usual) ->
             notes.add(record.portal() + " " + name, record.settings().getOrDefault(name, usual)));
+    if (Chap.FIELDS.stream()
+        .noneMatch(field -> record.settings().containsKey(Chap.SESSION + field))) {
+      notes.add(
+          record.portal() + " " + AUTH_METHOD, record.settings().getOrDefault(AUTH_METHOD, "None"));
+    }
+    notes.add(record.portal().toString(), BORROWED);
   }
 
   private void giveBack(Portal portal) {
-    Map<String, String> earlier = new HashMap<>(DEFAULTS);
-    earlier.replaceAll((name, usual) -> notes.find(portal + " " + name).orElse(usual));
-    iscsiadm.check(Iscsiadm.update(command(portal), earlier, Chap.none(Chap.SESSION)));
+    Map<String, String> settings = earlierSettings(portal);
+    earlierAuthMethod(portal)
+        .ifPresent(
+            method -> {
+              settings.put(AUTH_METHOD, method);
+              Chap.FIELDS.forEach(field -> settings.put(Chap.SESSION + field, ""));
+            });
+    iscsiadm.check(Iscsiadm.update(command(portal), settings, Chap.none(Chap.SESSION)));
   }
 
-  /** Our note stands in for the mark if a crash came between making the record and marking it. */
+  private Map<String, String> earlierSettings(Portal portal) {
+    Map<String, String> earlier = new HashMap<>(DEFAULTS);
+    earlier.replaceAll((name, usual) -> notes.find(portal + " " + name).orElse(usual));
+    return earlier;
+  }
+
+  /** Is noted only for a record that had no credentials, so that ours can be taken out again. */
+  private Optional<String> earlierAuthMethod(Portal portal) {
+    return notes.find(portal + " " + AUTH_METHOD);
+  }
+
+  /**
+   * Our note stands in for the mark if a crash came before the record was marked, or someone's
+   * discovery has written the record anew.
+   */
   private Optional<String> mark(NodeRecord record) {
     return Optional.ofNullable(record.settings().get(MARK))
         .filter(value -> value.equals(MADE) || value.equals(BORROWED))
@@ -149,7 +194,6 @@ final class NodeRecords {
           port.matches("\\d{1,5}") ? Integer.parseInt(port) : Portal.DEFAULT_PORT);
     }
 
-    /** A record that logs in at boot belongs to the host, and Davit uses it unchanged. */
     boolean startsAtBoot() {
       return !settings.getOrDefault("node.startup", "manual").equals("manual");
     }

@@ -15,6 +15,7 @@ import java.util.Optional;
 final class Teardown {
   private static final Duration BUSY_WAIT = Duration.ofSeconds(5);
   private static final Duration OPEN_WAIT = Duration.ofMillis(1500);
+  private static final Duration PATH_WAIT = Duration.ofSeconds(10);
 
   private final Tools tools;
   private final Kernel kernel;
@@ -24,6 +25,26 @@ final class Teardown {
     this.tools = tools;
     this.request = request;
     kernel = tools.kernel();
+  }
+
+  /**
+   * Fails the I/O of a LUN that has lost every path, if it would wait for ever. The unmount would
+   * hang, and the writes could land after another node has taken the volume over.
+   */
+  void endEndlessQueueing(Lun lun) {
+    LunPaths paths = LunPaths.read(kernel, lun);
+    if (!paths.usable().isEmpty()
+        || paths.maps().stream().noneMatch(tools.multipath()::queuesForEver)) {
+      return;
+    }
+    Backoff backoff = Kernel.backoff(request);
+    while (backoff.pauseWithin(PATH_WAIT)) {
+      if (!LunPaths.read(kernel, lun).usable().isEmpty()) {
+        return;
+      }
+    }
+    paths.maps().forEach(tools.multipath()::stopQueueing);
+    request.notice("every path to " + lun + " is down, so writes that were not synced are lost");
   }
 
   /**
