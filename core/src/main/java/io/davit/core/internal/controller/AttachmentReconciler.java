@@ -93,7 +93,7 @@ final class AttachmentReconciler implements Reconciler {
           .put("time", EventRecorder.now())
           .put("message", EventRecorder.shortened(e.getMessage()));
       writeStatus(attachment, status);
-      return requeue;
+      return e instanceof Fences.StillFenced ? fences.nextLook() : requeue;
     }
   }
 

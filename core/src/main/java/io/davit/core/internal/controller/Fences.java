@@ -34,6 +34,20 @@ final class Fences {
 
   private final ReconcileContext context;
 
+  /** Refuses a node that may have a stale mount. */
+  static final class StillFenced extends StorageException {
+    private static final long serialVersionUID = 1L;
+
+    StillFenced(String node, String volume) {
+      super(
+          ErrorKind.IN_USE,
+          ("node %s was fenced from volume %s, and may still have it mounted from before another node"
+                  + " wrote to it: restart the node, or keep the pod off it until it has unmounted."
+                  + " If it has, remove the volume's annotation %s")
+              .formatted(node, volume, WellKnownNames.FENCED));
+    }
+  }
+
   Fences(ReconcileContext context) {
     this.context = context;
   }
@@ -119,11 +133,7 @@ final class Fences {
     NodeStanding standing = standingOf(fenced, object);
     // Without the right to read nodes, a refusal would be for ever.
     if (!liftIfLetGo(object, fenced, standing) && !standing.is(Kind.UNREADABLE)) {
-      throw ErrorKind.IN_USE.error(
-          "node %s was fenced from volume %s, and may still have it mounted from before another node"
-              + " wrote to it: restart the node, or keep the pod off it until it has unmounted. If it"
-              + " has, remove the volume's annotation %s",
-          fenced.id().name(), Meta.name(object), WellKnownNames.FENCED);
+      throw new StillFenced(fenced.id().name(), Meta.name(object));
     }
   }
 
@@ -149,14 +159,18 @@ final class Fences {
         }
       }
       record(object, left);
-      Timing timing = context.settings().timing();
-      return left.isEmpty()
-          ? Requeue.DONE
-          : Requeue.after(
-              anyMayReturnSoon ? timing.firstRetry().multipliedBy(10) : timing.slowRetry());
+      if (left.isEmpty()) {
+        return Requeue.DONE;
+      }
+      return anyMayReturnSoon ? nextLook() : Requeue.after(context.settings().timing().slowRetry());
     } catch (StorageException e) {
       return context.events().failed(subject(object), "UnfenceFailed", Operation.DETACH, e);
     }
+  }
+
+  /** Nodes are not watched, so a fenced one is read at a steady pace. */
+  Requeue nextLook() {
+    return Requeue.after(context.settings().timing().firstRetry().multipliedBy(10));
   }
 
   /** A plain detach tells the back end that the node has let go. */
