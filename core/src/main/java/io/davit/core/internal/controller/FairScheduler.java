@@ -29,7 +29,9 @@ import java.util.stream.Stream;
  */
 final class FairScheduler<T> {
   private static final int FEWEST_PLACES = 48;
-  private static final int THREADS_PER_PLACE = 3;
+
+  /** Two for each run, and the rest for calls that linger. The process has some 60 more. */
+  private static final double THREADS_PER_PLACE = 2.5;
 
   private final Map<String, BackEndQueue<T>> backEnds = new LinkedHashMap<>();
   private final int workersPerBackEnd;

@@ -87,7 +87,7 @@ class FairSchedulerTest {
 
   @AfterEach
   void theBoundsHeldThroughout() {
-    assertThat(mostThreads).isLessThanOrEqualTo(3 * Math.max(48, mostRunning));
+    assertThat(mostThreads).isLessThanOrEqualTo(Math.max(120, 2 * mostRunning));
   }
 
   @ParameterizedTest
@@ -120,7 +120,7 @@ class FairSchedulerTest {
     queueHanging(crowd, HANGS);
     pass(headStart);
     queue("healthy", 20, 1);
-    pass(15);
+    pass(lingering == 0 ? 15 : 30);
     assertThat(done).hasSize(20);
     assertThat(mostRunning).isLessThanOrEqualTo(48);
   }
