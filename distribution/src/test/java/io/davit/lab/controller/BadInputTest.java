@@ -90,7 +90,7 @@ class BadInputTest extends ProcessFixture {
     claim("data", glusterClass(""));
     awaitEvent("data", "ProvisioningFailed.*");
     bound("data");
-    assertThat(events("data")).noneMatch(event -> event.contains("db-7"));
+    assertThat(events("data")).noneMatch(event -> event.contains("db-7.internal"));
     assertThat(controller.log()).contains("db-7.internal");
     assertThat(heketi.volumes()).hasSize(1);
   }

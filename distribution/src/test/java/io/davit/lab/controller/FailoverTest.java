@@ -113,7 +113,9 @@ class FailoverTest extends ClusterFixture {
 
   @Test
   void aFrozenLeaderWritesNothingWhenItWakes() {
-    Replica frozen = start().ready();
+    start().ready();
+    // A replica is also ready while it waits for an earlier test's Lease to run out.
+    Replica frozen = leader();
     Replica standby = start().ready();
     heketi.jobs().hold();
     claim("data", glusterClass(""));
