@@ -54,6 +54,18 @@ add_netns() {
   ip -n "$1" link set lo up
 }
 
+# Detaches the loop devices of the lab's files. One that is in use goes when it is closed.
+detach_loops() {
+  local device file
+  # A reader of a raw volume has a loop device of its own, on top of the volume's.
+  losetup -ln -O NAME,BACK-FILE | while read -r device file; do
+    [[ $file != /dev/loop* || $(losetup -nO BACK-FILE "$file") != "$LAB_STATE"/* ]] || losetup -d "$device" || true
+  done
+  losetup -ln -O NAME,BACK-FILE | while read -r device file; do
+    [[ $file != "$LAB_STATE"/* ]] || losetup -d "$device" || true
+  done
+}
+
 # need_packages NAME...: installs missing Debian packages without starting their services.
 need_packages() {
   local name missing=() policy=/usr/sbin/policy-rc.d ours='' status=0

@@ -63,6 +63,7 @@ make_credentials() {
   add_user admin admin system:masters
   add_user manager system:kube-controller-manager
   add_user scheduler system:kube-scheduler
+  server=https://$address:6443 add_user proxy system:kube-proxy
   local node
   for node in node1 node2 guest; do server=https://$address:6443 add_user $node system:node:$node system:nodes; done
 }

@@ -1,33 +1,38 @@
 #!/usr/bin/env bash
-# The node "node1", a real kubelet and containerd, for the cluster of control-plane.sh and of its version.
+# A node, node1 or node2, for the cluster of control-plane.sh: real kubelet, containerd and kube-proxy.
 #
-#   node.sh install | up | down
-#   node.sh stop-kubelet | start-kubelet | restart-kubelet     pods keep running
-#   node.sh exec COMMAND...     runs a command on the node, such as `davit node --node-name node1`
-#   node.sh host-pid            prints the process that stands for the node, as 1 does on a real one
-#   node.sh import FILE         loads an image archive
+#   node.sh install
+#   node.sh NODE up | down
+#   node.sh NODE restart-kubelet    pods keep running
+#   node.sh NODE exec COMMAND...    runs a command on the node, such as `davit node --node-name node1`
+#   node.sh NODE host-pid           prints this machine's id of the process that stands for the node
+#   node.sh NODE import FILE        loads an image archive; lab.local/busybox:1 is loaded already
 #
-# The node has its own mounts, host name, /run, /var/lib (kept in $LAB_STATE/node/lib) and /var/log
-# ($LAB_STATE/node-log), and shares the control plane's network. Pods need `hostNetwork: true`;
-# lab.local/busybox:1 is loaded. Processes are shared with the machine, whose process 1 is left alone.
+# A node has its own processes, mounts, host name and network (node-network.sh). It sees this machine's
+# files, but has its own /run, /etc, /var/lib ($LAB_STATE/NODE/lib), /var/log ($LAB_STATE/NODE-log) and
+# $LAB_STATE/davit-home. Its process 2 stands for it, as process 1 does on a real node.
 set -euo pipefail
 # shellcheck source=lab/common.sh
 source "$(dirname "$0")/../common.sh"
 
-state=$LAB_STATE/node
+if [[ ${1:-} == install ]]; then
+  need_packages busybox-static conntrack containerd containernetworking-plugins iptables procps runc
+  exit
+fi
+[[ ${1:-} == node[12] ]] || die "usage: see the top of $0"
+node=$1
+shift
+state=$LAB_STATE/$node
 cluster=$LAB_STATE/k8s
-cgroup=davit-node
-netns='' address=''
-# shellcheck source=/dev/null
-[[ ! -f $cluster/settings ]] || source "$cluster/settings"
+cgroup=davit-$node
 
-host_pid() { pid_of "$state/host" || die "the node is not up"; }
+host_pid() { pid_of "$state/host" || die "$node is not up"; }
 
 # Sets `enter` to the prefix that runs a command on the node.
 find_node() {
   local pid
   pid=$(host_pid)
-  enter=(nsenter -t "$pid" --mount --net --uts --ipc --)
+  enter=(nsenter -t "$pid" --mount --net --uts --ipc --pid --)
   clean=(env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin)
 }
 
@@ -35,6 +40,23 @@ on_node() { find_node; "${enter[@]}" "${clean[@]}" "$@"; }
 ctr_k8s() { on_node ctr --namespace k8s.io "$@"; }
 kubectl() { "$LAB/servers/control-plane.sh" kubectl "$@"; }
 hierarchies() { findmnt -rno TARGET -t cgroup,cgroup2 | grep '^/sys/fs/cgroup'; }
+
+# descend STEM: records a spawned process's first child in its place. Only a child can be in another
+# namespace of processes, and its parent passes no signal on.
+descend() {
+  local parent child
+  parent=$(pid_of "$1") || die "see $1.log"
+  await 30 "$1 to start" pgrep --parent "$parent"
+  child=$(pgrep --oldest --parent "$parent")
+  echo "$child $(start_time "$child")" >"$1.pid"
+}
+
+# start NAME COMMAND...: starts a server on the node.
+start() {
+  find_node
+  spawn "$state/$1" "${enter[@]}" "${clean[@]}" "${@:2}"
+  descend "$state/$1"
+}
 
 make_cgroups() {
   local root folder file
@@ -49,10 +71,10 @@ make_cgroups() {
   done
 }
 
-# Becomes the process that holds the node's namespaces, which are new when this starts.
-hold() {
-  local setting root
-  hostname node1
+# Runs in the node's new namespaces, beside its processes 1 and 2.
+furnish() {
+  local setting root pid
+  hostname "$node"
   # kubelet would change these for the whole machine; it finds them already set, in plain files.
   for setting in kernel/panic=10 kernel/panic_on_oops=1 vm/overcommit_memory=1 vm/panic_on_oom=0 \
     kernel/keys/root_maxbytes=25000000 kernel/keys/root_maxkeys=1000000; do
@@ -60,17 +82,29 @@ hold() {
     mount --bind "$state/sysctl/${setting//\//.}" "/proc/sys/${setting%=*}"
   done
   mount -t tmpfs run /run
+  mount -t overlay etc -o "lowerdir=/etc,upperdir=$state/etc,workdir=$state/etc-work" /etc
   mount --bind "$state/lib" /var/lib
   mount --bind "$state-log" /var/log
+  mount --bind "$state/home" "$LAB_STATE/davit-home"
   mount --make-rshared /
-  for root in $(hierarchies); do echo $$ >"$root/$cgroup/host/cgroup.procs"; done
+  for root in $(hierarchies); do
+    for pid in 1 2; do echo $pid >"$root/$cgroup/host/cgroup.procs"; done
+  done
   touch "$state/ready"
-  exec sleep infinity
+}
+
+make_host() {
+  # Process 1 is a shell, which reaps the node's orphans while it waits.
+  # shellcheck disable=SC2016
+  spawn "$state/host" nsenter "--net=/run/netns/davit-$node" unshare --mount --uts --ipc --pid --fork --mount-proc \
+    bash -ec 'sleep infinity & "$0" "$1" furnish; wait' "$LAB/servers/node.sh" "$node"
+  await 30 "the namespaces of $node" test -e "$state/ready"
+  descend "$state/host"
+  descend "$state/host"
 }
 
 write_settings() {
-  # No network plugin ever runs, but the node is not Ready until one is configured.
-  echo '{"cniVersion": "0.3.1", "name": "unused", "plugins": [{"type": "loopback"}]}' >"$state/cni/unused.conflist"
+  "$LAB/servers/node-network.sh" cni "$node" >"$state/cni/pods.conflist"
   cat >"$state/containerd.toml" <<TOML
 version = 2
 disabled_plugins = ["io.containerd.internal.v1.opt"]
@@ -79,13 +113,12 @@ disabled_plugins = ["io.containerd.internal.v1.opt"]
   disable_apparmor = true
   # Lowering the score needs a capability that a sandboxed root may lack.
   restrict_oom_score_adj = true
-  cni = {bin_dir = "$state/cni", conf_dir = "$state/cni"}
+  cni = {bin_dir = "/usr/lib/cni", conf_dir = "$state/cni"}
 TOML
   cat >"$state/kubelet.yaml" <<YAML
 kind: KubeletConfiguration
 apiVersion: kubelet.config.k8s.io/v1beta1
-address: $address
-# Only the lab's network namespace can reach it.
+# Only the lab's network namespaces can reach it.
 authentication: {webhook: {enabled: false}, anonymous: {enabled: true}}
 authorization: {mode: AlwaysAllow}
 cgroupRoot: /$cgroup
@@ -104,31 +137,35 @@ YAML
 }
 
 start_kubelet() {
-  find_node
-  spawn "$state/kubelet" "${enter[@]}" "${clean[@]}" "$cluster/bin/kubelet" "--config=$state/kubelet.yaml" \
-    "--kubeconfig=$cluster/node1.kubeconfig" --container-runtime-endpoint=unix:///run/containerd/containerd.sock \
-    "--node-ip=$address" --v=2
+  start kubelet "$cluster/bin/kubelet" "--config=$state/kubelet.yaml" "--kubeconfig=$cluster/$node.kubeconfig" \
+    --container-runtime-endpoint=unix:///run/containerd/containerd.sock "--node-ip=$(<"$state/address")" --v=2
   await 120 "kubelet" on_node curl -fsS --max-time 5 http://127.0.0.1:10248/healthz
 }
 
+# The zeros keep it from changing the machine's limits on connection tracking.
+start_proxy() {
+  start proxy "$cluster/bin/kube-proxy" "--kubeconfig=$cluster/proxy.kubeconfig" --oom-score-adj=0 \
+    --conntrack-max-per-core=0 --conntrack-tcp-timeout-established=0 --conntrack-tcp-timeout-close-wait=0
+  await 120 "the API server's Service" on_node curl -sS --max-time 1 --cacert "$cluster/server.crt" https://10.96.0.1
+}
+
 up() {
-  [[ -n $netns ]] || die "start the control plane first"
   remove_cgroups
-  mkdir -p "$state"/{cni,lib,sysctl} "$state-log/glusterfs"
+  mkdir -p "$state"/{cni,etc,etc-work,home,lib,sysctl} "$state-log/glusterfs" "$LAB_STATE/davit-home"
+  "$LAB/servers/node-network.sh" join "$node" >"$state/address"
   make_cgroups
   write_settings
-  spawn "$state/host" nsenter "--net=/run/netns/$netns" unshare --mount --uts --ipc "$LAB/servers/node.sh" hold
-  await 30 "the node's namespaces" test -e "$state/ready"
-  find_node
-  spawn "$state/containerd" "${enter[@]}" "${clean[@]}" containerd --config "$state/containerd.toml"
+  make_host
+  start containerd containerd --config "$state/containerd.toml"
   "$LAB/servers/image.sh" busybox "$state/busybox.tar"
   await 60 containerd ctr_k8s --connect-timeout 1s version
   ctr_k8s images import "$state/busybox.tar" >/dev/null
   start_kubelet
-  await 120 "node1 to be Ready" kubectl wait --for=condition=Ready node/node1 --timeout=10s
+  await 120 "$node to be Ready" kubectl wait --for=condition=Ready "node/$node" --timeout=10s
+  start_proxy
 }
 
-# Ends the pods and the mount helpers, which are all that these cgroups hold.
+# Ends the node's process 1, and with it all that runs there.
 empty_cgroups() {
   local root pid
   for root in $(hierarchies); do
@@ -138,19 +175,16 @@ empty_cgroups() {
   done
 }
 
-remove_cgroups() { await 30 "the node's cgroups to be removed" empty_cgroups; }
+remove_cgroups() { await 30 "the cgroups of $node to be removed" empty_cgroups; }
 
 down() {
-  halt "$state/kubelet" KILL
-  halt "$state/containerd" KILL
+  # Once the node's mounts are gone, its loop devices no longer show whose they are.
+  detach_loops
   remove_cgroups
 }
 
 case ${1:-} in
-  install) need_packages busybox-static containerd iptables runc ;;
-  up | down | hold) "$1" ;;
-  stop-kubelet) halt "$state/kubelet" ;;
-  start-kubelet) start_kubelet ;;
+  up | down | furnish) "$1" ;;
   restart-kubelet) halt "$state/kubelet"; start_kubelet ;;
   exec) find_node; exec "${enter[@]}" "${@:2}" ;;
   host-pid) host_pid ;;

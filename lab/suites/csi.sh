@@ -1,11 +1,13 @@
 # shellcheck shell=bash
-# The image and the Helm chart on a real kubelet, with real Gluster behind the Heketi stand-in.
+# The image and the Helm chart on two real nodes with a pod network. Gluster, behind the Heketi
+# stand-in, and tgtd are real.
 
 prepare() {
   "$LAB/servers/gluster.sh" install
+  "$LAB/servers/tgt.sh" prepare
   "$LAB/servers/control-plane.sh" install 1.34.3
   "$LAB/servers/node.sh" install
-  need_packages xfsprogs
+  need_packages xfsprogs qemu-system-common qemu-block-extra
   "$LAB/servers/image.sh" base >/dev/null
 }
 
@@ -13,16 +15,21 @@ up() {
   [[ -f $DAVIT_ROOT/examples/plugin-tmpfs/target/davit-tmpfs.jar ]] || "$DAVIT_ROOT/.ci/examples"
   image=$("$LAB/servers/image.sh" davit)
   "$LAB/servers/gluster.sh" start
-  "$LAB/servers/control-plane.sh" up 1.34.3 --scheduler
-  "$LAB/servers/gluster.sh" join davit-k8s 3
-  "$LAB/servers/node.sh" up
-  "$LAB/servers/node.sh" import "$image"
+  "$LAB/servers/san.sh" up
+  "$LAB/servers/tgt.sh" up
+  K8S_NETNS=davit-san "$LAB/servers/control-plane.sh" up 1.34.3 --scheduler
+  for number in 1 2; do
+    "$LAB/servers/node.sh" "node$number" up
+    "$LAB/servers/node.sh" "node$number" import "$image"
+    "$LAB/servers/gluster.sh" join "davit-node$number" $((3 + number))
+  done
   # shellcheck disable=SC2034 # lab/run reads it
-  ENTER=(nsenter --net=/run/netns/davit-k8s)
+  ENTER=("$LAB/servers/san.sh" exec)
 }
 
 down() {
-  "$LAB/servers/node.sh" down
+  for node in node1 node2; do "$LAB/servers/node.sh" "$node" down; done
   "$LAB/servers/control-plane.sh" down
+  "$LAB/servers/tgt.sh" down
   "$LAB/servers/gluster.sh" stop
 }

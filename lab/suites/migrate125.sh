@@ -14,13 +14,14 @@ up() {
   "$LAB/servers/control-plane.sh" up "$kubernetes" --manager-flag --kube-api-qps=200
   "$LAB/servers/gluster.sh" join davit-k8s 3
   # kubelet 1.25.3 stalls for two minutes on a pod that is deleted amid a sync, so syncs are rare.
-  NODE_SYNC=1m "$LAB/servers/node.sh" up
+  NODE_SYNC=1m "$LAB/servers/node.sh" node1 up
+  "$LAB/servers/gluster.sh" join davit-node1 4
   # shellcheck disable=SC2034 # lab/run reads it
   ENTER=(nsenter --net=/run/netns/davit-k8s)
 }
 
 down() {
-  "$LAB/servers/node.sh" down
+  "$LAB/servers/node.sh" node1 down
   "$LAB/servers/control-plane.sh" down
   "$LAB/servers/gluster.sh" stop
 }

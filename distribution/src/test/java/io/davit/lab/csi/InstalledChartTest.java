@@ -4,6 +4,7 @@ import static io.davit.lab.csi.Pods.AT_DATA;
 import static io.davit.lab.csi.Pods.eventually;
 import static io.davit.lab.csi.Pods.exec;
 import static io.davit.lab.csi.Pods.field;
+import static io.davit.lab.support.Node.NODE1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -15,6 +16,7 @@ import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.CsiClient;
+import io.davit.lab.support.Node;
 import io.davit.lab.support.PluginJars;
 import io.davit.lab.support.Shell;
 import io.davit.standin.heketi.HeketiStandIn;
@@ -33,8 +35,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
 /**
- * Real pods after one {@code helm install}. The last tests upgrade the release to add {@code
- * local}.
+ * Real pods, all on the first node, after one {@code helm install}. The last tests upgrade the
+ * release to add {@code local}.
  */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class InstalledChartTest {
@@ -46,7 +48,8 @@ class InstalledChartTest {
 
   @BeforeAll
   static void install() {
-    heketi = HeketiStandIn.builder().realGluster().start();
+    heketi = HeketiStandIn.builder().address(Cluster.ADDRESS, 0).realGluster().start();
+    Cluster.kubectl("cordon", "node2").ok();
     Release.install();
     Cluster.kubectl(
             "-n",
@@ -66,7 +69,8 @@ class InstalledChartTest {
   }
 
   @AfterAll
-  static void stopHeketi() {
+  static void restore() {
+    Cluster.kubectl("uncordon", "node2").ok();
     heketi.close();
   }
 
@@ -77,8 +81,8 @@ class InstalledChartTest {
         () -> {
           assertThat(Cluster.kubectl("get", "pods,pvc,pv", "-l", "!kept", "-o", "name").ok())
               .isEmpty();
-          assertThat(Release.mounts()).isEmpty();
-          assertThat(Release.processes(FUSE_CLIENT)).isEmpty();
+          assertThat(NODE1.csiMounts()).isEmpty();
+          assertThat(NODE1.processes(FUSE_CLIENT)).isEmpty();
         });
     assertThat(heketi.volumes()).isEmpty();
     assertThat(Shell.bash("losetup --list"))
@@ -98,9 +102,10 @@ class InstalledChartTest {
     Pods.run("reader", "shared", "runAsUser: 1002, runAsGroup: 1002", AT_DATA);
     assertThat(exec("reader", "cat /data/greeting").ok()).isEqualTo("hello\n");
     assertThat(only(FUSE_CLIENT).isAlive()).as("one client serves both pods").isTrue();
-    assertThat(Release.procFile(only(CONTROLLER), "status")).containsPattern("Uid:\\s+65532");
+    assertThat(Node.procFile(only(CONTROLLER), "status")).containsPattern("Uid:\\s+65532");
+    assertThat(Release.controllerField("/status/podIP")).startsWith("10.244.");
     awaitUsage("shared");
-    assertThat(Release.onNode("curl -fsS --noproxy '*' 127.0.0.1:9871/metrics"))
+    assertThat(NODE1.bash("curl -fsS --noproxy '*' 127.0.0.1:9871/metrics"))
         .contains("operation=\"stage\"");
   }
 
@@ -112,17 +117,7 @@ class InstalledChartTest {
         Files.copy(
             Archive.ROOT.resolve("examples/plugin-tmpfs/target/davit-tmpfs.jar"),
             Release.EXTRA_PLUGINS.resolve("davit-tmpfs.jar"));
-    Cluster.apply(
-        new Archive(Archive.labState("describe"))
-            .run(
-                "--plugins",
-                Release.EXTRA_PLUGINS.toString(),
-                "plugins",
-                "describe",
-                "tmpfs",
-                "-o",
-                "csidriver")
-            .ok());
+    Release.declareDriver("tmpfs");
     Pods.storageClass("scratch", "tmpfs.davit.io", "");
     Pods.claim("scratch", "scratch", "ReadWriteOnce", "16Mi", "");
     Pods.run("scratch", "scratch", "", AT_DATA);
@@ -130,19 +125,21 @@ class InstalledChartTest {
         .contains("tmpfs", "size=16384k");
 
     exec("scratch", "echo kept >/data/file").ok();
-    List<String> mounts = Release.mounts();
+    List<String> mounts = NODE1.csiMounts();
     Files.write(
         jar,
         Files.readAllBytes(
             PluginJars.withVersion(jar, "99.0.0", Archive.labState("upgraded.jar"))));
-    for (String component : List.of("node", "controller")) {
-      String pod = Release.podField(component, ".metadata.name");
+    for (String pod :
+        List.of(
+            Release.agentField(NODE1, "/metadata/name"),
+            Release.controllerField("/metadata/name"))) {
       eventually(
           () ->
               assertThat(Cluster.kubectl("-n", Release.NAMESPACE, "logs", pod).ok())
                   .contains("davit-tmpfs.jar) is loaded, version 99.0.0"));
     }
-    assertThat(Release.mounts()).isNotEmpty().isEqualTo(mounts);
+    assertThat(NODE1.csiMounts()).isNotEmpty().isEqualTo(mounts);
     assertThat(exec("scratch", "cat /data/file").ok()).isEqualTo("kept\n");
 
     deletingLeavesNoMountAndNoVolume();
@@ -181,7 +178,7 @@ class InstalledChartTest {
       System.out.println(
           process
               + " "
-              + Release.procFile(only(process), "status")
+              + Node.procFile(only(process), "status")
                   .lines()
                   .filter(line -> line.startsWith("VmRSS"))
                   .toList());
@@ -199,17 +196,17 @@ class InstalledChartTest {
     eventually(() -> assertThat(linesWritten()).isPositive());
     ProcessHandle client = only(FUSE_CLIENT);
     ProcessHandle agent = only(AGENT);
-    assertThat(Release.procFile(client, "cgroup"))
-        .isEqualTo(Shell.run("cat", "/proc/" + Release.hostProcess() + "/cgroup").ok());
+    assertThat(Node.procFile(client, "cgroup"))
+        .isEqualTo(Shell.run("cat", "/proc/" + NODE1.hostProcess() + "/cgroup").ok());
 
     Cluster.kubectl(
-            "-n", Release.NAMESPACE, "delete", "pod", Release.podField("node", ".metadata.name"))
+            "-n", Release.NAMESPACE, "delete", "pod", Release.agentField(NODE1, "/metadata/name"))
         .ok();
-    assertThat(Release.procFile(agent, "cmdline")).isEmpty();
+    assertThat(Node.procFile(agent, "cmdline")).isEmpty();
     long written = linesWritten();
     eventually(
         () ->
-            assertThat(Release.podField("node", ".status.containerStatuses[0].ready"))
+            assertThat(Release.agentField(NODE1, "/status/containerStatuses/0/ready"))
                 .isEqualTo("true"));
     eventually(() -> assertThat(linesWritten()).isGreaterThan(written));
     assertThat(
@@ -231,7 +228,7 @@ class InstalledChartTest {
             volume,
             "mount");
     try (CsiClient csi =
-        new CsiClient(Archive.labState("node/lib/kubelet/plugins/glusterfs.davit.io/csi.sock"))) {
+        new CsiClient(Archive.labState("node1/lib/kubelet/plugins/glusterfs.davit.io/csi.sock"))) {
       CsiClient.Handle handle =
           csi.existing(
               field("pv/" + volume, ".spec.csi.volumeHandle"), Map.of(), CsiClient.fileSystem(""));
@@ -299,12 +296,12 @@ class InstalledChartTest {
   void anAgentThatSeesOtherFoldersThanItsHostIsRefused() {
     // The node has a /var/log of its own.
     Shell.Result refusal =
-        new Archive(Archive.labState("davit-home"))
+        new Archive(Archive.labState("stray-home"))
             .run(
                 "node",
                 "--node-name=node1",
                 "--kubelet-dir=/var/log",
-                "--host-process=" + Release.hostProcess());
+                "--host-process=" + NODE1.hostProcess());
     assertThat(refusal.failed(2)).contains("/var/log is not the host's folder");
   }
 
@@ -360,9 +357,11 @@ class InstalledChartTest {
    * Leaves out forks, such as Gluster's unmounter, which have the same command line but one thread.
    */
   private static ProcessHandle only(String pattern) {
+    Node node =
+        pattern.equals(CONTROLLER) ? Node.named(Release.controllerField("/spec/nodeName")) : NODE1;
     List<ProcessHandle> found =
-        Release.processes(pattern).stream()
-            .filter(process -> !Release.procFile(process, "status").contains("Threads:\t1\n"))
+        node.processes(pattern).stream()
+            .filter(process -> !Node.procFile(process, "status").contains("Threads:\t1\n"))
             .toList();
     assertThat(found).as(pattern).hasSize(1);
     return found.get(0);

@@ -43,7 +43,6 @@ final class Pods {
         kind: Pod
         metadata: {name: %s}
         spec:
-          hostNetwork: true
           automountServiceAccountToken: false
           terminationGracePeriodSeconds: 1
           securityContext: {%s}
@@ -64,11 +63,12 @@ final class Pods {
 
   /** Waits for an assertion, and on failure says what the cluster has to say. */
   static void eventually(ThrowingRunnable assertion) {
+    eventually(Duration.ofSeconds(90), assertion);
+  }
+
+  static void eventually(Duration limit, ThrowingRunnable assertion) {
     try {
-      await()
-          .atMost(Duration.ofSeconds(90))
-          .pollInterval(Duration.ofMillis(500))
-          .untilAsserted(assertion);
+      await().atMost(limit).pollInterval(Duration.ofMillis(500)).untilAsserted(assertion);
     } catch (ConditionTimeoutException e) {
       throw new AssertionError(e.getMessage() + "\n" + report(), e);
     }

@@ -2,17 +2,18 @@ package io.davit.lab.csi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.davit.core.internal.cluster.ApiResource;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
+import io.davit.lab.support.Node;
 import io.davit.lab.support.Shell;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** The Helm release "davit", and the node that it runs on. */
+/** The Helm release "davit", with the chart's default networking. */
 final class Release {
   static final String NAMESPACE = "davit-system";
   static final Path EXTRA_PLUGINS = Archive.labState("extra-plugins");
@@ -33,8 +34,7 @@ final class Release {
     Stream.concat(
             Stream.of(
                 "image.repository=lab.local/davit,image.tag=lab,image.pullPolicy=Never",
-                "apiServer.host=127.0.0.1,controller.hostNetwork=true",
-                "node.hostProcess=" + hostProcess(),
+                "node.hostProcess=" + Node.HOST_PROCESS,
                 "node.home=" + Archive.labState("davit-home"),
                 "extraPlugins.volume.hostPath.path=" + EXTRA_PLUGINS,
                 "extraPlugins.volume.hostPath.type=DirectoryOrCreate"),
@@ -60,64 +60,29 @@ final class Release {
     return Shell.run(command, "");
   }
 
-  /** Returns a field of the pod of "node" or "controller". */
-  static String podField(String component, String path) {
-    return Cluster.kubectl(
-            "-n",
-            NAMESPACE,
-            "get",
-            "pods",
-            "-l",
-            "app.kubernetes.io/component=" + component,
-            "-o",
-            "jsonpath={.items[*]" + path + "}")
-        .ok();
+  /** Creates the CSIDriver of a jar in {@link #EXTRA_PLUGINS}. */
+  static void declareDriver(String plugin) {
+    Cluster.apply(
+        new Archive(Archive.labState("describe"))
+            .run("--plugins=" + EXTRA_PLUGINS, "plugins", "describe", plugin, "-o", "csidriver")
+            .ok());
   }
 
-  static String hostProcess() {
-    return node("host-pid");
+  static String controllerField(String pointer) {
+    return podField("controller", "status.phase=Running", pointer);
   }
 
-  /** Runs a script on the node. */
-  static String onNode(String script) {
-    return node("exec", "bash", "-euo", "pipefail", "-c", script);
+  static String agentField(Node node, String pointer) {
+    return podField("node", "spec.nodeName=" + node, pointer);
   }
 
-  /** Returns the node's mounts of Davit's volumes. */
-  static List<String> mounts() {
-    return onNode("findmnt -rno TARGET")
-        .lines()
-        .filter(line -> line.matches(".*/kubernetes\\.io[~/]csi/.*"))
-        .toList();
-  }
-
-  /** Returns the processes in the node's network namespace whose command line matches. */
-  static List<ProcessHandle> processes(String pattern) {
-    return Shell.bash("ip netns pids davit-k8s")
-        .lines()
-        .flatMap(id -> ProcessHandle.of(Long.parseLong(id)).stream())
-        .filter(
-            process -> procFile(process, "cmdline").replace('\0', ' ').matches("(?s)" + pattern))
-        .toList();
-  }
-
-  /** Returns a file of a process; empty text once it has ended. */
-  static String procFile(ProcessHandle process, String name) {
-    try {
-      return Files.readString(Path.of("/proc/" + process.pid(), name));
-    } catch (IOException ended) {
-      return "";
-    }
-  }
-
-  private static String node(String... arguments) {
-    return Shell.run(
-            Stream.concat(
-                    Stream.of(Archive.ROOT.resolve("lab/servers/node.sh").toString()),
-                    Stream.of(arguments))
-                .toList(),
-            "")
-        .ok()
-        .strip();
+  /** Leaves out a pod that an upgrade has replaced, and that is still ending. */
+  private static String podField(String component, String selector, String pointer) {
+    return Cluster.API
+        .list(ApiResource.POD, NAMESPACE, "app.kubernetes.io/component=" + component, selector)
+        .stream()
+        .filter(pod -> !pod.path("metadata").has("deletionTimestamp"))
+        .map(pod -> pod.at(pointer).asText())
+        .collect(Collectors.joining(" "));
   }
 }

@@ -12,7 +12,7 @@ import io.davit.core.internal.objects.ClaimObject;
 import io.davit.lab.migration.Pod;
 import io.davit.lab.migration.Stranded;
 import io.davit.lab.support.Cluster;
-import io.davit.lab.support.Shell;
+import io.davit.lab.support.Node;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -59,7 +59,7 @@ class BeforeUpgradeTest {
         .contains("1 migrated", "shop/writer on node1", "1.26 and later: not yet");
     assertStillWriting(writer);
 
-    Shell.run(Stranded.server("node"), "restart-kubelet").ok();
+    Node.NODE1.restartKubelet();
     soon("kubelet to take up the new volume")
         .until(
             () ->

@@ -8,7 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.lab.support.Cluster;
-import io.davit.lab.support.Shell;
+import io.davit.lab.support.Node;
 import java.time.Duration;
 import java.util.List;
 
@@ -25,7 +25,7 @@ public record Pod(String namespace, String name) {
         Stranded.json(
             """
             {'apiVersion': 'v1', 'kind': 'Pod', 'metadata': {'namespace': '%s', 'name': '%s'},
-             'spec': {'nodeName': 'node1', 'hostNetwork': true, 'restartPolicy': 'Never',
+             'spec': {'nodeName': 'node1', 'restartPolicy': 'Never',
                'terminationGracePeriodSeconds': 1, 'automountServiceAccountToken': false,
                'securityContext': {'runAsUser': 1234, 'runAsGroup': 1234, 'fsGroup': 777},
                'volumes': [{'name': 'data', %s}],
@@ -88,8 +88,8 @@ public record Pod(String namespace, String name) {
 
   /** Returns the node's GlusterFS mount points. */
   public static List<String> glusterMounts() {
-    return Shell.run(Stranded.server("node"), "exec", "cat", "/proc/self/mounts")
-        .ok()
+    return Node.NODE1
+        .bash("cat /proc/self/mounts")
         .lines()
         .filter(line -> line.contains(" fuse.glusterfs "))
         .map(line -> line.split(" ", -1)[1])

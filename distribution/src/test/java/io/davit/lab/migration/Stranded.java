@@ -13,6 +13,7 @@ import io.davit.core.internal.objects.VolumeObject;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.InProcess;
+import io.davit.lab.support.Node;
 import io.davit.lab.support.Shell;
 import io.davit.standin.heketi.HeketiStandIn;
 import io.davit.standin.heketi.HeketiVolume;
@@ -211,7 +212,7 @@ public final class Stranded {
   public static void startAgent() {
     if (STARTED.add("node")) {
       Cluster.apply(DAVIT.run("plugins", "describe", "glusterfs", "-o", "csidriver").ok());
-      start("node", List.of(server("node"), "exec"), "--node-name", "node1");
+      start("node", Node.NODE1.launcher(), "--node-name", "node1");
       soon("the driver to register")
           .until(() -> API.find(ApiResource.CSI_NODE, "", "node1").toString().contains(DRIVER));
     }
@@ -220,7 +221,8 @@ public final class Stranded {
   private static void start(String name, List<String> prefix, String... options) {
     List<String> command = new ArrayList<>(prefix);
     command.addAll(
-        new Archive(Archive.labState(name + "-home")).command(name, "--kubeconfig", KUBECONFIG));
+        new Archive(Archive.labState(name + "-home"))
+            .command(name, "--kubeconfig", Cluster.kubeconfigForNodes().toString()));
     command.addAll(List.of(options));
     try {
       new ProcessBuilder(command)

@@ -12,11 +12,15 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** The lab's control plane, as its administrator. The tests must run in its network namespace. */
 public final class Cluster {
   public static final Path CHART = Archive.ROOT.resolve("distribution/src/main/helm/davit");
+
+  /** Where nodes and pods reach the control plane's namespace, and so the tests' own servers. */
+  public static final String ADDRESS = "10.99.0.1";
 
   private static final Path STATE = Archive.labState("k8s");
 
@@ -57,12 +61,22 @@ public final class Cluster {
   /** Writes a kubeconfig for an existing service account, whose namespace is the default there. */
   public static Path kubeconfigFor(String namespace, String account) {
     String token = kubectl("-n", namespace, "create", "token", account, "--duration=6h").ok();
+    return editedKubeconfig(
+        namespace + "." + account,
+        text ->
+            text.replaceFirst("token: \"\\w+\"", "token: \"" + token.strip() + "\"")
+                .replace("{cluster: lab,", "{namespace: " + namespace + ", cluster: lab,"));
+  }
+
+  /** Writes the administrator's kubeconfig in a form that works on a node too. */
+  public static Path kubeconfigForNodes() {
+    return editedKubeconfig("admin-anywhere", text -> text.replace("127.0.0.1", ADDRESS));
+  }
+
+  private static Path editedKubeconfig(String name, UnaryOperator<String> edit) {
     try {
-      String text =
-          Files.readString(ADMIN_KUBECONFIG)
-              .replaceFirst("token: \"\\w+\"", "token: \"" + token.strip() + "\"")
-              .replace("{cluster: lab,", "{namespace: " + namespace + ", cluster: lab,");
-      return Files.writeString(STATE.resolve(namespace + "." + account + ".kubeconfig"), text);
+      return Files.writeString(
+          STATE.resolve(name + ".kubeconfig"), edit.apply(Files.readString(ADMIN_KUBECONFIG)));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

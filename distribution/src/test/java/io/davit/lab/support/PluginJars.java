@@ -8,8 +8,11 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.jar.JarEntry;
+import java.util.jar.JarInputStream;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 
@@ -20,18 +23,39 @@ public final class PluginJars {
   /** Packs a test's plugin class, with its nested classes, as a jar with these manifest entries. */
   public static Path pack(Class<?> plugin, Map<String, String> entries, Path jar)
       throws IOException {
+    return pack(Map.of(), plugin, entries, jar);
+  }
+
+  /** Packs it with the classes of another plugin's jar, which it can then use. */
+  public static Path packInto(Path base, Class<?> plugin, Map<String, String> entries, Path jar)
+      throws IOException {
+    Map<String, byte[]> files = new HashMap<>();
+    try (JarInputStream in = new JarInputStream(Files.newInputStream(base))) {
+      for (JarEntry entry = in.getNextJarEntry(); entry != null; entry = in.getNextJarEntry()) {
+        files.put(entry.getName(), in.readAllBytes());
+      }
+    }
+    return pack(files, plugin, entries, jar);
+  }
+
+  private static Path pack(
+      Map<String, byte[]> base, Class<?> plugin, Map<String, String> entries, Path jar)
+      throws IOException {
+    Map<String, byte[]> files = new TreeMap<>(base);
+    files.put("META-INF/services/io.davit.api.StoragePlugin", plugin.getName().getBytes(UTF_8));
+    for (Class<?> type : plugin.getNestMembers()) {
+      String name = type.getName().replace('.', '/') + ".class";
+      try (InputStream in = type.getResourceAsStream("/" + name)) {
+        files.put(name, in.readAllBytes());
+      }
+    }
     Manifest manifest = new Manifest();
     manifest.getMainAttributes().putValue("Manifest-Version", "1.0");
     entries.forEach(manifest.getMainAttributes()::putValue);
     try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar), manifest)) {
-      out.putNextEntry(new JarEntry("META-INF/services/io.davit.api.StoragePlugin"));
-      out.write(plugin.getName().getBytes(UTF_8));
-      for (Class<?> type : plugin.getNestMembers()) {
-        String name = type.getName().replace('.', '/') + ".class";
-        out.putNextEntry(new JarEntry(name));
-        try (InputStream in = type.getResourceAsStream("/" + name)) {
-          in.transferTo(out);
-        }
+      for (Map.Entry<String, byte[]> file : files.entrySet()) {
+        out.putNextEntry(new JarEntry(file.getKey()));
+        out.write(file.getValue());
       }
     }
     return jar;
