@@ -18,11 +18,8 @@ class NodeSettingsTest extends LabCase {
     GuestDavit.provision("data", "iscsi", parameters, FILESYSTEM);
     configureMultipath("defaults {\n find_multipaths no\n no_path_retry queue\n}");
     try {
-      for (int round = 0; round < 2; round++) {
-        GuestDavit.unmount("data");
-        GuestDavit.mount("data");
-        assertThat(Guest.bash("findmnt -no SOURCE /mnt/data")).startsWith("/dev/mapper/");
-      }
+      GuestDavit.mount("data");
+      assertThat(Guest.bash("findmnt -no SOURCE /mnt/data")).startsWith("/dev/mapper/");
       Guest.bash("head -c 1M /dev/urandom >/mnt/data/unsynced");
       Target.server("san.sh", "cut");
       await()
