@@ -112,7 +112,7 @@ make_bricks() {
   IFS=: read -r kind first second <<<"$3"
   shape=() bricks=()
   case $kind in
-    replicate) count=$first; ((count == 1)) || shape=(replica "$count") ;;
+    replicate) count=$first shape=(replica "$first") ;;
     disperse) count=$((first + second)) mib=$((mib / first)) shape=(disperse-data "$first" redundancy "$second") ;;
   esac
   for ((i = 0; i < count; i++)); do

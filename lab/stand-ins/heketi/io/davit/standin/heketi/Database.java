@@ -2,6 +2,7 @@ package io.davit.standin.heketi;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,9 +13,13 @@ import java.util.stream.Stream;
 final class Database {
   private final Map<String, Cluster> clusters = new LinkedHashMap<>();
   private final Map<String, HeketiVolume> volumes = new LinkedHashMap<>();
+  private final Map<String, Integer> expansions = new HashMap<>();
+  private final Map<String, Integer> snapshots = new HashMap<>();
   private final int volumesPerCluster;
+  private final Version version;
 
-  Database(List<Cluster> all, int volumesPerCluster) {
+  Database(List<Cluster> all, int volumesPerCluster, Version version) {
+    this.version = version;
     all.forEach(cluster -> clusters.put(cluster.id(), cluster));
     this.volumesPerCluster = volumesPerCluster;
   }
@@ -44,6 +49,25 @@ final class Database {
     volumes.remove(id);
   }
 
+  /** Records a finished expansion, unless the volume has gone meanwhile. */
+  void grow(String id, long gib) {
+    volumes.computeIfPresent(id, (unused, volume) -> volume.withSize(volume.sizeGib() + gib));
+    expansions.merge(id, 1, Integer::sum);
+  }
+
+  /** Creation and each expansion add one set of bricks. */
+  int bricks(HeketiVolume volume) {
+    return (1 + expansions.getOrDefault(volume.id(), 0)) * volume.bricksInASet();
+  }
+
+  int snapshots(String id) {
+    return snapshots.getOrDefault(id, 0);
+  }
+
+  void setSnapshots(String id, int count) {
+    snapshots.put(id, count);
+  }
+
   void requireClusters(List<String> ids) {
     for (String id : ids) {
       Refusal.when(!clusters.containsKey(id), 400, "Cluster id " + id + " not found");
@@ -60,8 +84,11 @@ final class Database {
       long count = in(cluster).count();
       String problem;
       if (in(cluster).anyMatch(other -> other.name().equals(name))) {
-        problem = "Volume name '" + name + "' already in use";
-      } else if (count >= volumesPerCluster) {
+        problem =
+            version.tellsThatANameIsTaken()
+                ? "Volume name '" + name + "' already in use"
+                : "No space";
+      } else if (version.limitsVolumesPerCluster() && count >= volumesPerCluster) {
         problem = "Cluster has " + count + " volumes and limit is " + volumesPerCluster;
       } else if (!hasRoom(cluster, order.sizeGib())) {
         problem = "No space";
@@ -115,6 +142,23 @@ final class Database {
         "glustervolumeoptions", volume.options(),
         "mount", Map.of("glusterfs", mount),
         "bricks", List.of());
+  }
+
+  /** Returns the volumes as the dump of the database has them, hidden ones too. */
+  Object dumpVolumes() {
+    ObjectNode entries = Reply.JSON.createObjectNode();
+    for (HeketiVolume volume : volumes.values()) {
+      ObjectNode entry = entries.putObject(volume.id());
+      entry
+          .putObject("Info")
+          .put("size", volume.sizeGib())
+          .put("name", volume.name())
+          .put("id", volume.id())
+          .put("cluster", volume.cluster());
+      entry.putArray("Bricks");
+      entry.putNull("GlusterVolumeOptions");
+    }
+    return entries;
   }
 
   Object describeCluster(String id) {

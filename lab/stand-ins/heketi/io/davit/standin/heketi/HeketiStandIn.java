@@ -45,6 +45,7 @@ public final class HeketiStandIn implements AutoCloseable {
 
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final HttpServer server;
+  private final Version version;
   private final Database database;
   private final Jobs jobs;
   private final Routes routes;
@@ -55,9 +56,10 @@ public final class HeketiStandIn implements AutoCloseable {
 
   private HeketiStandIn(Builder settings) throws IOException {
     adminKey = settings.key;
-    database = new Database(settings.clusters, settings.volumesPerCluster);
-    jobs = new Jobs(database, threads, settings.jobDuration);
-    routes = new Routes(database, jobs, settings.backend);
+    version = settings.version;
+    database = new Database(settings.clusters, settings.volumesPerCluster, version);
+    jobs = new Jobs(database, threads, settings.jobDuration, version);
+    routes = new Routes(database, jobs, settings.backend, version);
     if (settings.tls == null) {
       server = HttpServer.create(settings.address, 512);
     } else {
@@ -112,6 +114,13 @@ public final class HeketiStandIn implements AutoCloseable {
   public void resize(String id, long sizeGib) {
     synchronized (database) {
       database.put(database.volume(id).withSize(sizeGib));
+    }
+  }
+
+  /** Sets how many Gluster snapshots a volume has. */
+  public void snapshots(String id, int count) {
+    synchronized (database) {
+      database.setSnapshots(id, count);
     }
   }
 
@@ -187,9 +196,13 @@ public final class HeketiStandIn implements AutoCloseable {
     try {
       if (adminKey != null) {
         String header = exchange.getRequestHeaders().getFirst("Authorization");
-        TokenCheck.verify(header, method, path, Map.of("admin", adminKey, "user", USER_KEY));
+        TokenCheck.verify(
+            header, method, path, Map.of("admin", adminKey, "user", USER_KEY), version);
       }
-      Refusal.when(maintenance && !method.equals("GET"), 503, "Service disabled for maintenance");
+      Refusal.when(
+          maintenance && version.hasMaintenanceMode() && !method.equals("GET"),
+          503,
+          "Service disabled for maintenance");
       return routes.serve(method, path, body);
     } catch (Refusal refusal) {
       return refusal.reply();
@@ -214,9 +227,13 @@ public final class HeketiStandIn implements AutoCloseable {
     }
   }
 
-  /** By default: a free loopback port, tokens checked, one cluster in memory, instant jobs. */
+  /**
+   * By default: version 10, a free loopback port, tokens checked, one cluster in memory, instant
+   * jobs.
+   */
   public static final class Builder {
     private InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+    private Version version = new Version(10);
     private String key = KEY;
     private Backend backend = Backend.MEMORY;
     private Duration jobDuration = Duration.ZERO;
@@ -228,6 +245,12 @@ public final class HeketiStandIn implements AutoCloseable {
 
     public Builder address(String host, int port) {
       address = new InetSocketAddress(host, port);
+      return this;
+    }
+
+    /** Acts as a release from 6 to 10. */
+    public Builder version(int major) {
+      version = new Version(major);
       return this;
     }
 

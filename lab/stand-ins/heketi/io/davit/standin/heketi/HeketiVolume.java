@@ -1,6 +1,7 @@
 package io.davit.standin.heketi;
 
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * A volume in the stand-in's database.
@@ -17,6 +18,10 @@ public record HeketiVolume(
     String durability,
     List<String> options,
     boolean pending) {
+
+  int bricksInASet() {
+    return Math.max(1, Stream.of(durability.split(":")).skip(1).mapToInt(Integer::parseInt).sum());
+  }
 
   HeketiVolume withSize(long gib) {
     return new HeketiVolume(id, name, cluster, gib, gid, durability, options, pending);

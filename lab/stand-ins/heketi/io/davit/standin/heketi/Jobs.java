@@ -5,9 +5,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -26,11 +29,17 @@ public final class Jobs {
   private final Map<String, Reply> queue = new HashMap<>();
   private final Map<String, Plan> running = new LinkedHashMap<>();
   private final Map<String, Plan> stale = new LinkedHashMap<>();
+
+  /** The operations among the stale ones that Heketi has not marked as such. */
+  private final Set<String> unmarked = new HashSet<>();
+
+  private final Version version;
   private final Queue<String> failures = new ArrayDeque<>();
   private volatile Duration duration;
   private boolean held;
 
-  Jobs(Object monitor, ExecutorService threads, Duration duration) {
+  Jobs(Object monitor, ExecutorService threads, Duration duration, Version version) {
+    this.version = version;
     this.monitor = monitor;
     this.threads = threads;
     this.duration = duration;
@@ -84,6 +93,14 @@ public final class Jobs {
     }
   }
 
+  /** Ends the running jobs as a failed last write to the database does: they keep their status. */
+  public void loseLastWrite() {
+    synchronized (monitor) {
+      unmarked.addAll(running.keySet());
+      crash();
+    }
+  }
+
   /** Rolls stale operations back, as {@code heketi-cli server operations cleanup} does. */
   public void cleanUp() {
     synchronized (monitor) {
@@ -94,7 +111,10 @@ public final class Jobs {
 
   /** Throttles, plans and starts a job, in that order. */
   Reply start(Supplier<Plan> planner) {
-    Refusal.when(running.size() >= MAX_IN_FLIGHT, 429, "Server busy. Retry operation later.");
+    Refusal.when(
+        version.tracksOperations() && running.size() >= MAX_IN_FLIGHT,
+        429,
+        "Server busy. Retry operation later.");
     Plan plan = planner.get();
     String job = Database.newId();
     String operation = Database.newId();
@@ -110,6 +130,31 @@ public final class Jobs {
     return Refusal.unlessFound(queue.get(job)).equals(PENDING) ? PENDING : queue.remove(job);
   }
 
+  boolean worksOn(String volumeId) {
+    return ids().anyMatch(id -> plan(id).volumeId().equals(volumeId));
+  }
+
+  /** Returns the operations as the dump of the database has them, with numbers for their types. */
+  Object dumpOperations() {
+    ObjectNode entries = Reply.JSON.createObjectNode();
+    for (String id : ids().toList()) {
+      int verb = List.of("create", "delete", "expand").indexOf(plan(id).verb());
+      ObjectNode entry =
+          entries.putObject(id).put("Id", id).put("Timestamp", 1).put("Type", verb + 1);
+      ArrayNode actions = entry.putArray("Actions");
+      actions
+          .addObject()
+          .put("Change", verb == 1 ? 3 : 1)
+          .put("Id", Database.newId())
+          .putNull("Delta");
+      actions.addObject().put("Change", List.of(2, 4, 5).get(verb)).put("Id", plan(id).volumeId());
+      if (version.tracksOperations()) {
+        entry.put("Status", status(id));
+      }
+    }
+    return entries;
+  }
+
   Object describeCounts() {
     return Map.of(
         "total", running.size() + stale.size(),
@@ -122,7 +167,7 @@ public final class Jobs {
   Object describeOperations() {
     return Map.of(
         "pendingoperations",
-        Stream.concat(running.keySet().stream(), stale.keySet().stream())
+        ids()
             .map(id -> summary(id).put("sub_status", running.containsKey(id) ? "in-flight" : ""))
             .toList());
   }
@@ -150,7 +195,15 @@ public final class Jobs {
         .createObjectNode()
         .put("id", id)
         .put("type_name", plan(id).verb() + "-volume")
-        .put("status", stale.containsKey(id) ? "stale" : "");
+        .put("status", status(id));
+  }
+
+  private String status(String id) {
+    return stale.containsKey(id) && !unmarked.contains(id) ? "stale" : "";
+  }
+
+  private Stream<String> ids() {
+    return Stream.concat(running.keySet().stream(), stale.keySet().stream());
   }
 
   private Plan plan(String id) {

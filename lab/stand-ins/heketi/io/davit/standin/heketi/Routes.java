@@ -5,12 +5,19 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Heketi's REST calls. */
-record Routes(Database database, Jobs jobs, Backend backend) {
-  private static final Pattern ID = Pattern.compile("(?<=/)[A-Fa-f0-9]+(?=/|$)");
+record Routes(Database database, Jobs jobs, Backend backend, Version version) {
+  private static final int MAX_BRICKS = 32;
+  private static final String NO_ROUTE = "Invalid path or request";
+  private static final Pattern ID = Pattern.compile("(?<=\\w/)[A-Fa-f0-9]+(?=/|$)");
 
   Reply serve(String method, String path, String body) {
     Matcher matcher = ID.matcher(path);
     String id = matcher.find() ? matcher.group() : "";
+    Refusal.when(
+        (path.equals("/operations") && !version.tracksOperations())
+            || (path.startsWith("/operations/") && !version.listsOperations()),
+        404,
+        NO_ROUTE);
     synchronized (database) {
       return switch (method + " " + matcher.replaceFirst("{id}")) {
         case "GET /clusters" -> Reply.json(Map.of("clusters", database.clusterIds()));
@@ -25,9 +32,17 @@ record Routes(Database database, Jobs jobs, Backend backend) {
         case "GET /operations" -> Reply.json(jobs.describeCounts());
         case "GET /operations/pending" -> Reply.json(jobs.describeOperations());
         case "GET /operations/pending/{id}" -> Reply.json(jobs.describeOperation(id));
-        default -> Reply.text(404, "Invalid path or request");
+        case "GET /db/dump" -> Reply.json(dump());
+        default -> Reply.text(404, NO_ROUTE);
       };
     }
+  }
+
+  private Object dump() {
+    return Map.of(
+        "volumeentries", database.dumpVolumes(),
+        "brickentries", Map.of(),
+        "pendingoperations", jobs.dumpOperations());
   }
 
   private Reply create(Order order) {
@@ -38,7 +53,13 @@ record Routes(Database database, Jobs jobs, Backend backend) {
           return new Jobs.Plan(
               "create",
               volume.id(),
-              () -> backend.create(volume),
+              () -> {
+                if (volume.durability().equals("replicate:1")) {
+                  // Heketi passes the count on, and Gluster's command line refuses it.
+                  throw new IllegalStateException("replica count should be greater than 1");
+                }
+                backend.create(volume);
+              },
               () -> database.put(volume.withPending(false)),
               () -> database.remove(volume.id()));
         });
@@ -50,6 +71,10 @@ record Routes(Database database, Jobs jobs, Backend backend) {
     return jobs.start(
         () -> {
           Refusal.when(
+              database.bricks(volume) + volume.bricksInASet() > MAX_BRICKS,
+              500,
+              "Failed to allocate volume expansion: Maximum number of bricks reached.");
+          Refusal.when(
               !database.hasRoom(volume.cluster(), gib),
               500,
               "Failed to allocate volume expansion: No space");
@@ -60,14 +85,12 @@ record Routes(Database database, Jobs jobs, Backend backend) {
               "Failed to allocate volume expansion: "
                   + "Minimum brick size limit reached.  Out of space.");
           return new Jobs.Plan(
-              "expand", id, () -> backend.expand(volume, gib), () -> grow(id, gib), () -> {});
+              "expand",
+              id,
+              () -> backend.expand(volume, gib),
+              () -> database.grow(id, gib),
+              () -> {});
         });
-  }
-
-  private void grow(String id, long gib) {
-    database.volumes().stream()
-        .filter(volume -> volume.id().equals(id))
-        .forEach(volume -> database.put(volume.withSize(volume.sizeGib() + gib)));
   }
 
   private Reply delete(HeketiVolume volume) {
@@ -78,15 +101,24 @@ record Routes(Database database, Jobs jobs, Backend backend) {
     return jobs.start(
         () -> {
           Refusal.when(
-              volume.pending(),
+              version.refusesASecondDelete() && (volume.pending() || jobs.worksOn(volume.id())),
               500,
               "Failed to set up volume delete: "
                   + "The target exists, contains other items, or is in use.");
-          database.put(volume.withPending(true));
+          if (version.hidesAVolumeDuringItsDelete()) {
+            database.put(volume.withPending(true));
+          }
+          int snapshots = database.snapshots(volume.id());
           return new Jobs.Plan(
               "delete",
               volume.id(),
-              () -> backend.delete(volume),
+              () -> {
+                if (snapshots > 0) {
+                  throw new IllegalStateException(
+                      version.snapshotRefusal(volume.name(), snapshots));
+                }
+                backend.delete(volume);
+              },
               () -> database.remove(volume.id()),
               () -> database.put(volume));
         });

@@ -15,11 +15,10 @@ import javax.crypto.spec.SecretKeySpec;
 
 /** Checks a request's JSON Web Token as Heketi's middleware does. */
 final class TokenCheck {
-  private static final long ISSUE_LEEWAY_SECONDS = 120;
-
   private TokenCheck() {}
 
-  static void verify(String header, String method, String path, Map<String, String> keys) {
+  static void verify(
+      String header, String method, String path, Map<String, String> keys, Version version) {
     Refusal.when(header == null, 401, "Required authorization token not found");
     String[] words = header.split(" ");
     Refusal.when(
@@ -42,7 +41,7 @@ final class TokenCheck {
               mac.doFinal((parts[0] + "." + parts[1]).getBytes(UTF_8)),
               Base64.getUrlDecoder().decode(parts[2])),
           "signature is invalid (client and server secrets may not match)");
-      checkTimes(claims);
+      checkTimes(claims, version);
       byte[] hash =
           MessageDigest.getInstance("SHA-256").digest((method + "&" + path).getBytes(UTF_8));
       Refusal.when(
@@ -56,12 +55,12 @@ final class TokenCheck {
     }
   }
 
-  private static void checkTimes(JsonNode claims) {
+  private static void checkTimes(JsonNode claims, Version version) {
     long now = Instant.now().getEpochSecond();
     invalidIf(!claims.path("iat").isNumber(), "Token missing iat claim");
     invalidIf(claims.path("exp").asLong() < now, "Token is expired");
     invalidIf(
-        claims.path("iat").asLong() > now + ISSUE_LEEWAY_SECONDS,
+        claims.path("iat").asLong() > now + version.issueLeewaySeconds(),
         "Token used before issued (client and server clocks may differ)");
     invalidIf(claims.path("nbf").asLong() > now, "token is not valid yet");
   }

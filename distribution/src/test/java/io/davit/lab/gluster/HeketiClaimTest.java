@@ -78,7 +78,7 @@ class HeketiClaimTest {
     Path file =
         Files.writeString(
             folder.resolve("claim.yaml"),
-            GlusterManifests.heketiClass(heketi, Map.of("volumetype", "none"))
+            GlusterManifests.heketiClass(heketi, Map.of("volumetype", "replicate:1"))
                 + GlusterManifests.claim("data", "1Gi"));
     killAndRepeat("apply", "-f", file.toString());
     assertThat(heketi.volumes()).hasSize(1);

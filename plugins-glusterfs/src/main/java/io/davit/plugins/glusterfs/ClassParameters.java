@@ -136,6 +136,7 @@ final class ClassParameters {
       checks.add(() -> refuse(parameters, FOR_HEKETI, "can only go with resturl"));
       Stream.of(SERVERS, VOLUME, SSH_HOST_KEY, SSH_SECRET_NAME, SSH_SECRET_NAMESPACE)
           .forEach(required -> checks.add(() -> parameters.get(required)));
+      checks.add(() -> parameters.find(SERVERS).ifPresent(Servers::mountable));
       if (parameters.isSet(SSH_SECRET_NAME) && parameters.isSet(SSH_SECRET_NAMESPACE)) {
         checks.add(() -> SshLogin.SECRET.find(parameters));
       }
@@ -213,9 +214,9 @@ final class ClassParameters {
 
   /** Heketi pastes an option into a shell command on the servers, unquoted. */
   private static String option(String text) {
-    if (!text.matches("\\w[-\\w.]* +(?!--)[-\\w.:/%+=@*]+")) {
+    if (!text.matches("\\w[-\\w.]* +(?!--)[-\\w.:/%+=@*!]+")) {
       throw ErrorKind.INVALID.error(
-          "\"%s\" is not an option's name, a space and a value of letters, digits and -_.:/%%+=@*",
+          "\"%s\" is not an option's name, a space and a value of letters, digits and -_.:/%%+=@*!",
           text);
     }
     return text.replaceAll(" +", " ");

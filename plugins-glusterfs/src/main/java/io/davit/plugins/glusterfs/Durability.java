@@ -7,19 +7,22 @@ import java.util.List;
 record Durability(String type, int copies, int data, int redundancy) {
   static final String FORMS = "replicate, replicate:N, disperse:DATA:REDUNDANCY, none";
 
+  private static final Durability NONE = new Durability("none", 0, 0, 0);
   private static final List<String> DISPERSIONS = List.of("2:1", "4:2", "8:3", "8:4");
 
   static Durability parse(String text) {
     String[] parts = text.strip().split(":", 2);
     String shape = parts.length > 1 ? parts[1] : null;
     if (parts[0].equals("none") && shape == null) {
-      return new Durability("none", 0, 0, 0);
+      return NONE;
     }
     if (parts[0].equals("replicate")) {
       if (shape != null && !shape.matches("[123]")) {
         throw ErrorKind.INVALID.error("\"%s\": the number of copies is 1, 2 or 3", text);
       }
-      return new Durability("replicate", shape == null ? 3 : Integer.parseInt(shape), 0, 0);
+      int copies = shape == null ? 3 : Integer.parseInt(shape);
+      // Heketi would ask for "replica 1", which Gluster refuses.
+      return copies == 1 ? NONE : new Durability("replicate", copies, 0, 0);
     }
     if (parts[0].equals("disperse")) {
       if (shape == null || !DISPERSIONS.contains(shape)) {

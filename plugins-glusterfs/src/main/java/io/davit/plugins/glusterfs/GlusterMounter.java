@@ -6,6 +6,7 @@ import io.davit.api.Names;
 import io.davit.api.ObjectRef;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
+import io.davit.api.StorageException;
 import io.davit.api.UnstageRequest;
 import io.davit.api.Volume;
 import io.davit.api.host.Addresses;
@@ -22,11 +23,11 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** Mounts volumes with Gluster's FUSE client. */
 record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements Mounter {
   private static final String AUTO_UNMOUNT = "auto_unmount";
+  private static final String BACKUPS = "backup-volfile-servers=";
   private static final String LOG_FILE = "log-file=";
 
   /** The mount helper is a shell script, which would split or expand text at these. */
@@ -52,8 +53,42 @@ record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements 
 
   @Override
   public Staged stage(StageRequest request) {
-    List<String> servers = new ArrayList<>(Servers.of(request.volume(), addresses));
+    List<String> all = Servers.of(request.volume(), addresses);
+    List<String> servers = new ArrayList<>(Servers.mountable(all));
+    all.stream()
+        .filter(server -> !servers.contains(server))
+        .forEach(
+            server ->
+                request.notice(
+                    server + " is left out: the name is too long for Gluster's mount helper"));
     Collections.shuffle(servers);
+    try {
+      mountFrom(servers, request);
+    } catch (StorageException e) {
+      if (!needsCommas(servers, request) || e.kind() == ErrorKind.OUTCOME_UNKNOWN) {
+        throw e;
+      }
+      // Clients before 8 cannot read that list, and mount from one IPv6 server only.
+      try {
+        mountFrom(servers.subList(0, 1), request);
+      } catch (StorageException alone) {
+        throw alone.kind() == ErrorKind.OUTCOME_UNKNOWN ? alone : e;
+      }
+    }
+    return Staged.mounted();
+  }
+
+  /**
+   * Before 10 the helper splits {@code backup-volfile-servers} at every colon, even in brackets. So
+   * IPv6 servers go into the source instead, with commas, unless the user names the backups.
+   */
+  private static boolean needsCommas(List<String> servers, StageRequest request) {
+    return servers.size() > 1
+        && servers.stream().anyMatch(server -> server.contains(":"))
+        && request.mountOptions().stream().noneMatch(option -> option.startsWith(BACKUPS));
+  }
+
+  private void mountFrom(List<String> servers, StageRequest request) {
     MountCall call = call(request, servers);
     MountLog log =
         MountLog.from(
@@ -66,7 +101,6 @@ record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements 
     } catch (MountFailedException e) {
       throw log.explain(e, GlusterPath.of(request.volume()), servers);
     }
-    return Staged.mounted();
   }
 
   @Override
@@ -87,7 +121,11 @@ record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements 
           "Gluster's mount helper cannot take the path \"%s\": use a home without blanks, '*' or '?'",
           request.stagingPath());
     }
-    String source = servers.get(0) + ":" + GlusterPath.of(request.volume());
+    boolean commas = needsCommas(servers, request);
+    String source =
+        (commas ? String.join(",", servers) : servers.get(0))
+            + ":"
+            + GlusterPath.of(request.volume());
     MountCall call =
         MountCall.of("glusterfs", source, request.stagingPath())
             .withOptions(request.mountOptions())
@@ -95,13 +133,9 @@ record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements 
     if (request.readOnly()) {
       call = call.withOptions("ro");
     }
-    if (servers.size() > 1) {
+    if (servers.size() > 1 && !commas) {
       call =
-          call.withDefaultOptions(
-              servers.stream()
-                  .skip(1)
-                  .map(server -> server.contains(":") ? "[" + server + "]" : server)
-                  .collect(Collectors.joining(":", "backup-volfile-servers=", "")));
+          call.withDefaultOptions(BACKUPS + String.join(":", servers.subList(1, servers.size())));
     }
     Path log = logFile(request.volume());
     if (!call.hasOption("log-file") && !log.toString().matches(".*[\\s,\"].*") && empty(log)) {

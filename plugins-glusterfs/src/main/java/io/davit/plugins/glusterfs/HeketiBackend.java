@@ -15,9 +15,11 @@ import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
+import io.davit.plugins.glusterfs.HeketiOperations.Pending;
 import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Gives each claim a Gluster volume of its own, through Heketi. */
 record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backend {
@@ -52,7 +54,8 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
     sizeGib(request);
     HeketiClient heketi = clients.open(HeketiAccess.of(request.parameters()), request);
     // Heketi hides a volume while it clones it. One that it is still creating holds no data.
-    heketi.operations().await(work -> work.type().equals("clone-volume"));
+    String name = names.of(request);
+    heketi.operations().await(work -> work.type().equals(Pending.CLONE) && work.mayConcern(name));
     return !namesakes(heketi, request).isEmpty();
   }
 
@@ -83,9 +86,11 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
       return;
     }
     HeketiClient heketi = clients.open(HeketiAccess.of(request.parameters()), request);
-    // Running jobs hide their volumes and do not tell their names, so any of them may be ours.
-    heketi.operations().await(work -> work.type().matches("(create|delete|clone)-volume"));
-    namesakes(heketi, request).forEach(id -> delete(heketi, id, names.of(request)));
+    String name = names.of(request);
+    // Running jobs hide their volumes. One that does not tell its volume's name may be ours.
+    Set<String> hiding = Set.of(Pending.CREATE, Pending.DELETE, Pending.CLONE);
+    heketi.operations().await(work -> hiding.contains(work.type()) && work.mayConcern(name));
+    namesakes(heketi, request).forEach(id -> delete(heketi, id, name));
   }
 
   private static long sizeGib(ProvisionRequest request) {
@@ -108,6 +113,11 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
 
   private static void delete(HeketiClient heketi, String id, String path) {
     Backoff backoff = Backoff.jittered(heketi.request());
+    // Heketi 6 would start a second delete beside a running one, and keep the volume if that fails.
+    HeketiOperations operations = heketi.operations();
+    if (operations.isOld()) {
+      operations.await(work -> work.type().equals(Pending.DELETE) && operations.changes(work, id));
+    }
     for (int setbacks = 1; ; setbacks++) {
       heketi.volumeName(id).ifPresent(name -> requireSame(id, name, path));
       try {
@@ -124,7 +134,7 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
         backoff.pauseOr(e);
       }
       awaitWorkOn(heketi, id);
-      heketi.operations().requireNoneStuckOn(id);
+      operations.requireNoneStuckOn(id);
     }
   }
 

@@ -13,7 +13,7 @@ import java.util.function.Predicate;
 /** Heketi's calls, for the length of one request. */
 record HeketiClient(HeketiConnection connection, HeketiServer server, Request request) {
   HeketiOperations operations() {
-    return new HeketiOperations(connection, request);
+    return new HeketiOperations(connection, server, request);
   }
 
   /** Returns the clusters' ids, from the cache if that is not empty and has all the wanted ones. */

@@ -7,6 +7,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.StorageException;
+import io.davit.plugins.glusterfs.HeketiOperations.Pending;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -20,7 +21,7 @@ import java.util.stream.Stream;
  * one cluster, which is remembered first. Repeating it is then safe: Heketi either creates the
  * volume or says that the name is taken, and only that answer calls for a search. Since it checks
  * the name before the space, "no space" proves that the volume is not there and another cluster may
- * be tried.
+ * be tried. Heketi 6 to 8 say "no space" for both, so there its database is asked which it means.
  */
 final class HeketiCreation {
   private static final String CLUSTER = "cluster";
@@ -108,7 +109,7 @@ final class HeketiCreation {
     int idleRounds = 0;
     while (true) {
       try {
-        String id = heketi.create(order(cluster));
+        String id = create(cluster);
         mayExist = true;
         return heketi
             .volume(id)
@@ -129,10 +130,17 @@ final class HeketiCreation {
           continue;
         }
       }
-      boolean idle = isIdle();
+      Optional<List<Pending>> work = heketi.operations().all();
+      boolean idle =
+          work.filter(all -> all.stream().noneMatch(job -> job.running() && job.mayConcern(name)))
+              .isPresent();
+      // Heketi 6 to 8 go on showing a volume while they delete it.
+      boolean going =
+          work.orElse(List.of()).stream()
+              .anyMatch(job -> job.type().equals(Pending.DELETE) && job.isKnownToConcern(name));
       Optional<HeketiVolume> found =
           heketi.search(name::equals).keySet().stream().findFirst().flatMap(heketi::volume);
-      if (found.isPresent()) {
+      if (found.isPresent() && !going) {
         return found.get();
       }
       // If Heketi is idle once, a job may have just failed. If it is idle twice, a stuck job holds
@@ -145,12 +153,18 @@ final class HeketiCreation {
     }
   }
 
-  private boolean isIdle() {
-    return heketi
-        .operations()
-        .all()
-        .map(all -> all.stream().noneMatch(HeketiOperations.Pending::running))
-        .orElse(false);
+  private String create(String cluster) {
+    try {
+      return heketi.create(order(cluster));
+    } catch (StorageException e) {
+      HeketiOperations operations = heketi.operations();
+      if (e.kind() == ErrorKind.NO_ROOM
+          && operations.isOld()
+          && operations.dump().filter(dump -> dump.hasVolume(name, cluster)).isPresent()) {
+        throw ErrorKind.ALREADY_EXISTS.error("Heketi has a volume of this name");
+      }
+      throw e;
+    }
   }
 
   private JsonNode order(String cluster) {

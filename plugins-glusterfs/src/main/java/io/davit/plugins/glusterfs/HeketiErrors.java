@@ -3,8 +3,11 @@ package io.davit.plugins.glusterfs;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.api.host.HttpResponse;
+import java.security.cert.CertPathBuilderException;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * Turns Heketi's replies into errors. Tenants read messages, so a reply goes only in the detail.
@@ -23,9 +26,12 @@ final class HeketiErrors {
           new Cause(
               "' already in use", ErrorKind.ALREADY_EXISTS, "Heketi has a volume of this name"),
           new Cause(
-              "No space|Out of space|Maximum number of bricks",
+              "Maximum number of bricks",
               ErrorKind.NO_ROOM,
-              "Heketi has no space for this size"),
+              "the volume would pass Heketi's max_bricks_per_volume (32 by default): each growth"
+                  + " adds bricks, and more of them where the devices are short of space"),
+          new Cause(
+              "No space|Out of space", ErrorKind.NO_ROOM, "Heketi has no space for this size"),
           new Cause(
               "volumes and limit is",
               ErrorKind.NO_ROOM,
@@ -86,11 +92,47 @@ final class HeketiErrors {
   }
 
   static StorageException jobFailed(HttpResponse reply) {
-    return quoting(
-        excerpt(reply).matches("(?s).*contains \\d+ snapshots.*")
-            ? ErrorKind.IN_USE.error("the volume has Gluster snapshots: delete them first")
-            : ErrorKind.FAILED.error("Heketi's job failed on the Gluster servers"),
-        reply);
+    return quoting(ErrorKind.FAILED.error("Heketi's job failed on the Gluster servers"), reply);
+  }
+
+  /**
+   * Heketi 6 to 8 look for snapshots first. Later ones stop the volume before Gluster can refuse,
+   * and version 9 does not pass on what Gluster said.
+   */
+  static StorageException deleteFailed(HttpResponse reply) {
+    String text = excerpt(reply);
+    String snapshots = "the volume has Gluster snapshots: delete them first";
+    String restart = "\"gluster volume start\" makes it usable again";
+    StorageException error;
+    if (text.matches(".*contains \\d+ snapshots.*")) {
+      error = ErrorKind.IN_USE.error("%s", snapshots);
+    } else if (text.matches(".*as it has \\d+ snapshots.*")) {
+      error = ErrorKind.IN_USE.error("%s. Heketi has stopped the volume; %s", snapshots, restart);
+    } else {
+      error =
+          ErrorKind.FAILED.error(
+              "Heketi's job failed on the Gluster servers, as it does for a volume with snapshots or"
+                  + " while a server is down. Heketi may have left it stopped; %s",
+              restart);
+    }
+    return quoting(error, reply);
+  }
+
+  /** Names the parameter to change if the server's certificate is of an unknown authority. */
+  static StorageException explainingTls(StorageException error, boolean hasOwnAuthority) {
+    boolean untrusted =
+        Stream.<Throwable>iterate(error, Objects::nonNull, Throwable::getCause)
+            .anyMatch(CertPathBuilderException.class::isInstance);
+    if (!untrusted) {
+      return error;
+    }
+    return error
+        .kind()
+        .error(
+            "Heketi's certificate is not from an authority that %s: put its authority's PEM"
+                + " certificate in the parameter restca",
+            hasOwnAuthority ? "restca holds" : "Java trusts")
+        .withDetail(error.getMessage());
   }
 
   static StorageException unexpected(HttpResponse reply) {

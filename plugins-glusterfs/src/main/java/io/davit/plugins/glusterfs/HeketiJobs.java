@@ -27,7 +27,9 @@ record HeketiJobs(HeketiConnection connection, HeketiServer server, Request requ
         () -> {
           HttpResponse end = await(verb, start(method, path, body));
           if (end.status() == 500) {
-            throw HeketiErrors.jobFailed(end);
+            throw method.equals("DELETE")
+                ? HeketiErrors.deleteFailed(end)
+                : HeketiErrors.jobFailed(end);
           }
           return method.equals("DELETE") && end.status() == 204
               ? Optional.empty()

@@ -2,6 +2,7 @@ package io.davit.plugins.glusterfs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
@@ -38,6 +39,21 @@ record HeketiJson(HttpResponse reply, JsonNode node) {
     }
     try {
       return new HeketiJson(reply, Mapper.INSTANCE.readTree(reply.body()));
+    } catch (IOException e) {
+      throw HeketiErrors.unexpected(reply);
+    }
+  }
+
+  /** Reads only the fields of a record, for a reply that is too large to hold as a tree. */
+  static <T extends Record> T bind(HttpResponse reply, Class<T> type) {
+    if (reply.status() != 200) {
+      throw HeketiErrors.unexpected(reply);
+    }
+    try {
+      return Mapper.INSTANCE
+          .readerFor(type)
+          .without(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .readValue(reply.body());
     } catch (IOException e) {
       throw HeketiErrors.unexpected(reply);
     }

@@ -19,6 +19,9 @@ final class Servers {
   /** Marks the Endpoints that were made for one volume and go with it. */
   static final String LABEL = "gluster.kubernetes.io/provisioned-for-pvc";
 
+  /** Gluster's mount helper drops a longer name without a word. */
+  private static final int LONGEST_FOR_MOUNTING = 63;
+
   private static final Pattern NAME = Pattern.compile("\\w[-\\w.]{0,252}");
   private static final Pattern IPV4 = Pattern.compile("\\d{1,3}(\\.\\d{1,3}){3}");
   private static final Pattern IPV6 = Pattern.compile("(?=.*:.*:)[\\p{XDigit}:.]{2,45}");
@@ -52,6 +55,18 @@ final class Servers {
       throw ErrorKind.UNAVAILABLE.error("Endpoints %s hold no address", ref);
     }
     return found.stream().map(Servers::check).distinct().toList();
+  }
+
+  /** Returns the servers that the mount helper takes, and fails if there is none. */
+  static List<String> mountable(List<String> servers) {
+    List<String> taken =
+        servers.stream().filter(server -> server.length() <= LONGEST_FOR_MOUNTING).toList();
+    if (taken.isEmpty()) {
+      throw ErrorKind.INVALID.error(
+          "servers: Gluster's mount helper takes names of at most %d characters: give shorter ones, or IP addresses",
+          LONGEST_FOR_MOUNTING);
+    }
+    return taken;
   }
 
   static boolean isValid(String address) {

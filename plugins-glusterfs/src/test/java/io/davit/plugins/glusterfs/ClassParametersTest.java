@@ -80,6 +80,7 @@ class ClassParametersTest {
         ErrorKind.INVALID,
         "volumetype can only go with resturl",
         () -> check(DIRECTORY_CLASS + ";volumetype=none"));
+    Rig.fails(ErrorKind.INVALID, "at most 63", () -> check("volume=v;servers=" + "a".repeat(64)));
     assertThat(PoolAccess.of(check(DIRECTORY_CLASS)).attributes()).containsEntry("sshPort", "22");
   }
 

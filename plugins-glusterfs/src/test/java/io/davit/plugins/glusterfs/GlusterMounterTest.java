@@ -100,10 +100,36 @@ class GlusterMounterTest extends Rig {
   }
 
   @Test
-  void ipv6BackupsAreBracketed() {
+  void ipv6ServersAreListedWithCommasWhichTheHelperDoesNotSplitAtColons() {
     MountCall call = mount(volume("[fd00::1],fd00::2").build());
-    assertThat(call.source() + " " + option(call, "backup-volfile-servers").orElseThrow())
-        .isIn("fd00::1:data [fd00::2]", "fd00::2:data [fd00::1]");
+    assertThat(call.source()).isIn("fd00::1,fd00::2:data", "fd00::2,fd00::1:data");
+    assertThat(option(call, "backup-volfile-servers")).isEmpty();
+  }
+
+  @Test
+  void aClientThatCannotReadThatListGetsOneIpv6Server() {
+    node.onMount(
+        call -> {
+          if (call.source().contains(",")) {
+            throw FakeNode.mountFailure(call, "Mount failed.");
+          }
+        });
+    assertThat(mount(volume("fd00::1,fd00::2").build()).source())
+        .isIn("fd00::1:data", "fd00::2:data");
+  }
+
+  @Test
+  void aNameThatIsTooLongForTheHelperIsLeftOut() {
+    String longest = "a".repeat(63);
+    String tooLong = "b".repeat(64);
+    fails(ErrorKind.INVALID, "63 characters", () -> mount(volume(tooLong).build()));
+    assertThat(node.mountLog()).isEmpty();
+
+    MountCall call = mount(volume(tooLong + "," + longest).build());
+
+    assertThat(call.source()).isEqualTo(longest + ":data");
+    assertThat(option(call, "backup-volfile-servers")).isEmpty();
+    assertThat(notices).anyMatch(notice -> notice.contains(tooLong));
   }
 
   @Test

@@ -182,7 +182,7 @@ class RecoveryTest extends Rig {
   @Test
   void aHeketiThatCannotListJobsStillGrowsVolumes() {
     Volume volume = provision("v");
-    heketi.inject(Fault.answer("GET /operations.*", 404, "Invalid path or request").times(9));
+    heketi.inject(Fault.answer("GET /(operations|db).*", 404, "Invalid path or request").times(99));
     assertThat(davit.expand(volume, 2 * Sizes.GIB).sizeBytes()).isEqualTo(2 * Sizes.GIB);
     assertThat(notices).anyMatch(notice -> notice.contains("too old"));
   }
@@ -213,7 +213,7 @@ class RecoveryTest extends Rig {
     Volume volume = provision("v");
     heketi.inject(Fault.answer(DELETE, 404, "default backend - 404"));
     fails(ErrorKind.UNAVAILABLE, "HTTP 404", () -> davit.delete(volume));
-    heketi.jobs().failNext("Unable to delete volume v because it contains 2 snapshots");
+    heketi.snapshots(heketi.volumes().get(0).id(), 2);
     fails(ErrorKind.IN_USE, "snapshots", () -> davit.delete(volume));
     assertThat(heketi.volumes()).hasSize(1);
     heketi.close();

@@ -125,7 +125,7 @@ abstract class Rig {
   /** Makes a call, and lets Heketi's held job go on only once the call is waiting for it. */
   <T> T whileJobIsHeld(Callable<T> call) throws Exception {
     Future<T> running = threads.submit(call);
-    until(() -> running.isDone() || heketi.count("GET /operations/pending") >= 2);
+    until(() -> running.isDone() || heketi.count("GET /operations/pending") >= 4);
     heketi.jobs().release();
     return running.get();
   }

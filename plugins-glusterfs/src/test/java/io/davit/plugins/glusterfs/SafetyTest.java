@@ -2,7 +2,6 @@ package io.davit.plugins.glusterfs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import ch.qos.logback.classic.Level;
@@ -195,7 +194,8 @@ class SafetyTest extends Rig {
             .formatted(
                 Base64.getMimeEncoder().encodeToString(keys.getCertificate("h").getEncoded()));
 
-    assertThatThrownBy(() -> provision("untrusted")).isInstanceOf(StorageException.class);
+    assertThat(fails(ErrorKind.UNAVAILABLE, "parameter restca", () -> provision("untrusted")))
+        .hasMessageNotContaining("PKIX");
     assertThat(heketi.requests()).isEmpty();
     davit.delete(davit.provision(spec("v").parameter("restca", pem).build()));
     assertThat(heketi.count(DELETE)).isOne();
