@@ -1,4 +1,5 @@
 # The CSIDriver spec of each shipped plugin, as `davit plugins describe ID -o csidriver` prints it.
+# An installed CSIDriver cannot change attachRequired or volumeLifecycleModes: see docs/helm.md.
 azurefile.davit.io:
   {attachRequired: false, podInfoOnMount: false, fsGroupPolicy: File, volumeLifecycleModes: [Persistent]}
 glusterfs.davit.io:

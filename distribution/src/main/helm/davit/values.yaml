@@ -26,6 +26,19 @@ barredRanges: []
 local:
   enabled: false
 
+# Leaves the controller's user to OpenShift, and grants each pod the security context constraint
+# that it needs. auto asks the cluster, which `helm template` cannot: say true there.
+openShift:
+  enabled: auto
+
+# A ResourceQuota that lets the pods use the system priority classes. GKE requires it.
+priorityQuota:
+  enabled: true
+
+# A FlowSchema that gives the controller's Lease the API server's leader-election priority.
+flowSchema:
+  enabled: true
+
 extraPlugins:
   # A volume source that holds plugin jars, such as {hostPath: {path: /opt/davit-plugins}}.
   # Jars that appear, change or go in it are followed without a restart.

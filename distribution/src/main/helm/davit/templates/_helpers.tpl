@@ -14,6 +14,16 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- end }}
 
+{{- /*
+Prints "true" or nothing. Read any value that 0.1.0 lacks with dig and a default, as
+here: `helm upgrade --reuse-values` does not add the new chart's defaults.
+*/}}
+
+{{- define "davit.onOpenShift" -}}
+{{- $choice := dig "openShift" "enabled" "auto" .Values.AsMap | toString -}}
+{{- if or (eq $choice "true") (and (eq $choice "auto") (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}true{{ end -}}
+{{- end }}
+
 {{- /* The templates below take (list $ PART), where PART is "controller" or "node". */}}
 
 {{- define "davit.podMetadata" -}}

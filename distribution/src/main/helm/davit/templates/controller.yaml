@@ -37,13 +37,20 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             seccompProfile: {type: RuntimeDefault}
+            {{- if and (include "davit.onOpenShift" .) (or .Values.local.enabled (hasKey (.Values.extraPlugins.volume | default dict) "hostPath")) }}
+            # SELinux keeps an ordinary container from the host's files and from other pods'.
+            seLinuxOptions: {type: spc_t}
+            {{- end }}
             {{- if .Values.local.enabled }}
             runAsUser: 0
             capabilities: {drop: [ALL], add: [CHOWN, DAC_OVERRIDE, FOWNER]}
             {{- else }}
             runAsNonRoot: true
+            {{- /* OpenShift gives each namespace a range of users, and refuses any other. */}}
+            {{- if not (include "davit.onOpenShift" .) }}
             runAsUser: 65532
             runAsGroup: 65532
+            {{- end }}
             capabilities: {drop: [ALL]}
             {{- end }}
           volumeMounts:

@@ -1,5 +1,6 @@
-package io.davit.lab.csi;
+package io.davit.lab.chart;
 
+import static io.davit.lab.chart.Helm.render;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -7,13 +8,11 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.davit.core.internal.objects.Json;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
-import io.davit.lab.support.Shell;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,11 +20,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the chart renders, and what it refuses. */
 class ChartTest {
-  private static final String IMAGE = "--set=image.repository=example.test/davit";
-
   @Test
   void passesLint() {
-    Release.helm("lint", "--strict", Cluster.CHART.toString(), IMAGE).ok();
+    Helm.run("lint", "--strict", Cluster.CHART.toString(), Helm.IMAGE).ok();
   }
 
   @Test
@@ -65,21 +62,37 @@ class ChartTest {
 
   @ParameterizedTest
   @CsvSource({
+    "1.25.3, v1beta2",
+    "1.26.0, v1beta3",
+    "v1.28.15-gke.100, v1beta3",
+    "v1.29.0-eks-1, v1",
+    "1.34.3, v1"
+  })
+  void theFlowSchemaHasTheNewestVersionThatTheClusterServes(String cluster, String version) {
+    assertThat(render("--kube-version=" + cluster).ok().lines())
+        .contains("apiVersion: flowcontrol.apiserver.k8s.io/" + version);
+  }
+
+  @Test
+  void whatAPlatformNeedsCanBeAskedForAndLeftOut() {
+    assertThat(render("--set=openShift.enabled=true").ok()).contains("securitycontextconstraints");
+    assertThat(render("--set=flowSchema.enabled=false,priorityQuota.enabled=false").ok())
+        .doesNotContain("FlowSchema", "ResourceQuota", "securitycontextconstraints");
+    assertThat(render("--set=node.priorityClassName=,controller.priorityClassName=high").ok())
+        .doesNotContain("ResourceQuota");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
     "node.hostProces=7, hostProces",
     "node.hostProcess=0, hostProcess",
     "node.home=relative, home",
     "logFormat=xml, logFormat",
+    "openShift.enabled=yes, openShift",
     "image.repository=, set image.repository"
   })
   void aBadValueIsNamed(String value, String named) {
     assertThat(render("--set=" + value).failed(1)).contains(named);
-  }
-
-  private static Shell.Result render(String... values) {
-    return Release.helm(
-        Stream.concat(
-                Stream.of("template", "davit", Cluster.CHART.toString(), IMAGE), Stream.of(values))
-            .toArray(String[]::new));
   }
 
   private static Map<String, JsonNode> specs(String documents, String kind) throws IOException {
