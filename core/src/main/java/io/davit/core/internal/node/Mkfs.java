@@ -9,17 +9,13 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Makes a file system that older nodes can use too, whatever this node's tools would choose: ext4
- * for e2fsprogs 1.43 and later, and xfs for Linux 5.10 and later.
+ * Makes a file system without the recent features that older nodes cannot use. It turns none on, so
+ * the rest is as this node's tools and their settings have it.
  */
 final class Mkfs {
-  /** A whole list, since mke2fs refuses to turn off a feature that it does not know. */
+  /** Oldest first: mke2fs names all of them when it lacks one, and the last is then dropped. */
   private static final List<Pin> EXT4 =
-      List.of(
-          new Pin(
-              "-O",
-              "none,has_journal,ext_attr,resize_inode,dir_index,filetype,extent,64bit,flex_bg,"
-                  + "sparse_super,large_file,huge_file,dir_nlink,extra_isize,metadata_csum"));
+      List.of(new Pin("-O", "^metadata_csum_seed"), new Pin("-O", "^orphan_file"));
 
   private static final List<Pin> XFS =
       List.of(
@@ -33,11 +29,13 @@ final class Mkfs {
   private final List<Pin> pins;
   private final Path device;
 
-  /** An option that fixes features. */
+  /** An option that turns a feature off. */
   private record Pin(String flag, String value) {
     boolean isUnknownTo(CommandResult mkfs) {
-      return mkfs.stderr().contains("unknown option " + flag + " " + value)
-          || mkfs.stderr().contains("Invalid filesystem option set: " + value);
+      return mkfs.stderr()
+          .lines()
+          .filter(line -> line.matches("(unknown option|Invalid filesystem option set:) .*"))
+          .anyMatch(line -> line.endsWith(value));
     }
   }
 

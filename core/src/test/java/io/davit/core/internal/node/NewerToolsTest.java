@@ -8,6 +8,9 @@ import io.davit.api.host.CommandResult;
 import io.davit.api.host.MountEntry;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -74,35 +77,60 @@ class NewerToolsTest extends NodeFixture {
 
   @ParameterizedTest
   @CsvSource({
-    "xfs, '', -m rmapbt=0 -m metadir=0 -i nrext64=0 -i exchange=0 -n parent=0",
-    "xfs, metadir exchange parent, -q -m rmapbt=0 -i nrext64=0 /dev",
-    "ext4, '', '-O none,has_journal'",
-    "ext4, metadata_csum, -m0 /dev"
+    "'', -q -m rmapbt=0 -m metadir=0 -i nrext64=0 -i exchange=0 -n parent=0",
+    "metadir|exchange|parent, -q -m rmapbt=0 -i nrext64=0",
+    "metadir|nrext64|exchange|parent, -q -m rmapbt=0",
+    "rmapbt|metadir|nrext64|exchange|parent, -q"
   })
-  void mkfsGetsThePinsThatItKnows(String type, String unknown, String expected) {
+  void mkfsXfsTurnsOffTheFeaturesThatItKnows(String unknown, String options) {
+    assertFormats(
+        "xfs",
+        options,
+        words ->
+            IntStream.range(1, words.size())
+                .filter(at -> words.get(at).matches("(" + unknown + ")=0"))
+                .mapToObj(at -> "unknown option " + words.get(at - 1) + " " + words.get(at))
+                .findFirst());
+  }
+
+  /** The rows are e2fsprogs 1.47, 1.43 to 1.46, and 1.42, which reads only the last -O. */
+  @ParameterizedTest
+  @CsvSource({
+    "'', true, -q -F -m0 -O ^metadata_csum_seed -O ^orphan_file",
+    "orphan_file, true, -q -F -m0 -O ^metadata_csum_seed",
+    "orphan_file|metadata_csum_seed, false, -q -F -m0"
+  })
+  void mke2fsTurnsOffTheFeaturesThatItKnowsAndNoneOn(
+      String unknown, boolean readsAll, String options) {
+    assertFormats(
+        "ext4",
+        options,
+        words ->
+            words.stream()
+                .filter(word -> word.startsWith("^"))
+                .reduce((earlier, last) -> readsAll ? earlier + "," + last : last)
+                .filter(features -> features.matches(".*\\^(" + unknown + ")(,.*)?"))
+                .map(features -> "Invalid filesystem option set: " + features));
+  }
+
+  private void assertFormats(
+      String type, String options, Function<List<String>, Optional<String>> complaint) {
     List<String> accepted = new ArrayList<>();
     node.program(
         "mkfs." + type,
         command -> {
-          List<String> words = command.arguments();
-          for (int at = 1; at < words.size(); at++) {
-            if (!unknown.isEmpty()
-                && words.get(at).matches(".*(" + unknown.replace(' ', '|') + ").*")) {
-              String complaint =
-                  type.equals("xfs")
-                      ? "unknown option " + words.get(at - 1)
-                      : "Invalid filesystem option set:";
-              return CommandResult.of(command, 1, "", complaint + " " + words.get(at));
-            }
+          Optional<String> refusal = complaint.apply(command.arguments());
+          if (refusal.isPresent()) {
+            return CommandResult.of(command, 1, "", refusal.get() + "\n");
           }
-          accepted.add(String.join(" ", words));
+          accepted.add(String.join(" ", command.arguments()));
           disk.withFileSystem(type);
           return CommandResult.of(command, 0, "", "");
         });
 
     davit.mount(volume.toBuilder().fsType(type).build(), first);
 
-    assertThat(accepted).singleElement().asString().contains(expected);
+    assertThat(accepted).containsExactly("mkfs.%s %s %s".formatted(type, options, DEVICE));
   }
 
   private void madeByNewerTools(String superblock) {
