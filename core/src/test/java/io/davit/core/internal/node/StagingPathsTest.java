@@ -19,6 +19,7 @@ import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -104,18 +105,34 @@ class StagingPathsTest extends NodeFixture {
     assertNothingIsStaged();
   }
 
-  @Test
-  void aMoveThatWasCutShortIsFinishedByEitherPath() throws IOException {
+  @ParameterizedTest
+  @CsvSource({"false, true", "false, false", "true, true", "true, false"})
+  void aMoveThatWasCutShortIsFinishedByEitherPath(boolean recorded, boolean readerLeaves)
+      throws IOException {
     useDevice();
     come(volume, false);
     come(volume, true);
+    davit.node().unpublish("scripted", volume.handle(), target(false));
+    // A kill leaves both paths mounted, whether it comes before or after the record is saved.
+    if (recorded) {
+      NodeRecords records = new NodeRecords(davit.home());
+      NodeRecord record = records.find("scripted", volume.handle()).orElseThrow();
+      record.stagingPath = reading;
+      record.otherStagingPaths.clear();
+      record.otherStagingPaths.add(writing);
+      records.save(record);
+    }
     node.mounts()
         .mount(
             MountCall.of("none", writing.toString(), Files.createDirectories(reading))
                 .withOptions("bind"));
+    restart();
 
-    leave(true);
-    leave(false);
+    come(volume, true);
+    assertWorks(true);
+    leave(readerLeaves);
+    assertThat(script.log).containsExactly("stage {}");
+    leave(!readerLeaves);
 
     assertNothingIsStaged();
   }
