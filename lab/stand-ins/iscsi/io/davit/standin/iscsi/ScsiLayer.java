@@ -252,9 +252,9 @@ final class ScsiLayer {
             .formatted(findMultipaths);
       }
       case "show maps" -> {
-        require(words.subList(2, 5).equals(List.of("raw", "format", "%n=%Q")), "format", words);
+        require(words.subList(2, 5).equals(List.of("raw", "format", "%n=%Q=%f")), "format", words);
         return maps.stream()
-            .map(map -> map.wwid + (map.queues ? "=on\n" : "=off\n"))
+            .map(map -> map.wwid + (map.queues ? "=on=1 queue_if_no_path\n" : "=-=0\n"))
             .collect(Collectors.joining());
       }
       case "add path" -> {

@@ -118,6 +118,16 @@ public final class SimulatedNode {
     scsi.queueForEver = true;
   }
 
+  /** Brings back a portal that was cut, and this node's sessions with it, as iscsid does. */
+  public void reconnect(String portal) {
+    synchronized (network) {
+      network.deadPortals.remove(portal);
+      scsi.sessions.stream()
+          .filter(session -> session.portal.equals(portal) && !session.isUp())
+          .forEach(session -> session.export.connections.add(session.link));
+    }
+  }
+
   /** Runs a discovery that stores its records, with this {@code node.startup} in iscsid.conf. */
   public void discover(String portal, String startup) {
     openIscsi.discoverAndStore(portal, startup);

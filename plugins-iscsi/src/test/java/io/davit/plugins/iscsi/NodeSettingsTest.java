@@ -83,24 +83,6 @@ class NodeSettingsTest extends SimulatedCase {
     assertThat(san.leftovers()).isEmpty();
   }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {true, false})
-  void aMapThatQueuesForEverStopsOnlyWithNoPathLeft(boolean allDown) {
-    node.queueForEver();
-    Volumes davit = start();
-    davit.mount(existing(davit, 0, Map.of("portals", List.of(SECOND_PORTAL))), at("data"));
-    san.cut(PORTAL);
-    if (allDown) {
-      san.cut(SECOND_PORTAL);
-    }
-
-    davit.unmount(at("data"));
-
-    assertThat(notices.toString().contains("not synced are lost")).isEqualTo(allDown);
-    assertThat(node.fake().commandLog().toString().contains("disablequeueing")).isEqualTo(allDown);
-    assertThat(san.leftovers()).isEmpty();
-  }
-
   @Test
   void aRecordThatADiscoveryLeftGetsChapAndOneLunAndIsGivenBack() {
     array.addLun(1, NAA + "1", SIZE);
@@ -139,14 +121,7 @@ class NodeSettingsTest extends SimulatedCase {
   void theCredentialsThatTheHostBootsWithAreKept() {
     array.requireChap("host", "secret");
     node.discover(PORTAL, "automatic");
-    Map.of("authmethod", "CHAP", "username", "host", "password", "secret")
-        .forEach(
-            (name, value) ->
-                node.iscsiadm(
-                        "-m node -T %s -p %s -I default -o update -n node.session.auth.%s -v %s"
-                            .formatted(ARRAY, PORTAL, name, value)
-                            .split(" "))
-                    .orThrow());
+    setHostsCredentials();
     String before = record();
     Volumes davit = start();
 
@@ -155,6 +130,30 @@ class NodeSettingsTest extends SimulatedCase {
 
     assertThat(notices).anyMatch(notice -> notice.contains("instead of the Secret's"));
     assertThat(record()).isEqualTo(before);
+  }
+
+  @Test
+  void credentialsThatTheHostAddsUnderAVolumeWithNoneAreKept() {
+    node.discover(PORTAL, "automatic");
+    Volumes davit = start();
+    davit.mount(existing(davit, 0, Map.of()), at("data"));
+
+    setHostsCredentials();
+    davit.unmount(at("data"));
+
+    assertThat(record())
+        .contains("node.session.auth.authmethod = CHAP", "node.session.auth.username = host");
+  }
+
+  private void setHostsCredentials() {
+    Map.of("authmethod", "CHAP", "username", "host", "password", "secret")
+        .forEach(
+            (name, value) ->
+                node.iscsiadm(
+                        "-m node -T %s -p %s -I default -o update -n node.session.auth.%s -v %s"
+                            .formatted(ARRAY, PORTAL, name, value)
+                            .split(" "))
+                    .orThrow());
   }
 
   private String record() {

@@ -30,6 +30,15 @@ record LunPaths(SessionReport snapshot, List<Session> sessions, List<Unit> units
         .toList();
   }
 
+  /** Returns whether any path works, also one that the host has added to the map by itself. */
+  boolean isReachable() {
+    return snapshot.sessions().stream()
+        .filter(Session::loggedIn)
+        .flatMap(session -> session.units().stream())
+        .filter(unit -> units.contains(unit) || unit.map().filter(maps()::contains).isPresent())
+        .anyMatch(Unit::isUsable);
+  }
+
   List<Block> maps() {
     return units.stream().flatMap(unit -> unit.map().stream()).distinct().toList();
   }

@@ -57,13 +57,14 @@ final class Multipath {
 
   /** Returns whether I/O may wait for a path with no limit, as under "no_path_retry queue". */
   boolean queuesForEver(Block map) {
-    // The other answers are "off", and the checks or seconds that are left. "-" means not set.
+    // "-" means not set, and the map's features then decide. The other answers are "off", and the
+    // checks or seconds that are left.
+    String endless = Pattern.quote(map.mapperName()) + "=(on=|-=.*queue_if_no_path).*";
     return isInstalled()
-        && run("multipathd", "show", "maps", "raw", "format", "%n=%Q")
+        && run("multipathd", "show", "maps", "raw", "format", "%n=%Q=%f")
             .stdout()
             .lines()
-            .map(String::strip)
-            .anyMatch(line -> line.matches(Pattern.quote(map.mapperName()) + "=(on|-)"));
+            .anyMatch(line -> line.strip().matches(endless));
   }
 
   /**

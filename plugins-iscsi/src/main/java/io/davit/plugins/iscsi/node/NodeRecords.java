@@ -76,12 +76,10 @@ final class NodeRecords {
       settings.put("node.conn[0].startup", "manual");
     }
     boolean hostsChap =
-        mark.equals(BORROWED)
-            && found.filter(NodeRecord::startsAtBoot).isPresent()
-            && earlierAuthMethod(portal).isEmpty();
+        !chap.isEmpty() && mark.equals(BORROWED) && !borrowCredentials(found.orElseThrow());
     iscsiadm.check(
         Iscsiadm.update(command(portal), settings, hostsChap ? Chap.none(Chap.SESSION) : chap));
-    return hostsChap && !chap.isEmpty();
+    return hostsChap;
   }
 
   /** Call after a login. The session keeps the settings that it began with. */
@@ -127,12 +125,16 @@ final class NodeRecords {
     DEFAULTS.forEach(
         (name, usual) ->
             notes.add(record.portal() + " " + name, record.settings().getOrDefault(name, usual)));
-    if (Chap.FIELDS.stream()
-        .noneMatch(field -> record.settings().containsKey(Chap.SESSION + field))) {
+    notes.add(record.portal().toString(), BORROWED);
+  }
+
+  /** Returns false if the record has credentials that the host boots with, which must stay. */
+  private boolean borrowCredentials(NodeRecord record) {
+    if (!record.hasCredentials()) {
       notes.add(
           record.portal() + " " + AUTH_METHOD, record.settings().getOrDefault(AUTH_METHOD, "None"));
     }
-    notes.add(record.portal().toString(), BORROWED);
+    return !record.startsAtBoot() || earlierAuthMethod(record.portal()).isPresent();
   }
 
   private void giveBack(Portal portal) {
@@ -152,7 +154,7 @@ final class NodeRecords {
     return earlier;
   }
 
-  /** Is noted only for a record that had no credentials, so that ours can be taken out again. */
+  /** Is noted only when our credentials go into a record that had none, to take them out again. */
   private Optional<String> earlierAuthMethod(Portal portal) {
     return notes.find(portal + " " + AUTH_METHOD);
   }
@@ -192,6 +194,10 @@ final class NodeRecords {
       return new Portal(
           settings.getOrDefault("node.conn[0].address", ""),
           port.matches("\\d{1,5}") ? Integer.parseInt(port) : Portal.DEFAULT_PORT);
+    }
+
+    boolean hasCredentials() {
+      return Chap.FIELDS.stream().anyMatch(field -> settings.containsKey(Chap.SESSION + field));
     }
 
     boolean startsAtBoot() {

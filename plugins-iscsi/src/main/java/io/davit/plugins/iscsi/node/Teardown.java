@@ -15,7 +15,9 @@ import java.util.Optional;
 final class Teardown {
   private static final Duration BUSY_WAIT = Duration.ofSeconds(5);
   private static final Duration OPEN_WAIT = Duration.ofMillis(1500);
-  private static final Duration PATH_WAIT = Duration.ofSeconds(10);
+
+  /** Outlasts a target's restart or failover. It is what multipath's own settings give LIO. */
+  private static final Duration PATH_WAIT = Duration.ofMinutes(1);
 
   private final Tools tools;
   private final Kernel kernel;
@@ -33,13 +35,13 @@ final class Teardown {
    */
   void endEndlessQueueing(Lun lun) {
     LunPaths paths = LunPaths.read(kernel, lun);
-    if (!paths.usable().isEmpty()
-        || paths.maps().stream().noneMatch(tools.multipath()::queuesForEver)) {
+    if (paths.isReachable() || paths.maps().stream().noneMatch(tools.multipath()::queuesForEver)) {
       return;
     }
+    request.progress("waiting for a path to " + lun);
     Backoff backoff = Kernel.backoff(request);
     while (backoff.pauseWithin(PATH_WAIT)) {
-      if (!LunPaths.read(kernel, lun).usable().isEmpty()) {
+      if (LunPaths.read(kernel, lun).isReachable()) {
         return;
       }
     }
@@ -105,7 +107,7 @@ final class Teardown {
 
   /** Flushes the LUN, then removes these paths and their map, which nothing may be using. */
   LunPaths removeDevices(Lun lun, LunPaths found, List<Unit> units) {
-    if (found.usable().isEmpty()) {
+    if (!found.isReachable()) {
       found.maps().forEach(tools.multipath()::stopQueueing);
     } else if (found.maps().isEmpty()) {
       found.usable().forEach(unit -> unit.disk().ifPresent(kernel::flush));
