@@ -118,33 +118,33 @@ save_unit() {
 }
 
 # drop_ins FOLDER TEXT SERVICE...: each service has this drop-in while any volume's unit is enabled.
-drop_ins() {
+# A full disk or trouble with systemd must not fail a fence or a delete. The next change tries again.
+drop_ins() { (spare= && write_drop_ins "$@") || true; }
+
+write_drop_ins() {
   local folder text service file wanted
   folder=$1 text=$2 wanted=
   shift 2
   # All pools of the host share these files.
   exec 7<"$folder"
-  flock -w 60 -E 73 7
+  flock -w 60 7 || return
+  umask 022
   for file in "$folder"/multi-user.target.wants/davit-lio-*.service; do [ ! -L "$file" ] || wanted=$text; done
   for service; do
     file=$folder/$service.d/davit-lio.conf
     if [ -n "$wanted" ]; then
-      (umask 022 && mkdir -p "${file%/*}" && save "$file" "$wanted")
-      case $(loaded "$service") in *"$file"*) ;; *LoadState=loaded*) reload ;; esac
+      mkdir -p "${file%/*}" && save "$file" "$wanted" || return
+      case $(loaded "$service") in *"$file"*) ;; *LoadState=loaded*) systemctl daemon-reload ;; esac
     elif [ -e "$file" ]; then
       discard "$file"
-      rmdir "${file%/*}" 2>/dev/null || true
-      case $(loaded "$service") in *"$file"*) reload ;; esac
+      rmdir "${file%/*}" 2>/dev/null
+      case $(loaded "$service") in *"$file"*) systemctl daemon-reload ;; esac
     fi
   done
-  exec 7<&-
 }
 
 # loaded SERVICE: prints nothing on a host without systemd.
-loaded() { systemctl show -p LoadState -p DropInPaths "$1" 2>/dev/null || true; }
-
-# Trouble with systemd must not fail a fence. The next change tries again.
-reload() { systemctl daemon-reload || true; }
+loaded() { systemctl show -p LoadState -p DropInPaths "$1" 2>/dev/null; }
 
 # discard FILE...: in this order.
 discard() {

@@ -98,6 +98,23 @@ class ScriptTest {
     assertThat(pool.resolve("reloads")).hasSize(2);
   }
 
+  @Test
+  void aDropInThatCannotBeWrittenFailsNothing() throws Exception {
+    Files.createSymbolicLink(
+        Files.createDirectory(pool.resolve("multi-user.target.wants"))
+            .resolve("davit-lio-a.service"),
+        pool.resolve("davit-lio-a.service"));
+    Files.createFile(pool.resolve("target.service.d"));
+    Script script =
+        new Script()
+            .add("drop_ins", pool.toString(), "text", "target.service")
+            .add("drop_ins", pool.resolve("absent").toString(), "text", "target.service")
+            .add("save", pool.resolve("next").toString(), "done");
+
+    assertThat(run(script.toText())).isZero();
+    assertThat(pool.resolve("next")).hasContent("done");
+  }
+
   private int run(String script) throws IOException, InterruptedException {
     Process shell = new ProcessBuilder("sh", "-s").directory(pool.toFile()).start();
     try (OutputStream input = shell.getOutputStream()) {
