@@ -60,10 +60,12 @@ final class ProvisionReconciler implements Reconciler {
               .asMap());
 
   private final ReconcileContext context;
+  private final TakeOver takeOver;
   private final ClaimEligibility eligibility;
 
   ProvisionReconciler(ReconcileContext context, TakeOver takeOver) {
     this.context = context;
+    this.takeOver = takeOver;
     eligibility = new ClaimEligibility(context, takeOver);
   }
 
@@ -108,7 +110,11 @@ final class ProvisionReconciler implements Reconciler {
       return failed(
           EventRecorder.Subject.of(ApiResource.CLAIM, claim.json()), storageClass.name(), e);
     }
-    return finish(intent, () -> context.state().claimWanting(claim.provisionedName()).isPresent());
+    return finish(
+        intent,
+        () ->
+            context.state().claimWanting(claim.provisionedName()).isPresent()
+                && !isLeftToAnother(claim, intent));
   }
 
   private boolean isLeftToPopulator(ClaimObject claim) {
@@ -180,9 +186,16 @@ final class ProvisionReconciler implements Reconciler {
     if (claim.isEmpty()) {
       return abandon(intent, Requeue.DONE);
     }
-    return intent.isAbandoning() || isOutdated(intent.stored(), claim.get())
+    return intent.isAbandoning()
+            || isOutdated(intent.stored(), claim.get())
+            || isLeftToAnother(claim.get(), intent)
         ? abandon(intent, Requeue.NOW)
-        : finish(intent, () -> true);
+        : finish(intent, () -> !isLeftToAnother(claim.get(), intent));
+  }
+
+  /** A claim that names its volume is finished in any case, since no provisioner takes one up. */
+  private boolean isLeftToAnother(ClaimObject claim, ClaimIntent intent) {
+    return claim.volumeName().isEmpty() && takeOver.hasEnded(intent.spec().provisioner());
   }
 
   private static boolean waitsFor(ClaimObject claim, VolumeSpec spec) {

@@ -88,13 +88,27 @@ final class TakeOver {
                 .formatted(provisioner, minor, removedIn));
       }
     }
-    return Optional.of(MIGRATED_TO.getOrDefault(provisioner, provisioner))
-        .filter(OtherDrivers::includes)
+    return otherDriver(provisioner)
         .flatMap(drivers::find)
         .map(
             driver ->
                 "not taking over %s: the CSIDriver %s exists, and serves it"
                     .formatted(provisioner, driver));
+  }
+
+  /**
+   * Returns whether work that was begun for this provisioner must now be given up: an obstacle has
+   * appeared, or the take-over of another driver's classes has been turned off.
+   */
+  boolean hasEnded(String provisioner) {
+    return covers(provisioner)
+        ? obstacle(provisioner).isPresent()
+        : otherDriver(provisioner).isPresent();
+  }
+
+  private static Optional<String> otherDriver(String provisioner) {
+    return Optional.of(MIGRATED_TO.getOrDefault(provisioner, provisioner))
+        .filter(OtherDrivers::includes);
   }
 
   void log() {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Attacher;
+import io.davit.api.ErrorKind;
 import io.davit.api.Expander;
 import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
@@ -115,6 +116,43 @@ class OtherDriverTest extends ControllerFixture {
         .isEqualTo(ScriptedPlugin.DRIVER);
     remains(() -> assertThat(theirObjects()).isEqualTo(before));
     assertThat(backEnd.calls).containsOnly("provision", "provisioned");
+  }
+
+  @Test
+  void anUnfinishedVolumeIsAbandonedWhenTheirDriverArrives() {
+    start(THEIRS);
+    String volume = unfinishedVolume();
+
+    create(ApiResource.CSI_DRIVER, THEIRS, "{}");
+
+    awaitEvent("TakeOverIdle: .*CSIDriver file.csi.azure.com exists.*");
+    awaitAbandoned(volume);
+  }
+
+  @Test
+  void anUnfinishedVolumeIsAbandonedWhenTheTakeOverIsTurnedOff() {
+    Supervisor first = start(THEIRS);
+    String volume = unfinishedVolume();
+    first.close();
+    backEnd.script.clear();
+
+    start();
+
+    awaitAbandoned(volume);
+  }
+
+  /** Returns the name of a volume that the back end has made, though every try fails. */
+  private String unfinishedVolume() {
+    backEnd.fail("provisioned", ErrorKind.UNAVAILABLE);
+    String volume = theirClaim();
+    awaitCalls("provisioned", 1);
+    return volume;
+  }
+
+  private void awaitAbandoned(String volume) {
+    eventually(() -> assertThat(intents()).isEmpty());
+    assertThat(backEnd.volumes).isEmpty();
+    assertThat(admin.find(ApiResource.VOLUME, "", volume)).isEmpty();
   }
 
   @Test
