@@ -63,7 +63,9 @@ final class GuardedHttp implements Http, AutoCloseable {
       String why =
           System.nanoTime() - end >= 0
               ? "no reply within " + CallScope.describe(limit)
-              : "the reply was cut off or is not HTTP";
+              : Thread.currentThread().isInterrupted()
+                  ? HttpSockets.INTERRUPTED
+                  : "the reply was cut off or is not HTTP";
       throw lostKind(request).error("%s: %s", request, why).withCause(e);
     }
   }

@@ -16,6 +16,8 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.URI;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -33,6 +35,8 @@ import org.slf4j.LoggerFactory;
  * deadline. Nothing of the request has been sent when it fails.
  */
 final class HttpSockets implements AutoCloseable {
+  static final String INTERRUPTED = "the call was interrupted";
+
   private static final Logger LOG = LoggerFactory.getLogger(HttpSockets.class);
   private static final int CONNECT_MILLIS = 10_000;
 
@@ -209,7 +213,7 @@ final class HttpSockets implements AutoCloseable {
       link.close();
       boolean late = System.nanoTime() - end >= 0;
       throw ErrorKind.UNAVAILABLE
-          .error("%s: %s", failure, late ? "no reply in time" : e.getMessage())
+          .error("%s: %s", failure, late ? "no reply in time" : describe(e))
           .withCause(e);
     } catch (RuntimeException e) {
       link.close();
@@ -224,7 +228,7 @@ final class HttpSockets implements AutoCloseable {
       if (millis <= 0) {
         break;
       }
-      Socket socket = new Socket(java.net.Proxy.NO_PROXY);
+      Socket socket = newSocket();
       try {
         socket.setTcpNoDelay(true);
         socket.connect(
@@ -232,10 +236,23 @@ final class HttpSockets implements AutoCloseable {
         return new Link(socket, end);
       } catch (IOException | IllegalArgumentException e) {
         abort(socket);
-        reason = String.valueOf(e.getMessage());
+        reason = describe(e);
       }
     }
     throw ErrorKind.UNAVAILABLE.error("cannot connect: %s", reason);
+  }
+
+  /** Unlike a plain socket, a channel's closes when the thread that waits on it is interrupted. */
+  private static Socket newSocket() {
+    try {
+      return SocketChannel.open().socket();
+    } catch (IOException e) {
+      throw ErrorKind.UNAVAILABLE.error("cannot open a socket: %s", describe(e)).withCause(e);
+    }
+  }
+
+  private static String describe(Exception e) {
+    return e instanceof ClosedChannelException ? INTERRUPTED : String.valueOf(e.getMessage());
   }
 
   private void abort(Socket socket) {

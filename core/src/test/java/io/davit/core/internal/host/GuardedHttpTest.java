@@ -18,8 +18,11 @@ import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
@@ -161,6 +164,36 @@ class GuardedHttpTest {
     assertFails(
             kind, () -> http.send(acting.apply("silent").timeout(Duration.ofSeconds(1)).build()))
         .hasMessageContaining("no reply within");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"http", "https"})
+  void anInterruptEndsTheWaitForAReply(String scheme) throws Exception {
+    Http http = client();
+    TlsServer secure = TlsServer.create(home, "ip:127.0.0.1");
+    CountDownLatch asked = new CountDownLatch(1);
+    serve(secure.server(), exchange -> asked.countDown());
+    if (scheme.equals("http")) {
+      server.stop(0);
+      serve(exchange -> asked.countDown());
+    }
+    HttpRequest request =
+        request("POST", scheme + "://127.0.0.1")
+            .trustedCertificates(secure.pem())
+            .timeout(Duration.ofMinutes(10))
+            .build();
+    FutureTask<?> call =
+        new FutureTask<>(
+            () ->
+                assertFails(ErrorKind.OUTCOME_UNKNOWN, () -> http.send(request))
+                    .hasMessageContaining("interrupted"));
+    Thread caller = new Thread(call);
+    caller.start();
+    assertThat(asked.await(1, TimeUnit.MINUTES)).isTrue();
+
+    caller.interrupt();
+
+    call.get(1, TimeUnit.MINUTES);
   }
 
   @Test
