@@ -174,6 +174,19 @@ class KubernetesClusterTest extends ClusterFixture {
   }
 
   @Test
+  void aClaimOfMicrosoftsClassIsExplainedAsThatDrivers() {
+    create(
+        ApiResource.CLASS, "{'metadata': {'name': 'theirs'}, 'provisioner': 'file.csi.azure.com'}");
+    addClaim("theirs");
+
+    ClaimExplanation explanation = cluster.explain(runtime(), CLAIM);
+
+    assertThat(explanation.provisioner()).isEmpty();
+    assertThat(explanation.toString())
+        .contains("left to the driver file.csi.azure.com", "--take-over");
+  }
+
+  @Test
   void aClaimsAnnotationNamesItsSecretInAnExplanationToo() {
     create(
         ApiResource.CLASS,

@@ -6,9 +6,11 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.claims.ClaimExplanation;
 import io.davit.core.claims.ClaimInfo;
+import io.davit.core.internal.loading.OtherDrivers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Says where a claim stands, from objects that may come from the catalog or from a cluster. */
@@ -29,7 +31,7 @@ public final class Explanation implements ClaimExplanation {
       List<ClassObject> classes,
       List<VolumeObject> volumes,
       Optional<NodeFacts> node,
-      Volumes runtime) {
+      Consumer<VolumeSpec> validation) {
     this.claim = claim;
     if (!claim.is(Phase.PENDING)) {
       return;
@@ -43,7 +45,7 @@ public final class Explanation implements ClaimExplanation {
     nearMisses = List.copyOf(Mismatches.nearMisses(claim, volumes.stream(), node));
     try {
       VolumeSpec request = request(claim, classOf(claim, classes));
-      runtime.validate(request);
+      validation.accept(request);
       provisioner = request.provisioner();
     } catch (StorageException e) {
       refusal = e;
@@ -58,7 +60,8 @@ public final class Explanation implements ClaimExplanation {
       NodeFacts node,
       Optional<String> lastFailure,
       Volumes runtime) {
-    Explanation result = new Explanation(claim, classes, volumes, Optional.of(node), runtime);
+    Explanation result =
+        new Explanation(claim, classes, volumes, Optional.of(node), runtime::validate);
     result.lastFailure = lastFailure.orElse(null);
     return result;
   }
@@ -70,13 +73,25 @@ public final class Explanation implements ClaimExplanation {
       List<VolumeObject> volumes,
       List<String> events,
       Volumes runtime) {
-    Explanation result = new Explanation(claim, classes, volumes, Optional.empty(), runtime);
+    Consumer<VolumeSpec> validation = Explanation::refuseOtherDriver;
+    Explanation result =
+        new Explanation(
+            claim, classes, volumes, Optional.empty(), validation.andThen(runtime::validate));
     result.waitsForConsumer =
         claim.is(Phase.PENDING)
             && claim.selectedNode().isEmpty()
             && classOf(claim, classes).filter(ClassObject::waitsForConsumer).isPresent();
     result.events = List.copyOf(events);
     return result;
+  }
+
+  /** The controller's flags cannot be seen from here. Under a take-over, the events say more. */
+  private static void refuseOtherDriver(VolumeSpec request) {
+    if (OtherDrivers.includes(request.provisioner())) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "its class is left to the driver %1$s, unless that is gone and the controller has --take-over=%1$s",
+          request.provisioner());
+    }
   }
 
   @Override
