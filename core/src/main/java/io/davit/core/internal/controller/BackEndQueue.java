@@ -4,7 +4,6 @@ import io.davit.core.internal.calls.CallWatcher.Call;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
@@ -63,6 +62,14 @@ final class BackEndQueue<T> {
 
     T work() {
       return work;
+    }
+
+    boolean isUrgent() {
+      return urgent;
+    }
+
+    long callBeganAt() {
+      return callBegan;
     }
 
     void callBegan(Call begun) {
@@ -159,20 +166,8 @@ final class BackEndQueue<T> {
     return urgentWaits || due ? Prospect.RETRIAL : Prospect.DOUBTFUL;
   }
 
-  /**
-   * Returns the run that would lose least by being cut short, of those in a call of at least this
-   * age.
-   *
-   * @param spared how many of the oldest calls to leave out
-   */
-  Optional<Run<T>> youngestCall(Duration age, int spared) {
-    return inCalls()
-        .sorted(Comparator.comparingLong(run -> run.callBegan))
-        .skip(spared)
-        .filter(run -> isOlder(run.callBegan, age))
-        .min(
-            Comparator.<Run<T>, Boolean>comparing(run -> run.urgent)
-                .thenComparingLong(run -> -run.callBegan));
+  Stream<Run<T>> inCalls() {
+    return runs.stream().filter(run -> run.call != null);
   }
 
   /** Returns whether a run has just been cut short, and so is about to end. */
@@ -200,10 +195,6 @@ final class BackEndQueue<T> {
     if (call.lingers()) {
       lingering.add(call);
     }
-  }
-
-  private Stream<Run<T>> inCalls() {
-    return runs.stream().filter(run -> run.call != null);
   }
 
   private boolean isOlder(long time, Duration age) {

@@ -121,7 +121,8 @@ final class FairScheduler<T> {
 
   /**
    * Takes from the back end that has been silent longest. Each keeps its oldest call, so that one
-   * that is merely slow can answer, unless those calls alone fill over half the places.
+   * that is merely slow can answer. If those calls alone fill over half the places, the oldest of
+   * them keep a third: otherwise slow back ends would cut each other short for ever.
    */
   private Optional<Run<T>> toCut(Duration age) {
     List<BackEndQueue<T>> stalled =
@@ -129,12 +130,27 @@ final class FairScheduler<T> {
             .filter(backEnd -> backEnd.running() > 0 && backEnd.isStalled())
             .sorted(Comparator.comparingLong(BackEndQueue::silentSince))
             .toList();
-    Optional<Run<T>> extra = firstCall(stalled, age, 1);
-    return extra.isEmpty() && stalled.size() > places / 2 ? firstCall(stalled, age, 0) : extra;
+    Optional<Run<T>> extra =
+        stalled.stream()
+            .flatMap(backEnd -> leastLoss(backEnd.inCalls(), age, 1).stream())
+            .findFirst();
+    return extra.isEmpty() && stalled.size() > places / 2
+        ? leastLoss(stalled.stream().flatMap(BackEndQueue::inCalls), age, places / 3)
+        : extra;
   }
 
-  private Optional<Run<T>> firstCall(List<BackEndQueue<T>> from, Duration age, int spared) {
-    return from.stream().flatMap(backEnd -> backEnd.youngestCall(age, spared).stream()).findFirst();
+  /**
+   * Returns the run that would lose least by being cut short, of those in a call of at least this
+   * age.
+   *
+   * @param spared how many of the oldest calls to leave out
+   */
+  private Optional<Run<T>> leastLoss(Stream<Run<T>> inCalls, Duration age, long spared) {
+    return inCalls
+        .sorted(Comparator.comparingLong(Run::callBeganAt))
+        .skip(spared)
+        .filter(run -> clock.getAsLong() - run.callBeganAt() > age.toNanos())
+        .min(Comparator.comparing(Run<T>::isUrgent).thenComparingLong(run -> -run.callBeganAt()));
   }
 
   private Load load() {

@@ -151,12 +151,22 @@ class FairSchedulerTest {
     assertThat(cuts).isZero();
   }
 
-  @Test
-  void aSlowBackEndFinishesAmongHangingOnes() {
-    queue("slow", 5, 120);
-    queueHanging(20, HANGS);
-    pass(3600);
-    assertThat(doneFor("slow")).isEqualTo(5);
+  @ParameterizedTest
+  @ValueSource(ints = {20, 60})
+  void aSlowBackEndFinishesAmongHangingOnes(int crowd) {
+    queueHanging(crowd, HANGS);
+    pass(10);
+    queue("slow", 3, 120);
+    passUntilDone(3);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"3, 60", "40, 120", "100, 60"})
+  void manySlowBackEndsDoNotCutEachOtherShortForEver(int backEnds, int seconds) {
+    for (int i = 0; i < backEnds; i++) {
+      queue("slow" + i, 4, seconds);
+    }
+    passUntilDone(4 * backEnds);
   }
 
   @Test
@@ -218,6 +228,13 @@ class FairSchedulerTest {
       now++;
     }
     settle();
+  }
+
+  private void passUntilDone(int count) {
+    while (done.size() < count && now < 4 * 3600) {
+      pass(60);
+    }
+    assertThat(done.size()).as("done after %d s and %d cuts", now, cuts).isEqualTo(count);
   }
 
   private void settle() {
