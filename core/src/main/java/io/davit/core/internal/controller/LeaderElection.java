@@ -28,6 +28,9 @@ final class LeaderElection implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LeaderElection.class);
   private static final Duration STUCK_AFTER = Duration.ofMinutes(1);
 
+  /** How long a stop waits for a try, which is longer than a request's default time-out. */
+  private static final Duration LAST_TRY = Duration.ofSeconds(4);
+
   private final ClusterApi api;
   private final String namespace;
   private final String identity;
@@ -199,11 +202,12 @@ final class LeaderElection implements AutoCloseable {
   /** Hands the Lease back, so that a standby need not wait. Work must have stopped. */
   @Override
   public void close() {
-    // Let a renewal in progress finish. Interrupting it would look like a lost connection, and the
-    // Lease would then not be released.
+    // Let a try in progress finish, or it could take the Lease again after the release.
     thread.shutdown();
     try {
-      if (thread.awaitTermination(2, TimeUnit.SECONDS) && inTouch && term().isPresent()) {
+      boolean idle = thread.awaitTermination(LAST_TRY.toMillis(), TimeUnit.MILLISECONDS);
+      // Even a term that is over may have left this controller's name on the Lease.
+      if (idle && term != null) {
         release();
       }
     } catch (InterruptedException e) {

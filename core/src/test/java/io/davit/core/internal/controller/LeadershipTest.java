@@ -128,13 +128,29 @@ class LeadershipTest extends ControllerFixture {
 
     awaitCalls("interrupted", 1);
     stopped.join();
-    assertThat(
-            admin
-                .find(ApiResource.LEASE, "davit", WellKnownNames.LEASE)
-                .orElseThrow()
-                .at("/spec/holderIdentity")
-                .asText())
-        .isEqualTo("rival");
+    assertThat(leaseHolder()).isEqualTo("rival");
+  }
+
+  @Test
+  void theLeaseIsHandedBackThoughItsLastRenewalFailed() {
+    lease = Duration.ofSeconds(45);
+    Supervisor controller = start();
+    eventually(() -> assertThat(controller.isReady()).isTrue());
+    server.refuse("PUT leases/.*", 500, Integer.MAX_VALUE);
+    eventually(() -> assertThat(controller.isReady()).isFalse());
+
+    server.heal();
+    controller.close();
+
+    assertThat(leaseHolder()).isEmpty();
+  }
+
+  private String leaseHolder() {
+    return admin
+        .find(ApiResource.LEASE, "davit", WellKnownNames.LEASE)
+        .orElseThrow()
+        .at("/spec/holderIdentity")
+        .asText();
   }
 
   @Test
