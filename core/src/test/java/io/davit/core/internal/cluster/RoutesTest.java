@@ -103,7 +103,7 @@ class RoutesTest {
 
   @Test
   void theTlsServerNameIsAskedForAndMustBeInTheCertificate() throws Exception {
-    KeyStore keys = certificateFor("api.example");
+    KeyStore keys = certificateFor("dns:api.example,dns:localhost");
     KeyManagerFactory managers = KeyManagerFactory.getInstance("PKIX");
     managers.init(keys, "changeit".toCharArray());
     SSLContext tls = SSLContext.getInstance("TLS");
@@ -119,20 +119,27 @@ class RoutesTest {
 
     assertThat(version(cluster + ", tls-server-name: api.example", Map.of())).isEqualTo(34);
     assertThat(seen).contains("api.example");
-    for (String wrong : List.of("", ", tls-server-name: other.example")) {
-      assertThatThrownBy(() -> version(cluster + wrong, Map.of()))
+    String byAddress = cluster.replace("localhost", "127.0.0.1");
+    assertThat(version(byAddress + ", tls-server-name: api.example", Map.of())).isEqualTo(34);
+    // The certificate has the URL's host, which must not make up for the name.
+    for (String wrong :
+        List.of(
+            cluster + ", tls-server-name: other.example",
+            cluster + ", tls-server-name: 127.0.0.1",
+            byAddress)) {
+      assertThatThrownBy(() -> version(wrong, Map.of()))
           .isInstanceOfSatisfying(
               StorageException.class,
               error -> assertThat(error.detail().orElseThrow()).contains("No subject alternative"));
     }
   }
 
-  private KeyStore certificateFor(String name) throws Exception {
+  private KeyStore certificateFor(String names) throws Exception {
     Path file = folder.resolve("keys.p12");
     List<String> keytool = new ArrayList<>();
     keytool.add(Path.of(System.getProperty("java.home"), "bin", "keytool").toString());
     keytool.addAll(List.of("-genkeypair", "-alias", "a", "-keyalg", "EC", "-dname", "CN=a"));
-    keytool.addAll(List.of("-ext", "san=dns:" + name, "-storepass", "changeit"));
+    keytool.addAll(List.of("-ext", "san=" + names, "-storepass", "changeit"));
     keytool.addAll(List.of("-keystore", file.toString()));
     assertThat(new ProcessBuilder(keytool).start().waitFor()).isZero();
     return KeyStore.getInstance(file.toFile(), "changeit".toCharArray());
