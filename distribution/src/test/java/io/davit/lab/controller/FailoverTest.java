@@ -113,10 +113,11 @@ class FailoverTest extends ClusterFixture {
 
   @Test
   void aFrozenLeaderWritesNothingWhenItWakes() {
-    start().ready();
-    // A replica is also ready while it waits for an earlier test's Lease to run out.
+    start();
+    start();
+    replicas.forEach(Replica::ready);
     Replica frozen = leader();
-    Replica standby = start().ready();
+    Replica standby = replicas.get(1 - replicas.indexOf(frozen));
     heketi.jobs().hold();
     claim("data", glusterClass(""));
     eventually(() -> assertThat(heketi.jobs().inFlight()).isOne());

@@ -28,13 +28,13 @@ abstract class ProcessFixture extends ClusterFixture {
   @AfterAll
   static void itStopsCleanlyAndHasShownNoKey() {
     try (Replica stopping = controller) {
+      // An intent leaves the count only after its ConfigMap has gone.
+      eventually(
+          () -> assertThat(stopping.fetch("/metrics")).contains("davit_controller_intents 0"));
       String metrics = stopping.fetch("/metrics");
       assertThat(stopping.fetch("/healthz")).isEqualTo("ok\n");
       assertThat(metrics)
-          .contains(
-              "davit_controller_runs_seconds_count",
-              "davit_operations_seconds_count",
-              "davit_controller_intents 0");
+          .contains("davit_controller_runs_seconds_count", "davit_operations_seconds_count");
       String log = stopping.terminate().failed(0);
       assertThat(log.lines())
           .allSatisfy(
