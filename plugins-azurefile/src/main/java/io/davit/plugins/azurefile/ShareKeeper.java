@@ -91,9 +91,9 @@ final class ShareKeeper {
           "account %s has a share %s that was not made for this volume",
           shares.account(), share.name());
     }
-    if (marks.isDavits() && !asked.namespace().map(marks::isFor).orElse(true)) {
+    if (marks.isDavits() && !marks.namespace().equals(asked.namespace())) {
       throw ErrorKind.ALREADY_EXISTS.error(
-          "shareName gives %s, which account %s holds for another namespace or class: name the claim differently",
+          "shareName gives %s, which account %s holds for another namespace or class: choose another name for the claim or the share",
           share.name(), shares.account());
     }
     if (!asked.common() && share.quotaGib() < quotaGib) {

@@ -61,8 +61,8 @@ record ShareMarks(Map<String, String> metadata) {
     return !metadata.getOrDefault(USER + user, LEFT).equals(LEFT);
   }
 
-  boolean isFor(String namespace) {
-    return namespace.equals(metadata.get(NAMESPACE));
+  Optional<String> namespace() {
+    return Optional.ofNullable(metadata.get(NAMESPACE));
   }
 
   ShareMarks forNamespace(String namespace) {

@@ -79,6 +79,19 @@ class MicrosoftDriverTest extends AzureTestBase {
   }
 
   @Test
+  void aShareThatATenantHasNamedIsNotJoinedByAClassThatWantsTheName() {
+    Volume tenants = provision(spec("pvc-1", "shared", "logs").parameter("shareName", PER_CLAIM));
+    Subscription.Share before = share(tenants);
+
+    assertFails(
+        ErrorKind.ALREADY_EXISTS,
+        () -> provision(spec("pvc-2", "team", "logs").parameter("shareName", "shared-logs")),
+        "another namespace or class");
+
+    assertThat(share(tenants)).isEqualTo(before);
+  }
+
+  @Test
   void aClaimThatMakesNoValidShareNameIsRefusedAndCanBeAbandoned() {
     VolumeSpec dotted = spec("pvc-1", "team", "a.b").parameter("shareName", PER_CLAIM).build();
     VolumeSpec unclaimed =
