@@ -29,23 +29,19 @@ record CloudConfig(
 
   /** Who can have written a configuration, which decides what it may ask for. */
   enum Author {
-    /** It is one of this process's own files. */
+    /** It is the file that AZURE_CREDENTIAL_FILE names. */
     PROCESS,
-    /** It is the Secret for classes that name none, in a namespace that tenants cannot write. */
-    INSTALLATION,
-    /** It is a class's Secret in such a namespace. */
+    /** It is a Secret that was given to Davit, in a namespace that tenants cannot write. */
     OPERATOR,
+    /** It is the cluster's own configuration, which Microsoft's driver reads too. */
+    CLUSTER,
     /** A caller handed it in, so it must bring its own client secret. */
     CALLER,
     /** It is a Secret that a tenant may write, so it cannot name addresses either. */
     TENANT;
 
     boolean ownsProcess() {
-      return isDefault() || this == OPERATOR;
-    }
-
-    boolean isDefault() {
-      return this == PROCESS || this == INSTALLATION;
+      return this == PROCESS || this == OPERATOR || this == CLUSTER;
     }
   }
 

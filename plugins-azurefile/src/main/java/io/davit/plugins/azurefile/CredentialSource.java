@@ -45,13 +45,16 @@ final class CredentialSource {
    * has changed since, as after a rotation, the work is done again.
    */
   <T> T use(Request request, Function<Credentials, T> work) {
-    Optional<SecretData> given = request.secret().filter(data -> !data.entries().isEmpty());
+    Optional<ObjectRef> stored = request.secretOrigin();
+    // An empty Secret counts as none, unless a tenant could so borrow the default credentials.
+    boolean tenants = stored.filter(ref -> !isOperators(ref.namespace())).isPresent();
+    Optional<SecretData> given =
+        request.secret().filter(data -> tenants || !data.entries().isEmpty());
     if (given.isEmpty()) {
       return file().isPresent()
-          ? work.apply(fromFile(file().get(), FILE_VARIABLE))
+          ? work.apply(fromFile(file().get(), CloudConfig.Author.PROCESS, FILE_VARIABLE))
           : useDefault(work);
     }
-    Optional<ObjectRef> stored = request.secretOrigin();
     return stored.isPresent()
         ? useStored(stored.get(), given.get(), CloudConfig.Author.OPERATOR, work)
         : work.apply(fromSecret(given.get(), CloudConfig.Author.CALLER, "the Secret"));
@@ -77,7 +80,7 @@ final class CredentialSource {
     ObjectRef own = ObjectRef.of(host.namespace(), DEFAULT_SECRET);
     Optional<SecretData> data = secrets.find(own);
     if (data.isPresent()) {
-      return useStored(own, data.get(), CloudConfig.Author.INSTALLATION, work);
+      return useStored(own, data.get(), CloudConfig.Author.OPERATOR, work);
     }
     ObjectRef clusters = ObjectRef.of("kube-system", DEFAULT_SECRET);
     String unreadable = "";
@@ -90,10 +93,11 @@ final class CredentialSource {
       unreadable = ". Davit may not read Secret " + clusters;
     }
     if (data.isPresent()) {
-      return useStored(clusters, data.get(), CloudConfig.Author.INSTALLATION, work);
+      return useStored(clusters, data.get(), CloudConfig.Author.CLUSTER, work);
     }
     if (Files.isReadable(nodeConfig)) {
-      return work.apply(fromFile(nodeConfig.toString(), nodeConfig.toString()));
+      return work.apply(
+          fromFile(nodeConfig.toString(), CloudConfig.Author.CLUSTER, nodeConfig.toString()));
     }
     throw ErrorKind.DENIED.error(
         "there are no Azure credentials: name a Secret in the class with"
@@ -142,10 +146,9 @@ final class CredentialSource {
     }
   }
 
-  private Credentials fromFile(String file, String place) {
+  private Credentials fromFile(String file, CloudConfig.Author author, String place) {
     try {
-      return CloudConfig.parse(
-          CloudConfig.read(file), CloudConfig.Author.PROCESS, environment, directory);
+      return CloudConfig.parse(CloudConfig.read(file), author, environment, directory);
     } catch (StorageException e) {
       throw e.in(place);
     }

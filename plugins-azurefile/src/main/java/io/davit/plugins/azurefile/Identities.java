@@ -37,8 +37,8 @@ final class Identities {
         !managed
             && !workload
             && (fields.containsKey("aadClientSecret") || fields.containsKey("aadClientCertPath"));
-    // A class that brings a principal of its own means that one, whatever the pod's identity is.
-    if (author.isDefault() || (author.ownsProcess() && !ownPrincipal)) {
+    // A principal that was given to Davit stands, since the variables may be another program's.
+    if (author == Author.CLUSTER || (author.ownsProcess() && !ownPrincipal)) {
       FIELD_BY_VARIABLE.forEach(
           (name, field) ->
               variable(environment, name).ifPresent(value -> fields.put(field, value)));

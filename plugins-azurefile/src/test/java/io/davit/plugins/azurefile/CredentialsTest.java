@@ -358,20 +358,48 @@ class CredentialsTest extends AzureTestBase {
   }
 
   @Test
-  void aFederatedTokenWinsOverTheFilesSecretButNotOverAClasssOwn() throws IOException {
-    useFile(Map.of("aadClientSecret", "retired"));
+  void aFederatedTokenWinsOverTheClustersSecret() throws IOException {
+    putDefault("kube-system", Map.of("aadClientSecret", "retired"));
     Path token = Files.writeString(folder.resolve("token"), AzureStandIn.FEDERATED_TOKEN);
     ENVIRONMENT.put("AZURE_FEDERATED_TOKEN_FILE", token.toString());
+
     assertThat(share(provision(bareClaim("a")))).isNotNull();
+  }
 
-    ENVIRONMENT.put("AZURE_CLIENT_ID", "the-pods-own");
+  @ParameterizedTest
+  @ValueSource(strings = {"AZURE_CLIENT_ID", "AZURE_CLIENT_SECRET", "AZURE_FEDERATED_TOKEN_FILE"})
+  void aPrincipalThatWasGivenToDavitIsNotReplacedByTheEnvironments(String variable)
+      throws IOException {
+    ENVIRONMENT.put(variable, "of-another-program");
+    assertThat(share(provision(claim("a")))).isNotNull();
 
-    assertThat(share(provision(claim("b")))).isNotNull();
+    putDefault("davit-system", Map.of());
+    assertThat(share(provision(bareClaim("b")))).isNotNull();
+
+    useFile(Map.of());
+    assertThat(share(provision(bareClaim("c")))).isNotNull();
   }
 
   @Test
-  void theEnvironmentsPrincipalReplacesTheFilesAndIsLentToNoCaller() throws IOException {
-    useFile(Map.of("tenantId", "old", "aadClientId", "old", "aadClientSecret", "old"));
+  void aTenantsEmptySecretDoesNotStandForTheClustersCredentials() {
+    putDefault("kube-system", Map.of());
+    ObjectRef empty = ObjectRef.of("team", "config");
+    store.putSecret(empty, SecretData.ofText(Map.of()));
+
+    assertFails(
+        ErrorKind.INVALID,
+        () -> provision(bareClaim("a").secretRef(SecretUse.PROVISION, empty)),
+        "Secret team/config needs");
+
+    assertThat(azure.requests()).isEmpty();
+  }
+
+  @Test
+  void theEnvironmentsPrincipalReplacesTheNodesAndIsLentToNoCaller() throws IOException {
+    Files.writeString(
+        nodeConfig(),
+        azure.cloudConfig(
+            Map.of("tenantId", "old", "aadClientId", "old", "aadClientSecret", "old")));
     ENVIRONMENT.put("AZURE_TENANT_ID", AzureStandIn.TENANT);
     ENVIRONMENT.put("AZURE_CLIENT_ID", AzureStandIn.CLIENT);
     ENVIRONMENT.put("AZURE_CLIENT_SECRET", AzureStandIn.CLIENT_SECRET);
@@ -389,11 +417,11 @@ class CredentialsTest extends AzureTestBase {
     Files.writeString(nodeConfig(), azure.cloudConfig(Map.of()));
     assertThat(provision(bareClaim("a")).attribute("resourceGroup")).contains(AzureStandIn.GROUP);
 
-    putDefault("kube-system", AzureStandIn.OTHER_GROUP);
+    putDefault("kube-system", Map.of("resourceGroup", AzureStandIn.OTHER_GROUP));
     assertThat(provision(bareClaim("b")).attribute("resourceGroup"))
         .contains(AzureStandIn.OTHER_GROUP);
 
-    putDefault("davit-system", AzureStandIn.GROUP);
+    putDefault("davit-system", Map.of());
     assertThat(provision(bareClaim("c")).attribute("resourceGroup")).contains(AzureStandIn.GROUP);
   }
 
@@ -418,11 +446,10 @@ class CredentialsTest extends AzureTestBase {
     assertThat(share(provision(bareClaim("a")))).isNotNull();
   }
 
-  private void putDefault(String namespace, String group) {
+  private void putDefault(String namespace, Map<String, ?> changes) {
     store.putSecret(
         ObjectRef.of(namespace, "azure-cloud-provider"),
-        SecretData.ofText(
-            Map.of("cloud-config", azure.cloudConfig(Map.of("resourceGroup", group)))));
+        SecretData.ofText(Map.of("cloud-config", azure.cloudConfig(changes))));
   }
 
   @Test
