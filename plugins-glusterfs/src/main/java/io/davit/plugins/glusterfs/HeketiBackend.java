@@ -20,6 +20,7 @@ import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Gives each claim a Gluster volume of its own, through Heketi. */
 record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backend {
@@ -56,7 +57,7 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
     // Heketi hides a volume while it clones it. One that it is still creating holds no data.
     String name = names.of(request);
     heketi.operations().await(work -> work.type().equals(Pending.CLONE) && work.mayConcern(name));
-    return !namesakes(heketi, request).isEmpty();
+    return !namesakes(heketi, request, volume -> true).isEmpty();
   }
 
   @Override
@@ -82,7 +83,8 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
 
   @Override
   public void abandon(ProvisionRequest request) {
-    if (HeketiCreation.earlierCluster(request).isEmpty()) {
+    Optional<String> cluster = HeketiCreation.earlierCluster(request);
+    if (cluster.isEmpty()) {
       return;
     }
     HeketiClient heketi = clients.open(HeketiAccess.of(request.parameters()), request);
@@ -90,7 +92,8 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
     // Running jobs hide their volumes. One that does not tell its volume's name may be ours.
     Set<String> hiding = Set.of(Pending.CREATE, Pending.DELETE, Pending.CLONE);
     heketi.operations().await(work -> hiding.contains(work.type()) && work.mayConcern(name));
-    namesakes(heketi, request).forEach(id -> delete(heketi, id, name));
+    namesakes(heketi, request, volume -> volume.cluster().equals(cluster.get()))
+        .forEach(id -> delete(heketi, id, name));
   }
 
   private static long sizeGib(ProvisionRequest request) {
@@ -99,9 +102,15 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
   }
 
   /** Returns the ids of the volumes that this request could have made. */
-  private List<String> namesakes(HeketiClient heketi, ProvisionRequest request) {
+  private List<String> namesakes(
+      HeketiClient heketi, ProvisionRequest request, Predicate<HeketiVolume> wanted) {
     return heketi.search(names.of(request)::equals).keySet().stream()
-        .filter(id -> heketi.volume(id).map(volume -> volume.hasGroupOf(request)).orElse(true))
+        .filter(
+            id ->
+                heketi
+                    .volume(id)
+                    .map(volume -> volume.hasGroupOf(request) && wanted.test(volume))
+                    .orElse(true))
         .toList();
   }
 
@@ -113,11 +122,8 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
 
   private static void delete(HeketiClient heketi, String id, String path) {
     Backoff backoff = Backoff.jittered(heketi.request());
-    // Heketi 6 would start a second delete beside a running one, and keep the volume if that fails.
     HeketiOperations operations = heketi.operations();
-    if (operations.isOld()) {
-      operations.await(work -> work.type().equals(Pending.DELETE) && operations.changes(work, id));
-    }
+    awaitEarlierDelete(operations, id);
     for (int setbacks = 1; ; setbacks++) {
       heketi.volumeName(id).ifPresent(name -> requireSame(id, name, path));
       try {
@@ -135,6 +141,23 @@ record HeketiBackend(HeketiClients clients, VolumeNames names) implements Backen
       }
       awaitWorkOn(heketi, id);
       operations.requireNoneStuckOn(id);
+    }
+  }
+
+  /**
+   * Heketi 6 would start a second delete beside a running one, and keep the volume if that fails.
+   * Later versions refuse it, so a proxy that blocks the list of jobs must not stop every delete.
+   */
+  private static void awaitEarlierDelete(HeketiOperations operations, String id) {
+    try {
+      if (operations.isOld()) {
+        operations.await(
+            work -> work.type().equals(Pending.DELETE) && operations.changes(work, id));
+      }
+    } catch (StorageException e) {
+      if (e.kind() == ErrorKind.BUSY) {
+        throw e;
+      }
     }
   }
 

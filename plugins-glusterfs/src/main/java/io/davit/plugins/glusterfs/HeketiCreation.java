@@ -139,7 +139,10 @@ final class HeketiCreation {
           work.orElse(List.of()).stream()
               .anyMatch(job -> job.type().equals(Pending.DELETE) && job.isKnownToConcern(name));
       Optional<HeketiVolume> found =
-          heketi.search(name::equals).keySet().stream().findFirst().flatMap(heketi::volume);
+          heketi.search(name::equals).keySet().stream()
+              .flatMap(id -> heketi.volume(id).stream())
+              .filter(volume -> volume.cluster().equals(cluster))
+              .findFirst();
       if (found.isPresent() && !going) {
         return found.get();
       }
@@ -153,6 +156,7 @@ final class HeketiCreation {
     }
   }
 
+  /** Sends the order once, and reports a taken name the same way for every version. */
   private String create(String cluster) {
     try {
       return heketi.create(order(cluster));

@@ -60,12 +60,16 @@ record HeketiOperations(HeketiConnection connection, HeketiServer server, Reques
 
   /** Returns empty before version 6. One dump is read at a time, since each can be large. */
   Optional<HeketiDump> dump() {
-    return HeketiServer.holding(
-        server.scan(),
-        request,
-        () ->
-            ifServed(connection.get("/db/dump", MAX_DUMP_BYTES))
-                .map(reply -> HeketiJson.bind(reply, HeketiDump.class)));
+    return HeketiServer.holding(server.scan(), request, this::readDump);
+  }
+
+  private Optional<HeketiDump> readDump() {
+    try {
+      return ifServed(connection.get("/db/dump", MAX_DUMP_BYTES))
+          .map(reply -> HeketiJson.bind(reply, HeketiDump.class));
+    } catch (StorageException e) {
+      throw e.in("Heketi before 9 shows its jobs only at /db/dump, which a proxy must let pass");
+    }
   }
 
   private Optional<List<Pending>> listed() {

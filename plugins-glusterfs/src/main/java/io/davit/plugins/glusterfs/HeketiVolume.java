@@ -11,7 +11,13 @@ import java.util.List;
  * @param stepGib the least that can be added to it
  */
 record HeketiVolume(
-    String id, String name, int sizeGib, int gid, int stepGib, List<String> servers) {
+    String id,
+    String name,
+    String cluster,
+    int sizeGib,
+    int gid,
+    int stepGib,
+    List<String> servers) {
 
   static HeketiVolume read(HeketiJson json) {
     List<String> servers =
@@ -24,6 +30,7 @@ record HeketiVolume(
     return new HeketiVolume(
         json.at("/id").id(),
         json.at("/name").text(),
+        json.at("/cluster").id(),
         json.at("/size").number(1),
         json.node().path("gid").asInt(),
         dispersed ? json.at("/durability/disperse/data").number(1) : 1,

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
+import io.davit.core.VolumeSpec;
 import io.davit.standin.heketi.Fault;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.util.concurrent.Executors;
@@ -41,6 +42,56 @@ class HeketiVersionsTest extends Rig {
     whileJobIsHeld(() -> provision("v"));
 
     assertThat(heketi.volumes()).extracting(made -> made.cluster()).containsExactly(A);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {8, 10})
+  void aNamesakeInAnotherClusterIsNotAdopted(int major) throws Exception {
+    version(major);
+    VolumeSpec inB = spec("v").parameter("clusterid", B).build();
+    crashDuring(() -> davit.provision(inB));
+    String ours = heketi.volumes().get(0).id();
+    heketi.addVolume(heketi.volumes().get(0).name(), 1);
+
+    Volume volume = whileJobIsHeld(() -> davit.provision(inB));
+
+    assertThat(volume.handle()).isEqualTo("v1:heketi:" + ours);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {8, 10})
+  void aNamesakeInAnotherClusterSurvivesAnAbandon(int major) throws Exception {
+    version(major);
+    VolumeSpec inB = spec("v").parameter("clusterid", B).build();
+    crashDuring(() -> davit.provision(inB));
+    String theirs = heketi.addVolume(heketi.volumes().get(0).name(), 1).id();
+
+    whileJobIsHeld(Executors.callable(() -> davit.abandon(inB)));
+
+    assertThat(heketi.volumes()).extracting(left -> left.id()).containsExactly(theirs);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"8, GET /db/.*", "10, GET /operations.*"})
+  void aProxyThatHidesTheJobsStopsNoDelete(int major, String blocked) {
+    version(major);
+    Volume volume = provision("v");
+    heketi.inject(Fault.answer(blocked, 403, "Forbidden").times(99));
+
+    davit.delete(volume);
+
+    assertThat(heketi.volumes()).isEmpty();
+  }
+
+  @Test
+  void aGrowthNamesTheDumpThatAProxyBlocks() {
+    version(8);
+    Volume volume = provision("v");
+    heketi.inject(Fault.answer("GET /db/.*", 403, "Forbidden").times(99));
+
+    fails(ErrorKind.DENIED, "/db/dump", () -> davit.expand(volume, 2 * Sizes.GIB));
+
+    assertThat(heketi.count(EXPAND)).isZero();
   }
 
   @Test

@@ -96,8 +96,8 @@ class ParserFuzzTest {
     fuzz(
         """
         {"id":"%s","name":"v","size":4,"gid":2000,"mount":{"glusterfs":{"hosts":["g1","g2"]}},
-         "durability":{"type":"disperse","disperse":{"data":4}}}"""
-            .formatted(Rig.A),
+         "cluster":"%s","durability":{"type":"disperse","disperse":{"data":4}}}"""
+            .formatted(Rig.A, Rig.B),
         text ->
             HeketiVolume.read(HeketiJson.of(HttpResponse.of(200, Map.of(), text.getBytes(UTF_8)))),
         volume -> {
