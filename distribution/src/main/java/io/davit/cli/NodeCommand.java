@@ -10,8 +10,9 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.Callable;
-import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -42,7 +43,7 @@ final class NodeCommand implements Callable<Integer> {
       description = "Leave out the local plugin, whose data is on this machine.")
   private boolean noLocal;
 
-  private volatile BooleanSupplier ready = () -> false;
+  private volatile Supplier<List<String>> whyNotReady = () -> List.of("the agent is starting");
 
   @Override
   public Integer call() throws InterruptedException {
@@ -53,9 +54,10 @@ final class NodeCommand implements Callable<Integer> {
     builder.offer(MeterRegistry.class, service.registry());
     VolumeLookup lookup = hasCluster() ? useCluster(builder) : VolumeLookup.NONE;
 
-    try (ServiceOptions.Endpoints unused = service.start(() -> true, () -> ready.getAsBoolean());
+    try (ServiceOptions.Endpoints unused =
+            service.startWithReasons(() -> true, () -> whyNotReady.get());
         NodeAgent agent = NodeAgent.start(builder, kubelet, lookup)) {
-      ready = agent::isReady;
+      whyNotReady = agent::whyNotReady;
       Serving.untilSignal(agent::close, agent::isAlive);
     }
     throw ErrorKind.FAILED.error("the agent has stopped; the log above says why");

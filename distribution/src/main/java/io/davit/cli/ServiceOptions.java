@@ -14,9 +14,11 @@ import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +49,14 @@ public final class ServiceOptions {
 
   /** Starts to listen, if {@code --http} was given. */
   public Endpoints start(BooleanSupplier healthy, BooleanSupplier ready) {
+    return startWithReasons(healthy, failures(ready));
+  }
+
+  /**
+   * Like {@link #start}, but {@code /readyz} answers with the reasons, a line each, while there are
+   * any.
+   */
+  Endpoints startWithReasons(BooleanSupplier healthy, Supplier<List<String>> whyNotReady) {
     String given = http;
     if (given == null) {
       return () -> {};
@@ -55,8 +65,8 @@ public final class ServiceOptions {
     PrometheusMeterRegistry prometheus = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
     registry.add(prometheus);
     new JvmMemoryMetrics().bindTo(prometheus);
-    server.createContext("/healthz", probe(healthy));
-    server.createContext("/readyz", probe(ready));
+    server.createContext("/healthz", probe(failures(healthy)));
+    server.createContext("/readyz", probe(whyNotReady));
     server.createContext("/metrics", exchange -> answer(exchange, 200, prometheus.scrape()));
     // With a fixed number of threads, a few idle connections would fail the probes.
     ExecutorService threads = Executors.newCachedThreadPool(new NamedThreadFactory("davit-http"));
@@ -89,10 +99,15 @@ public final class ServiceOptions {
     }
   }
 
-  private static HttpHandler probe(BooleanSupplier check) {
+  private static Supplier<List<String>> failures(BooleanSupplier check) {
+    return () -> check.getAsBoolean() ? List.of() : List.of("not ok");
+  }
+
+  private static HttpHandler probe(Supplier<List<String>> failures) {
     return exchange -> {
-      boolean passes = check.getAsBoolean();
-      answer(exchange, passes ? 200 : 503, passes ? "ok\n" : "not ok\n");
+      List<String> lines = failures.get();
+      boolean passes = lines.isEmpty();
+      answer(exchange, passes ? 200 : 503, (passes ? "ok" : String.join("\n", lines)) + "\n");
     };
   }
 

@@ -21,9 +21,9 @@ final class HostCheck {
     this.host = host;
   }
 
-  /** Returns the result of the last {@link #run}. */
-  boolean passed() {
-    return problem.isEmpty();
+  /** Returns what the last {@link #run} found wrong. */
+  Optional<String> problem() {
+    return problem;
   }
 
   void run() {

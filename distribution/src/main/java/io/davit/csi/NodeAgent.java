@@ -21,6 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -41,7 +42,7 @@ public final class NodeAgent implements AutoCloseable {
   private final HostCheck host;
   private final Sockets sockets = new Sockets();
   private final Thread keeper;
-  private volatile boolean allLoaded;
+  private volatile List<String> unserved = List.of();
   private volatile boolean closed;
 
   private NodeAgent(
@@ -97,15 +98,28 @@ public final class NodeAgent implements AutoCloseable {
     return keeper.isAlive();
   }
 
-  /**
-   * Returns whether the host can mount, every enabled plugin has loaded, and kubelet has accepted
-   * every driver.
-   */
   public boolean isReady() {
-    return !closed
-        && host.passed()
-        && allLoaded
-        && drivers.values().stream().allMatch(KubeletDriver::isRegistered);
+    return whyNotReady().isEmpty();
+  }
+
+  /**
+   * Returns nothing once the host can mount, every enabled plugin has loaded, and kubelet has
+   * accepted every driver. Anyone may read the reasons, so a plugin's own error stays in the log.
+   */
+  public List<String> whyNotReady() {
+    if (closed) {
+      return List.of("the agent is stopping");
+    }
+    List<String> reasons = new ArrayList<>();
+    host.problem().ifPresent(cause -> reasons.add("no volume can be mounted here: " + cause));
+    unserved.forEach(plugin -> reasons.add(plugin + " cannot be served; the log says why"));
+    drivers.forEach(
+        (key, driver) -> {
+          if (!driver.isRegistered()) {
+            reasons.add("kubelet has not accepted " + key);
+          }
+        });
+    return reasons;
   }
 
   /** Deregisters, and waits a while for calls under way. Mounts stay up. */
@@ -124,7 +138,7 @@ public final class NodeAgent implements AutoCloseable {
     while (!closed) {
       try {
         long millis =
-            host.passed()
+            host.problem().isEmpty()
                 ? socketWatch.toMillis()
                 : Math.min(socketWatch.toMillis(), BROKEN_HOST_WATCH.toMillis());
         boolean changed = changes.tryAcquire(millis, TimeUnit.MILLISECONDS);
@@ -148,7 +162,7 @@ public final class NodeAgent implements AutoCloseable {
     // By id as well as name: a driver that passes from one plugin to another is a new driver.
     Map<String, PluginStatus> wanted = new TreeMap<>();
     // Asked first, so that a plugin that loads in between is registered before it counts as ready.
-    boolean pluginsLoaded = runtime.failedPlugins().isEmpty();
+    List<PluginStatus> failed = runtime.failedPlugins();
     for (PluginStatus plugin : runtime.plugins()) {
       if (plugin.state() == PluginStatus.State.LOADED
           && plugin.capabilities().contains(Capability.MOUNT)) {
@@ -175,7 +189,11 @@ public final class NodeAgent implements AutoCloseable {
           }
         });
     // A rolling upgrade must stop at a jar that cannot serve its volumes.
-    allLoaded = pluginsLoaded && drivers.keySet().containsAll(wanted.keySet());
+    unserved =
+        Stream.concat(
+                failed.stream().map(plugin -> "plugin " + plugin.id()),
+                wanted.keySet().stream().filter(key -> !drivers.containsKey(key)))
+            .toList();
     return failures;
   }
 

@@ -118,7 +118,8 @@ class NodeAgentTest {
           RegistrationStatus.newBuilder().setPluginRegistered(true).build());
       assertThat(agent.isReady()).isTrue();
       registration.notifyRegistrationStatus(RegistrationStatus.newBuilder().setError("no").build());
-      assertThat(agent.isReady()).isFalse();
+      assertThat(agent.whyNotReady())
+          .containsExactly("kubelet has not accepted share.davit.io (plugin share)");
     }
   }
 
@@ -311,7 +312,7 @@ class NodeAgentTest {
             kubelet,
             VolumeLookup.NONE,
             Duration.ofMillis(50));
-    assertThat(agent.isReady()).isFalse();
+    assertThat(agent.whyNotReady()).singleElement().asString().contains("plugin broken");
 
     Files.delete(jar);
     await().atMost(Duration.ofMinutes(1)).until(agent::isReady);
@@ -349,7 +350,7 @@ class NodeAgentTest {
             .localPlugin(false)
             .decorate(Commands.class, real -> new Lacking(real, absent));
     agent = NodeAgent.start(runtime, kubelet, VolumeLookup.NONE, Duration.ofMillis(50));
-    assertThat(agent.isReady()).isFalse();
+    assertThat(agent.whyNotReady()).singleElement().asString().contains("the host lacks umount:");
 
     absent.remove("umount");
     await().atMost(Duration.ofMinutes(1)).until(agent::isReady);
