@@ -26,18 +26,21 @@ barredRanges: []
 local:
   enabled: false
 
+# The next three take true, false or auto. auto asks the cluster, which plain `helm template` cannot.
+
 # Leaves the controller's user to OpenShift, and grants each pod the security context constraint
-# that it needs. auto asks the cluster, which `helm template` cannot: say true there.
+# that it needs.
 openShift:
   enabled: auto
 
-# A ResourceQuota that lets the pods use the system priority classes. GKE requires it.
+# A ResourceQuota that lets the pods use the system priority classes. auto makes it on GKE.
 priorityQuota:
-  enabled: true
+  enabled: auto
 
 # A FlowSchema that gives the controller's Lease the API server's leader-election priority.
+# auto makes it on Kubernetes 1.29 and later.
 flowSchema:
-  enabled: true
+  enabled: auto
 
 extraPlugins:
   # A volume source that holds plugin jars, such as {hostPath: {path: /opt/davit-plugins}}.

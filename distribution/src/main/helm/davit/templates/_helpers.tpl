@@ -15,13 +15,18 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- end }}
 
 {{- /*
-Prints "true" or nothing. Read any value that 0.1.0 lacks with dig and a default, as
-here: `helm upgrade --reuse-values` does not add the new chart's defaults.
+Takes (list $ NAME DETECTED), and prints "true" if NAME.enabled is true, or is auto and DETECTED holds.
+Read any value that 0.1.0 lacks with dig and a default, as here: `helm upgrade --reuse-values` does
+not add the new chart's defaults.
 */}}
 
+{{- define "davit.enabled" -}}
+{{- $choice := dig (index . 1) "enabled" "auto" (first .).Values.AsMap | toString -}}
+{{- if or (eq $choice "true") (and (eq $choice "auto") (last .)) }}true{{ end -}}
+{{- end }}
+
 {{- define "davit.onOpenShift" -}}
-{{- $choice := dig "openShift" "enabled" "auto" .Values.AsMap | toString -}}
-{{- if or (eq $choice "true") (and (eq $choice "auto") (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}true{{ end -}}
+{{- include "davit.enabled" (list . "openShift" (.Capabilities.APIVersions.Has "security.openshift.io/v1")) -}}
 {{- end }}
 
 {{- /* The templates below take (list $ PART), where PART is "controller" or "node". */}}

@@ -13,8 +13,10 @@
 {{- end }}
 {{- range $name, $spec := $drivers }}
 {{- /* Helm would find out only after it has upgraded the pods. */}}
-{{- with lookup "storage.k8s.io/v1" "CSIDriver" "" $name }}
-{{- $installed := .spec }}
+{{- $found := lookup "storage.k8s.io/v1" "CSIDriver" "" $name }}
+{{- /* Another's driver must not be deleted. Helm refuses that one itself, and names its owner. */}}
+{{- if eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $found) $.Release.Name }}
+{{- $installed := $found.spec }}
 {{- range $field, $default := $fixed }}
 {{- if ne (dig $field $default $installed | toJson) (dig $field $default $spec | toJson) }}
 {{- fail (printf "Kubernetes cannot change %s of the CSIDriver %s: run `kubectl delete csidriver %s`, and then this command again" $field $name $name) }}

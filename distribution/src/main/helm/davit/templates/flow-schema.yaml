@@ -1,5 +1,10 @@
 {{- /* Keeps the Lease out of the queue in which a busy API server holds the controller's other requests. */}}
-{{- if and .Values.controller.enabled (dig "flowSchema" "enabled" true .Values.AsMap) }}
+{{- /*
+auto never picks a beta version, since Helm cannot upgrade a release once the cluster has dropped one.
+It asks for the kind too, because `helm template` claims every version of its own, but no kind.
+*/}}
+{{- $stable := .Capabilities.APIVersions.Has "flowcontrol.apiserver.k8s.io/v1/FlowSchema" }}
+{{- if and .Values.controller.enabled (include "davit.enabled" (list . "flowSchema" $stable)) }}
 {{- $version := "v1" }}
 {{- if semverCompare "<1.26.0-0" .Capabilities.KubeVersion.Version }}
 {{- $version = "v1beta2" }}

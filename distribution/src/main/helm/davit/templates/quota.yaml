@@ -5,7 +5,10 @@
 {{- $classes = append $classes $own.priorityClassName }}
 {{- end }}
 {{- end }}
-{{- if and $classes (dig "priorityQuota" "enabled" true .Values.AsMap) }}
+{{- $onGke := or (contains "-gke" .Capabilities.KubeVersion.Version) (.Capabilities.APIVersions.Has "networking.gke.io/v1") }}
+{{- /* GKE gives kube-system such a quota itself. */}}
+{{- $needed := and $onGke (ne .Release.Namespace "kube-system") }}
+{{- if and $classes (include "davit.enabled" (list . "priorityQuota" $needed)) }}
 apiVersion: v1
 kind: ResourceQuota
 metadata:

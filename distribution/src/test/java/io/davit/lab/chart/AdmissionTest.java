@@ -35,6 +35,22 @@ class AdmissionTest {
         "apiVersion: v1\nkind: Node\nmetadata: {name: node1, labels: {kubernetes.io/os: linux}}");
   }
 
+  @BeforeAll
+  static void serveTheApiGroupByWhichTheChartKnowsGke() {
+    Cluster.apply(
+        """
+        apiVersion: apiextensions.k8s.io/v1
+        kind: CustomResourceDefinition
+        metadata: {name: managedcertificates.networking.gke.io}
+        spec:
+          group: networking.gke.io
+          scope: Namespaced
+          names: {plural: managedcertificates, kind: ManagedCertificate}
+          versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+        """);
+    soon(() -> assertThat(Cluster.kubectl("api-versions").ok()).contains("networking.gke.io/v1"));
+  }
+
   @BeforeEach
   void makeNamespace() {
     kubectl("create", "namespace", namespace);
@@ -77,7 +93,9 @@ class AdmissionTest {
 
     soon(() -> assertThatPods().contains("davit-controller-", "davit-node-"));
     assertThat(pod(AGENT).toString()).contains("--http=:9999");
-    assertThat(kubectl("get", "flowschemas")).contains("davit-leader-election");
+    assertThat(kubectl("get", "flowschemas").contains("davit-leader-election"))
+        .isEqualTo(
+            kubectl("api-versions").lines().anyMatch("flowcontrol.apiserver.k8s.io/v1"::equals));
   }
 
   @Test
@@ -112,7 +130,7 @@ class AdmissionTest {
 
   @Test
   void onlyTheControllersLeaseHasTheLeaderElectionPriority() {
-    install().ok();
+    install("--set=flowSchema.enabled=true").ok();
     String level =
         kubectl("get", "prioritylevelconfiguration/leader-election", "-o=jsonpath={.metadata.uid}");
     String account = Cluster.kubeconfigFor(namespace, "davit-controller").toString();
@@ -145,6 +163,17 @@ class AdmissionTest {
     kubectl("delete", "csidriver", "mine");
     install(upgrade).ok();
     assertThat(kubectl("get", "csidriver", "mine")).contains("Ephemeral");
+  }
+
+  @Test
+  void nobodyIsToldToDeleteAnothersDriver() {
+    Cluster.apply(
+        "apiVersion: storage.k8s.io/v1\nkind: CSIDriver\nmetadata: {name: theirs}\nspec: {}");
+    install().ok();
+
+    assertThat(install("--set=extraPlugins.drivers.theirs.attachRequired=false").failed(1))
+        .contains("invalid ownership metadata")
+        .doesNotContain("kubectl delete");
   }
 
   private Shell.Result install(String... arguments) {

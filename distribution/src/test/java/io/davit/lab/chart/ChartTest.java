@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -69,17 +70,35 @@ class ChartTest {
     "1.34.3, v1"
   })
   void theFlowSchemaHasTheNewestVersionThatTheClusterServes(String cluster, String version) {
-    assertThat(render("--kube-version=" + cluster).ok().lines())
+    assertThat(render("--set=flowSchema.enabled=true", "--kube-version=" + cluster).ok().lines())
         .contains("apiVersion: flowcontrol.apiserver.k8s.io/" + version);
   }
 
-  @Test
-  void whatAPlatformNeedsCanBeAskedForAndLeftOut() {
-    assertThat(render("--set=openShift.enabled=true").ok()).contains("securitycontextconstraints");
-    assertThat(render("--set=flowSchema.enabled=false,priorityQuota.enabled=false").ok())
-        .doesNotContain("FlowSchema", "ResourceQuota", "securitycontextconstraints");
-    assertThat(render("--set=node.priorityClassName=,controller.priorityClassName=high").ok())
-        .doesNotContain("ResourceQuota");
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          --kube-version=1.34.3 |
+          --api-versions=flowcontrol.apiserver.k8s.io/v1beta3/FlowSchema --kube-version=1.28.0 |
+          --api-versions=flowcontrol.apiserver.k8s.io/v1/FlowSchema | FlowSchema
+          --api-versions=flowcontrol.apiserver.k8s.io/v1/FlowSchema --set=flowSchema.enabled=false |
+          --kube-version=v1.33.5-gke.100 | ResourceQuota
+          --api-versions=networking.gke.io/v1 | ResourceQuota
+          --api-versions=networking.gke.io/v1 --namespace=kube-system |
+          --api-versions=networking.gke.io/v1 --set=priorityQuota.enabled=false |
+          --api-versions=networking.gke.io/v1 --set=node.priorityClassName=,controller.priorityClassName=high |
+          --set=priorityQuota.enabled=true | ResourceQuota
+          --api-versions=security.openshift.io/v1 | securitycontextconstraints
+          --set=openShift.enabled=true | securitycontextconstraints
+          """)
+  void aPlatformsObjectsAreMadeOnlyThereOrOnRequest(String arguments, String expected) {
+    String rendered = render(arguments.split(" ")).ok();
+
+    assertThat(
+            Stream.of("FlowSchema", "ResourceQuota", "securitycontextconstraints")
+                .filter(rendered::contains))
+        .containsExactlyElementsOf(Stream.ofNullable(expected).toList());
   }
 
   @ParameterizedTest
