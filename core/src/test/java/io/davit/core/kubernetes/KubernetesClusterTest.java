@@ -192,7 +192,7 @@ class KubernetesClusterTest extends ClusterFixture {
         ApiResource.CLASS,
         """
         {'metadata': {'name': 'fast'}, 'provisioner': 'local.davit.io',
-         'parameters': {'csi.storage.k8s.io/secret-namespace': 'shop',
+         'parameters': {'csi.storage.k8s.io/secret-namespace': '${pvc.namespace}',
            'csi.storage.k8s.io/secret-name': '${pvc.annotations[\\u0027key\\u0027]}'}}
         """);
     addClaim("fast");

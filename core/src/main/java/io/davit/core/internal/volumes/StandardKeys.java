@@ -149,6 +149,9 @@ public final class StandardKeys {
       if (name.isEmpty() || namespace.isEmpty()) {
         throw ErrorKind.INVALID.error("give both or neither");
       }
+      if (step.equals("provisioner")) {
+        refuseChoiceAmongOthers(name.get(), namespace.get());
+      }
       // A tenant chooses a claim's name and annotations, so those never choose the namespace.
       Predicate<String> inNamespace =
           variable -> variable.equals("pv.name") || variable.equals("pvc.namespace");
@@ -159,6 +162,15 @@ public final class StandardKeys {
               fill(namespace.get(), inNamespace, variables), fill(name.get(), inName, variables)));
     } catch (StorageException e) {
       throw e.in("parameters " + PREFIX + stem + "-name and -namespace");
+    }
+  }
+
+  /** With another tenant's provisioner Secret, a claim would make volumes in that one's account. */
+  private static void refuseChoiceAmongOthers(String name, String namespace) {
+    if (ANNOTATION.matcher(name).find() && !VARIABLE.matcher(namespace).find()) {
+      throw ErrorKind.INVALID.error(
+          "a claim's annotation could pick any Secret in the namespace %s to provision with: use ${pvc.namespace} as the namespace",
+          namespace);
     }
   }
 

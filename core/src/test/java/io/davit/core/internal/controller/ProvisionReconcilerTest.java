@@ -299,6 +299,24 @@ class ProvisionReconcilerTest extends ControllerFixture {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"secret", "provisioner-secret"})
+  void aTenantCannotPickTheProvisionersSecretInASharedNamespace(String key) {
+    storageClass(
+        "shared",
+        """
+        {'parameters':{
+          'csi.storage.k8s.io/KEY-name':'${pvc.annotations[\\u0027team/key\\u0027]}',
+          'csi.storage.k8s.io/KEY-namespace':'storage'}}"""
+            .replace("KEY", key));
+    start();
+
+    claim("data", "shared", annotated("team/key", "another-teams"));
+
+    awaitEvent("ProvisioningFailed: .*any Secret in the namespace storage.*");
+    assertThat(backEnd.calls).isEmpty();
+  }
+
   @Test
   void aPopulatorsClaimIsLeftAloneButASnapshotsIsRefused() {
     start();
