@@ -143,20 +143,10 @@ final class ReclaimReconciler implements Reconciler {
     }
     EventRecorder.Subject subject = EventRecorder.Subject.of(ApiResource.VOLUME, object);
     if (!facts.dataGoesWithIt()) {
-      // The warning suggests adopting the volume. Skip it if another volume has the same handle,
-      // since following it would delete that volume's data.
       boolean awaitsDeletion =
           facts.deleting() ? facts.isLeaving() && facts.heldBySidecar() : facts.released();
-      if (awaitsDeletion
-          && facts.deletePolicy()
-          && new ClusterVolumeRecord(context, new VolumeObject(object)).twins().isEmpty()) {
-        context
-            .events()
-            .warn(
-                subject,
-                FAILED,
-                "its data is kept, since this installation did not provision it; to have it deleted, annotate it %s=%s"
-                    .formatted(WellKnownNames.OWNER, context.runtime().installationId()));
+      if (awaitsDeletion && facts.deletePolicy()) {
+        leaveUnownedData(object, subject);
       }
       return Requeue.DONE;
     }
@@ -165,6 +155,26 @@ final class ReclaimReconciler implements Reconciler {
       return Requeue.DONE;
     }
     return delete(object, facts, subject);
+  }
+
+  /**
+   * Suggests adopting the volume, unless another has the same handle: adopting would then delete
+   * that volume's data.
+   */
+  private void leaveUnownedData(ObjectNode object, EventRecorder.Subject subject) {
+    VolumeObject volume = new VolumeObject(object);
+    List<String> twins = new ClusterVolumeRecord(context, volume).twins();
+    if (twins.isEmpty()) {
+      context
+          .events()
+          .warn(
+              subject,
+              FAILED,
+              "its data is kept, since this installation did not provision it; to have it deleted, annotate it %s=%s"
+                  .formatted(WellKnownNames.OWNER, context.runtime().installationId()));
+    } else if (volume.isBeingDeleted()) {
+      keepData(object, subject, "it shares its handle with volume " + twins.get(0));
+    }
   }
 
   private Requeue delete(ObjectNode object, Facts facts, EventRecorder.Subject subject) {

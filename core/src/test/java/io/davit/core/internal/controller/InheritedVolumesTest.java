@@ -90,6 +90,19 @@ class InheritedVolumesTest extends ControllerFixture {
     assertThat(backEnd.volumes).containsKey("a/data");
   }
 
+  @Test
+  void aDeletedCopyGoesWithoutTheDataThatItShares() {
+    ObjectNode copy = get(ApiResource.VOLUME, "old");
+    copy.withObjectProperty("metadata").retain("finalizers").put("name", "copy");
+    admin.create(ApiResource.VOLUME, copy);
+    phase("copy", "Released");
+
+    admin.delete(ApiResource.VOLUME, "", "copy");
+
+    eventually(() -> assertThat(admin.find(ApiResource.VOLUME, "", "copy")).isEmpty());
+    assertThat(backEnd.volumes).containsKey("a/data");
+  }
+
   private void detach() {
     admin.delete(ApiResource.ATTACHMENT, "", "va");
     eventually(() -> assertThat(admin.list(ApiResource.ATTACHMENT, "")).isEmpty());
