@@ -3,6 +3,7 @@ package io.davit.core.internal.migration;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -54,6 +55,10 @@ record SavedVolume(
       ObjectNode to = goal == Form.MIGRATED ? migrated : original;
       carryDifference(from, to, copy, "/spec");
       carryDifference(from, to, copy, "/metadata/annotations");
+    }
+    // The controller adds this label to the migrated form only.
+    if (goal == Form.IN_TREE && copy.at("/metadata/labels") instanceof ObjectNode labels) {
+      labels.remove(WellKnownNames.HANDLE);
     }
     return copy;
   }

@@ -307,6 +307,7 @@ class PlanTest extends StrandedCluster {
         VOLUME,
         pv -> {
           pv.withObject("/spec/capacity").put("storage", "9Gi");
+          pv.withObject("/metadata/labels").put(WellKnownNames.HANDLE, "1a2b").put("tier", "gold");
           pv.withObject("/spec/claimRef").put("name", "next").put("uid", "claim-next");
           pv.withArray("/metadata/finalizers").add(WellKnownNames.RECLAIM_FINALIZER);
         });
@@ -319,6 +320,7 @@ class PlanTest extends StrandedCluster {
     assertThat(report.isComplete()).isTrue();
     assertThat(cluster.keys(ApiResource.VOLUME)).containsExactly(VOLUME);
     VolumeObject restored = volume("data");
+    assertThat(restored.labels()).containsKey("tier").doesNotContainKey(WellKnownNames.HANDLE);
     assertThat(restored.capacityBytes()).isEqualTo(9 * Sizes.GIB);
     assertThat(restored.claimUid()).isEqualTo("claim-next");
     assertThat(restored.annotations())
