@@ -96,6 +96,7 @@ final class ClusterState implements AutoCloseable {
       boolean swapping,
       boolean growingOnNode,
       ReclaimReconciler.Facts reclaim,
+      UpkeepReconciler.Needs upkeep,
       @Nullable VolumeObject available) {
     static VolumeState of(JsonNode json, String installationId) {
       VolumeObject volume = new VolumeObject(json);
@@ -112,6 +113,7 @@ final class ClusterState implements AutoCloseable {
           volume.annotation(WellKnownNames.SWAPPING).isPresent(),
           volume.annotation(ResizeReconciler.PRE_RESIZE).isPresent(),
           ReclaimReconciler.Facts.of(volume, installationId),
+          UpkeepReconciler.Needs.of(volume),
           volume.is(Phase.AVAILABLE) ? new VolumeObject(essentials(json)) : null);
     }
 

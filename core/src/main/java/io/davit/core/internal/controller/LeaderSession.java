@@ -37,6 +37,7 @@ final class LeaderSession implements AutoCloseable {
   private final TakeOver takeOver;
   private final ProvisionReconciler provisioning;
   private final ReclaimReconciler reclaimer;
+  private final UpkeepReconciler upkeep;
   private final AttachmentReconciler attaching;
   private final ResizeReconciler resizer;
   private volatile boolean working;
@@ -52,6 +53,7 @@ final class LeaderSession implements AutoCloseable {
     takeOver = new TakeOver(settings.takeOver(), api, state.drivers);
     ReconcileContext context = new ReconcileContext(api, runtime, state, intents, events, settings);
     reclaimer = new ReclaimReconciler(context);
+    upkeep = new UpkeepReconciler(context);
     attaching = new AttachmentReconciler(context);
     resizer = new ResizeReconciler(context);
     provisioning = new ProvisionReconciler(context, takeOver);
@@ -111,6 +113,9 @@ final class LeaderSession implements AutoCloseable {
     for (VolumeState volume : state.volumes.all()) {
       if (needsReclaimer(volume)) {
         add.to(reclaimer, volume.name(), volume.backEnd());
+      }
+      if (volume.upkeep().any()) {
+        add.to(upkeep, volume.name(), volume.backEnd());
       }
       if (volume.growingOnNode()) {
         add.to(resizer, volume.claimKey(), volume.backEnd());
@@ -177,6 +182,9 @@ final class LeaderSession implements AutoCloseable {
     }
     if (needsReclaimer(after)) {
       queue.addWithoutBackOff(reclaimer, after.name(), after.backEnd());
+    }
+    if (after.upkeep().any()) {
+      queue.addWithoutBackOff(upkeep, after.name(), after.backEnd());
     }
     boolean claimWantsGrowth =
         state.claims.find(after.claimKey()).filter(ClaimState::wantsGrowth).isPresent();

@@ -12,14 +12,12 @@ import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
-import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * Follows a volume's reclaim policy, and keeps Davit's finalizers on it just while they are needed.
- * Its key is the volume's name. It needs nothing but the volume: no class, claim or namespace. A
- * volume that stays is passed on to {@link VolumeUpkeep}.
+ * Its key is the volume's name. It needs nothing but the volume: no class, claim or namespace.
  */
 final class ReclaimReconciler implements Reconciler {
   private static final Logger LOG = LoggerFactory.getLogger(ReclaimReconciler.class);
@@ -28,7 +26,6 @@ final class ReclaimReconciler implements Reconciler {
       List.of(WellKnownNames.RECLAIM_FINALIZER, SidecarFinalizers.PROVISIONER);
 
   private final ReconcileContext context;
-  private final VolumeUpkeep upkeep;
 
   /** What decides whether a volume needs this reconciler. */
   record Facts(
@@ -39,8 +36,7 @@ final class ReclaimReconciler implements Reconciler {
       boolean deleting,
       boolean heldForReclaim,
       boolean heldForDetach,
-      boolean heldBySidecar,
-      VolumeUpkeep.Needs upkeep) {
+      boolean heldBySidecar) {
     static Facts of(VolumeObject volume, String installationId) {
       List<String> finalizers = volume.finalizers();
       return new Facts(
@@ -51,8 +47,7 @@ final class ReclaimReconciler implements Reconciler {
           volume.isBeingDeleted(),
           finalizers.contains(WellKnownNames.RECLAIM_FINALIZER),
           detachFinalizers(volume).stream().anyMatch(finalizers::contains),
-          finalizers.contains(SidecarFinalizers.PROVISIONER),
-          VolumeUpkeep.Needs.of(volume));
+          finalizers.contains(SidecarFinalizers.PROVISIONER));
     }
 
     boolean dataGoesWithIt() {
@@ -64,10 +59,6 @@ final class ReclaimReconciler implements Reconciler {
     }
 
     boolean needsWork() {
-      return upkeep.any() || needsReclaiming();
-    }
-
-    boolean needsReclaiming() {
       // While a volume is being bound, a write would only race with Kubernetes.
       boolean finalizerWrong = heldForReclaim != dataGoesWithIt() && (bound || released);
       return finalizerWrong
@@ -82,7 +73,6 @@ final class ReclaimReconciler implements Reconciler {
 
   ReclaimReconciler(ReconcileContext context) {
     this.context = context;
-    upkeep = new VolumeUpkeep(context);
   }
 
   @Override
@@ -92,7 +82,7 @@ final class ReclaimReconciler implements Reconciler {
 
   @Override
   public Requeue reconcile(String name) {
-    Optional<Facts> known =
+    boolean concernsUs =
         context
             .state()
             .volumes
@@ -103,18 +93,12 @@ final class ReclaimReconciler implements Reconciler {
                     volume.reclaim().owned()
                         || volume.reclaim().heldForReclaim()
                         || context.serves(volume.driver()))
-            .map(ClusterState.VolumeState::reclaim);
+            .isPresent();
     // The end of an intent queues the volume again.
-    if (known.isEmpty() || context.intents().has(name)) {
+    if (!concernsUs || context.intents().has(name)) {
       return Requeue.DONE;
     }
-    Requeue next =
-        known
-            .filter(Facts::needsReclaiming)
-            .flatMap(facts -> context.read(ApiResource.VOLUME, name))
-            .map(this::reclaim)
-            .orElse(Requeue.DONE);
-    return next.equals(Requeue.DONE) ? upkeep.run(name, known.get().upkeep()) : next;
+    return context.read(ApiResource.VOLUME, name).map(this::reclaim).orElse(Requeue.DONE);
   }
 
   private Requeue reclaim(ObjectNode found) {

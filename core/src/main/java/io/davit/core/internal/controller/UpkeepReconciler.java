@@ -6,8 +6,11 @@ import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 
-/** Keeps a volume's handle label and its list of fenced nodes up to date. */
-final class VolumeUpkeep {
+/**
+ * Keeps a volume's handle label and its list of fenced nodes up to date. Its key is the volume's
+ * name.
+ */
+final class UpkeepReconciler implements Reconciler {
   private final ReconcileContext context;
   private final Fences fences;
 
@@ -29,16 +32,34 @@ final class VolumeUpkeep {
     }
   }
 
-  VolumeUpkeep(ReconcileContext context) {
+  UpkeepReconciler(ReconcileContext context) {
     this.context = context;
     fences = new Fences(context);
   }
 
-  Requeue run(String volumeName, Needs needs) {
+  @Override
+  public String name() {
+    return "upkeep";
+  }
+
+  @Override
+  public Requeue reconcile(String name) {
+    return context
+        .state()
+        .volumes
+        .find(name)
+        .filter(known -> context.serves(known.driver()))
+        .map(known -> keepUp(name, known.upkeep()))
+        .orElse(Requeue.DONE);
+  }
+
+  private Requeue keepUp(String name, Needs needs) {
+    // Fences go first, so that a label which the API server refuses cannot hold them up.
+    Requeue next = needs.fenceReview() ? fences.review(name) : Requeue.DONE;
     if (needs.label()) {
-      context.volume(volumeName).filter(live -> Needs.of(live).label()).ifPresent(this::label);
+      context.volume(name).filter(live -> Needs.of(live).label()).ifPresent(this::label);
     }
-    return needs.fenceReview() ? fences.review(volumeName) : Requeue.DONE;
+    return next;
   }
 
   private void label(VolumeObject volume) {
