@@ -183,6 +183,9 @@ class LifecycleTest extends ProcessFixture {
     API.delete(ApiResource.POD, namespace, "user");
     eventually(() -> assertThat(API.list(ApiResource.ATTACHMENT, "")).isEmpty());
     assertThat(Shell.bash(targets)).doesNotContain(initiator);
+    // With no kubelet the node is never Ready, so it is fenced. That holds up no later step.
+    assertThat(Meta.annotation(get(ApiResource.VOLUME, volume), WellKnownNames.FENCED))
+        .contains("node1/" + initiator);
     request("data", "2Gi");
     awaitStatus("data", "1Gi 2Gi NodeResizePending Resizing FileSystemResizePending");
     assertThat(Shell.bash(targets)).contains("Size: 2147 MB");

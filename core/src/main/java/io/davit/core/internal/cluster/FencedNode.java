@@ -14,7 +14,7 @@ import java.util.List;
  * A node that was fenced from a volume and has not been seen to let go of it. The volume's
  * annotation {@link WellKnownNames#FENCED} holds these.
  *
- * @param bootId the node's at the time; empty if unknown
+ * @param bootId the first that the node was seen to have at or after the fence; empty if none
  * @param stale whether another node has been let in to write since, so that what this one has
  *     cached no longer matches the disk
  */
@@ -52,6 +52,11 @@ public record FencedNode(NodeId id, String bootId, Instant since, boolean stale)
 
   public boolean hasNameOf(NodeId node) {
     return id.name().equals(node.name());
+  }
+
+  /** Fills in an unknown boot id, so that the node's next restart is recognised. */
+  public FencedNode seenIn(String currentBootId) {
+    return bootId.isEmpty() ? new FencedNode(id, currentBootId, since, stale) : this;
   }
 
   public FencedNode asStale() {

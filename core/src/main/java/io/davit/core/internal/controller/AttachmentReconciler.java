@@ -116,8 +116,8 @@ final class AttachmentReconciler implements Reconciler {
           .filter(earlier -> !earlier.equals(node))
           .ifPresent(earlier -> backEnd.detach(volume, earlier));
       refuseRival(attachment, volume);
-      fences.admit(object, node, hasOneWriter(volume));
-      holdAttachment(attachment, node, hasOneWriter(volume));
+      boolean writes = hasOneWriter(volume);
+      fences.admit(object, node, writes, () -> holdAttachment(attachment, node, writes));
       status.set(
           "attachmentMetadata", Json.object(backEnd.attach(volume, node, volume.readOnly())));
       LOG.info("attached volume {} to {}", attachment.volumeName(), node.name());

@@ -52,15 +52,16 @@ final class Fences {
     this.context = context;
   }
 
-  /** Detaches a node that has let go, and fences any other. The caller holds the volume's lock. */
+  /**
+   * Detaches a node that has let go, and fences any other. Even one whose attach never succeeded
+   * may have a mount from before an earlier fence. The caller holds the volume's lock.
+   */
   void shutOut(ObjectNode object, AttachmentObject attachment) {
     NodeId node = attachment.recordedNode().orElseGet(() -> NodeId.of(attachment.nodeName()));
     Volume volume = PersistentVolumes.readCsi(object);
     NodeStanding standing = NodeStanding.read(context, node.name(), volume);
     List<FencedNode> fenced = new ArrayList<>(FencedNode.listedOn(object));
-    boolean listed = fenced.stream().anyMatch(each -> each.hasNameOf(node));
-    // Kubelet stages a volume only once its attachment says that it is attached.
-    if (standing.is(Kind.LET_GO) || !(attachment.isAttached() || listed)) {
+    if (standing.is(Kind.LET_GO)) {
       if (attachment.isInherited()) {
         // Another installation let the node in, and only a fence undoes that.
         tryToFence(object, volume, node);
@@ -70,7 +71,7 @@ final class Fences {
       record(object, fenced);
       return;
     }
-    if (!listed) {
+    if (fenced.stream().noneMatch(each -> each.hasNameOf(node))) {
       Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
       fenced.add(new FencedNode(node, standing.bootId(), now, false));
       record(object, fenced);
@@ -114,27 +115,26 @@ final class Fences {
    * holds the volume's lock.
    *
    * @param soleWriter whether the node will write to a volume that has one writer at a time
+   * @param hold puts the finalizer on the attachment. It runs before the node leaves the volume's
+   *     list, so that one of the two always records that the node may have a mount
    */
-  void admit(ObjectNode object, NodeId node, boolean soleWriter) {
-    List<FencedNode> others = new ArrayList<>();
+  void admit(ObjectNode object, NodeId node, boolean soleWriter, Runnable hold) {
+    List<FencedNode> left = new ArrayList<>();
     for (FencedNode fenced : FencedNode.listedOn(object)) {
-      if (!fenced.hasNameOf(node)) {
-        if (!liftIfLetGo(object, fenced, standingOf(fenced, object))) {
-          others.add(soleWriter ? fenced.asStale() : fenced);
-        }
-      } else if (fenced.stale()) {
-        requireLetGo(object, fenced);
+      NodeStanding standing = standingOf(fenced, object);
+      // Without the right to read nodes, a refusal would be for ever.
+      boolean mayReturn =
+          fenced.hasNameOf(node) && (!fenced.stale() || standing.is(Kind.UNREADABLE));
+      if (!mayReturn && !liftIfLetGo(object, fenced, standing)) {
+        left.add(fenced.seenIn(standing.bootId()));
       }
     }
-    record(object, others);
-  }
-
-  private void requireLetGo(ObjectNode object, FencedNode fenced) {
-    NodeStanding standing = standingOf(fenced, object);
-    // Without the right to read nodes, a refusal would be for ever.
-    if (!liftIfLetGo(object, fenced, standing) && !standing.is(Kind.UNREADABLE)) {
-      throw new StillFenced(fenced.id().name(), Meta.name(object));
+    if (left.stream().anyMatch(each -> each.hasNameOf(node))) {
+      record(object, left);
+      throw new StillFenced(node.name(), Meta.name(object));
     }
+    hold.run();
+    record(object, soleWriter ? left.stream().map(FencedNode::asStale).toList() : left);
   }
 
   /** Lifts a volume's fences on the nodes that have let go, and returns when to look again. */
@@ -154,7 +154,7 @@ final class Fences {
             standing.is(Kind.GONE)
                 && fenced.since().plus(FORGET_GONE_NODE_AFTER).isBefore(Instant.now());
         if (!forgotten && !liftIfLetGo(object, fenced, standing)) {
-          left.add(fenced);
+          left.add(fenced.seenIn(standing.bootId()));
           anyMayReturnSoon |= !standing.is(Kind.GONE) && !standing.is(Kind.UNREADABLE);
         }
       }
@@ -178,6 +178,9 @@ final class Fences {
     if (!standing.hasLetGoSince(fenced.bootId())) {
       return false;
     }
+    if (isAttachedAgain(object, fenced.id())) {
+      return true;
+    }
     backEnd(object).detach(PersistentVolumes.readCsi(object), fenced.id());
     context
         .events()
@@ -187,6 +190,20 @@ final class Fences {
             "node %s has unmounted the volume or restarted, and may attach it again"
                 .formatted(fenced.id().name()));
     return true;
+  }
+
+  /**
+   * A volume that was copied or restored from a backup may list a node that is using the data
+   * again. A detach would cut that node off.
+   */
+  private boolean isAttachedAgain(ObjectNode object, NodeId node) {
+    ClusterState state = context.state();
+    return state
+        .withHandle(new VolumeObject(object).handle())
+        .flatMap(volume -> state.attachments.indexed(volume.name()))
+        .filter(known -> known.nodeName().equals(node.name()))
+        .flatMap(known -> context.attachment(known.name()).stream())
+        .anyMatch(live -> live.isHeld() && !live.isBeingDeleted());
   }
 
   private NodeStanding standingOf(FencedNode fenced, ObjectNode object) {

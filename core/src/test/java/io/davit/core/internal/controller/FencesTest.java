@@ -2,9 +2,11 @@ package io.davit.core.internal.controller;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.cluster.WellKnownNames;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
@@ -16,6 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Each test starts with a volume that node {@code a} has attached and uses. */
 class FencesTest extends ControllerFixture {
   private static final String UNMOUNTED = "{'status':{'volumesInUse':null}}";
+  private static final String RESTARTED = "{'status':{'nodeInfo':{'bootID':'second'}}}";
 
   private Supervisor controller;
   private String volume;
@@ -118,7 +121,7 @@ class FencesTest extends ControllerFixture {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {UNMOUNTED, "{'status':{'nodeInfo':{'bootID':'second'}}}"})
+  @ValueSource(strings = {UNMOUNTED, RESTARTED})
   void aFencedNodeStaysOutAfterAnotherHasWrittenUntilItUnmountsOrRestarts(String change) {
     moveToTheSecondNodeAndDetach();
 
@@ -129,6 +132,85 @@ class FencesTest extends ControllerFixture {
     patch(ApiResource.NODE, "a", change);
     awaitStatus("a", "/attached", "true");
     assertThat(fencedAnnotation()).isEmpty();
+  }
+
+  @Test
+  void aFencedNodeWhoseNextAttachFailsIsFencedAgain() {
+    detach("a");
+    backEnd.fail("attached", ErrorKind.UNAVAILABLE);
+    askToAttach("a");
+    awaitStatus("a", "/attachError/message", "scripted failure");
+
+    detach("a");
+
+    assertThat(backEnd.fenced).containsExactly("a=iqn.a");
+    assertThat(fencedAnnotation()).contains("a/iqn.a");
+  }
+
+  @Test
+  void aFencedNodeStaysListedUntilItsNextAttachmentIsHeld() {
+    detach("a");
+    server.refuse("PATCH volumeattachments/a", 400, Integer.MAX_VALUE);
+
+    askToAttach("a");
+
+    awaitEvent("AttachFailed: .*");
+    assertThat(fencedAnnotation()).contains("a/iqn.a");
+  }
+
+  @Test
+  void aRestartLiftsTheFenceOnANodeThatHadLeftTheCluster() {
+    admin.delete(ApiResource.NODE, "", "a");
+    moveToTheSecondNodeAndDetach();
+    create(
+        ApiResource.NODE,
+        "a",
+        """
+        {'status':{'conditions':[{'type':'Ready','status':'True'}],'nodeInfo':{'bootID':'first'},
+          'volumesInUse':['kubernetes.io/csi/scripted.davit.io^a/%s']}}"""
+            .formatted(volume));
+    askToAttach("a");
+    awaitStatus("a", "/attachError/message", "restart the node");
+
+    patch(ApiResource.NODE, "a", RESTARTED);
+
+    awaitStatus("a", "/attached", "true");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anOldAnnotationDoesNotCutOffANodeThatIsAttachedAgain(boolean onACopy) {
+    detach("a");
+    String old = fencedAnnotation();
+    patch(ApiResource.NODE, "a", RESTARTED);
+    attach("a");
+    ObjectNode restored = get(ApiResource.VOLUME, volume);
+    if (onACopy) {
+      restored.putObject("metadata").put("name", "copy");
+      restored = admin.create(ApiResource.VOLUME, restored);
+    }
+    String name = Meta.name(restored);
+
+    admin.patch(
+        ApiResource.VOLUME, restored, new Patch().annotation(WellKnownNames.FENCED, old).json());
+
+    eventually(
+        () ->
+            assertThat(Meta.annotation(get(ApiResource.VOLUME, name), WellKnownNames.FENCED))
+                .isEmpty());
+    assertThat(backEnd.admitted).containsExactly("a=iqn.a");
+  }
+
+  @Test
+  void aFenceIsLiftedWhileTheVolumeCannotBeDeleted() {
+    detach("a");
+    backEnd.fail("delete", ErrorKind.UNAVAILABLE);
+    release("data", volume);
+    awaitEvent("VolumeFailedDelete: .*scripted failure");
+
+    patch(ApiResource.NODE, "a", UNMOUNTED);
+
+    eventually(() -> assertThat(backEnd.fenced).isEmpty());
   }
 
   @Test
