@@ -22,6 +22,8 @@ final class BootUnit {
   private static final String WANTED_BY = "multi-user.target";
   private static final Duration SYSTEMCTL_LIMIT = Duration.ofMinutes(2);
 
+  // remote-fs*: otherwise shutdown ends iSCSI sessions and network mounts while this unit and the
+  // services that need it still run.
   // KillMode: a FUSE client started by this unit may also serve other targets of the volume.
   private static final String TEMPLATE =
       """
@@ -29,7 +31,7 @@ final class BootUnit {
       [Unit]
       Description=Davit mount of claim %s
       Wants=network-online.target
-      After=network-online.target iscsid.service%s
+      After=network-online.target iscsid.service remote-fs-pre.target remote-fs.target%s
       RequiresMountsFor=%s
       StartLimitIntervalSec=0
 

@@ -56,6 +56,9 @@ class BootUnitTest {
     assertThat(Files.readString(unit))
         .contains(
             "Wants=network-online.target", "After=network-online.target", "Restart=on-failure");
+    assertThat(setting(unit, "After").split(" "))
+        .as("so that it is stopped before iSCSI sessions and network mounts")
+        .contains("remote-fs-pre.target", "remote-fs.target");
 
     // With no special characters, systemd and a shell split these lines alike.
     String environment =
