@@ -153,6 +153,7 @@ public final class DavitCommand implements Callable<Integer> {
   public void logAsServer() {
     LogSetup.choose(verbose, logFormat, true);
     LogSetup.reapply();
+    LogSetup.includeJdkLogging();
   }
 
   /** Runs a check that comes before any change, so that a refusal ends in exit code 2. */

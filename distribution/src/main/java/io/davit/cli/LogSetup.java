@@ -15,6 +15,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.time.Instant;
 import java.util.Locale;
 import org.slf4j.LoggerFactory;
+import org.slf4j.bridge.SLF4JBridgeHandler;
 
 /** Sends log lines to standard error. Logback calls this when something first asks for a logger. */
 @ConfiguratorRank(ConfiguratorRank.CUSTOM_TOP_PRIORITY)
@@ -40,6 +41,12 @@ public final class LogSetup extends ContextAwareBase implements Configurator {
   /** Brings the levels of loggers that already exist into line with the last choice. */
   static void reapply() {
     setLevels((LoggerContext) LoggerFactory.getILoggerFactory());
+  }
+
+  /** gRPC uses java.util.logging, which would print lines of its own form among ours. */
+  static void includeJdkLogging() {
+    SLF4JBridgeHandler.removeHandlersForRootLogger();
+    SLF4JBridgeHandler.install();
   }
 
   @Override
