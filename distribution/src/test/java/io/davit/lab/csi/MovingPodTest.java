@@ -87,7 +87,7 @@ class MovingPodTest {
     startWriter("first", survivor);
     moveCleanly("first", "second", doomed);
     assertThat(survivor.csiMounts()).isEmpty();
-    assertThat(fences()).as("a clean move is no fence").isEmpty();
+    assertThat(events("Fenced")).as("a clean move is no fence").isEmpty();
 
     doomed.cutOff();
     try {
@@ -97,7 +97,7 @@ class MovingPodTest {
 
       assertThat(doomed.processes(".*usleep.* second ")).as("the old writer").isNotEmpty();
       assertOnlyAdmitted(survivor);
-      eventually(() -> assertThat(fences()).singleElement().asString().contains(doomed.toString()));
+      eventually(() -> assertThat(events("Fenced")).singleElement().asString().contains(doomed.toString()));
       awaitMoreLines("third");
       assertThat(synced("second"))
           .as("nothing of the old writer's was accepted once the new one had the disk")
@@ -110,7 +110,8 @@ class MovingPodTest {
       Cluster.kubectl("taint", "node", doomed.toString(), OUT_OF_SERVICE + "-");
     }
 
-    eventually(Duration.ofMinutes(4), () -> assertThat(doomed.csiMounts()).isEmpty());
+    eventually(Duration.ofMinutes(4), () -> assertThat(events("Unfenced")).isNotEmpty());
+    assertThat(doomed.csiMounts()).isEmpty();
     moveCleanly("third", "fourth", doomed);
     assertLinesAreInOrder("fourth", "first second third fourth");
 
@@ -176,12 +177,12 @@ class MovingPodTest {
         Archive.ROOT.resolve("lab/servers/tgt.sh") + " exec tgtadm --mode target --op show");
   }
 
-  private static List<String> fences() {
+  private static List<String> events(String reason) {
     return Cluster.kubectl(
             "get",
             "events",
             "--all-namespaces",
-            "--field-selector=reason=Fenced",
+            "--field-selector=reason=" + reason,
             "--output=jsonpath={range .items[*]}{.message}{\"\\n\"}{end}")
         .ok()
         .lines()
