@@ -97,7 +97,9 @@ class MovingPodTest {
 
       assertThat(doomed.processes(".*usleep.* second ")).as("the old writer").isNotEmpty();
       assertOnlyAdmitted(survivor);
-      eventually(() -> assertThat(events("Fenced")).singleElement().asString().contains(doomed.toString()));
+      eventually(
+          () ->
+              assertThat(events("Fenced")).singleElement().asString().contains(doomed.toString()));
       awaitMoreLines("third");
       assertThat(synced("second"))
           .as("nothing of the old writer's was accepted once the new one had the disk")

@@ -76,7 +76,9 @@ final class Pods {
 
   static String report() {
     return Cluster.kubectl("get", "pods,pvc,pv", "-A").out()
-        + Cluster.kubectl("get", "events", "-A", "--field-selector=type=Warning,reason!=MissingClusterDNS").out();
+        + Cluster.kubectl(
+                "get", "events", "-A", "--field-selector=type=Warning,reason!=MissingClusterDNS")
+            .out();
   }
 
   /** kubectl would take text that starts with a brace for JSON. */
