@@ -41,8 +41,8 @@ public interface Mounter {
    * left, before it unmounts that device. It calls it again on each retry, when the mount may be
    * gone. The device must stay, since the unmount still writes to it.
    *
-   * @throws StorageException of any kind, which Davit reports as a notice. It then unmounts all the
-   *     same.
+   * @throws StorageException {@link ErrorKind#FAILED} if the device could not be prepared. After
+   *     any kind Davit gives a notice, and unmounts all the same.
    */
   default void beforeUnmount(UnstageRequest request) {}
 
