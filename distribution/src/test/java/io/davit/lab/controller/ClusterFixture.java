@@ -66,6 +66,9 @@ abstract class ClusterFixture {
       awaitNothingLeft();
     } finally {
       removeByForce();
+      // An audit would ask the servers of these classes, which have gone.
+      API.list(ApiResource.CLASS, "")
+          .forEach(one -> API.delete(ApiResource.CLASS, "", Meta.name(one)));
     }
   }
 

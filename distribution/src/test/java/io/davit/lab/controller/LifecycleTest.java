@@ -129,6 +129,12 @@ class LifecycleTest extends ProcessFixture {
     try (AzureStandIn azure = AzureStandIn.start()) {
       Access access = azure.access(AzureStandIn.Way.RESOURCE_MANAGER);
       create(ApiResource.CSI_DRIVER, "file.csi.azure.com", "spec: {attachRequired: false}");
+      // A claim that can make nothing shows when the controller has seen the driver.
+      claim(
+          "probe",
+          storageClass("probe", "kubernetes.io/azure-file", "parameters: {skuName: none}"));
+      awaitEvent("probe", "TakeOverIdle.*");
+      API.delete(ApiResource.CLAIM, namespace, "probe");
       ObjectNode credentials = ApiResource.SECRET.object(SYSTEM, "azure-cloud-provider");
       API.create(ApiResource.SECRET, credentials.set("stringData", Json.object(access.secret())));
       claim(
