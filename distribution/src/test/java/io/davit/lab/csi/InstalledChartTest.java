@@ -293,10 +293,10 @@ class InstalledChartTest {
 
   @Test
   @Order(7)
-  void anAgentThatSeesOtherFoldersThanItsHostIsRefused() {
+  void anAgentThatSeesOtherFoldersThanItsHostIsRefused() throws IOException {
     // The node has a /var/log of its own.
     Shell.Result refusal =
-        new Archive(Archive.labState("stray-home"))
+        new Archive(Files.createDirectory(Archive.labState("shared-home")))
             .run(
                 "node",
                 "--node-name=node1",
