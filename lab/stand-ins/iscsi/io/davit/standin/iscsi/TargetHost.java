@@ -30,6 +30,9 @@ public final class TargetHost {
   final Map<String, String> files = new TreeMap<>(Map.of(MARKER, ""));
   final Map<String, Image> images = new TreeMap<>();
 
+  /** A unit that has run stays active until it is stopped, even without its file. */
+  private final Set<String> activeUnits = new TreeSet<>();
+
   private final IscsiStandIn network;
   private final Tgtd tgtd = new Tgtd(this);
   private final LioKernel lio = new LioKernel(this);
@@ -129,6 +132,7 @@ public final class TargetHost {
       Matcher start = Pattern.compile("ExecStart=/bin/sh (.*)").matcher(text(text(link)));
       require(start.find(), "a unit starts nothing", link);
       Exit.of(Command.of("sh"), () -> run(text(start.group(1))));
+      activeUnits.add(text(link));
     }
   }
 
@@ -150,6 +154,7 @@ public final class TargetHost {
     Set<String> all = new TreeSet<>(files.keySet());
     all.remove(MARKER);
     all.addAll(images.keySet());
+    activeUnits.forEach(unit -> all.add("active unit " + unit));
     exports().forEach(export -> all.add("target " + export.name));
     tgtd.accounts.keySet().forEach(user -> all.add("account " + user));
     return all;
@@ -234,6 +239,10 @@ public final class TargetHost {
       case "save" -> files.put(words.get(0), words.get(1));
       case "save_unit" ->
           files.putAll(Map.of(words.get(0), words.get(1), words.get(2), words.get(0)));
+      case "drop_unit" -> {
+        words.forEach(this::discard);
+        activeUnits.remove(words.get(0));
+      }
       case "drop_ins" -> {
         String text = enabledUnits().isEmpty() ? null : words.get(1);
         words

@@ -66,7 +66,8 @@ final class Lio implements TargetServer {
       pool.run(
           pool.changing(record)
               .addAll(ownTarget(record))
-              .add("discard", unitLink(record), unitFile(record), bootScript(record))
+              .add("drop_unit", unitFile(record), unitLink(record))
+              .add("discard", bootScript(record))
               .add("lio_remove", record.target(), record.id())
               .addAll(dropIns()));
     } catch (StorageException e) {

@@ -117,6 +117,14 @@ save_unit() {
   sync "${3%/*}"
 }
 
+# drop_unit FILE LINK: systemd lists a unit that has run until it is stopped, even without its file.
+# Stopping runs nothing, and must not fail a delete on a host without systemd.
+drop_unit() {
+  discard "$2" "$1"
+  systemctl stop "${1##*/}" 2>/dev/null || true
+  systemctl reset-failed "${1##*/}" 2>/dev/null || true
+}
+
 # drop_ins FOLDER TEXT SERVICE...: each service has this drop-in while any volume's unit is enabled.
 # A full disk or trouble with systemd must not fail a fence or a delete. The next change tries again.
 drop_ins() { (spare= && write_drop_ins "$@") || true; }

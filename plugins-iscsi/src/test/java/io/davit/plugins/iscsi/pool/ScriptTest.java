@@ -115,6 +115,19 @@ class ScriptTest {
     assertThat(pool.resolve("next")).hasContent("done");
   }
 
+  @Test
+  void aDroppedUnitIsStoppedAndAFailingSystemdFailsNothing() throws Exception {
+    Path unit = Files.createFile(pool.resolve("davit-lio-a.service"));
+    Path link = Files.createSymbolicLink(pool.resolve("link"), unit);
+    String script =
+        "systemctl() { echo \"$*\" >>calls; return 1; }\n"
+            + new Script().add("drop_unit", unit.toString(), link.toString()).toText();
+
+    assertThat(run(script)).isZero();
+    assertThat(pool).isDirectoryNotContaining("glob:**/{link,*.service}");
+    assertThat(pool.resolve("calls")).content().startsWith("stop davit-lio-a.service\n");
+  }
+
   private int run(String script) throws IOException, InterruptedException {
     Process shell = new ProcessBuilder("sh", "-s").directory(pool.toFile()).start();
     try (OutputStream input = shell.getOutputStream()) {
