@@ -2,7 +2,7 @@ package io.davit.api;
 
 import java.util.Optional;
 
-/** A volume as its back end knows it. */
+/** A volume or a snapshot as its back end knows it. */
 public final class ListedVolume {
   private final String handle;
   private final String name;

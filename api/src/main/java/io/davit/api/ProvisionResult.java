@@ -20,6 +20,7 @@ public final class ProvisionResult {
   private final @Nullable String fsType;
   private final @Nullable String node;
   private final @Nullable String mountedBy;
+  private final boolean neverWritten;
 
   private ProvisionResult(Builder builder) {
     handle = builder.handle;
@@ -32,6 +33,7 @@ public final class ProvisionResult {
     fsType = builder.fsType;
     node = builder.node;
     mountedBy = builder.mountedBy;
+    neverWritten = builder.neverWritten;
   }
 
   /**
@@ -84,6 +86,10 @@ public final class ProvisionResult {
     return Optional.ofNullable(mountedBy);
   }
 
+  public boolean isNeverWritten() {
+    return neverWritten;
+  }
+
   /** Builds a {@link ProvisionResult}. */
   public static final class Builder {
     private final String handle;
@@ -96,9 +102,10 @@ public final class ProvisionResult {
     private @Nullable String fsType;
     private @Nullable String node;
     private @Nullable String mountedBy;
+    private boolean neverWritten;
 
     private Builder(String handle, long sizeBytes) {
-      this.handle = Volume.checkHandle(handle);
+      this.handle = Volume.checkHandle("volume", handle);
       this.sizeBytes = sizeBytes;
     }
 
@@ -152,6 +159,15 @@ public final class ProvisionResult {
     /** Has another plugin attach and mount the volume, from the attributes that it documents. */
     public Builder mountedBy(String plugin) {
       mountedBy = plugin;
+      return this;
+    }
+
+    /**
+     * Says of a restored or cloned device that its source had never been written. It may then be
+     * formatted like a new one. Any other copy never is, even if it shows no file system.
+     */
+    public Builder neverWritten(boolean value) {
+      neverWritten = value;
       return this;
     }
 

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * #detail}, which only operators see.
  *
  * <p>Act on the {@link #kind}. The copies that its methods return are of this class, as is what a
- * caller gets when a plugin throws a subclass.
+ * caller gets when a plugin throws a subclass other than {@link CopyInProgressException}.
  */
 public class StorageException extends RuntimeException {
   private static final long serialVersionUID = 1L;

@@ -50,6 +50,26 @@ public interface StoragePlugin extends ExtensionPoint {
     return as(Lister.class);
   }
 
+  /** Returns the part that takes and deletes snapshots. */
+  default Optional<Snapshotter> snapshotter() {
+    return as(Snapshotter.class);
+  }
+
+  /** Returns the part that creates volumes from snapshots. */
+  default Optional<Restorer> restorer() {
+    return as(Restorer.class);
+  }
+
+  /** Returns the part that creates volumes as copies of others. */
+  default Optional<Cloner> cloner() {
+    return as(Cloner.class);
+  }
+
+  /** Returns the part that reports the back end's snapshots. */
+  default Optional<SnapshotLister> snapshotLister() {
+    return as(SnapshotLister.class);
+  }
+
   /** Returns the part that understands a Kubernetes in-tree volume source. */
   default Optional<SourceReader> sourceReader() {
     return as(SourceReader.class);

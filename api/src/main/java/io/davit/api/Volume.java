@@ -148,15 +148,15 @@ public final class Volume {
         node());
   }
 
-  static String checkHandle(String handle) {
-    return checkHandle(handle, MAX_HANDLE_BYTES);
+  static String checkHandle(String owner, String handle) {
+    return checkHandle(owner, handle, MAX_HANDLE_BYTES);
   }
 
-  private static String checkHandle(String handle, int maxBytes) {
+  private static String checkHandle(String owner, String handle, int maxBytes) {
     int length = handle.getBytes(UTF_8).length;
     if (length == 0 || length > maxBytes) {
       throw ErrorKind.INVALID.error(
-          "a volume's handle has 1 to %d bytes, not %d", maxBytes, length);
+          "a %s's handle has 1 to %d bytes, not %d", owner, maxBytes, length);
     }
     return handle;
   }
@@ -261,7 +261,7 @@ public final class Volume {
 
     public Volume build() {
       boolean foreign = driver.contains(".") && !driver.endsWith(".davit.io");
-      checkHandle(handle, foreign ? MAX_FOREIGN_HANDLE_BYTES : MAX_HANDLE_BYTES);
+      checkHandle("volume", handle, foreign ? MAX_FOREIGN_HANDLE_BYTES : MAX_HANDLE_BYTES);
       return new Volume(this);
     }
 

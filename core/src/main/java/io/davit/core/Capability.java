@@ -8,5 +8,9 @@ public enum Capability {
   MOUNT,
   EXPAND_ON_NODE,
   LIST,
-  READ_SOURCE
+  READ_SOURCE,
+  SNAPSHOT,
+  RESTORE,
+  CLONE,
+  LIST_SNAPSHOTS
 }

@@ -19,7 +19,11 @@ public enum Operation {
   UNMOUNT(true),
   EXPAND_ON_NODE(true),
   INSPECT(false),
-  LIST(false);
+  LIST(false),
+  SNAPSHOT(true),
+  DELETE_SNAPSHOT(true),
+  RESTORE(true),
+  CLONE(true);
 
   private final boolean changes;
 

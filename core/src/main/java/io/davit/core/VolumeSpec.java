@@ -7,6 +7,8 @@ import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
+import io.davit.api.Snapshot;
+import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import java.util.Collection;
 import java.util.Collections;
@@ -110,6 +112,16 @@ public final class VolumeSpec {
     return Optional.ofNullable(fields.secretRefs.get(use));
   }
 
+  /** Returns the snapshot that the volume is to be restored from. */
+  public Optional<Snapshot> sourceSnapshot() {
+    return Optional.ofNullable(fields.sourceSnapshot);
+  }
+
+  /** Returns the volume that it is to be a clone of. */
+  public Optional<Volume> sourceVolume() {
+    return Optional.ofNullable(fields.sourceVolume);
+  }
+
   /** Leaves out the parameters, which may hold a key. */
   @Override
   public String toString() {
@@ -132,6 +144,8 @@ public final class VolumeSpec {
     private @Nullable String claimUid;
     private OptionalInt groupId = OptionalInt.empty();
     private @Nullable String selectedNode;
+    private @Nullable Snapshot sourceSnapshot;
+    private @Nullable Volume sourceVolume;
     private final Map<SecretUse, ObjectRef> secretRefs = new EnumMap<>(SecretUse.class);
 
     private Builder(String name, String provisioner) {
@@ -224,6 +238,23 @@ public final class VolumeSpec {
       return this;
     }
 
+    /**
+     * Asks for a snapshot's content, in place of any other source. The volume needs the snapshot's
+     * plugin and volume mode, and at least its size.
+     */
+    public Builder fromSnapshot(Snapshot snapshot) {
+      sourceSnapshot = snapshot;
+      sourceVolume = null;
+      return this;
+    }
+
+    /** Asks for a clone of a volume, under the rules of {@link #fromSnapshot}. */
+    public Builder fromVolume(Volume volume) {
+      sourceVolume = volume;
+      sourceSnapshot = null;
+      return this;
+    }
+
     public VolumeSpec build() {
       return new VolumeSpec(this);
     }
@@ -240,6 +271,8 @@ public final class VolumeSpec {
       copy.claimUid = claimUid;
       copy.groupId = groupId;
       copy.selectedNode = selectedNode;
+      copy.sourceSnapshot = sourceSnapshot;
+      copy.sourceVolume = sourceVolume;
       copy.secretRefs.putAll(secretRefs);
       return copy;
     }

@@ -1,5 +1,6 @@
 package io.davit.core;
 
+import io.davit.api.CopyInProgressException;
 import io.davit.api.Expansion;
 import io.davit.api.GroupIdRange;
 import io.davit.api.ListedVolume;
@@ -42,10 +43,17 @@ public interface Volumes {
    * Creates a volume, or returns the one that has this name. After a failure, call this again or
    * call {@link #abandon(VolumeSpec)}; a final failure has abandoned it already. The home keeps a
    * record of the volume until it is deleted; see {@link #provisioned}.
+   *
+   * @throws CopyInProgressException if a restore or a clone outlasts the deadline; call this again
+   *     to go on
    */
   Volume provision(VolumeSpec spec);
 
-  /** Like {@link #provision(VolumeSpec)}, for a caller that has stored the intent itself. */
+  /**
+   * Like {@link #provision(VolumeSpec)}, for a caller that has stored the intent itself. For a
+   * restore or a clone it makes one try and does not wait, and that caller keeps the source from
+   * being deleted meanwhile.
+   */
   Volume provision(VolumeSpec spec, Intent intent);
 
   /**
@@ -79,8 +87,8 @@ public interface Volumes {
   }
 
   /**
-   * Deletes a volume and its data, unless it is mounted here or a CSI client of this home has it
-   * attached. The caller must own it.
+   * Deletes a volume and its data, unless it is mounted here, is being copied, or a CSI client of
+   * this home has it attached. The caller must own it.
    */
   void delete(Volume volume);
 
@@ -113,6 +121,11 @@ public interface Volumes {
   /** Returns the volumes that {@link #provision(VolumeSpec)} has made, to find them by name. */
   default ProvisionedVolumes provisioned() {
     throw NotImplemented.by(this, "provisioned");
+  }
+
+  /** Returns the operations on snapshots. */
+  default Snapshots snapshots() {
+    throw NotImplemented.by(this, "snapshots");
   }
 
   /** Returns the changing calls as futures, with this view's deadline, Secret and notices. */

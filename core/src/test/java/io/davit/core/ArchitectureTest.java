@@ -133,6 +133,7 @@ class ArchitectureTest {
   void onlyTheLifeCycleAbandonsOrDeletes() {
     assertThat(callersOf(Volumes.class))
         .containsExactlyInAnyOrder("VolumeCreation", "DeleteGuard", "PluginContract");
+    assertThat(callersOf(Snapshots.class)).containsOnly("SnapshotCreation", "DeleteGuard");
     // The runtime's own calls to a plugin, which lie behind the two above.
     assertThat(callersOf(Provisioner.class))
         .containsExactlyInAnyOrder("BackEndCreation", "BackEndOperations");

@@ -1,5 +1,6 @@
 package io.davit.core.internal.calls;
 
+import io.davit.api.CopyInProgressException;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.Operation;
@@ -12,6 +13,9 @@ final class Errors {
   private Errors() {}
 
   static StorageException forCaller(Throwable thrown, PluginCall call, Operation operation) {
+    if (thrown instanceof CopyInProgressException progress) {
+      return new CopyInProgressException(progress.doneBytes(), progress.totalBytes().orElse(0));
+    }
     CallScope scope = call.scope();
     StorageException error;
     Throwable cause;

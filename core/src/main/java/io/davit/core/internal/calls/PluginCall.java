@@ -31,6 +31,11 @@ public record PluginCall(
     return pluginId + " volume named " + volumeName;
   }
 
+  /** Returns the key of the lock under which a snapshot is restored or deleted. */
+  public static String snapshotLock(String pluginId, String handle) {
+    return "this " + pluginId + " snapshot (" + volumeKey(handle) + ")";
+  }
+
   /** Returns a handle's stand-in for file names. */
   public static String volumeKey(String handle) {
     return Names.digest(handle, 32);

@@ -22,6 +22,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * Runs a call on a thread of its plugin, while the caller waits for the deadline. A call that
@@ -142,6 +143,12 @@ public final class PluginInvoker {
         Subject.volume(volume.name()),
         volumeLock(volume.driver(), volume.handle()),
         work);
+  }
+
+  /** Runs work of the runtime's own under a lock, for which it waits no longer than a call may. */
+  public <T> T underLock(String lock, Supplier<T> work) {
+    CallScope scope = new CallScope(options.timeout(), options.notices());
+    return host().calls().during(scope, () -> host().locks().call(lock, work));
   }
 
   public static Function<PluginCall, Boolean> done(Consumer<PluginCall> work) {

@@ -68,6 +68,11 @@ record CatalogVolumeRecord(CatalogVolumes volumes, VolumeObject stored, boolean 
   }
 
   @Override
+  public List<String> copies() {
+    return List.of();
+  }
+
+  @Override
   public List<String> attachedNodes() {
     return attachments().map(records -> records.nodesOf(stored.handle())).orElse(List.of());
   }

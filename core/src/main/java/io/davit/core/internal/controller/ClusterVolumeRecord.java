@@ -58,6 +58,11 @@ record ClusterVolumeRecord(ReconcileContext context, VolumeObject object) implem
   }
 
   @Override
+  public List<String> copies() {
+    return List.of();
+  }
+
+  @Override
   public List<String> attachedNodes() {
     return context
         .state()

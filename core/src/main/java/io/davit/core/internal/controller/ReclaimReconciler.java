@@ -207,7 +207,8 @@ final class ReclaimReconciler implements Reconciler {
         yield Requeue.DONE;
       }
       case TWIN -> leaveDataToTwin(object, subject, refusal.getMessage());
-      case NOT_OWNED, MOUNT -> context.events().failed(subject, FAILED, Operation.DELETE, refusal);
+      case NOT_OWNED, MOUNT, COPY ->
+          context.events().failed(subject, FAILED, Operation.DELETE, refusal);
     };
   }
 

@@ -15,6 +15,7 @@ public final class DeleteGuard {
     NOT_OWNED,
     CLAIM,
     TWIN,
+    COPY,
     ATTACHMENT,
     MOUNT
   }
@@ -25,7 +26,15 @@ public final class DeleteGuard {
     private final Obstacle obstacle;
 
     private Refusal(Obstacle obstacle, VolumeRecord record, String why) {
-      super(ErrorKind.IN_USE, "volume " + record.name() + " " + why);
+      this(obstacle, "volume " + record.name() + " " + why);
+    }
+
+    private Refusal(Obstacle obstacle, SnapshotRecord record, String why) {
+      this(obstacle, "snapshot " + record.snapshot().name() + " " + why);
+    }
+
+    private Refusal(Obstacle obstacle, String message) {
+      super(ErrorKind.IN_USE, message);
       this.obstacle = obstacle;
     }
 
@@ -44,18 +53,34 @@ public final class DeleteGuard {
   /** Like {@link #delete(VolumeRecord, Volumes)}, for the runtime's own call to the plugin. */
   public static void delete(VolumeRecord record, Runnable backEnd) {
     record.markDeleting(() -> check(record));
-    try {
-      backEnd.run();
-    } catch (StorageException failure) {
-      if (FailureRules.leavesDataWhole(failure.kind())) {
-        record.unmarkDeleting();
-      }
-      throw failure;
+    run(backEnd, record::unmarkDeleting);
+  }
+
+  /** Deletes a snapshot through the runtime, or throws a {@link Refusal}. */
+  public static void delete(SnapshotRecord record, Volumes runtime) {
+    delete(record, () -> runtime.snapshots().delete(record.snapshot()));
+  }
+
+  /** Like {@link #delete(SnapshotRecord, Volumes)}, for the runtime's own call to the plugin. */
+  public static void delete(SnapshotRecord record, Runnable backEnd) {
+    record.markDeleting(() -> check(record));
+    run(backEnd, record::unmarkDeleting);
+  }
+
+  /** Throws a {@link Refusal} if a snapshot's record must stay, whatever becomes of its data. */
+  public static void checkUnused(SnapshotRecord record) {
+    List<String> copies = record.copies();
+    if (!copies.isEmpty()) {
+      throw new Refusal(Obstacle.COPY, record, neededBy(copies));
     }
   }
 
   /** Throws a {@link Refusal} if a volume's record must stay, whatever becomes of its data. */
   public static void checkUnused(VolumeRecord record) {
+    List<String> copies = record.copies();
+    if (!copies.isEmpty()) {
+      throw new Refusal(Obstacle.COPY, record, neededBy(copies));
+    }
     List<String> nodes = record.attachedNodes();
     if (!nodes.isEmpty()) {
       throw new Refusal(
@@ -84,6 +109,33 @@ public final class DeleteGuard {
           record,
           "belongs to the claim " + claim.get() + "; delete the claim first");
     }
+  }
+
+  private static void run(Runnable backEnd, Runnable unmark) {
+    try {
+      backEnd.run();
+    } catch (StorageException failure) {
+      if (FailureRules.leavesDataWhole(failure.kind())) {
+        unmark.run();
+      }
+      throw failure;
+    }
+  }
+
+  private static String neededBy(List<String> copies) {
+    return "is still needed by " + String.join(", ", copies) + "; let that finish, or delete it";
+  }
+
+  private static void check(SnapshotRecord record) {
+    List<String> twins = record.twins();
+    if (!twins.isEmpty()) {
+      throw new Refusal(
+          Obstacle.TWIN,
+          record,
+          "shares its handle %s, and so its data, with %s"
+              .formatted(record.snapshot().handle(), String.join(", ", twins)));
+    }
+    checkUnused(record);
   }
 
   private static void check(VolumeRecord record) {

@@ -33,6 +33,19 @@ public interface OpenIntent extends Intent {
   /** Returns why somebody may be using what this intent has made, naming the object. */
   Optional<String> reasonToKeep();
 
+  /**
+   * Returns how the source of this copy can be written, if the store knows more than the home does:
+   * words that follow "it is", such as "used by the pod default/web".
+   */
+  default Optional<String> writerOfSource() {
+    return Optional.empty();
+  }
+
+  /** Returns what people call this snapshot, if not by its name on the back end. */
+  default Optional<String> knownAs() {
+    return Optional.empty();
+  }
+
   /** Ends an intent that will never be finished. */
   void end();
 }

@@ -5,7 +5,7 @@ import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 
-/** A new, empty volume. */
+/** A new volume: empty, restored or cloned. */
 public record VolumeCreation(Volumes runtime, VolumeSpec spec) implements Creation<Volume> {
   @Override
   public Volume create(Intent intent) {

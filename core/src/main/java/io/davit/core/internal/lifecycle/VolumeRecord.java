@@ -23,6 +23,9 @@ public interface VolumeRecord {
   /** Returns the other volume objects that have its plugin and handle, and so its data. */
   List<String> twins();
 
+  /** Returns the copies that still need it, such as "snapshot default/nightly". */
+  List<String> copies();
+
   /** Returns the nodes to which it is attached. */
   List<String> attachedNodes();
 

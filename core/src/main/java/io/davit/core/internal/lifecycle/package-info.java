@@ -4,9 +4,9 @@
  *
  * <h2>Making something</h2>
  *
- * <p>A {@link Creation} is something to make on a back end: today a volume. Before the back end
- * hears of it, its store writes an intent: a file in the home, a row in the catalog or a ConfigMap.
- * {@link IntentRunner} takes that {@link OpenIntent} to one of two ends.
+ * <p>A {@link Creation} is something to make on a back end: a volume or a snapshot. Before the back
+ * end hears of it, its store writes an intent: a file in the home, a row in the catalog or a
+ * ConfigMap. {@link IntentRunner} takes that {@link OpenIntent} to one of two ends.
  *
  * <pre>
  *             a failure that may pass
@@ -45,7 +45,7 @@
  *   <li>Abandoning removes only what this intent made. {@link NameGuard} protects what had the name
  *       before, and {@link OpenIntent#reasonToKeep} what somebody has begun to use since.
  *   <li>Recorded data is deleted only through {@link DeleteGuard}: it must be owned, and no claim,
- *       other object, attachment or mount may need it.
+ *       other object, copy, attachment or mount may need it.
  *   <li>Where these pull apart, data is kept. An audit finds a leak, but nothing undoes a delete.
  * </ol>
  *

@@ -1,6 +1,7 @@
 package io.davit.core.internal.loading;
 
 import io.davit.api.Attacher;
+import io.davit.api.Cloner;
 import io.davit.api.ErrorKind;
 import io.davit.api.Expander;
 import io.davit.api.Lister;
@@ -8,6 +9,9 @@ import io.davit.api.Mounter;
 import io.davit.api.NodeExpander;
 import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
+import io.davit.api.Restorer;
+import io.davit.api.SnapshotLister;
+import io.davit.api.Snapshotter;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
 import io.davit.core.Capability;
@@ -65,6 +69,10 @@ public final class LoadedPlugin {
     offer(Capability.EXPAND_ON_NODE, NodeExpander.class, plugin.nodeExpander());
     offer(Capability.LIST, Lister.class, plugin.lister());
     offer(Capability.READ_SOURCE, SourceReader.class, plugin.sourceReader());
+    offer(Capability.SNAPSHOT, Snapshotter.class, plugin.snapshotter());
+    offer(Capability.RESTORE, Restorer.class, plugin.restorer());
+    offer(Capability.CLONE, Cloner.class, plugin.cloner());
+    offer(Capability.LIST_SNAPSHOTS, SnapshotLister.class, plugin.snapshotLister());
   }
 
   public String id() {

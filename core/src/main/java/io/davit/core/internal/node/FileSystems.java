@@ -7,6 +7,7 @@ import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountFailedException;
+import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.host.HostServices;
 import java.nio.file.Path;
@@ -143,7 +144,11 @@ final class FileSystems {
   }
 
   private static MountCall mountCall(NodeRecord record, Path device, List<String> options) {
-    return MountCall.of(type(record), device.toString(), record.stagingPath).withOptions(options);
+    MountCall mount =
+        MountCall.of(type(record), device.toString(), record.stagingPath).withOptions(options);
+    // A copy has its source's UUID, and xfs mounts only one file system of each.
+    boolean twin = type(record).equals("xfs") && Copies.sourceOf(record.volume).isPresent();
+    return twin && !mount.hasOption("nouuid") ? mount.withOptions("nouuid") : mount;
   }
 
   private static String type(NodeRecord record) {

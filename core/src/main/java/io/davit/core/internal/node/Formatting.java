@@ -7,6 +7,7 @@ import io.davit.api.StorageException;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
+import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.host.CallScope;
 import java.nio.file.Path;
@@ -82,6 +83,11 @@ final class Formatting {
       throw ErrorKind.FAILED.error(
           "%s had a file system and now shows none, so it is not formatted again; if it was wiped on purpose, remove %s",
           device, markers.file(record.pluginId, record.volume));
+    }
+    if (Copies.holdsData(record.volume)) {
+      throw ErrorKind.FAILED.error(
+          "volume %s is a copy and shows no file system, so it is not formatted: check its source",
+          record.volume.name());
     }
     if (!endsAreZero(device) && !isOurLeftover(device, history)) {
       throw ErrorKind.INVALID.error(

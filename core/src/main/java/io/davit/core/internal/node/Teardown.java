@@ -39,6 +39,8 @@ final class Teardown {
     refuseIfUsed(record);
     Optional<Path> device = guard.ownDevice(record);
     refuseIfRawIsHeld(record);
+    // Unmounting a frozen file system would leave its device held for good.
+    new Freeze(call, record).thawLeftovers();
     unmountStaged(record);
     // Other mount namespaces keep their copies of a mount until its mount point is removed.
     removeMountPoint(record.stagingPath);

@@ -8,8 +8,14 @@ import io.davit.api.SecretUse;
 import io.davit.api.VolumeMode;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
+import io.davit.core.internal.support.SnapshotJson;
+import io.davit.core.internal.support.VolumeJson;
 
-/** The stored form of a request, for an intent. Fields may be added to it, but never changed. */
+/**
+ * The stored form of a request, for an intent. Fields may be added to it, but never changed.
+ * Release 0.1.0 would skip a source and make an empty volume, so store one only where that release
+ * refuses to read.
+ */
 public final class VolumeSpecs {
   private VolumeSpecs() {}
 
@@ -27,6 +33,8 @@ public final class VolumeSpecs {
     spec.claimUid().ifPresent(uid -> json.put("claimUid", uid));
     spec.groupId().ifPresent(id -> json.put("groupId", id));
     spec.selectedNode().ifPresent(node -> json.put("selectedNode", node));
+    spec.sourceSnapshot().ifPresent(from -> json.set("sourceSnapshot", SnapshotJson.write(from)));
+    spec.sourceVolume().ifPresent(from -> VolumeJson.write(from, json.putObject("sourceVolume")));
     ObjectNode secrets = json.putObject("secretRefs");
     for (SecretUse use : SecretUse.values()) {
       spec.secretRef(use).ifPresent(ref -> secrets.put(use.name(), ref.toString()));
@@ -52,6 +60,11 @@ public final class VolumeSpecs {
     Json.text(json.path("selectedNode")).ifPresent(spec::selectedNode);
     Json.textMap(json.path("secretRefs"))
         .forEach((use, ref) -> spec.secretRef(SecretUse.valueOf(use), ObjectRef.parse(ref)));
+    if (json.has("sourceSnapshot")) {
+      spec.fromSnapshot(SnapshotJson.read(json.path("sourceSnapshot")));
+    } else if (json.has("sourceVolume")) {
+      spec.fromVolume(VolumeJson.read(json.path("sourceVolume")));
+    }
     return spec.build();
   }
 }

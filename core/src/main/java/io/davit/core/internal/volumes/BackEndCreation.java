@@ -16,10 +16,10 @@ import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.lifecycle.OpenIntent;
+import io.davit.core.internal.loading.PluginRegistry;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 
 /** Makes and abandons one volume on its back end, within a call to the provisioning plugin. */
 final class BackEndCreation {
@@ -34,13 +34,22 @@ final class BackEndCreation {
   /** Empty for a name that cannot have been used before. */
   private final Optional<NameGuard> guard;
 
-  BackEndCreation(PluginCall call, VolumeSpec spec, Intent intent) {
+  private final PluginRegistry plugins;
+
+  /** Empty for a volume that starts empty. */
+  private final Optional<VolumeCopy> copy;
+
+  BackEndCreation(PluginCall call, PluginRegistry plugins, VolumeSpec spec, Intent intent) {
     this.call = call;
+    this.plugins = plugins;
     this.spec = spec;
     this.intent = intent;
     provisioner = call.plugin().require(Provisioner.class, "provision");
     parameters = ClassParameters.of(call, spec);
     request = new PluginProvisionRequest(call, spec, parameters.parse(), intent);
+    copy =
+        VolumeCopy.originOf(spec)
+            .map(origin -> new VolumeCopy(call, plugins, spec, request.parameters(), intent));
     lookup = new NameLookup(call, spec, request);
     // A name made from a claim's UID is checked only against HandedOutNames, not the back end.
 
@@ -58,9 +67,9 @@ final class BackEndCreation {
                     backEnd));
   }
 
-  /** Makes the volume, whose driver is the plugin's own or one that {@code driverNames} finds. */
-  Volume provision(UnaryOperator<String> driverNames) {
+  Volume provision() {
     BackEndOperations.checkBeyondParameters(call, spec);
+    VolumeCopy.check(call, plugins, spec);
     Optional<GroupIdRange> range = provisioner.groupIds(request.parameters());
     if (range.isPresent() && spec.groupId().isEmpty()) {
       throw ErrorKind.INVALID.error(
@@ -78,14 +87,13 @@ final class BackEndCreation {
     Map<String, String> published = Publications.record(result, parameters.keys().ownSecret());
     published.forEach(request::remember);
     Publications.publish(call.host(), result);
-    return BackEndOperations.complete(describe(result, driverNames), result, published);
+    return BackEndOperations.complete(describe(result), result, published);
   }
 
   void abandon() {
-
-    guard.ifPresentOrElse(
-        names -> names.abandon(() -> provisioner.abandon(request)),
-        () -> provisioner.abandon(request));
+    // A copy that is being abandoned is never finished, so its source is free at once.
+    UnfinishedCopy.ofVolume(call, spec).release();
+    guard.ifPresentOrElse(names -> names.abandon(this::clear), this::clear);
     if (NameGuard.reasonToKeep(intent).isEmpty()) {
       Publications.removeAddresses(call.host(), intent.choices());
       Publications.removeSecrets(call.host(), intent.choices());
@@ -93,20 +101,32 @@ final class BackEndCreation {
     }
   }
 
-  private ProvisionResult create() {
+  private void clear() {
+    copy.ifPresent(VolumeCopy::abandon);
+    provisioner.abandon(request);
+  }
+
+  private ProvisionResult createEmpty() {
     call.scope().progress("creating");
-    ProvisionResult result = provisioner.provision(request);
+    return provisioner.provision(request);
+  }
+
+  private ProvisionResult create() {
+    ProvisionResult result = copy.map(VolumeCopy::make).orElseGet(this::createEmpty);
     guard.ifPresent(names -> names.learn(lookup.judgeBy(result.handle())));
-    if (result.sizeBytes() < spec.sizeBytes()
-        || result.sizeBytes() > spec.limitBytes().orElse(Long.MAX_VALUE)) {
-      throw ErrorKind.ALREADY_EXISTS.error(
-          "volume %s exists with the size %s, which does not fit a request for %s",
-          spec.name(), Sizes.format(result.sizeBytes()), Sizes.format(spec.sizeBytes()));
-    }
+    requireFit(spec, result.sizeBytes());
     return result;
   }
 
-  private Volume.Builder describe(ProvisionResult result, UnaryOperator<String> driverNames) {
+  static void requireFit(VolumeSpec spec, long sizeBytes) {
+    if (sizeBytes < spec.sizeBytes() || sizeBytes > spec.limitBytes().orElse(Long.MAX_VALUE)) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "volume %s exists with the size %s, which does not fit a request for %s",
+          spec.name(), Sizes.format(sizeBytes), Sizes.format(spec.sizeBytes()));
+    }
+  }
+
+  private Volume.Builder describe(ProvisionResult result) {
     String ownDriver = call.plugin().info().driverName();
     Volume.Builder volume =
         Volume.builder(ownDriver)
@@ -122,8 +142,9 @@ final class BackEndCreation {
         .ifPresent(
             other ->
                 volume
-                    .driver(driverNames.apply(other))
+                    .driver(plugins.get(other).info().driverName())
                     .attribute(Provisioners.ATTRIBUTE, ownDriver));
+    copy.ifPresent(made -> made.describe(volume, result));
     spec.groupId()
         .ifPresent(id -> volume.annotation(Volume.GROUP_ID_ANNOTATION, Integer.toString(id)));
     for (SecretUse use : SecretUse.values()) {

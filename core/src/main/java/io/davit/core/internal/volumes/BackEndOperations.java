@@ -38,11 +38,7 @@ final class BackEndOperations {
   /** Checks a request's modes, mount settings, Secrets and size. */
   static void checkBeyondParameters(PluginCall call, VolumeSpec spec) {
     Checks.modes(call.plugin().info(), spec.accessModes(), spec.volumeMode());
-    Checks.mountSettings(
-        spec.mountOptions(),
-        spec.fsType()
-            .filter(type -> !type.isEmpty())
-            .or(StandardKeys.of(spec.parameters())::fsType));
+    Checks.mountSettings(spec.mountOptions(), PluginProvisionRequest.askedFsType(spec));
     for (SecretUse use : SecretUse.values()) {
       PluginProvisionRequest.secretRef(spec, use);
     }

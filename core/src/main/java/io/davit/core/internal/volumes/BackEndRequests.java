@@ -2,9 +2,12 @@ package io.davit.core.internal.volumes;
 
 import io.davit.api.AdoptRequest;
 import io.davit.api.ExpandRequest;
+import io.davit.api.FindSnapshotRequest;
 import io.davit.api.ListRequest;
 import io.davit.api.Parameters;
 import io.davit.api.SecretUse;
+import io.davit.api.Snapshot;
+import io.davit.api.SnapshotRequest;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.PluginCall;
@@ -44,17 +47,48 @@ final class BackEndRequests {
   }
 
   static ListRequest list(PluginCall call, VolumeSpec spec) {
-    Parameters parameters = ClassParameters.of(call, spec).parse();
-    class Listing extends PluginRequest implements ListRequest {
-      Listing() {
-        super(call, () -> PluginProvisionRequest.secretRef(spec, SecretUse.PROVISION));
+    return new Listing(call, spec);
+  }
+
+  static FindSnapshotRequest findSnapshot(PluginCall call, VolumeSpec spec, String handle) {
+    class Find extends Listing implements FindSnapshotRequest {
+      Find() {
+        super(call, spec);
       }
 
       @Override
-      public Parameters parameters() {
-        return parameters;
+      public String handle() {
+        return handle;
       }
     }
-    return new Listing();
+    return new Find();
+  }
+
+  static SnapshotRequest snapshot(PluginCall call, Snapshot snapshot) {
+    class OnSnapshot extends PluginRequest implements SnapshotRequest {
+      OnSnapshot() {
+        super(call, () -> snapshot.source().secretRef(SecretUse.PROVISION));
+      }
+
+      @Override
+      public Snapshot snapshot() {
+        return snapshot;
+      }
+    }
+    return new OnSnapshot();
+  }
+
+  private static class Listing extends PluginRequest implements ListRequest {
+    private final Parameters parameters;
+
+    Listing(PluginCall call, VolumeSpec spec) {
+      super(call, () -> PluginProvisionRequest.secretRef(spec, SecretUse.PROVISION));
+      parameters = ClassParameters.of(call, spec).parse();
+    }
+
+    @Override
+    public Parameters parameters() {
+      return parameters;
+    }
   }
 }

@@ -27,7 +27,7 @@ record Deletion(PluginInvoker invoker, Volume volume) {
 
   private void guarded(PluginCall call) {
     DeleteGuard.delete(
-        new HomeVolumeRecord(volume, RoutedVolumes.attachments(invoker, volume)),
+        new HomeVolumeRecord(call, volume, RoutedVolumes.attachments(invoker, volume)),
         () -> BackEndOperations.delete(call, volume));
   }
 }

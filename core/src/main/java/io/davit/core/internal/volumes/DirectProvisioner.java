@@ -4,11 +4,12 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
+import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.calls.PluginInvoker;
-import io.davit.core.internal.host.CallScope;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.lifecycle.CleanUp;
 import io.davit.core.internal.lifecycle.IntentRunner;
+import io.davit.core.internal.lifecycle.Polling;
 import io.davit.core.internal.lifecycle.VolumeCreation;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -18,6 +19,10 @@ import java.util.function.Consumer;
 record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
   Volume provision(VolumeSpec spec) {
     runtime.validate(spec);
+    return Polling.within(invoker.options().timeout(), () -> tryOnce(spec));
+  }
+
+  private Volume tryOnce(VolumeSpec spec) {
     return withIntent(
         spec,
         (intent, runner) -> {
@@ -28,7 +33,12 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
                 before.get().name(), spec.name());
           }
           if (intent.isAbandoning()) {
-            report(spec, runner.supersede());
+            report(invoker, "volume " + spec.name(), runner.supersede());
+          }
+          intent.requireSource(Copies.sourceOf(spec));
+          if (before.isPresent() && Copies.sourceOf(spec).isPresent()) {
+            // The source may have changed or gone since, so the back end is not asked again.
+            return intent.wholeCopy(spec);
           }
           Volume volume = runner.finish().orThrow();
           intent.makeWayFor(volume).ifPresent(this::reportDisplaced);
@@ -39,7 +49,10 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
 
   void abandon(VolumeSpec spec) {
     runtime.validate(spec.provisioner(), spec.parameters());
-    report(spec, withIntent(spec, (intent, runner) -> runner.abandon()).orThrow());
+    report(
+        invoker,
+        "volume " + spec.name(),
+        withIntent(spec, (intent, runner) -> runner.abandon()).orThrow());
   }
 
   private void reportDisplaced(Volume old) {
@@ -51,14 +64,15 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
                 .formatted(old.name(), old.handle()));
   }
 
-  private void report(VolumeSpec spec, CleanUp cleanUp) {
+  /** Tells what abandoning has left of a volume or a snapshot. */
+  static void report(PluginInvoker invoker, String what, CleanUp cleanUp) {
     Consumer<String> notices = invoker.options().notices();
     if (cleanUp instanceof CleanUp.Kept kept) {
-      notices.accept("volume " + spec.name() + " is kept: " + kept.reason());
+      notices.accept(what + " is kept: " + kept.reason());
     } else if (cleanUp instanceof CleanUp.Repeat repeat) {
       notices.accept(
-          "volume %s may still appear, since a try got no answer: abandon it again in %d s"
-              .formatted(spec.name(), repeat.seconds()));
+          "%s may still appear, since a try got no answer: abandon it again in %d s"
+              .formatted(what, repeat.seconds()));
     }
   }
 
@@ -68,9 +82,6 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
     FileIntent intent = new FileIntent(host, pluginId, spec.name());
     IntentRunner<Volume> runner = new IntentRunner<>(intent, new VolumeCreation(runtime, spec));
     String lock = "the request for " + pluginId + " volume " + spec.name();
-    // The scope makes the wait for the lock heed the caller's deadline.
-    CallScope scope = new CallScope(invoker.options().timeout(), invoker.options().notices());
-    return host.calls()
-        .during(scope, () -> host.locks().call(lock, () -> work.apply(intent, runner)));
+    return invoker.underLock(lock, () -> work.apply(intent, runner));
   }
 }

@@ -7,6 +7,8 @@ import io.davit.api.Names;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.ProvisionedVolume.State;
+import io.davit.core.VolumeSpec;
+import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.lifecycle.HomeIntent;
 import io.davit.core.internal.support.JsonFiles;
@@ -120,6 +122,31 @@ final class FileIntent extends HomeIntent {
 
   boolean isDeleting() {
     return choices().containsKey(DELETING);
+  }
+
+  /** Ties a new intent to its source, or to having none, and refuses another for an old one. */
+  void requireSource(Optional<String> wanted) {
+    Map<String, String> choices = choices();
+    Optional<String> known = Optional.ofNullable(choices.get(Copies.SOURCE));
+    if (choices.isEmpty()) {
+      wanted.ifPresent(source -> remember(Copies.SOURCE, source));
+    } else if (!known.equals(wanted)) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "volume %s was asked for as %s: choose another name, or %s it first",
+          name,
+          known.map(source -> "a copy of " + source).orElse("an empty volume"),
+          isFinished() ? "delete" : "abandon");
+    }
+  }
+
+  /** Returns the recorded copy, if it meets a repeated request. */
+  Volume wholeCopy(VolumeSpec spec) {
+    Volume volume = recorded().orElseThrow();
+    if (isDeleting()) {
+      throw unfinishedDelete(name, false);
+    }
+    BackEndCreation.requireFit(spec, volume.sizeBytes());
+    return volume;
   }
 
   Optional<Volume> recorded() {

@@ -79,10 +79,17 @@ public final class InlineKeys {
    * last step of a delete. Without that Secret the back end cannot be asked.
    */
   static boolean hasGoneWith(PluginCall call, Volume volume) {
-    return Publications.secretsOf(volume.attributes())
-            .filter(ref -> ref.name().startsWith(ownPrefix(call)))
-            .anyMatch(ref -> call.host().secrets().findStored(ref).isEmpty())
+    return ownSecretOf(call, volume)
+            .filter(ref -> call.host().secrets().findStored(ref).isEmpty())
+            .isPresent()
         && !BackEndOperations.handedOutNames(call).contains(volume.name());
+  }
+
+  /** Returns the Secret that holds a volume's inline keys and is deleted with it. */
+  static Optional<ObjectRef> ownSecretOf(PluginCall call, Volume volume) {
+    return Publications.secretsOf(volume.attributes())
+        .filter(ref -> ref.name().startsWith(ownPrefix(call)))
+        .findFirst();
   }
 
   /**

@@ -8,6 +8,7 @@ import io.davit.api.PluginInfo;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
+import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
@@ -18,30 +19,33 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** A checked request for a volume, as its plugin sees it. */
-final class PluginProvisionRequest extends PluginRequest implements ProvisionRequest {
+class PluginProvisionRequest extends PluginRequest implements ProvisionRequest {
   private final VolumeSpec spec;
   private final PluginInfo plugin;
   private final StandardKeys standard;
   private final Parameters parameters;
-  private final Intent intent;
-  private final Map<String, String> choices;
+  private final Choices choices;
 
   PluginProvisionRequest(PluginCall call, VolumeSpec spec, Parameters parameters, Intent intent) {
     super(call, () -> secretRef(spec, SecretUse.PROVISION));
     this.spec = spec;
     this.parameters = parameters;
-    this.intent = intent;
     plugin = call.plugin().info();
     standard = StandardKeys.of(spec.parameters());
-    choices = new ConcurrentHashMap<>(intent.choices());
+    choices = new Choices(intent);
   }
 
   static Optional<ObjectRef> secretRef(VolumeSpec spec, SecretUse use) {
     return spec.secretRef(use)
         .or(() -> StandardKeys.of(spec.parameters()).secret(use, spec, Map.of()));
+  }
+
+  static Optional<String> askedFsType(VolumeSpec spec) {
+    return spec.fsType()
+        .filter(type -> !type.isEmpty())
+        .or(StandardKeys.of(spec.parameters())::fsType);
   }
 
   @Override
@@ -90,7 +94,7 @@ final class PluginProvisionRequest extends PluginRequest implements ProvisionReq
 
   @Override
   public Optional<String> fsType() {
-    return spec.fsType().filter(type -> !type.isEmpty()).or(standard::fsType);
+    return askedFsType(spec).or(() -> VolumeCopy.originOf(spec).flatMap(Volume::fsType));
   }
 
   @Override
@@ -125,14 +129,11 @@ final class PluginProvisionRequest extends PluginRequest implements ProvisionReq
 
   @Override
   public void remember(String key, String value) {
-    if (!value.equals(choices.get(key))) {
-      intent.remember(key, value);
-      choices.put(key, value);
-    }
+    choices.remember(key, value);
   }
 
   @Override
   public Optional<String> recall(String key) {
-    return Optional.ofNullable(choices.get(key));
+    return choices.recall(key);
   }
 }

@@ -14,6 +14,7 @@ import io.davit.core.Node;
 import io.davit.core.NodeId;
 import io.davit.core.Operation;
 import io.davit.core.ProvisionedVolumes;
+import io.davit.core.Snapshots;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.internal.calls.CallOptions;
@@ -62,7 +63,13 @@ public class RoutedVolumes implements Volumes {
 
   @Override
   public void validate(VolumeSpec spec) {
-    check(spec, call -> BackEndOperations.check(call, spec));
+    check(
+        spec,
+        PluginInvoker.done(
+            call -> {
+              BackEndOperations.check(call, spec);
+              VolumeCopy.check(call, invoker.plugins(), spec);
+            }));
   }
 
   @Override
@@ -104,10 +111,14 @@ public class RoutedVolumes implements Volumes {
 
   @Override
   public Volume provision(VolumeSpec spec, Intent intent) {
+    Operation operation =
+        spec.sourceSnapshot()
+            .map(source -> Operation.RESTORE)
+            .orElse(spec.sourceVolume().isPresent() ? Operation.CLONE : Operation.PROVISION);
     return byName(
         spec,
-        Operation.PROVISION,
-        call -> new BackEndCreation(call, spec, intent).provision(this::driverName));
+        operation,
+        call -> new BackEndCreation(call, invoker.plugins(), spec, intent).provision());
   }
 
   @Override
@@ -120,7 +131,8 @@ public class RoutedVolumes implements Volumes {
     byName(
         spec,
         Operation.ABANDON,
-        PluginInvoker.done(call -> new BackEndCreation(call, spec, intent).abandon()));
+        PluginInvoker.done(
+            call -> new BackEndCreation(call, invoker.plugins(), spec, intent).abandon()));
   }
 
   @Override
@@ -183,6 +195,11 @@ public class RoutedVolumes implements Volumes {
   @Override
   public ProvisionedVolumes provisioned() {
     return new DirectVolumes(invoker.host());
+  }
+
+  @Override
+  public Snapshots snapshots() {
+    return new RoutedSnapshots(this, invoker);
   }
 
   @Override
@@ -257,9 +274,30 @@ public class RoutedVolumes implements Volumes {
   }
 
   private <T> T byName(VolumeSpec spec, Operation operation, Function<PluginCall, T> work) {
-    String lock = PluginCall.nameLock(invoker.plugins().get(spec.provisioner()).id(), spec.name());
+    String pluginId = invoker.plugins().get(spec.provisioner()).id();
+    String nameLock = PluginCall.nameLock(pluginId, spec.name());
+    // The source's lock comes first, as a volume's comes before its name's in a delete.
+    Optional<String> sourceLock = sourceLock(pluginId, spec);
     return invoker.call(
-        spec.provisioner(), operation, Subject.volume(spec.name()), Optional.of(lock), work);
+        spec.provisioner(),
+        operation,
+        Subject.volume(spec.name()),
+        Optional.of(sourceLock.orElse(nameLock)),
+        sourceLock.isEmpty()
+            ? work
+            : call -> call.host().locks().call(nameLock, () -> work.apply(call)));
+  }
+
+  private Optional<String> sourceLock(String pluginId, VolumeSpec spec) {
+    return spec.sourceSnapshot()
+        .map(source -> PluginCall.snapshotLock(pluginId, source.handle()))
+        .or(
+            () ->
+                spec.sourceVolume()
+                    .map(
+                        source ->
+                            PluginCall.volumeLock(
+                                invoker.plugins().get(source.driver()).id(), source.handle())));
   }
 
   private void shutOut(Volume volume, NodeId id, Consumer<PluginCall> onBackEnd) {
@@ -272,9 +310,5 @@ public class RoutedVolumes implements Volumes {
   static AttachmentRecords attachments(PluginInvoker invoker, Volume volume) {
     return new AttachmentRecords(
         invoker.host().home(), invoker.plugins().get(volume.driver()).id());
-  }
-
-  private String driverName(String plugin) {
-    return invoker.plugins().get(plugin).info().driverName();
   }
 }

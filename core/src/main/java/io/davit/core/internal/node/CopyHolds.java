@@ -1,0 +1,86 @@
+package io.davit.core.internal.node;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
+import io.davit.api.Names;
+import io.davit.api.Volume;
+import io.davit.core.internal.calls.Copies;
+import io.davit.core.internal.support.JsonFiles;
+import io.davit.core.internal.support.PrivateFiles;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/**
+ * What unfinished copies need of their sources: a file for each in {@code HOME/copies}. The folder
+ * is flat, since few copies are under way at a time. A hold is placed under its source's lock.
+ */
+public final class CopyHolds {
+  /** What a copy keeps from happening to its source. */
+  public enum Against {
+    DELETING,
+    WRITING
+  }
+
+  private final Path folder;
+
+  public CopyHolds(Path home) {
+    folder = home.resolve("copies");
+  }
+
+  /**
+   * Places a hold, unless it is there.
+   *
+   * @param source as {@link Copies#idOf} gives it
+   * @param key the same in every try of this copy, and in no other copy
+   * @param copy what people call it, such as "snapshot nightly"
+   */
+  public void place(Against what, String source, String key, String copy) {
+    Path file = file(what, key);
+    ObjectNode json =
+        JsonFiles.create().put("against", what.name()).put("source", source).put("copy", copy);
+    if (JsonFiles.read(file).filter(json::equals).isEmpty()) {
+      JsonFiles.write(file, json);
+    }
+  }
+
+  public void release(String key) {
+    for (Against what : Against.values()) {
+      if (file(what, key).toFile().exists()) {
+        PrivateFiles.delete(file(what, key));
+      }
+    }
+  }
+
+  /** Returns the copies that hold a source. */
+  public List<String> on(Against what, String source) {
+    return List.copyOf(find(what, source).values());
+  }
+
+  void refuseWriter(Volume volume) {
+    NavigableMap<Path, String> holds = find(Against.WRITING, Copies.idOf(volume));
+    if (!holds.isEmpty()) {
+      throw ErrorKind.BUSY
+          .error(
+              "volume %s cannot be written while it is copied to %s: let that finish, or delete it",
+              volume.name(), holds.firstEntry().getValue())
+          .withDetail("if that copy is on no record any more, remove " + holds.firstKey());
+    }
+  }
+
+  private NavigableMap<Path, String> find(Against what, String source) {
+    NavigableMap<Path, String> found = new TreeMap<>();
+    for (Path file : PrivateFiles.list(folder)) {
+      JsonFiles.read(file)
+          .filter(json -> json.path("against").asText().equals(what.name()))
+          .filter(json -> json.path("source").asText().equals(source))
+          .ifPresent(json -> found.put(file, json.path("copy").asText()));
+    }
+    return found;
+  }
+
+  private Path file(Against what, String key) {
+    return folder.resolve(Names.digest(what + " " + key, 32) + ".json");
+  }
+}
