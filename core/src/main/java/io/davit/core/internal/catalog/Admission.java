@@ -86,7 +86,7 @@ final class Admission {
       case CLASS -> hidden = hideKeys(key, object, oldHidden);
       case VOLUME -> admitVolume(object, old);
       case CLAIM -> admitClaim(object, old);
-      case ENDPOINTS -> {}
+      case ENDPOINTS, SNAPSHOT, SNAPSHOT_CLASS -> {}
     }
     if (old != null && old.equals(object) && oldHidden.equals(hidden)) {
       return Change.UNCHANGED;

@@ -46,7 +46,7 @@ public final class CatalogReclaimer {
           case CLAIM ->
               volumes.locked(key, () -> deleteClaim(ObjectRef.of(key.namespace(), key.name())));
           case VOLUME -> volumes.locked(key, () -> deleteVolume(key.name(), false));
-          case CLASS, SECRET, ENDPOINTS -> remove(key);
+          case CLASS, SECRET, ENDPOINTS, SNAPSHOT, SNAPSHOT_CLASS -> remove(key);
         };
     if (!found) {
       listener.notice("there is no " + key + ", so there is nothing to delete");

@@ -121,6 +121,10 @@ public final class CatalogVolumes implements AutoCloseable {
 
   /** Returns the existing volume that a claim would take. */
   Optional<VolumeObject> existingFor(ClaimObject claim) {
+    if (claim.hasDataSource()) {
+      // No volume that exists holds what it asks for.
+      return Optional.empty();
+    }
     return VolumeMatcher.find(claim, catalog, Optional.of(NodeFacts.named(runtime.nodeName())));
   }
 

@@ -78,7 +78,7 @@ public final class InputChecks {
                 () -> runtime.validate(claim.toSpec(requireNonNull(storageClass))));
           }
         }
-        case SECRET, ENDPOINTS -> {}
+        case SECRET, ENDPOINTS, SNAPSHOT, SNAPSHOT_CLASS -> {}
       }
     }
     problems.throwIfAny();

@@ -226,7 +226,7 @@ public final class ManifestReader {
 
   private void keep(Manifest manifest) {
     if (manifest.key().kind() == Kind.CLAIM) {
-      problems.check(manifest.place(), new ClaimObject(manifest.json())::refuseDataSource);
+      problems.check(manifest.place(), new ClaimObject(manifest.json())::dataSource);
     }
     Manifest earlier = manifests.putIfAbsent(manifest.key(), manifest);
     if (earlier != null && !earlier.json().equals(manifest.json())) {
@@ -272,7 +272,7 @@ public final class ManifestReader {
       case CLAIM ->
           setDefault(
               object.withObjectProperty("spec"), "volumeMode", VolumeMode.FILESYSTEM.toString());
-      case ENDPOINTS -> {}
+      case ENDPOINTS, SNAPSHOT, SNAPSHOT_CLASS -> {}
     }
     return object;
   }

@@ -95,25 +95,71 @@ public record ClaimObject(JsonNode json) implements StorageObject {
         .findFirst();
   }
 
-  /** Refuses a claim that wants to start with other data. */
-  public void refuseDataSource() {
+  public boolean hasDataSource() {
+    return DATA_SOURCE_FIELDS.stream().anyMatch(spec()::hasNonNull);
+  }
+
+  /**
+   * Returns the claim or the snapshot that it is to be a copy of. Refuses any other kind, another
+   * namespace, and two fields that disagree.
+   */
+  public Optional<Key> dataSource() {
     if (populatorKind().isPresent()) {
       throw ErrorKind.UNSUPPORTED.error(
           "its data source is a %s, which only a cluster's volume populator can serve",
           populatorKind().get());
     }
-    for (String field : DATA_SOURCE_FIELDS) {
-      if (spec().hasNonNull(field)) {
-        throw ErrorKind.UNSUPPORTED.error(
-            "spec.%s: Davit cannot clone volumes or restore snapshots; remove the field to get an empty volume",
-            field);
-      }
+    List<Key> named =
+        DATA_SOURCE_FIELDS.stream()
+            .filter(spec()::hasNonNull)
+            .map(this::sourceIn)
+            .distinct()
+            .toList();
+    if (named.size() > 1) {
+      throw ErrorKind.INVALID.error(
+          "spec.dataSource names %s, and spec.dataSourceRef names %s; remove one",
+          named.get(0), named.get(1));
     }
+    return named.stream().findFirst();
   }
 
-  /** Returns what to provision for it, without a group id, or refuses by the field's name. */
+  /** Returns a copy that asks for an empty volume. The caller adds the source to its request. */
+  public ClaimObject withoutDataSource() {
+    ObjectNode copy = json.deepCopy();
+    copy.withObjectProperty("spec").remove(DATA_SOURCE_FIELDS);
+    return new ClaimObject(copy);
+  }
+
+  private Key sourceIn(String field) {
+    JsonNode source = spec().path(field);
+    String own = ref().namespace();
+    String namespace = Json.text(source.path("namespace")).orElse(own);
+    if (!namespace.equals(own)) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "spec.%s.namespace: a claim in %s cannot copy from the namespace %s",
+          field, own, namespace);
+    }
+    // A group other than that of snapshots has been refused as a populator's.
+    Kind kind = Json.text(source.path("apiGroup")).isPresent() ? Kind.SNAPSHOT : Kind.CLAIM;
+    String written = source.path("kind").asText("");
+    if (!written.equals(kind.kubernetesName())) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "spec.%s.kind: a source is a PersistentVolumeClaim, or a VolumeSnapshot with apiGroup: %s, not \"%s\" with no apiGroup",
+          field, Kind.SNAPSHOT_GROUP, written);
+    }
+    return Key.of(kind, ObjectRef.of(own, source.path("name").asText("")));
+  }
+
+  /**
+   * Returns what to provision for it, without a group id, or refuses by the field's name. It
+   * refuses a data source, so that only a caller who knows of {@link #withoutDataSource} serves
+   * one.
+   */
   public VolumeSpec toSpec(ClassObject storageClass) {
-    refuseDataSource();
+    if (dataSource().isPresent()) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "spec.dataSource: %s cannot be copied here", dataSource().get());
+    }
     if (hasSelector()) {
       throw ErrorKind.UNSUPPORTED.error(
           "spec.selector: a claim with a selector takes only an existing volume; remove the field to have one provisioned");

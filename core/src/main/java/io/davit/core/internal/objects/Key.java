@@ -25,6 +25,19 @@ public record Key(Kind kind, String namespace, String name) {
     return new Key(Kind.CLASS, "", name);
   }
 
+  public static Key snapshot(ObjectRef ref) {
+    return of(Kind.SNAPSHOT, ref);
+  }
+
+  public static Key snapshotClass(String name) {
+    return new Key(Kind.SNAPSHOT_CLASS, "", name);
+  }
+
+  /** Returns the namespace and name, for a kind that has namespaces. */
+  public ObjectRef ref() {
+    return ObjectRef.of(namespace, name);
+  }
+
   /** Returns an object of this kind and name, and nothing more. */
   public ObjectNode newObject() {
     ObjectNode object =

@@ -5,8 +5,12 @@ public enum Kind {
   SECRET("Secret", "secret"),
   ENDPOINTS("Endpoints", "endpoints"),
   CLASS("StorageClass", "class"),
+  SNAPSHOT_CLASS("VolumeSnapshotClass", "snapshotclass"),
   VOLUME("PersistentVolume", "volume"),
-  CLAIM("PersistentVolumeClaim", "claim");
+  CLAIM("PersistentVolumeClaim", "claim"),
+  SNAPSHOT("VolumeSnapshot", "snapshot");
+
+  public static final String SNAPSHOT_GROUP = "snapshot.storage.k8s.io";
 
   private final String kubernetesName;
   private final String word;
@@ -22,11 +26,15 @@ public enum Kind {
   }
 
   public String apiVersion() {
-    return this == CLASS ? "storage.k8s.io/v1" : "v1";
+    return switch (this) {
+      case CLASS -> "storage.k8s.io/v1";
+      case SNAPSHOT, SNAPSHOT_CLASS -> SNAPSHOT_GROUP + "/v1";
+      case SECRET, ENDPOINTS, VOLUME, CLAIM -> "v1";
+    };
   }
 
   public boolean isNamespaced() {
-    return this != CLASS && this != VOLUME;
+    return this != CLASS && this != SNAPSHOT_CLASS && this != VOLUME;
   }
 
   @Override

@@ -170,7 +170,8 @@ class ManifestReaderTest {
         arguments(
             "spec:",
             "spec:\n  dataSource: {kind: VolumeSnapshot, name: s}",
-            claim + "spec.dataSource: Davit cannot clone"),
+            claim
+                + "spec.dataSource.kind: a source is a PersistentVolumeClaim, or a VolumeSnapshot with apiGroup"),
         arguments("spec:", "spec:\n  dataSourceRef: {name: s}", "spec.dataSourceRef"),
         arguments(
             "spec:",
