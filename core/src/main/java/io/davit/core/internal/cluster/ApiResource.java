@@ -20,7 +20,12 @@ public enum ApiResource {
   CLASS("storage.k8s.io", "StorageClass", "storageclasses", false),
   CSI_DRIVER("storage.k8s.io", "CSIDriver", "csidrivers", false),
   CSI_NODE("storage.k8s.io", "CSINode", "csinodes", false),
-  ATTACHMENT("storage.k8s.io", "VolumeAttachment", "volumeattachments", false);
+  ATTACHMENT("storage.k8s.io", "VolumeAttachment", "volumeattachments", false),
+  // A cluster may lack these three, and a list of them is then NOT_FOUND.
+  SNAPSHOT("snapshot.storage.k8s.io", "VolumeSnapshot", "volumesnapshots", true),
+  SNAPSHOT_CLASS("snapshot.storage.k8s.io", "VolumeSnapshotClass", "volumesnapshotclasses", false),
+  SNAPSHOT_CONTENT(
+      "snapshot.storage.k8s.io", "VolumeSnapshotContent", "volumesnapshotcontents", false);
 
   private final String group;
   private final String kind;

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
+import io.davit.core.internal.objects.Json;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResourceList;
 import io.fabric8.kubernetes.api.model.ListOptions;
@@ -204,6 +205,18 @@ public final class ClusterApi {
             () -> client.authorization().v1().selfSubjectAccessReview().create(question))
         .getStatus()
         .getAllowed();
+  }
+
+  /** Asks discovery whether the server has a custom kind. That takes no right. */
+  public boolean has(ApiResource kind) {
+    return call(
+        "discover",
+        kind,
+        "objects",
+        () ->
+            Optional.ofNullable(client.raw("/apis/" + kind.apiVersion())).stream()
+                .flatMap(list -> Json.parse(list).path("resources").valueStream())
+                .anyMatch(resource -> resource.path("name").asText().equals(kind.plural())));
   }
 
   /** Returns the server's minor version, such as 34. */
