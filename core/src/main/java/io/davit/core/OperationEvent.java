@@ -29,6 +29,9 @@ public interface OperationEvent {
   /** Returns the time since the call was made, waiting included. */
   Duration duration();
 
-  /** Returns why it failed; empty before its end. */
+  /**
+   * Returns why it failed; empty before its end. Each look at a copy that is still running is a
+   * call of its own, which ends with a {@link io.davit.api.CopyInProgressException}.
+   */
   Optional<StorageException> error();
 }

@@ -65,6 +65,7 @@ public abstract class PluginContract {
   private final List<Runnable> cleanUps = new ArrayList<>();
   private final NameProbe names =
       new NameProbe(this::provision, spec -> cleanUps.add(() -> davit().abandon(spec)));
+  private final CopyChecks copies = new CopyChecks(this);
   private @Nullable Davit runtime;
   private @Nullable Path scratch;
   private Optional<FakeNode> node = Optional.empty();
@@ -91,6 +92,14 @@ public abstract class PluginContract {
   /** Returns a volume that no other test has. A plugin that cannot provision overrides this. */
   protected Volume newVolume(String word) {
     return provision(request(word));
+  }
+
+  /**
+   * Returns whether {@link #spec}'s volumes can be copied. Override it for a class whose back end
+   * refuses the snapshots and clones that the plugin has elsewhere; the refusal is tested instead.
+   */
+  protected boolean canCopy() {
+    return true;
   }
 
   /** Returns the runtime of the present test. */
@@ -433,6 +442,41 @@ public abstract class PluginContract {
         .allSatisfy(parameter -> assertThat(parameter.help()).as(parameter.name()).isNotBlank());
   }
 
+  @Test
+  final void aSnapshotKeepsItsMomentAndOutlivesItsSource() throws IOException {
+    copies.aSnapshotKeepsItsMomentAndOutlivesItsSource();
+  }
+
+  @Test
+  final void deletingASnapshotLeavesEverythingElse() throws IOException {
+    copies.deletingASnapshotLeavesEverythingElse();
+  }
+
+  @Test
+  final void anUnfinishedSnapshotIsFoundAgainOrAbandoned() throws IOException {
+    copies.anUnfinishedSnapshotIsFoundAgainOrAbandoned();
+  }
+
+  @Test
+  final void aSnapshotIsFoundByItsHandleAndAVolumeIsNot() throws IOException {
+    copies.aSnapshotIsFoundByItsHandleAndAVolumeIsNot();
+  }
+
+  @Test
+  final void aCloneIsWholeAndIndependent() throws IOException {
+    copies.aCloneIsWholeAndIndependent();
+  }
+
+  @Test
+  final void anAbandonedCopyLeavesOnlyItsSource() throws IOException {
+    copies.anAbandonedCopyLeavesOnlyItsSource();
+  }
+
+  @Test
+  final void aLostSourceNeverGivesAnEmptyVolume() {
+    copies.aLostSourceNeverGivesAnEmptyVolume();
+  }
+
   @AfterEach
   final void nothingIsLeftBehind() {
     try {
@@ -441,6 +485,7 @@ public abstract class PluginContract {
       assertThat(mountsInScratch()).as("mounts").isEmpty();
       assertThat(davit().node().staged()).as("node records").isEmpty();
       assertThat(backEndVolumes()).as("volumes on the back end").isEqualTo(volumesBefore);
+      copies.assertNoSnapshotIsLeft();
     } catch (StorageException e) {
       throw e.in("cleaning up after the test and its @AfterEach methods");
     } finally {
@@ -477,6 +522,11 @@ public abstract class PluginContract {
     runtime = builder("home").build();
   }
 
+  /** Runs a step after the test, before those that were added earlier. */
+  final void afterwards(Runnable step) {
+    cleanUps.add(step);
+  }
+
   private DavitBuilder builder(String home) {
     DavitBuilder builder = Davit.builder().home(scratch(home));
     node.ifPresent(fake -> fake.install(builder));
@@ -498,14 +548,18 @@ public abstract class PluginContract {
   }
 
   private boolean holdsFiles(Volume volume) {
-    return node.isEmpty() && volume.volumeMode() == VolumeMode.FILESYSTEM && canMount(volume);
+    return mountsForReal(volume) && volume.volumeMode() == VolumeMode.FILESYSTEM;
+  }
+
+  final boolean mountsForReal(Volume volume) {
+    return node.isEmpty() && canMount(volume);
   }
 
   private boolean canMount(Volume volume) {
     return davit().plugin(volume.driver()).capabilities().contains(Capability.MOUNT);
   }
 
-  private boolean refusesToProvision() {
+  final boolean refusesToProvision() {
     if (can(Capability.PROVISION)) {
       return false;
     }
@@ -536,7 +590,7 @@ public abstract class PluginContract {
     return davit().plugin(spec("any").build().provisioner());
   }
 
-  private boolean can(Capability capability) {
+  final boolean can(Capability capability) {
     return plugin().capabilities().contains(capability);
   }
 
@@ -552,7 +606,7 @@ public abstract class PluginContract {
         .toList();
   }
 
-  private static void assertRefused(ErrorKind kind, Runnable call) {
+  static void assertRefused(ErrorKind kind, Runnable call) {
     assertThatThrownBy(call::run)
         .isInstanceOfSatisfying(
             StorageException.class, e -> assertThat(e.kind()).as(e.getMessage()).isEqualTo(kind));

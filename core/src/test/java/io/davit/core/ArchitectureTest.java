@@ -132,8 +132,9 @@ class ArchitectureTest {
   @Test
   void onlyTheLifeCycleAbandonsOrDeletes() {
     assertThat(callersOf(Volumes.class))
-        .containsExactlyInAnyOrder("VolumeCreation", "DeleteGuard", "PluginContract");
-    assertThat(callersOf(Snapshots.class)).containsOnly("SnapshotCreation", "DeleteGuard");
+        .containsExactlyInAnyOrder("VolumeCreation", "DeleteGuard", "PluginContract", "CopyChecks");
+    assertThat(callersOf(Snapshots.class))
+        .containsOnly("SnapshotCreation", "DeleteGuard", "CopyChecks");
     // The runtime's own calls to a plugin, which lie behind the two above.
     assertThat(callersOf(Provisioner.class))
         .containsExactlyInAnyOrder("BackEndCreation", "BackEndOperations");

@@ -1,5 +1,7 @@
 package io.davit.core.micrometer;
 
+import io.davit.api.CopyInProgressException;
+import io.davit.api.StorageException;
 import io.davit.core.DavitListener;
 import io.davit.core.OperationEvent;
 import io.davit.core.PluginStatus;
@@ -24,7 +26,7 @@ public final class DavitMetrics implements DavitListener {
         .description("Calls to plugins")
         .tag("plugin", event.pluginId())
         .tag("operation", event.operation().toString())
-        .tag("outcome", event.error().map(error -> lowerCase(error.kind())).orElse("ok"))
+        .tag("outcome", event.error().map(DavitMetrics::outcome).orElse("ok"))
         .register(registry)
         .record(event.duration());
   }
@@ -34,6 +36,10 @@ public final class DavitMetrics implements DavitListener {
     registry
         .counter("davit.plugin.changes", "plugin", plugin.id(), "state", lowerCase(plugin.state()))
         .increment();
+  }
+
+  private static String outcome(StorageException error) {
+    return error instanceof CopyInProgressException ? "copying" : lowerCase(error.kind());
   }
 
   private static String lowerCase(Enum<?> value) {

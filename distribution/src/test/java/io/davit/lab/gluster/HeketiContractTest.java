@@ -31,6 +31,11 @@ class HeketiContractTest extends PluginContract {
   }
 
   @Override
+  protected boolean canCopy() {
+    return false;
+  }
+
+  @Override
   protected VolumeSpec.Builder spec(String name) {
     return VolumeSpec.builder(name, "glusterfs")
         .parameter("resturl", heketi.url())
