@@ -186,6 +186,10 @@ public final class Volume {
       return this;
     }
 
+    /**
+     * Sets the handle, of at most 128 bytes. A volume of a driver outside {@code davit.io} may have
+     * 512, so that a plugin can read what another CSI driver has made. No plugin can make one.
+     */
     public Builder handle(String value) {
       handle = value;
       return this;

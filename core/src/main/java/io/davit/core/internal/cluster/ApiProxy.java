@@ -1,7 +1,6 @@
 package io.davit.core.internal.cluster;
 
 import io.davit.api.ErrorKind;
-import io.davit.api.StorageException;
 import io.davit.core.internal.support.ProxySettings;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.http.HttpClient;
@@ -25,19 +24,15 @@ final class ApiProxy {
   /** Returns the kubeconfig's proxy, which no exemption covers, or else the environment's. */
   static Optional<ProxySettings.Proxy> choose(
       URI server, Optional<String> proxyUrl, Map<String, String> environment) {
-    if (proxyUrl.isEmpty()) {
+    if (proxyUrl.orElse("").isBlank()) {
       return ProxySettings.of(withFabric8sOwn(environment)).proxyFor(server);
     }
-    try {
-      return ProxySettings.of(Map.of("HTTPS_PROXY", proxyUrl.get()))
-          .proxyFor(URI.create("https://server.invalid"))
-          .map(
-              proxy ->
-                  new ProxySettings.Proxy(
-                      KUBECONFIG_FIELD, proxy.scheme(), proxy.host(), proxy.port(), proxy.login()));
-    } catch (StorageException e) {
-      throw ErrorKind.INVALID.error("%s is not a URL like http://HOST:PORT", KUBECONFIG_FIELD);
-    }
+    return Optional.of(
+        ProxySettings.parse(KUBECONFIG_FIELD, proxyUrl.orElseThrow())
+            .orElseThrow(
+                () ->
+                    ErrorKind.INVALID.error(
+                        "%s is not a URL like http://HOST:PORT", KUBECONFIG_FIELD)));
   }
 
   /** Sends a client's requests through a proxy, or refuses one that its transport cannot use. */

@@ -33,7 +33,7 @@ final class ProxyTunnel {
     if (status == 407) {
       throw ErrorKind.DENIED.error(
           "it wants a valid login (407): write %s as http://USER:PASSWORD@HOST:PORT",
-          proxy.variable());
+          proxy.origin());
     }
     if (status / 100 != 2) {
       throw (status == 403 ? ErrorKind.DENIED : ErrorKind.UNAVAILABLE)

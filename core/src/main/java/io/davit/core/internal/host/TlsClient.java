@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.github.benmanes.caffeine.cache.Cache;
 import io.davit.api.ErrorKind;
 import io.davit.api.host.Caches;
+import io.davit.core.internal.support.AddressRange;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.Socket;
@@ -36,7 +37,7 @@ final class TlsClient {
         (SSLSocket)
             context
                 .getSocketFactory()
-                .createSocket(plain, host.replaceAll("^\\[|]$", ""), port, true);
+                .createSocket(plain, AddressRange.withoutBrackets(host), port, true);
     SSLParameters parameters = secure.getSSLParameters();
     parameters.setEndpointIdentificationAlgorithm("HTTPS");
     secure.setSSLParameters(parameters);

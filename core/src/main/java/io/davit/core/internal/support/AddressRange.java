@@ -33,7 +33,7 @@ public record AddressRange(String text, InetAddress base, int prefixBits) {
 
   /** Returns the address that a host spells out, with or without brackets; empty for a name. */
   public static Optional<InetAddress> literal(String host) {
-    String bare = host.replaceAll("^\\[(.*)]$", "$1");
+    String bare = withoutBrackets(host);
     try {
       return LITERAL.matcher(bare).matches()
           ? Optional.of(InetAddress.getAllByName(bare)[0])
@@ -41,6 +41,11 @@ public record AddressRange(String text, InetAddress base, int prefixBits) {
     } catch (UnknownHostException e) {
       return Optional.empty();
     }
+  }
+
+  /** Returns a URL's host without the brackets that an IPv6 address has there. */
+  public static String withoutBrackets(String host) {
+    return host.replaceAll("^\\[(.*)]$", "$1");
   }
 
   public boolean contains(InetAddress address) {

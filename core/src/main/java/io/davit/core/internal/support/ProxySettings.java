@@ -38,12 +38,11 @@ public final class ProxySettings {
   /**
    * A proxy server.
    *
-   * @param variable the environment variable that names it, for messages
+   * @param origin the environment variable or field that names it, for messages
    * @param scheme {@code http}, {@code https}, {@code socks5} or {@code socks5h}
    * @param host a name or an address; an IPv6 address is in brackets
    */
-  public record Proxy(
-      String variable, String scheme, String host, int port, Optional<Login> login) {
+  public record Proxy(String origin, String scheme, String host, int port, Optional<Login> login) {
     /** Returns the URL without the login. */
     public String url() {
       return scheme + "://" + host + ":" + port;
@@ -51,7 +50,7 @@ public final class ProxySettings {
 
     @Override
     public String toString() {
-      return "the proxy " + url() + " (" + variable + ")";
+      return "the proxy " + url() + " (" + origin + ")";
     }
   }
 
@@ -116,25 +115,31 @@ public final class ProxySettings {
   }
 
   private Proxy proxyIn(String variable) {
-    Matcher url = PROXY_URL.matcher(environment.getOrDefault(variable, "").strip());
+    return parse(variable, environment.getOrDefault(variable, ""))
+        .orElseThrow(() -> notAUrl(variable));
+  }
+
+  /** Reads a proxy's URL; empty if it is none. The origin says where it stands, for messages. */
+  public static Optional<Proxy> parse(String origin, String text) {
+    Matcher url = PROXY_URL.matcher(text.strip());
     if (!url.matches()) {
-      throw notAUrl(variable);
+      return Optional.empty();
     }
     String scheme =
         Optional.ofNullable(url.group("scheme")).orElse("http").toLowerCase(Locale.ROOT);
     Integer defaultPort = DEFAULT_PORTS.get(scheme);
     if (defaultPort == null) {
-      throw notAUrl(variable);
+      return Optional.empty();
     }
     int port = url.group("port") == null ? defaultPort : Integer.parseInt(url.group("port"));
     if (port < 1 || port > 65_535) {
-      throw notAUrl(variable);
+      return Optional.empty();
     }
     try {
       Optional<Login> login = Optional.ofNullable(url.group("login")).map(ProxySettings::login);
-      return new Proxy(variable, scheme, url.group("host"), port, login);
+      return Optional.of(new Proxy(origin, scheme, url.group("host"), port, login));
     } catch (IllegalArgumentException quotesThePassword) {
-      throw notAUrl(variable);
+      return Optional.empty();
     }
   }
 
