@@ -27,10 +27,20 @@ public final class Problem {
     UNFINISHED_PROVISION,
     /** Growth was cut short. The subject is the claim, as {@code NAMESPACE/NAME}. */
     UNFINISHED_GROWTH,
-    /** A deletion was cut short. The subject is the claim or the volume. */
+    /** A deletion was cut short. The subject is the claim, the volume or the snapshot. */
     UNFINISHED_DELETE,
-    /** None of the above. The subject may be empty. */
-    OTHER
+    /** None of the others. The subject may be empty. */
+    OTHER,
+    /** A snapshot was begun, and neither finished nor abandoned. The subject is its name. */
+    UNFINISHED_SNAPSHOT,
+    /** A restore or a clone has not ended. The subject is the new volume's name. */
+    UNFINISHED_COPY,
+    /** A deletion waits for snapshots or copies. The subject is the claim or the volume. */
+    WAITING_DELETE,
+    /** A source is held for a copy that is on no record. The subject is the hold's file. */
+    STRAY_HOLD,
+    /** A file system may have been left frozen. The subject is the file that marks the freeze. */
+    LEFT_FROZEN
   }
 
   private final Kind kind;

@@ -20,8 +20,7 @@ import picocli.CommandLine.ParentCommand;
 
 @Command(
     name = "audit",
-    description =
-        "Find back-end volumes that nothing refers to, and recorded ones that are missing.",
+    description = "Find volumes and snapshots that nothing refers to, or that are missing.",
     footer =
         "%nIt changes nothing. Exit code 1: something is missing, duplicate, unreferenced or unreachable.")
 final class AuditCommand implements Callable<Integer> {
@@ -80,13 +79,20 @@ final class AuditCommand implements Callable<Integer> {
       table.print(davit.out());
     }
     StringJoiner summary = new StringJoiner(", ").add(result.confirmed() + " confirmed");
+    int snapshots = result.confirmedSnapshots();
+    if (snapshots > 0) {
+      summary.add(snapshots + (snapshots == 1 ? " snapshot" : " snapshots") + " confirmed");
+    }
     counts.forEach((verdict, count) -> summary.add(count + " " + verdict));
     davit.out().println((result.isClean() ? "clean: " : "not clean: ") + summary);
   }
 
   private static ObjectNode json(AuditReport result) {
     ObjectNode json =
-        Json.object().put("clean", result.isClean()).put("confirmed", result.confirmed());
+        Json.object()
+            .put("clean", result.isClean())
+            .put("confirmed", result.confirmed())
+            .put("confirmedSnapshots", result.confirmedSnapshots());
     ArrayNode findings = json.putArray("findings");
     for (Finding one : result.findings()) {
       findings
@@ -95,7 +101,8 @@ final class AuditCommand implements Callable<Integer> {
           .put("plugin", one.plugin().orElse(""))
           .put("name", one.name())
           .put("handle", one.handle().orElse(""))
-          .put("detail", one.detail());
+          .put("detail", one.detail())
+          .put("snapshot", one.isAboutSnapshots());
     }
     return json;
   }

@@ -13,6 +13,11 @@ public interface AuditReport {
   /** Returns how many recorded volumes their back ends have. */
   int confirmed();
 
+  /** Returns how many recorded snapshots their back ends have. */
+  default int confirmedSnapshots() {
+    return 0;
+  }
+
   /**
    * Returns where the audit listed volumes to find unreferenced ones, such as {@code class fast},
    * sorted. A place that could not be listed is a finding instead.

@@ -12,23 +12,29 @@ public interface Finding {
 
   /**
    * Returns what it is about: a recorded volume's name, the back end's name for an unreferenced
-   * one, or {@code class NAME}, {@code place NAME} or {@code plugin ID}.
+   * one, either of those for a snapshot as {@code snapshot NAME}, or {@code class NAME}, {@code
+   * place NAME} or {@code plugin ID}.
    */
   String name();
 
-  /** Returns the volume's handle, if it is about a volume whose handle is known. */
+  /** Returns the handle, if it is about a volume or a snapshot whose handle is known. */
   Optional<String> handle();
 
   /** Returns the reason, meant for people. */
   String detail();
 
+  /** Returns whether it is about a snapshot, or about snapshots that could not be looked for. */
+  default boolean isAboutSnapshots() {
+    return false;
+  }
+
   /** What was found, the gravest first. Later releases may add verdicts. */
   enum Verdict {
-    /** The back end says that a recorded volume does not exist. */
+    /** The back end says that a recorded volume or snapshot does not exist. */
     MISSING,
     /** Another volume object has the same plugin and handle. */
     DUPLICATE,
-    /** The back end holds a volume of this installation that nothing refers to. */
+    /** The back end holds something of this installation that nothing refers to. */
     UNREFERENCED,
     /** The back end could not be asked. */
     UNREACHABLE,

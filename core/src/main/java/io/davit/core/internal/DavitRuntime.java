@@ -10,6 +10,7 @@ import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.host.Settings;
 import io.davit.core.internal.loading.LoadedPlugin;
 import io.davit.core.internal.loading.PluginRegistry;
+import io.davit.core.internal.volumes.HomeCopies;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import java.nio.file.Path;
 import java.util.List;
@@ -94,6 +95,11 @@ public final class DavitRuntime extends RoutedVolumes implements Davit {
   @Override
   public List<Problem> problems() {
     return new Diagnosis(invoker, node()).problems();
+  }
+
+  /** Returns what a runtime's home records of snapshots and copies beyond the public view. */
+  public static HomeCopies copiesOf(Davit runtime) {
+    return new HomeCopies(((DavitRuntime) runtime).host);
   }
 
   @Override

@@ -12,13 +12,15 @@ import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.loading.LoadedPlugin;
+import io.davit.core.internal.node.ForgottenFreezes;
+import io.davit.core.internal.volumes.HomeCopies;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Looks for what would stop this node from mounting, and for mounts that have broken. */
+/** Looks for what would stop this node from mounting, for broken mounts and for stuck copies. */
 record Diagnosis(PluginInvoker invoker, Node node) {
   List<Problem> problems() {
     List<Problem> problems = new ArrayList<>();
@@ -40,6 +42,13 @@ record Diagnosis(PluginInvoker invoker, Node node) {
     for (LoadedPlugin plugin : invoker.plugins().all()) {
       problems.addAll(ofPlugin(plugin.id()));
     }
+    problems.addAll(new ForgottenFreezes(invoker.host().home()).problems());
+    try {
+      problems.addAll(unfinishedCopies());
+    } catch (StorageException e) {
+      problems.add(
+          Problem.of(Kind.OTHER, "", "a snapshot's record is unreadable: " + e.getMessage()));
+    }
     for (StagedVolume staged : node.staged()) {
       Volume volume = staged.volume();
       if (staged.targets().isEmpty()) {
@@ -51,6 +60,39 @@ record Diagnosis(PluginInvoker invoker, Node node) {
                     .formatted(volume.name())));
       }
       staged.targets().forEach(target -> ofMount(volume, target).ifPresent(problems::add));
+    }
+    return problems;
+  }
+
+  /** Only the application that asked for these can go on with them. */
+  private List<Problem> unfinishedCopies() {
+    HomeCopies home = new HomeCopies(invoker.host());
+    List<Problem> problems = new ArrayList<>();
+    for (HomeCopies.DirectSnapshot snapshot : home.snapshots()) {
+      String name = snapshot.name();
+      if (snapshot.taken().isEmpty()) {
+        problems.add(
+            Problem.of(
+                Kind.UNFINISHED_SNAPSHOT,
+                name,
+                "snapshot %s is unfinished; the application that began it must take it again, or abandon it"
+                    .formatted(name)));
+      } else if (snapshot.deleting()) {
+        problems.add(
+            Problem.of(
+                Kind.UNFINISHED_DELETE,
+                name,
+                "deletion of snapshot %s is unfinished; the application that took it must delete it again"
+                    .formatted(name)));
+      }
+    }
+    for (HomeCopies.DirectCopy copy : home.unfinishedCopies()) {
+      problems.add(
+          Problem.of(
+              Kind.UNFINISHED_COPY,
+              copy.name(),
+              "the copy of %s into volume %s is unfinished; the application that began it must provision it again, or abandon it"
+                  .formatted(copy.source(), copy.name())));
     }
     return problems;
   }

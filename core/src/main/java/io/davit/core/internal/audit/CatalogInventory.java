@@ -49,7 +49,14 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
                 .toList(),
             volumes,
             this::entry)
-        .withFormerPlaces(formerPlaces(places.values()));
+        .withFormerPlaces(formerPlaces(places.values()))
+        .withSnapshots(snapshots());
+  }
+
+  private SnapshotInventory snapshots() {
+    SnapshotInventory inventory = new SnapshotInventory();
+    inventory.addDirect(runtime);
+    return inventory;
   }
 
   /** Leaves out a place that is in use again, whose remembered key may be out of date. */

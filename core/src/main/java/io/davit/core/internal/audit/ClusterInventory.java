@@ -51,7 +51,8 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
             .map(one -> one.specBuilder(one.name()).build())
             .toList();
     return Inventory.of(places, unfinished, volumes, ClusterInventory::entry)
-        .withGaps(deletedClasses(volumes, classes));
+        .withGaps(deletedClasses(volumes, classes))
+        .withSnapshots(new ClusterSnapshots(api, runtime).read());
   }
 
   /** A PersistentVolume lacks its class's parameters, so nothing says where to list any more. */
@@ -71,7 +72,8 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
                         .orElse(""),
                     "class " + volume.className(),
                     "",
-                    "it has been deleted; create it again to have its back end searched for unreferenced volumes"))
+                    "it has been deleted; create it again to have its back end searched for unreferenced volumes",
+                    false))
         .distinct()
         .toList();
   }

@@ -28,13 +28,14 @@ public record Inventory(
     List<Entry> volumes,
     Map<String, String> unreadable,
     List<Place> formerPlaces,
-    List<Finding> gaps) {
+    List<Finding> gaps,
+    SnapshotInventory snapshots) {
   Inventory(
       List<VolumeSpec> places,
       List<Work> unfinished,
       List<Entry> volumes,
       Map<String, String> unreadable) {
-    this(places, unfinished, volumes, unreadable, List.of(), List.of());
+    this(places, unfinished, volumes, unreadable, List.of(), List.of(), new SnapshotInventory());
   }
 
   static Inventory of(
@@ -55,11 +56,15 @@ public record Inventory(
   }
 
   Inventory withFormerPlaces(List<Place> former) {
-    return new Inventory(places, unfinished, volumes, unreadable, former, gaps);
+    return new Inventory(places, unfinished, volumes, unreadable, former, gaps, snapshots);
   }
 
   Inventory withGaps(List<Finding> found) {
-    return new Inventory(places, unfinished, volumes, unreadable, formerPlaces, found);
+    return new Inventory(places, unfinished, volumes, unreadable, formerPlaces, found, snapshots);
+  }
+
+  Inventory withSnapshots(SnapshotInventory found) {
+    return new Inventory(places, unfinished, volumes, unreadable, formerPlaces, gaps, found);
   }
 
   /**

@@ -8,7 +8,12 @@ import java.util.Optional;
  * not known is empty text.
  */
 record Observation(
-    Verdict verdict, String pluginId, String name, String volumeHandle, String detail)
+    Verdict verdict,
+    String pluginId,
+    String name,
+    String volumeHandle,
+    String detail,
+    boolean isAboutSnapshots)
     implements Finding {
   @Override
   public Optional<String> plugin() {

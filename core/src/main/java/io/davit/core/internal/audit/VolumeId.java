@@ -1,4 +1,4 @@
 package io.davit.core.internal.audit;
 
-/** A volume on a back end. Two plugins may use one handle for different data. */
+/** A volume or a snapshot on a back end. Two plugins may use one handle for different data. */
 record VolumeId(String plugin, String handle) {}

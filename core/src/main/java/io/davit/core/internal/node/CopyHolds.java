@@ -1,5 +1,6 @@
 package io.davit.core.internal.node;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.Names;
@@ -8,9 +9,12 @@ import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.support.JsonFiles;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * What unfinished copies need of their sources: a file for each in {@code HOME/copies}. The folder
@@ -56,6 +60,33 @@ public final class CopyHolds {
   /** Returns the copies that hold a source. */
   public List<String> on(Against what, String source) {
     return List.copyOf(find(what, source).values());
+  }
+
+  /**
+   * Describes, by its file, each hold that is under none of the keys.
+   *
+   * @param keys is asked between two looks, so that a copy which begins or ends is not reported
+   */
+  public NavigableMap<Path, String> apartFrom(Supplier<List<String>> keys) {
+    List<Path> files = new ArrayList<>(PrivateFiles.list(folder));
+    if (!files.isEmpty()) {
+      keys.get()
+          .forEach(
+              key -> Stream.of(Against.values()).forEach(what -> files.remove(file(what, key))));
+    }
+    NavigableMap<Path, String> found = new TreeMap<>();
+    for (Path file : files) {
+      JsonFiles.read(file).ifPresent(json -> found.put(file, describe(json)));
+    }
+    return found;
+  }
+
+  private static String describe(JsonNode hold) {
+    return "%s cannot be %s, for the sake of %s"
+        .formatted(
+            hold.path("source").asText(),
+            hold.path("against").asText().equals(Against.WRITING.name()) ? "written" : "deleted",
+            hold.path("copy").asText());
   }
 
   void refuseWriter(Volume volume) {

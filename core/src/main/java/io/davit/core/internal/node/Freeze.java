@@ -38,8 +38,17 @@ final class Freeze {
     this.call = call;
     this.record = record;
     commands = call.host().commands();
-    folder = call.host().home().resolve("frozen");
-    prefix = record.pluginId + "-" + PluginCall.volumeKey(record.volume.handle()) + "-";
+    folder = folder(call.host().home());
+    prefix = prefix(record);
+  }
+
+  static Path folder(Path home) {
+    return home.resolve("frozen");
+  }
+
+  /** Returns how the names of a volume's marks begin. */
+  static String prefix(NodeRecord record) {
+    return record.pluginId + "-" + PluginCall.volumeKey(record.volume.handle()) + "-";
   }
 
   void during(Runnable step) {

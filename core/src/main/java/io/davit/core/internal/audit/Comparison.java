@@ -1,0 +1,269 @@
+package io.davit.core.internal.audit;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ListedVolume;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.VolumeSpec;
+import io.davit.core.claims.Finding.Verdict;
+import io.davit.core.internal.calls.Provisioners;
+import io.davit.core.internal.lifecycle.FailureRules;
+import io.davit.core.internal.local.LocalPlugin;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Compares the recorded volumes, or the recorded snapshots, with what the back ends hold.
+ *
+ * <p>Records and back ends cannot be read at one instant, so each suspicion is tested again. An
+ * item is unreferenced only if the back end lists it both before and after a reading of the records
+ * that has neither it nor unfinished work that it may belong to. An item is missing only if it is
+ * recorded, and not being deleted, both before and after the back end has denied it.
+ */
+abstract class Comparison {
+  private static final int THREADS = 8;
+
+  /** After this many time-outs in a row, the rest of a class's items are not waited for. */
+  private static final int MAX_SILENCES = 3;
+
+  /**
+   * A recorded volume or snapshot.
+   *
+   * @param origin that of the volume itself, or of the snapshot's source
+   * @param backEnd the same for a plugin's items that one server answers for
+   * @param leaving whether its data may be being deleted
+   * @param madeHere whether this very home made it
+   */
+  record Item(
+      String name,
+      String handle,
+      Origin origin,
+      String backEnd,
+      boolean leaving,
+      boolean madeHere,
+      BooleanSupplier exists) {}
+
+  /** The plugins that made and that mount a volume, by any name, and whether one node has it. */
+  record Origin(String provisioner, String driver, boolean onOneNode) {
+    static Origin of(Volume volume) {
+      return new Origin(
+          Provisioners.provisionerOf(volume), volume.driver(), volume.node().isPresent());
+    }
+  }
+
+  record Held(String plugin, ListedVolume listed, SearchPlace place) {}
+
+  final Findings findings;
+  private final boolean ofSnapshots;
+  private final Map<VolumeId, Held> held = new HashMap<>();
+  private final List<Item> denied = new CopyOnWriteArrayList<>();
+  private final Set<String> searched = ConcurrentHashMap.newKeySet();
+  private final Set<SearchPlace> silent = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger confirmed = new AtomicInteger();
+
+  Comparison(Findings findings, boolean ofSnapshots) {
+    this.findings = findings;
+    this.ofSnapshots = ofSnapshots;
+  }
+
+  abstract List<Item> recorded(Inventory inventory);
+
+  abstract List<ListedVolume> listAt(VolumeSpec place);
+
+  /** Names the unfinished work and the unreadable records that a stray may belong to. */
+  abstract List<String> suspects(Held stray, Inventory inventory);
+
+  /** Takes the first look at the back ends, after the first reading of the records. */
+  final void begin(List<SearchPlace> places, Inventory before) {
+    held.putAll(list(places));
+    Map<String, List<Item>> doubtful = new TreeMap<>();
+    for (Item item : recorded(before)) {
+      Held found = held.get(asMade(item));
+      if (found != null && found.listed().damage().isEmpty()) {
+        confirmed.incrementAndGet();
+      } else if (found == null && mayBeOnAnotherDisk(item)) {
+        report(Verdict.UNCHECKED, item, "only the node and the home that hold it can see it");
+      } else if (!item.leaving()) {
+        doubtful
+            .computeIfAbsent(
+                item.origin().driver() + " " + item.backEnd(), key -> new ArrayList<>())
+            .add(item);
+      }
+    }
+    inParallel(doubtful.values(), this::askInTurn);
+  }
+
+  /** Reports what the second reading of the records does not explain. */
+  final void finish(Inventory after) {
+    Map<VolumeId, Held> strays = new HashMap<>(held);
+    Set<VolumeId> staying = new HashSet<>();
+    for (Item item : recorded(after)) {
+      strays.remove(asMade(item));
+      strays.remove(asMounted(item));
+      if (!item.leaving()) {
+        staying.add(asMade(item));
+      }
+    }
+    denied.stream().filter(item -> staying.contains(asMade(item))).forEach(this::reportLoss);
+    strays
+        .keySet()
+        .retainAll(list(strays.values().stream().map(Held::place).distinct().toList()).keySet());
+    strays.values().forEach(stray -> reportStray(stray, suspects(stray, after)));
+  }
+
+  final int confirmed() {
+    return confirmed.get();
+  }
+
+  final List<String> searched() {
+    return searched.stream().sorted().toList();
+  }
+
+  /** Returns false for a place that has been reported, and would only fail again. */
+  final boolean mayAnswer(SearchPlace place) {
+    return !silent.contains(place);
+  }
+
+  /** Returns what the back ends hold; several classes may point at one. */
+  private Map<VolumeId, Held> list(List<SearchPlace> places) {
+    Map<VolumeId, Held> found = new ConcurrentHashMap<>();
+    inParallel(
+        places,
+        place -> {
+          String plugin = findings.pluginId(place.request().provisioner());
+          if (place.hasSecretPerClaim()) {
+            silent.add(place);
+            String why = "each claim has a Secret of its own, so there is none to list with";
+            report(Verdict.UNCHECKED, place, why);
+            return;
+          }
+          try {
+            for (ListedVolume one : listAt(place.request())) {
+              found.putIfAbsent(new VolumeId(plugin, one.handle()), new Held(plugin, one, place));
+            }
+            searched.add(place.label());
+          } catch (StorageException e) {
+            if (verdictOf(e) == Verdict.UNREACHABLE) {
+              silent.add(place);
+            }
+            report(place.mustAnswer() ? verdictOf(e) : Verdict.UNCHECKED, place, e.getMessage());
+          }
+        });
+    return found;
+  }
+
+  private boolean mayBeOnAnotherDisk(Item item) {
+    return !item.madeHere()
+        && (item.origin().onOneNode() || asMounted(item).plugin().equals(LocalPlugin.ID));
+  }
+
+  private void askInTurn(List<Item> items) {
+    int silences = 0;
+    for (Item item : items) {
+      if (silences == MAX_SILENCES) {
+        report(Verdict.UNREACHABLE, item, "not asked, as others of its class got no answer");
+        continue;
+      }
+      try {
+        if (item.exists().getAsBoolean()) {
+          confirmed.incrementAndGet();
+        } else {
+          denied.add(item);
+        }
+        silences = 0;
+      } catch (StorageException e) {
+        report(verdictOf(e), item, e.getMessage());
+        silences = FailureRules.mayStillHappen(e.kind()) ? silences + 1 : 0;
+      }
+    }
+  }
+
+  private void reportLoss(Item item) {
+    String remains =
+        Optional.ofNullable(held.get(asMade(item)))
+            .flatMap(found -> found.listed().damage())
+            .map(" whole: "::concat)
+            .orElse("");
+    report(Verdict.MISSING, item, "its back end does not have it" + remains);
+  }
+
+  private void reportStray(Held stray, List<String> suspects) {
+    String detail =
+        suspects.isEmpty()
+            ? "nothing refers to it; found through " + stray.place().label()
+            : "it may belong to unfinished or unreadable "
+                + suspects.get(0)
+                + (suspects.size() > 1 ? " or to " + (suspects.size() - 1) + " more" : "");
+    ListedVolume listed = stray.listed();
+    report(
+        suspects.isEmpty() ? Verdict.UNREFERENCED : Verdict.UNDECIDED,
+        stray.plugin(),
+        label(listed.name()),
+        listed.handle(),
+        detail + listed.damage().map("; it is damaged: "::concat).orElse(""));
+  }
+
+  private void report(Verdict verdict, SearchPlace place, String why) {
+    String what = ofSnapshots ? "its snapshots were not listed: " : "";
+    String wayOut =
+        place.former() ? "; to stop looking there, run: davit delete " + place.label() : "";
+    String plugin = findings.pluginId(place.request().provisioner());
+    report(verdict, plugin, place.label(), "", what + why + wayOut);
+  }
+
+  private void report(Verdict verdict, Item item, String detail) {
+    report(verdict, asMounted(item).plugin(), label(item.name()), item.handle(), detail);
+  }
+
+  final void report(Verdict verdict, String plugin, String name, String handle, String detail) {
+    findings.add(new Observation(verdict, plugin, name, handle, detail, ofSnapshots));
+  }
+
+  final String label(String name) {
+    return ofSnapshots ? "snapshot " + name : name;
+  }
+
+  /** Returns an item's id under the plugin that made it, and so lists it. */
+  private VolumeId asMade(Item item) {
+    return new VolumeId(findings.pluginId(item.origin().provisioner()), item.handle());
+  }
+
+  private VolumeId asMounted(Item item) {
+    return new VolumeId(findings.pluginId(item.origin().driver()), item.handle());
+  }
+
+  private static Verdict verdictOf(StorageException error) {
+    return error.kind() == ErrorKind.UNSUPPORTED ? Verdict.UNCHECKED : Verdict.UNREACHABLE;
+  }
+
+  /** One dead back end must not make the others wait their turn. */
+  private static <T> void inParallel(Collection<T> items, Consumer<T> task) {
+    ExecutorService threads = Executors.newFixedThreadPool(THREADS);
+    try {
+      items.stream()
+          .map(item -> CompletableFuture.runAsync(() -> task.accept(item), threads))
+          .toList()
+          .forEach(CompletableFuture::join);
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof RuntimeException cause ? cause : e;
+    } finally {
+      threads.shutdownNow();
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package io.davit.core.internal.audit;
+
+import io.davit.api.ListedVolume;
+import io.davit.core.Davit;
+import io.davit.core.VolumeSpec;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The half of an audit that is about volumes. */
+final class VolumeComparison extends Comparison {
+  private final Davit runtime;
+
+  VolumeComparison(Davit runtime, Findings findings) {
+    super(findings, false);
+    this.runtime = runtime;
+  }
+
+  @Override
+  List<Item> recorded(Inventory inventory) {
+    return inventory.volumes().stream()
+        .map(
+            entry ->
+                new Item(
+                    entry.volume().name(),
+                    entry.volume().handle(),
+                    Origin.of(entry.volume()),
+                    entry.className(),
+                    entry.leaving(),
+                    entry.madeHere(),
+                    () -> runtime.exists(entry.volume())))
+        .toList();
+  }
+
+  @Override
+  List<ListedVolume> listAt(VolumeSpec place) {
+    return runtime.list(place);
+  }
+
+  /** A plugin chooses a volume's name on its back end, so any of its work may be the owner. */
+  @Override
+  List<String> suspects(Held stray, Inventory inventory) {
+    List<String> suspects = new ArrayList<>(inventory.unreadable().keySet());
+    for (Inventory.Work work : inventory.unfinished()) {
+      if (work.provisioner().map(findings::pluginId).stream().allMatch(stray.plugin()::equals)) {
+        suspects.add(work.name());
+      }
+    }
+    return suspects;
+  }
+}
