@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
@@ -36,6 +37,8 @@ final class FakeTools {
   Map<String, Function<Command, CommandResult>> programs() {
     Map<String, Function<Command, CommandResult>> all = new HashMap<>();
     all.put("stat", this::stat);
+    all.put("cp", this::cp);
+    all.put("flock", RealPrograms::runToTheEnd);
     all.put("losetup", this::losetup);
     all.put(
         "mount",
@@ -99,10 +102,38 @@ final class FakeTools {
       return CommandResult.of(
           command, 1, "", "stat: " + path + ": Transport endpoint is not connected");
     }
+    if (command.arguments().contains("%b")) {
+      return holdsData(path) ? printed(command, "2048") : RealPrograms.runToTheEnd(command);
+    }
     long blocks =
         kernel.diskAt(path).map(FakeDisk::fileSystemBytes).orElse(Sizes.GIB) / BLOCK_BYTES;
     return printed(
         command, "%d %d %d %d 1000 990".formatted(BLOCK_BYTES, blocks, blocks - 1, blocks - 1));
+  }
+
+  private synchronized boolean holdsData(Path file) {
+    return Optional.ofNullable(images.get(idOf(file)))
+        .filter(image -> !image.disk.isZeroed())
+        .isPresent();
+  }
+
+  /** Copies a file as if the disk had reflinks, with what its loop devices were given. */
+  private synchronized CommandResult cp(Command command) {
+    Path from = Path.of(command.arguments().get(command.arguments().size() - 2));
+    Path to = lastPath(command);
+    CommandResult result =
+        RealPrograms.runToTheEnd(Command.of("cp", from.toString(), to.toString()));
+    if (result.succeeded()) {
+      images.remove(idOf(to));
+      Optional.ofNullable(images.get(idOf(from)))
+          .ifPresent(image -> diskOf(to).copyFrom(image.disk));
+    }
+    return result;
+  }
+
+  /** The local plugin builds a copy in .partial-NAME/copy, and then renames that to NAME. */
+  private static Path idOf(Path file) {
+    return Path.of(file.toString().replaceFirst("/\\.partial-([^/]+)/copy/", "/$1/"));
   }
 
   private synchronized CommandResult losetup(Command command) {
@@ -173,7 +204,7 @@ final class FakeTools {
     }
     Image image =
         images.computeIfAbsent(
-            backing,
+            idOf(backing),
             file -> {
               AtomicLong size = new AtomicLong();
               return new Image(new FakeDisk(size::get), size);

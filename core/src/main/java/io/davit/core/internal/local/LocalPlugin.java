@@ -1,6 +1,9 @@
 package io.davit.core.internal.local;
 
 import io.davit.api.AccessMode;
+import io.davit.api.CloneRequest;
+import io.davit.api.Cloner;
+import io.davit.api.CopySource;
 import io.davit.api.ErrorKind;
 import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
@@ -16,13 +19,18 @@ import io.davit.api.PluginInfo;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
+import io.davit.api.RestoreRequest;
+import io.davit.api.Restorer;
 import io.davit.api.Sizes;
+import io.davit.api.SnapshotLister;
+import io.davit.api.Snapshotter;
 import io.davit.api.StoragePlugin;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Commands;
 import io.davit.api.host.HostFiles;
+import io.davit.core.internal.local.LocalVolume.Role;
 import jakarta.inject.Inject;
 import java.nio.file.Path;
 import java.util.List;
@@ -30,8 +38,10 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Volumes on this machine's own disk: a directory, or a sparse image on a loop device. */
-public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, Lister {
+public final class LocalPlugin
+    implements StoragePlugin, Provisioner, Restorer, Cloner, Expander, Lister {
   public static final String ID = "local";
+  static final String DRIVER = ID + ".davit.io";
 
   private static final Parameter<String> FS_TYPE =
       Parameter.choice("fsType", "ext4", "xfs")
@@ -51,6 +61,8 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
   private final LocalDisk disk;
   private final LocalRemoval removal;
   private final LocalMounter mounter;
+  private final LocalCopier copier;
+  private final LocalSnapshots snapshots;
 
   @Inject
   LocalPlugin(
@@ -58,12 +70,16 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
       HostFiles files,
       LocalDisk disk,
       LocalRemoval removal,
-      LocalMounter mounter) {
+      LocalMounter mounter,
+      LocalCopier copier,
+      LocalSnapshots snapshots) {
     this.commands = commands;
     this.files = files;
     this.disk = disk;
     this.removal = removal;
     this.mounter = mounter;
+    this.copier = copier;
+    this.snapshots = snapshots;
   }
 
   @Override
@@ -89,6 +105,16 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
   }
 
   @Override
+  public Optional<Snapshotter> snapshotter() {
+    return Optional.of(snapshots);
+  }
+
+  @Override
+  public Optional<SnapshotLister> snapshotLister() {
+    return Optional.of(snapshots);
+  }
+
+  @Override
   public boolean isNameTaken(ProvisionRequest request) {
     return folderOf(request).isPresent();
   }
@@ -96,33 +122,36 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
   @Override
   public ProvisionResult provision(ProvisionRequest request) {
     boolean raw = request.volumeMode() == VolumeMode.BLOCK;
-    Optional<String> fsType =
-        request.parameters().find(FS_TYPE).or(request::fsType).filter(type -> !raw);
+    Optional<String> fsType = fsTypeOf(request);
     if (fsType.isPresent() && !MINIMUM_SIZES.containsKey(fsType.get())) {
       throw ErrorKind.INVALID.error(
           "a local volume's file system is ext4 or xfs, not %s", fsType.get());
     }
     String kind = raw ? LocalFacts.RAW : fsType.orElse(LocalFacts.DIRECTORY);
-    LocalVolume volume = LocalVolume.named(files, folder(), request.name());
-    Optional<LocalFacts> existing = volume.facts();
-    if (existing.isPresent() && !existing.get().name().equals(request.name())) {
-      throw ErrorKind.ALREADY_EXISTS.error(
-          "volume %s has the folder that %s would need", existing.get().name(), request.name());
-    }
+    LocalVolume volume = named(request);
+    Optional<LocalFacts> existing = existing(volume, request);
     if (existing.isPresent() && !existing.get().kind().equals(kind)) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "volume %s exists as %s, not %s", request.name(), existing.get().kind(), kind);
     }
     LocalFacts facts = existing.isPresent() ? volume.requireFacts() : create(volume, kind, request);
-    disk.remember();
-    ProvisionResult.Builder result = ProvisionResult.builder(volume.handle(), facts.sizeBytes());
-    fsType.ifPresent(result::fsType);
-    request.selectedNode().ifPresent(result::node);
-    return result.build();
+    return result(request, volume, facts);
+  }
+
+  @Override
+  public ProvisionResult restore(RestoreRequest request) {
+    return copy(request, snapshots.of(request.source()), Optional.empty());
+  }
+
+  @Override
+  public ProvisionResult cloneVolume(CloneRequest request) {
+    CopySource source = request.source();
+    return copy(request, volume(source.volume()), Optional.of(source));
   }
 
   @Override
   public void abandon(ProvisionRequest request) {
+    copier.discard(request, named(request));
     folderOf(request)
         .filter(volume -> !volume.hasUnrecordedData(commands))
         .ifPresent(removal::remove);
@@ -131,11 +160,8 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
   @Override
   public void delete(VolumeRequest request) {
     LocalVolume volume = volume(request.volume());
-    if (volume.isPresent()) {
-      removal.remove(volume);
-    } else {
-      removal.requireGone(volume);
-    }
+    copier.discard(request, volume);
+    removal.delete(volume);
   }
 
   @Override
@@ -150,13 +176,13 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
     if (!facts.isDirectory()) {
       size = volume.growImage(size);
     }
-    volume.record(new LocalFacts(facts.name(), facts.kind(), size));
+    volume.record(facts.withSize(size));
     return facts.isDirectory() ? Expansion.complete(size) : Expansion.pendingOnNode(size);
   }
 
   @Override
   public List<ListedVolume> list(ListRequest request) {
-    return LocalVolume.all(files, folder()).stream().map(LocalVolume::listed).toList();
+    return LocalVolume.all(files, folder(), Role.VOLUME).stream().map(LocalVolume::listed).toList();
   }
 
   @Override
@@ -166,7 +192,7 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
 
   /** Returns the request's folder, unless there is none or a volume of another name has it. */
   private Optional<LocalVolume> folderOf(ProvisionRequest request) {
-    return Optional.of(LocalVolume.named(files, folder(), request.name()))
+    return Optional.of(named(request))
         .filter(LocalVolume::isPresent)
         .filter(
             volume ->
@@ -174,13 +200,7 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
   }
 
   private LocalFacts create(LocalVolume volume, String kind, ProvisionRequest request) {
-    if (volume.isBeingDeleted()) {
-      removal.remove(volume);
-    } else if (volume.hasUnrecordedData(commands)) {
-      throw ErrorKind.ALREADY_EXISTS.error(
-          "%s holds data but no volume.json: restore that file, or move the folder away",
-          volume.folder());
-    }
+    removal.clearForCreation(volume);
     long size;
     if (kind.equals(LocalFacts.DIRECTORY)) {
       size = request.sizeBytes();
@@ -192,9 +212,65 @@ public final class LocalPlugin implements StoragePlugin, Provisioner, Expander, 
           volume.growImage(
               request.sizeBytes(Sizes.MIB, MINIMUM_SIZES.getOrDefault(kind, Sizes.MIB)));
     }
-    LocalFacts facts = new LocalFacts(request.name(), kind, size);
+    LocalFacts facts = new LocalFacts(request.name(), kind, size, Optional.empty());
     volume.record(facts);
     return facts;
+  }
+
+  private ProvisionResult copy(
+      ProvisionRequest request, LocalVolume source, Optional<CopySource> live) {
+    LocalVolume volume = named(request);
+    Optional<LocalFacts> existing = existing(volume, request);
+    if (existing.isPresent()) {
+      if (!existing.get().isCopyOf(source)) {
+        throw ErrorKind.ALREADY_EXISTS.error(
+            "volume %s exists, and is no copy of %s", request.name(), source.handle());
+      }
+      copier.discard(request, volume);
+      return result(request, volume, volume.requireFacts());
+    }
+    // The runtime has only the source's description, which may be written by hand.
+    LocalFacts from = source.requireFacts();
+    if (from.volumeMode() != request.volumeMode()
+        || fsTypeOf(request).filter(type -> !type.equals(from.kind())).isPresent()) {
+      throw ErrorKind.INVALID.error(
+          "%s is of the kind %s, so its copy cannot be %s",
+          from.name(), from.kind(), fsTypeOf(request).orElse(request.volumeMode().toString()));
+    }
+    long size = request.sizeBytes(from.isDirectory() ? 1 : Sizes.MIB, from.sizeBytes());
+    LocalCopier.Job job =
+        new LocalCopier.Job(request, request::recall, request::remember, source, live, volume);
+    return result(request, volume, copier.copy(job, request.name(), size));
+  }
+
+  private static Optional<LocalFacts> existing(LocalVolume volume, ProvisionRequest request) {
+    Optional<LocalFacts> existing = volume.facts();
+    if (existing.isPresent() && !existing.get().name().equals(request.name())) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "volume %s has the folder that %s would need", existing.get().name(), request.name());
+    }
+    return existing;
+  }
+
+  private ProvisionResult result(ProvisionRequest request, LocalVolume volume, LocalFacts facts) {
+    disk.remember();
+    ProvisionResult.Builder result = ProvisionResult.builder(volume.handle(), facts.sizeBytes());
+    facts.fsType().ifPresent(result::fsType);
+    facts.origin().ifPresent(origin -> result.neverWritten(origin.blank()));
+    request.selectedNode().ifPresent(result::node);
+    return result.build();
+  }
+
+  private static Optional<String> fsTypeOf(ProvisionRequest request) {
+    return request
+        .parameters()
+        .find(FS_TYPE)
+        .or(request::fsType)
+        .filter(type -> request.volumeMode() != VolumeMode.BLOCK);
+  }
+
+  private LocalVolume named(ProvisionRequest request) {
+    return LocalVolume.named(files, folder(), Role.VOLUME, request.name());
   }
 
   private LocalVolume volume(Volume volume) {

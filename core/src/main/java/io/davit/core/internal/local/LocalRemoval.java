@@ -5,18 +5,16 @@ import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
 import io.davit.api.host.HostFiles;
-import io.davit.api.host.Loops;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
 import jakarta.inject.Inject;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 
 /** Removes a volume's folder. It needs no free space, and succeeds only if the data is gone. */
-record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files, Loops loops) {
+record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files, LocalUse use) {
   /** Run in a mount namespace of its own: succeeds if the folder $2 lies under a mount at $1. */
   private static final String LOOK_BENEATH =
       "while umount -n -l \"$1\"; do [ ! -e \"$2\" ] || exit 0; done; exit 1";
@@ -24,9 +22,29 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files
   @Inject
   LocalRemoval {}
 
+  void delete(LocalVolume volume) {
+    if (volume.isPresent()) {
+      remove(volume);
+    } else {
+      requireGone(volume);
+    }
+  }
+
+  /** Removes what a provision or a delete that was cut short has left, and refuses data. */
+  void clearForCreation(LocalVolume volume) {
+    if (volume.hasUnrecordedData(commands)) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "%s holds data but no %s: restore that file, or move the folder away",
+          volume.folder(), volume.factsFile().getFileName());
+    }
+    if (volume.isPresent()) {
+      remove(volume);
+    }
+  }
+
   void remove(LocalVolume volume) {
+    use.requireUnused(volume);
     try {
-      requireUnused(volume);
       requireNoLinks(volume);
       volume.markDeleting();
     } catch (IOException e) {
@@ -40,7 +58,7 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files
   }
 
   /** Fails if a folder that is not there may only be out of sight. */
-  void requireGone(LocalVolume volume) {
+  private void requireGone(LocalVolume volume) {
     Path parent = LocalVolume.parent(host);
     for (Path target : mountsOver(parent)) {
       if (!Files.isDirectory(parent) || hides(target, volume)) {
@@ -72,24 +90,6 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files
         Command.of("unshare", "--mount", "--propagation", "private", "sh", "-c", LOOK_BENEATH)
             .withArguments("sh", target.toString(), volume.folder().toString());
     return host.privileged() && commands.has("unshare") && commands.run(look).succeeded();
-  }
-
-  private void requireUnused(LocalVolume volume) throws IOException {
-    // The table spells paths without links, and the folder of all volumes may be one.
-    Path real =
-        Files.isDirectory(volume.folder(), LinkOption.NOFOLLOW_LINKS)
-            ? volume.folder().toRealPath()
-            : volume.folder();
-    for (MountEntry entry : mounts.table()) {
-      if (volume.isTouchedBy(entry) || entry.target().startsWith(real)) {
-        throw ErrorKind.IN_USE.error(
-            "the volume is in use by the mount at %s: unmount it first", entry.target());
-      }
-    }
-    List<Path> devices = loops.devicesOn(volume.image());
-    if (!devices.isEmpty()) {
-      throw ErrorKind.IN_USE.error("the volume is in use through %s", devices.get(0));
-    }
   }
 
   /** Links are never followed, so data that was moved away and linked back would stay. */

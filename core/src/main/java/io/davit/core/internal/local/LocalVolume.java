@@ -4,13 +4,11 @@ import io.davit.api.ErrorKind;
 import io.davit.api.ListedVolume;
 import io.davit.api.Names;
 import io.davit.api.Sizes;
-import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
 import io.davit.api.host.HostFiles;
 import io.davit.api.host.MountEntry;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.RandomAccessFile;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -19,48 +17,109 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * One volume's folder: {@code data/} or {@code disk.img}, and {@code volume.json}. That is written
- * last, and a delete first renames it, so half a volume never passes for a whole one.
+ * last, and a delete first renames it, so half a volume never passes for a whole one. A snapshot's
+ * folder is the same, with {@code snapshot.json}.
+ *
+ * @param key the part of the handle that names the folder
  */
-record LocalVolume(HostFiles files, Path folder) {
-  private static final String HANDLE_PREFIX = "v1:";
+record LocalVolume(HostFiles files, Role role, String key, Path folder) {
+  private static final String KEY = "[a-z0-9][-a-z0-9]*";
   private static final int MAX_NAME_LENGTH = 100;
+
+  /** Release 0.1.0 takes every folder for a volume unless its name starts with a dot. */
+  private static final String PARTIAL_PREFIX = ".partial-";
+
+  /** A key holds neither a colon nor a dot, so no handle reaches a folder of the other role. */
+  enum Role {
+    VOLUME("volume", "v1:", ""),
+    SNAPSHOT("snapshot", "v1:snapshot:", ".snapshot-");
+
+    private final String noun;
+    private final String handlePrefix;
+    private final String folderPrefix;
+
+    Role(String noun, String handlePrefix, String folderPrefix) {
+      this.noun = noun;
+      this.handlePrefix = handlePrefix;
+      this.folderPrefix = folderPrefix;
+    }
+  }
 
   /** Returns the folder that holds every volume's folder. */
   static Path parent(Host host) {
     return host.directory().resolve("volumes");
   }
 
-  static LocalVolume named(HostFiles files, Path parent, String name) {
-    return new LocalVolume(files, parent.resolve(Names.safe(name, MAX_NAME_LENGTH)));
+  static LocalVolume named(HostFiles files, Path parent, Role role, String name) {
+    return withKey(files, parent, role, Names.safe(name, MAX_NAME_LENGTH));
   }
 
-  static boolean isHandle(String handle) {
-    return handle.matches(HANDLE_PREFIX + "[a-z0-9][-a-z0-9]*");
+  /** Returns empty if the text is not a handle of this role. */
+  static Optional<LocalVolume> find(HostFiles files, Path parent, Role role, String handle) {
+    return keyAfter(role.handlePrefix, handle).map(key -> withKey(files, parent, role, key));
   }
 
   static LocalVolume withHandle(HostFiles files, Path parent, String handle) {
-    if (!isHandle(handle)) {
-      throw ErrorKind.NOT_FOUND.error("\"%s\" is not the handle of a local volume", handle);
-    }
-    return new LocalVolume(files, parent.resolve(handle.substring(HANDLE_PREFIX.length())));
+    return find(files, parent, Role.VOLUME, handle)
+        .orElseThrow(
+            () -> ErrorKind.NOT_FOUND.error("\"%s\" is not the handle of a local volume", handle));
   }
 
-  /** Returns every volume's folder, whole or not, without such entries as {@code lost+found}. */
-  static List<LocalVolume> all(HostFiles files, Path parent) {
-    return files.list(parent).stream()
-        .map(folder -> new LocalVolume(files, folder))
-        .filter(volume -> isHandle(volume.handle()) && !Files.isRegularFile(volume.folder))
-        .toList();
+  /** Returns all of a role, whole or not, without such entries as {@code lost+found}. */
+  static List<LocalVolume> all(HostFiles files, Path parent, Role role) {
+    try (Stream<Path> entries = Files.list(parent)) {
+      return entries
+          .map(entry -> String.valueOf(entry.getFileName()))
+          .flatMap(
+              name ->
+                  keyAfter(role.folderPrefix, name)
+                      .filter(key -> !Files.isRegularFile(parent.resolve(name)))
+                      .or(() -> keyAfter(PARTIAL_PREFIX + role.folderPrefix, name))
+                      .stream())
+          .distinct()
+          .sorted()
+          .map(key -> withKey(files, parent, role, key))
+          .toList();
+    } catch (NoSuchFileException e) {
+      return List.of();
+    } catch (IOException e) {
+      throw files.failure("list", parent, e);
+    }
+  }
+
+  private static LocalVolume withKey(HostFiles files, Path parent, Role role, String key) {
+    return new LocalVolume(files, role, key, parent.resolve(role.folderPrefix + key));
+  }
+
+  private static Optional<String> keyAfter(String prefix, String text) {
+    return Optional.of(text)
+        .filter(whole -> whole.startsWith(prefix))
+        .map(whole -> whole.substring(prefix.length()))
+        .filter(key -> key.matches(KEY));
+  }
+
+  /** Returns the same volume in another folder. */
+  LocalVolume at(Path other) {
+    return new LocalVolume(files, role, key, other);
   }
 
   String handle() {
-    return HANDLE_PREFIX + folder.getFileName();
+    return role.handlePrefix + key;
+  }
+
+  /** Returns the folder of the {@link PartialCopy} that is to become this one. */
+  Path partial() {
+    return folder.resolveSibling(PARTIAL_PREFIX + folder.getFileName());
+  }
+
+  Path data(LocalFacts facts) {
+    return facts.isDirectory() ? directory() : image();
   }
 
   Path directory() {
@@ -91,36 +150,37 @@ record LocalVolume(HostFiles files, Path folder) {
   }
 
   private Optional<String> damage(Optional<LocalFacts> recorded) {
+    if (!isPresent() && Files.exists(partial())) {
+      return Optional.of("there is only an unfinished copy, in " + partial());
+    }
     if (recorded.isEmpty()) {
       return Optional.of(
           isPresent() && !isBeingDeleted()
               ? "%s is missing: restore it, or move the folder away".formatted(factsFile())
-              : "there is no local volume at "
+              : "there is no local %s at ".formatted(role.noun)
                   + folder
                   + (isBeingDeleted() ? ", only what a delete has left" : ""));
     }
     LocalFacts facts = recorded.get();
-    Path data = facts.isDirectory() ? directory() : image();
+    Path data = data(facts);
     Optional<BasicFileAttributes> found =
         attributes(data).filter(file -> file.isDirectory() == facts.isDirectory());
     if (found.isEmpty()) {
       return Optional.of(
-          "the data of volume %s has gone: restore %s, or delete the volume"
-              .formatted(facts.name(), data));
+          "the data of %s %s has gone: restore %s, or delete the %s"
+              .formatted(role.noun, facts.name(), data, role.noun));
     }
     if (!facts.isDirectory() && found.get().size() < facts.sizeBytes()) {
       return Optional.of(
-          "%s has been cut from %d bytes to %d: restore it, or delete the volume"
-              .formatted(data, facts.sizeBytes(), found.get().size()));
+          "%s has been cut from %d bytes to %d: restore it, or delete the %s"
+              .formatted(data, facts.sizeBytes(), found.get().size(), role.noun));
     }
     return Optional.empty();
   }
 
   ListedVolume listed() {
     Optional<LocalFacts> facts = facts();
-    ListedVolume listed =
-        ListedVolume.of(
-            handle(), facts.map(LocalFacts::name).orElse(String.valueOf(folder.getFileName())));
+    ListedVolume listed = ListedVolume.of(handle(), facts.map(LocalFacts::name).orElse(key));
     return damage(facts).map(listed::withDamage).orElse(listed);
   }
 
@@ -138,7 +198,9 @@ record LocalVolume(HostFiles files, Path folder) {
     try {
       return !Files.exists(factsFile())
           && !isBeingDeleted()
-          && (holdsFiles() || holdsBytes(commands));
+          && (holdsFiles()
+              || (Files.isRegularFile(image())
+                  && new LocalImage(commands, files, image()).holdsBytes()));
     } catch (IOException e) {
       throw files.failure("read", folder, e);
     }
@@ -196,8 +258,8 @@ record LocalVolume(HostFiles files, Path folder) {
     }
   }
 
-  private Path factsFile() {
-    return folder.resolve("volume.json");
+  Path factsFile() {
+    return folder.resolve(role.noun + ".json");
   }
 
   private Path deletingFile() {
@@ -211,30 +273,6 @@ record LocalVolume(HostFiles files, Path folder) {
     try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory())) {
       return entries.iterator().hasNext();
     }
-  }
-
-  private boolean holdsBytes(Commands commands) throws IOException {
-    if (!Files.isRegularFile(image())) {
-      return false;
-    }
-    // Without blocks only the start is read, in case the file system does not count them.
-    boolean onlyStart = hasNoBlocks(commands);
-    byte[] zeros = new byte[1 << 20];
-    byte[] block = new byte[zeros.length];
-    try (InputStream in = Files.newInputStream(image())) {
-      for (int length = in.read(block); length >= 0; length = onlyStart ? -1 : in.read(block)) {
-        if (!Arrays.equals(block, 0, length, zeros, 0, length)) {
-          return true;
-        }
-      }
-    }
-    return false;
-  }
-
-  /** Reading all of a sparse terabyte would pass any deadline, and Java cannot count its blocks. */
-  private boolean hasNoBlocks(Commands commands) {
-    Command count = Command.of("stat", "-L", "-c", "%b", image().toString());
-    return commands.has("stat") && commands.run(count).stdout().strip().equals("0");
   }
 
   /** A file that cannot be looked at is an error, where {@link Files#exists} would call it gone. */
