@@ -4,6 +4,7 @@
 prepare() {
   "$LAB/servers/gluster.sh" install
   "$LAB/servers/sshd.sh" prepare
+  need_packages acl
 }
 
 up() {

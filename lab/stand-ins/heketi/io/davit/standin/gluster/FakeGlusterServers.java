@@ -16,6 +16,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 
 /**
@@ -31,6 +33,7 @@ public final class FakeGlusterServers {
           "sshSecretName", "ssh",
           "sshSecretNamespace", "storage");
   public static final String ROOT = "/run/davit-glusterfs/pool";
+  private static final String STATE = ".copy";
 
   public final Map<String, String> groupsByDirectory = new TreeMap<>();
   public final Map<String, Long> limits = new TreeMap<>();
@@ -43,6 +46,34 @@ public final class FakeGlusterServers {
   public boolean mounted;
   public boolean mountable = true;
   public int lockedFor;
+
+  /** The clones that have state on the volume, by their directories. */
+  public final Map<String, Copy> copies = new TreeMap<>();
+
+  /** How many looks find a new copy still running. */
+  public int copyLooks = 1;
+
+  /** What a look prints once a new copy has ended. */
+  public String copyOutcome = "done";
+
+  /** Hears the source and the target of each copy that succeeds. */
+  public BiConsumer<String, String> afterCopy = (source, target) -> {};
+
+  /** A detached job, which gets on each time that it is looked at. */
+  public static final class Copy {
+    private String state = "idle";
+    private String source = "";
+    private String outcome = "";
+    private int looksLeft;
+  }
+
+  /** Ends every job and mount, and forgets what lay in {@code /run}. */
+  public synchronized void reboot() {
+    mounted = false;
+    copies.values().stream()
+        .filter(copy -> !copy.state.equals("done"))
+        .forEach(copy -> copy.state = "idle");
+  }
 
   public Commands around(Commands local) {
     return new Shell(local, null);
@@ -80,12 +111,74 @@ public final class FakeGlusterServers {
     String launcher = (target.user().equals("root") ? "" : "sudo -n ") + "env LC_ALL=C ";
     assertThat(command.toString()).startsWith(launcher);
     String line = command.toString().substring(launcher.length());
-    log.add(line);
-    Optional<String> output = answer(line.split(" "));
+    Optional<String> output;
+    if (line.startsWith("bash -c ")) {
+      List<String> all = command.arguments();
+      List<String> words = all.subList(all.indexOf("bash") + 3, all.size());
+      line = String.join(" ", words.get(0), words.get(1), words.get(3));
+      log.add(line);
+      output = Optional.of(control(words));
+    } else {
+      log.add(line);
+      output = answer(line.split(" "));
+    }
     afterCommand.accept(line);
     return output
         .map(text -> CommandResult.of(command, 0, text, ""))
         .orElseGet(() -> CommandResult.of(command, 1, "", "No such file or directory"));
+  }
+
+  /** Answers as the plugin's {@code copy-control.sh} does. */
+  private String control(List<String> words) {
+    assertThat(mounted).as("the volume is mounted").isTrue();
+    assertThat(words.get(3)).startsWith(ROOT + "/").endsWith(STATE);
+    String name = words.get(3).substring(ROOT.length() + 1).replace(STATE, "");
+    Copy copy = copies.getOrDefault(name, new Copy());
+    switch (words.get(1)) {
+      case "start" -> {
+        assertThat(copy.state).isEqualTo("idle");
+        assertThat(words.get(5)).isEqualTo("pool");
+        assertThat(words.get(7)).isEqualTo(name);
+        assertThat(groupsByDirectory).containsKey(words.get(6)).doesNotContainKey(name);
+        copy.state = "running";
+        copy.source = words.get(6);
+        copy.outcome = copyOutcome;
+        copy.looksLeft = copyLooks;
+        copies.put(name, copy);
+        String group = groupsByDirectory.get(copy.source);
+        String[] map = words.get(8).split(" ");
+        groupsByDirectory.put(name, map[0].equals(group) ? map[1] : group);
+      }
+      case "stop" -> copy.state = "idle";
+      case "look" -> {
+        if (copy.state.equals("running") && copy.looksLeft-- <= 0) {
+          copy.state = groupsByDirectory.containsKey(copy.source) ? copy.outcome : "failed error";
+          if (copy.state.equals("done")) {
+            afterCopy.accept(copy.source, name);
+          }
+        }
+        return (copy.state.equals("running") ? "running 100 2048000" : copy.state) + "\n";
+      }
+      default -> throw new AssertionError("unexpected: " + words.get(1));
+    }
+    return "";
+  }
+
+  private void remove(String name) {
+    Copy copy = copies.get(name.replace(STATE, ""));
+    assertThat(copy == null ? "" : copy.state).as("the copy to " + name).isNotEqualTo("running");
+    if (name.endsWith(STATE)) {
+      copies.remove(name.replace(STATE, ""));
+    } else {
+      groupsByDirectory.remove(name);
+    }
+  }
+
+  /** Returns every directory in the volume's root, those with a copy's state too. */
+  public synchronized Set<String> directories() {
+    Set<String> names = new TreeSet<>(groupsByDirectory.keySet());
+    copies.keySet().forEach(name -> names.add(name + STATE));
+    return names;
   }
 
   private Optional<String> answer(String[] words) {
@@ -100,7 +193,7 @@ public final class FakeGlusterServers {
       }
       case "stat -c" -> {
         return Optional.of("directory\n")
-            .filter(x -> mounted && groupsByDirectory.containsKey(name));
+            .filter(x -> mounted && directories().contains(name));
       }
       case "sh -c" -> {
         if (words[words.length - 2].equals("shorten")) {
@@ -118,9 +211,9 @@ public final class FakeGlusterServers {
           groupsByDirectory.put(name, words[5]);
         }
       }
-      case "rm -rf" -> groupsByDirectory.remove(name);
+      case "rm -rf" -> remove(name);
       case "find " + ROOT -> {
-        return Optional.of(String.join("/", groupsByDirectory.keySet()));
+        return Optional.of(String.join("/", directories()));
       }
       default -> throw new AssertionError("unexpected: " + String.join(" ", words));
     }

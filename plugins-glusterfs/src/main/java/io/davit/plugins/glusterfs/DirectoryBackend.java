@@ -23,7 +23,7 @@ import java.util.OptionalLong;
 record DirectoryBackend(Pools pools, VolumeNames names) implements Backend {
   static final String HANDLE_PREFIX = "v1:directory:";
 
-  private static final String DIRECTORY = "directory";
+  static final String DIRECTORY = "directory";
 
   @Inject
   DirectoryBackend {}
@@ -40,7 +40,11 @@ record DirectoryBackend(Pools pools, VolumeNames names) implements Backend {
     long wanted = request.sizeBytes(Sizes.MIB, Sizes.MIB);
     Pool pool = pools.connect(access, request);
     pool.root().requireRoomFor(wanted);
-    OptionalLong limit = pool.root().has(name) ? pool.quotas().limit(name) : OptionalLong.empty();
+    boolean exists = pool.root().has(name);
+    OptionalLong limit = exists ? pool.quotas().limit(name) : OptionalLong.empty();
+    if (exists && limit.isEmpty() && pool.copyInto(name).exists()) {
+      throw ErrorKind.ALREADY_EXISTS.error("%s is a clone that was never finished", name);
+    }
     long size = limit.orElse(wanted);
     ExistingSize.check(request, name, size);
     // The limit is set last, so a directory that has one is complete and is left as it is.
@@ -54,6 +58,10 @@ record DirectoryBackend(Pools pools, VolumeNames names) implements Backend {
                 pool.root().make(name, request.groupId().orElse(0));
               });
     }
+    return result(access, name, size);
+  }
+
+  static ProvisionResult result(PoolAccess access, String name, long size) {
     return ProvisionResult.builder(HANDLE_PREFIX + name, size)
         .attributes(access.attributes())
         .attribute(GlusterPath.ATTRIBUTE, new GlusterPath(access.volume(), name).toString())
@@ -74,7 +82,7 @@ record DirectoryBackend(Pools pools, VolumeNames names) implements Backend {
     remove(pools.connect(request), name);
   }
 
-  private static void remove(Pool pool, String name) {
+  static void remove(Pool pool, String name) {
     if (pool.root().has(name)) {
       pool.root().awaitAllBricks(pool.quotas()::requireAllPeers);
       // Remove the limit first: once its directory is gone, Gluster can never remove it.
@@ -115,12 +123,12 @@ record DirectoryBackend(Pools pools, VolumeNames names) implements Backend {
     return pools.connect(request).root().has(name);
   }
 
-  private String nameOf(ProvisionRequest request) {
+  String nameOf(ProvisionRequest request) {
     return request.recall(DIRECTORY).orElseGet(() -> names.of(request));
   }
 
   /** An edited path must not point a delete at anything but the directory that was made. */
-  private static String directoryOf(Volume volume) {
+  static String directoryOf(Volume volume) {
     String name = volume.handle().substring(HANDLE_PREFIX.length());
     GlusterPath made =
         new GlusterPath(volume.requiredAttribute(ClassParameters.VOLUME.name()), name);

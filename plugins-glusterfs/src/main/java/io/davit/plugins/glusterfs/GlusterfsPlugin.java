@@ -1,6 +1,7 @@
 package io.davit.plugins.glusterfs;
 
 import io.davit.api.AccessMode;
+import io.davit.api.Cloner;
 import io.davit.api.Expander;
 import io.davit.api.Lister;
 import io.davit.api.Mounter;
@@ -16,12 +17,14 @@ public final class GlusterfsPlugin implements StoragePlugin {
   static final String IN_TREE_NAME = "kubernetes.io/glusterfs";
 
   private final Backends backends;
+  private final DirectoryCloner cloner;
   private final GlusterMounter mounter;
   private final InTreeVolumes inTreeVolumes;
 
   @Inject
-  GlusterfsPlugin(Backends backends, GlusterMounter mounter, InTreeVolumes inTreeVolumes) {
+  GlusterfsPlugin(Backends backends, DirectoryCloner cloner, GlusterMounter mounter, InTreeVolumes inTreeVolumes) {
     this.backends = backends;
+    this.cloner = cloner;
     this.mounter = mounter;
     this.inTreeVolumes = inTreeVolumes;
   }
@@ -41,6 +44,11 @@ public final class GlusterfsPlugin implements StoragePlugin {
   @Override
   public Optional<Provisioner> provisioner() {
     return Optional.of(backends);
+  }
+
+  @Override
+  public Optional<Cloner> cloner() {
+    return Optional.of(cloner);
   }
 
   @Override

@@ -16,7 +16,11 @@ import java.util.concurrent.atomic.AtomicLong;
 @Singleton
 final class Pools {
   /** One Gluster volume, for the length of one call. */
-  record Pool(VolumeRoot root, Quotas quotas) {}
+  record Pool(VolumeRoot root, Quotas quotas) {
+    ServerCopy copyInto(String name) {
+      return new ServerCopy(quotas.server(), root, quotas.access().volume(), name);
+    }
+  }
 
   private final Commands commands;
   private final Secrets secrets;

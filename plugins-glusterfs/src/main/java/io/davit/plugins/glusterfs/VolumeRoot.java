@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  * do without privileges and without a Gluster client.
  */
 final class VolumeRoot {
-  private static final String MOUNTS = "/run/davit-glusterfs";
+  static final String MOUNTS = "/run/davit-glusterfs";
   private static final Pattern FUSE = Pattern.compile("fuse\\w* (\\d{1,9}) (\\d{1,18})\\s*");
 
   /** This many checks take about ten seconds, and a client tries to reconnect every three. */
@@ -92,7 +92,24 @@ final class VolumeRoot {
   }
 
   boolean has(String name) {
-    CommandResult result = server.run(Command.of("stat", "-c", "%F", "--", child(name)));
+    return isDirectory(child(name), name);
+  }
+
+  /** Returns where a copy into a claim's directory keeps its state. No claim has such a name. */
+  String copyState(String name) {
+    return child(name) + ".copy";
+  }
+
+  boolean hasCopyState(String name) {
+    return isDirectory(copyState(name), name + ".copy");
+  }
+
+  void removeCopyState(String name) {
+    server.check(Command.of("rm", "-rf", "--one-file-system", "--", copyState(name)));
+  }
+
+  private boolean isDirectory(String file, String name) {
+    CommandResult result = server.run(Command.of("stat", "-c", "%F", "--", file));
     if (result.succeeded()) {
       if (!result.stdout().strip().equals("directory")) {
         throw ErrorKind.ALREADY_EXISTS.error("%s is not a directory, so it is left alone", name);

@@ -29,7 +29,7 @@ class DirectoryContractTest extends PluginContract {
 
   @Override
   protected Set<String> backEndVolumes() {
-    Set<String> names = new HashSet<>(pool.groupsByDirectory.keySet());
+    Set<String> names = new HashSet<>(pool.directories());
     names.addAll(pool.limits.keySet());
     return names;
   }
