@@ -38,7 +38,8 @@ class DirectoryCloneTest {
   private final Davit davit =
       SharedVolume.configure(Davit.builder().home(folder.resolve("home"))).build();
   private final Volume source = davit.provision(spec("source").build());
-  private final VolumeSpec copy = spec("copy").size("32Mi").groupId(2001).fromVolume(source).build();
+  private final VolumeSpec copy =
+      spec("copy").size("32Mi").groupId(2001).fromVolume(source).build();
   private final Intent intent = Intent.inMemory();
   private final String directory = source.handle().substring("v1:directory:".length());
   private final String onServer = "/run/davit-glusterfs/shared/" + directory;
@@ -56,7 +57,8 @@ class DirectoryCloneTest {
     server("rm -f /run/hold /run/held; umount -l /usr/bin/tar || true; rm -f /run/{real,slow}-tar");
     try (davit) {
       davit.delete(source);
-      assertThat(SharedVolume.directories()).noneMatch(name -> name.contains(davit.installationId()));
+      assertThat(SharedVolume.directories())
+          .noneMatch(name -> name.contains(davit.installationId()));
     }
     assertThat(server("ls /run/davit-glusterfs")).doesNotContain("copy.");
   }
@@ -87,7 +89,8 @@ class DirectoryCloneTest {
     server("echo one >" + onServer + "/file; touch -d 2001-01-01 " + onServer + "/file");
     beginHeldCopy();
     // The size and the mtime stay, so only the ctime tells.
-    server("cd " + onServer + "; echo two 1<>file; sync file; touch -d 2001-01-01 file; rm /run/hold");
+    server(
+        "cd " + onServer + "; echo two 1<>file; sync file; touch -d 2001-01-01 file; rm /run/hold");
 
     assertThatThrownBy(this::finish).hasMessageContaining("was changed while");
     davit.abandon(copy, intent);
@@ -105,7 +108,8 @@ class DirectoryCloneTest {
     awaitHeld();
     // What a reboot does to the job: it ends without a word, and its part of /run is gone.
     server("kill -KILL " + String.join(" ", jobs()) + " || true");
-    server("cd /run/davit-glusterfs; umount -l copy.*/mount; rm -r --one-file-system copy.* /run/hold");
+    server(
+        "cd /run/davit-glusterfs; umount -l copy.*/mount; rm -r --one-file-system copy.* /run/hold");
     Volume clone = finish();
 
     assertThat(describe(clone)).isEqualTo(describe(source).replace(":2000 ", ":2001 "));
@@ -114,8 +118,7 @@ class DirectoryCloneTest {
 
   @Test
   void aTreeThatCouldCrashABrickIsRefused() {
-    server(
-        "cd " + onServer + "; mkdir -p $(for i in {1..19}; do printf %0190d/ 0; done)");
+    server("cd " + onServer + "; mkdir -p $(for i in {1..19}; do printf %0190d/ 0; done)");
     assertThatThrownBy(() -> davit.provision(copy)).hasMessageContaining("cannot list safely");
   }
 
@@ -132,9 +135,11 @@ class DirectoryCloneTest {
   }
 
   private void awaitHeld() {
-    assertThatThrownBy(() -> davit.provision(copy, intent)).isInstanceOf(CopyInProgressException.class);
+    assertThatThrownBy(() -> davit.provision(copy, intent))
+        .isInstanceOf(CopyInProgressException.class);
     Gluster.until(() -> server("ls /run").contains("held"));
-    assertThatThrownBy(() -> davit.provision(copy, intent)).isInstanceOf(CopyInProgressException.class);
+    assertThatThrownBy(() -> davit.provision(copy, intent))
+        .isInstanceOf(CopyInProgressException.class);
   }
 
   /** Returns the processes that hold this test's copy's lock file open. */

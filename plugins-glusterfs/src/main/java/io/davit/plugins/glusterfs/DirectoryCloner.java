@@ -131,7 +131,8 @@ record DirectoryCloner(Pools pools, DirectoryBackend directories) implements Clo
     }
     if (ClassParameters.usesHeketi(request.parameters())) {
       throw ErrorKind.UNSUPPORTED.error(
-          "a class that uses Heketi cannot hold a clone: use the class of volume %s", source.name());
+          "a class that uses Heketi cannot hold a clone: use the class of volume %s",
+          source.name());
     }
     PoolAccess from = PoolAccess.of(ClassParameters.recorded(source));
     PoolAccess to = PoolAccess.of(request.parameters());

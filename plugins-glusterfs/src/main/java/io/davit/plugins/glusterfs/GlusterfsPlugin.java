@@ -22,7 +22,11 @@ public final class GlusterfsPlugin implements StoragePlugin {
   private final InTreeVolumes inTreeVolumes;
 
   @Inject
-  GlusterfsPlugin(Backends backends, DirectoryCloner cloner, GlusterMounter mounter, InTreeVolumes inTreeVolumes) {
+  GlusterfsPlugin(
+      Backends backends,
+      DirectoryCloner cloner,
+      GlusterMounter mounter,
+      InTreeVolumes inTreeVolumes) {
     this.backends = backends;
     this.cloner = cloner;
     this.mounter = mounter;

@@ -44,7 +44,8 @@ record ServerCopy(GlusterServer server, VolumeRoot root, String volume, String n
       throw new CopyInProgressException(Math.min(done, total), total);
     }
     if (state.startsWith("failed ")) {
-      StorageException failure = failure(state.substring("failed ".length()), answer[answer.length - 1]);
+      StorageException failure =
+          failure(state.substring("failed ".length()), answer[answer.length - 1]);
       if (failure.kind() == ErrorKind.UNAVAILABLE) {
         // The request is kept, and its next try must not meet this failure again.
         stop();
@@ -76,7 +77,8 @@ record ServerCopy(GlusterServer server, VolumeRoot root, String volume, String n
   private String control(String action, String... more) {
     CommandResult result =
         server.run(
-            Command.of("bash", "-c", CONTROL, "copy", action, VolumeRoot.MOUNTS, root.copyState(name))
+            Command.of(
+                    "bash", "-c", CONTROL, "copy", action, VolumeRoot.MOUNTS, root.copyState(name))
                 .withArguments(more));
     if (!result.succeeded()) {
       throw failure("error", result.stderr());
