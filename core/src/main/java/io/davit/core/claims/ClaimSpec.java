@@ -13,8 +13,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A claim for {@link Claims#create}. Only the name and the size are required. What is left out
- * takes its default in a new claim, and stays as it is in one that exists.
+ * A claim for {@link Claims#create}. Only the name and a size or a source are required. What is
+ * left out takes its default in a new claim, and stays as it is in one that exists.
  *
  * <pre>{@code
  * ClaimSpec.builder(ObjectRef.of("tenants", "acme")).size("10Gi").className("fast").build()
@@ -27,6 +27,8 @@ public final class ClaimSpec {
   private final Set<AccessMode> accessModes;
   private final @Nullable VolumeMode volumeMode;
   private final Map<String, String> labels;
+  private final @Nullable ObjectRef sourceClaim;
+  private final @Nullable ObjectRef sourceSnapshot;
 
   private ClaimSpec(Builder builder) {
     claim = builder.claim;
@@ -35,6 +37,8 @@ public final class ClaimSpec {
     accessModes = builder.accessModes;
     volumeMode = builder.volumeMode;
     labels = builder.labels;
+    sourceClaim = builder.sourceClaim;
+    sourceSnapshot = builder.sourceSnapshot;
   }
 
   public static Builder builder(ObjectRef claim) {
@@ -45,6 +49,7 @@ public final class ClaimSpec {
     return claim;
   }
 
+  /** Returns the size; 0 if it is left to the source. */
   public long sizeBytes() {
     return sizeBytes;
   }
@@ -66,9 +71,17 @@ public final class ClaimSpec {
     return labels;
   }
 
+  public Optional<ObjectRef> sourceClaim() {
+    return Optional.ofNullable(sourceClaim);
+  }
+
+  public Optional<ObjectRef> sourceSnapshot() {
+    return Optional.ofNullable(sourceSnapshot);
+  }
+
   @Override
   public String toString() {
-    return "claim " + claim + " of " + Sizes.format(sizeBytes);
+    return "claim " + claim + (sizeBytes > 0 ? " of " + Sizes.format(sizeBytes) : "");
   }
 
   /** Collects a claim's fields. A bad size or class name fails at the call that gives it. */
@@ -79,6 +92,8 @@ public final class ClaimSpec {
     private Set<AccessMode> accessModes = Set.of();
     private @Nullable VolumeMode volumeMode;
     private Map<String, String> labels = Map.of();
+    private @Nullable ObjectRef sourceClaim;
+    private @Nullable ObjectRef sourceSnapshot;
 
     private Builder(ObjectRef claim) {
       this.claim = Objects.requireNonNull(claim, "claim");
@@ -132,9 +147,26 @@ public final class ClaimSpec {
       return this;
     }
 
-    /** Fails if no size was given. */
+    /**
+     * Asks for a clone of a claim in the same namespace, in place of any other source. The size,
+     * the class and the modes then default to the source's.
+     */
+    public Builder fromClaim(String name) {
+      sourceClaim = ObjectRef.of(claim.namespace(), name);
+      sourceSnapshot = null;
+      return this;
+    }
+
+    /** Asks for a snapshot's content, under the rules of {@link #fromClaim}. */
+    public Builder fromSnapshot(String name) {
+      sourceSnapshot = ObjectRef.of(claim.namespace(), name);
+      sourceClaim = null;
+      return this;
+    }
+
+    /** Fails if neither a size nor a source was given. */
     public ClaimSpec build() {
-      if (sizeBytes == 0) {
+      if (sizeBytes == 0 && sourceClaim == null && sourceSnapshot == null) {
         throw ErrorKind.INVALID.error("claim %s needs a size", claim);
       }
       return new ClaimSpec(this);

@@ -10,6 +10,7 @@ import io.davit.core.Volumes;
 import io.davit.core.internal.audit.HomeDiagnostics;
 import io.davit.core.internal.catalog.ApplyRun;
 import io.davit.core.internal.catalog.Catalog;
+import io.davit.core.internal.catalog.CatalogClaimSnapshots;
 import io.davit.core.internal.catalog.CatalogMounts;
 import io.davit.core.internal.catalog.CatalogObjects;
 import io.davit.core.internal.catalog.CatalogReclaimer;
@@ -84,8 +85,10 @@ public final class Claims implements AutoCloseable {
   }
 
   /**
-   * Stores the objects, then binds, provisions or grows their claims. Claims that were Pending
-   * before get another try if a class, volume, Secret or Endpoints object has changed.
+   * Stores the objects, then binds, provisions or grows their claims and takes their snapshots. A
+   * copy is waited for, and a snapshot that fails goes to {@link ClaimsListener#snapshotFailed}.
+   * Claims that were Pending before get another try if a class, volume, Secret or Endpoints object
+   * has changed.
    *
    * @return the outcome for each claim of the input; one claim's failure stops no other
    * @throws InputException if any object is refused, in which case none is stored
@@ -107,6 +110,11 @@ public final class Claims implements AutoCloseable {
    */
   public ClaimInfo create(ClaimSpec claim) {
     return new ClaimCreation(volumes, listener, claim).run();
+  }
+
+  /** Returns the calls that take, restore and delete the snapshots of claims. */
+  public ClaimSnapshots snapshots() {
+    return new CatalogClaimSnapshots(volumes, listener);
   }
 
   /** Returns the claims, volumes, classes and other objects, to list or to look up. */

@@ -1,5 +1,8 @@
 package io.davit.core.claims;
 
+import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
+
 /** Hears what happens to claims, in lines meant for people. It may be called from any thread. */
 public interface ClaimsListener {
   /** An object was stored, bound or deleted. */
@@ -7,4 +10,9 @@ public interface ClaimsListener {
 
   /** Something is worth knowing, though nothing has failed. */
   default void notice(String line) {}
+
+  /** A snapshot of the input to {@link Claims#apply} is stored, but could not be taken. */
+  default void snapshotFailed(ObjectRef snapshot, StorageException problem) {
+    notice(problem.getMessage());
+  }
 }

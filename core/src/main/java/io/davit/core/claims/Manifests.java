@@ -13,8 +13,8 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Kubernetes objects in YAML or JSON: StorageClass, PersistentVolumeClaim, PersistentVolume, Secret
- * and Endpoints. Other kinds are skipped.
+ * Kubernetes objects in YAML or JSON: StorageClass, PersistentVolumeClaim, PersistentVolume,
+ * VolumeSnapshot, VolumeSnapshotClass, Secret and Endpoints. Other kinds are skipped.
  */
 public final class Manifests {
   static {

@@ -19,4 +19,9 @@ public interface StoredObjects {
   Listing<ObjectRef, ObjectInfo> endpoints();
 
   Listing<String, PlaceInfo> places();
+
+  /** Returns the snapshots. Those of CSI clients are in the namespace {@code davit-csi}. */
+  Listing<ObjectRef, SnapshotInfo> snapshots();
+
+  Listing<String, SnapshotClassInfo> snapshotClasses();
 }

@@ -22,6 +22,10 @@ public interface UnclaimedVolumes {
    *
    * <p>The catalog reserves a group id if the plugin needs one. It counts those by class, and
    * requests that name no class share one if their parameters are equal.
+   *
+   * <p>A source that is not in the catalog, or is being deleted, is {@link ErrorKind#NOT_FOUND}.
+   *
+   * @throws CopyInProgressException if a restore or a clone has not ended; call this again soon
    */
   Volume provision(VolumeSpec spec);
 
@@ -55,6 +59,9 @@ public interface UnclaimedVolumes {
 
   /** Returns the calls that attach volumes to nodes, and keep a record of it. */
   Attachments attachments();
+
+  /** Returns the calls for snapshots, with this view's Secret. */
+  UnclaimedSnapshots snapshots();
 
   /** Returns a view whose calls use this Secret in place of the one that the volume names. */
   UnclaimedVolumes withSecret(SecretData secret);

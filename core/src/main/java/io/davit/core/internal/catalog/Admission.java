@@ -18,6 +18,7 @@ import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.Phase;
+import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -86,7 +87,8 @@ final class Admission {
       case CLASS -> hidden = hideKeys(key, object, oldHidden);
       case VOLUME -> admitVolume(object, old);
       case CLAIM -> admitClaim(object, old);
-      case ENDPOINTS, SNAPSHOT, SNAPSHOT_CLASS -> {}
+      case SNAPSHOT -> admitSnapshot(object, old);
+      case ENDPOINTS, SNAPSHOT_CLASS -> {}
     }
     if (old != null && old.equals(object) && oldHidden.equals(hidden)) {
       return Change.UNCHANGED;
@@ -142,6 +144,7 @@ final class Admission {
     if (claim.volumeName().isEmpty()) {
       spec.set("volumeName", stored.spec().path("volumeName"));
     }
+    keepSource(stored, claim, spec);
     unchanged("spec.storageClassName", stored, claim, ClaimObject::className);
     unchanged("spec.accessModes", stored, claim, ClaimObject::accessModes);
     for (String field :
@@ -156,6 +159,33 @@ final class Admission {
     if (claim.requestBytes() > new ClaimBinder(volumes).volumeOf(stored).capacityBytes()) {
       // The request follows once the volume has grown, so a size that is refused leaves no trace.
       Statuses.setRequest(object, stored.requestBytes());
+    }
+  }
+
+  private void admitSnapshot(ObjectNode object, @Nullable ObjectNode old) {
+    SnapshotObject snapshot = new SnapshotObject(object);
+    if (old == null) {
+      Statuses.setNotTaken(object);
+    } else if (catalog.snapshots().find(snapshot.ref()).isPresent()) {
+      SnapshotObject stored = new SnapshotObject(old);
+      if (!snapshot.source().equals(stored.source())
+          || !snapshot.className().or(stored::className).equals(stored.className())) {
+        throw ErrorKind.INVALID.error(
+            "spec: a snapshot's source and class cannot change; give the new one another name");
+      }
+      object.set("spec", old.path("spec"));
+    }
+  }
+
+  /** A bound claim keeps its source if the input names none, and can never be given another. */
+  private static void keepSource(ClaimObject stored, ClaimObject claim, ObjectNode spec) {
+    if (claim.hasDataSource() && !claim.dataSource().equals(stored.dataSource())) {
+      throw ErrorKind.INVALID.error(
+          "spec.dataSource: the claim has its volume, which is no copy of %s; give the new claim another name",
+          claim.dataSource().orElseThrow());
+    }
+    if (!claim.hasDataSource()) {
+      spec.setAll(stored.spec().<ObjectNode>deepCopy().retain("dataSource", "dataSourceRef"));
     }
   }
 

@@ -3,19 +3,21 @@ package io.davit.core.internal.catalog;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
+import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
 import io.davit.core.Volumes;
 import io.davit.core.claims.ClaimResult;
 import io.davit.core.claims.ClaimsListener;
 import io.davit.core.internal.catalog.Admission.Change;
+import io.davit.core.internal.lifecycle.Polling;
 import io.davit.core.internal.manifests.Manifest;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.Phase;
+import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -23,16 +25,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 
-/** One run of {@code apply}: check, store, then bind, provision or grow each claim. */
+/**
+ * One run of {@code apply}: check, store, then bind, provision or grow each claim, and take each
+ * snapshot.
+ */
 public final class ApplyRun {
-  /** Each class has workers of its own, so that a hung server delays no other class's claims. */
-  private static final int WORKERS_PER_CLASS = 8;
-
   private record Result(
       ObjectRef claim,
       Optional<String> volumeName,
@@ -45,7 +45,6 @@ public final class ApplyRun {
   private final ClaimsListener listener;
   private final ClaimBinder binder;
   private final CatalogResizer resizer;
-  private final Map<String, ExecutorService> workers = new HashMap<>();
 
   private final Map<String, Integer> noticeCounts = new ConcurrentHashMap<>();
 
@@ -68,12 +67,15 @@ public final class ApplyRun {
         .forEach(this::storeOldInlineKeys);
     Map<Key, Change> changes = new Admission(volumes).store(input);
     boolean moreOnOffer = false;
+    List<Key> snapshots = new ArrayList<>();
     for (Map.Entry<Key, Change> change : changes.entrySet()) {
-      if (change.getKey().kind() != Kind.CLAIM) {
+      if (change.getKey().kind() == Kind.SNAPSHOT) {
+        snapshots.add(change.getKey());
+      } else if (change.getKey().kind() != Kind.CLAIM) {
         listener.changed(change.getKey() + " " + change.getValue().name().toLowerCase(Locale.ROOT));
         moreOnOffer |= change.getValue() != Change.UNCHANGED;
       } else if (change.getValue() == Change.CREATED) {
-        binder.noteCreated(ObjectRef.of(change.getKey().namespace(), change.getKey().name()));
+        binder.noteCreated(change.getKey().ref());
       }
       if (change.getKey().kind() == Kind.CLASS) {
         refreshInlineKeys(change.getKey());
@@ -85,12 +87,21 @@ public final class ApplyRun {
         .map(manifest -> new ClaimObject(manifest.json()))
         .forEach(claim -> sizes.put(claim.ref(), claim.requestBytes()));
     int given = sizes.size();
-    if (moreOnOffer) {
-      catalog
-          .pendingClaims()
-          .forEach(claim -> sizes.putIfAbsent(claim.ref(), claim.requestBytes()));
+    for (ClaimObject claim : catalog.pendingClaims()) {
+      // A copy may take hours, so input that has nothing to do with it does not begin one.
+      boolean concerned =
+          claim
+              .dataSource()
+              .map(
+                  source ->
+                      changes.containsKey(source)
+                          || changes.containsKey(Key.storageClass(claim.className())))
+              .orElse(moreOnOffer);
+      if (concerned) {
+        sizes.putIfAbsent(claim.ref(), claim.requestBytes());
+      }
     }
-    List<ClaimResult> results = settleAll(sizes);
+    List<ClaimResult> results = settleAll(sizes, snapshots);
     noticeCounts.forEach(
         (text, count) -> {
           if (count > 1) {
@@ -100,8 +111,7 @@ public final class ApplyRun {
     for (ClaimResult earlier : results.subList(given, results.size())) {
       earlier.problem().ifPresent(problem -> listener.notice(problem.getMessage()));
     }
-    new CatalogProvisioner(volumes, volumes.runtime().withNotices(listener::notice))
-        .takeSecondLooks(listener::notice);
+    new CatalogReclaimer(volumes, listener).takeSecondLooks();
     return List.copyOf(results.subList(0, given));
   }
 
@@ -124,18 +134,36 @@ public final class ApplyRun {
     }
   }
 
-  private List<ClaimResult> settleAll(Map<ObjectRef, Long> sizes) {
+  private List<ClaimResult> settleAll(Map<ObjectRef, Long> sizes, List<Key> snapshots) {
     binder.match(List.copyOf(sizes.keySet()));
-    try {
+    try (Workers workers = new Workers()) {
+      sizes.keySet().forEach(ref -> workers.expect(Key.claim(ref)));
+      snapshots.forEach(workers::expect);
       List<Future<ClaimResult>> work = new ArrayList<>();
       sizes.forEach(
           (ref, size) -> {
             Optional<ClaimObject> claim = catalog.claim(ref);
-            claim.filter(each -> each.is(Phase.PENDING)).ifPresent(binder::reserveGroupId);
+            Optional<ClaimObject> pending = claim.filter(each -> each.is(Phase.PENDING));
+            pending.ifPresent(binder::reserveGroupId);
             work.add(
-                workersOf(claim.map(ClaimObject::className).orElse(""))
-                    .submit(() -> settle(ref, size)));
+                workers.submit(
+                    Key.claim(ref),
+                    pending.flatMap(ClaimObject::dataSource),
+                    claim.map(ClaimObject::className).orElse(""),
+                    () -> settle(ref, size)));
           });
+      List<Future<Runnable>> reports = new ArrayList<>();
+      for (Key key : snapshots) {
+        Optional<SnapshotObject> waiting =
+            catalog.snapshot(key.ref()).filter(each -> !each.isReady());
+        Optional<ObjectRef> claim = waiting.flatMap(SnapshotObject::claim);
+        reports.add(
+            workers.submit(
+                key,
+                claim.map(Key::claim),
+                claim.flatMap(catalog::claim).map(ClaimObject::className).orElse(""),
+                () -> take(key.ref(), waiting.isEmpty())));
+      }
       List<ClaimResult> results = new ArrayList<>();
       for (Future<ClaimResult> each : work) {
         ClaimResult result = each.get();
@@ -148,14 +176,29 @@ public final class ApplyRun {
                         name -> " bound to " + name + " (" + Sizes.format(result.sizeBytes()) + ")")
                     .orElse(" is Pending"));
       }
+      for (Future<Runnable> report : reports) {
+        report.get().run();
+      }
       return results;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw ErrorKind.OUTCOME_UNKNOWN.error("apply was interrupted; run it again to finish");
     } catch (ExecutionException e) {
       throw new IllegalStateException(e.getCause());
-    } finally {
-      workers.values().forEach(ExecutorService::shutdownNow);
+    }
+  }
+
+  /**
+   * Takes a snapshot, and returns what tells the listener, so that lines keep the input's order.
+   */
+  private Runnable take(ObjectRef ref, boolean wasTaken) {
+    try {
+      Snapshot taken =
+          new SnapshotTaker(volumes, volumes.runtime().withNotices(listener::notice), listener)
+              .toTheEnd(ref);
+      return () -> listener.changed(SnapshotTaker.outcome(ref, taken, wasTaken));
+    } catch (StorageException failure) {
+      return () -> listener.snapshotFailed(ref, failure.in(Key.snapshot(ref) + " is not taken"));
     }
   }
 
@@ -170,7 +213,11 @@ public final class ApplyRun {
     StorageException problem = null;
     try {
       if (binder.live(ref).is(Phase.PENDING)) {
-        binder.settle(view, ref, notices);
+        Polling.toTheEnd(
+            () -> {
+              binder.settle(view, ref, notices);
+              return true;
+            });
       }
       if (resizer.isNeeded(binder.bound(ref), sizeBytes)) {
         resizer.expand(view, ref, sizeBytes, notices);
@@ -190,13 +237,5 @@ public final class ApplyRun {
         volume.map(VolumeObject::name),
         volume.map(VolumeObject::capacityBytes).orElse(0L),
         Optional.ofNullable(problem).map(failure -> failure.in(what)));
-  }
-
-  private ExecutorService workersOf(String className) {
-    return workers.computeIfAbsent(
-        className,
-        unused ->
-            Executors.newFixedThreadPool(
-                WORKERS_PER_CLASS, work -> new Thread(work, "davit-apply")));
   }
 }

@@ -11,7 +11,10 @@ import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.Phase;
+import io.davit.core.internal.objects.SnapshotClassObject;
+import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeIndex;
+import io.davit.core.internal.objects.VolumeIndex.Slot;
 import io.davit.core.internal.objects.VolumeMatcher;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeSpecs;
@@ -34,16 +37,30 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
   final SqlIntentStore intents;
   final GroupIdTable groupIds;
   private final PlaceTable places;
+  private final SnapshotTable snapshots;
 
   public Catalog(Path home) {
     database = new Database(home.resolve("catalog.db"));
     groupIds = new GroupIdTable(database);
     intents = new SqlIntentStore(database, groupIds);
     places = new PlaceTable(database, ref -> new CatalogStore(this).findSecret(ref));
+    snapshots = new SnapshotTable(database);
   }
 
   public PlaceTable places() {
     return places;
+  }
+
+  public SnapshotTable snapshots() {
+    return snapshots;
+  }
+
+  public Optional<SnapshotObject> snapshot(ObjectRef ref) {
+    return find(Key.snapshot(ref)).map(SnapshotObject::new);
+  }
+
+  List<SnapshotClassObject> snapshotClasses() {
+    return list(Kind.SNAPSHOT_CLASS).stream().map(SnapshotClassObject::new).toList();
   }
 
   /** Returns an object as people may see it, with every secret value masked. */
@@ -163,6 +180,11 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
     return volumesWhere("claim = ?", claim.toString());
   }
 
+  /** Returns the volumes whose deletion waits for that of their snapshots. */
+  List<VolumeObject> waitingVolumes() {
+    return volumesWhere("object ->> '$.status.reason' = ?", Statuses.WAITS_FOR_SNAPSHOTS);
+  }
+
   List<VolumeObject> volumesMadeBy(String provisioner, String afterName, int limit) {
     return volumesWhere(
         "provisioner = ? AND v.name > ? ORDER BY v.name LIMIT ?", provisioner, afterName, limit);
@@ -244,28 +266,22 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
         });
   }
 
-  /** Changes a claim, if it still exists. */
   void editClaim(ObjectRef ref, Consumer<ObjectNode> change) {
-    atomically(
-        () ->
-            find(Key.claim(ref))
-                .ifPresent(
-                    object -> {
-                      change.accept(object);
-                      putClaim(object);
-                    }));
+    edit(Key.claim(ref), change.andThen(this::putClaim));
   }
 
-  /** Changes a volume, if it still exists. */
   void editVolume(String name, Consumer<ObjectNode> change) {
-    atomically(
-        () ->
-            find(Key.volume(name))
-                .ifPresent(
-                    object -> {
-                      change.accept(object);
-                      putVolume(object);
-                    }));
+    edit(Key.volume(name), change.andThen(this::putVolume));
+  }
+
+  void editSnapshot(ObjectRef ref, Consumer<ObjectNode> change) {
+    Key key = Key.snapshot(ref);
+    edit(key, change.andThen(object -> put(key, object, Json.object())));
+  }
+
+  /** Changes an object, if it still exists. */
+  private void edit(Key key, Consumer<ObjectNode> changeAndStore) {
+    atomically(() -> find(key).ifPresent(changeAndStore));
   }
 
   void remove(Key key) {

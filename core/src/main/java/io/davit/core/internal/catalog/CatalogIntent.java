@@ -3,9 +3,7 @@ package io.davit.core.internal.catalog;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.VolumeSpec;
-import io.davit.core.internal.lifecycle.CleanUp;
 import io.davit.core.internal.lifecycle.HandWrittenVolume;
-import io.davit.core.internal.lifecycle.HomeIntent;
 import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeSpecs;
@@ -15,10 +13,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** One row of the table {@code intents}. Its user holds the catalog's lock on the volume. */
-final class CatalogIntent extends HomeIntent {
-  /** The choice that is "true" while a later command is to abandon the intent again. */
-  static final String SECOND_LOOK = "davit.io/second-look";
-
+final class CatalogIntent extends RowIntent {
   private final CatalogVolumes volumes;
   private final Catalog catalog;
   private final VolumeSpec request;
@@ -37,21 +32,6 @@ final class CatalogIntent extends HomeIntent {
   /** Returns whether finishing it gives the volume that is wanted now. */
   boolean canBecome(VolumeSpec wanted) {
     return !isAbandoning() && comparable(request).equals(comparable(wanted));
-  }
-
-  void noteCleanUp(CleanUp cleanUp) {
-    if (cleanUp instanceof CleanUp.Repeat) {
-      remember(SECOND_LOOK, "true");
-    }
-  }
-
-  /** Returns true, only once, when the doubt has expired and the abandon is to be repeated. */
-  boolean takeTurnForSecondLook() {
-    boolean due = "true".equals(choices().get(SECOND_LOOK)) && inDoubtFor().isZero();
-    if (due) {
-      remember(SECOND_LOOK, "false");
-    }
-    return due;
   }
 
   @Override

@@ -8,6 +8,8 @@ import io.davit.core.claims.ClassInfo;
 import io.davit.core.claims.Listing;
 import io.davit.core.claims.ObjectInfo;
 import io.davit.core.claims.PlaceInfo;
+import io.davit.core.claims.SnapshotClassInfo;
+import io.davit.core.claims.SnapshotInfo;
 import io.davit.core.claims.StoredObjects;
 import io.davit.core.claims.VolumeInfo;
 import io.davit.core.internal.objects.ClaimObject;
@@ -17,6 +19,10 @@ import io.davit.core.internal.objects.ClassView;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.ObjectView;
+import io.davit.core.internal.objects.SnapshotClassObject;
+import io.davit.core.internal.objects.SnapshotClassView;
+import io.davit.core.internal.objects.SnapshotObject;
+import io.davit.core.internal.objects.SnapshotView;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeView;
 import java.util.Optional;
@@ -60,6 +66,20 @@ public final class CatalogObjects implements StoredObjects {
   @Override
   public Listing<String, PlaceInfo> places() {
     return new Places();
+  }
+
+  @Override
+  public Listing<ObjectRef, SnapshotInfo> snapshots() {
+    return new OfKind<>(
+        Kind.SNAPSHOT, Key::snapshot, json -> new SnapshotView(new SnapshotObject(json)));
+  }
+
+  @Override
+  public Listing<String, SnapshotClassInfo> snapshotClasses() {
+    return new OfKind<>(
+        Kind.SNAPSHOT_CLASS,
+        Key::snapshotClass,
+        json -> new SnapshotClassView(new SnapshotClassObject(json)));
   }
 
   private VolumeInfo view(VolumeObject volume) {

@@ -7,6 +7,7 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
+import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.lifecycle.Attempt;
 import io.davit.core.internal.lifecycle.CleanUp;
 import io.davit.core.internal.lifecycle.IntentRunner;
@@ -17,7 +18,6 @@ import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.volumes.InlineKeys;
-import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -27,9 +27,6 @@ import org.slf4j.LoggerFactory;
 /** Makes volumes under the catalog's intents, and abandons those that nobody wants any more. */
 final class CatalogProvisioner {
   private static final Logger LOG = LoggerFactory.getLogger(CatalogProvisioner.class);
-
-  /** The time limit for repeating an abandon, which delays an unrelated command. */
-  private static final Duration SECOND_LOOK_LIMIT = Duration.ofSeconds(30);
 
   /** What a volume is made for. Each method runs inside the transaction of its step. */
   interface Purpose {
@@ -137,7 +134,7 @@ final class CatalogProvisioner {
    * not all.
    */
   void takeSecondLooks(Consumer<String> notices) {
-    for (String name : catalog.intents.namesWith(CatalogIntent.SECOND_LOOK)) {
+    for (String name : catalog.intents.namesWith(RowIntent.SECOND_LOOK)) {
       try {
         volumes.whileLocked(
             Key.volume(name),
@@ -145,7 +142,8 @@ final class CatalogProvisioner {
                 find(name)
                     .filter(CatalogIntent::takeTurnForSecondLook)
                     .ifPresent(
-                        new CatalogProvisioner(volumes, view.withTimeout(SECOND_LOOK_LIMIT))
+                        new CatalogProvisioner(
+                                volumes, view.withTimeout(RowIntent.SECOND_LOOK_LIMIT))
                             ::abandonOrThrow));
       } catch (StorageException failure) {
         notices.accept(leftover(name, new CleanUp.Stuck(failure)).orElseThrow());
@@ -155,7 +153,11 @@ final class CatalogProvisioner {
 
   /** Returns what to tell the user, if abandoning has left something. */
   static Optional<String> leftover(String name, CleanUp cleanUp) {
-    String what = "unfinished " + Key.volume(name);
+    return leftover(Key.volume(name), cleanUp);
+  }
+
+  static Optional<String> leftover(Key key, CleanUp cleanUp) {
+    String what = "unfinished " + key;
     if (cleanUp instanceof CleanUp.Kept kept) {
       return Optional.of(what + " forgotten, and its data is kept: " + kept.reason());
     }
@@ -166,8 +168,8 @@ final class CatalogProvisioner {
     }
     if (cleanUp instanceof CleanUp.Stuck stuck) {
       return Optional.of(
-          "an earlier try could not be cleaned up (%s); later, run: davit delete volume %s"
-              .formatted(stuck.error().getMessage(), name));
+          "an earlier try could not be cleaned up (%s); later, run: davit delete %s"
+              .formatted(stuck.error().getMessage(), key));
     }
     return Optional.empty();
   }
@@ -187,6 +189,7 @@ final class CatalogProvisioner {
     return catalog.transaction(
         () -> {
           purpose.confirm();
+          new CopySources(volumes).confirm(wanted);
           Map<String, String> choices = purpose.hasNewName() ? Map.of() : NameGuard.forOldClaim();
           CatalogIntent intent =
               new CatalogIntent(volumes, catalog.intents.begin(wanted, range, choices));
@@ -210,6 +213,7 @@ final class CatalogProvisioner {
                 .filter(first -> first.provisioner().equals(wanted.provisioner()))
                 .filter(
                     first -> InlineKeys.withoutReferences(first.parameters()).equals(parameters))
+                .filter(first -> Copies.sourceOf(first).equals(Copies.sourceOf(wanted)))
                 .filter(first -> first.fsType().equals(wanted.fsType()))
                 .isPresent()
             && existing.capacityBytes() >= wanted.sizeBytes()
@@ -218,7 +222,7 @@ final class CatalogProvisioner {
             && existing.accessModes().containsAll(wanted.accessModes());
     if (!fits) {
       throw ErrorKind.ALREADY_EXISTS.error(
-          "volume %s exists with another size, mode or set of parameters", existing.name());
+          "volume %s exists with another size, mode, source or set of parameters", existing.name());
     }
     return volumes.read(existing);
   }

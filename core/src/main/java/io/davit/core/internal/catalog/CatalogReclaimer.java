@@ -10,13 +10,16 @@ import io.davit.core.internal.lifecycle.CleanUp;
 import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.lifecycle.FailureRules;
 import io.davit.core.internal.lifecycle.HandedOutNames;
+import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Deletes objects. Data goes only for an owned volume whose reclaim policy is Delete. */
@@ -26,6 +29,7 @@ public final class CatalogReclaimer {
   private final ClaimsListener listener;
   private final Volumes view;
   private final CatalogProvisioner provisioner;
+  private final SnapshotReclaimer snapshots;
 
   public CatalogReclaimer(CatalogVolumes volumes, ClaimsListener listener) {
     this(volumes, volumes.runtime().withNotices(listener::notice), listener);
@@ -37,21 +41,56 @@ public final class CatalogReclaimer {
     this.listener = listener;
     catalog = volumes.catalog();
     provisioner = new CatalogProvisioner(volumes, view);
+    snapshots = new SnapshotReclaimer(volumes, view, listener);
   }
 
   /** Deletes an object, and finishes an earlier delete of it. Succeeds if it is gone. */
   public void delete(Key key) {
     boolean found =
         switch (key.kind()) {
-          case CLAIM ->
-              volumes.locked(key, () -> deleteClaim(ObjectRef.of(key.namespace(), key.name())));
+          case CLAIM -> volumes.locked(key, () -> deleteClaim(key.ref()));
           case VOLUME -> volumes.locked(key, () -> deleteVolume(key.name(), false));
-          case CLASS, SECRET, ENDPOINTS, SNAPSHOT, SNAPSHOT_CLASS -> remove(key);
+          case SNAPSHOT -> snapshots.delete(key.ref());
+          case CLASS, SECRET, ENDPOINTS, SNAPSHOT_CLASS -> remove(key);
         };
     if (!found) {
       listener.notice("there is no " + key + ", so there is nothing to delete");
+    } else if (key.kind() == Kind.SECRET && catalog.snapshots().needs(key.ref())) {
+      listener.notice("a snapshot names " + key + ", and may need it to be restored or deleted");
     }
+    if (key.kind() == Kind.SNAPSHOT) {
+      afterSnapshotDelete();
+    } else {
+      takeSecondLooks();
+    }
+  }
+
+  /** Repeats the abandons that were in doubt, of volumes and of snapshots. */
+  void takeSecondLooks() {
     provisioner.takeSecondLooks(listener::notice);
+    snapshots.takeSecondLooks();
+  }
+
+  /** Deletes each volume that has waited for snapshots, and has none left. */
+  void afterSnapshotDelete() {
+    takeSecondLooks();
+    for (VolumeObject volume : catalog.waitingVolumes()) {
+      String name = volume.name();
+      if (catalog.snapshots().ofVolume(name).isEmpty()) {
+        try {
+          volumes.locked(Key.volume(name), () -> deleteVolume(name, false));
+        } catch (StorageException failure) {
+          // It waits no longer, so that a dead server delays one command and not all.
+          catalog.editVolume(
+              name,
+              object ->
+                  Statuses.setPhase(object, Phase.FAILED).put("message", failure.getMessage()));
+          listener.notice(
+              "%1$s has no snapshots left, but is not deleted yet (%2$s); later, run: davit delete %1$s"
+                  .formatted(Key.volume(name), failure.getMessage()));
+        }
+      }
+    }
   }
 
   /** Deletes a volume for a CSI client, which knows of no reclaim policy. */
@@ -92,13 +131,23 @@ public final class CatalogReclaimer {
     Optional<ClaimObject> claim = catalog.claim(ref);
     claim.ifPresent(
         marked -> reclaim(marked, before.filter(ClaimObject::isBeingDeleted).isPresent()));
+    return deleteLeftovers(ref, intent -> true) || claim.isPresent();
+  }
+
+  /**
+   * Deletes a claim's former volumes whose deletion has begun, and abandons some of its intents.
+   * Returns whether there were any.
+   */
+  boolean deleteLeftovers(ObjectRef ref, Predicate<CatalogIntent> unwanted) {
     List<String> leftovers =
         Stream.concat(
                 catalog.intents.of(ref).stream()
                     .filter(request -> request.claimUid().isPresent())
+                    .filter(request -> unwanted.test(new CatalogIntent(volumes, request)))
                     .map(VolumeSpec::name),
                 catalog.volumesOf(ref).stream()
                     .filter(VolumeObject::isBeingDeleted)
+                    .filter(volume -> !stillWaits(volume))
                     .map(VolumeObject::name))
             .toList();
     for (String name : leftovers) {
@@ -108,7 +157,12 @@ public final class CatalogReclaimer {
         throw notDeletedYet(name, failure);
       }
     }
-    return claim.isPresent() || !leftovers.isEmpty();
+    return !leftovers.isEmpty();
+  }
+
+  private boolean stillWaits(VolumeObject volume) {
+    return Statuses.waitsForSnapshots(volume)
+        && !catalog.snapshots().ofVolume(volume.name()).isEmpty();
   }
 
   private void reclaim(ClaimObject claim, boolean resumed) {
@@ -186,7 +240,13 @@ public final class CatalogReclaimer {
   }
 
   private String forgetIntent(String name) {
-    catalog.intents.find(name).ifPresent(request -> catalog.rememberPlaceOf(request, false));
+    Optional<VolumeSpec> request = catalog.intents.find(name);
+    request.ifPresent(each -> catalog.rememberPlaceOf(each, false));
+    // An unfinished clone keeps writers from its source.
+    request
+        .flatMap(each -> volumes.runtime().findPlugin(each.provisioner()))
+        .map(plugin -> CopyHolds.volumeKey(plugin.id(), name))
+        .ifPresent(new CopyHolds(volumes.runtime().home())::release);
     catalog.intents.drop(name);
     return "unfinished " + Key.volume(name) + " forgotten; its back end may hold part of it";
   }
@@ -211,9 +271,35 @@ public final class CatalogReclaimer {
     if (!record.isOwned()) {
       return forget(record, ", since it was not provisioned here");
     }
-    DeleteGuard.delete(record, view);
+    try {
+      DeleteGuard.delete(record, view);
+    } catch (StorageException failure) {
+      // A CSI client is told the refusal, and tries again by itself.
+      if (record.anyClaimCounts()
+          || failure instanceof DeleteGuard.Refusal
+          || !FailureRules.leavesDataWhole(failure.kind())) {
+        throw failure;
+      }
+      return waitForSnapshots(record.name(), failure).orElseThrow(() -> failure);
+    }
     catalog.remove(Key.volume(record.name()));
     return Key.volume(record.name()) + " deleted";
+  }
+
+  /** Puts off a delete that the back end has refused, if the volume has snapshots. */
+  private Optional<String> waitForSnapshots(String name, StorageException refusal) {
+    return catalog.transaction(
+        () -> {
+          List<String> names =
+              catalog.snapshots().ofVolume(name).stream().map(row -> row.ref().toString()).toList();
+          if (names.isEmpty()) {
+            return Optional.empty();
+          }
+          catalog.editVolume(name, volume -> Statuses.setWaiting(volume, refusal.getMessage()));
+          return Optional.of(
+              "%s waits, and will be deleted with the last of its snapshots (%s): %s"
+                  .formatted(Key.volume(name), String.join(", ", names), refusal.getMessage()));
+        });
   }
 
   private String forget(CatalogVolumeRecord record, String why) {

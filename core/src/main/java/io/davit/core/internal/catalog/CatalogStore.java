@@ -20,6 +20,7 @@ import java.util.Optional;
 /** The catalog's Secrets and Endpoints, as the runtime reads and publishes them. */
 final class CatalogStore implements ObjectStore {
   private static final String PUBLISHED = "published";
+  private static final String ORPHAN = "orphan";
 
   private final Catalog catalog;
 
@@ -56,7 +57,7 @@ final class CatalogStore implements ObjectStore {
                   (name, value) ->
                       entries.put(name, Base64.getEncoder().encodeToString(value.revealBytes())));
           Optional<ObjectNode> existing = catalog.find(key);
-          if (existing.isEmpty() || !entries.equals(before.path("data"))) {
+          if (existing.isEmpty() || before.has(ORPHAN) || !entries.equals(before.path("data"))) {
             ObjectNode secret =
                 existing.orElseGet(() -> Statuses.created(key.newObject())).set("data", entries);
             boolean ours = existing.isEmpty() || before.path(PUBLISHED).asBoolean();
@@ -70,10 +71,27 @@ final class CatalogStore implements ObjectStore {
     Key key = Key.of(Kind.SECRET, ref);
     catalog.atomically(
         () -> {
-          if (catalog.hidden(key).path(PUBLISHED).asBoolean()) {
+          ObjectNode hidden = catalog.hidden(key);
+          if (!hidden.path(PUBLISHED).asBoolean()) {
+            return;
+          }
+          if (catalog.snapshots().needs(ref)) {
+            catalog.put(key, catalog.find(key).orElseThrow(), hidden.put(ORPHAN, true));
+          } else {
             catalog.remove(key);
           }
         });
+  }
+
+  /** Removes the Secrets that have outlived their volumes for snapshots which have gone since. */
+  void removeOrphans() {
+    catalog
+        .database
+        .query(
+            row -> ObjectRef.of(row.getString(1), row.getString(2)),
+            "SELECT namespace, name FROM objects WHERE kind = 'Secret' AND hidden ->> ?",
+            ORPHAN)
+        .forEach(this::removeSecret);
   }
 
   @Override

@@ -10,6 +10,7 @@ import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.claims.Attachments;
+import io.davit.core.claims.UnclaimedSnapshots;
 import io.davit.core.claims.UnclaimedVolumes;
 import io.davit.core.internal.calls.VolumeSources;
 import io.davit.core.internal.volumes.StandardKeys;
@@ -44,9 +45,7 @@ record CatalogUnclaimedVolumes(CatalogVolumes volumes, Volumes view) implements 
 
   @Override
   public List<Volume> list(String plugin, String afterName, int limit) {
-    if (limit < 1) {
-      throw ErrorKind.INVALID.error("a page's limit must be 1 or more, not %d", limit);
-    }
+    checkLimit(limit);
     return volumes.list(info(plugin).driverName(), afterName, limit);
   }
 
@@ -68,6 +67,17 @@ record CatalogUnclaimedVolumes(CatalogVolumes volumes, Volumes view) implements 
   @Override
   public UnclaimedVolumes withSecret(SecretData secret) {
     return new CatalogUnclaimedVolumes(volumes, view.withSecret(secret));
+  }
+
+  @Override
+  public UnclaimedSnapshots snapshots() {
+    return new CatalogUnclaimedSnapshots(volumes, view);
+  }
+
+  static void checkLimit(int limit) {
+    if (limit < 1) {
+      throw ErrorKind.INVALID.error("a page's limit must be 1 or more, not %d", limit);
+    }
   }
 
   private PluginInfo info(String plugin) {

@@ -69,7 +69,7 @@ record CatalogVolumeRecord(CatalogVolumes volumes, VolumeObject stored, boolean 
 
   @Override
   public List<String> copies() {
-    return List.of();
+    return new CopySources(volumes).readersOf(name());
   }
 
   @Override

@@ -75,7 +75,9 @@ public final class ClaimBinder {
     volumes.whileLocked(
         Key.claim(ref),
         () -> {
-          Volume volume = volume(bound(ref));
+          ClaimObject claim = bound(ref);
+          ClaimRestore.refuseUse(volumes, claim);
+          Volume volume = volume(claim);
           view.mount(volume, target, options.withReadOnly(options.readOnly() || volume.readOnly()));
         });
   }
@@ -131,6 +133,10 @@ public final class ClaimBinder {
    * Reserves a claim's group id ahead of its provisioning, so that ids follow the input's order.
    */
   void reserveGroupId(ClaimObject claim) {
+    if (claim.hasDataSource()) {
+      // Its source may yet grow in this run, which would make the intent stale.
+      return;
+    }
     try {
       new CatalogProvisioner(volumes, volumes.runtime())
           .reserveGroupId(request(volumes.runtime(), claim), purpose(claim));
@@ -204,8 +210,14 @@ public final class ClaimBinder {
   }
 
   private VolumeSpec request(Volumes view, ClaimObject claim) {
-    return view.withoutInlineSecrets(
-        Explanation.request(claim, catalog.storageClass(claim.className())));
+    VolumeSpec empty =
+        view.withoutInlineSecrets(
+            Explanation.request(
+                claim.withoutDataSource(), catalog.storageClass(claim.className())));
+    return claim
+        .dataSource()
+        .map(source -> new CopySources(volumes).withSource(empty, source))
+        .orElse(empty);
   }
 
   private CatalogProvisioner.Purpose purpose(ClaimObject claim) {

@@ -4,8 +4,10 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
+import io.davit.api.Volume;
 import io.davit.api.internal.Spelling;
 import io.davit.core.PluginStatus;
+import io.davit.core.VolumeSpec;
 import io.davit.core.claims.ClaimInfo;
 import io.davit.core.claims.ClaimResult;
 import io.davit.core.claims.ClaimSpec;
@@ -18,6 +20,7 @@ import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.Phase;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -51,14 +54,76 @@ public final class ClaimCreation {
   }
 
   public ClaimInfo run() {
+    boolean isNew = catalog.claim(wanted.claim()).isEmpty();
     ClaimResult result = new ApplyRun(volumes, listener).run(manifests()).get(0);
     if (result.problem().isPresent()) {
+      if (isNew && source().isPresent() && withdraw()) {
+        listener.changed(Key.claim(wanted.claim()) + " removed again, since it cannot be copied");
+      }
       throw result.problem().get();
     }
     ClaimInfo claim = new CatalogObjects(catalog).claims().get(wanted.claim());
     // Another call may have changed the class while the claim was Pending.
     requireWantedClass(claim.className().orElse(""));
     return claim;
+  }
+
+  /** Removes the claim if its copy has failed for good, and returns whether it has. */
+  private boolean withdraw() {
+    return catalog.transaction(
+        () -> {
+          boolean hasNothing =
+              catalog
+                  .claim(wanted.claim())
+                  .filter(claim -> claim.is(Phase.PENDING))
+                  .filter(claim -> catalog.intents.find(claim.provisionedName()).isEmpty())
+                  .isPresent();
+          if (hasNothing) {
+            catalog.remove(Key.claim(wanted.claim()));
+          }
+          return hasNothing;
+        });
+  }
+
+  private Optional<Key> source() {
+    return wanted
+        .sourceSnapshot()
+        .map(Key::snapshot)
+        .or(() -> wanted.sourceClaim().map(Key::claim));
+  }
+
+  /** Names the source, and gives a new claim its class, size and modes. */
+  private void takeAfter(Key source, ObjectNode object, boolean isNew) {
+    ObjectNode spec = object.withObjectProperty("spec");
+    if (!new ClaimObject(object).dataSource().equals(Optional.of(source))) {
+      spec.remove("dataSourceRef");
+      ObjectNode field = spec.putObject("dataSource");
+      if (source.kind() == Kind.SNAPSHOT) {
+        field.put("apiGroup", Kind.SNAPSHOT_GROUP);
+      }
+      field.put("kind", source.kind().kubernetesName()).put("name", source.name());
+    }
+    if (!isNew) {
+      return;
+    }
+    CopySources sources = new CopySources(volumes);
+    Volume origin;
+    Optional<String> className;
+    if (source.kind() == Kind.SNAPSHOT) {
+      StoredSnapshot row = sources.ready(source.ref());
+      origin = row.source().toBuilder().sizeBytes(row.taken().orElseThrow().sizeBytes()).build();
+      className = row.request().flatMap(VolumeSpec::className);
+    } else {
+      origin = sources.volumeOf(source.ref());
+      className =
+          catalog.claim(source.ref()).map(ClaimObject::className).filter(name -> !name.isEmpty());
+    }
+    Statuses.setRequest(object, origin.sizeBytes());
+    spec.put("volumeMode", origin.volumeMode().toString());
+    if (!origin.accessModes().isEmpty()) {
+      setModes(object, origin.accessModes());
+    }
+    className.ifPresent(name -> setClass(object, name));
   }
 
   private List<Manifest> manifests() {
@@ -68,6 +133,11 @@ public final class ClaimCreation {
     ObjectNode object = stored.orElseGet(key::newObject);
     ClaimObject claim = new ClaimObject(object);
     List<Manifest> input = new ArrayList<>();
+    try {
+      source().ifPresent(source -> takeAfter(source, object, stored.isEmpty()));
+    } catch (StorageException refusal) {
+      throw new InputException(refusal);
+    }
     fillIn(object);
     if (claim.is(Phase.BOUND)) {
       try {
@@ -82,12 +152,13 @@ public final class ClaimCreation {
       String className = wanted.className().orElseGet(() -> implicitClass(claim));
       setClass(object, className);
       Optional<ClassObject> storageClass = catalog.storageClass(className);
-      if (stored.isEmpty() && wanted.accessModes().isEmpty()) {
+      if (stored.isEmpty() && claim.accessModes().isEmpty()) {
         setModes(object, Set.of(defaultMode(storageClass)));
       }
       if (storageClass.isEmpty() && className.equals(directoryClass())) {
         input.add(localClass(className));
-      } else if (storageClass.isEmpty() && wanted.className().isPresent()) {
+      } else if (storageClass.isEmpty()
+          && (wanted.className().isPresent() || source().isPresent())) {
         refuseUnknownClass(claim);
       }
     }
@@ -96,7 +167,9 @@ public final class ClaimCreation {
   }
 
   private void fillIn(ObjectNode object) {
-    Statuses.setRequest(object, wanted.sizeBytes());
+    if (wanted.sizeBytes() > 0) {
+      Statuses.setRequest(object, wanted.sizeBytes());
+    }
     wanted
         .volumeMode()
         .ifPresent(mode -> object.withObjectProperty("spec").put("volumeMode", mode.toString()));

@@ -11,6 +11,8 @@ import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.MemoryVolumeIndex;
 import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.SnapshotClassObject;
+import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeIndex;
 import io.davit.core.internal.objects.VolumeMatcher;
 import io.davit.core.internal.objects.VolumeObject;
@@ -39,6 +41,7 @@ public final class InputChecks {
     catalog.ifPresent(stored -> stored.classes().forEach(each -> classes.put(each.name(), each)));
     Set<String> broken = new HashSet<>();
     MemoryVolumeIndex offered = new MemoryVolumeIndex();
+    CopyChecks copies = new CopyChecks(input, runtime, catalog, classes);
     for (Manifest manifest : input) {
       switch (manifest.key().kind()) {
         case CLASS -> {
@@ -72,13 +75,26 @@ public final class InputChecks {
                   && !broken.contains(storageClass.name())
                   && claim.volumeName().isEmpty()
                   && !claim.hasSelector();
-          if (mayProvision && !takesExisting(claim, offered, catalog)) {
+          if (claim.hasDataSource()) {
+            problems.check(
+                manifest.place(),
+                () ->
+                    copies.checkClaim(
+                        claim, Optional.ofNullable(storageClass).filter(each -> mayProvision)));
+          } else if (mayProvision && !takesExisting(claim, offered, catalog)) {
             problems.check(
                 manifest.place(),
                 () -> runtime.validate(claim.toSpec(requireNonNull(storageClass))));
           }
         }
-        case SECRET, ENDPOINTS, SNAPSHOT, SNAPSHOT_CLASS -> {}
+        case SNAPSHOT_CLASS ->
+            problems.check(
+                manifest.place(),
+                () -> copies.checkClass(new SnapshotClassObject(manifest.json())));
+        case SNAPSHOT ->
+            problems.check(
+                manifest.place(), () -> copies.checkSnapshot(new SnapshotObject(manifest.json())));
+        case SECRET, ENDPOINTS -> {}
       }
     }
     problems.throwIfAny();

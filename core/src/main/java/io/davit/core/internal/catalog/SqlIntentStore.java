@@ -35,6 +35,12 @@ final class SqlIntentStore {
     return database.query(REQUEST, "SELECT request FROM intents WHERE claim = ?", claim.toString());
   }
 
+  /** Returns the requests that have this value at a JSON path. */
+  List<VolumeSpec> with(String path, String value) {
+    return database.query(
+        REQUEST, "SELECT request FROM intents WHERE request ->> ? = ?", path, value);
+  }
+
   /** Returns the stored request of this name, or stores this one with a group id from the range. */
   VolumeSpec begin(VolumeSpec request, Optional<GroupIdRange> range, Map<String, String> choices) {
     return database.transaction(

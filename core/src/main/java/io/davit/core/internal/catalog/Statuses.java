@@ -2,9 +2,11 @@ package io.davit.core.internal.catalog;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
+import io.davit.api.Snapshot;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Phase;
+import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
 import java.time.Instant;
 import java.util.Optional;
@@ -12,6 +14,9 @@ import java.util.UUID;
 
 /** The fields that the catalog writes on objects, under the names that Kubernetes gives them. */
 public final class Statuses {
+  /** The reason in the status of a volume whose back end keeps it while it has snapshots. */
+  static final String WAITS_FOR_SNAPSHOTS = "WaitsForSnapshots";
+
   private static final String GROWING = "allocatedResources";
 
   private Statuses() {}
@@ -83,11 +88,45 @@ public final class Statuses {
     setStorage(volume.withObjectProperty("spec"), "capacity", bytes);
   }
 
+  static void setWaiting(ObjectNode volume, String why) {
+    setDeleting(volume, true);
+    setPhase(volume, Phase.RELEASED).put("reason", WAITS_FOR_SNAPSHOTS).put("message", why);
+  }
+
+  /** Returns whether a volume's deletion has been put off until its last snapshot has gone. */
+  public static boolean waitsForSnapshots(VolumeObject volume) {
+    return volume.json().path("status").path("reason").asText().equals(WAITS_FOR_SNAPSHOTS);
+  }
+
+  static ObjectNode setNotTaken(ObjectNode snapshot) {
+    return snapshot.putObject("status").put("readyToUse", false);
+  }
+
+  /** Notes why a try has failed, unless the snapshot is taken. */
+  static void setNotTaken(ObjectNode snapshot, String why) {
+    if (!new SnapshotObject(snapshot).isReady()) {
+      setNotTaken(snapshot).putObject("error").put("message", why).put("time", now());
+    }
+  }
+
+  static void setTaken(ObjectNode snapshot, Snapshot taken) {
+    snapshot
+        .putObject("status")
+        .put("readyToUse", true)
+        .put("creationTime", time(taken.takenAt()))
+        .put("restoreSize", Sizes.format(taken.sizeBytes()));
+  }
+
+  /** Returns a time as Kubernetes writes it, in whole seconds. */
+  static String time(Instant instant) {
+    return Instant.ofEpochSecond(instant.getEpochSecond()).toString();
+  }
+
   private static void setStorage(ObjectNode parent, String field, long bytes) {
     parent.putObject(field).put("storage", Sizes.format(bytes));
   }
 
   private static String now() {
-    return Instant.ofEpochSecond(Instant.now().getEpochSecond()).toString();
+    return time(Instant.now());
   }
 }

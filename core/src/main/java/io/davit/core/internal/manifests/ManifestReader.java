@@ -189,7 +189,8 @@ public final class ManifestReader {
   private void addTyped(JsonNode node, Source source, String kindName, String version) {
     String name = Problems.shown(node.path("metadata").path("name").asText(""));
     String place = source + ": " + kindName + (name.isEmpty() ? "" : " \"" + name + "\"");
-    boolean otherGroup = version.contains(".") && !version.matches("storage\\.k8s\\.io.*");
+    boolean otherGroup =
+        version.contains(".") && !version.matches("(snapshot\\.)?storage\\.k8s\\.io.*");
     boolean sharedName = !kindName.startsWith("Persistent") && !kindName.equals("StorageClass");
     boolean meantForUs =
         Spelling.nearest(kindName, KINDS).isPresent()
@@ -213,7 +214,7 @@ public final class ManifestReader {
             .orElseThrow();
     int before = problems.count();
     if (!version.equals(kind.apiVersion())
-        && !(kind == Kind.CLASS && version.equals("storage.k8s.io/v1beta1"))) {
+        && !(kind.apiVersion().contains("/") && version.equals(kind.apiVersion() + "beta1"))) {
       problems.add(place, "apiVersion: write " + kind.apiVersion() + ", not " + version);
     }
     JsonNode clean = Schemas.of(kind).check(node, new Place(place, "", problems));

@@ -50,11 +50,20 @@ final class Schemas {
 
   private static final Map<Kind, Shape> SHAPES =
       Map.of(
-          Kind.CLAIM, object().required("spec", claimSpec()),
-          Kind.VOLUME, object().required("spec", volumeSpec()),
-          Kind.CLASS, storageClass(),
-          Kind.SECRET, secret(),
-          Kind.ENDPOINTS, endpoints());
+          Kind.CLAIM,
+          object().required("spec", claimSpec()),
+          Kind.VOLUME,
+          object().required("spec", volumeSpec()),
+          Kind.CLASS,
+          storageClass(),
+          Kind.SNAPSHOT,
+          object().required("spec", snapshotSpec()),
+          Kind.SNAPSHOT_CLASS,
+          snapshotClass(),
+          Kind.SECRET,
+          secret(),
+          Kind.ENDPOINTS,
+          endpoints());
 
   private Schemas() {}
 
@@ -106,7 +115,36 @@ final class Schemas {
             "resources", new Fields().required("requests", STORAGE).optional(STORAGE, "limits"))
         .optional(selector, "selector")
         .optional(NAME_OR_EMPTY, "volumeName")
-        .optional(Shape.ANY, "dataSource", "dataSourceRef");
+        .optional(dataSource(), "dataSource")
+        .optional(dataSource().optional(NAMESPACE, "namespace"), "dataSourceRef");
+  }
+
+  private static Fields dataSource() {
+    return new Fields()
+        .optional(matching("[-a-z0-9.]{0,253}", "an API group"), "apiGroup")
+        .required("kind", matching("[-A-Za-z0-9]{1,63}", "a kind"))
+        .required("name", NAME);
+  }
+
+  private static Shape snapshotSpec() {
+    Shape source =
+        new Fields()
+            .optional(NAME, "persistentVolumeClaimName", "volumeSnapshotContentName")
+            .and(
+                (given, place) -> {
+                  if (given.size() != 1) {
+                    place.refuse("this takes one field, persistentVolumeClaimName");
+                  }
+                });
+    return new Fields().required("source", source).optional(NAME, "volumeSnapshotClassName");
+  }
+
+  private static Shape snapshotClass() {
+    return object()
+        .required("driver", matching("\\S{1,253}", "a driver's name"))
+        .required(
+            "deletionPolicy", oneOf("deletion policy", VolumeObject.DELETE, VolumeObject.RETAIN))
+        .optional(mapOf(TEXT, TEXT), "parameters");
   }
 
   private static Shape volumeSpec() {

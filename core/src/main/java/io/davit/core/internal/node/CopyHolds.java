@@ -49,6 +49,15 @@ public final class CopyHolds {
     }
   }
 
+  /** Returns the key of the snapshot that has this name on its back end. */
+  public static String snapshotKey(String name) {
+    return "snapshot " + name;
+  }
+
+  public static String volumeKey(String pluginId, String name) {
+    return pluginId + " volume " + name;
+  }
+
   public void release(String key) {
     for (Against what : Against.values()) {
       if (file(what, key).toFile().exists()) {

@@ -5,6 +5,7 @@ import io.davit.core.ProvisionedVolume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.node.CopyHolds;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -27,18 +28,18 @@ public record HomeCopies(HostServices host) {
    */
   public record DirectCopy(String pluginId, String name, String source) {
     public String holdKey() {
-      return UnfinishedCopy.keyOfVolume(pluginId, name);
+      return CopyHolds.volumeKey(pluginId, name);
     }
   }
 
   /** Returns the key under which an unfinished snapshot holds its source. */
   public static String holdKeyOfSnapshot(String nameOnBackEnd) {
-    return UnfinishedCopy.keyOfSnapshot(nameOnBackEnd);
+    return CopyHolds.snapshotKey(nameOnBackEnd);
   }
 
   /** Returns the key under which an unfinished restore or clone holds its source. */
   public static String holdKeyOf(String pluginId, VolumeSpec request) {
-    return UnfinishedCopy.keyOfVolume(pluginId, request.name());
+    return CopyHolds.volumeKey(pluginId, request.name());
   }
 
   public List<DirectSnapshot> snapshots() {

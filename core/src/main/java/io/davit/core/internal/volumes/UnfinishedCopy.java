@@ -25,21 +25,13 @@ final class UnfinishedCopy {
   static UnfinishedCopy ofVolume(PluginCall call, VolumeSpec spec) {
     return new UnfinishedCopy(
         call,
-        keyOfVolume(call.plugin().id(), spec.name()),
+        CopyHolds.volumeKey(call.plugin().id(), spec.name()),
         spec.claim().map(claim -> "claim " + claim).orElse("volume " + spec.name()));
   }
 
   static UnfinishedCopy ofSnapshot(PluginCall call, String name, Intent intent) {
     String known = intent instanceof OpenIntent open ? open.knownAs().orElse(name) : name;
-    return new UnfinishedCopy(call, keyOfSnapshot(name), "snapshot " + known);
-  }
-
-  static String keyOfVolume(String pluginId, String name) {
-    return pluginId + " volume " + name;
-  }
-
-  static String keyOfSnapshot(String nameOnBackEnd) {
-    return "snapshot " + nameOnBackEnd;
+    return new UnfinishedCopy(call, CopyHolds.snapshotKey(name), "snapshot " + known);
   }
 
   void hold(CopyHolds.Against what, String source) {

@@ -14,3 +14,20 @@ CREATE TABLE brand_new (yes INTEGER NOT NULL) STRICT;
 INSERT INTO brand_new SELECT 1 WHERE NOT EXISTS (SELECT 1 FROM objects) AND NOT EXISTS (SELECT 1 FROM intents);
 CREATE TRIGGER first_intent AFTER INSERT ON intents BEGIN DELETE FROM brand_new WHERE yes; END;
 CREATE TRIGGER first_object AFTER INSERT ON objects BEGIN DELETE FROM brand_new WHERE yes; END;
+
+-- A row is written before the back end hears of the snapshot, and is its intent until it is taken.
+CREATE TABLE snapshots (
+  key      TEXT PRIMARY KEY,     -- its name on the back end
+  object   TEXT NOT NULL UNIQUE, -- NAMESPACE/NAME of its VolumeSnapshot
+  csi_name TEXT,                 -- what a CSI client calls it
+  plugin   TEXT NOT NULL,        -- a driver name
+  source   TEXT NOT NULL,        -- the volume as it was
+  request  TEXT,                 -- what that was provisioned from, if it was owned
+  retain   INTEGER NOT NULL,     -- 1 if its data outlives its VolumeSnapshot
+  choices  TEXT NOT NULL,
+  handle   TEXT,                 -- null until it is taken, as is the snapshot
+  snapshot TEXT,
+  UNIQUE (plugin, csi_name)
+) STRICT;
+CREATE INDEX snapshots_by_handle ON snapshots (plugin, handle);
+CREATE INDEX snapshots_by_volume ON snapshots (source ->> 'name');

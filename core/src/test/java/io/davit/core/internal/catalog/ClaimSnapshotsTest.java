@@ -1,0 +1,216 @@
+package io.davit.core.internal.catalog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Sizes;
+import io.davit.api.VolumeMode;
+import io.davit.core.claims.ClaimSpec;
+import io.davit.core.claims.PlaceInfo;
+import io.davit.core.claims.SnapshotInfo;
+import java.time.Instant;
+import java.util.function.Supplier;
+import org.junit.jupiter.api.Test;
+
+class ClaimSnapshotsTest extends CopyFixture {
+  @Test
+  void aSnapshotOutlivesItsClaimAndLeavesNothingWhenDeleted() {
+    store.slowTries.set(1);
+    SnapshotInfo taken = claims.snapshots().take(DB, "s");
+    assertThat(taken.takenAt()).contains(Instant.parse("2026-03-04T05:06:07Z"));
+    assertThat(taken.sizeBytes()).isEqualTo(Sizes.GIB);
+    assertThat(taken.lastFailure()).isEmpty();
+    write("db", "two");
+    claims.deleteClaim(DB);
+    restart();
+
+    assertThat(restored("s")).isEqualTo("one");
+    assertThat(stored("from-s").className()).isEqualTo("fast");
+    claims.snapshots().delete(ref("s"));
+    assertThat(store.snapshots).isEmpty();
+    assertThat(catalog.snapshots().all()).isEmpty();
+    assertThat(snapshotNames()).isEmpty();
+  }
+
+  @Test
+  void aNameThatIsTakenDoesNotPassForANewSnapshot() {
+    claims.snapshots().take(DB, "s");
+    write("db", "two");
+    claims.snapshots().take(DB, "s");
+    assertThat(told).last().asString().contains("unchanged; it was taken at 2026-03-04T05:06:07Z");
+    assertThat(store.snapshots.values()).containsExactly("one");
+    bind(claim("web", "1Gi"));
+    refused("is not of claim default/web", () -> claims.snapshots().take(ref("web"), "s"));
+  }
+
+  @Test
+  void repeatingWithNoNameFinishesTheOneThatWasCutShort() {
+    cutShort("snapshot", () -> claims.snapshots().take(DB));
+    fails(ErrorKind.IN_USE, "unfinished snapshot default/db-", () -> claims.deleteClaim(DB));
+    String first = claims.snapshots().take(DB).name();
+    assertThat(store.snapshots).hasSize(1);
+    String second = claims.snapshots().take(DB).name();
+    assertThat(snapshotNames()).containsExactly(first, second);
+  }
+
+  @Test
+  void aFinalFailureLeavesNothing() {
+    String before = state();
+    store.fail("snapshot", ErrorKind.NO_ROOM);
+    store.fail("clone", ErrorKind.NO_ROOM);
+    fails(ErrorKind.NO_ROOM, "is not taken", () -> claims.snapshots().take(DB, "s"));
+    fails(
+        ErrorKind.NO_ROOM,
+        "planted",
+        () -> claims.create(ClaimSpec.builder(ref("c")).fromClaim("db").build()));
+    assertThat(state()).isEqualTo(before);
+  }
+
+  @Test
+  void aTryThatCannotBeCleanedUpFreesItsNameAndStaysInSight() {
+    store.fail("snapshot", ErrorKind.NO_ROOM);
+    store.fail("abandon", ErrorKind.UNAVAILABLE);
+    fails(ErrorKind.NO_ROOM, "planted", () -> claims.snapshots().take(DB, "s"));
+    store.faults.clear();
+    String leftover = snapshotNames().get(0);
+    assertThat(told).anyMatch(line -> line.endsWith("davit delete snapshot default/" + leftover));
+
+    claims.snapshots().take(DB, "s");
+    claims.snapshots().delete(ref(leftover));
+    assertThat(snapshotNames()).containsExactly("s");
+    assertThat(store.snapshots).hasSize(1);
+  }
+
+  @Test
+  void anUnansweredTryIsLookedForOnceMore() {
+    store.fail("snapshot", ErrorKind.OUTCOME_UNKNOWN);
+    fails(ErrorKind.OUTCOME_UNKNOWN, "is unfinished", () -> claims.snapshots().take(DB, "s"));
+    claims.snapshots().delete(ref("s"));
+    String key = catalog.snapshots().all().get(0).key();
+    store.snapshots.put("s1:" + key, "late");
+    catalog.snapshots().remember(key, "davit.io/unanswered-at", "1");
+
+    claims.deleteClaim(DB);
+    assertThat(store.snapshots).isEmpty();
+    assertThat(snapshotNames()).isEmpty();
+  }
+
+  @Test
+  void aHalfDeletedSnapshotIsNeverRestored() {
+    claims.snapshots().take(DB, "s");
+    cutShort("deleteSnapshot", () -> claims.snapshots().delete(ref("s")));
+    refused("is being deleted", () -> restored("s"));
+    refused("is being deleted", () -> apply(claim("c", "1Gi", ofSnapshot("s"))));
+    refused("is being deleted", () -> claims.snapshots().restore(DB, "s"));
+    claims.snapshots().delete(ref("s"));
+    assertThat(store.snapshots).isEmpty();
+  }
+
+  @Test
+  void anUnfinishedCopyKeepsItsSource() {
+    claims.snapshots().take(DB, "s");
+    ClaimSpec clone = ClaimSpec.builder(ref("c")).fromClaim("db").build();
+    cutShort("restore", () -> restored("s"));
+    cutShort("clone", () -> claims.create(clone));
+    fails(ErrorKind.IN_USE, "of claim default/from-s", () -> claims.snapshots().delete(ref("s")));
+    fails(ErrorKind.IN_USE, "of claim default/from-s", () -> claims.snapshots().forget(ref("s")));
+    fails(ErrorKind.IN_USE, "of claim default/c", () -> claims.deleteClaim(DB));
+
+    claims.create(clone);
+    claims.deleteClaim(ref("from-s"));
+    claims.snapshots().delete(ref("s"));
+    claims.deleteClaim(DB);
+    assertThat(store.volumes.values()).containsExactly("one");
+    assertThat(read("c")).isEqualTo("one");
+  }
+
+  @Test
+  void forgettingAnUnfinishedCopyLetsItsSourceBeWritten() {
+    cutShort("snapshot", () -> claims.snapshots().take(DB, "s"));
+    cutShort("clone", () -> claims.create(ClaimSpec.builder(ref("c")).fromClaim("db").build()));
+    assertThat(home().resolve("copies").toFile().list()).hasSize(2);
+    store.fail("abandon", ErrorKind.UNAVAILABLE);
+
+    claims.snapshots().forget(ref("s"));
+    claims.forgetVolume(stored("c").provisionedName());
+    assertThat(home().resolve("copies")).isEmptyDirectory();
+    assertThat(store.snapshots).hasSize(1);
+    assertThat(claims.objects().places().list()).anyMatch(PlaceInfo::holdsData);
+  }
+
+  @Test
+  void theDefaultClassGivesItsPolicyAndSecretForGood() {
+    apply(
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: s-key}\nstringData: {key: sesame}",
+        snapshotClass(
+            "keep",
+            true,
+            "deletionPolicy: Retain\nparameters: {csi.storage.k8s.io/snapshotter-secret-name: '${volumesnapshot.name}-key', csi.storage.k8s.io/snapshotter-secret-namespace: '${volumesnapshot.namespace}'}"));
+    assertThat(claims.snapshots().take(DB, "s").className()).contains("keep");
+    claims.snapshots().deleteClass("keep");
+
+    claims.snapshots().delete(ref("s"));
+    String kept = snapshotNames().get(0);
+    assertThat(told).last().asString().contains("kept as snapshot default/" + kept);
+    assertThat(restored(kept)).isEqualTo("one");
+    claims.snapshots().delete(ref(kept));
+    assertThat(store.snapshots).isEmpty();
+    assertThat(store.lastKey).contains("sesame");
+  }
+
+  @Test
+  void aVolumesOwnSecretStaysUntilItsLastSnapshotGoes() {
+    bind(copyingClass("parameters: {ownKey: 'true'}"), claim("web", "1Gi"));
+    claims.snapshots().take(ref("web"), "a");
+    claims.snapshots().take(ref("web"), "b");
+    claims.deleteClaim(ref("web"));
+    claims.snapshots().delete(ref("a"));
+    claims.snapshots().delete(ref("b"));
+    assertThat(store.lastKey).contains("own");
+    assertThat(claims.objects().secrets().list()).isEmpty();
+  }
+
+  @Test
+  void aSourceThatItsBackEndKeepsGoesWithItsLastSnapshot() {
+    store.keepsSources = true;
+    claims.snapshots().take(DB, "a");
+    claims.snapshots().take(DB, "b");
+    claims.deleteClaim(DB);
+    assertThat(claims.list()).isEmpty();
+    assertThat(told)
+        .anyMatch(line -> line.matches("volume .* waits.*default/a, default/b.*live inside it"));
+
+    claims.snapshots().delete(ref("a"));
+    assertThat(store.volumes).hasSize(1);
+    claims.snapshots().delete(ref("b"));
+    assertThat(store.volumes).isEmpty();
+    assertThat(catalog.volumes()).isEmpty();
+  }
+
+  @Test
+  void aRefusalThatNoSnapshotExplainsKeepsTheClaim() {
+    store.fail("delete", ErrorKind.IN_USE);
+    fails(ErrorKind.IN_USE, "planted", () -> claims.deleteClaim(DB));
+    assertThat(read("db")).isEqualTo("one");
+  }
+
+  @Test
+  void aSlipIsRefusedBeforeAnythingChanges() {
+    bind(storageClass("plain", ""), claim("plain", "1Gi", "storageClassName: plain"));
+    apply(
+        snapshotClass("a", true, "deletionPolicy: Delete"),
+        snapshotClass("b", true, "deletionPolicy: Delete"));
+    refused("no claim default/bd", () -> claims.snapshots().take(ref("bd")));
+    refused("snapshots", () -> claims.snapshots().take(ref("plain")));
+    refused("no snapshotclass c", () -> claims.snapshots().take(DB, "s", "c"));
+    refused("several default snapshot classes (a, b)", () -> claims.snapshots().take(DB));
+    refused("no snapshot default/s", () -> restored("s"));
+    Supplier<ClaimSpec.Builder> clone = () -> ClaimSpec.builder(ref("c")).fromClaim("db");
+    refused("cannot have only 5Mi", () -> claims.create(clone.get().size("5Mi").build()));
+    refused("Block", () -> claims.create(clone.get().volumeMode(VolumeMode.BLOCK).build()));
+    refused("clone", () -> claims.create(clone.get().className("plain").build()));
+    refused(
+        "no copy of claim default/db",
+        () -> claims.create(ClaimSpec.builder(ref("plain")).fromClaim("db").build()));
+  }
+}
