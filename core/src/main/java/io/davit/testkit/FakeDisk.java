@@ -31,6 +31,24 @@ public final class FakeDisk {
     return holding("");
   }
 
+  /** Makes it a copy of another disk, whose file system keeps its size. */
+  public FakeDisk withContentOf(FakeDisk source) {
+    synchronized (source) {
+      synchronized (this) {
+        signature = source.signature;
+        zeroed = source.zeroed;
+        fileSystemBytes = source.fileSystemBytes;
+        timesWritten = source.timesWritten;
+      }
+    }
+    return this;
+  }
+
+  /** Returns whether anything was ever put on it, even if it has been wiped since. */
+  public synchronized boolean wasWritten() {
+    return timesWritten > 0;
+  }
+
   /** Makes it blank again. */
   public synchronized void wipe() {
     signature = "";
