@@ -24,6 +24,10 @@ import java.util.stream.Stream;
  */
 public final class IscsiStandIn {
   public static final String POOL = "/srv/pool";
+
+  /** Another pool of the same host, on a disk of its own. */
+  public static final String SECOND_POOL = "/srv/second";
+
   public static final String PORTAL = "192.0.2.1:3260";
   public static final String SECOND_PORTAL = "198.51.100.1:3260";
 
@@ -69,7 +73,10 @@ public final class IscsiStandIn {
     discoveryAccounts.put(portal, new Export.Account(user, password));
   }
 
-  /** Names everything that volumes have left on the target host and on the nodes. */
+  /**
+   * Names everything that volumes, snapshots and half-made copies have left on the target host and
+   * on the nodes.
+   */
   public synchronized Set<String> leftovers() {
     Set<String> all = new TreeSet<>(host.leftovers());
     nodes.forEach(node -> all.addAll(node.leftovers()));

@@ -1,6 +1,7 @@
 package io.davit.standin.iscsi;
 
 import static io.davit.standin.iscsi.IscsiStandIn.POOL;
+import static io.davit.standin.iscsi.IscsiStandIn.SECOND_POOL;
 import static io.davit.standin.iscsi.IscsiStandIn.require;
 
 import io.davit.api.Sizes;
@@ -23,11 +24,12 @@ import java.util.stream.Stream;
 public final class TargetHost {
   private static final String START = "\n{ # steps\n";
   private static final String END = "} </dev/null";
-  private static final String MARKER = POOL + "/.davit-pool";
+  private static final String MARKER = "/.davit-pool";
   private static final Set<String> READING =
       Set.of("survey", "volumes", "lock", "lio_load", "lio_own", "need_own", "tgt_same_password");
 
-  final Map<String, String> files = new TreeMap<>(Map.of(MARKER, ""));
+  final Map<String, String> files =
+      new TreeMap<>(Map.of(POOL + MARKER, "", SECOND_POOL + MARKER, ""));
   final Map<String, Image> images = new TreeMap<>();
 
   /** A unit that has run stays active until it is stopped, even without its file. */
@@ -36,6 +38,7 @@ public final class TargetHost {
   private final IscsiStandIn network;
   private final Tgtd tgtd = new Tgtd(this);
   private final LioKernel lio = new LioKernel(this);
+  private final Copies copies = new Copies(this);
   private long freeBytes = 100 * Sizes.GIB;
   private boolean poolMounted = true;
   private Consumer<List<String>> afterStep = step -> {};
@@ -66,6 +69,11 @@ public final class TargetHost {
     tgtd.running = running;
   }
 
+  /** Returns the controls of snapshots, restores and clones. */
+  public Copies copies() {
+    return copies;
+  }
+
   /** Returns the text files, which a test may change. */
   public Map<String, String> files() {
     return files;
@@ -73,9 +81,19 @@ public final class TargetHost {
 
   /** Returns the size of each volume's file. */
   public Map<String, Long> imageSizes() {
+    return sizesOf(".*/[^./]*\\.img");
+  }
+
+  /** Returns the size of each snapshot's file. */
+  public Map<String, Long> snapshotSizes() {
+    return sizesOf(".*/snapshot\\.[^./]*\\.img");
+  }
+
+  private Map<String, Long> sizesOf(String pattern) {
     synchronized (network) {
       Map<String, Long> sizes = new TreeMap<>();
       images.forEach((file, image) -> sizes.put(file, image.sizeBytes));
+      sizes.keySet().removeIf(file -> !file.matches(pattern));
       return sizes;
     }
   }
@@ -104,10 +122,14 @@ public final class TargetHost {
     }
   }
 
-  /** Loses every live target, then does what tgt's service and the enabled units do at boot. */
+  /**
+   * Loses every live target and running copy, then does what tgt's service and the enabled units do
+   * at boot.
+   */
   public void restart() {
     synchronized (network) {
       exports().forEach(export -> export.connections.clear());
+      copies.killWorkers();
       tgtd.restart();
       lio.exports.clear();
       startUnits();
@@ -152,7 +174,13 @@ public final class TargetHost {
 
   Set<String> leftovers() {
     Set<String> all = new TreeSet<>(files.keySet());
-    all.remove(MARKER);
+    all.removeIf(file -> file.endsWith(MARKER));
+    all.addAll(copies.leftovers());
+    files.forEach(
+        (file, text) ->
+            text.lines()
+                .filter(line -> file.endsWith(".record") && line.startsWith("reader "))
+                .forEach(line -> all.add(line + " in " + file)));
     all.addAll(images.keySet());
     activeUnits.forEach(unit -> all.add("active unit " + unit));
     exports().forEach(export -> all.add("target " + export.name));
@@ -188,16 +216,24 @@ public final class TargetHost {
     require(start > 0 && script.strip().endsWith(END), "not a script of steps", script.length());
     StringBuilder output = new StringBuilder();
     boolean locked = false;
+    copies.startScript();
     for (List<String> step :
         split(script.substring(start + START.length(), script.lastIndexOf(END)))) {
       String name = step.get(0);
       require(script.lastIndexOf("\n" + name + "() {", start) >= 0, "no such function", name);
-      require(
-          locked || READING.contains(name) || step.contains("show"),
-          "a change without the lock",
-          name);
-      locked |= name.equals("lock");
-      output.append(step(name, step.subList(1, step.size())));
+      List<String> words = step.subList(1, step.size());
+      if (name.startsWith("copy_")) {
+        output.append(copies.step(name, words, locked));
+        locked &= !name.equals("copy_begin");
+      } else {
+        require(
+            locked || READING.contains(name) || step.contains("show"),
+            "a change without the lock",
+            name);
+        locked |= name.equals("lock");
+        output.append(step(name, words));
+      }
+      copies.requireStillSources();
       afterStep.accept(step);
     }
     return output.toString();
@@ -212,16 +248,20 @@ public final class TargetHost {
         return survey(words.get(0), words.get(1));
       }
       case "volumes" -> {
-        marked(words.get(0));
+        String pool = words.get(0);
+        marked(pool);
         return Stream.concat(images.keySet().stream(), files.keySet().stream())
-            .filter(file -> file.matches(POOL + "/" + words.get(1) + ".*\\.(img|record)"))
-            .map(file -> file.substring(POOL.length() + 1, file.lastIndexOf('.')))
+            .filter(
+                file ->
+                    file.matches(
+                        Pattern.quote(pool + "/" + words.get(1)) + ".*\\.(img|copy|record)"))
+            .map(file -> file.substring(pool.length() + 1, file.lastIndexOf('.')))
             .distinct()
-            .map(id -> id + (isWhole(POOL + "/" + id) ? "\n" : " damaged\n"))
+            .map(id -> id + (isWhole(pool + "/" + id) ? "\n" : " damaged\n"))
             .collect(Collectors.joining());
       }
       case "lock" -> marked(words.get(0));
-      case "name_pool" -> files.replace(MARKER, "", words.get(1));
+      case "name_pool" -> files.replace(words.get(0) + MARKER, "", words.get(1));
       case "expect" ->
           Exit.unless(files.getOrDefault(words.get(0), "").equals(words.get(1)), 75, "");
       case "need" -> need(words.get(0), Long.parseLong(words.get(1)));
@@ -259,8 +299,9 @@ public final class TargetHost {
     marked(pool);
     Image image = images.get(pool + "/" + id + ".img");
     String record = files.get(pool + "/" + id + ".record");
-    return "pool %s\nfree %d 4096\n".formatted(text(MARKER), freeBytes / 4096)
+    return "pool %s\nfree %d 4096\n".formatted(text(pool + MARKER), freeBytes / 4096)
         + (image == null ? "" : "disk " + image.sizeBytes + "\n")
+        + (files.containsKey(pool + "/" + id + ".copy") ? "copying\n" : "")
         + (record == null ? "" : "record\n" + record + "\n");
   }
 
@@ -271,12 +312,17 @@ public final class TargetHost {
             .noneMatch(disk -> disk.file().equals(file)),
         "the file is still exported",
         file);
+    require(!copies.isReading(file), "a copy is still reading the file", file);
     files.remove(file);
     images.remove(file);
   }
 
-  private void marked(String pool) {
-    Exit.unless(poolMounted && pool.equals(POOL), 69, "");
+  boolean isMarked(String pool) {
+    return poolMounted && files.containsKey(pool + MARKER);
+  }
+
+  void marked(String pool) {
+    Exit.unless(isMarked(pool), 69, "");
   }
 
   private String text(String file) {

@@ -2,6 +2,7 @@ package io.davit.plugins.iscsi;
 
 import io.davit.api.AccessMode;
 import io.davit.api.Attacher;
+import io.davit.api.Cloner;
 import io.davit.api.Expander;
 import io.davit.api.FsGroupPolicy;
 import io.davit.api.Lister;
@@ -9,13 +10,18 @@ import io.davit.api.Mounter;
 import io.davit.api.NodeExpander;
 import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
+import io.davit.api.Restorer;
+import io.davit.api.SnapshotLister;
+import io.davit.api.Snapshotter;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
 import io.davit.api.VolumeMode;
 import io.davit.plugins.iscsi.node.Initiator;
 import io.davit.plugins.iscsi.pool.ClassSettings;
+import io.davit.plugins.iscsi.pool.Copying;
 import io.davit.plugins.iscsi.pool.Fencing;
 import io.davit.plugins.iscsi.pool.Provisioning;
+import io.davit.plugins.iscsi.pool.Snapshotting;
 import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Optional;
@@ -25,18 +31,28 @@ public final class IscsiPlugin implements StoragePlugin {
   private final Initiator initiator;
   private final Provisioning provisioning;
   private final Fencing fencing;
+  private final Snapshotting snapshotting;
+  private final Copying copying;
 
   @Inject
-  IscsiPlugin(Initiator initiator, Provisioning provisioning, Fencing fencing) {
+  IscsiPlugin(
+      Initiator initiator,
+      Provisioning provisioning,
+      Fencing fencing,
+      Snapshotting snapshotting,
+      Copying copying) {
     this.initiator = initiator;
     this.provisioning = provisioning;
     this.fencing = fencing;
+    this.snapshotting = snapshotting;
+    this.copying = copying;
   }
 
   @Override
   public PluginInfo info() {
     return PluginInfo.builder("iscsi")
-        .description("Mounts any iSCSI LUN, and provisions, grows and fences those on LIO or tgt.")
+        .description(
+            "Mounts any iSCSI LUN, and provisions, grows, copies and fences those on LIO or tgt.")
         .aliases("kubernetes.io/iscsi")
         .accessModes(AccessMode.READ_WRITE_ONCE, AccessMode.READ_ONLY_MANY)
         .volumeModes(VolumeMode.FILESYSTEM, VolumeMode.BLOCK)
@@ -60,6 +76,26 @@ public final class IscsiPlugin implements StoragePlugin {
   @Override
   public Optional<Lister> lister() {
     return Optional.of(provisioning);
+  }
+
+  @Override
+  public Optional<Snapshotter> snapshotter() {
+    return Optional.of(snapshotting);
+  }
+
+  @Override
+  public Optional<SnapshotLister> snapshotLister() {
+    return Optional.of(snapshotting);
+  }
+
+  @Override
+  public Optional<Restorer> restorer() {
+    return Optional.of(copying);
+  }
+
+  @Override
+  public Optional<Cloner> cloner() {
+    return Optional.of(copying);
   }
 
   @Override

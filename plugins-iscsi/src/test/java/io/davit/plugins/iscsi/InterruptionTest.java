@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
+import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.host.CommandResult;
@@ -14,8 +15,10 @@ import io.davit.testkit.FakeDisk;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Stops a volume's life after each command and each step on the target host, and goes on. */
@@ -23,6 +26,8 @@ class InterruptionTest extends SimulatedCase {
   private static final Set<String> READING =
       Set.of(
           "survey",
+          "copy_survey",
+          "copy_lock",
           "lock",
           "expect",
           "show",
@@ -64,23 +69,78 @@ class InterruptionTest extends SimulatedCase {
   void abandoningAnUnfinishedVolumeLeavesNothing(String target) {
     Davit davit = interruptible();
     VolumeSpec spec = specWithChap("data", target).build();
+    abandonAtEachPoint(
+        intent -> davit.provision(spec, intent), intent -> davit.abandon(spec, intent));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"lio,true", "tgt,false"})
+  void aRetryFinishesACopyAndNothingIsLeft(String target, boolean reflinks) {
+    Davit davit = interruptible();
+    Volume source = sourceIn(davit, target, reflinks);
+    Set<String> before = san.leftovers();
+    int point = 0;
+    do {
+      effectsLeft = ++point;
+      Snapshot snapshot = retried(() -> davit.snapshots().take(source, "monday"));
+      for (VolumeSpec.Builder spec :
+          List.of(
+              spec("restored", target).fromSnapshot(snapshot),
+              spec("cloned", target).fromVolume(source))) {
+        Volume copy = retried(() -> davit.provision(spec.build()));
+        assertThat(diskOf(copy).fileSystemBytes()).as("point %d", point).isEqualTo(64 * Sizes.MIB);
+        retry(() -> davit.delete(copy));
+      }
+      retry(() -> davit.snapshots().delete(snapshot));
+      assertThat(san.leftovers()).as("point %d", point).isEqualTo(before);
+    } while (effectsLeft <= 0);
+    assertThat(point).isGreaterThan(30);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"lio,true", "tgt,false"})
+  void abandoningAnUnfinishedCopyLeavesNothing(String target, boolean reflinks) {
+    Davit davit = interruptible();
+    Volume source = sourceIn(davit, target, reflinks);
+    Snapshot snapshot = davit.snapshots().take(source, "monday");
+
+    abandonAtEachPoint(
+        intent -> davit.snapshots().take(source, "snapshot-1", intent),
+        intent -> davit.snapshots().abandon(source, "snapshot-1", intent));
+    for (VolumeSpec spec :
+        List.of(
+            spec("restored", target).fromSnapshot(snapshot).build(),
+            spec("cloned", target).fromVolume(source).build())) {
+      abandonAtEachPoint(
+          intent -> davit.provision(spec, intent), intent -> davit.abandon(spec, intent));
+    }
+  }
+
+  private void abandonAtEachPoint(Consumer<Intent> create, Consumer<Intent> abandon) {
+    Set<String> before = san.leftovers();
     int point = 0;
     do {
       effectsLeft = ++point;
       Intent intent = Intent.inMemory();
       try {
-        davit.provision(spec, intent);
+        create.accept(intent);
         return;
       } catch (StorageException e) {
         assertThat(stopped).as(e.getMessage()).isTrue();
         stopped = false;
       } finally {
         effectsLeft = 0;
-        davit.abandon(spec, intent);
-        assertThat(san.leftovers()).as("point %d", point).isEmpty();
+        abandon.accept(intent);
+        assertThat(san.leftovers()).as("point %d", point).isEqualTo(before);
       }
     } while (point < 100);
-    throw new AssertionError("provisioning never ended");
+    throw new AssertionError("the work never ended");
+  }
+
+  private Volume sourceIn(Davit davit, String target, boolean reflinks) {
+    san.host().copies().setReflinks(reflinks);
+    san.host().copies().setLooksNeeded(1);
+    return formatted(davit, spec("data", target));
   }
 
   private Davit interruptible() {

@@ -41,7 +41,11 @@ class IscsiContractTest {
   }
 
   @Nested
-  class RawMultipathOnTgt extends OnStandIn {
+  class RawMultipathOnTgtWithNoReflinks extends OnStandIn {
+    RawMultipathOnTgtWithNoReflinks() {
+      san.host().copies().setReflinks(false);
+    }
+
     @Override
     protected VolumeSpec.Builder spec(String name) {
       return VolumeSpec.builder(name, "iscsi")

@@ -16,6 +16,7 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.standin.iscsi.IscsiStandIn;
 import io.davit.standin.iscsi.SimulatedNode;
+import io.davit.testkit.FakeDisk;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -113,6 +114,22 @@ abstract class SimulatedCase {
         new HashMap<>(Map.of("targetPortal", PORTAL, "iqn", ARRAY, "lun", lun));
     source.putAll(fields);
     return davit.readSource("iscsi", source, "lun-" + lun, "default");
+  }
+
+  /** Returns a new volume that has a file system and is not mounted. */
+  Volume formatted(Volumes davit, VolumeSpec.Builder spec) {
+    Volume volume = davit.provision(spec.build());
+    davit.mount(volume, at("first"));
+    davit.unmount(at("first"));
+    return volume;
+  }
+
+  static String fileOf(Volume volume, String suffix) {
+    return volume.requiredAttribute("host.pool") + "/" + volume.handle().substring(3) + suffix;
+  }
+
+  FakeDisk diskOf(Volume volume) {
+    return san.host().content(fileOf(volume, ".img"));
   }
 
   Path at(String name) {

@@ -97,6 +97,9 @@ public final class Fencing implements Attacher {
     all.forEach(other -> checkCompatible(wanted, other, modes));
     withoutFenceOn(request, record).forEach(other -> checkNotFenced(wanted, other));
     all.add(wanted);
+    if (!readOnly) {
+      record = CopyJob.requireUnread(volume.pool(), record, "attached for writing");
+    }
     List<Attachment> fenced = new ArrayList<>(record.fenced());
     fenced.removeIf(other -> other.initiator().equalsIgnoreCase(initiator));
     return apply(volume, survey, record.withNodes(all, fenced));

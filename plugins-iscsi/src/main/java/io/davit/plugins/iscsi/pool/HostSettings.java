@@ -12,6 +12,7 @@ import io.davit.api.host.SshLogin;
 import io.davit.api.host.SshTarget;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -117,6 +118,12 @@ public final class HostSettings {
 
   String hostName() {
     return parameters.find(SSH_HOST).orElse("this machine");
+  }
+
+  /** Names the host with its port, since several may stand behind one address. */
+  String address() {
+    int port = parameters.get(SshLogin.PORT);
+    return hostName().toLowerCase(Locale.ROOT) + (port == 22 ? "" : " port " + port);
   }
 
   Optional<ObjectRef> sshSecret() {

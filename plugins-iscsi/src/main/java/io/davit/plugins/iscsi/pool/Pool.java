@@ -19,12 +19,13 @@ import java.util.regex.Pattern;
 
 /** A pool directory on a target host, for the length of one call. */
 final class Pool {
-  // The exit codes of steps.sh.
+  // The exit codes of steps.sh and copies.sh.
   private static final int NOT_BLANK = 65;
   private static final int DISK_MISSING = 66;
   private static final int NO_MARKER = 69;
   private static final int NO_LIO = 72;
   private static final int LOCKED = 73;
+  private static final int BEING_READ = 74;
   private static final int CHANGED = 75;
   private static final int NOT_ROOT = 77;
   private static final int OTHER_PASSWORD = 78;
@@ -35,7 +36,7 @@ final class Pool {
   private static final Duration RETRY_FOR = Duration.ofSeconds(2);
   private static final Pattern SURVEY =
       Pattern.compile(
-          "pool ([^\n]*)\nfree (\\d{1,15}) (\\d{1,9})\n(?:disk (\\d{1,18})\n)?(?:record\n(.*))?",
+          "pool ([^\n]*)\nfree (\\d{1,15}) (\\d{1,9})\n(?:disk (\\d{1,18})\n)?(copying\n)?(?:record\n(.*))?",
           Pattern.DOTALL);
 
   private final Commands commands;
@@ -47,17 +48,19 @@ final class Pool {
   }
 
   /**
-   * A pool's state, and that of one volume in it.
+   * A pool's state, and that of one volume or snapshot in it.
    *
    * @param poolId what the marker file holds; empty before the pool's first volume
-   * @param text the record as it was read; empty if there is none
+   * @param copying whether a copy that is to have this id has been begun and not cleared away
+   * @param found the record as it was read
    */
   record Survey(
+      String id,
       String poolId,
       long freeBytes,
       OptionalLong diskBytes,
-      String text,
-      Optional<VolumeRecord> record) {
+      boolean copying,
+      Optional<String> found) {
     static Survey parse(String id, String output) {
       Matcher parts = SURVEY.matcher(output);
       if (!parts.matches()) {
@@ -65,15 +68,23 @@ final class Pool {
         throw ErrorKind.FAILED.error(
             "the target host's answer cannot be read; does its login shell print something?");
       }
-      Optional<String> text = Optional.ofNullable(parts.group(5)).map(String::stripTrailing);
       return new Survey(
+          id,
           parts.group(1).strip(),
           (long) (Double.parseDouble(parts.group(2)) * Double.parseDouble(parts.group(3))),
           parts.group(4) == null
               ? OptionalLong.empty()
               : OptionalLong.of(Long.parseLong(parts.group(4))),
-          text.orElse(""),
-          text.map(lines -> VolumeRecord.parse(id, lines)));
+          parts.group(5) != null,
+          Optional.ofNullable(parts.group(6)).map(String::stripTrailing));
+    }
+
+    String text() {
+      return found.orElse("");
+    }
+
+    Optional<VolumeRecord> record() {
+      return found.map(lines -> VolumeRecord.parse(id, lines));
     }
 
     @Override
@@ -89,6 +100,11 @@ final class Pool {
     Changed() {
       super(ErrorKind.BUSY, "others keep changing the volume on the target host");
     }
+  }
+
+  /** Has {@link #retrying} start the operation again. */
+  static StorageException changed() {
+    return new Changed();
   }
 
   /** Runs an operation again for as long as others get in between its steps. */
@@ -109,6 +125,10 @@ final class Pool {
     return settings.isLio() ? new Lio(this) : new Tgt(this);
   }
 
+  HostSettings settings() {
+    return settings;
+  }
+
   String path() {
     return settings.pool();
   }
@@ -123,6 +143,17 @@ final class Pool {
 
   Survey survey(String id) {
     return Survey.parse(id, run(new Script().add("survey", path(), id)));
+  }
+
+  /** Surveys the pool that a volume or a snapshot was made in, and no other in its place. */
+  Survey survey(String id, String poolId) {
+    Survey survey = survey(id);
+    if (!survey.poolId().equals(poolId)) {
+      throw ErrorKind.UNAVAILABLE.error(
+          "%s is not the pool that this volume was made in, whose .davit-pool holds %s",
+          this, poolId);
+    }
+    return survey;
   }
 
   /** Returns the ids that start with this text, and for each whether its volume is whole. */
@@ -150,7 +181,9 @@ final class Pool {
   Script changing(String id, Survey seen) {
     Script script =
         new Script().add("lock", path()).add("expect", file(id, ".record"), seen.text());
-    seen.record().ifPresent(record -> script.hiding(record.chap()));
+    if (!PoolSnapshot.isId(id)) {
+      seen.record().ifPresent(record -> script.hiding(record.chap()));
+    }
     return script;
   }
 
@@ -183,13 +216,14 @@ final class Pool {
         : failure(result.exitCode(), said).withDetail(said);
   }
 
-  private StorageException failure(int code, String said) {
+  /** Explains a step's exit code and message. */
+  StorageException failure(int code, String said) {
     String host = settings.hostName();
     if (code == NOT_ROOT || said.startsWith("sudo:")) {
       return ErrorKind.DENIED.error(
           "managing targets on %s needs root, or sudo with no password", host);
     }
-    if (said.contains("No space left on device")) {
+    if (said.contains("No space left on device") || said.contains("Disk quota exceeded")) {
       return ErrorKind.NO_ROOM.error("%s or that host's /etc is full", this);
     }
     if (said.contains("File too large")) {
@@ -209,6 +243,8 @@ final class Pool {
       case NO_LIO ->
           ErrorKind.UNAVAILABLE.error("LIO's kernel modules cannot be loaded on %s", host);
       case LOCKED -> ErrorKind.BUSY.error("%s is locked by other work", this);
+      case BEING_READ ->
+          ErrorKind.IN_USE.error("a restore is still reading this snapshot in %s", this);
       case OTHER_PASSWORD ->
           ErrorKind.ALREADY_EXISTS.error(
               "tgt on %s has this CHAP user name with another password, and keeps only one for each name",

@@ -7,7 +7,7 @@ import java.util.Optional;
 
 /** A provisioned volume, with what tells its pool and its disk from others in their place. */
 record PoolVolume(Pool pool, String id, String poolId, String wwid) {
-  private static final String HANDLE_PREFIX = "v1:";
+  static final String HANDLE_PREFIX = "v1:";
 
   static String idFor(String installation, String name) {
     return installation + "-" + Names.safe(name, 48);
@@ -27,12 +27,7 @@ record PoolVolume(Pool pool, String id, String poolId, String wwid) {
 
   /** Returns the survey if the pool has a record of this very disk. */
   Optional<Survey> find() {
-    Survey survey = pool.survey(id);
-    if (!survey.poolId().equals(poolId)) {
-      throw ErrorKind.UNAVAILABLE.error(
-          "%s is not the pool that this volume was made in, whose .davit-pool holds %s",
-          pool, poolId);
-    }
+    Survey survey = pool.survey(id, poolId);
     if (survey.record().isEmpty() && survey.diskBytes().isPresent()) {
       throw ErrorKind.FAILED.error("%s has the file %s.img but has lost its record", pool, id);
     }
@@ -47,6 +42,26 @@ record PoolVolume(Pool pool, String id, String poolId, String wwid) {
             () ->
                 ErrorKind.NOT_FOUND.error(
                     "%s no longer has the volume %s, or not all of it", pool, id));
+  }
+
+  /** The record is marked first, so that no node is let in meanwhile, and goes last. */
+  static boolean remove(Pool pool, Survey survey) {
+    String id = survey.id();
+    Script last = pool.changing(id, survey);
+    if (survey.record().isPresent()) {
+      VolumeRecord record = survey.record().get();
+      if (!record.attachments().isEmpty()) {
+        throw ErrorKind.IN_USE.error(
+            "the volume is attached to node %s: unmount it there, or use detach --force if that node is dead",
+            record.attachments().get(0).node());
+      }
+      record = CopyJob.requireUnread(pool, record, "deleted").markedDeleting();
+      pool.save(last, record);
+      pool.server().remove(record);
+      last = pool.changing(record);
+    }
+    pool.run(last.add("destroy", pool.disk(id), pool.file(id, ".record")));
+    return true;
   }
 
   static boolean isWhole(Survey survey) {

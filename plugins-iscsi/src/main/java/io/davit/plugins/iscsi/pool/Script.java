@@ -9,11 +9,13 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Steps for the target host: programs, and the functions of {@code steps.sh}. It travels as
- * standard input, which keeps passwords out of argument lists and costs one round trip.
+ * Steps for the target host: programs, and the functions of {@code steps.sh} and {@code copies.sh}.
+ * It travels as standard input, which keeps passwords out of argument lists and costs one round
+ * trip.
  */
 final class Script {
   private static final String FUNCTIONS = Resources.text(Script.class, "steps.sh");
+  private static final String COPY_FUNCTIONS = Resources.text(Script.class, "copies.sh");
 
   private final List<String> lines = new ArrayList<>();
   private Chap hidden = Chap.none(Chap.SESSION);
@@ -45,7 +47,12 @@ final class Script {
 
   /** A shell runs nothing of a group before it has read all of it, so half a script is harmless. */
   String toText() {
-    return FUNCTIONS + "\n{ # steps\n" + String.join("\n", lines) + "\n} </dev/null";
+    boolean copies = lines.stream().anyMatch(line -> line.startsWith("copy_"));
+    return FUNCTIONS
+        + (copies ? COPY_FUNCTIONS : "")
+        + "\n{ # steps\n"
+        + String.join("\n", lines)
+        + "\n} </dev/null";
   }
 
   Command toCommand() {

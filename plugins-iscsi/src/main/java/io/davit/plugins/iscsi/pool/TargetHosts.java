@@ -2,6 +2,7 @@ package io.davit.plugins.iscsi.pool;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
+import io.davit.api.SnapshotRequest;
 import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Commands;
@@ -36,6 +37,31 @@ final class TargetHosts {
                     PoolVolume.idOf(volume.handle()),
                     volume.requiredAttribute(HostSettings.POOL_ID),
                     Lun.of(volume).wwid().orElse("")));
+  }
+
+  /** A volume whose handle or target was edited must not reach either volume's disk. */
+  PoolVolume getExactly(VolumeRequest request, String action) {
+    PoolVolume volume = get(request, action);
+    String target = Lun.of(request.volume()).target();
+    if (!target.endsWith(":" + volume.id())) {
+      throw ErrorKind.INVALID.error(
+          "volume %s cannot be %s: its handle is %s, but its iqn is another volume's, %s",
+          request.volume().name(), action, request.volume().handle(), target);
+    }
+    return volume;
+  }
+
+  PoolSnapshot get(SnapshotRequest request) {
+    String id = PoolSnapshot.idOf(request.snapshot().handle());
+    Volume source = request.snapshot().source();
+    HostSettings settings =
+        HostSettings.of(source)
+            .orElseThrow(
+                () ->
+                    ErrorKind.INVALID.error(
+                        "snapshot %s does not say which pool it is in", request.snapshot().name()));
+    return new PoolSnapshot(
+        pool(settings, request), id, source.requiredAttribute(HostSettings.POOL_ID));
   }
 
   PoolVolume get(VolumeRequest request, String action) {

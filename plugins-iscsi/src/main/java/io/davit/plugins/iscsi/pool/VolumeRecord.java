@@ -14,13 +14,16 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
  * What the target host keeps about a volume, as lines of {@code KEY VALUE}.
  *
  * @param serial 25 random hex digits, so that a later volume of the same name is another disk
+ * @param origin what it was restored or cloned from
  * @param fenced nodes that were shut out by force, and may still be trying to log in
+ * @param readers the {@linkplain CopyJob#stem copies} that need it to stay as it is
  */
 record VolumeRecord(
     String id,
@@ -29,15 +32,32 @@ record VolumeRecord(
     long sizeBytes,
     List<Portal> listen,
     Chap chap,
+    Optional<Origin> origin,
     List<Attachment> attachments,
     List<Attachment> fenced,
+    List<String> readers,
     boolean deleting) {
   static final int LUN = 1;
 
   private static final String FORMAT = "1";
+
+  /**
+   * Release 0.1.0 would skip a reader and let a writer in, so such a record is one that it refuses.
+   */
+  private static final String FORMAT_WITH_READERS = "2";
+
+  private static final String READER = "reader";
   private static final String ATTACHED = "attached";
   private static final String FENCED = "fenced";
   private static final Pattern CREDENTIAL = Pattern.compile("(?!NULL|-)[-+./:=@\\w]{1,128}");
+
+  /**
+   * The source of a copy.
+   *
+   * @param name its {@link Original#name}
+   * @param blank whether it had never been written
+   */
+  record Origin(String name, boolean blank) {}
 
   /**
    * A node that may log in.
@@ -101,16 +121,19 @@ record VolumeRecord(
     Map<String, String> values = new HashMap<>();
     List<Attachment> attachments = new ArrayList<>();
     List<Attachment> fenced = new ArrayList<>();
+    List<String> readers = new ArrayList<>();
     try {
       for (String line : text.lines().toList()) {
         String[] words = line.split(" ", -1);
         if (words[0].equals(ATTACHED) || words[0].equals(FENCED)) {
           (words[0].equals(FENCED) ? fenced : attachments).add(Attachment.parse(words));
+        } else if (words[0].equals(READER) && words.length == 2 && words[1].startsWith("/")) {
+          readers.add(words[1]);
         } else if (words.length != 2 || values.put(words[0], words[1]) != null) {
           throw unreadable(id);
         }
       }
-      if (!FORMAT.equals(values.get("format"))
+      if (!formatFor(readers).equals(values.get("format"))
           || !values.getOrDefault("serial", "").matches("[0-9a-f]{25}")) {
         throw unreadable(id);
       }
@@ -122,8 +145,11 @@ record VolumeRecord(
           Long.parseLong(values.getOrDefault("size", "")),
           Portal.parseList(values.getOrDefault("listen", "")),
           chap.isEmpty() ? chap : checked(chap),
+          Optional.ofNullable(values.get("origin"))
+              .map(name -> new Origin(name, values.containsKey("blank"))),
           List.copyOf(attachments),
           List.copyOf(fenced),
+          List.copyOf(readers),
           values.containsKey("deleting"));
     } catch (StorageException | IllegalArgumentException e) {
       // The cause may quote a line that holds a password.
@@ -135,20 +161,31 @@ record VolumeRecord(
     List<String> lines =
         new ArrayList<>(
             List.of(
-                "format " + FORMAT,
+                "format " + formatFor(readers),
                 "target " + target,
-                "serial " + serial,
+                serialLine(),
                 "size " + sizeBytes,
                 "listen " + Portal.join(listen)));
     chap.values()
         .keySet()
         .forEach(field -> lines.add(chap.prefix() + field + " " + chap.reveal(field)));
+    origin.ifPresent(from -> lines.add("origin " + from.name()));
+    origin.filter(Origin::blank).ifPresent(from -> lines.add("blank true"));
     attachments.forEach(each -> lines.add(each.toLine(ATTACHED)));
     fenced.forEach(each -> lines.add(each.toLine(FENCED)));
+    readers.forEach(each -> lines.add(readerLine(each)));
     if (deleting) {
       lines.add("deleting true");
     }
     return String.join("\n", lines);
+  }
+
+  String serialLine() {
+    return "serial " + serial;
+  }
+
+  static String readerLine(String stem) {
+    return READER + " " + stem;
   }
 
   /** Returns the 32 hex digits of the disk's NAA name. LIO puts its own maker's number first. */
@@ -165,7 +202,8 @@ record VolumeRecord(
   }
 
   VolumeRecord withSize(long bytes) {
-    return new VolumeRecord(id, target, serial, bytes, listen, chap, attachments, fenced, deleting);
+    return new VolumeRecord(
+        id, target, serial, bytes, listen, chap, origin, attachments, fenced, readers, deleting);
   }
 
   VolumeRecord withNodes(List<Attachment> attached, List<Attachment> shutOut) {
@@ -176,16 +214,53 @@ record VolumeRecord(
         sizeBytes,
         listen,
         chap,
+        origin,
         List.copyOf(attached),
         List.copyOf(shutOut),
+        readers,
         deleting);
   }
 
   VolumeRecord markedDeleting() {
-    return new VolumeRecord(id, target, serial, sizeBytes, listen, chap, attachments, fenced, true);
+    return new VolumeRecord(
+        id, target, serial, sizeBytes, listen, chap, origin, attachments, fenced, readers, true);
   }
 
-  private static StorageException unreadable(String id) {
+  VolumeRecord withOrigin(Origin from) {
+    return new VolumeRecord(
+        id,
+        target,
+        serial,
+        sizeBytes,
+        listen,
+        chap,
+        Optional.of(from),
+        attachments,
+        fenced,
+        readers,
+        deleting);
+  }
+
+  VolumeRecord withReaders(List<String> stems) {
+    return new VolumeRecord(
+        id,
+        target,
+        serial,
+        sizeBytes,
+        listen,
+        chap,
+        origin,
+        attachments,
+        fenced,
+        List.copyOf(stems),
+        deleting);
+  }
+
+  private static String formatFor(List<String> readers) {
+    return readers.isEmpty() ? FORMAT : FORMAT_WITH_READERS;
+  }
+
+  static StorageException unreadable(String id) {
     return ErrorKind.FAILED.error(
         "%s.record in the pool is damaged, or was written by a newer Davit", id);
   }

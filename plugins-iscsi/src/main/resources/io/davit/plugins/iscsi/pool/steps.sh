@@ -18,6 +18,7 @@ survey() {
   echo "pool $(head -n 1 "$1/.davit-pool")"
   stat -f -c 'free %a %S' "$1"
   [ ! -e "$1/$2.img" ] || stat -L -c 'disk %s' "$1/$2.img"
+  [ ! -e "$1/$2.copy" ] || echo copying
   [ ! -e "$1/$2.record" ] || { echo record && cat "$1/$2.record"; }
 }
 
@@ -26,9 +27,9 @@ volumes() {
   local file
   marked "$1"
   [ -r "$1" ] || exit 77
-  for file in "$1/$2"*.img "$1/$2"*.record; do
+  for file in "$1/$2"*.img "$1/$2"*.copy "$1/$2"*.record; do
     [ -e "$file" ] || continue
-    case $file in *.img) [ ! -e "${file%.*}.record" ] || continue ;; esac
+    case $file in *.img | *.copy) [ ! -e "${file%.*}.record" ] || continue ;; esac
     file=${file%.*}
     if whole "$file"; then echo "${file##*/}"; else echo "${file##*/} damaged"; fi
   done
@@ -168,7 +169,7 @@ destroy() {
   [ ! -e "$1" ] || exec 8<"$1"
   discard "$1" "$2"
   exec 9>&-
-  exec 8<&-
+  exec 5<&- 8<&-
 }
 
 tgt() { tgtadm --lld iscsi "$@"; }

@@ -26,6 +26,16 @@ class FormatsTest {
       attached 0123456789ab rack+1 iqn.2026-01.test.node:one rw
       fenced 0123456789ab two iqn.2026-01.test.node:two rw""";
 
+  private static final String SNAPSHOT =
+      """
+      format snapshot-1
+      source v1:0123456789ab-data
+      wwid naa.60014050123456789abcdef012345678
+      size 67108864
+      mode FILESYSTEM
+      taken 2026-03-01T12:00:00.123456789Z
+      fsType xfs""";
+
   @Test
   void tgtadmsListingIsRead() {
     List<TgtTarget> targets = TgtTarget.parseAll(TGTADM);
@@ -67,8 +77,30 @@ class FormatsTest {
   }
 
   @Test
+  void aRecordWithAReaderHasAFormatThatTheFirstReleaseRefuses() {
+    VolumeRecord held = VolumeRecord.parse("id", FIRST_FORMAT).withReaders(List.of("/pool/copy"));
+
+    assertThat(held.toText()).startsWith("format 2\n").endsWith("\nreader /pool/copy");
+    assertThat(VolumeRecord.parse("id", held.toText())).isEqualTo(held);
+    assertThat(held.withReaders(List.of()).toText()).isEqualTo(FIRST_FORMAT);
+  }
+
+  @Test
+  void aSnapshotsRecordIsReadAndWrittenAlikeAndIsNoVolumes() {
+    assertThat(SnapshotRecord.parse("id", SNAPSHOT).toText()).isEqualTo(SNAPSHOT);
+    assertThatThrownBy(() -> VolumeRecord.parse("id", SNAPSHOT)).hasMessageContaining("damaged");
+    assertThatThrownBy(() -> SnapshotRecord.parse("id", FIRST_FORMAT))
+        .hasMessageContaining("damaged");
+  }
+
+  @Test
   void damagedTextGivesOnlyTypedErrors() {
     Mutations.fuzz(TGTADM, 1000, text -> assertThat(TgtTarget.parseAll(text)).hasSizeLessThan(3));
+    Mutations.fuzz(SNAPSHOT, 1000, text -> SnapshotRecord.parse("id", text));
+    Mutations.fuzz(
+        "failed naa.1\ncopy 1 8 512 1.000000001\nsource 8 512\n1 cp: no\n",
+        1000,
+        CopyStatus::parse);
     Mutations.fuzz(
         "v1:0123456789ab-data",
         1000,

@@ -1,0 +1,145 @@
+# shellcheck shell=dash
+# The steps that copy a disk, on top of steps.sh. A copy that is to become STEM.img has these files:
+#   STEM.copy         names the source. Whoever works on the copy locks this file, not the pool.
+#   STEM.copy.part    the data so far
+#   STEM.copy.whole   all of it, synced
+#   STEM.copy.failed  an exit code and a message
+
+# STEM SOURCE BYTES RECORD LINE REFLINK. The copy counts only if the source's record still has the
+# line afterwards. No step after cp creates the part, since removing it is what stops a copy.
+# shellcheck disable=SC2016 # another shell expands it
+copier='
+  set -eu
+  part=$1.copy.part
+  cp --reflink="$6" --sparse=auto "$2" "$part"
+  # cp leaves out zeros, and a disk that was wiped must not pass for one that was never written.
+  [ "$6" = always ] || [ "$(stat -L -c %b "$2")" -lt 8 ] ||
+    dd if="$2" of="$part" bs=4096 count=1 conv=notrunc,nocreat status=none
+  grep -qsxF "$5" "$4" || exit 66
+  truncate -c -s ">$3" "$part"
+  touch -c "$part"
+  sync "$part"
+  mv "$part" "$1.copy.whole"'
+
+# COPIER STEM ARGUMENT...: leads its own process group. A signal is no failure: the copy starts again.
+# shellcheck disable=SC2016
+worker='
+  copier=$1
+  shift
+  (while [ -e "$1.copy.part" ]; do sleep 1; done; kill 0) 5<&- 6<&- &
+  said=$(sh -c "$copier" copier "$@" 2>&1) && exit
+  code=$?
+  truncate -c -s 0 "$1.copy.part"
+  [ $code -gt 128 ] || echo $code "$said" >"$1.copy.failed"
+  rm -f "$1.copy.part"'
+
+# copy_survey STEM SOURCE SECONDS: gives a running copy that long to end. Prints nothing if there is none.
+copy_survey() {
+  local state file
+  marked "${1%/*}"
+  [ -e "$1.copy" ] || return 0
+  exec 6<"$1.copy"
+  state=idle file=$1.copy.part
+  if ! flock -w "$3" 6; then
+    state=running
+  elif [ -e "$1.copy.whole" ]; then
+    state=whole file=$1.copy.whole
+  elif [ -s "$1.copy.failed" ]; then
+    state=failed
+  fi
+  echo "$state $(cat "$1.copy")"
+  stat -c 'copy %s %b %B %.9Y' "$file" 2>/dev/null || echo copy 0 0 0 0.0
+  stat -L -c 'source %b %B' "$2" 2>/dev/null || echo source 0 0
+  [ $state != failed ] || cat "$1.copy.failed"
+  exec 6<&-
+}
+
+# copy_needing STEM...: prints those that may still read their source, as one whose pool is away may.
+copy_needing() {
+  local stem
+  for stem; do
+    if [ ! -f "${stem%/*}/.davit-pool" ] || { [ -e "$stem.copy" ] && [ ! -e "$stem.copy.whole" ]; }; then echo "$stem"; fi
+  done
+}
+
+# copy_begin STEM NOTE: under the pool's lock, which it gives up.
+copy_begin() {
+  expect "$1.copy" ''
+  rm -f "$1.copy.part" "$1.copy.whole" "$1.copy.failed"
+  save "$1.copy" "$2"
+  exec 9>&-
+}
+
+# copy_lock STEM NOTE: held until the script ends.
+copy_lock() {
+  marked "${1%/*}"
+  [ -e "$1.copy" ] || exit 75
+  exec 6<"$1.copy"
+  flock -w 2 -E 73 6
+  expect "$1.copy" "$2"
+}
+
+# copy_probe STEM SOURCE: prints "reflink" if one would work. It also writes out what tgt has cached,
+# so that the reflink does not have to while the volume is frozen.
+copy_probe() {
+  local said
+  need "$2"
+  sync "$2"
+  rm -f "$1.copy.part"
+  if said=$(cp --reflink=always "${2%/*}/.davit-pool" "$1.copy.part" 2>&1); then
+    echo reflink
+  else
+    case $said in *'No space left'* | *'quota exceeded'*) echo "$said" >&2 && exit 1 ;; esac
+  fi
+  rm -f "$1.copy.part"
+}
+
+# copy_reflink STEM SOURCE BYTES RECORD LINE. The kernel holds writes back meanwhile, and first writes
+# out the source's page cache. So the copy has all that the target has acknowledged.
+copy_reflink() {
+  [ ! -e "$1.copy.whole" ] || return 0
+  need "$2"
+  sh -c "$copier" copier "$@" always
+}
+
+# copy_start STEM SOURCE BYTES RECORD LINE: hands the copy's lock to a worker that outlives this login.
+copy_start() {
+  command -v setsid >/dev/null || { echo setsid >&2 && exit 127; }
+  if [ ! -e "$1.copy.whole" ]; then
+    need "$2"
+    exec 5<"$2"
+    flock -s -w 2 -E 73 5
+    : >"$1.copy.part"
+    setsid sh -c "$worker" davit-copy "$copier" "$@" auto >/dev/null 2>&1 9>&- &
+  fi
+  exec 5<&- 6<&-
+}
+
+# copy_unread FILE: no worker is reading it, and none starts before the script ends.
+copy_unread() {
+  [ -e "$1" ] || return 0
+  exec 5<"$1"
+  flock -n -E 74 5
+}
+
+# copy_place STEM: once STEM has its record. It never replaces a disk.
+copy_place() {
+  [ -e "$1.img" ] || [ ! -e "$1.copy.whole" ] || mv "$1.copy.whole" "$1.img"
+  discard "$1.copy.whole" "$1.copy"
+}
+
+# copy_drop STEM NOTE: stops and removes the copy, unless it is one of another source.
+copy_drop() {
+  local tries
+  marked "${1%/*}"
+  rm -f "$1.copy.new"
+  [ -e "$1.copy" ] && [ "$(cat "$1.copy")" = "$2" ] || return 0
+  exec 6<"$1.copy"
+  tries=30
+  until rm -f "$1.copy.part" && flock -w 1 6; do
+    tries=$((tries - 1))
+    [ $tries -gt 0 ] || exit 73
+  done
+  discard "$1.copy.part" "$1.copy.whole" "$1.copy.failed" "$1.copy"
+  exec 6<&-
+}
