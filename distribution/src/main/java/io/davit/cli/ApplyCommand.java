@@ -23,7 +23,8 @@ import picocli.CommandLine.ParentCommand;
 
 @Command(
     name = "apply",
-    description = "Store manifests, then bind, provision or grow their claims.")
+    description =
+        "Store manifests, then bind, provision or grow their claims, and take their snapshots.")
 final class ApplyCommand implements Callable<Integer> {
   @ParentCommand private DavitCommand davit;
   @Mixin private InputOptions input;
@@ -53,6 +54,7 @@ final class ApplyCommand implements Callable<Integer> {
           }
         }
       }
+      failures.addAll(progress.failedSnapshots());
     }
     failures.forEach(davit::report);
     return failures.isEmpty() ? 0 : 1;

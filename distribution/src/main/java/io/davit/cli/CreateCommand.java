@@ -32,13 +32,26 @@ final class CreateCommand implements Runnable {
   @Parameters(index = "0", paramLabel = "NAME", description = "NAME or NAMESPACE/NAME.")
   private String name;
 
-  @Parameters(index = "1", paramLabel = "SIZE", description = "Such as 10Gi.")
-  private String size;
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "SIZE",
+      description = "Such as 10Gi. A copy has its source's size by default.")
+  private @Nullable String size;
+
+  @Option(names = "--from", paramLabel = "CLAIM", description = "Start as a clone of this claim.")
+  private @Nullable String sourceClaim;
+
+  @Option(
+      names = "--from-snapshot",
+      paramLabel = "SNAPSHOT",
+      description = "Start with this snapshot's content.")
+  private @Nullable String sourceSnapshot;
 
   @Option(
       names = "--class",
       paramLabel = "CLASS",
-      description = "Default: the default class or, with none, a local directory.")
+      description = "Default: the source's class, else the default class, else a local directory.")
   private @Nullable String className;
 
   @Option(
@@ -75,7 +88,19 @@ final class CreateCommand implements Runnable {
   }
 
   private ClaimSpec spec() {
-    ClaimSpec.Builder claim = ClaimSpec.builder(namespace.ref(name)).size(size);
+    ObjectRef ref = namespace.ref(name);
+    ClaimSpec.Builder claim = ClaimSpec.builder(ref);
+    if (sourceClaim != null && sourceSnapshot != null) {
+      throw ErrorKind.INVALID.error("give --from or --from-snapshot, not both");
+    } else if (sourceClaim != null) {
+      claim.fromClaim(NamespaceOption.beside(ref, sourceClaim));
+    } else if (sourceSnapshot != null) {
+      claim.fromSnapshot(NamespaceOption.beside(ref, sourceSnapshot));
+    } else if (size == null) {
+      throw ErrorKind.INVALID.error(
+          "give a SIZE, such as 10Gi, or a source with --from or --from-snapshot");
+    }
+    Optional.ofNullable(size).ifPresent(claim::size);
     try {
       Optional.ofNullable(className).ifPresent(claim::className);
     } catch (StorageException refusal) {

@@ -18,7 +18,7 @@ import picocli.CommandLine.ParentCommand;
 
 @Command(
     name = "delete",
-    description = "Delete claims, volumes or classes, following the reclaim policy.")
+    description = "Delete claims, volumes, snapshots or classes, following their policy.")
 final class DeleteCommand implements Callable<Integer> {
   @ParentCommand private DavitCommand davit;
   @Mixin private NamespaceOption namespace;
@@ -27,13 +27,16 @@ final class DeleteCommand implements Callable<Integer> {
       index = "0",
       paramLabel = "KIND",
       completionCandidates = Kind.Words.class,
-      description = "claim (pvc), volume (pv), class (sc), secret, endpoints or place.")
+      description =
+          "claim (pvc), volume (pv), class (sc), snapshot (vs), snapshotclass (vsclass), secret, endpoints or place.")
   private String word;
 
   @Parameters(index = "1..*", arity = "1..*", paramLabel = "NAME", description = "What to delete.")
   private List<String> names = new ArrayList<>();
 
-  @Option(names = "--forget", description = "Drop a volume's record, and leave its back end alone.")
+  @Option(
+      names = "--forget",
+      description = "Drop the record of a volume or a snapshot, and leave its back end alone.")
   private boolean forget;
 
   @Override
@@ -43,8 +46,8 @@ final class DeleteCommand implements Callable<Integer> {
       return 0;
     }
     Kind kind = Kind.parse(word, "place");
-    if (forget && kind != Kind.VOLUME) {
-      throw new InputException(ErrorKind.INVALID, "--forget applies only to volumes");
+    if (forget && kind != Kind.VOLUME && kind != Kind.SNAPSHOT) {
+      throw new InputException(ErrorKind.INVALID, "--forget applies only to volumes and snapshots");
     }
     List<Consumer<Claims>> deletions = names.stream().map(name -> deletion(kind, name)).toList();
     List<StorageException> failures = new ArrayList<>();
@@ -67,6 +70,13 @@ final class DeleteCommand implements Callable<Integer> {
   private Consumer<Claims> deletion(Kind kind, String name) {
     return switch (kind) {
       case CLAIM -> byRef(name, Claims::deleteClaim);
+      case SNAPSHOT ->
+          byRef(
+              name,
+              forget
+                  ? (claims, ref) -> claims.snapshots().forget(ref)
+                  : (claims, ref) -> claims.snapshots().delete(ref));
+      case SNAPSHOTCLASS -> claims -> claims.snapshots().deleteClass(name);
       case SECRET -> byRef(name, Claims::deleteSecret);
       case ENDPOINTS -> byRef(name, Claims::deleteEndpoints);
       case CLASS -> claims -> claims.deleteClass(name);

@@ -18,7 +18,9 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-@Command(name = "get", description = "List claims, volumes, classes or mounts, or show one.")
+@Command(
+    name = "get",
+    description = "List claims, volumes, snapshots, classes or mounts, or show one.")
 final class GetCommand implements Runnable {
   @ParentCommand private DavitCommand davit;
   @Mixin private NamespaceOption namespace;
@@ -28,7 +30,7 @@ final class GetCommand implements Runnable {
       paramLabel = "KIND",
       completionCandidates = Words.class,
       description =
-          "claims (pvc), volumes (pv), classes (sc), secrets, endpoints, mounts or places.")
+          "claims (pvc), volumes (pv), classes (sc), snapshots (vs), snapshotclasses (vsclass), secrets, endpoints, mounts or places.")
   private String word;
 
   @Parameters(index = "1..*", paramLabel = "NAME", description = "Show only these.")
@@ -75,6 +77,8 @@ final class GetCommand implements Runnable {
   private List<? extends ObjectInfo> select(StoredObjects stored, Kind kind) {
     return switch (kind) {
       case CLAIM -> inNamespace(stored.claims());
+      case SNAPSHOT -> inNamespace(stored.snapshots());
+      case SNAPSHOTCLASS -> byName(stored.snapshotClasses(), names);
       case SECRET -> inNamespace(stored.secrets());
       case ENDPOINTS -> inNamespace(stored.endpoints());
       case VOLUME -> byName(stored.volumes(), names);

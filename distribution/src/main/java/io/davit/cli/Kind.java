@@ -12,6 +12,10 @@ enum Kind {
   CLAIM("claim claims pvc", "persistentvolumeclaim persistentvolumeclaims"),
   VOLUME("volume volumes pv", "persistentvolume persistentvolumes"),
   CLASS("class classes sc", "storageclass storageclasses"),
+  SNAPSHOT("snapshot snapshots vs", "volumesnapshot volumesnapshots"),
+  SNAPSHOTCLASS(
+      "snapshotclass snapshotclasses vsclass",
+      "volumesnapshotclass volumesnapshotclasses vsclasses"),
   SECRET("secret secrets", ""),
   ENDPOINTS("endpoints", "ep");
 
@@ -50,7 +54,7 @@ enum Kind {
   }
 
   boolean isNamespaced() {
-    return this != CLASS && this != VOLUME;
+    return this != CLASS && this != SNAPSHOTCLASS && this != VOLUME;
   }
 
   @Override

@@ -29,6 +29,8 @@ public final class Main {
           "mount",
           "unmount",
           "expand",
+          "snapshot",
+          "restore",
           "detach",
           "delete",
           "explain",

@@ -6,10 +6,14 @@ import io.davit.api.Sizes;
 import io.davit.core.claims.ClaimInfo;
 import io.davit.core.claims.ClassInfo;
 import io.davit.core.claims.ObjectInfo;
+import io.davit.core.claims.SnapshotClassInfo;
+import io.davit.core.claims.SnapshotInfo;
 import io.davit.core.claims.VolumeInfo;
+import java.time.Instant;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Stream;
@@ -37,6 +41,8 @@ final class ObjectTables {
       case CLAIM -> List.of("STATUS", "VOLUME", "CAPACITY", "ACCESS", "CLASS");
       case VOLUME -> List.of("STATUS", "CLAIM", "CAPACITY", "ACCESS", "CLASS", "RECLAIM", "OWNED");
       case CLASS -> List.of("PROVISIONER", "RECLAIM", "EXPANDABLE", "DEFAULT");
+      case SNAPSHOT -> List.of("STATUS", "CLAIM", "SIZE", "CLASS", "TAKEN");
+      case SNAPSHOTCLASS -> List.of("DRIVER", "DELETION", "DEFAULT");
       case SECRET -> List.of("KEYS");
       case ENDPOINTS -> List.of("ADDRESSES");
     };
@@ -47,6 +53,8 @@ final class ObjectTables {
       case CLAIM -> claim((ClaimInfo) object);
       case VOLUME -> volume((VolumeInfo) object);
       case CLASS -> storageClass((ClassInfo) object);
+      case SNAPSHOT -> snapshot((SnapshotInfo) object);
+      case SNAPSHOTCLASS -> snapshotClass((SnapshotClassInfo) object);
       case SECRET -> List.of(String.join(",", keys(object)));
       case ENDPOINTS -> List.of(String.join(",", addresses(object)));
     };
@@ -80,6 +88,24 @@ final class ObjectTables {
         capitalized(storageClass.reclaimPolicy()),
         yesOrNo(storageClass.allowsExpansion()),
         yesOrNo(storageClass.isDefault()));
+  }
+
+  private static List<String> snapshot(SnapshotInfo snapshot) {
+    Optional<String> takenAt = snapshot.takenAt().map(Instant::toString);
+    String progress = takenAt.isPresent() ? "Ready" : "Pending";
+    return List.of(
+        snapshot.isBeingDeleted() ? "Terminating" : progress,
+        snapshot.claim().map(ObjectRef::name).orElse(""),
+        takenAt.isPresent() ? Sizes.format(snapshot.sizeBytes()) : "",
+        snapshot.className().orElse(""),
+        takenAt.or(snapshot::lastFailure).orElse(""));
+  }
+
+  private static List<String> snapshotClass(SnapshotClassInfo snapshotClass) {
+    return List.of(
+        snapshotClass.driver(),
+        capitalized(snapshotClass.deletionPolicy()),
+        yesOrNo(snapshotClass.isDefault()));
   }
 
   private static List<String> keys(ObjectInfo secret) {

@@ -1,8 +1,13 @@
 package io.davit.cli;
 
+import io.davit.api.CopyInProgressException;
+import io.davit.api.ObjectRef;
+import io.davit.api.Sizes;
+import io.davit.api.StorageException;
 import io.davit.core.DavitBuilder;
 import io.davit.core.DavitListener;
 import io.davit.core.OperationEvent;
+import io.davit.core.ProgressEvent;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.ClaimsListener;
 import java.io.IOException;
@@ -10,8 +15,12 @@ import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Timer;
 import java.util.TimerTask;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Progress implements ClaimsListener, AutoCloseable {
   private static final String CLEAR_LINE = "\r\033[K";
-  private static final int WIDEST_LABEL = 56;
+  private static final int WIDEST_LINE = 79;
 
   private final PrintWriter out;
   private final PrintWriter err;
@@ -29,6 +38,11 @@ final class Progress implements ClaimsListener, AutoCloseable {
   private final String label;
   private final long began = System.nanoTime();
   private final AtomicInteger steps = new AtomicInteger();
+  private final List<StorageException> failedSnapshots = new ArrayList<>();
+
+  /** How far each unfinished copy has come, by what it makes or reads. */
+  private final Map<String, ProgressEvent> copies = new ConcurrentHashMap<>();
+
   private final @Nullable Timer timer;
   private boolean showing;
   private boolean closed;
@@ -42,7 +56,7 @@ final class Progress implements ClaimsListener, AutoCloseable {
     out = output == Output.TABLE ? davit.out() : davit.err();
     err = davit.err();
     notices = davit.notices();
-    this.label = label.length() > WIDEST_LABEL ? label.substring(0, WIDEST_LABEL) : label;
+    this.label = label;
     timer = isTerminal() ? new Timer("davit-progress", true) : null;
     if (timer != null) {
       timer.schedule(
@@ -62,7 +76,18 @@ final class Progress implements ClaimsListener, AutoCloseable {
     builder.listener(
         new DavitListener() {
           @Override
+          public void operationProgressed(ProgressEvent event) {
+            if (event.doneBytes().isPresent()) {
+              copies.put(event.subject(), event);
+            }
+          }
+
+          @Override
           public void operationEnded(OperationEvent event) {
+            if (event.error().orElse(null) instanceof CopyInProgressException) {
+              return;
+            }
+            copies.remove(event.subject());
             if (event.operation().changes()) {
               steps.incrementAndGet();
             }
@@ -84,6 +109,15 @@ final class Progress implements ClaimsListener, AutoCloseable {
   }
 
   @Override
+  public synchronized void snapshotFailed(ObjectRef snapshot, StorageException problem) {
+    failedSnapshots.add(problem);
+  }
+
+  synchronized List<StorageException> failedSnapshots() {
+    return List.copyOf(failedSnapshots);
+  }
+
+  @Override
   public synchronized void close() {
     closed = true;
     if (timer != null) {
@@ -97,10 +131,33 @@ final class Progress implements ClaimsListener, AutoCloseable {
       long seconds = Duration.ofNanos(System.nanoTime() - began).toSeconds();
       int done = steps.get();
       err.print(
-          CLEAR_LINE + label + " ... " + seconds + " s" + (done > 1 ? ", " + done + " done" : ""));
+          CLEAR_LINE
+              + fitted(
+                  " ... "
+                      + seconds
+                      + " s"
+                      + (done > 1 ? ", " + done + " done" : "")
+                      + copied(List.copyOf(copies.values()))));
       err.flush();
       showing = true;
     }
+  }
+
+  /** A line that wraps cannot be erased, so the label gives way to the figures. */
+  private String fitted(String figures) {
+    return label.substring(0, Math.max(0, Math.min(label.length(), WIDEST_LINE - figures.length())))
+        + figures;
+  }
+
+  /** Returns the sum of the copies' figures; empty text if there are none. */
+  private static String copied(List<ProgressEvent> events) {
+    if (events.isEmpty()) {
+      return "";
+    }
+    long done = events.stream().mapToLong(event -> event.doneBytes().orElse(0)).sum();
+    long total = events.stream().mapToLong(event -> event.totalBytes().orElse(0)).sum();
+    boolean knowsTotal = events.stream().allMatch(event -> event.totalBytes().isPresent());
+    return ", " + done / Sizes.MIB + (knowsTotal ? " of " + total / Sizes.MIB : "") + " MiB";
   }
 
   private void erase() {

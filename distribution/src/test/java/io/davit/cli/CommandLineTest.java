@@ -83,6 +83,63 @@ class CommandLineTest {
   }
 
   @Test
+  void aClaimIsSnapshottedCopiedAndRestored() throws IOException {
+    davit("create data 1Gi").ok();
+    write("data", "monday");
+    assertThat(davit("snapshot data monday").ok()).startsWith("snapshot default/monday taken at");
+    write("data", "tuesday");
+    davit("create old --from-snapshot monday").ok();
+    davit("create twin 2Gi --from data").ok();
+    assertThat(davit("create small 1Mi --from data").failed(2)).contains("cannot have only 1Mi");
+    assertThat(davit("get snapshots").ok()).containsPattern("monday +Ready +data +1Gi +- +20");
+
+    assertThat(davit("restore data monday").ok()).contains("what was written to it since is gone");
+    davit("delete snapshot monday").ok();
+    assertThat(write("data", "")).isEqualTo("monday");
+    assertThat(write("old", "")).isEqualTo("monday");
+    assertThat(write("twin", "")).isEqualTo("tuesday");
+    davit("delete claim data old twin").ok();
+    assertThat(Json.parse(davit("get pv -o json").ok()).path("items")).isEmpty();
+    davit("audit").ok();
+  }
+
+  @Test
+  void aMountedDirectoryIsNeitherCopiedNorRestored() throws IOException {
+    Path target = folder.resolve("mine");
+    Path manifest = folder.resolve("snapshot.yaml");
+    davit("create data 1Gi").ok();
+    Files.writeString(
+        manifest, davit("snapshot data first -o yaml").ok().replace("first", "second"));
+    try {
+      davit("mount data", target).ok();
+      assertThat(davit("snapshot data").failed(1)).contains("mounted at");
+      assertThat(davit("create copy --from data").failed(1)).contains("mounted at");
+      assertThat(davit("restore data first").failed(1)).contains("unmount it first");
+      assertThat(davit("get claims").ok()).hasLineCount(2);
+      assertThat(davit("get snapshots").ok()).hasLineCount(2);
+      assertThat(davit("apply -f", manifest).failed(1))
+          .contains("snapshot default/second is not taken");
+      assertThat(davit("get vs").ok()).containsPattern("second +Pending .*mounted at");
+    } finally {
+      davit("unmount", target).ok();
+    }
+    assertThat(davit("apply -f", manifest).ok()).contains("snapshot default/second taken at");
+  }
+
+  /** Replaces the text in a claim's one file, and returns what it held. */
+  private String write(String claim, String text) throws IOException {
+    Path file = folder.resolve(claim).resolve("file");
+    davit("mount " + claim, file.getParent()).ok();
+    try {
+      String before = Files.exists(file) ? Files.readString(file) : "";
+      Files.writeString(file, text);
+      return before;
+    } finally {
+      davit("unmount", file.getParent()).ok();
+    }
+  }
+
+  @Test
   void aFailedMountSaysThatTheClaimExists() throws IOException {
     Path file = Files.createFile(folder.resolve("file"));
     assertThat(davit("create data 1Gi --mount", file).failed(2)).contains("is not a directory");
@@ -181,6 +238,11 @@ class CommandLineTest {
         "create data|SIZE",
         "create My_Data 1Gi|not an object name",
         "create data 5GB|write 5Gi or 5G",
+        "create copy --from a --from-snapshot b|not both",
+        "create copy --from team/data|not in the namespace",
+        "snapshot data My_Name|not an object name",
+        "restore data team/monday|not in the namespace",
+        "restore data|SNAPSHOT",
         "create data 0|more than zero",
         "create data 1Gi --class Fast|--class: \"Fast\" is not an object name",
         "create data 1Gi --class locl|did you mean \"local\"",

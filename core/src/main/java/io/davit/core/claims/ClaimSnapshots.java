@@ -2,6 +2,7 @@ package io.davit.core.claims;
 
 import io.davit.api.ObjectRef;
 import io.davit.api.Snapshot;
+import java.util.Optional;
 
 /**
  * The snapshots of claims. A snapshot is in its claim's namespace, and outlives the claim. Calls
@@ -15,7 +16,9 @@ public interface ClaimSnapshots {
    * Takes a snapshot that is named after the claim and the time, or finishes such a one that was
    * cut short.
    */
-  SnapshotInfo take(ObjectRef claim);
+  default SnapshotInfo take(ObjectRef claim) {
+    return take(claim, Optional.empty(), Optional.empty());
+  }
 
   /**
    * Takes a snapshot, or returns the one of this claim that has the name. It has its plugin's
@@ -23,10 +26,12 @@ public interface ClaimSnapshots {
    *
    * @throws InputException if it is refused, as for a plugin without snapshots; nothing has changed
    */
-  SnapshotInfo take(ObjectRef claim, String name);
+  default SnapshotInfo take(ObjectRef claim, String name) {
+    return take(claim, Optional.of(name), Optional.empty());
+  }
 
-  /** Like {@link #take(ObjectRef, String)}, with a snapshot class. */
-  SnapshotInfo take(ObjectRef claim, String name, String className);
+  /** Like the two above, perhaps with a snapshot class. */
+  SnapshotInfo take(ObjectRef claim, Optional<String> name, Optional<String> className);
 
   /** Returns the snapshot of a VolumeSnapshot, or fails with why it cannot be restored. */
   Snapshot snapshot(ObjectRef snapshot);

@@ -35,31 +35,8 @@ public record CatalogClaimSnapshots(CatalogVolumes volumes, ClaimsListener liste
   private static final int LONGEST_STEM = 200;
 
   @Override
-  public SnapshotInfo take(ObjectRef claim) {
-    String stem =
-        claim.name().length() > LONGEST_STEM
-            ? Names.safe(claim.name(), LONGEST_STEM)
-            : claim.name();
-    Optional<String> unfinished =
-        catalog().list(Kind.SNAPSHOT, claim.namespace()).stream()
-            .map(SnapshotObject::new)
-            .filter(each -> !each.isReady() && !each.isBeingDeleted())
-            .filter(each -> each.claim().equals(Optional.of(claim)))
-            .map(SnapshotObject::name)
-            .filter(name -> name.matches(Pattern.quote(stem) + STAMP_PATTERN))
-            .findFirst();
-    unfinished.ifPresent(name -> listener.notice("going on with the unfinished snapshot " + name));
-    return take(claim, unfinished.orElseGet(() -> unusedName(claim, stem)));
-  }
-
-  @Override
-  public SnapshotInfo take(ObjectRef claim, String name) {
-    return take(claim, name, Optional.empty());
-  }
-
-  @Override
-  public SnapshotInfo take(ObjectRef claim, String name, String className) {
-    return take(claim, name, Optional.of(className));
+  public SnapshotInfo take(ObjectRef claim, Optional<String> name, Optional<String> className) {
+    return takeNamed(claim, name.orElseGet(() -> defaultName(claim)), className);
   }
 
   @Override
@@ -90,7 +67,7 @@ public record CatalogClaimSnapshots(CatalogVolumes volumes, ClaimsListener liste
     new CatalogReclaimer(volumes, listener).delete(Key.snapshotClass(name));
   }
 
-  private SnapshotInfo take(ObjectRef claim, String name, Optional<String> className) {
+  private SnapshotInfo takeNamed(ObjectRef claim, String name, Optional<String> className) {
     ObjectRef ref = ObjectRef.of(claim.namespace(), name);
     Key key = Key.snapshot(ref);
     Optional<SnapshotObject> before = catalog().snapshot(ref);
@@ -142,6 +119,24 @@ public record CatalogClaimSnapshots(CatalogVolumes volumes, ClaimsListener liste
                 catalog().remove(key);
               }
             });
+  }
+
+  /** Returns the name of an unfinished snapshot that was given none, or else a new name. */
+  private String defaultName(ObjectRef claim) {
+    String stem =
+        claim.name().length() > LONGEST_STEM
+            ? Names.safe(claim.name(), LONGEST_STEM)
+            : claim.name();
+    Optional<String> unfinished =
+        catalog().list(Kind.SNAPSHOT, claim.namespace()).stream()
+            .map(SnapshotObject::new)
+            .filter(each -> !each.isReady() && !each.isBeingDeleted())
+            .filter(each -> each.claim().equals(Optional.of(claim)))
+            .map(SnapshotObject::name)
+            .filter(name -> name.matches(Pattern.quote(stem) + STAMP_PATTERN))
+            .findFirst();
+    unfinished.ifPresent(name -> listener.notice("going on with the unfinished snapshot " + name));
+    return unfinished.orElseGet(() -> unusedName(claim, stem));
   }
 
   private String unusedName(ObjectRef claim, String stem) {

@@ -86,6 +86,12 @@ final class ClaimRestore {
   ClaimInfo run() {
     Plan plan = volumes.locked(Key.claim(ref), this::plan);
     VolumeSpec request = volumes.locked(Key.claim(ref), () -> resumeOrName(plan));
+    try {
+      // The new volume may need the room.
+      deleteLeftovers();
+    } catch (StorageException failure) {
+      listener.notice(failure.getMessage());
+    }
     AtomicBoolean begun = new AtomicBoolean();
     try {
       Polling.toTheEnd(
@@ -105,11 +111,15 @@ final class ClaimRestore {
     }
     report(plan);
     try {
-      new CatalogReclaimer(volumes, listener).deleteLeftovers(ref, CatalogIntent::isAbandoning);
+      deleteLeftovers();
     } catch (StorageException failure) {
       throw failure.in(Key.claim(ref) + " is restored");
     }
     return new CatalogObjects(catalog).claims().get(ref);
+  }
+
+  private void deleteLeftovers() {
+    new CatalogReclaimer(volumes, listener).deleteLeftovers(ref, CatalogIntent::isAbandoning);
   }
 
   private Plan plan() {

@@ -105,7 +105,7 @@ final class CopyChecks {
   }
 
   /** Returns what an object is copied from. */
-  static Optional<Key> sourceOf(Key key, JsonNode object) {
+  private static Optional<Key> sourceOf(Key key, JsonNode object) {
     return key.kind() == Kind.SNAPSHOT
         ? new SnapshotObject(object).claim().map(Key::claim)
         : new ClaimObject(object).dataSource();

@@ -9,6 +9,7 @@ import io.davit.core.claims.ClaimSpec;
 import io.davit.core.claims.PlaceInfo;
 import io.davit.core.claims.SnapshotInfo;
 import java.time.Instant;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
@@ -202,7 +203,9 @@ class ClaimSnapshotsTest extends CopyFixture {
         snapshotClass("b", true, "deletionPolicy: Delete"));
     refused("no claim default/bd", () -> claims.snapshots().take(ref("bd")));
     refused("snapshots", () -> claims.snapshots().take(ref("plain")));
-    refused("no snapshotclass c", () -> claims.snapshots().take(DB, "s", "c"));
+    refused(
+        "no snapshotclass c",
+        () -> claims.snapshots().take(DB, Optional.empty(), Optional.of("c")));
     refused("several default snapshot classes (a, b)", () -> claims.snapshots().take(DB));
     refused("no snapshot default/s", () -> restored("s"));
     Supplier<ClaimSpec.Builder> clone = () -> ClaimSpec.builder(ref("c")).fromClaim("db");

@@ -1,0 +1,58 @@
+package io.davit.cli;
+
+import io.davit.api.ObjectRef;
+import io.davit.core.claims.Claims;
+import io.davit.core.claims.SnapshotInfo;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "snapshot",
+    description = "Keep a claim's content as it is now.",
+    footer = "%nRepeating it with the same NAME takes no new snapshot.")
+final class SnapshotCommand implements Runnable {
+  @ParentCommand private DavitCommand davit;
+  @Mixin private NamespaceOption namespace;
+
+  @Parameters(index = "0", paramLabel = "CLAIM", description = "NAME or NAMESPACE/NAME.")
+  private String claimName;
+
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "NAME",
+      description = "Default: the claim's name and the time in UTC.")
+  private @Nullable String name;
+
+  @Option(
+      names = "--class",
+      paramLabel = "CLASS",
+      description = "A snapshot class. Default: the plugin's default one, if any.")
+  private @Nullable String className;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FORMAT",
+      description = "json or yaml, to print the snapshot's object.")
+  private Output output = Output.TABLE;
+
+  @Override
+  public void run() {
+    ObjectRef claim = namespace.ref(claimName);
+    Optional<String> own =
+        Optional.ofNullable(name).map(text -> NamespaceOption.beside(claim, text));
+    SnapshotInfo snapshot;
+    try (Progress progress = new Progress(davit, "taking a snapshot of " + claim, output);
+        Claims claims = progress.open(davit.builder())) {
+      snapshot = claims.snapshots().take(claim, own, Optional.ofNullable(className));
+    }
+    if (output != Output.TABLE) {
+      output.print(Json.parse(snapshot.manifest()), davit.out());
+    }
+  }
+}
