@@ -49,6 +49,10 @@ final class Calls {
     return value;
   }
 
+  static StorageException unknown(String kind, String id) {
+    return ErrorKind.NOT_FOUND.error("there is no %s with the id \"%s\"", kind, id);
+  }
+
   /** Returns a request's secrets, if it has any. */
   static Optional<SecretData> secret(Map<String, String> secrets) {
     return secrets.isEmpty() ? Optional.empty() : Optional.of(SecretData.ofText(secrets));

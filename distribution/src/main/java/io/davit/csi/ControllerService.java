@@ -1,12 +1,12 @@
 package io.davit.csi;
 
 import static io.davit.csi.Calls.required;
+import static io.davit.csi.wire.ControllerServiceCapability.Type.CREATE_DELETE_SNAPSHOT;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.CREATE_DELETE_VOLUME;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.EXPAND_VOLUME;
+import static io.davit.csi.wire.ControllerServiceCapability.Type.LIST_SNAPSHOTS;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.LIST_VOLUMES;
-import static io.davit.csi.wire.ControllerServiceCapability.Type.PUBLISH_READONLY;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.PUBLISH_UNPUBLISH_VOLUME;
-import static io.davit.csi.wire.ControllerServiceCapability.Type.SINGLE_NODE_MULTI_WRITER;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Expansion;
@@ -14,7 +14,6 @@ import io.davit.api.PluginInfo;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
-import io.davit.core.Capability;
 import io.davit.core.NodeId;
 import io.davit.core.Operation;
 import io.davit.core.VolumeSpec;
@@ -30,40 +29,45 @@ import io.davit.csi.wire.ControllerPublishVolumeRequest;
 import io.davit.csi.wire.ControllerPublishVolumeResponse;
 import io.davit.csi.wire.ControllerServiceCapability;
 import io.davit.csi.wire.ControllerUnpublishVolumeRequest;
+import io.davit.csi.wire.CreateSnapshotRequest;
+import io.davit.csi.wire.CreateSnapshotResponse;
 import io.davit.csi.wire.CreateVolumeRequest;
 import io.davit.csi.wire.CreateVolumeResponse;
 import io.davit.csi.wire.CsiVolume;
+import io.davit.csi.wire.DeleteSnapshotRequest;
 import io.davit.csi.wire.DeleteVolumeRequest;
+import io.davit.csi.wire.ListSnapshotsRequest;
+import io.davit.csi.wire.ListSnapshotsResponse;
 import io.davit.csi.wire.ListVolumesRequest;
 import io.davit.csi.wire.ListVolumesResponse;
 import io.davit.csi.wire.Nothing;
 import io.davit.csi.wire.ValidateVolumeCapabilitiesRequest;
 import io.davit.csi.wire.ValidateVolumeCapabilitiesResponse;
-import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
-import java.util.Collections;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * CSI's Controller service for one plugin. A volume's id is its handle; the catalog has the rest.
  */
 final class ControllerService extends ControllerGrpc.ControllerImplBase {
   private static final Nothing DONE = Nothing.getDefaultInstance();
-  private static final String TOKEN_PREFIX = "after:";
-  private static final int LARGEST_PAGE = 1000;
 
   private final Driver driver;
   private final Calls calls;
   private final UnclaimedVolumes volumes;
+  private final ControllerOffer offer;
+  private final ContentSources sources;
+  private final SnapshotCalls snapshots;
 
   ControllerService(Driver driver, UnclaimedVolumes volumes) {
     this.driver = driver;
     this.calls = driver.calls();
     this.volumes = volumes;
+    offer = new ControllerOffer(driver);
+    sources = new ContentSources(driver, volumes);
+    snapshots = new SnapshotCalls(driver, volumes);
   }
 
   @Override
@@ -76,7 +80,8 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         () -> {
           ControllerGetCapabilitiesResponse.Builder response =
               ControllerGetCapabilitiesResponse.newBuilder();
-          capabilities()
+          offer
+              .all()
               .forEach(
                   type ->
                       response.addCapabilities(
@@ -94,10 +99,11 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         Operation.PROVISION,
         request.getName(),
         () -> {
-          offered(CREATE_DELETE_VOLUME);
-          VolumeSpec spec = CreateRequests.read(request, driver.info());
+          offer.require(CREATE_DELETE_VOLUME);
+          VolumeSpec spec = sources.addTo(CreateRequests.read(request, driver.info()), request);
+          UnclaimedVolumes view = using(request.getSecretsMap());
           Volume volume =
-              calls.alone(spec.name(), () -> using(request.getSecretsMap()).provision(spec));
+              calls.alone(spec.name(), () -> CopyWait.briefly(() -> view.provision(spec)));
           return CreateVolumeResponse.newBuilder().setVolume(describe(volume)).build();
         });
   }
@@ -109,7 +115,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         Operation.DELETE,
         request.getVolumeId(),
         () -> {
-          offered(CREATE_DELETE_VOLUME);
+          offer.require(CREATE_DELETE_VOLUME);
           String id = required("volume_id", request.getVolumeId());
           return calls.alone(
               id,
@@ -131,7 +137,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         Operation.ATTACH,
         request.getVolumeId(),
         () -> {
-          offered(PUBLISH_UNPUBLISH_VOLUME);
+          offer.require(PUBLISH_UNPUBLISH_VOLUME);
           String id = required("volume_id", request.getVolumeId());
           String nodeId = required("node_id", request.getNodeId());
           Access access = Access.of(request.getVolumeCapability()).checkedFor(driver.info());
@@ -167,7 +173,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         Operation.DETACH,
         request.getVolumeId(),
         () -> {
-          offered(PUBLISH_UNPUBLISH_VOLUME);
+          offer.require(PUBLISH_UNPUBLISH_VOLUME);
           String id = required("volume_id", request.getVolumeId());
           return calls.alone(
               id,
@@ -200,8 +206,8 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         Operation.LIST,
         "volumes",
         () -> {
-          offered(LIST_VOLUMES);
-          return page(request.getStartingToken(), request.getMaxEntries());
+          offer.require(LIST_VOLUMES);
+          return page(request);
         });
   }
 
@@ -214,7 +220,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         Operation.EXPAND,
         request.getVolumeId(),
         () -> {
-          offered(EXPAND_VOLUME);
+          offer.require(EXPAND_VOLUME);
           String id = required("volume_id", request.getVolumeId());
           CapacityRange range = CreateRequests.checked(request.getCapacityRange());
           if (range.getRequiredBytes() == 0 && range.getLimitBytes() == 0) {
@@ -226,6 +232,45 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
               .setCapacityBytes(grown.sizeBytes())
               .setNodeExpansionRequired(grown.nodeStepNeeded())
               .build();
+        });
+  }
+
+  @Override
+  public void createSnapshot(
+      CreateSnapshotRequest request, StreamObserver<CreateSnapshotResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.SNAPSHOT,
+        request.getName(),
+        () -> {
+          offer.require(CREATE_DELETE_SNAPSHOT);
+          return snapshots.create(request);
+        });
+  }
+
+  @Override
+  public void deleteSnapshot(DeleteSnapshotRequest request, StreamObserver<Nothing> caller) {
+    calls.answer(
+        caller,
+        Operation.DELETE_SNAPSHOT,
+        request.getSnapshotId(),
+        () -> {
+          offer.require(CREATE_DELETE_SNAPSHOT);
+          snapshots.delete(request);
+          return DONE;
+        });
+  }
+
+  @Override
+  public void listSnapshots(
+      ListSnapshotsRequest request, StreamObserver<ListSnapshotsResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.LIST,
+        "snapshots",
+        () -> {
+          offer.require(LIST_SNAPSHOTS);
+          return snapshots.list(request);
         });
   }
 
@@ -277,63 +322,23 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         .build();
   }
 
-  /** The token is the last name, so a volume that comes or goes meanwhile shifts no other. */
-  private ListVolumesResponse page(String token, int maxEntries) {
-    if (maxEntries < 0) {
-      throw ErrorKind.INVALID.error("max_entries is negative");
-    }
-    if (!token.isEmpty() && !token.startsWith(TOKEN_PREFIX)) {
-      throw Status.ABORTED
-          .withDescription("starting_token is not one of ours: list from the start")
-          .asRuntimeException();
-    }
-    int size = maxEntries == 0 ? LARGEST_PAGE : Math.min(maxEntries, LARGEST_PAGE);
-    List<Volume> found =
-        volumes.list(
-            driver.name(), token.isEmpty() ? "" : token.substring(TOKEN_PREFIX.length()), size + 1);
-    ListVolumesResponse.Builder response = ListVolumesResponse.newBuilder();
-    found.stream()
-        .limit(size)
-        .forEach(
-            volume ->
-                response.addEntries(
-                    ListVolumesResponse.Entry.newBuilder().setVolume(describe(volume))));
-    if (found.size() > size) {
-      response.setNextToken(TOKEN_PREFIX + found.get(size - 1).name());
+  private ListVolumesResponse page(ListVolumesRequest request) {
+    Page<Volume> page =
+        Page.read(
+            request.getStartingToken(),
+            request.getMaxEntries(),
+            (after, limit) -> volumes.list(driver.name(), after, limit),
+            Volume::name);
+    ListVolumesResponse.Builder response =
+        ListVolumesResponse.newBuilder().setNextToken(page.nextToken());
+    for (Volume volume : page.entries()) {
+      response.addEntries(ListVolumesResponse.Entry.newBuilder().setVolume(describe(volume)));
     }
     return response.build();
   }
 
-  private Set<ControllerServiceCapability.Type> capabilities() {
-    Set<ControllerServiceCapability.Type> types =
-        EnumSet.noneOf(ControllerServiceCapability.Type.class);
-    if (driver.can(Capability.PROVISION)) {
-      Collections.addAll(types, CREATE_DELETE_VOLUME, LIST_VOLUMES);
-    }
-    if (driver.can(Capability.ATTACH)) {
-      Collections.addAll(types, PUBLISH_UNPUBLISH_VOLUME, PUBLISH_READONLY);
-    }
-    if (driver.can(Capability.EXPAND)) {
-      types.add(EXPAND_VOLUME);
-    }
-    if (driver.tellsWritersApart()) {
-      types.add(SINGLE_NODE_MULTI_WRITER);
-    }
-    return types;
-  }
-
-  private void offered(ControllerServiceCapability.Type capability) {
-    if (!capabilities().contains(capability)) {
-      throw Status.UNIMPLEMENTED
-          .withDescription(driver.name() + " does not offer " + capability.name())
-          .asRuntimeException();
-    }
-  }
-
   private Volume existing(String id) {
-    return volumes
-        .find(driver.name(), id)
-        .orElseThrow(() -> ErrorKind.NOT_FOUND.error("there is no volume with the id \"%s\"", id));
+    return volumes.find(driver.name(), id).orElseThrow(() -> Calls.unknown("volume", id));
   }
 
   private UnclaimedVolumes using(Map<String, String> secrets) {
@@ -349,10 +354,12 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
   }
 
   private static CsiVolume describe(Volume volume) {
-    return CsiVolume.newBuilder()
-        .setVolumeId(volume.handle())
-        .setCapacityBytes(volume.sizeBytes())
-        .putAllVolumeContext(VolumeContext.of(volume))
-        .build();
+    CsiVolume.Builder described =
+        CsiVolume.newBuilder()
+            .setVolumeId(volume.handle())
+            .setCapacityBytes(volume.sizeBytes())
+            .putAllVolumeContext(VolumeContext.of(volume));
+    ContentSources.of(volume).ifPresent(described::setContentSource);
+    return described.build();
   }
 }

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Reads what a CSI client wants created. */
+/** Reads what a CSI client wants created, apart from its {@link ContentSources content}. */
 final class CreateRequests {
   private static final int MAX_NAME_LENGTH = 63;
 
@@ -21,10 +21,6 @@ final class CreateRequests {
     String name = Names.safe(Calls.required("name", request.getName()), MAX_NAME_LENGTH);
     List<Access> wanted = Access.allOf(request.getVolumeCapabilitiesList());
     wanted.forEach(access -> access.checkedFor(plugin));
-    if (request.hasVolumeContentSource()) {
-      throw ErrorKind.UNSUPPORTED.error(
-          "volume_content_source: snapshots and clones are not offered");
-    }
     if (request.getModifiableParametersCount() > 0) {
       throw ErrorKind.UNSUPPORTED.error("mutable_parameters are not offered");
     }

@@ -15,8 +15,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.davit.api.Sizes;
 import io.davit.core.Davit;
 import io.davit.csi.wire.CapacityRange;
+import io.davit.csi.wire.CreateSnapshotRequest;
 import io.davit.csi.wire.CreateVolumeRequest;
 import io.davit.csi.wire.CsiVolume;
+import io.davit.csi.wire.DeleteSnapshotRequest;
 import io.davit.csi.wire.IdentityGrpc;
 import io.davit.csi.wire.ListVolumesRequest;
 import io.davit.csi.wire.ListVolumesResponse;
@@ -24,6 +26,7 @@ import io.davit.csi.wire.Nothing;
 import io.davit.csi.wire.ValidateVolumeCapabilitiesRequest;
 import io.davit.csi.wire.ValidateVolumeCapabilitiesResponse;
 import io.davit.csi.wire.VolumeCapability;
+import io.davit.csi.wire.VolumeContentSource;
 import io.davit.lab.support.CsiClient;
 import io.davit.lab.support.CsiClient.Handle;
 import io.grpc.CallOptions;
@@ -46,7 +49,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * What the Kubernetes project's csi-sanity demands, on the {@code local} plugin without root. The
- * demands on attaching and on secrets, which {@code local} lacks, are in {@link CsiAttachTest}.
+ * demands on attaching and on secrets, which {@code local} lacks, are in {@link CsiAttachTest}, and
+ * most of those on snapshots in {@link CsiSnapshotsTest}.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class CsiSanityTest {
@@ -91,7 +95,13 @@ class CsiSanityTest {
     assertThat(csi.controllerCapabilities())
         .map(Enum::name)
         .containsExactly(
-            "CREATE_DELETE_VOLUME", "LIST_VOLUMES", "EXPAND_VOLUME", "SINGLE_NODE_MULTI_WRITER");
+            "CREATE_DELETE_VOLUME",
+            "LIST_VOLUMES",
+            "CREATE_DELETE_SNAPSHOT",
+            "LIST_SNAPSHOTS",
+            "CLONE_VOLUME",
+            "EXPAND_VOLUME",
+            "SINGLE_NODE_MULTI_WRITER");
     assertThat(csi.nodeCapabilities())
         .map(Enum::name)
         .containsExactly(
@@ -234,6 +244,38 @@ class CsiSanityTest {
   }
 
   @Test
+  void aSnapshotWaitsForAnIdleDirectoryAndOutlivesIt() throws IOException {
+    Path staging = Files.createDirectories(folder.resolve("copies"));
+    Path target = folder.resolve("copy");
+    Handle source = volume("source");
+    CreateSnapshotRequest snapshot =
+        CreateSnapshotRequest.newBuilder()
+            .setName("nightly")
+            .setSourceVolumeId(source.id())
+            .build();
+    source.stage(staging);
+    source.publish(staging, target, false);
+    Files.writeString(target.resolve("file"), "data");
+    assertThat(code(() -> csi.controller().createSnapshot(snapshot)))
+        .isEqualTo(FAILED_PRECONDITION);
+    source.unpublish(target);
+    source.unstage(staging);
+    String id = csi.controller().createSnapshot(snapshot).getSnapshot().getSnapshotId();
+    source.delete();
+
+    CsiVolume made =
+        create(request("restored").setVolumeContentSource(CsiSnapshotsTest.ofSnapshot(id)));
+    csi.controller().deleteSnapshot(DeleteSnapshotRequest.newBuilder().setSnapshotId(id).build());
+
+    Handle restored = csi.existing(made.getVolumeId(), made.getVolumeContextMap(), WRITER);
+    restored.stage(staging);
+    restored.publish(staging, target, false);
+    assertThat(target.resolve("file")).hasContent("data");
+    restored.unpublish(target);
+    restored.unstage(staging);
+  }
+
+  @Test
   void cleaningUpWhatWasNeverPublishedSucceeds() {
     for (Handle volume : List.of(volume("idle"), csi.existing("fake-vol-id", Map.of(), WRITER))) {
       assertThat(code(() -> volume.unpublish(folder.resolve("never/target")))).isEqualTo(OK);
@@ -268,14 +310,7 @@ class CsiSanityTest {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {
-        "CreateSnapshot",
-        "DeleteSnapshot",
-        "ListSnapshots",
-        "ControllerModifyVolume",
-        "GetCapacity",
-        "ControllerPublishVolume"
-      })
+      strings = {"GetSnapshot", "ControllerModifyVolume", "GetCapacity", "ControllerPublishVolume"})
   void whatIsNotAdvertisedIsUnimplemented(String call) {
     var method =
         IdentityGrpc.getProbeMethod().toBuilder()
@@ -293,7 +328,7 @@ class CsiSanityTest {
   void whatCannotBeMadeIsRefusedAndLeavesNothing() {
     List<CreateVolumeRequest.Builder> requests =
         List.of(
-            request("copy").setVolumeContentSource(NOTHING),
+            request("copy").setVolumeContentSource(VolumeContentSource.getDefaultInstance()),
             request("tuned").putModifiableParameters("iops", "1"),
             request("both").addVolumeCapabilities(CsiClient.block()),
             request("typo").putParameters("fsTipe", "xfs"));

@@ -32,6 +32,9 @@ public interface UnclaimedVolumes {
   /** Returns the volume with this handle. The plugin is given by its id or its driver name. */
   Optional<Volume> find(String plugin, String handle);
 
+  /** Returns the volume with this name, whichever plugin has it. */
+  Optional<Volume> findByName(String name);
+
   /**
    * Returns the full record of a volume that a client has described by its driver, its handle and
    * any of its attributes. A record whose attributes point to other data is {@link

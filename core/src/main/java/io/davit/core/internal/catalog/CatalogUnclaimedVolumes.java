@@ -38,6 +38,11 @@ record CatalogUnclaimedVolumes(CatalogVolumes volumes, Volumes view) implements 
   }
 
   @Override
+  public Optional<Volume> findByName(String name) {
+    return volumes.find(name);
+  }
+
+  @Override
   public Optional<Volume> recordOf(Volume described) {
     return find(described.driver(), described.handle())
         .map(record -> VolumeSources.checkedRecord(described, record));
