@@ -10,7 +10,9 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-@Command(name = "explain", description = "Say why a claim is Pending, with each near miss.")
+@Command(
+    name = "explain",
+    description = "Say why a claim is Pending, and name its origin and snapshots.")
 final class ExplainCommand implements Runnable {
   @ParentCommand private DavitCommand davit;
   @Mixin private NamespaceOption namespace;

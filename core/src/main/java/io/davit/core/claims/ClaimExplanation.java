@@ -1,5 +1,6 @@
 package io.davit.core.claims;
 
+import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import java.util.List;
 import java.util.Optional;
@@ -29,6 +30,16 @@ public interface ClaimExplanation {
 
   /** Returns whether it waits for a cluster to schedule a pod that uses it. */
   boolean waitsForConsumer();
+
+  /** Returns whether its data source is missing or not ready, which {@link #refusal} tells. */
+  default boolean waitsForSource() {
+    return false;
+  }
+
+  /** Returns the snapshots that name it as their source, finished or not. */
+  default List<ObjectRef> snapshots() {
+    return List.of();
+  }
 
   /** Returns a cluster's events on it as {@code TYPE REASON: MESSAGE}, the oldest first. */
   List<String> events();

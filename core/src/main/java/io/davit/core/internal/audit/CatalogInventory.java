@@ -9,8 +9,10 @@ import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.audit.Inventory.Work;
 import io.davit.core.internal.catalog.Catalog;
 import io.davit.core.internal.catalog.Place;
+import io.davit.core.internal.catalog.StoredSnapshot;
 import io.davit.core.internal.local.LocalPlugin;
 import io.davit.core.internal.objects.PersistentVolumes;
+import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -29,6 +31,7 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
   public Inventory get() {
     List<VolumeSpec> unfinished = catalog.unfinished();
     List<VolumeObject> volumes = catalog.volumes();
+    List<StoredSnapshot> snapshots = catalog.snapshots().all();
     // A volume's own request still says where to look when its class has gone, or never existed.
     Map<List<Object>, VolumeSpec> places = new LinkedHashMap<>();
     Stream.of(
@@ -37,6 +40,7 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
                 .map(one -> one.specBuilder(one.name()).build()),
             unfinished.stream(),
             volumes.stream().flatMap(volume -> catalog.request(volume.name()).stream()),
+            snapshots.stream().flatMap(snapshot -> snapshot.request().stream()),
             // Local volumes have one place, which needs no class to be found.
             runtime.findPlugin(LocalPlugin.ID).stream()
                 .map(local -> VolumeSpec.builder("this home", local.id()).build()))
@@ -50,11 +54,20 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
             volumes,
             this::entry)
         .withFormerPlaces(formerPlaces(places.values()))
-        .withSnapshots(snapshots());
+        .withSnapshots(inventoryOf(snapshots));
   }
 
-  private SnapshotInventory snapshots() {
+  private SnapshotInventory inventoryOf(List<StoredSnapshot> rows) {
     SnapshotInventory inventory = new SnapshotInventory();
+    for (StoredSnapshot row : rows) {
+      String name = row.ref().toString();
+      boolean leaving =
+          catalog.snapshot(row.ref()).map(SnapshotObject::isBeingDeleted).orElse(true);
+      row.taken()
+          .ifPresentOrElse(
+              taken -> inventory.addOwn(name, taken, leaving),
+              () -> inventory.unfinished().put(row.key(), name));
+    }
     inventory.addDirect(runtime);
     return inventory;
   }

@@ -1,13 +1,21 @@
 package io.davit.core.internal.audit;
 
 import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
+import io.davit.core.Davit;
 import io.davit.core.Problem;
 import io.davit.core.claims.AuditReport;
 import io.davit.core.claims.ClaimExplanation;
 import io.davit.core.claims.Diagnostics;
+import io.davit.core.internal.DavitRuntime;
 import io.davit.core.internal.catalog.CatalogDiagnostics;
 import io.davit.core.internal.catalog.CatalogVolumes;
+import io.davit.core.internal.catalog.CopyProblems;
+import io.davit.core.internal.node.CopyHolds;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** The checks of a catalog and its runtime. */
@@ -24,9 +32,39 @@ public record HomeDiagnostics(CatalogVolumes volumes) implements Diagnostics {
 
   @Override
   public List<Problem> problems() {
-    return Stream.concat(
-            volumes.runtime().problems().stream(),
-            CatalogDiagnostics.problems(volumes.catalog()).stream())
+    return Stream.of(
+            volumes.runtime().problems(),
+            CatalogDiagnostics.problems(volumes.catalog()),
+            strayHolds())
+        .flatMap(List::stream)
         .toList();
+  }
+
+  private List<Problem> strayHolds() {
+    Davit runtime = volumes.runtime();
+    Map<Path, String> strays;
+    try {
+      strays = new CopyHolds(runtime.home()).apartFrom(this::holdKeys);
+    } catch (StorageException e) {
+      return List.of(
+          Problem.of(
+              Problem.Kind.OTHER, "", "the holds of copies cannot be checked: " + e.getMessage()));
+    }
+    // A controller, or an application with intents of its own, keeps them where this cannot look.
+    return strays.entrySet().stream()
+        .map(
+            hold ->
+                Problem.of(
+                    Problem.Kind.STRAY_HOLD,
+                    hold.getKey().toString(),
+                    "%s, of which this home has no record; unless a controller or an application is still copying it, run: rm %s"
+                        .formatted(hold.getValue(), hold.getKey())))
+        .toList();
+  }
+
+  private List<String> holdKeys() {
+    List<String> keys = new ArrayList<>(CopyProblems.holdKeys(volumes));
+    keys.addAll(DavitRuntime.copiesOf(volumes.runtime()).holdKeys());
+    return keys;
   }
 }

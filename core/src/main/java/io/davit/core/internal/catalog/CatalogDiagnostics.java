@@ -24,13 +24,15 @@ public final class CatalogDiagnostics {
     ObjectNode object =
         catalog.find(Key.claim(ref)).orElseThrow(() -> CatalogVolumes.missing(Key.claim(ref)));
     ClaimObject claim = new ClaimObject(object);
-    boolean pending = claim.is(Phase.PENDING);
+    // No volume that exists holds what a copy asks for.
+    boolean mayMatch = claim.is(Phase.PENDING) && !claim.hasDataSource();
     return Explanation.inCatalog(
         claim,
         catalog.classes(),
-        pending ? catalog.volumes() : List.of(),
+        mayMatch ? catalog.volumes() : List.of(),
         NodeFacts.named(volumes.runtime().nodeName()),
         Statuses.lastFailure(claim),
+        new CatalogLineage(volumes, claim),
         volumes.runtime());
   }
 
@@ -40,7 +42,12 @@ public final class CatalogDiagnostics {
     catalog.database.query(row -> row.getString(1), "PRAGMA quick_check(1)").stream()
         .filter(verdict -> !verdict.equals("ok"))
         .forEach(verdict -> problems.add(damage(verdict)));
-    catalog.unfinished().forEach(request -> problems.add(unfinishedProvision(catalog, request)));
+    for (VolumeSpec request : catalog.unfinished()) {
+      problems.add(
+          CopyProblems.unfinished(catalog, request)
+              .orElseGet(() -> unfinishedProvision(catalog, request)));
+    }
+    problems.addAll(CopyProblems.ofSnapshots(catalog));
     for (ObjectNode object : catalog.list(Kind.CLAIM)) {
       ClaimObject claim = new ClaimObject(object);
       if (claim.isBeingDeleted()) {
@@ -52,7 +59,11 @@ public final class CatalogDiagnostics {
         .filter(
             volume ->
                 volume.isBeingDeleted() && !(volume.is(Phase.BOUND) && volume.claim().isPresent()))
-        .forEach(volume -> problems.add(unfinishedDelete(Key.volume(volume.name()))));
+        .map(
+            volume ->
+                CopyProblems.waitingDelete(catalog, volume)
+                    .orElseGet(() -> unfinishedDelete(Key.volume(volume.name()))))
+        .forEach(problems::add);
     return problems;
   }
 
@@ -85,7 +96,7 @@ public final class CatalogDiagnostics {
             .formatted(claim.ref(), Sizes.format(sizeBytes)));
   }
 
-  private static Problem unfinishedDelete(Key key) {
+  static Problem unfinishedDelete(Key key) {
     return Problem.of(
         Problem.Kind.UNFINISHED_DELETE,
         key.fullName(),

@@ -8,6 +8,7 @@ import io.davit.core.claims.ClaimExplanation;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Explanation;
+import io.davit.core.internal.objects.Lineage;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -21,7 +22,11 @@ import java.util.Map;
  *     oldest first
  */
 public record ClaimReport(
-    ObjectNode claim, List<ObjectNode> classes, List<ObjectNode> volumes, List<String> events) {
+    ObjectNode claim,
+    List<ObjectNode> classes,
+    List<ObjectNode> volumes,
+    List<String> events,
+    Lineage lineage) {
   public static ClaimReport read(ClusterApi api, ObjectRef ref) {
     ObjectNode claim =
         api.find(ApiResource.CLAIM, ref.namespace(), ref.name())
@@ -43,7 +48,8 @@ public record ClaimReport(
         claim,
         api.list(ApiResource.CLASS, ""),
         api.list(ApiResource.VOLUME, ""),
-        List.copyOf(latest.values()));
+        List.copyOf(latest.values()),
+        new ClusterLineage(api, new ClaimObject(claim)));
   }
 
   public ClaimExplanation explain(Volumes runtime) {
@@ -52,6 +58,7 @@ public record ClaimReport(
         classes.stream().map(ClassObject::new).toList(),
         volumes.stream().map(VolumeObject::new).toList(),
         events,
+        lineage,
         runtime);
   }
 }

@@ -2,6 +2,7 @@ package io.davit.core.internal.lifecycle;
 
 import java.time.Clock;
 import java.time.Duration;
+import java.util.Map;
 import java.util.OptionalLong;
 
 /**
@@ -34,7 +35,12 @@ public abstract class HomeIntent implements OpenIntent {
 
   @Override
   public final boolean isAbandoning() {
-    return choices().containsKey(ABANDONING);
+    return isAbandoning(choices());
+  }
+
+  /** Returns whether the intent that has stored these choices is being abandoned. */
+  public static boolean isAbandoning(Map<String, String> choices) {
+    return choices.containsKey(ABANDONING);
   }
 
   @Override

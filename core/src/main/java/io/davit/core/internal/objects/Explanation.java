@@ -1,6 +1,7 @@
 package io.davit.core.internal.objects;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
@@ -25,14 +26,21 @@ public final class Explanation implements ClaimExplanation {
   private @Nullable String lastFailure;
   private boolean waitsForConsumer;
   private List<String> events = List.of();
+  private @Nullable Key source;
+  private boolean waitsForSource;
+  private final List<SnapshotObject> snapshots;
+  private final List<String> lineageLines;
 
   private Explanation(
       ClaimObject claim,
       List<ClassObject> classes,
       List<VolumeObject> volumes,
       Optional<NodeFacts> node,
+      Lineage lineage,
       Consumer<VolumeSpec> validation) {
     this.claim = claim;
+    snapshots = lineage.snapshots();
+    lineageLines = lineage.lines();
     if (!claim.is(Phase.PENDING)) {
       return;
     }
@@ -44,11 +52,24 @@ public final class Explanation implements ClaimExplanation {
     }
     nearMisses = List.copyOf(Mismatches.nearMisses(claim, volumes.stream(), node));
     try {
-      VolumeSpec request = request(claim, classOf(claim, classes));
+      source = claim.dataSource().orElse(null);
+      VolumeSpec request = request(claim.withoutDataSource(), classOf(claim, classes));
       validation.accept(request);
+      if (source != null) {
+        validation.accept(withSource(request, source, lineage));
+      }
       provisioner = request.provisioner();
     } catch (StorageException e) {
       refusal = e;
+    }
+  }
+
+  private VolumeSpec withSource(VolumeSpec request, Key from, Lineage lineage) {
+    try {
+      return lineage.withSource(request, from);
+    } catch (StorageException e) {
+      waitsForSource = e.kind() == ErrorKind.NOT_FOUND || e.kind() == ErrorKind.BUSY;
+      throw e;
     }
   }
 
@@ -59,9 +80,10 @@ public final class Explanation implements ClaimExplanation {
       List<VolumeObject> volumes,
       NodeFacts node,
       Optional<String> lastFailure,
+      Lineage lineage,
       Volumes runtime) {
     Explanation result =
-        new Explanation(claim, classes, volumes, Optional.of(node), runtime::validate);
+        new Explanation(claim, classes, volumes, Optional.of(node), lineage, runtime::validate);
     result.lastFailure = lastFailure.orElse(null);
     return result;
   }
@@ -72,11 +94,17 @@ public final class Explanation implements ClaimExplanation {
       List<ClassObject> classes,
       List<VolumeObject> volumes,
       List<String> events,
+      Lineage lineage,
       Volumes runtime) {
     Consumer<VolumeSpec> validation = Explanation::refuseOtherDriver;
     Explanation result =
         new Explanation(
-            claim, classes, volumes, Optional.empty(), validation.andThen(runtime::validate));
+            claim,
+            classes,
+            volumes,
+            Optional.empty(),
+            lineage,
+            validation.andThen(runtime::validate));
     result.waitsForConsumer =
         claim.is(Phase.PENDING)
             && claim.selectedNode().isEmpty()
@@ -130,6 +158,16 @@ public final class Explanation implements ClaimExplanation {
   }
 
   @Override
+  public boolean waitsForSource() {
+    return waitsForSource;
+  }
+
+  @Override
+  public List<ObjectRef> snapshots() {
+    return snapshots.stream().map(SnapshotObject::ref).toList();
+  }
+
+  @Override
   public List<String> events() {
     return events;
   }
@@ -140,12 +178,12 @@ public final class Explanation implements ClaimExplanation {
     if (match != null) {
       lines.add("volume " + match + " matches, and has yet to be bound");
     } else if (claim.is(Phase.PENDING)) {
-      lines.addAll(nearMissLines());
-      lines.add(
-          refusal == null
-              ? "class %s can provision it through %s".formatted(claim.className(), provisioner)
-              : "Davit will provision none: " + refusal.getMessage());
+      if (source == null) {
+        lines.addAll(nearMissLines());
+      }
+      lines.add(outlook());
     }
+    lines.addAll(lineageLines);
     lastFailure()
         .filter(why -> lines.stream().noneMatch(line -> line.endsWith(why)))
         .ifPresent(why -> lines.add("the last try failed: " + why));
@@ -153,6 +191,7 @@ public final class Explanation implements ClaimExplanation {
       lines.add(
           "its class binds with WaitForFirstConsumer, and no pod that uses it has been scheduled");
     }
+    snapshots.forEach(one -> lines.add("it has " + Key.snapshot(one.ref()) + ", " + state(one)));
     events.forEach(event -> lines.add("event: " + event));
     return List.copyOf(lines);
   }
@@ -169,6 +208,25 @@ public final class Explanation implements ClaimExplanation {
         + " is "
         + state
         + volume.map("; its volume is "::concat).orElse("");
+  }
+
+  private String outlook() {
+    if (refusal != null) {
+      return (waitsForSource ? "it waits for its source: " : "Davit will provision none: ")
+          + refusal.getMessage();
+    }
+    return source == null
+        ? "class %s can provision it through %s".formatted(claim.className(), provisioner)
+        : "class %s asks %s for a copy of %s".formatted(claim.className(), provisioner, source);
+  }
+
+  private static String state(SnapshotObject snapshot) {
+    if (snapshot.isBeingDeleted()) {
+      return "which is being deleted";
+    }
+    return snapshot.isReady()
+        ? snapshot.takenAt().map(time -> "taken at " + time).orElse("which is ready")
+        : "which is not ready" + snapshot.lastFailure().map(": "::concat).orElse("");
   }
 
   private List<String> nearMissLines() {

@@ -2,13 +2,13 @@ package io.davit.core.internal.volumes;
 
 import io.davit.api.Snapshot;
 import io.davit.core.ProvisionedVolume;
-import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.node.CopyHolds;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The snapshots and copies that were asked for directly, as an audit or a diagnosis sees them. */
 public record HomeCopies(HostServices host) {
@@ -26,20 +26,17 @@ public record HomeCopies(HostServices host) {
    *
    * @param source as {@link Copies#idOf} gives it
    */
-  public record DirectCopy(String pluginId, String name, String source) {
-    public String holdKey() {
-      return CopyHolds.volumeKey(pluginId, name);
-    }
-  }
+  public record DirectCopy(String pluginId, String name, String source) {}
 
-  /** Returns the key under which an unfinished snapshot holds its source. */
-  public static String holdKeyOfSnapshot(String nameOnBackEnd) {
-    return CopyHolds.snapshotKey(nameOnBackEnd);
-  }
-
-  /** Returns the key under which an unfinished restore or clone holds its source. */
-  public static String holdKeyOf(String pluginId, VolumeSpec request) {
-    return CopyHolds.volumeKey(pluginId, request.name());
+  /** Returns the keys of the holds that unfinished snapshots and copies may have placed. */
+  public List<String> holdKeys() {
+    return Stream.concat(
+            snapshots().stream()
+                .filter(snapshot -> snapshot.taken().isEmpty())
+                .map(snapshot -> CopyHolds.snapshotKey(snapshot.key())),
+            unfinishedCopies().stream()
+                .map(copy -> CopyHolds.volumeKey(copy.pluginId(), copy.name())))
+        .toList();
   }
 
   public List<DirectSnapshot> snapshots() {
