@@ -9,6 +9,8 @@ import java.io.StringWriter;
 import org.junit.jupiter.engine.JupiterTestEngine;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.platform.engine.FilterResult;
+import org.junit.platform.launcher.PostDiscoveryFilter;
 import org.junit.platform.launcher.core.LauncherConfig;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
 import org.junit.platform.launcher.core.LauncherFactory;
@@ -20,10 +22,17 @@ class ContractTest extends LabCase {
   @ParameterizedTest
   @ValueSource(classes = {GuestContract.FilesOnLio.class, GuestContract.RawOnTgt.class})
   void theBuiltJarKeepsTheContract(Class<?> contract) {
-    GuestJvm.run(() -> requirePass(contract));
+    boolean withCopies = FULL;
+    GuestJvm.run(() -> requirePass(contract, withCopies));
   }
 
-  private static void requirePass(Class<?> contract) {
+  private static void requirePass(Class<?> contract, boolean withCopies) {
+    // The tests of copies mount dozens of times, which is slow in the guest.
+    PostDiscoveryFilter chosen =
+        test ->
+            FilterResult.includedIf(
+                withCopies
+                    || !test.getDisplayName().matches(".*(Snapshot|Clone|Copy|LostSource).*"));
     SummaryGeneratingListener listener = new SummaryGeneratingListener();
     LauncherFactory.create(
             LauncherConfig.builder()
@@ -32,7 +41,10 @@ class ContractTest extends LabCase {
                 .addTestEngines(new JupiterTestEngine())
                 .build())
         .execute(
-            LauncherDiscoveryRequestBuilder.request().selectors(selectClass(contract)).build(),
+            LauncherDiscoveryRequestBuilder.request()
+                .selectors(selectClass(contract))
+                .filters(chosen)
+                .build(),
             listener);
 
     TestExecutionSummary summary = listener.getSummary();

@@ -98,14 +98,19 @@ final class GuestDavit {
       String name, String plugin, Map<String, String> parameters, VolumeMode mode) {
     run(
         davit ->
-            VOLUMES.put(
-                name,
-                davit.provision(
-                    VolumeSpec.builder(name, plugin)
-                        .size("32Mi")
-                        .parameters(parameters)
-                        .volumeMode(mode)
-                        .build())));
+            provision(
+                davit,
+                VolumeSpec.builder(name, plugin)
+                    .size("32Mi")
+                    .parameters(parameters)
+                    .volumeMode(mode)));
+  }
+
+  /** For work that is already in the guest. */
+  static Volume provision(Volumes davit, VolumeSpec.Builder spec) {
+    Volume volume = davit.provision(spec.build());
+    VOLUMES.put(volume.name(), volume);
+    return volume;
   }
 
   /** Defines a volume from the fields of a {@code spec.iscsi}. */

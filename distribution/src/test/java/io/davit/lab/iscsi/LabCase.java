@@ -9,21 +9,18 @@ import io.davit.lab.support.Guest;
 import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 
 /** After each test, nothing may be left on the node or on either target host. */
 abstract class LabCase {
+  /** Whether to run the tests of copies in full, which takes too long for CI. */
+  static final boolean FULL = "1".equals(System.getenv("LAB_FULL"));
+
   private static final String LEFT_IN_GUEST =
       """
       shopt -s nullglob
       printf '%s\\n' /sys/class/iscsi_session/* /sys/block/{sd,dm-}* /etc/iscsi/{nodes,ifaces,send_targets}/* \\
         /sys/kernel/config/target/{iscsi/iqn.*,core/fileio_*/*-*} /run/pool/* /etc/systemd/system/{,*/}davit-*
       """;
-
-  @BeforeAll
-  static void makeLioPool() {
-    Guest.bash("mkdir -p %1$s && touch %1$s/.davit-pool".formatted(Target.LIO_POOL));
-  }
 
   @AfterEach
   void nothingIsLeft() {
@@ -41,7 +38,10 @@ abstract class LabCase {
           find iscsi -type l -delete; find iscsi/iqn.* core/fileio_* -depth -type d -exec rmdir {} +
           rm -f /run/pool/* /etc/systemd/system/{,*/}davit-*
           """);
-      Target.server("tgt.sh", "exec sh -c 'rm -f " + Target.TGT_POOL + "/* /etc/tgt/conf.d/*'");
+      Target.server(
+          "tgt.sh",
+          "exec sh -c 'rm -f %s/* %s/*.* /etc/tgt/conf.d/*'"
+              .formatted(Target.TGT_POOL, Target.EXT4_POOL));
       Target.TGT.restart();
     }
     assertThat(inGuest).as("left in the guest").isEmpty();

@@ -17,6 +17,10 @@ enum Target {
 
   static final String LIO_POOL = "/run/pool";
   static final String TGT_POOL = Archive.labState("tgt/pool").toString();
+
+  /** The tgt host's second pool, and the only one with no reflinks. */
+  static final String EXT4_POOL = Archive.labState("tgt/ext4").toString();
+
   static final String PASSWORD = "to+the/target=16";
   static final String MUTUAL_PASSWORD = "to-the-initiator";
 
@@ -118,6 +122,8 @@ enum Target {
         "tgt.sh",
         "exec sh -c 'tgtadm --mode target --op show; tgtadm --mode account --op show; find "
             + TGT_POOL
+            + " "
+            + EXT4_POOL
             + " /etc/tgt/conf.d -type f ! -name .davit-pool ! -name .davit-spare'");
   }
 
