@@ -60,33 +60,33 @@ record CopyJob(Pool pool, String id, Original original) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "%s has an unfinished copy of another source called %s", pool, id);
     }
-    CopyStatus status;
     if (before.isPresent() && before.get().state() != State.IDLE) {
       remember.run();
-      status = before.get();
-      if (status.state() == State.RUNNING) {
+      if (before.get().state() == State.RUNNING) {
         original.keepHolding(stem());
-        checkRoomForTheRest(survey, status);
+        checkRoomForTheRest(survey, before.get());
       }
-    } else {
-      Original.Seen seen = original.see();
-      long bytes = size.applyAsLong(seen.sizeBytes());
-      Script first = new Script();
-      if (before.isEmpty()) {
-        checkReady.run();
-        first =
-            pool.changing(id, survey)
-                .add("need_blank", pool.disk(id))
-                .add("copy_begin", stem(), original.name());
-      }
-      remember.run();
-      if (canReflink(first)) {
-        original.whileStill(() -> pool.run(copying("copy_reflink", bytes, seen.line())));
-        status = lookAgain(new Script(), "0");
-      } else {
-        status = start(bytes);
-      }
+      return requireWhole(before.get());
     }
+    Original.Seen seen = original.see();
+    long bytes = size.applyAsLong(seen.sizeBytes());
+    Script first = new Script();
+    if (before.isEmpty()) {
+      checkReady.run();
+      first =
+          pool.changing(id, survey)
+              .add("need_blank", pool.disk(id))
+              .add("copy_begin", stem(), original.name());
+    }
+    remember.run();
+    if (!canReflink(first)) {
+      return requireWhole(start(bytes));
+    }
+    original.whileStill(() -> pool.run(copying("copy_reflink", bytes, seen.line())));
+    return requireWhole(lookAgain(new Script(), "0"));
+  }
+
+  private CopyStatus requireWhole(CopyStatus status) {
     if (status.state() == State.FAILED) {
       throw pool.failure(status.exitCode(), status.message())
           .in("copying " + originalDisk())

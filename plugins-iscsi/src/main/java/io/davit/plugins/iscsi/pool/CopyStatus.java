@@ -29,10 +29,11 @@ record CopyStatus(
 
   private static final Pattern OUTPUT =
       Pattern.compile(
-          "(idle|running|whole|failed) (\\S*)\n"
-              + "copy (\\d{1,18}) (\\d{1,14}) (\\d{1,4}) (\\d{1,12})\\.(\\d{1,9})\n"
-              + "source (\\d{1,14}) (\\d{1,4})\n"
-              + "(?:(\\d{1,3})(.*))?",
+          """
+          (idle|running|whole|failed) (\\S*)
+          copy (\\d{1,18}) (\\d{1,14}) (\\d{1,4}) (\\d{1,12})\\.(\\d{1,9})
+          source (\\d{1,14}) (\\d{1,4})
+          (?:(\\d{1,3})(.*))?""",
           Pattern.DOTALL);
 
   enum State {

@@ -35,20 +35,22 @@ worker='
 
 # copy_survey STEM SOURCE SECONDS: gives a running copy that long to end. Prints nothing if there is none.
 copy_survey() {
-  local state file
+  local state sizes
   marked "${1%/*}"
   [ -e "$1.copy" ] || return 0
   exec 6<"$1.copy"
-  state=idle file=$1.copy.part
+  state=idle
   if ! flock -w "$3" 6; then
     state=running
   elif [ -e "$1.copy.whole" ]; then
-    state=whole file=$1.copy.whole
+    state=whole
   elif [ -s "$1.copy.failed" ]; then
     state=failed
   fi
   echo "$state $(cat "$1.copy")"
-  stat -c 'copy %s %b %B %.9Y' "$file" 2>/dev/null || echo copy 0 0 0 0.0
+  # A worker that is still running may just have renamed the part.
+  sizes='copy %s %b %B %.9Y'
+  stat -c "$sizes" "$1.copy.part" 2>/dev/null || stat -c "$sizes" "$1.copy.whole" 2>/dev/null || echo copy 0 0 0 0.0
   stat -L -c 'source %b %B' "$2" 2>/dev/null || echo source 0 0
   [ $state != failed ] || cat "$1.copy.failed"
   exec 6<&-
