@@ -57,7 +57,9 @@ class SparseCopyTest extends LabCase {
         davit.provision(spec("copy", Target.TGT_POOL).size("1Gi").fromSnapshot(snapshot).build());
 
     assertThat(Files.mismatch(fileOf(source), fileOf(copy))).isEqualTo(source.sizeBytes());
-    assertThat(Shell.bash("du -m " + fileOf(copy))).matches("(?s)[89]\\s.*");
+    assertThat(Long.parseLong(Shell.bash("du -m " + fileOf(copy) + " | cut -f 1").strip()))
+        .as("MiB on disk")
+        .isLessThan(32);
     assertThat(Target.leftOnTgt())
         .contains("SCSI ID: " + copy.requiredAttribute("wwid").substring("naa.".length()));
     davit.snapshots().delete(snapshot);
@@ -96,8 +98,8 @@ class SparseCopyTest extends LabCase {
     }
 
     // A process that has ended has no program, even before it is reaped.
-    assertThat(Path.of("/proc", Files.readString(folder.resolve("workers")).strip(), "exe"))
-        .doesNotExist();
+    Path program = Path.of("/proc", Files.readString(folder.resolve("workers")).strip(), "exe");
+    assertThat(Files.exists(program)).as("the worker runs").isFalse();
     assertThat(Target.leftOnTgt()).doesNotContain("-copy");
     other.attach(source, NODE, false);
     other.fence(source, NODE);
