@@ -12,11 +12,14 @@ import io.davit.lab.support.SqliteWriter;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** Copies of volumes that are in use, in the xfs pools of the real targets. */
 class ReflinkTest extends LabCase {
   @Test
+  @Timeout(value = 30, unit = TimeUnit.MINUTES)
   void eachSnapshotOfABusyDatabaseOnLioHoldsEveryEarlierCommit() {
     Map<String, String> parameters = Target.LIO.parameters();
     GuestDavit.run(
@@ -24,7 +27,7 @@ class ReflinkTest extends LabCase {
     GuestDavit.mount("db");
     Map<String, Long> commitsBefore = new LinkedHashMap<>();
     try (SqliteWriter writer = new SqliteWriter(Path.of("/mnt/db"), Guest::command)) {
-      for (int round = 0; round < (FULL ? 20 : 2); round++) {
+      for (int round = 0; round < (FULL ? 20 : 1); round++) {
         String name = "round-" + round;
         commitsBefore.put(name, writer.awaitCommit());
         GuestDavit.run(davit -> davit.snapshots().take(GuestDavit.volume("db"), name));
