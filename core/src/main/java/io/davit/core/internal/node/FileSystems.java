@@ -70,6 +70,7 @@ final class FileSystems {
   /** Grows a mounted file system to its device. It does nothing if that is already so. */
   void grow(NodeRecord record, Path device) {
     String type = type(record);
+    new Freeze(call, record).thawLeftovers();
     call.scope().progress("fitting the file system to its device");
     if (type.equals("xfs")) {
       run("xfs_growfs", "-d", record.stagingPath.toString()).orThrow();

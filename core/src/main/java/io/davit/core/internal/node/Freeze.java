@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.support.PrivateFiles;
@@ -13,16 +14,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.UUID;
 
 /**
- * Freezes a staged file system for a moment. A frozen file system stops every writer, so three
- * things thaw it: this class, a keeper process if this one dies, and the next work on the volume if
- * both do. A file in {@code HOME/frozen} stands for each freeze. The caller holds the volume's
- * lock.
+ * Freezes a staged file system for a moment. A frozen file system stops every writer, so a keeper
+ * process does it, which thaws it even if this one dies. If both die, the next work on the volume
+ * does. A file in {@code HOME/frozen}, the mark, stands for each freeze. The caller holds the
+ * volume's lock.
  */
 final class Freeze {
   /** Freezing first writes out all that is cached. */
@@ -61,34 +63,26 @@ final class Freeze {
     Path mark = folder.resolve(prefix + UUID.randomUUID());
     PrivateFiles.write(mark, (record.stagingPath + "\n").getBytes(UTF_8));
     try {
-      boolean ours = freeze(mark);
-      try {
-        step.run();
-      } finally {
-        if (ours) {
-          thawOrLeaveToKeeper(mark);
-        }
-      }
+      freeze(mark);
+      step.run();
     } finally {
-      tellKeeper(mark);
+      try {
+        thaw(mark);
+      } catch (StorageException e) {
+        call.scope().notice("the file system may still be frozen: " + e.getMessage());
+      }
     }
   }
 
   /** Thaws what a process left frozen when it was killed together with its keeper. */
   void thawLeftovers() {
-    for (Path mark : PrivateFiles.list(folder)) {
-      if (PrivateFiles.name(mark).startsWith(prefix)) {
-        if (call.host().mounts().at(record.stagingPath).isPresent()) {
-          // This fails if it is not frozen, which is as good.
-          commands.run(unfreeze());
-        }
-        PrivateFiles.delete(mark);
-      }
-    }
+    PrivateFiles.list(folder).stream()
+        .filter(mark -> PrivateFiles.name(mark).startsWith(prefix))
+        .forEach(this::thaw);
   }
 
-  /** Returns false if somebody else has frozen it, as a backup tool's hook does. */
-  private boolean freeze(Path mark) {
+  /** If somebody else has frozen it, as a backup tool's hook does, the keeper removes the mark. */
+  private void freeze(Path mark) {
     String pid = Long.toString(ProcessHandle.current().pid());
     String answer =
         commands
@@ -98,37 +92,34 @@ final class Freeze {
                     .withTimeout(FLUSH_LIMIT))
             .stdout()
             .strip();
-    if (!answer.endsWith("frozen") && !answer.contains("resource busy")) {
+    if (!answer.endsWith("frozen") && !answer.endsWith("resource busy")) {
       throw ErrorKind.FAILED
           .error("the file system of volume %s cannot be frozen", record.volume.name())
           .withDetail(answer);
     }
-    return answer.endsWith("frozen");
   }
 
-  private void thawOrLeaveToKeeper(Path mark) {
+  /** Has the keeper thaw, which may be in the middle of freezing, and stands in if it has gone. */
+  private void thaw(Path mark) {
     try {
-      if (commands.run(unfreeze()).succeeded()) {
-        PrivateFiles.delete(mark);
-      }
-    } catch (StorageException e) {
-      call.scope().notice("the file system is thawed in the background: " + e.getMessage());
-    }
-  }
-
-  private Command unfreeze() {
-    return Command.of("fsfreeze", "--unfreeze", record.stagingPath.toString());
-  }
-
-  /** Empties the mark if it is still there. That needs neither room nor time. */
-  private void tellKeeper(Path mark) {
-    try {
+      // Emptying needs neither room nor time, so it also works after the deadline.
       Files.newOutputStream(mark, StandardOpenOption.TRUNCATE_EXISTING).close();
+    } catch (NoSuchFileException e) {
+      return;
     } catch (IOException e) {
-      if (Files.exists(mark)) {
-        call.scope().notice("the file system may stay frozen for a minute: " + e);
+      throw PrivateFiles.failure("empty", mark, e);
+    }
+    Command awaitKeeper = Command.of("sh", "-c", "flock 9 9<\"$1\"", "sh", mark.toString());
+    commands.run(awaitKeeper.withTimeout(FLUSH_LIMIT));
+    if (Files.exists(mark) && call.host().mounts().at(record.stagingPath).isPresent()) {
+      CommandResult result =
+          commands.run(Command.of("fsfreeze", "--unfreeze", record.stagingPath.toString()));
+      // That is the answer if it is not frozen.
+      if (!result.stderr().contains("Invalid argument")) {
+        result.orThrow();
       }
     }
+    PrivateFiles.delete(mark);
   }
 
   private static String script() {

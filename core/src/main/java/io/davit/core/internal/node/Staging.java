@@ -101,6 +101,7 @@ final class Staging {
       setUp(record);
       return;
     }
+    new Freeze(call, record).thawLeftovers();
     repairIfDead(record);
     if (record.stagedReadOnly && !readOnly) {
       if (record.device.isEmpty()

@@ -49,7 +49,9 @@ class ForgottenFreezesTest extends NodeFixture {
   /** Runs the real script, with an fsfreeze that does nothing. */
   private void startKeeper(Path mount, Path mark) throws IOException {
     Path tools = Files.createDirectory(folder.resolve("bin"));
-    Files.writeString(tools.resolve("fsfreeze"), "#!/bin/sh\n").toFile().setExecutable(true);
+    for (String name : List.of("fsfreeze", "mountpoint")) {
+      Files.writeString(tools.resolve(name), "#!/bin/sh\n").toFile().setExecutable(true);
+    }
     try (InputStream script = Freeze.class.getResourceAsStream("freeze.sh")) {
       ProcessBuilder builder =
           new ProcessBuilder(
