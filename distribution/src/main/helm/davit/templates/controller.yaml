@@ -22,6 +22,10 @@ spec:
     metadata: {{- include "davit.podMetadata" $part | nindent 6 }}
     spec:
       {{- include "davit.podSettings" $part | nindent 6 }}
+      {{- if .Values.local.enabled }}
+      # A long copy runs detached, and the JVM as process 1 would leave it a zombie.
+      shareProcessNamespace: true
+      {{- end }}
       containers:
         - name: controller
           {{- include "davit.container" $part | nindent 10 }}
@@ -43,7 +47,7 @@ spec:
             {{- end }}
             {{- if .Values.local.enabled }}
             runAsUser: 0
-            capabilities: {drop: [ALL], add: [CHOWN, DAC_OVERRIDE, FOWNER]}
+            capabilities: {drop: [ALL], add: [CHOWN, DAC_OVERRIDE, FOWNER, FSETID, MKNOD, SETFCAP]}
             {{- else }}
             runAsNonRoot: true
             {{- /* OpenShift gives each namespace a range of users, and refuses any other. */}}
