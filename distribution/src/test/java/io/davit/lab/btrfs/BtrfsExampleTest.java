@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.ListedVolume;
+import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
@@ -197,6 +198,38 @@ class BtrfsExampleTest {
 
       assertRefused(ErrorKind.UNAVAILABLE, () -> davit.exists(bound));
       assertRefused(ErrorKind.UNAVAILABLE, () -> davit.delete(bound));
+    }
+
+    @Test
+    void aSnapshotInUseRestoresWithAQuotaOfItsOwnAndLeavesNothing() throws IOException {
+      Path target = folder.resolve("target");
+      davit.mount(volume, target);
+      Files.writeString(target.resolve("file"), "not synced");
+      Snapshot snapshot = davit.snapshots().take(volume, "s");
+      Files.writeString(target.resolve("file"), "later");
+      davit.unmount(target);
+      davit.delete(volume);
+
+      Volume copy = davit.provision(inPool("copy").size("64Mi").fromSnapshot(snapshot).build());
+      davit.snapshots().delete(snapshot);
+
+      davit.mount(copy, target);
+      assertThat(target.resolve("file")).hasContent("not synced");
+      assertThat(write(target.resolve("second"), 24)).isEmpty();
+      assertThat(write(target.resolve("third"), 48)).contains("Disk quota exceeded");
+      davit.unmount(target);
+      davit.delete(copy);
+      assertThat(root).isEmptyDirectory();
+    }
+
+    @Test
+    void aCloneToAnotherFileSystemLeavesNothing() {
+      inFolder("truncate -s 1G far; mkfs.btrfs -q far; mkdir pool/far; mount -o loop far pool/far");
+      VolumeSpec far = inPool("far").parameter("root", root + "/far").fromVolume(volume).build();
+
+      assertThatThrownBy(() -> davit.provision(far)).hasMessageContaining("cross-device");
+
+      assertThat(root.resolve("far")).isEmptyDirectory();
     }
 
     @Test

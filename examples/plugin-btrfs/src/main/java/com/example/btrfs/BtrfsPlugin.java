@@ -1,5 +1,6 @@
 package com.example.btrfs;
 
+import io.davit.api.Cloner;
 import io.davit.api.ErrorKind;
 import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
@@ -15,10 +16,16 @@ import io.davit.api.PluginInfo;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
+import io.davit.api.RestoreRequest;
+import io.davit.api.Restorer;
 import io.davit.api.Sizes;
+import io.davit.api.Snapshot;
+import io.davit.api.SnapshotRequest;
+import io.davit.api.Snapshotter;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
 import io.davit.api.StoragePlugin;
+import io.davit.api.TakeSnapshotRequest;
 import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Commands;
@@ -26,12 +33,16 @@ import io.davit.api.host.Host;
 import io.davit.api.host.Mounts;
 import jakarta.inject.Inject;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.NullMarked;
 
 /** Gives each volume a btrfs subvolume, whose quota is the volume's size. */
 @NullMarked
-public final class BtrfsPlugin implements StoragePlugin, Provisioner, Expander, Lister, Mounter {
+public final class BtrfsPlugin
+    implements StoragePlugin, Provisioner, Expander, Lister, Mounter, Snapshotter, Restorer {
   private static final String HANDLE_PREFIX = "v1:";
   private static final Parameter<Path> ROOT =
       Parameter.of("root", "absolute path", BtrfsPlugin::absolutePath)
@@ -66,13 +77,53 @@ public final class BtrfsPlugin implements StoragePlugin, Provisioner, Expander, 
 
   @Override
   public ProvisionResult provision(ProvisionRequest request) {
+    return make(request, Pool::create);
+  }
+
+  @Override
+  public ProvisionResult restore(RestoreRequest request) {
+    Snapshot from = request.source().snapshot();
+    return make(request, copyOf(from.source(), name(from.handle(), "snap")));
+  }
+
+  @Override
+  public Optional<Cloner> cloner() {
+    return Optional.of(to -> make(to, copyOf(to.source().volume(), name(to.source().volume()))));
+  }
+
+  @Override
+  public Snapshot snapshot(TakeSnapshotRequest request) {
+    Pool pool = pool(request.volume());
+    if (!pool.hasSubvolume("snap-" + request.name())) {
+      request.remember("takenAt", Instant.now().toString());
+      pool.snapshot(pool, name(request.volume()), "snap-" + request.name());
+    }
+    Instant takenAt = Instant.parse(request.recall("takenAt").orElseThrow());
+    return Snapshot.builder("v1:snap-" + request.name(), request.volume(), takenAt).build();
+  }
+
+  @Override
+  public void abandonSnapshot(TakeSnapshotRequest request) {
+    pool(request.volume()).delete("snap-" + request.name(), mounts);
+  }
+
+  @Override
+  public void deleteSnapshot(SnapshotRequest request) {
+    pool(request.snapshot().source()).delete(name(request.snapshot().handle(), "snap"), mounts);
+  }
+
+  private BiConsumer<Pool, String> copyOf(Volume origin, String subvolume) {
+    return (pool, name) -> pool.snapshot(pool(origin), subvolume, name);
+  }
+
+  private ProvisionResult make(ProvisionRequest request, BiConsumer<Pool, String> create) {
     long wanted = request.sizeBytes(Sizes.MIB, Sizes.MIB);
     Pool pool = pool(request);
     String name = name(request);
     request.remember(poolKey(request), pool.id());
     pool.enforceQuotas(request::notice);
     if (!pool.hasSubvolume(name)) {
-      pool.create(name);
+      create.accept(pool, name);
     }
     // An earlier try may have ended between making the subvolume and limiting it.
     long size = pool.limit(name).orElseGet(() -> pool.setLimit(name, wanted));
@@ -166,10 +217,14 @@ public final class BtrfsPlugin implements StoragePlugin, Provisioner, Expander, 
   }
 
   private static String name(Volume volume) {
-    if (!volume.handle().matches(HANDLE_PREFIX + "[0-9a-f]{12}-[-a-z0-9]+")) {
-      throw ErrorKind.INVALID.error("%s is not a handle of the btrfs plugin", volume.handle());
+    return name(volume.handle(), "[0-9a-f]{12}");
+  }
+
+  private static String name(String handle, String start) {
+    if (!handle.matches(HANDLE_PREFIX + start + "-[-a-z0-9]+")) {
+      throw ErrorKind.INVALID.error("%s is not a handle of the btrfs plugin for this call", handle);
     }
-    return volume.handle().substring(HANDLE_PREFIX.length());
+    return handle.substring(HANDLE_PREFIX.length());
   }
 
   private static Path absolutePath(String text) {

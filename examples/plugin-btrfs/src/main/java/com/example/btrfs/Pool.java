@@ -99,8 +99,11 @@ final class Pool {
   }
 
   void create(String name) {
-    refuseStranger(name);
-    btrfs(path(name), "subvolume", "create");
+    btrfs(refuseStranger(name), "subvolume", "create");
+  }
+
+  void snapshot(Pool from, String source, String name) {
+    btrfs(refuseStranger(name), "subvolume", "snapshot", from.requireSubvolume(source).toString());
   }
 
   void delete(String name, Mounts mounts) {
@@ -160,10 +163,11 @@ final class Pool {
     return shown.succeeded() && !shown.stderr().contains("WARNING");
   }
 
-  private void refuseStranger(String name) {
+  private Path refuseStranger(String name) {
     if (Files.exists(path(name), NOFOLLOW_LINKS)) {
       throw ErrorKind.ALREADY_EXISTS.error("%s is not a subvolume: move it away", path(name));
     }
+    return path(name);
   }
 
   private Path path(String name) {
