@@ -10,6 +10,7 @@ import io.davit.api.host.HostFiles;
 import jakarta.inject.Inject;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
@@ -21,6 +22,9 @@ record LocalCopier(Commands commands, HostFiles files, LocalUse use, LocalRemova
   private static final String BEGAN = "copyBegan";
   private static final String STARTS = "copyStarts";
   private static final int MAX_STARTS = 10;
+
+  /** The time grows with the number of pieces that an image is in. */
+  private static final Duration REFLINK_LIMIT = Duration.ofMinutes(10);
 
   @Inject
   LocalCopier {}
@@ -59,6 +63,7 @@ record LocalCopier(Commands commands, HostFiles files, LocalUse use, LocalRemova
     long size = source.isDirectory() ? sizeBytes : draft.growImage(sizeBytes);
     LocalFacts facts = new LocalFacts(name, source.kind(), size, Optional.of(origin));
     draft.record(facts);
+    draft.requireFacts();
     partial.publish();
     partial.discard(job.request());
     return facts;
@@ -128,7 +133,9 @@ record LocalCopier(Commands commands, HostFiles files, LocalUse use, LocalRemova
 
   private boolean reflink(Path from, Path to, String source) {
     CommandResult result =
-        commands.run(Command.of("cp", "--reflink=always", from.toString(), to.toString()));
+        commands.run(
+            Command.of("cp", "--reflink=always", from.toString(), to.toString())
+                .withTimeout(REFLINK_LIMIT));
     if (!result.succeeded() && PartialCopy.kindOf(result.stderr()) == ErrorKind.NO_ROOM) {
       throw PartialCopy.failure(source, result.summary());
     }

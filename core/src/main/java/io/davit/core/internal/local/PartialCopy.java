@@ -114,7 +114,12 @@ record PartialCopy(Commands commands, HostFiles files, LocalVolume goal) {
   /** Returns the error for what {@code cp} or {@code copy.sh} has printed. */
   static StorageException failure(String source, String cause) {
     return kindOf(cause)
-        .error("cannot copy %s: %s", source, cause.isBlank() ? "cp was killed" : cause);
+        .error("cannot copy %s: %s", source, cause.isBlank() ? "cp was killed" : summary(cause));
+  }
+
+  /** Leaves out the middle of a long path. */
+  private static String summary(String cause) {
+    return cause.replaceFirst("^(.{300}).{4,}(.{200})$", "$1...$2");
   }
 
   static ErrorKind kindOf(String cause) {

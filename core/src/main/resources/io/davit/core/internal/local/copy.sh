@@ -42,7 +42,8 @@ copy() {
 }
 
 (
-  if ! { cause=$({ copy && : >"$work/whole"; } 2>&1 | sed -n 1,3p) && [ -e "$work/whole" ]; }; then
+  cause=$({ copy && : >"$work/whole"; } 2>&1 | sed -n '1{s/[[:cntrl:]]/?/g;p}')
+  if [ ! -e "$work/whole" ]; then
     # On a full disk, this makes room for the cause.
     rm -rf --one-file-system "$target"
     report failed "$cause"

@@ -82,6 +82,19 @@ class LocalTreeCopyTest {
   }
 
   @Test
+  void aTreeThatIsTooDeepForCpIsRefusedAndLeavesNothing() throws Exception {
+    davit = Davit.builder().home(scratch.resolve("home")).privileged(false).build();
+    Volume source = davit.provision(spec("a").build());
+    bash(folder("a/data"), "mkdir -p $(printf '%0200d/' $(seq 30))");
+
+    assertFails(ErrorKind.FAILED, () -> davit.snapshots().take(source, "s"))
+        .hasMessageMatching(".{1,600}: File name too long");
+
+    davit.delete(source);
+    assertThat(folder("")).isEmptyDirectory();
+  }
+
+  @Test
   void writersAndMountsInsideAreRefusedAndReadersAreNot() throws Exception {
     davit = node.install(Davit.builder().home(scratch.resolve("home"))).build();
     Volume source = davit.provision(spec("a").build());
