@@ -22,7 +22,8 @@ logFormat: text
 barredRanges: []
 
 # The `local` plugin, for one-node clusters only. The controller then shares node.home with the
-# agent, and runs as root with three capabilities, since it has to delete the files of any user.
+# agent, and runs as root with the capabilities to copy and delete the files of any user and to
+# freeze a volume for its snapshot.
 local:
   enabled: false
 
@@ -56,7 +57,7 @@ controller:
   replicas: 1
   # In-tree provisioners to serve, such as kubernetes.io/glusterfs.
   takeOver: []
-  # Whether it may watch pods.
+  # Whether it may list and watch pods. A copy that needs its source at rest is refused without that.
   watchPods: true
   # Whether it may write Secrets outside its own namespace, which Azure Files needs.
   writeSecrets: false

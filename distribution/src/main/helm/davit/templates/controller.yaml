@@ -47,7 +47,8 @@ spec:
             {{- end }}
             {{- if .Values.local.enabled }}
             runAsUser: 0
-            capabilities: {drop: [ALL], add: [CHOWN, DAC_OVERRIDE, FOWNER, FSETID, MKNOD, SETFCAP]}
+            # SYS_ADMIN freezes a mounted file system for the moment of its snapshot or clone.
+            capabilities: {drop: [ALL], add: [CHOWN, DAC_OVERRIDE, FOWNER, FSETID, MKNOD, SETFCAP, SYS_ADMIN]}
             {{- else }}
             runAsNonRoot: true
             {{- /* OpenShift gives each namespace a range of users, and refuses any other. */}}

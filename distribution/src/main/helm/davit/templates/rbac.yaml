@@ -49,6 +49,16 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [volumeattachments/status]
     verbs: [patch]
+  # These do no harm in a cluster that lacks the kinds. A VolumeSnapshot gets only a finalizer.
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshots, volumesnapshotcontents]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotcontents/status]
+    verbs: [patch]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshotclasses]
+    verbs: [get]
   # Volumes that were taken over or migrated have Endpoints and a Service, which go with them.
   - apiGroups: [""]
     resources: [endpoints, services]

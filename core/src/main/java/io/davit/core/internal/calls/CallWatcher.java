@@ -1,5 +1,6 @@
 package io.davit.core.internal.calls;
 
+import io.davit.api.CopyInProgressException;
 import java.util.Optional;
 import java.util.function.Supplier;
 
@@ -42,6 +43,10 @@ public abstract class CallWatcher {
       T result = await.get();
       succeeded = true;
       return result;
+    } catch (CopyInProgressException progress) {
+      // The back end has done its part of a long copy.
+      succeeded = true;
+      throw progress;
     } finally {
       if (watcher.isPresent()) {
         watcher.get().returned(succeeded);

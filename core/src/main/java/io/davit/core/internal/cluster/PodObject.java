@@ -1,20 +1,34 @@
 package io.davit.core.internal.cluster;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.KubeObject;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** A Pod. */
 public record PodObject(JsonNode json) implements KubeObject {
   /** Returns {@code NAMESPACE/NAME} of each claim that it uses; none once it has ended. */
   public List<String> claimKeys() {
+    return claimKeys(volume -> true);
+  }
+
+  /** Returns whether it has a node, has not ended, and uses the claim other than read-only. */
+  public boolean canWriteTo(String claimKey) {
+    return Json.text(json.path("spec").path("nodeName")).isPresent()
+        && claimKeys(volume -> !volume.path("persistentVolumeClaim").path("readOnly").asBoolean())
+            .contains(claimKey);
+  }
+
+  private List<String> claimKeys(Predicate<JsonNode> wanted) {
     if (Set.of("Succeeded", "Failed").contains(json.path("status").path("phase").asText())) {
       return List.of();
     }
     return json.path("spec")
         .path("volumes")
         .valueStream()
+        .filter(wanted)
         .map(
             volume ->
                 volume.has("ephemeral")

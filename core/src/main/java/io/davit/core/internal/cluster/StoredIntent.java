@@ -4,11 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.core.VolumeSpec;
+import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.VolumeSpecs;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 
 /**
@@ -28,6 +28,10 @@ public record StoredIntent(
     Map<String, String> choices,
     boolean abandoned) {
   private static final String FORMAT = "v1";
+
+  /** For a restore or a clone. Release 0.1.0 refuses it; it would make an empty volume of v1. */
+  private static final String FORMAT_WITH_SOURCE = "v2";
+
   private static final String PREFIX = "davit-intent-";
   private static final String ENTRY = "intent.json";
 
@@ -51,7 +55,8 @@ public record StoredIntent(
 
   public static StoredIntent read(JsonNode configMap) {
     String place = "ConfigMap " + Meta.key(configMap);
-    if (!Meta.label(configMap, WellKnownNames.INTENT).equals(Optional.of(FORMAT))) {
+    String format = Meta.label(configMap, WellKnownNames.INTENT).orElse("");
+    if (!format.equals(FORMAT) && !format.equals(FORMAT_WITH_SOURCE)) {
       throw ErrorKind.UNSUPPORTED.error("%s is not an intent that this version can read", place);
     }
     try {
@@ -85,7 +90,7 @@ public record StoredIntent(
     ObjectNode configMap = ApiResource.CONFIG_MAP.object(namespace, configMapName(spec.name()));
     configMap
         .withObject("/metadata/labels")
-        .put(WellKnownNames.INTENT, FORMAT)
+        .put(WellKnownNames.INTENT, Copies.sourceOf(spec).isPresent() ? FORMAT_WITH_SOURCE : FORMAT)
         .put(WellKnownNames.MANAGED_BY, WellKnownNames.DAVIT);
     configMap.putObject("data").put(ENTRY, Json.write(stored));
     return configMap;

@@ -15,6 +15,9 @@ public final class WellKnownNames {
   /** On a volume: the UID of the intent that it fulfils. On a ConfigMap, a label: the format. */
   public static final String INTENT = "davit.io/intent";
 
+  /** On a ConfigMap, a label: the format of the snapshot's intent that it holds. */
+  public static final String SNAPSHOT_INTENT = "davit.io/snapshot-intent";
+
   /**
    * The finalizer that holds an owned volume's object until its data is deleted. The controller
    * adds it under the policy Delete, and removes it under any other.

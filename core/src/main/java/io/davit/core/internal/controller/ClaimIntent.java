@@ -8,27 +8,19 @@ import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.lifecycle.HandWrittenVolume;
 import io.davit.core.internal.lifecycle.NameGuard;
-import io.davit.core.internal.lifecycle.OpenIntent;
 import io.davit.core.internal.objects.ClaimObject;
-import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
 /** One intent's ConfigMap, while a reconciler is working on it. */
-final class ClaimIntent implements OpenIntent {
-  private final ReconcileContext context;
-  private final ConfigMapIntentStore.Entry entry;
+final class ClaimIntent extends ClusterIntent {
   private StoredIntent stored;
   private String version;
 
   ClaimIntent(
-      ReconcileContext context,
-      ConfigMapIntentStore.Entry entry,
-      StoredIntent stored,
-      JsonNode configMap) {
-    this.context = context;
-    this.entry = entry;
+      ReconcileContext context, IntentEntry entry, StoredIntent stored, JsonNode configMap) {
+    super(context, entry);
     this.stored = stored;
     version = Meta.version(configMap);
     entry.uid = Meta.uid(configMap);
@@ -84,20 +76,9 @@ final class ClaimIntent implements OpenIntent {
     save(stored.asAbandoned());
   }
 
-  /** Writes nothing: a new leader assumes that every inherited intent had a try under way. */
   @Override
-  public void beforeTry() {}
-
-  @Override
-  public void afterFailure(boolean answered) {
-    if (!answered) {
-      entry.doubt(context.settings().timing().doubt());
-    }
-  }
-
-  @Override
-  public Duration inDoubtFor() {
-    return entry.inDoubtFor();
+  public Optional<String> writerOfSource() {
+    return spec().sourceVolume().flatMap(source -> new VolumeWriters(context, source).any());
   }
 
   /**
@@ -131,7 +112,7 @@ final class ClaimIntent implements OpenIntent {
 
   private void save(StoredIntent changed) {
     if (!changed.equals(stored)) {
-      version = Meta.version(context.intents().update(changed, version));
+      version = context.intents().update(changed, version);
       stored = changed;
     }
   }

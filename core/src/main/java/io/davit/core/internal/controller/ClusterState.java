@@ -15,6 +15,7 @@ import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.lifecycle.HandWrittenVolume;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What the leader keeps in memory of the cluster: a few hundred bytes for each object. */
 final class ClusterState implements AutoCloseable {
-  /** Indexed by the name of the volume that an unbound claim would get. */
+  /** Indexed by the name of the volume that an unbound claim would get, and by its source. */
   final SummaryInformer<ClaimState> claims;
 
   /** Indexed for {@link #availableFor} and {@link #withHandle}. */
@@ -42,10 +43,13 @@ final class ClusterState implements AutoCloseable {
   /** The keys of the claims that each pod holds, and indexed by them; started at first need. */
   final SummaryInformer<List<String>> pods;
 
+  final SnapshotWatches snapshots;
+
   /**
    * A claim.
    *
    * @param unbound all that provisioning needs, while it wants a volume
+   * @param source what it is to be a copy of, while it wants a volume
    * @param capacityBytes 0 until it is bound
    */
   record ClaimState(
@@ -54,6 +58,8 @@ final class ClusterState implements AutoCloseable {
       String className,
       String volumeName,
       @Nullable ClaimObject unbound,
+      @Nullable Key source,
+      boolean heldAsSource,
       long requestBytes,
       long capacityBytes,
       String resizer) {
@@ -65,9 +71,26 @@ final class ClusterState implements AutoCloseable {
           claim.className().intern(),
           claim.volumeName().orElse(""),
           claim.wantsVolume() ? new ClaimObject(essentials(json)) : null,
+          claim.wantsVolume() ? sourceOf(claim) : null,
+          claim.finalizers().contains(SourceKind.CLAIM.finalizer),
           bytes(claim.request()),
           claim.is(Phase.BOUND) ? bytes(claim.capacity()) : 0,
           Meta.annotation(json, "volume.kubernetes.io/storage-resizer").intern());
+    }
+
+    private static @Nullable Key sourceOf(ClaimObject claim) {
+      try {
+        return claim.dataSource().orElse(null);
+      } catch (StorageException refusedWhenItIsProvisioned) {
+        return null;
+      }
+    }
+
+    private List<String> indexKeys() {
+      return Stream.concat(
+              Stream.ofNullable(unbound).map(ClaimObject::provisionedName),
+              Stream.ofNullable(source).map(its -> SourceKind.of(its).describe(its.fullName())))
+          .toList();
     }
 
     boolean wantsGrowth() {
@@ -166,13 +189,7 @@ final class ClusterState implements AutoCloseable {
   }
 
   ClusterState(ClusterApi api, String installationId) {
-    claims =
-        new SummaryInformer<>(
-            api,
-            ApiResource.CLAIM,
-            ClaimState::of,
-            claim ->
-                claim.unbound() == null ? List.of() : List.of(claim.unbound().provisionedName()));
+    claims = new SummaryInformer<>(api, ApiResource.CLAIM, ClaimState::of, ClaimState::indexKeys);
     volumes =
         new SummaryInformer<>(
             api,
@@ -189,6 +206,7 @@ final class ClusterState implements AutoCloseable {
     pods =
         new SummaryInformer<>(
             api, ApiResource.POD, json -> new PodObject(json).claimKeys(), keys -> keys);
+    snapshots = new SnapshotWatches(api);
   }
 
   /** Fails if RBAC denies a watch. The informer would retry for ever, frozen at its first list. */
@@ -238,8 +256,14 @@ final class ClusterState implements AutoCloseable {
         .findAny();
   }
 
+  /** Returns the claims that wait to be a copy of a source. */
+  Stream<ClaimObject> claimsCopying(SourceKind kind, String key) {
+    return claims.indexed(kind.describe(key)).flatMap(claim -> Stream.ofNullable(claim.unbound()));
+  }
+
   @Override
   public void close() {
+    snapshots.close();
     Stream.of(claims, volumes, classes, attachments, drivers, pods).forEach(SummaryInformer::close);
   }
 

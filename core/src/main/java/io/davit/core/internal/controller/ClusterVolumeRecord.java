@@ -6,12 +6,10 @@ import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.lifecycle.VolumeRecord;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.PersistentVolumes;
-import io.davit.core.internal.objects.PluginNames;
 import io.davit.core.internal.objects.VolumeObject;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /** What the cluster knows about a volume that is to go. */
 record ClusterVolumeRecord(ReconcileContext context, VolumeObject object) implements VolumeRecord {
@@ -47,11 +45,9 @@ record ClusterVolumeRecord(ReconcileContext context, VolumeObject object) implem
    */
   @Override
   public List<String> twins() {
-    Set<String> drivers = PluginNames.of(context.runtime(), object.driver().orElse(""));
     return context
-        .state()
-        .withHandle(object.handle())
-        .filter(other -> drivers.contains(other.driver()) && !other.name().equals(name()))
+        .volumesWith(object.driver().orElse(""), object.handle())
+        .filter(other -> !other.name().equals(name()))
         .map(ClusterState.VolumeState::name)
         .sorted()
         .toList();
@@ -59,7 +55,7 @@ record ClusterVolumeRecord(ReconcileContext context, VolumeObject object) implem
 
   @Override
   public List<String> copies() {
-    return List.of();
+    return context.unfinishedCopiesOf(object.handle());
   }
 
   @Override

@@ -2,22 +2,20 @@ package io.davit.core.internal.controller;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.ErrorKind;
 import io.davit.api.GroupIdRange;
+import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
+import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
-import io.davit.core.internal.cluster.ApiResource;
-import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
-import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.GroupIds;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -28,60 +26,36 @@ import org.slf4j.LoggerFactory;
 final class ConfigMapIntentStore {
   private static final Logger LOG = LoggerFactory.getLogger(ConfigMapIntentStore.class);
 
-  private final ClusterApi api;
-  private final String namespace;
-  private final String installationId;
+  private final IntentConfigMaps configMaps;
   private final GroupIds groupIds;
   private final Duration doubt;
-  private final Consumer<String> ended;
-  private final Map<String, Entry> entries = new ConcurrentHashMap<>();
+  private final BiConsumer<String, IntentEntry> ended;
+  private final Map<String, IntentEntry> entries = new ConcurrentHashMap<>();
 
-  /** What is kept in memory of one intent. */
-  static final class Entry {
-    final String backEnd;
-    volatile String uid = "";
-    private volatile long inDoubtUntil = System.nanoTime();
-
-    Entry(String backEnd) {
-      this.backEnd = backEnd;
-    }
-
-    void doubt(Duration time) {
-      inDoubtUntil = System.nanoTime() + time.toNanos();
-    }
-
-    Duration inDoubtFor() {
-      return Duration.ofNanos(Math.max(0, inDoubtUntil - System.nanoTime()));
-    }
-  }
-
-  /** Makes an empty store, which gives {@code ended} the volume's name of each intent that goes. */
+  /** Makes an empty store, which tells {@code ended} of each intent that goes, by volume name. */
   ConfigMapIntentStore(
-      ClusterApi api,
-      ControllerSettings settings,
-      String installationId,
+      IntentConfigMaps configMaps,
+      Duration doubt,
       GroupIds groupIds,
-      Consumer<String> ended) {
-    this.api = api;
-    this.installationId = installationId;
+      BiConsumer<String, IntentEntry> ended) {
+    this.configMaps = configMaps;
+    this.doubt = doubt;
     this.groupIds = groupIds;
     this.ended = ended;
-    namespace = settings.namespace();
-    doubt = settings.timing().doubt();
   }
 
   /** Takes in the intents that an earlier leader has left, perhaps in the middle of a call. */
   void load() {
-    for (ObjectNode configMap : StoredIntent.configMaps(api, namespace)) {
+    for (ObjectNode configMap : StoredIntent.configMaps(configMaps.api(), configMaps.namespace())) {
       entries.computeIfAbsent(StoredIntent.volumeName(configMap), name -> inherit(name, configMap));
     }
   }
 
-  private Entry inherit(String name, ObjectNode configMap) {
-    Entry entry = new Entry("");
+  private IntentEntry inherit(String name, ObjectNode configMap) {
+    IntentEntry entry = IntentEntry.unknown();
     try {
       VolumeSpec spec = read(configMap).spec();
-      entry = new Entry(spec.className().orElse(""));
+      entry = entryFor(spec);
       spec.groupId().ifPresent(id -> groupIds.hold(spec.className().orElse(""), holder(name), id));
     } catch (StorageException e) {
       LOG.error("an intent is left alone: {}", e.getMessage());
@@ -96,7 +70,7 @@ final class ConfigMapIntentStore {
   }
 
   boolean isFulfilledBy(ClusterState.VolumeState volume) {
-    Entry entry = entries.get(volume.name());
+    IntentEntry entry = entries.get(volume.name());
     return entry != null && !entry.uid.isEmpty() && entry.uid.equals(volume.intentUid());
   }
 
@@ -104,9 +78,9 @@ final class ConfigMapIntentStore {
     return entries.size();
   }
 
-  /** Gives each one's volume name and back end. */
-  void forEach(BiConsumer<String, String> action) {
-    entries.forEach((name, entry) -> action.accept(name, entry.backEnd));
+  /** Returns them by their volumes' names. */
+  Map<String, IntentEntry> entries() {
+    return Collections.unmodifiableMap(entries);
   }
 
   /** Reserves a group id if the class has a range, and writes the intent. */
@@ -122,64 +96,56 @@ final class ConfigMapIntentStore {
     range.ifPresent(ids -> spec.groupId(groupIds.reserve(className, holder(request.name()), ids)));
     StoredIntent stored = new StoredIntent(spec.build(), classUid, volumeFields, choices, false);
     // Noted first, since a write that fails may have happened.
-    Entry entry = new Entry(className);
+    IntentEntry entry = entryFor(request);
     entries.put(request.name(), entry);
     return new ClaimIntent(
-        context, entry, stored, api.create(ApiResource.CONFIG_MAP, write(stored)));
+        context, entry, stored, configMaps.create(stored.toConfigMap(configMaps.namespace())));
   }
 
   /** Reads an intent, and forgets it if there is none after all. */
   Optional<ClaimIntent> open(ReconcileContext context, String volumeName) {
-    Entry entry = entries.get(volumeName);
+    IntentEntry entry = entries.get(volumeName);
     if (entry == null) {
       return Optional.empty();
     }
-    Optional<ObjectNode> found =
-        api.find(ApiResource.CONFIG_MAP, namespace, StoredIntent.configMapName(volumeName));
+    Optional<ObjectNode> found = configMaps.find(StoredIntent.configMapName(volumeName));
     if (found.isEmpty()) {
       forget(volumeName);
     }
     return found.map(configMap -> new ClaimIntent(context, entry, read(configMap), configMap));
   }
 
-  /** Replaces an intent, unless its ConfigMap has changed since this version. */
-  ObjectNode update(StoredIntent intent, String version) {
-    ObjectNode configMap = write(intent);
-    configMap.withObjectProperty("metadata").put("resourceVersion", version);
-    return api.update(ApiResource.CONFIG_MAP, configMap);
+  /** Replaces an intent unless it has changed since this version, and returns the new version. */
+  String update(StoredIntent intent, String version) {
+    return configMaps.update(intent.toConfigMap(configMaps.namespace()), version);
   }
 
   void remove(String volumeName) {
-    api.delete(ApiResource.CONFIG_MAP, namespace, StoredIntent.configMapName(volumeName));
+    configMaps.delete(StoredIntent.configMapName(volumeName));
     forget(volumeName);
   }
 
-  private ObjectNode write(StoredIntent intent) {
-    ObjectNode configMap = intent.toConfigMap(namespace);
-    configMap
-        .withObjectProperty("metadata")
-        .withObjectProperty("annotations")
-        .put(WellKnownNames.OWNER, installationId);
-    return configMap;
-  }
-
-  /**
-   * Refuses another installation's intent. Restored from that cluster's backup, it may have been
-   * finished there since, and abandoning it would delete live data.
-   */
   private StoredIntent read(JsonNode configMap) {
     StoredIntent intent = StoredIntent.read(configMap);
-    if (!Meta.annotation(configMap, WellKnownNames.OWNER).equals(installationId)) {
-      throw ErrorKind.UNSUPPORTED.error(
-          "ConfigMap %s is an intent of another installation; delete it", Meta.key(configMap));
-    }
+    configMaps.requireOwn(configMap);
     return intent;
+  }
+
+  private static IntentEntry entryFor(VolumeSpec spec) {
+    Optional<String> source =
+        spec.sourceSnapshot()
+            .map(Snapshot::handle)
+            .or(() -> spec.sourceVolume().map(Volume::handle));
+    return new IntentEntry(
+        spec.className().orElse(""),
+        source.orElse(""),
+        spec.claim().map(claim -> "claim " + claim).orElse("volume " + spec.name()));
   }
 
   private void forget(String volumeName) {
     groupIds.release(holder(volumeName));
-    entries.remove(volumeName);
-    ended.accept(volumeName);
+    Optional.ofNullable(entries.remove(volumeName))
+        .ifPresent(entry -> ended.accept(volumeName, entry));
   }
 
   /**

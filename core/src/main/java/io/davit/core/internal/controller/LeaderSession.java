@@ -7,6 +7,7 @@ import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.controller.ClusterState.AttachmentState;
 import io.davit.core.internal.controller.ClusterState.ClaimState;
 import io.davit.core.internal.controller.ClusterState.VolumeState;
+import io.davit.core.internal.controller.WorkQueue.Adder;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.GroupIds;
@@ -32,6 +33,7 @@ final class LeaderSession implements AutoCloseable {
   private final GroupIds groupIds = new GroupIds();
   private final ClusterState state;
   private final ConfigMapIntentStore intents;
+  private final SnapshotIntentStore snapshotIntents;
   private final EventRecorder events;
   private final WorkQueue queue;
   private final TakeOver takeOver;
@@ -40,28 +42,33 @@ final class LeaderSession implements AutoCloseable {
   private final UpkeepReconciler upkeep;
   private final AttachmentReconciler attaching;
   private final ResizeReconciler resizer;
+  private final CopyTriggers copies;
   private volatile boolean working;
 
   LeaderSession(ClusterApi api, Davit runtime, ControllerSettings settings) {
     this.settings = settings;
     state = new ClusterState(api, runtime.installationId());
-    intents =
-        new ConfigMapIntentStore(
-            api, settings, runtime.installationId(), groupIds, this::queueReclaim);
+    IntentConfigMaps configMaps =
+        new IntentConfigMaps(api, settings.namespace(), runtime.installationId());
+    Duration doubt = settings.timing().doubt();
+    intents = new ConfigMapIntentStore(configMaps, doubt, groupIds, this::intentEnded);
+    snapshotIntents = new SnapshotIntentStore(configMaps, doubt, this::copyEnded);
     events = new EventRecorder(api);
     queue = new WorkQueue(settings.workers(), settings.timing(), settings.meters());
     takeOver = new TakeOver(settings.takeOver(), api, state.drivers);
-    ReconcileContext context = new ReconcileContext(api, runtime, state, intents, events, settings);
+    ReconcileContext context =
+        new ReconcileContext(api, runtime, state, intents, snapshotIntents, events, settings);
     reclaimer = new ReclaimReconciler(context);
     upkeep = new UpkeepReconciler(context);
     attaching = new AttachmentReconciler(context);
     resizer = new ResizeReconciler(context);
     provisioning = new ProvisionReconciler(context, takeOver);
+    copies = new CopyTriggers(context, queue, provisioning, this::queueReclaim);
   }
 
   /** Returns once the intents are read. Reconcilers start when the informers are full. */
   void start() {
-    intents.load();
+    loadIntents();
     state.claims.listen(this::claimChanged);
     state.volumes.listen(this::volumeChanged);
     state.classes.listen(this::classChanged);
@@ -78,6 +85,7 @@ final class LeaderSession implements AutoCloseable {
     Reconciler resync = new Chore("resync", this::resync);
     queue.repeat(settings.timing().resync(), () -> queue.add(resync, "", ""));
     queue.start();
+    state.snapshots.start(settings.timing().discovery(), copies);
     LOG.info(
         "working on {} claims, {} volumes and {} unfinished ones",
         state.claims.all().size(),
@@ -95,14 +103,29 @@ final class LeaderSession implements AutoCloseable {
   }
 
   private void resync() {
-    intents.load();
+    loadIntents();
     queueEverything(false);
+  }
+
+  private void loadIntents() {
+    intents.load();
+    snapshotIntents.load();
+  }
+
+  private void intentEnded(String volumeName, IntentEntry intent) {
+    queueReclaim(volumeName);
+    copyEnded(intent);
+  }
+
+  private void copyEnded(IntentEntry intent) {
+    copies.intentEnded(intent);
   }
 
   /** Queues all that is unfinished; with no back-off, if what it waited for may have come. */
   void queueEverything(boolean resetBackOff) {
     Adder add = resetBackOff ? queue::addWithoutBackOff : queue::add;
-    intents.forEach((name, backEnd) -> add.to(provisioning, name, backEnd));
+    intents.entries().forEach((name, entry) -> add.to(provisioning, name, entry.backEnd));
+    copies.queueEverything(add);
     for (ClaimState claim : state.claims.all()) {
       if (claim.unbound() != null) {
         add.to(provisioning, claim.unbound().provisionedName(), claim.className());
@@ -128,10 +151,6 @@ final class LeaderSession implements AutoCloseable {
     }
   }
 
-  private interface Adder {
-    void to(Reconciler reconciler, String key, String backEnd);
-  }
-
   private void claimChanged(@Nullable ClaimState before, @Nullable ClaimState after) {
     ClaimObject was = before == null ? null : before.unbound();
     ClaimObject is = after == null ? null : after.unbound();
@@ -148,6 +167,9 @@ final class LeaderSession implements AutoCloseable {
     }
     if (before != null && (after == null || !after.uid().equals(before.uid()))) {
       resizer.forget(before.key());
+    }
+    if (working) {
+      copies.claimChanged(before, after);
     }
     boolean grew =
         before != null
@@ -209,6 +231,7 @@ final class LeaderSession implements AutoCloseable {
     if (after == null || !working) {
       return;
     }
+    copies.classChanged();
     for (ClaimState claim : state.claims.all()) {
       if (claim.unbound() != null && claim.className().equals(after.name())) {
         queue.addWithoutBackOff(provisioning, claim.unbound().provisionedName(), after.name());
@@ -273,7 +296,7 @@ final class LeaderSession implements AutoCloseable {
   }
 
   int unfinished() {
-    return intents.size();
+    return intents.size() + snapshotIntents.entries().size();
   }
 
   /** Lets the reconcilers in flight end, and their events be written, for as long as it leads. */

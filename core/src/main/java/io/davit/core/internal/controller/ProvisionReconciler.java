@@ -2,6 +2,7 @@ package io.davit.core.internal.controller;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.davit.api.CopyInProgressException;
 import io.davit.api.ErrorKind;
 import io.davit.api.GroupIdRange;
 import io.davit.api.StorageException;
@@ -145,10 +146,13 @@ final class ProvisionReconciler implements Reconciler {
 
   private ClaimIntent writeIntent(ClaimObject claim, ClassObject storageClass) {
     Davit runtime = context.runtime();
-    ClaimRequest request = ClaimRequest.of(claim, storageClass);
-    runtime.validate(request.spec());
-    Optional<GroupIdRange> groupIds = runtime.groupIds(request.spec());
-    VolumeSpec storable = runtime.withoutInlineSecrets(request.spec());
+    ClaimRequest request = ClaimRequest.of(claim.withoutDataSource(), storageClass);
+    Optional<DataSource> source = DataSource.of(context, claim);
+    VolumeSpec spec = source.map(found -> found.addTo(request.spec())).orElse(request.spec());
+    runtime.validate(spec);
+    Optional<GroupIdRange> groupIds = runtime.groupIds(spec);
+    VolumeSpec storable = runtime.withoutInlineSecrets(spec);
+    source.ifPresent(DataSource::protect);
     return context
         .intents()
         .create(
@@ -222,10 +226,14 @@ final class ProvisionReconciler implements Reconciler {
   private Requeue finish(ClaimIntent intent, BooleanSupplier stillWanted) {
     VolumeSpec spec = intent.spec();
     EventRecorder.Subject claim = intent.subject();
-    context.events().note(claim, "Provisioning", "provisioning volume " + spec.name());
+    if (!intent.entry.isCopying()) {
+      context.events().note(claim, "Provisioning", "provisioning volume " + spec.name());
+    }
     Attempt<Volume> attempt = runner(intent).finish();
     if (attempt instanceof Attempt.Failed<Volume> failure) {
-      return afterFailure(intent, failure);
+      return failure.error() instanceof CopyInProgressException copy
+          ? intent.poll(claim, "Provisioning", copy)
+          : afterFailure(intent, failure);
     }
     if (!stillWanted.getAsBoolean()) {
       return Requeue.NOW;

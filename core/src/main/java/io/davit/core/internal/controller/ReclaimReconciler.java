@@ -1,6 +1,7 @@
 package io.davit.core.internal.controller;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.Operation;
 import io.davit.core.internal.cluster.ApiResource;
@@ -176,7 +177,7 @@ final class ReclaimReconciler implements Reconciler {
     } catch (DeleteGuard.Refusal refusal) {
       return afterRefusal(object, subject, refusal);
     } catch (StorageException e) {
-      return context.events().failed(subject, FAILED, Operation.DELETE, e);
+      return context.events().failed(subject, FAILED, Operation.DELETE, withSnapshots(e, volume));
     }
     LOG.info("deleted volume {}", volume.name());
     if (!facts.deleting()) {
@@ -190,6 +191,23 @@ final class ReclaimReconciler implements Reconciler {
         object,
         live -> context.removeFinalizers(ApiResource.VOLUME, live, DATA_FINALIZERS));
     return Requeue.DONE;
+  }
+
+  /** Names the snapshots that may be why a back end has refused. The end of each brings a retry. */
+  private StorageException withSnapshots(StorageException error, VolumeObject volume) {
+    List<String> snapshots =
+        context
+            .state()
+            .snapshots
+            .contentsWith(volume.handle())
+            .filter(content -> content.sourceHandle().equals(volume.handle()))
+            .filter(content -> !content.handle().isEmpty())
+            .map(ContentState::snapshotKey)
+            .sorted()
+            .toList();
+    return error.kind() == ErrorKind.IN_USE && !snapshots.isEmpty()
+        ? error.in("the volume waits for its snapshots (" + String.join(", ", snapshots) + ")")
+        : error;
   }
 
   private Requeue afterRefusal(
@@ -206,9 +224,13 @@ final class ReclaimReconciler implements Reconciler {
                 "waiting for the volume to be detached: " + refusal.getMessage());
         yield Requeue.DONE;
       }
+      case COPY -> {
+        // The end of the copy's intent queues the volume again.
+        context.events().note(subject, "VolumeDelete", "waiting: " + refusal.getMessage());
+        yield Requeue.DONE;
+      }
       case TWIN -> leaveDataToTwin(object, subject, refusal.getMessage());
-      case NOT_OWNED, MOUNT, COPY ->
-          context.events().failed(subject, FAILED, Operation.DELETE, refusal);
+      case NOT_OWNED, MOUNT -> context.events().failed(subject, FAILED, Operation.DELETE, refusal);
     };
   }
 

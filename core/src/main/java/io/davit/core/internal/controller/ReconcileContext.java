@@ -10,13 +10,17 @@ import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.PluginNames;
+import io.davit.core.internal.objects.SnapshotContentObject;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** What the reconcilers of one session share. */
 record ReconcileContext(
@@ -24,6 +28,7 @@ record ReconcileContext(
     Davit runtime,
     ClusterState state,
     ConfigMapIntentStore intents,
+    SnapshotIntentStore snapshotIntents,
     EventRecorder events,
     ControllerSettings settings) {
   /**
@@ -85,6 +90,26 @@ record ReconcileContext(
     return RoutedVolumes.hostOf(runtime)
         .locks()
         .call("the attachments of volume " + volumeName, work);
+  }
+
+  /** Returns the volumes that have a handle, under any name of a driver's plugin. */
+  Stream<ClusterState.VolumeState> volumesWith(String driver, String handle) {
+    Set<String> drivers = PluginNames.of(runtime, driver);
+    return state.withHandle(handle).filter(volume -> drivers.contains(volume.driver()));
+  }
+
+  /** Names the snapshots, restores and clones that are still reading a volume or a snapshot. */
+  List<String> unfinishedCopiesOf(String handle) {
+    return Stream.of(intents.entries(), snapshotIntents.entries())
+        .flatMap(entries -> entries.values().stream())
+        .filter(entry -> entry.sourceHandle.equals(handle))
+        .map(entry -> entry.description)
+        .sorted()
+        .toList();
+  }
+
+  Optional<SnapshotContentObject> content(String name) {
+    return read(ApiResource.SNAPSHOT_CONTENT, name).map(SnapshotContentObject::new);
   }
 
   Optional<ClaimObject> claim(String key) {

@@ -45,6 +45,16 @@ public record Timing(
     return Duration.ofMillis(Math.max(1000, lease.toMillis() / 5));
   }
 
+  /** Returns how often to look whether the cluster has snapshots. */
+  Duration discovery() {
+    return firstRetry.multipliedBy(5);
+  }
+
+  /** Returns the pause after so many reports of one copy's progress. */
+  Duration progressPause(int reports) {
+    return backOff(firstRetry.multipliedBy(15), reports);
+  }
+
   /** Returns a pause that doubles with each failure in a row, up to the slow retry. */
   Duration backOff(Duration first, int failures) {
     Duration doubled = first.multipliedBy(1L << Math.min(Math.max(failures - 1, 0), 20));

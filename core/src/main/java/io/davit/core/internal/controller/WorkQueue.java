@@ -38,6 +38,11 @@ final class WorkQueue implements AutoCloseable {
   private boolean open;
   private boolean ending;
 
+  /** One of the two ways to queue a key. */
+  interface Adder {
+    void to(Reconciler reconciler, String key, String backEnd);
+  }
+
   private record Task(Reconciler reconciler, String key) {}
 
   private enum State {

@@ -19,6 +19,7 @@ public record SnapshotContentObject(JsonNode json) implements KubeObject {
   public static final String RECORD = "davit.io/snapshot";
 
   private static final String PREFIX = "snapshot.storage.kubernetes.io/";
+  private static final String SECRET = PREFIX + "deletion-secret-";
 
   /** The annotation that tells other tools that the back end is at work. */
   public static final String BEING_CREATED = PREFIX + "volumesnapshot-being-created";
@@ -104,6 +105,11 @@ public record SnapshotContentObject(JsonNode json) implements KubeObject {
     }
   }
 
+  /** Returns the recorded snapshot if it was taken for this very content. */
+  public Optional<Snapshot> takenSnapshot() {
+    return snapshot().filter(recorded -> recorded.name().equals(nameOnBackEnd()));
+  }
+
   /** Refuses a record that a newer release has written, so that nothing replaces it. */
   public void refuseNewerRecord() {
     try {
@@ -117,10 +123,14 @@ public record SnapshotContentObject(JsonNode json) implements KubeObject {
 
   /** Returns the snapshot class's Secret, which the snapshot-controller has put on the content. */
   public Optional<ObjectRef> secret() {
-    String namespace = annotation(PREFIX + "deletion-secret-namespace").orElse("");
-    return annotation(PREFIX + "deletion-secret-name")
+    return annotation(SECRET + "name")
         .filter(name -> !name.isEmpty())
-        .map(name -> ObjectRef.of(namespace, name));
+        .map(name -> ObjectRef.of(annotation(SECRET + "namespace").orElse(""), name));
+  }
+
+  /** Returns that Secret's annotations as written, even if they are invalid. */
+  public String secretName() {
+    return annotation(SECRET + "namespace").orElse("") + annotation(SECRET + "name").orElse("");
   }
 
   /** Returns a source with that Secret in place of its provisioner's. */

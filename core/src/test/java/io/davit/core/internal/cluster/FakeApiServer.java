@@ -58,6 +58,9 @@ public final class FakeApiServer implements AutoCloseable {
   /** Access reviews deny this plural. */
   public volatile String barred = "";
 
+  /** Whether discovery shows the kinds of snapshots. */
+  public volatile boolean hasSnapshotKinds;
+
   private record Change(String plural, String line) {}
 
   private record Fault(String pattern, int code, boolean afterEffect, AtomicInteger left) {}
@@ -150,6 +153,8 @@ public final class FakeApiServer implements AutoCloseable {
             .put(
                 "allowed", !review.at("/spec/resourceAttributes/resource").asText().equals(barred));
         answer = new Answer(201, review);
+      } else if (exchange.getRequestURI().getPath().equals("/apis/snapshot.storage.k8s.io/v1")) {
+        answer = hasSnapshotKinds ? new Answer(200, snapshotKinds()) : status(404, "NotFound");
       } else if (path.matches()) {
         answer = withFaults(exchange, path, text.isEmpty() ? Json.object() : Json.parse(text));
       }
@@ -160,6 +165,14 @@ public final class FakeApiServer implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  private static ObjectNode snapshotKinds() {
+    ObjectNode list = Json.object();
+    for (ApiResource kind : List.of(ApiResource.SNAPSHOT, ApiResource.SNAPSHOT_CONTENT)) {
+      list.withArrayProperty("resources").addObject().put("name", kind.plural());
+    }
+    return list;
   }
 
   private Answer withFaults(HttpExchange exchange, Matcher path, ObjectNode body)
@@ -230,6 +243,7 @@ public final class FakeApiServer implements AutoCloseable {
     ArrayNode items = list.putArray("items");
     objects.entrySet().stream()
         .filter(one -> one.getKey().startsWith(folder))
+        .filter(one -> hasSelectedLabel(one.getValue(), query))
         .skip(from)
         .limit(limit)
         .forEach(one -> items.add(one.getValue()));
@@ -237,6 +251,12 @@ public final class FakeApiServer implements AutoCloseable {
       metadata.put("continue", Integer.toString(from + limit));
     }
     return list;
+  }
+
+  /** Heeds only a selector that asks for a label with any value. */
+  private static boolean hasSelectedLabel(JsonNode object, String query) {
+    Matcher label = Pattern.compile("labelSelector=([^&=]+)(&|$)").matcher(query);
+    return !label.find() || Meta.label(object, label.group(1)).isPresent();
   }
 
   private static int number(String query, String name, int otherwise) {

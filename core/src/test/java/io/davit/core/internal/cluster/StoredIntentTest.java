@@ -89,7 +89,7 @@ class StoredIntentTest {
   @Test
   void aNewerFormatIsRefused() {
     ObjectNode newer = sample();
-    newer.withObject("/metadata/labels").put("davit.io/intent", "v2");
+    newer.withObject("/metadata/labels").put("davit.io/intent", "v3");
 
     assertThatThrownBy(() -> StoredIntent.read(newer))
         .isInstanceOfSatisfying(

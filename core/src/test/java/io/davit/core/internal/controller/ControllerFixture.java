@@ -163,7 +163,11 @@ abstract class ControllerFixture {
 
   /** Makes a claim, binds it, and returns its volume's name. */
   String bound(String name, String className) {
-    String volume = claim(name, className);
+    return bind(name, claim(name, className));
+  }
+
+  /** Binds a claim once its volume exists, and returns that volume's name. */
+  String bind(String name, String volume) {
     provisioned(volume);
     phase(volume, "Bound");
     patch(

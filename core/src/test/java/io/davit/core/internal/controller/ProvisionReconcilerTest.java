@@ -256,7 +256,10 @@ class ProvisionReconcilerTest extends ControllerFixture {
     claim("bad-class", "bad");
     claim(
         "selector", "fast", claim -> claim.withObject("/spec/selector/matchLabels").put("a", "b"));
-    claim("clone", "fast", claim -> claim.withObject("/spec/dataSource").put("name", "other"));
+    claim(
+        "clone",
+        "fast",
+        claim -> claim.withObject("/spec/dataSource").put("kind", "Pod").put("name", "other"));
     claim(
         "huge",
         "fast",

@@ -54,7 +54,11 @@ public final class ScriptedPlugin implements StoragePlugin, Provisioner, Expande
     /** What runs at a step, such as {@code provision}, or {@code provisioned} after its effect. */
     final Map<String, Runnable> script = new ConcurrentHashMap<>();
 
+    /** What {@link CopyingPlugin}'s volumes and snapshots hold, by handle. */
+    final Map<String, String> texts = new ConcurrentHashMap<>();
+
     volatile boolean growsOnNode;
+    volatile boolean copiesOnlyAtRest;
 
     void fail(String step, ErrorKind kind) {
       script.put(
@@ -68,7 +72,7 @@ public final class ScriptedPlugin implements StoragePlugin, Provisioner, Expande
       return calls.stream().filter(step::equals).count();
     }
 
-    private void reach(String step) {
+    void reach(String step) {
       calls.add(step);
       script.getOrDefault(step, () -> {}).run();
     }

@@ -1,0 +1,64 @@
+package io.davit.core.internal.controller;
+
+import io.davit.api.Snapshot;
+import io.davit.api.StorageException;
+import io.davit.core.Operation;
+import io.davit.core.internal.lifecycle.DeleteGuard;
+import io.davit.core.internal.objects.SnapshotContentObject;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Follows the deletion policy of a content that is due to go, and then lets the object go. */
+record SnapshotDeletion(ReconcileContext context, SnapshotContentObject content) {
+  private static final Logger LOG = LoggerFactory.getLogger(SnapshotDeletion.class);
+  private static final String FAILED = "SnapshotDeleteError";
+
+  Requeue run() {
+    ContentReport report = new ContentReport(context, content);
+    try {
+      if (content.hasDeletePolicy()) {
+        content.refuseNewerRecord();
+        snapshot(report).ifPresent(snapshot -> delete(snapshot, report));
+      }
+    } catch (DeleteGuard.Refusal refusal) {
+      if (refusal.obstacle() != DeleteGuard.Obstacle.TWIN) {
+        // The restore's end queues the content again.
+        context.events().note(report.subject(), "SnapshotDeletePending", refusal.getMessage());
+        return Requeue.SLOWLY;
+      }
+      context.events().note(report.subject(), "SnapshotKept", refusal.getMessage());
+    } catch (StorageException e) {
+      return context.events().failed(report.subject(), FAILED, Operation.DELETE_SNAPSHOT, e);
+    }
+    report.release();
+    return Requeue.DONE;
+  }
+
+  /** An import that never became ready has not been shown to be a snapshot, and deletes nothing. */
+  private Optional<Snapshot> snapshot(ContentReport report) {
+    if (content.reportedHandle().isEmpty()) {
+      return content.takenSnapshot();
+    }
+    SnapshotImport search = new SnapshotImport(context, content);
+    Optional<Snapshot> found = search.recorded().or(search::onBackEnd);
+    if (found.isEmpty()) {
+      context
+          .events()
+          .warn(
+              report.subject(),
+              FAILED,
+              "nothing is deleted: it has no record, and no StorageClass leads to a snapshot with the handle "
+                  + content.handle().orElseThrow());
+    }
+    return found;
+  }
+
+  private void delete(Snapshot snapshot, ContentReport report) {
+    DeleteGuard.delete(
+        new ClusterSnapshotRecord(context, content, snapshot),
+        context.noting(report.subject(), "SnapshotDelete"));
+    LOG.info("deleted the snapshot {}, {}", content.snapshotKey(), snapshot.handle());
+    report.deleted();
+  }
+}
