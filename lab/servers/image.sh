@@ -4,6 +4,7 @@
 #   image.sh base           Debian with a Java runtime, made once; prints the archive's path
 #   image.sh davit          Davit's image on that base, built by Maven; prints the archive's path
 #   image.sh busybox FILE   lab.local/busybox:1, which also serves as the sandbox image
+#   image.sh sqlite FILE    lab.local/sqlite:1, which adds this machine's sqlite3 to that
 set -euo pipefail
 # shellcheck source=lab/common.sh
 source "$(dirname "$0")/../common.sh"
@@ -62,21 +63,27 @@ davit() {
   echo "$target/davit-image.tar"
 }
 
-busybox() {
-  local root program
-  root=$(mktemp -d "$1.XXXXXX")
+# small NAME FILE [PROGRAM...]: busybox, and programs of this machine with their libraries.
+small() {
+  local name=$1 file=$2 root program
+  shift 2
+  root=$(mktemp -d "$file.XXXXXX")
   chmod 755 "$root"
   mkdir -m 1777 "$root/tmp"
   install -D /bin/busybox "$root/bin/busybox"
   for program in $(/bin/busybox --list); do
     [[ -e $root/bin/$program ]] || ln -s busybox "$root/bin/$program"
   done
-  pack "$root" lab.local/busybox:1 '["sh", "-c", "trap exit TERM INT; sleep 2147483647 & wait"]' "$1"
+  for program; do
+    { echo "$program"; ldd "$program" | grep -o '/[^ ]*'; } | xargs cp -L --parents -t "$root"
+  done
+  pack "$root" "lab.local/$name:1" '["sh", "-c", "trap exit TERM INT; sleep 2147483647 & wait"]' "$file"
   rm -r "$root"
 }
 
 case ${1:-} in
   base | davit) "$1" ;;
-  busybox) busybox "${2:?give the file to write}" ;;
-  *) die "usage: image.sh base | davit | busybox FILE" ;;
+  busybox) small busybox "${2:?give the file to write}" ;;
+  sqlite) small sqlite "${2:?give the file to write}" /usr/bin/sqlite3 ;;
+  *) die "usage: image.sh base | davit | busybox FILE | sqlite FILE" ;;
 esac

@@ -7,7 +7,7 @@ prepare() {
   "$LAB/servers/tgt.sh" prepare
   "$LAB/servers/control-plane.sh" install 1.34.3
   "$LAB/servers/node.sh" install
-  need_packages xfsprogs qemu-system-common qemu-block-extra
+  need_packages sqlite3 xfsprogs qemu-system-common qemu-block-extra
   "$LAB/servers/image.sh" base >/dev/null
 }
 
@@ -18,11 +18,18 @@ up() {
   "$LAB/servers/san.sh" up
   "$LAB/servers/tgt.sh" up
   K8S_NETNS=davit-san "$LAB/servers/control-plane.sh" up 1.34.3 --scheduler
+  # The first node's home has reflinks, so that a volume of `local` can be copied while it is in use.
+  mkdir -p "$LAB_STATE/node1/home"
+  truncate -s 20G "$LAB_STATE/node1/home.img"
+  mkfs.xfs -q -m reflink=1 "$LAB_STATE/node1/home.img"
+  mount -o loop "$LAB_STATE/node1/home.img" "$LAB_STATE/node1/home"
   for number in 1 2; do
     "$LAB/servers/node.sh" "node$number" up
     "$LAB/servers/node.sh" "node$number" import "$image"
     "$LAB/servers/gluster.sh" join "davit-node$number" $((3 + number))
   done
+  "$LAB/servers/image.sh" sqlite "$LAB_STATE/sqlite.tar"
+  "$LAB/servers/node.sh" node1 import "$LAB_STATE/sqlite.tar"
   # shellcheck disable=SC2034 # lab/run reads it
   ENTER=("$LAB/servers/san.sh" exec)
 }
