@@ -153,15 +153,17 @@ class SnapshotsTest extends SnapshotFixture {
     snapshot("nightly", "data", deleting);
     String content = ready("nightly").name();
     // A tenant's snapshot that names another's content, with a status that no controller gave it.
-    ObjectNode forged =
-        create(
-            SNAPSHOT,
-            "forged",
-            "spec: {source: {volumeSnapshotContentName: %s}}".formatted(content));
-    API.patchStatus(
-        SNAPSHOT,
-        forged.set("metadata", forged.withObjectProperty("metadata").without("resourceVersion")),
-        yaml("{readyToUse: true, boundVolumeSnapshotContentName: %s}".formatted(content)));
+    create(
+        SNAPSHOT, "forged", "spec: {source: {volumeSnapshotContentName: %s}}".formatted(content));
+    String status = "status: {readyToUse: true, boundVolumeSnapshotContentName: " + content + "}";
+    Cluster.kubectl(
+            "patch",
+            "volumesnapshot/forged",
+            "--namespace=" + namespace,
+            "--subresource=status",
+            "--type=merge",
+            "--patch=" + status)
+        .ok();
     claim("going", plain);
     bound("going");
     patch(CLAIM, "going", "metadata: {finalizers: [example.com/other]}");
