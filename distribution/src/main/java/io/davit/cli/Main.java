@@ -34,6 +34,8 @@ public final class Main {
           "detach",
           "delete",
           "explain",
+          "export",
+          "import",
           "plugins",
           "doctor",
           "audit",

@@ -22,6 +22,7 @@ import java.util.Timer;
 import java.util.TimerTask;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +47,7 @@ final class Progress implements ClaimsListener, AutoCloseable {
   private final @Nullable Timer timer;
   private boolean showing;
   private boolean closed;
+  private Supplier<String> amount = () -> "";
 
   Progress(DavitCommand davit, String label) {
     this(davit, label, Output.TABLE);
@@ -96,6 +98,11 @@ final class Progress implements ClaimsListener, AutoCloseable {
     return Claims.open(builder, this);
   }
 
+  /** Also shows how much has been streamed. */
+  synchronized void follow(Supplier<String> streamed) {
+    amount = () -> ", " + streamed.get();
+  }
+
   @Override
   public synchronized void changed(String line) {
     erase();
@@ -137,7 +144,7 @@ final class Progress implements ClaimsListener, AutoCloseable {
                       + seconds
                       + " s"
                       + (done > 1 ? ", " + done + " done" : "")
-                      + copied(List.copyOf(copies.values()))));
+                      + (copies.isEmpty() ? amount.get() : copied(List.copyOf(copies.values())))));
       err.flush();
       showing = true;
     }
@@ -168,12 +175,17 @@ final class Progress implements ClaimsListener, AutoCloseable {
     }
   }
 
-  /** Java can say only whether standard input and output are both terminals. */
   private static boolean isTerminal() {
+    return isTerminal(2) && !"dumb".equals(System.getenv("TERM"));
+  }
+
+  /** Java can say only whether standard input and output are both terminals. */
+  static boolean isTerminal(int descriptor) {
     try {
-      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
-      return (device.startsWith("/dev/pts/") || device.startsWith("/dev/tty"))
-          && !"dumb".equals(System.getenv("TERM"));
+      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor)).toString();
+      return device.startsWith("/dev/pts/")
+          || device.startsWith("/dev/tty")
+          || device.equals("/dev/console");
     } catch (IOException e) {
       return false;
     }

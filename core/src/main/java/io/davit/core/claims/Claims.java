@@ -10,6 +10,7 @@ import io.davit.core.Volumes;
 import io.davit.core.internal.audit.HomeDiagnostics;
 import io.davit.core.internal.catalog.ApplyRun;
 import io.davit.core.internal.catalog.Catalog;
+import io.davit.core.internal.catalog.CatalogArchives;
 import io.davit.core.internal.catalog.CatalogClaimSnapshots;
 import io.davit.core.internal.catalog.CatalogMounts;
 import io.davit.core.internal.catalog.CatalogObjects;
@@ -117,6 +118,11 @@ public final class Claims implements AutoCloseable {
     return new CatalogClaimSnapshots(volumes, listener);
   }
 
+  /** Returns the calls that export a claim's content to a stream, and import it from one. */
+  public Archives archives() {
+    return new CatalogArchives(volumes, listener::notice);
+  }
+
   /** Returns the claims, volumes, classes and other objects, to list or to look up. */
   public StoredObjects objects() {
     return new CatalogObjects(volumes.catalog());
@@ -148,7 +154,7 @@ public final class Claims implements AutoCloseable {
 
   /** Mounts a claim's volume. One that asks only for ReadOnlyMany is mounted read-only. */
   public void mount(ObjectRef claim, Path target, MountOptions options) {
-    new ClaimBinder(volumes).mount(view(), claim, target, options);
+    new CatalogArchives(volumes, listener::notice).mount(claim, target, options);
   }
 
   /** Grows a claim to a total size, also where it is mounted here, and returns the real size. */

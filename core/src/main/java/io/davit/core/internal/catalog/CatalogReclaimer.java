@@ -46,6 +46,7 @@ public final class CatalogReclaimer {
 
   /** Deletes an object, and finishes an earlier delete of it. Succeeds if it is gone. */
   public void delete(Key key) {
+    new Transfers(volumes, listener::notice).clearLeftovers();
     boolean found =
         switch (key.kind()) {
           case CLAIM -> volumes.locked(key, () -> deleteClaim(key.ref()));

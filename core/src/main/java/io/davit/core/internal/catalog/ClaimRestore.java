@@ -84,6 +84,7 @@ final class ClaimRestore {
   }
 
   ClaimInfo run() {
+    new Transfers(volumes, listener::notice).clearLeftovers();
     Plan plan = volumes.locked(Key.claim(ref), this::plan);
     VolumeSpec request = volumes.locked(Key.claim(ref), () -> resumeOrName(plan));
     try {

@@ -1,0 +1,177 @@
+package io.davit.core.internal.catalog;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
+import io.davit.core.Volumes;
+import io.davit.core.internal.host.FileLocks;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.volumes.RoutedVolumes;
+import java.io.IOException;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Consumer;
+
+/**
+ * What exports and imports keep in the home.
+ *
+ * <p>Each has a folder in {@code transfers} with its mount, and a lock that ends with its process.
+ * So a folder whose lock is free was left by a kill. A file in {@code imports} marks a claim whose
+ * import has begun to write and has not finished.
+ */
+final class Transfers {
+  private static final String IMPORT = "import-";
+
+  /** A transfer of this kind may have a volume of the same name. */
+  private static final String SNAPSHOT = "export-snapshot-";
+
+  /** The time limit for each step of clearing up, which delays an unrelated command. */
+  private static final Duration LEFTOVER_LIMIT = Duration.ofSeconds(30);
+
+  private final CatalogVolumes volumes;
+  private final Consumer<String> notices;
+  private final FileLocks locks;
+  private final Path folders;
+  private final Path marks;
+
+  Transfers(CatalogVolumes volumes, Consumer<String> notices) {
+    this.volumes = volumes;
+    this.notices = notices;
+    locks = RoutedVolumes.hostOf(volumes.runtime()).locks();
+    folders = volumes.runtime().home().resolve("transfers");
+    marks = volumes.runtime().home().resolve("imports");
+  }
+
+  /** One export or import. Closing it removes its mount and its volume. */
+  final class Transfer implements AutoCloseable {
+    private final String name;
+    private final FileLock held;
+    private final Volumes view;
+
+    private Transfer(String name, FileLock held, Volumes view) {
+      this.name = name;
+      this.held = held;
+      this.view = view.withNotices(notices);
+    }
+
+    String name() {
+      return name;
+    }
+
+    Path target() {
+      return folders.resolve(name).resolve("mount");
+    }
+
+    @Override
+    public void close() {
+      // An interrupt that has ended the transfer must not end this too.
+      boolean interrupted = Thread.interrupted();
+      try {
+        view.unmount(target());
+        if (name.startsWith(SNAPSHOT)) {
+          volumes.delete(view, name);
+        }
+        PrivateFiles.delete(target());
+        PrivateFiles.delete(folders.resolve(name));
+      } catch (StorageException failure) {
+        notices.accept(
+            "%s is not cleared away yet (%s); the next export, import, mount or delete tries again"
+                .formatted(name, failure.getMessage()));
+      } finally {
+        locks.release(held);
+        if (interrupted) {
+          Thread.currentThread().interrupt();
+        }
+      }
+    }
+  }
+
+  Transfer beginExport() {
+    return begin("export-" + UUID.randomUUID()).orElseThrow();
+  }
+
+  Transfer beginSnapshotExport() {
+    return begin(SNAPSHOT + UUID.randomUUID()).orElseThrow();
+  }
+
+  Transfer beginImport(ClaimObject claim) {
+    return begin(IMPORT + claim.uid()).orElseThrow(() -> importing(claim));
+  }
+
+  /** Refuses a claim that an import is writing to, and tells of one that an import left in part. */
+  void admitUserOf(ClaimObject claim) {
+    if (Files.exists(folders.resolve(IMPORT + claim.uid()))) {
+      locks.release(hold(IMPORT + claim.uid()).orElseThrow(() -> importing(claim)));
+    }
+    if (isUnfinished(claim)) {
+      notices.accept("the last import into claim " + claim.ref() + " did not finish");
+    }
+  }
+
+  /** Removes the mounts and volumes of killed transfers, and the marks of deleted claims. */
+  void clearLeftovers() {
+    for (Path folder : PrivateFiles.list(folders)) {
+      String name = PrivateFiles.name(folder);
+      hold(name)
+          .map(held -> new Transfer(name, held, volumes.runtime().withTimeout(LEFTOVER_LIMIT)))
+          .ifPresent(Transfer::close);
+    }
+    for (Path mark : PrivateFiles.list(marks)) {
+      Optional<String> claim = PrivateFiles.readText(mark);
+      if (claim.isPresent()
+          && volumes
+              .catalog()
+              .claim(ObjectRef.parse(claim.get()))
+              .map(this::markOf)
+              .filter(mark::equals)
+              .isEmpty()) {
+        PrivateFiles.delete(mark);
+      }
+    }
+  }
+
+  boolean isUnfinished(ClaimObject claim) {
+    return Files.exists(markOf(claim));
+  }
+
+  void markUnfinished(ClaimObject claim) {
+    PrivateFiles.write(markOf(claim), claim.ref().toString().getBytes(UTF_8));
+  }
+
+  void markFinished(ClaimObject claim) throws IOException {
+    PrivateFiles.delete(markOf(claim));
+    // A mark that came back after a power cut would let a restart erase the finished volume.
+    PrivateFiles.sync(marks);
+  }
+
+  private Path markOf(ClaimObject claim) {
+    return marks.resolve(claim.uid());
+  }
+
+  private Optional<Transfer> begin(String name) {
+    Optional<FileLock> held = hold(name);
+    try {
+      held.ifPresent(lock -> PrivateFiles.createDirectories(folders.resolve(name)));
+    } catch (StorageException failure) {
+      held.ifPresent(locks::release);
+      throw failure;
+    }
+    return held.map(lock -> new Transfer(name, lock, volumes.runtime()));
+  }
+
+  private Optional<FileLock> hold(String name) {
+    return locks.tryHold("the transfer " + name);
+  }
+
+  private static StorageException importing(ClaimObject claim) {
+    return ErrorKind.BUSY.error(
+        "an import into claim %s is running: let it end first", claim.ref());
+  }
+}

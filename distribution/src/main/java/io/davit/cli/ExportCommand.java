@@ -1,0 +1,77 @@
+package io.davit.cli;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.core.claims.Claims;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+@Command(
+    name = "export",
+    description = "Write a claim's files as a tar archive, or a raw volume's bytes.")
+final class ExportCommand implements Runnable {
+  @ParentCommand private DavitCommand davit;
+  @Mixin private NamespaceOption namespace;
+
+  @Parameters(index = "0", paramLabel = "CLAIM", description = "NAME or NAMESPACE/NAME.")
+  private String name;
+
+  @Option(
+      names = "--snapshot",
+      paramLabel = "NAME",
+      description = "Export this snapshot of the claim, which is one point in time.")
+  private @Nullable String snapshot;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "FILE",
+      description = "Write to a new file; default: standard output.")
+  private @Nullable Path file;
+
+  @Option(names = "--force", description = "Replace FILE, once the export is whole.")
+  private boolean force;
+
+  @Override
+  public void run() {
+    ObjectRef claim = namespace.ref(name);
+    Path wanted = file;
+    try (Streaming streaming = new Streaming()) {
+      if (wanted == null || wanted.toString().equals("-")) {
+        Streaming.refuseTerminal(
+            1, "an archive is not written to a terminal: use -o FILE or a pipe");
+        export(
+            claim, streaming, streaming.to(new FileOutputStream(FileDescriptor.out).getChannel()));
+        return;
+      }
+      try (ArchiveFile archive = new ArchiveFile(wanted, force)) {
+        export(claim, streaming, streaming.to(archive.channel()));
+        archive.finish();
+      } catch (IOException e) {
+        throw ErrorKind.FAILED.error("cannot write %s: %s", wanted, e).withCause(e);
+      }
+      davit.err().printf("claim %s exported to %s: %s%n", claim, wanted, streaming.amount());
+    }
+  }
+
+  private void export(ObjectRef claim, Streaming streaming, OutputStream out) {
+    // As for JSON, every line goes to standard error.
+    try (Progress progress = new Progress(davit, "exporting " + claim, Output.JSON);
+        Claims claims = progress.open(davit.builder())) {
+      progress.follow(streaming::amount);
+      if (snapshot == null) {
+        claims.archives().exportClaim(claim, out);
+      } else {
+        claims.archives().exportSnapshot(claim, snapshot, out);
+      }
+    }
+  }
+}
