@@ -192,8 +192,7 @@ public final class FakeGlusterServers {
         return Optional.of(mounted ? "fuseblk 4096 26214400\n" : "tmpfs 4096 1000\n");
       }
       case "stat -c" -> {
-        return Optional.of("directory\n")
-            .filter(x -> mounted && directories().contains(name));
+        return Optional.of("directory\n").filter(x -> mounted && directories().contains(name));
       }
       case "sh -c" -> {
         if (words[words.length - 2].equals("shorten")) {
