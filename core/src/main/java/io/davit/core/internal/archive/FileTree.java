@@ -82,7 +82,7 @@ public record FileTree(Path root, long capacityBytes, boolean privileged, Consum
   /** Leaves out device nodes, since an import would refuse the whole archive for them. */
   private void passOn(TarReader reader, OutputStream out) throws IOException {
     Set<String> devices = new HashSet<>();
-    for (Optional<TarEntry> next; (next = reader.next()).isPresent(); ) {
+    for (Optional<TarEntry> next = reader.next(); next.isPresent(); next = reader.next()) {
       TarEntry entry = next.get();
       if (entry.isDevice() || (entry.isHardLink() && devices.contains(entry.linkName()))) {
         devices.add(entry.name());
@@ -166,7 +166,7 @@ public record FileTree(Path root, long capacityBytes, boolean privileged, Consum
       // A second guard, should tar ever see an entry where the reader saw only data.
       command.addAll(0, List.of("setpriv", "--bounding-set=-mknod", "--inh-caps=-mknod"));
     }
-    AtomicBoolean hasAcls = new AtomicBoolean();
+    boolean hasAcls = false;
     AtomicBoolean takesNoAcls = new AtomicBoolean();
     try (PipedProgram tar =
         new PipedProgram(
@@ -179,10 +179,10 @@ public record FileTree(Path root, long capacityBytes, boolean privileged, Consum
       TarReader reader = new TarReader(in);
       OutputStream out = new TarInput(tar);
       long total = 0;
-      for (Optional<TarEntry> next; (next = reader.next()).isPresent(); ) {
+      for (Optional<TarEntry> next = reader.next(); next.isPresent(); next = reader.next()) {
         TarEntry entry = next.get();
         entry.requireContained();
-        hasAcls.compareAndSet(false, entry.hasAcl());
+        hasAcls |= entry.hasAcl();
         total += entry.size();
         if (total > capacityBytes) {
           throw noRoom();
@@ -197,7 +197,7 @@ public record FileTree(Path root, long capacityBytes, boolean privileged, Consum
       }
       tar.complaints().lines().forEach(notices);
     }
-    if (hasAcls.get() && takesNoAcls.get()) {
+    if (hasAcls && takesNoAcls.get()) {
       notices.accept("the archive's ACLs are lost, since the volume is mounted without them");
     }
     PipedProgram.check("sync", "--file-system", root + "/");
