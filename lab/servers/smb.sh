@@ -7,6 +7,7 @@
 #   smb.sh account ACCOUNT             creates it or changes its key, which comes on standard input
 #   smb.sh share ACCOUNT SHARE GIB     creates or resizes it
 #   smb.sh remove ACCOUNT SHARE
+#   smb.sh folder ACCOUNT SHARE        prints a path by which other processes reach its files
 #   smb.sh exec COMMAND...             runs it in the folder that holds ACCOUNT/SHARE
 set -euo pipefail
 # shellcheck source=lab/common.sh
@@ -84,7 +85,8 @@ remove() {
 case ${1:-} in
   prepare) need_packages samba ;;
   up | account | share | remove) "$@" ;;
+  folder) echo "/proc/$(pid_of "$dir/smbd")/root$dir/data/$2/$3" ;;
   down) halt "$dir/smbd" ;;
   exec) inside env --chdir "$dir/data" "${@:2}" ;;
-  *) die "usage: smb.sh prepare | up [PROTOCOL] | down | account ACCOUNT | share ACCOUNT SHARE GIB | remove ACCOUNT SHARE | exec COMMAND..." ;;
+  *) die "usage: smb.sh prepare | up [PROTOCOL] | down | account ACCOUNT | share ACCOUNT SHARE GIB | remove ACCOUNT SHARE | folder ACCOUNT SHARE | exec COMMAND..." ;;
 esac

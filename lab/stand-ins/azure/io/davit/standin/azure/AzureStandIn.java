@@ -5,6 +5,7 @@ import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import io.davit.api.ErrorKind;
 import io.davit.api.host.Http;
+import io.davit.api.host.HttpRequest;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -138,7 +139,8 @@ public final class AzureStandIn implements AutoCloseable {
             "csi.storage.k8s.io/provisioner-secret-name",
             way == Way.ACCOUNT_KEY ? "azure-key" : "azure-principal");
     if (way == Way.RESOURCE_MANAGER) {
-      return new Access(parameters, Map.of("cloud-config", cloudConfig(Map.of())));
+      return new Access(parameters, Map.of("cloud-config", cloudConfig(Map.of())))
+          .with("fileEndpoint", address.toString());
     }
     synchronized (subscription) {
       if (subscription.find(KEY_ACCOUNT).isEmpty()) {
@@ -180,9 +182,19 @@ public final class AzureStandIn implements AutoCloseable {
     return SelfSigned.PASSWORD;
   }
 
-  /** Wraps a client so that it sends nowhere else. A request that tried fails {@link #close}. */
+  /**
+   * Wraps a client so that it sends nowhere else, and the accounts' own hosts lead here. A request
+   * that tried to go elsewhere fails {@link #close}.
+   */
   public Http confine(Http client) {
     return request -> {
+      if (request.uri().getHost().endsWith(".file." + STORAGE_SUFFIX)) {
+        String url = request.uri().toString().replaceFirst("https://[^/]+", address.toString());
+        HttpRequest.Builder here = HttpRequest.builder(request.method(), URI.create(url));
+        request.headers().forEach(here::header);
+        request.trustedCertificates().ifPresent(here::trustedCertificates);
+        return client.send(here.body(request.body()).build());
+      }
       if (!request.uri().toString().startsWith(address + "/")) {
         strays.add(request.toString());
         throw ErrorKind.DENIED.error("%s is not for the stand-in", request);
@@ -274,7 +286,11 @@ public final class AzureStandIn implements AutoCloseable {
       }
       throttling.checkPause(call);
       synchronized (subscription) {
-        return api.serve(call, request);
+        Reply reply = api.serve(call, request);
+        if (fault instanceof Fault.FailAfterwards late) {
+          throw new Refusal(late.status(), late.code());
+        }
+        return reply;
       }
     } catch (Refusal refusal) {
       Reply reply = api.describe(refusal);

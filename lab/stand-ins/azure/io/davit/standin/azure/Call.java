@@ -1,6 +1,9 @@
 package io.davit.standin.azure;
 
-/** The operations that the stand-in serves. Those on shares cover both of Azure's APIs. */
+/**
+ * The operations that the stand-in serves. Those on shares and snapshots cover both of Azure's
+ * APIs.
+ */
 public enum Call {
   TOKEN,
   MANAGED_IDENTITY_TOKEN,
@@ -15,5 +18,20 @@ public enum Call {
   GET_SHARE,
   CREATE_SHARE,
   UPDATE_SHARE,
-  DELETE_SHARE
+  DELETE_SHARE,
+  CREATE_SNAPSHOT,
+  GET_SNAPSHOT,
+  DELETE_SNAPSHOT,
+  GET_PERMISSION,
+  CREATE_PERMISSION,
+  LIST_DIRECTORY,
+  GET_DIRECTORY,
+  CREATE_DIRECTORY,
+  UPDATE_DIRECTORY,
+  COPY_FILE,
+  GET_FILE,
+  CREATE_FILE,
+  UPDATE_FILE,
+  READ_RANGE,
+  WRITE_RANGE
 }

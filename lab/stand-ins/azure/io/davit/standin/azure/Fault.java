@@ -5,6 +5,9 @@ public sealed interface Fault {
   /** An error in the API's own format; the work is not done. */
   record Refuse(int status, String code) implements Fault {}
 
+  /** The work is done, and the answer is an error even so. */
+  record FailAfterwards(int status, String code) implements Fault {}
+
   /** 429 with {@code Retry-After}. A client that comes back sooner is refused again. */
   record Throttle(int seconds) implements Fault {}
 

@@ -6,6 +6,7 @@ import static java.time.format.DateTimeFormatter.RFC_1123_DATE_TIME;
 
 import io.davit.standin.azure.Subscription.Performance;
 import io.davit.standin.azure.Subscription.Share;
+import io.davit.standin.azure.Subscription.Snapshot;
 import io.davit.standin.azure.Subscription.Stored;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
@@ -15,7 +16,9 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.StringJoiner;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -23,11 +26,10 @@ import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
 /**
- * The share operations of the Files API, under SharedKey. All accounts have one address here, so
- * the signature tells which is meant.
+ * The Files API, under SharedKey. All accounts have one address here, so the signature tells which
+ * is meant.
  */
 final class FilesApi implements Api {
-  private static final String METADATA = "x-ms-meta-";
   private static final String QUOTA = "x-ms-share-quota";
   private static final String MODIFIED = "Thu, 01 Jan 2026 00:00:00 GMT";
   private static final Pattern AUTHORIZATION = Pattern.compile("SharedKey ([a-z0-9]+):(.+)");
@@ -47,10 +49,12 @@ final class FilesApi implements Api {
 
   private final Subscription subscription;
   private final Habits habits;
+  private final TreeApi trees;
 
   FilesApi(Subscription subscription, Habits habits) {
     this.habits = habits;
     this.subscription = subscription;
+    trees = new TreeApi(subscription, habits);
   }
 
   @Override
@@ -59,15 +63,19 @@ final class FilesApi implements Api {
     if (action.equals("GET list") && request.path().equals("/")) {
       return Call.LIST_SHARES;
     }
-    require(
-        request.parameter("restype").equals("share")
-            && request.parameter("sharesnapshot").isEmpty(),
-        400,
-        "InvalidQueryParameterValue");
+    if (!request.parameter("restype").equals("share") || action.endsWith("filepermission")) {
+      return TreeApi.identify(request);
+    }
+    // An empty time counts as none, so that the request is for the share itself.
+    if (!request.parameter("sharesnapshot").isEmpty()) {
+      require(action.matches("GET |DELETE "), 400, "ShareSnapshotOperationNotSupported");
+      return action.equals("GET ") ? Call.GET_SNAPSHOT : Call.DELETE_SNAPSHOT;
+    }
     return switch (action) {
       case "GET " -> Call.GET_SHARE;
       case "PUT " -> Call.CREATE_SHARE;
       case "PUT properties", "PUT metadata" -> Call.UPDATE_SHARE;
+      case "PUT snapshot" -> Call.CREATE_SNAPSHOT;
       case "DELETE " -> Call.DELETE_SHARE;
       default -> throw new Refusal(405, "UnsupportedHttpVerb");
     };
@@ -75,21 +83,41 @@ final class FilesApi implements Api {
 
   @Override
   public Reply serve(Call call, Incoming request) {
+    require(!habits.firewall, 403, "AuthorizationFailure");
     Stored account = authenticate(request);
     require(account.acceptsKeys, 403, "KeyBasedAuthenticationNotPermitted");
     String name = request.path().substring(1);
+    String time = request.parameter("sharesnapshot");
     Reply reply =
         switch (call) {
           case LIST_SHARES -> list(account, request);
-          case GET_SHARE -> properties(subscription.get(account, name));
+          case GET_SHARE -> {
+            Share share = Subscription.get(account, name);
+            yield properties(share.quotaGib(), share.metadata());
+          }
+          case GET_SNAPSHOT -> {
+            Snapshot snapshot = Contents.snapshot(account, name, time);
+            yield properties(snapshot.quotaGib(), snapshot.metadata());
+          }
+          case CREATE_SNAPSHOT ->
+              Reply.empty(201)
+                  .with(
+                      "x-ms-snapshot",
+                      Contents.takeSnapshot(account, name, request.metadata()).time());
+          case DELETE_SNAPSHOT -> {
+            Refusal.requireHeader(
+                request.header("x-ms-delete-snapshots").isEmpty(), "x-ms-delete-snapshots");
+            Contents.deleteSnapshot(account, name, time);
+            yield Reply.empty(202);
+          }
           case CREATE_SHARE -> create(account, name, request);
-          case UPDATE_SHARE -> update(account, subscription.get(account, name), request);
+          case UPDATE_SHARE -> update(account, Subscription.get(account, name), request);
           case DELETE_SHARE -> {
             subscription.delete(
                 account, name, request.header("x-ms-delete-snapshots").startsWith("include"));
             yield Reply.empty(202);
           }
-          default -> throw new IllegalArgumentException(call.name());
+          default -> trees.serve(call, account, request);
         };
     return reply.with("ETag", "\"0x1\"").with("Last-Modified", MODIFIED);
   }
@@ -102,7 +130,7 @@ final class FilesApi implements Api {
               request.header("x-ms-access-tier"),
               number(request, "x-ms-share-provisioned-iops", 0),
               number(request, "x-ms-share-provisioned-bandwidth-mibps", 0));
-      subscription.put(account, name, number(request, QUOTA, 5120), metadata(request), asked);
+      subscription.put(account, name, number(request, QUOTA, 5120), request.metadata(), asked);
     } catch (Refusal refusal) {
       // This is all that the Files API says of a full account.
       throw refusal.code.startsWith("TotalShares") ? new Refusal(404, "ShareNotFound") : refusal;
@@ -112,7 +140,7 @@ final class FilesApi implements Api {
 
   private Reply update(Stored account, Share old, Incoming request) {
     if (request.parameter("comp").equals("metadata")) {
-      subscription.put(account, old.name(), old.quotaGib(), metadata(request), Performance.UNSET);
+      subscription.put(account, old.name(), old.quotaGib(), request.metadata(), Performance.UNSET);
     } else {
       subscription.put(
           account,
@@ -124,40 +152,53 @@ final class FilesApi implements Api {
     return Reply.empty(200);
   }
 
-  private static Reply properties(Share share) {
+  private static Reply properties(int quotaGib, Map<String, String> metadata) {
     Map<String, String> headers = new HashMap<>();
-    share.metadata().forEach((key, value) -> headers.put(METADATA + key, value));
-    return new Reply(200, headers, "").with(QUOTA, share.quotaGib());
+    metadata.forEach((key, value) -> headers.put(Incoming.METADATA + key, value));
+    return new Reply(200, headers, "").with(QUOTA, quotaGib);
   }
 
   private Reply list(Stored account, Incoming request) {
-    List<Share> rest = List.copyOf(account.shares.tailMap(request.parameter("marker")).values());
+    String include = request.parameter("include");
+    // A share is listed as a snapshot with no time, after those that have one.
+    NavigableMap<String, Snapshot> all = new TreeMap<>();
+    account.shares.forEach(
+        (name, it) -> all.put(name + "@now", new Snapshot(name, "", it.quotaGib(), it.metadata())));
+    if (include.contains("snapshots")) {
+      all.putAll(account.snapshots);
+    }
+    List<String> rest =
+        all.tailMap(request.parameter("marker")).keySet().stream()
+            .filter(id -> id.startsWith(request.parameter("prefix")))
+            .toList();
     int size = Math.min(subscription.pageSize(), rest.size());
     StringBuilder shares = new StringBuilder();
-    for (Share share : rest.subList(0, size)) {
+    for (String id : rest.subList(0, size)) {
+      Snapshot share = all.get(id);
       String properties =
           element("Last-Modified", MODIFIED)
               + element("Etag", "0x1")
               + element("Quota", share.quotaGib());
       String metadata =
           share.metadata().entrySet().stream()
-              .filter(entry -> request.parameter("include").contains("metadata"))
+              .filter(entry -> include.contains("metadata"))
               .map(entry -> element(entry.getKey(), entry.getValue()))
               .collect(Collectors.joining());
       shares.append(
           element(
               "Share",
-              element("Name", share.name())
+              element("Name", share.share())
+                  + (share.time().isEmpty() ? "" : element("Snapshot", share.time()))
                   + element("Properties", properties)
                   + element("Metadata", metadata)));
     }
-    String next = size < rest.size() ? rest.get(size).name() : "";
+    String next = size < rest.size() ? rest.get(size) : "";
     return Reply.xml(
         200,
         element("EnumerationResults", element("Shares", shares) + element("NextMarker", next)));
   }
 
-  private static String element(String name, Object content) {
+  static String element(String name, Object content) {
     return "<" + name + ">" + content + "</" + name + ">";
   }
 
@@ -165,12 +206,6 @@ final class FilesApi implements Api {
     String text = request.header(header);
     Refusal.requireHeader(text.matches("\\d{0,9}"), header);
     return text.isEmpty() ? otherwise : Integer.parseInt(text);
-  }
-
-  private static Map<String, String> metadata(Incoming request) {
-    return request.headers().keySet().stream()
-        .filter(name -> name.startsWith(METADATA))
-        .collect(Collectors.toMap(name -> name.substring(METADATA.length()), request::header));
   }
 
   private Stored authenticate(Incoming request) {
@@ -213,10 +248,14 @@ final class FilesApi implements Api {
         .forEach((name, value) -> text.add(name + ":" + value));
     text.add("/" + account.account.name() + request.path());
     request.query().forEach((name, value) -> text.add(name + ":" + value));
+    return hmac(account, text.toString());
+  }
+
+  static String hmac(Stored account, String text) {
     try {
       Mac mac = Mac.getInstance("HmacSHA256");
       mac.init(new SecretKeySpec(Base64.getDecoder().decode(account.key), "HmacSHA256"));
-      return Base64.getEncoder().encodeToString(mac.doFinal(text.toString().getBytes(UTF_8)));
+      return Base64.getEncoder().encodeToString(mac.doFinal(text.getBytes(UTF_8)));
     } catch (GeneralSecurityException e) {
       throw new IllegalStateException(e);
     }

@@ -1,5 +1,8 @@
 package io.davit.standin.azure;
 
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
 /**
  * Behaviour that differs among Azure's clouds and subscriptions, or that its documents leave open.
  */
@@ -26,6 +29,15 @@ public final class Habits {
   public volatile boolean limitsWritesPerSecond;
 
   public volatile String newestFilesApi = "2026-02-06";
+
+  /** At which look a file's copy ends; 0 for at once, which one across accounts never does. */
+  public volatile int pollsPerCopy;
+
+  /** How the next pending copies end, {@code failed} or {@code aborted}; all others succeed. */
+  public final Queue<String> copyEndings = new ConcurrentLinkedQueue<>();
+
+  /** Whether the accounts' firewalls keep clients from the Files API. */
+  public volatile boolean firewall;
 
   Habits() {}
 }

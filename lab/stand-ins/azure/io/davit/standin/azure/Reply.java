@@ -1,5 +1,6 @@
 package io.davit.standin.azure;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -14,6 +15,11 @@ record Reply(int status, Map<String, String> headers, String body) {
 
   static Reply empty(int status) {
     return new Reply(status, Map.of(), "");
+  }
+
+  /** Takes a byte from each character. */
+  static Reply bytes(int status, String content) {
+    return new Reply(status, Map.of("Content-Type", Item.BINARY), content);
   }
 
   static Reply json(int status, Object value) {
@@ -36,8 +42,12 @@ record Reply(int status, Map<String, String> headers, String body) {
 
   void send(HttpExchange exchange) throws IOException {
     headers.forEach(exchange.getResponseHeaders()::set);
-    byte[] bytes = body.getBytes(UTF_8);
+    String sent = exchange.getRequestMethod().equals("HEAD") ? "" : body;
+    byte[] bytes =
+        sent.getBytes(Item.BINARY.equals(headers.get("Content-Type")) ? ISO_8859_1 : UTF_8);
     exchange.sendResponseHeaders(status, bytes.length == 0 ? -1 : bytes.length);
-    exchange.getResponseBody().write(bytes);
+    if (bytes.length > 0) {
+      exchange.getResponseBody().write(bytes);
+    }
   }
 }

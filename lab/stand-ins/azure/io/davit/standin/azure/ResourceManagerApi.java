@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.standin.azure.Subscription.Account;
 import io.davit.standin.azure.Subscription.Performance;
 import io.davit.standin.azure.Subscription.Share;
+import io.davit.standin.azure.Subscription.Snapshot;
 import io.davit.standin.azure.Subscription.Stored;
 import java.net.URI;
 import java.util.Comparator;
@@ -23,6 +24,7 @@ import java.util.stream.Stream;
 /** The Microsoft.Storage resource provider: accounts, their keys and their shares. */
 final class ResourceManagerApi implements Api {
   private static final String VERSION = "2024-01-01";
+  private static final String SNAPSHOT = "x-ms-snapshot";
   private static final Pattern PATH =
       Pattern.compile(
           "/subscriptions/(?<subscription>[^/]+)/resourceGroups/(?<group>[^/]+)"
@@ -77,7 +79,15 @@ final class ResourceManagerApi implements Api {
     }
     Call call = CALLS.get(request.method() + " " + target);
     require(call != null, 405, "HttpMethodNotSupported");
-    return call;
+    if (call == Call.CREATE_SHARE && request.parameter("$expand").contains("snapshots")) {
+      return Call.CREATE_SNAPSHOT;
+    }
+    // With an empty time, as with none, the request is for the share itself.
+    if (request.header(SNAPSHOT).isEmpty()) {
+      return call;
+    }
+    require(call == Call.GET_SHARE || call == Call.DELETE_SHARE, 400, "UnsupportedHeader");
+    return call == Call.GET_SHARE ? Call.GET_SNAPSHOT : Call.DELETE_SNAPSHOT;
   }
 
   private static Matcher path(Incoming request) {
@@ -143,11 +153,11 @@ final class ResourceManagerApi implements Api {
         yield Reply.json(200, request.json());
       }
       case LIST_SHARES -> page(request, listing(account, request));
-      case GET_SHARE -> Reply.json(200, render(subscription.get(account, name), true));
+      case GET_SHARE -> Reply.json(200, render(Subscription.get(account, name), true));
       case CREATE_SHARE ->
           Reply.json(account.shares.containsKey(name) ? 200 : 201, put(account, name, request));
       case UPDATE_SHARE -> {
-        subscription.get(account, name);
+        Subscription.get(account, name);
         yield Reply.json(200, put(account, name, request));
       }
       case DELETE_SHARE -> {
@@ -158,12 +168,23 @@ final class ResourceManagerApi implements Api {
         subscription.delete(account, name, !request.parameter("$include").equals("none"));
         yield Reply.empty(200);
       }
+      case CREATE_SNAPSHOT -> {
+        Map<String, String> metadata = texts(request.json().at("/properties/metadata"));
+        yield Reply.json(201, render(Contents.takeSnapshot(account, name, metadata), true));
+      }
+      case GET_SNAPSHOT ->
+          Reply.json(200, render(Contents.snapshot(account, name, request.header(SNAPSHOT)), true));
+      case DELETE_SNAPSHOT -> {
+        Contents.deleteSnapshot(account, name, request.header(SNAPSHOT));
+        yield Reply.empty(200);
+      }
       default -> throw new IllegalArgumentException(call.name());
     };
   }
 
   /**
-   * As in Azure, a listing leaves the metadata out, and deleted shares unless they are asked for.
+   * As in Azure, a listing leaves the metadata out, and snapshots and deleted shares unless they
+   * are asked for.
    */
   private static Stream<Map<String, Object>> listing(Stored account, Incoming request) {
     Stream<Map<String, Object>> deleted =
@@ -176,11 +197,21 @@ final class ResourceManagerApi implements Api {
                         kept.share().name(),
                         "properties",
                         Map.of("shareQuota", kept.share().quotaGib(), "deleted", true)));
+    Stream<Map<String, Object>> snapshots =
+        account.snapshots.values().stream()
+            .filter(any -> request.parameter("$expand").contains("snapshots"))
+            .map(snapshot -> render(snapshot, false));
     return Stream.concat(
-            account.shares.values().stream().map(share -> render(share, false)), deleted)
-        .filter(
-            entry -> entry.get("name").toString().compareTo(request.parameter("$skipToken")) > 0)
-        .sorted(Comparator.comparing(entry -> entry.get("name").toString()));
+            account.shares.values().stream().map(share -> render(share, false)),
+            Stream.concat(deleted, snapshots))
+        .filter(entry -> position(entry).startsWith(request.parameter("$filter")))
+        .filter(entry -> position(entry).compareTo(request.parameter("$skipToken")) > 0)
+        .sorted(Comparator.comparing(ResourceManagerApi::position));
+  }
+
+  private static String position(Map<String, Object> entry) {
+    return entry.get("name")
+        + Reply.JSON.valueToTree(entry).at("/properties/snapshotTime").asText().replace(':', '.');
   }
 
   private Map<String, Object> put(Stored account, String name, Incoming request) {
@@ -271,11 +302,12 @@ final class ResourceManagerApi implements Api {
     if (entries.size() <= size) {
       return Reply.json(200, Map.of("value", entries));
     }
-    String expand =
-        request.parameter("$expand").isEmpty() ? "" : "&$expand=" + request.parameter("$expand");
-    String next =
-        link(request.path()) + expand + "&$skipToken=" + entries.get(size - 1).get("name");
-    return Reply.json(200, Map.of("value", entries.subList(0, size), "nextLink", next));
+    StringBuilder next = new StringBuilder(link(request.path()));
+    Stream.of("$expand", "$filter")
+        .filter(name -> !request.parameter(name).isEmpty())
+        .forEach(name -> next.append("&" + name + "=" + request.parameter(name)));
+    next.append("&$skipToken=" + position(entries.get(size - 1)));
+    return Reply.json(200, Map.of("value", entries.subList(0, size), "nextLink", next.toString()));
   }
 
   private static Map<String, String> texts(JsonNode object) {
@@ -313,6 +345,14 @@ final class ResourceManagerApi implements Api {
       properties.put("metadata", share.metadata());
     }
     return Map.of("name", share.name(), "properties", properties);
+  }
+
+  private static Map<String, Object> render(Snapshot snapshot, boolean withMetadata) {
+    Map<String, Object> properties = new HashMap<>(Map.of("snapshotTime", snapshot.time()));
+    if (withMetadata) {
+      properties.put("metadata", snapshot.metadata());
+    }
+    return Map.of("name", snapshot.share(), "properties", properties);
   }
 
   @Override

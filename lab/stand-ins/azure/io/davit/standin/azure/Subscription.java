@@ -29,6 +29,13 @@ public final class Subscription {
     static final Performance UNSET = new Performance("", 0, 0);
   }
 
+  /** A share's snapshot, which has the share's metadata unless it was given its own. */
+  public record Snapshot(String share, String time, int quotaGib, Map<String, String> metadata) {
+    String id() {
+      return share + "@" + time;
+    }
+  }
+
   /** A share that soft delete keeps. */
   record Deleted(Share share, Performance performance) {}
 
@@ -40,6 +47,11 @@ public final class Subscription {
   static final class Stored {
     final Account account;
     final NavigableMap<String, Share> shares = new TreeMap<>();
+    final NavigableMap<String, Snapshot> snapshots = new TreeMap<>();
+
+    /** By a share's name or a snapshot's id. */
+    final Map<String, Tree> trees = new HashMap<>();
+
     final Map<String, Instant> deleting = new HashMap<>();
     final Map<String, Performance> performance = new HashMap<>();
     final List<Deleted> softDeleted = new ArrayList<>();
@@ -50,6 +62,7 @@ public final class Subscription {
     Instant readyAt = Instant.MIN;
     Instant keyMadeAt = Instant.EPOCH;
     String key = "";
+    Instant lastSnapshot = Instant.EPOCH;
     boolean largeShares;
 
     Stored(Account account) {
@@ -126,7 +139,7 @@ public final class Subscription {
 
   /** Removes a share behind Davit's back. */
   public synchronized void removeShare(String account, String name) {
-    accounts.get(account).shares.remove(name);
+    forget(accounts.get(account), name);
     smb.removeShare(account, name);
   }
 
@@ -140,13 +153,39 @@ public final class Subscription {
     put(accounts.get(account), name, quotaGib, metadata, Performance.UNSET);
   }
 
-  public synchronized void addSnapshot(String account, String name) {
-    accounts
-        .get(account)
-        .shares
-        .compute(
-            name,
-            (key, old) -> new Share(name, old.quotaGib(), old.metadata(), old.snapshots() + 1));
+  /** Takes a snapshot as Azure Backup would, and returns its time. */
+  public synchronized String addSnapshot(String account, String name) {
+    return Contents.takeSnapshot(accounts.get(account), name, Map.of()).time();
+  }
+
+  /** Takes a snapshot with this metadata, as a request that arrives late would. */
+  public synchronized String addSnapshot(
+      String account, String name, Map<String, String> metadata) {
+    return Contents.takeSnapshot(accounts.get(account), name, metadata).time();
+  }
+
+  public synchronized void removeSnapshot(String account, String share, String time) {
+    Contents.deleteSnapshot(accounts.get(account), share, time);
+  }
+
+  /** Returns every snapshot, by {@code ACCOUNT/SHARE@TIME}. */
+  public synchronized SortedMap<String, Snapshot> snapshots() {
+    SortedMap<String, Snapshot> all = new TreeMap<>();
+    accounts.forEach(
+        (account, stored) -> stored.snapshots.forEach((id, it) -> all.put(account + "/" + id, it)));
+    return all;
+  }
+
+  /** Writes a file or a directory, whose parent must exist. The root's path is empty. */
+  public synchronized void putItem(String account, String share, String path, Item item) {
+    Contents.tree(accounts.get(account), share, null).set(path, item);
+  }
+
+  /** Returns a share's files and directories, by path. */
+  public synchronized SortedMap<String, Item> items(String account, String share) {
+    SortedMap<String, Item> all = new TreeMap<>();
+    all.putAll(Contents.tree(accounts.get(account), share, null).snapshot().items);
+    return all;
   }
 
   /** Replaces the account's first key, and returns the new one. */
@@ -203,7 +242,7 @@ public final class Subscription {
     return sku.startsWith("Standard_") ? "StorageV2" : "FileStorage";
   }
 
-  Share get(Stored account, String name) {
+  static Share get(Stored account, String name) {
     checkName(name);
     require(account.shares.containsKey(name), 404, "ShareNotFound");
     return account.shares.get(name);
@@ -235,6 +274,7 @@ public final class Subscription {
         new Share(name, quotaGib, Map.copyOf(metadata), old == null ? 0 : old.snapshots());
     smb.putShare(account.account.name(), name, quotaGib);
     account.shares.put(name, share);
+    account.trees.computeIfAbsent(name, key -> new Tree(smb.folder(account.account.name(), name)));
     account.performance.put(name, performance);
     return share;
   }
@@ -242,11 +282,18 @@ public final class Subscription {
   void delete(Stored account, String name, boolean withSnapshots) {
     require(get(account, name).snapshots() == 0 || withSnapshots, 409, "ShareHasSnapshots");
     smb.removeShare(account.account.name(), name);
-    Share share = account.shares.remove(name);
+    Share share = forget(account, name);
     if (account.softDelete) {
       account.softDeleted.add(new Deleted(share, account.performance.get(name)));
     }
     account.deleting.put(name, Instant.now().plus(deletionTime));
+  }
+
+  /** Snapshots go with their share. */
+  private static Share forget(Stored account, String name) {
+    account.snapshots.values().removeIf(snapshot -> snapshot.share().equals(name));
+    account.trees.keySet().removeIf(id -> id.equals(name) || id.startsWith(name + "@"));
+    return account.shares.remove(name);
   }
 
   private static void checkName(String name) {

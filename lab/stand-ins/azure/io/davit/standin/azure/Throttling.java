@@ -50,7 +50,7 @@ final class Throttling {
     Budget budget =
         switch (call) {
           case LIST_ACCOUNTS, LIST_KEYS -> Budget.LISTS;
-          case GET_ACCOUNT, POLL_CREATION, GET_SHARE, LIST_SHARES -> Budget.READS;
+          case GET_ACCOUNT, POLL_CREATION, GET_SHARE, GET_SNAPSHOT, LIST_SHARES -> Budget.READS;
           default -> Budget.WRITES;
         };
     if (budget == Budget.WRITES && habits.limitsWritesPerSecond) {

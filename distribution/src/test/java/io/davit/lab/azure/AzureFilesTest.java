@@ -18,6 +18,7 @@ import io.davit.lab.support.Shell;
 import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.azure.AzureStandIn.Way;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
@@ -97,6 +98,83 @@ class AzureFilesTest {
           InGuest.claims().deleteClaim(ObjectRef.of("team", name));
         });
     Samba.exec("test", "-e", share).failed(1);
+  }
+
+  /** The clone has the other way to Azure than its source, so it crosses accounts. */
+  @Test
+  void aRestoreAndACloneHoldWhatWasWrittenThroughAMount() {
+    String classes =
+        azure.access(Way.ACCOUNT_KEY).manifests("keyed")
+            + "---\n"
+            + azure.access(Way.RESOURCE_MANAGER).manifests("managed");
+    GuestJvm.run(() -> InGuest.claims().apply(Manifests.parse(classes)));
+    mountNewClaim("source", "keyed", "null");
+    Guest.bash(
+        """
+        cd /run/source; mkdir -p 'a b/c#%' empty; head -c 300000 /dev/urandom >'a b/c#%/data'
+        echo first >note; ln -s note link; sync
+        touch -d 2020-02-02 'a b/c#%/data' note; touch -d 2021-03-03 'a b/c#%' 'a b' empty
+        """);
+    String first = describe("source");
+    GuestJvm.run(
+        () ->
+            InGuest.claims()
+                .apply(
+                    Manifests.parse(
+                        """
+                        apiVersion: snapshot.storage.k8s.io/v1
+                        kind: VolumeSnapshot
+                        metadata: {namespace: team, name: first}
+                        spec: {source: {persistentVolumeClaimName: source}}
+                        """)));
+    Guest.bash("cd /run/source; echo second >note; touch -d 2022-04-04 note; sync");
+
+    mountNewClaim(
+        "restored",
+        "keyed",
+        "{apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: first}");
+    mountNewClaim("cloned", "managed", "{kind: PersistentVolumeClaim, name: source}");
+
+    assertThat(describe("restored")).isEqualTo(first).contains("2021-03-03", "first");
+    assertThat(describe("cloned")).isEqualTo(describe("source")).contains("second");
+    assertThat(azure.subscription().snapshots()).hasSize(1);
+    GuestJvm.run(
+        () -> {
+          InGuest.claims().snapshots().delete(ObjectRef.of("team", "first"));
+          for (String name : List.of("source", "restored", "cloned")) {
+            InGuest.claims().runtime().unmount(Path.of("/run", name));
+            InGuest.claims().deleteClaim(ObjectRef.of("team", name));
+          }
+        });
+  }
+
+  private static void mountNewClaim(String name, String className, String dataSource) {
+    String claim =
+        """
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata: {namespace: team, name: %s}
+        spec:
+          storageClassName: %s
+          accessModes: [ReadWriteMany]
+          resources: {requests: {storage: 1Gi}}
+          dataSource: %s
+        """
+            .formatted(name, className, dataSource);
+    GuestJvm.run(
+        () -> {
+          InGuest.claims().apply(Manifests.parse(claim));
+          InGuest.claims()
+              .mount(ObjectRef.of("team", name), Path.of("/run", name), MountOptions.defaults());
+        });
+  }
+
+  /** Returns the names, days and bytes of a mounted claim's files. */
+  private static String describe(String claim) {
+    return Guest.bash(
+        "cd /run/"
+            + claim
+            + "; find . -mindepth 1 -printf '%p %y %TY-%Tm-%Td\\n' | sort; sha256sum a*/c*/data; cat link");
   }
 
   @Test

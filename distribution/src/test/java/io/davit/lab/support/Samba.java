@@ -2,7 +2,9 @@ package io.davit.lab.support;
 
 import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.azure.SmbServer;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Backs the Azure stand-in's shares with {@code lab/servers/smb.sh}. */
@@ -29,6 +31,11 @@ public final class Samba implements SmbServer {
   @Override
   public void putShare(String account, String share, int quotaGib) {
     Shell.run(SCRIPT, "share", account, share, String.valueOf(quotaGib)).ok();
+  }
+
+  @Override
+  public Optional<Path> folder(String account, String share) {
+    return Optional.of(Path.of(Shell.run(SCRIPT, "folder", account, share).ok().strip()));
   }
 
   @Override

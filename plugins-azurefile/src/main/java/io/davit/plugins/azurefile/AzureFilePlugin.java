@@ -1,12 +1,16 @@
 package io.davit.plugins.azurefile;
 
 import io.davit.api.AccessMode;
+import io.davit.api.Cloner;
 import io.davit.api.Expander;
 import io.davit.api.FsGroupPolicy;
 import io.davit.api.Lister;
 import io.davit.api.Mounter;
 import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
+import io.davit.api.Restorer;
+import io.davit.api.SnapshotLister;
+import io.davit.api.Snapshotter;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
 import jakarta.inject.Inject;
@@ -14,7 +18,7 @@ import java.util.Optional;
 
 /** Azure Files shares as volumes, mounted over SMB. */
 public final class AzureFilePlugin implements StoragePlugin {
-  private static final PluginInfo INFO =
+  static final PluginInfo INFO =
       PluginInfo.builder("azurefile")
           .description("Azure Files shares, mounted over SMB.")
           .aliases("kubernetes.io/azure-file", MicrosoftDriver.NAME)
@@ -29,6 +33,9 @@ public final class AzureFilePlugin implements StoragePlugin {
   private final ShareProvisioner provisioner;
   private final ShareExpander expander;
   private final ShareLister lister;
+  private final ShareSnapshotter snapshotter;
+  private final ShareSnapshotLister snapshotLister;
+  private final ShareCopier copier;
   private final SmbMounter mounter;
   private final Connections connections;
 
@@ -37,11 +44,17 @@ public final class AzureFilePlugin implements StoragePlugin {
       ShareProvisioner provisioner,
       ShareExpander expander,
       ShareLister lister,
+      ShareSnapshotter snapshotter,
+      ShareSnapshotLister snapshotLister,
+      ShareCopier copier,
       SmbMounter mounter,
       Connections connections) {
     this.provisioner = provisioner;
     this.expander = expander;
     this.lister = lister;
+    this.snapshotter = snapshotter;
+    this.snapshotLister = snapshotLister;
+    this.copier = copier;
     this.mounter = mounter;
     this.connections = connections;
   }
@@ -64,6 +77,26 @@ public final class AzureFilePlugin implements StoragePlugin {
   @Override
   public Optional<Lister> lister() {
     return Optional.of(lister);
+  }
+
+  @Override
+  public Optional<Snapshotter> snapshotter() {
+    return Optional.of(snapshotter);
+  }
+
+  @Override
+  public Optional<SnapshotLister> snapshotLister() {
+    return Optional.of(snapshotLister);
+  }
+
+  @Override
+  public Optional<Restorer> restorer() {
+    return Optional.of(copier);
+  }
+
+  @Override
+  public Optional<Cloner> cloner() {
+    return Optional.of(copier);
   }
 
   @Override

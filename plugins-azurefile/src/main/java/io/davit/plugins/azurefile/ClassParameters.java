@@ -9,6 +9,7 @@ import io.davit.plugins.azurefile.model.ShareTuning;
 import io.davit.plugins.azurefile.model.Sku;
 import java.net.URI;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -79,7 +80,8 @@ final class ClassParameters {
   static final Parameter<Boolean> DELETE_SNAPSHOTS =
       Parameter.flag("deleteSnapshots")
           .withDefault("false")
-          .withHelp("Whether a share that has snapshots is deleted, together with them.");
+          .withHelp(
+              "Whether a share is deleted together with snapshots that others took. Those that Davit took always keep it.");
   static final Parameter<String> SERVER =
       Parameter.of("server", "host", AzureNames::host)
           .withHelp(
@@ -91,8 +93,7 @@ final class ClassParameters {
   static final Parameter<URI> FILE_ENDPOINT =
       Parameter.of("fileEndpoint", "https://HOST[:PORT]", Endpoint::httpsOrigin)
           .withHelp(
-              "With only an account key, the Files API's address; https://ACCOUNT.file.SUFFIX if"
-                  + " unset.");
+              "The Files API's address, for copies and for all calls with only an account key; the account's own if unset.");
 
   static final List<Parameter<?>> ALL =
       Stream.concat(
@@ -133,6 +134,14 @@ final class ClassParameters {
         && parameters.find(FOLDER).filter(folder -> !folder.text().isEmpty()).isPresent()) {
       throw ErrorKind.INVALID.error("folderName needs shareName, since a new share has no folders");
     }
+  }
+
+  /** Returns the attribute that records a class's own address for the Files API, if it has one. */
+  static Map<String, String> namedEndpoint(Parameters parameters) {
+    return parameters
+        .find(FILE_ENDPOINT)
+        .map(address -> Map.of(FILE_ENDPOINT.name(), address.toString()))
+        .orElse(Map.of());
   }
 
   static Optional<Sku> sku(Parameters parameters) {

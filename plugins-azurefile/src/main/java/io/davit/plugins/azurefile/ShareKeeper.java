@@ -7,10 +7,13 @@ import io.davit.api.StorageException;
 import io.davit.api.host.Host;
 import io.davit.api.host.Locks;
 import io.davit.plugins.azurefile.model.Share;
+import io.davit.plugins.azurefile.model.ShareSnapshot;
 import io.davit.plugins.azurefile.model.ShareTuning;
 import io.davit.plugins.azurefile.model.Shares;
 import io.davit.plugins.azurefile.model.Waiting;
 import jakarta.inject.Inject;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -23,8 +26,18 @@ final class ShareKeeper {
    *
    * @param common whether the class names the share, which may then exist and have other users
    * @param namespace the claim's, if a tenant's choice of names went into the share's
+   * @param copy what is to fill a new share, unless it stays empty
+   * @param found whether the share has been seen, and so must not be made anew
    */
-  record ShareRequest(String share, boolean common, String user, Optional<String> namespace) {}
+  record ShareRequest(
+      String share,
+      boolean common,
+      String user,
+      Optional<String> namespace,
+      Optional<CopyMark> copy,
+      boolean found) {}
+
+  private static final int MOST_NAMED_SNAPSHOTS = 5;
 
   private final Host host;
   private final Locks locks;
@@ -48,8 +61,12 @@ final class ShareKeeper {
       ShareTuning tuning,
       Request request,
       Runnable beforeChange) {
+    ShareMarks created = ShareMarks.createdBy(host.installationId());
     ShareMarks marks =
-        ShareMarks.createdBy(host.installationId()).withUser(asked.user(), host.installationId());
+        asked
+            .copy()
+            .map(copy -> created.awaiting(asked.user(), copy))
+            .orElseGet(() -> created.withUser(asked.user(), host.installationId()));
     Share wanted =
         new Share(
             asked.share(),
@@ -61,6 +78,9 @@ final class ShareKeeper {
           Backoff backoff = Waiting.backoff(request);
           while (true) {
             Optional<Share> existing = shares.find(asked.share());
+            if (existing.isEmpty() && asked.found()) {
+              throw vanished(shares, asked.share());
+            }
             existing.ifPresent(share -> refuseIfDifferent(shares, share, asked, quotaGib));
             if (existing
                 .filter(share -> new ShareMarks(share.metadata()).hasUser(asked.user()))
@@ -68,7 +88,9 @@ final class ShareKeeper {
               beforeChange.run();
             }
             if (existing.isPresent()) {
-              return join(shares, existing.get(), asked, quotaGib);
+              return asked.copy().isPresent()
+                  ? existing.get()
+                  : join(shares, existing.get(), asked, quotaGib);
             }
             try {
               shares.create(wanted, tuning);
@@ -86,7 +108,11 @@ final class ShareKeeper {
   private static void refuseIfDifferent(
       Shares shares, Share share, ShareRequest asked, int quotaGib) {
     ShareMarks marks = new ShareMarks(share.metadata());
-    if (!asked.common() && !marks.hasUser(asked.user())) {
+    if (marks.isUnfinished() && asked.copy().isEmpty()) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "share %s in account %s is a copy that has not ended", share.name(), shares.account());
+    }
+    if ((!asked.common() || asked.copy().isPresent()) && !marks.isHeldBy(asked.user())) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "account %s has a share %s that was not made for this volume",
           shares.account(), share.name());
@@ -110,6 +136,26 @@ final class ShareKeeper {
       shares.setMetadata(share.name(), joined.metadata());
     }
     return raise(shares, share, quotaGib);
+  }
+
+  /** Hands a share that has been filled to its volume. */
+  void finishCopy(Shares shares, String name, CopyMark copy, String user) {
+    locks.run(
+        lock(shares, name),
+        () -> {
+          ShareMarks marks =
+              shares
+                  .find(name)
+                  .map(share -> new ShareMarks(share.metadata()))
+                  .filter(now -> now.copy().equals(Optional.of(copy)))
+                  .orElseThrow(() -> vanished(shares, name));
+          shares.setMetadata(name, marks.finished(user, host.installationId()).metadata());
+        });
+  }
+
+  private static StorageException vanished(Shares shares, String name) {
+    return ErrorKind.BUSY.error(
+        "share %s has gone from account %s, and must be copied again", name, shares.account());
   }
 
   /** Makes a share at least this large, and returns it. */
@@ -144,6 +190,8 @@ final class ShareKeeper {
   /**
    * Takes a volume off a share, which goes with its last user. Returns what the user should know if
    * this did not delete it.
+   *
+   * @param snapshots whether snapshots that others took may go with it
    */
   Optional<String> release(Shares shares, String name, Optional<String> user, boolean snapshots) {
     return locks.call(
@@ -156,8 +204,8 @@ final class ShareKeeper {
                     .formatted(name, shares.account()));
           }
           ShareMarks marks = new ShareMarks(share.get().metadata());
-          if (user.filter(marks::isOnlyUser).isPresent()) {
-            shares.delete(name, snapshots);
+          if (user.filter(id -> marks.isOnlyUser(id) || marks.awaits(id)).isPresent()) {
+            delete(shares, name, snapshots);
             return Optional.empty();
           }
           user.filter(marks::hasUser).ifPresent(id -> leave(shares, name, marks, id));
@@ -170,6 +218,38 @@ final class ShareKeeper {
         });
   }
 
+  /** Azure itself refuses while there are snapshots, so only then are they looked at. */
+  private static void delete(Shares shares, String name, boolean withOthersSnapshots) {
+    try {
+      shares.delete(name, false);
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.IN_USE) {
+        throw e;
+      }
+      refuseForOwnSnapshots(shares, name);
+      if (!withOthersSnapshots) {
+        throw e;
+      }
+      shares.delete(name, true);
+    }
+  }
+
+  private static void refuseForOwnSnapshots(Shares shares, String share) {
+    List<String> own = new ArrayList<>();
+    for (ShareSnapshot snapshot : shares.snapshots(Optional.of(share))) {
+      SnapshotMarks.of(snapshot).name().ifPresent(name -> own.add(name + " of " + snapshot.time()));
+    }
+    if (!own.isEmpty()) {
+      int named = Math.min(own.size(), MOST_NAMED_SNAPSHOTS);
+      throw ErrorKind.IN_USE.error(
+          "share %s in account %s is kept, because Azure would delete its snapshots with it. Delete them first: %s%s",
+          share,
+          shares.account(),
+          String.join(", ", own.subList(0, named)),
+          named < own.size() ? " and " + (own.size() - named) + " more" : "");
+    }
+  }
+
   /** Works whether Azure replaces a share's metadata or merges the new into the old. */
   private static void leave(Shares shares, String name, ShareMarks marks, String user) {
     shares.setMetadata(name, marks.withoutUser(user).metadata());
@@ -180,7 +260,7 @@ final class ShareKeeper {
         .ifPresent(now -> shares.setMetadata(name, now.withUserLeft(user).metadata()));
   }
 
-  private static String lock(Shares shares, String share) {
+  static String lock(Shares shares, String share) {
     return "share/" + shares.account() + "/" + share;
   }
 }

@@ -16,6 +16,7 @@ import jakarta.inject.Inject;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Finds this installation's volumes by the marks on their shares. */
@@ -35,21 +36,20 @@ final class ShareLister implements Lister {
 
   @Override
   public boolean exists(VolumeRequest request) {
-    ShareVolume volume = new ShareVolume(request.volume());
-    return connections.withShares(
-        request,
-        shares ->
-            shares
-                .find(volume.share())
-                .filter(share -> new ShareMarks(share.metadata()).mayServe(volume.user()))
-                .isPresent());
+    return connections.withShares(request, new ShareVolume(request.volume())::existsIn);
   }
 
   @Override
   public List<ListedVolume> list(ListRequest request) {
+    return inEachAccount(request, this::volumesIn);
+  }
+
+  /** Gathers what is in the accounts that a class points to. */
+  List<ListedVolume> inEachAccount(
+      ListRequest request, Function<Shares, Stream<ListedVolume>> contents) {
     return credentials.use(
         request,
-        found -> accounts(found, request.parameters(), request).flatMap(this::volumesIn).toList());
+        found -> accounts(found, request.parameters(), request).flatMap(contents).toList());
   }
 
   private Stream<Shares> accounts(Credentials found, Parameters parameters, Request request) {
@@ -72,12 +72,17 @@ final class ShareLister implements Lister {
       // Resource Manager's listings can leave the metadata out.
       Share share =
           listed.metadata().isEmpty() ? shares.find(listed.name()).orElse(listed) : listed;
-      for (String user : new ShareMarks(share.metadata()).usersOf(host.installationId())) {
-        volumes.add(
-            ListedVolume.of(
-                ShareVolume.handle(shares.account(), share.name(), user),
-                shares.account() + "/" + share.name()));
-      }
+      ShareMarks marks = new ShareMarks(share.metadata());
+      Function<String, ListedVolume> volume =
+          user ->
+              ListedVolume.of(
+                  ShareVolume.handle(shares.account(), share.name(), user),
+                  shares.account() + "/" + share.name());
+      marks.usersOf(host.installationId()).stream().map(volume).forEach(volumes::add);
+      marks
+          .awaitedUserOf(host.installationId())
+          .map(volume)
+          .ifPresent(half -> volumes.add(half.withDamage("it is a copy that has not ended")));
     }
     return volumes.stream();
   }

@@ -30,18 +30,31 @@ record ShareMarks(Map<String, String> metadata) {
    */
   private static final String UNCOUNTED = "davit_v1_uncounted";
 
+  /** The {@link CopyMark} of a share that a restore or a clone made. */
+  private static final String COPY = "davit_v1_copy";
+
+  /**
+   * The user for whom a copy is being made, or {@link #LEFT} once it is whole. Until then the share
+   * has no user, so that no release of Davit takes it for that volume.
+   */
+  private static final String AWAITED = "davit_v1_awaited";
+
   /** Azure allows 8 KiB of metadata, and this many users' marks take 6 KiB. */
   static final int MOST_USERS = 150;
 
   ShareMarks {
-    // Azure ignores the case of these names, and HTTP clients change it.
+    metadata = folded(metadata);
+  }
+
+  /** Azure ignores the case of these names, and HTTP clients change it. */
+  static Map<String, String> folded(Map<String, String> metadata) {
     Map<String, String> folded = new TreeMap<>();
     metadata.forEach(
         (name, value) -> {
           String lower = name.toLowerCase(Locale.ROOT);
           folded.put(lower.startsWith("davit_") ? lower : name, value);
         });
-    metadata = folded;
+    return folded;
   }
 
   /** Returns the id under which an installation's volume is marked. */
@@ -61,6 +74,36 @@ record ShareMarks(Map<String, String> metadata) {
     return !metadata.getOrDefault(USER + user, LEFT).equals(LEFT);
   }
 
+  /** Returns whether the share is this volume's, or is being made into it. */
+  boolean isHeldBy(String user) {
+    return hasUser(user) || awaits(user);
+  }
+
+  boolean awaits(String user) {
+    return user.equals(metadata.get(AWAITED));
+  }
+
+  boolean isUnfinished() {
+    return !metadata.getOrDefault(AWAITED, LEFT).equals(LEFT);
+  }
+
+  Optional<String> awaitedUserOf(String installation) {
+    return Optional.ofNullable(metadata.get(AWAITED))
+        .filter(user -> isUnfinished() && installation.equals(metadata.get(CREATOR)));
+  }
+
+  Optional<CopyMark> copy() {
+    return Optional.ofNullable(metadata.get(COPY)).flatMap(CopyMark::parse);
+  }
+
+  ShareMarks awaiting(String user, CopyMark copy) {
+    return with(AWAITED, user).with(COPY, copy.toString());
+  }
+
+  ShareMarks finished(String user, String installation) {
+    return with(AWAITED, LEFT).withUser(user, installation);
+  }
+
   Optional<String> namespace() {
     return Optional.ofNullable(metadata.get(NAMESPACE));
   }
@@ -74,7 +117,8 @@ record ShareMarks(Map<String, String> metadata) {
    * lost and another claim has made it anew.
    */
   boolean mayServe(Optional<String> user) {
-    return !isDavits() || metadata.containsKey(UNCOUNTED) || user.map(this::hasUser).orElse(true);
+    return !isUnfinished()
+        && (!isDavits() || metadata.containsKey(UNCOUNTED) || user.map(this::hasUser).orElse(true));
   }
 
   boolean isOnlyUser(String user) {

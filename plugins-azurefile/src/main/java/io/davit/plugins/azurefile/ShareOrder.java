@@ -42,9 +42,20 @@ final class ShareOrder {
   private final String installation;
   private final String secretNamespace;
   private final List<String> earlierPlace;
+  private final Host host;
+  private final Optional<CopyMark> copy;
+  private final Optional<String> foundIn;
 
   ShareOrder(ProvisionRequest request, Host host) {
+    this(request, host, Optional.empty(), Optional.empty());
+  }
+
+  private ShareOrder(
+      ProvisionRequest request, Host host, Optional<CopyMark> copy, Optional<String> foundIn) {
     this.request = request;
+    this.host = host;
+    this.copy = copy;
+    this.foundIn = foundIn;
     parameters = request.parameters();
     installation = host.installationId();
     secretNamespace =
@@ -53,6 +64,18 @@ final class ShareOrder {
             .or(() -> request.claim().map(ObjectRef::namespace))
             .orElseGet(host::namespace);
     earlierPlace = request.recall(PLACE).map(text -> List.of(text.split("/"))).orElse(List.of());
+  }
+
+  /** Returns the order for a share that is yet to be filled. */
+  ShareOrder forCopy(CopyMark mark) {
+    return new ShareOrder(request, host, Optional.of(mark), Optional.empty());
+  }
+
+  /**
+   * Returns the order for a share that is in this account, and must not be made empty elsewhere.
+   */
+  ShareOrder foundIn(String account) {
+    return new ShareOrder(request, host, Optional.empty(), Optional.of(account));
   }
 
   ProvisionRequest request() {
@@ -83,7 +106,12 @@ final class ShareOrder {
             .flatMap(name -> request.claim())
             .map(ObjectRef::namespace);
     return new ShareKeeper.ShareRequest(
-        share, parameters.isSet(SHARE), ShareMarks.userId(installation, request.name()), namespace);
+        share,
+        parameters.isSet(SHARE),
+        ShareMarks.userId(installation, request.name()),
+        namespace,
+        copy,
+        foundIn.isPresent());
   }
 
   /** Returns what to mount: the share, or a folder in it. */
@@ -207,6 +235,6 @@ final class ShareOrder {
   }
 
   Optional<String> earlierAccount() {
-    return earlierPlace.stream().reduce((first, second) -> second);
+    return foundIn.or(() -> earlierPlace.stream().reduce((first, second) -> second));
   }
 }

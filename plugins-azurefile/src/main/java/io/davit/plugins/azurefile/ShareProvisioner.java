@@ -21,6 +21,7 @@ import io.davit.api.host.Host;
 import io.davit.api.host.Secrets;
 import io.davit.plugins.azurefile.model.Account;
 import io.davit.plugins.azurefile.model.Accounts;
+import io.davit.plugins.azurefile.model.FileAccess;
 import io.davit.plugins.azurefile.model.ResourceGroup;
 import io.davit.plugins.azurefile.model.Share;
 import io.davit.plugins.azurefile.model.Shares;
@@ -33,6 +34,13 @@ import java.util.function.Supplier;
 
 /** Creates and deletes the shares behind volumes. */
 final class ShareProvisioner implements Provisioner {
+  /** A share, with the ways to its account. */
+  record Located(Shares shares, Share share, Supplier<FileAccess> files) {
+    boolean isHeldBy(String user) {
+      return new ShareMarks(share.metadata()).isHeldBy(user);
+    }
+  }
+
   private final Host host;
   private final Secrets secrets;
   private final CredentialSource credentials;
@@ -68,29 +76,52 @@ final class ShareProvisioner implements Provisioner {
   @Override
   public boolean isNameTaken(ProvisionRequest request) {
     ShareOrder order = new ShareOrder(request, host);
+    return locate(order).filter(found -> found.isHeldBy(order.wanted().user())).isPresent();
+  }
+
+  /** Looks for the order's share in the accounts where it can be, preferring one with its mark. */
+  Optional<Located> locate(ShareOrder order) {
     ShareKeeper.ShareRequest wanted = order.wanted();
     return credentials.use(
-        request,
-        found ->
-            possibleAccounts(order, found).stream()
-                .flatMap(account -> shares(order, found, account).find(wanted.share()).stream())
-                .anyMatch(share -> new ShareMarks(share.metadata()).hasUser(wanted.user())));
+        order.request(),
+        found -> {
+          Optional<Located> other = Optional.empty();
+          for (String account : possibleAccounts(order, found)) {
+            Shares shares = shares(order, found, account);
+            Optional<Located> here =
+                shares
+                    .find(wanted.share())
+                    .map(share -> new Located(shares, share, () -> files(order, found, account)));
+            if (here.filter(it -> it.isHeldBy(wanted.user())).isPresent()) {
+              return here;
+            }
+            other = other.isPresent() ? other : here;
+          }
+          return other;
+        });
   }
 
   @Override
   public ProvisionResult provision(ProvisionRequest request) {
-    ShareOrder order = new ShareOrder(request, host);
+    return place(new ShareOrder(request, host));
+  }
+
+  /** Finds or creates the order's share, and describes its volume. */
+  ProvisionResult place(ShareOrder order) {
     // A claim that makes a bad name is refused before anything is made.
     order.path();
     return credentials.use(
-        request,
+        order.request(),
         found ->
             found instanceof CloudConfig config
                 ? withManager(order, config)
                 : withKey(order, (AccountKey) found));
   }
 
-  /** With no account chosen there is nothing to undo, even if Azure cannot be reached. */
+  /**
+   * With no account chosen there is nothing to undo, even if Azure cannot be reached. It never
+   * takes a snapshot along.
+   */
   @Override
   public void abandon(ProvisionRequest request) {
     ShareOrder order = new ShareOrder(request, host);
@@ -105,7 +136,7 @@ final class ShareProvisioner implements Provisioner {
                             shares(order, found, account),
                             order.wanted().share(),
                             Optional.of(order.wanted().user()),
-                            order.parameters().get(DELETE_SNAPSHOTS))));
+                            false)));
   }
 
   @Override
@@ -146,6 +177,12 @@ final class ShareProvisioner implements Provisioner {
         ? connections.shares(
             order.group(config), order.knowsEarlierGroup(), account, order.request())
         : connections.shares((AccountKey) found, account, order.parameters(), order.request());
+  }
+
+  private FileAccess files(ShareOrder order, Credentials found, String account) {
+    return found instanceof CloudConfig config
+        ? connections.files(order.group(config), account, order.parameters(), order.request())
+        : connections.files((AccountKey) found, account, order.parameters());
   }
 
   private ProvisionResult withKey(ShareOrder order, AccountKey key) {
@@ -207,6 +244,7 @@ final class ShareProvisioner implements Provisioner {
         .result(name, sku, share, accountHost, key)
         .attribute(SUBSCRIPTION.name(), group.subscription())
         .attribute(RESOURCE_GROUP.name(), group.name())
+        .attributes(ClassParameters.namedEndpoint(order.parameters()))
         .annotation(ShareVolume.GROUP_ANNOTATION, group.name())
         .build();
   }

@@ -6,6 +6,7 @@ import io.davit.api.Parameters;
 import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.plugins.azurefile.model.Shares;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -14,6 +15,8 @@ import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What a volume records about its share, with any overrides, checked as a class's would be. */
 final class ShareVolume {
@@ -76,6 +79,21 @@ final class ShareVolume {
 
   String share() {
     return path.split("/", 2)[0].toLowerCase(Locale.ROOT);
+  }
+
+  /** Returns the folder of the share that is the volume; empty if it is the whole share. */
+  String folder() {
+    return Stream.of(path.split("/", -1))
+        .skip(1)
+        .filter(name -> !name.isEmpty())
+        .collect(Collectors.joining("/"));
+  }
+
+  boolean existsIn(Shares shares) {
+    return shares
+        .find(share())
+        .filter(share -> new ShareMarks(share.metadata()).mayServe(user()))
+        .isPresent();
   }
 
   /** Returns the id under which a provisioned volume is marked on its share. */

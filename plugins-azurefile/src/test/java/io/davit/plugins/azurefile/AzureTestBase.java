@@ -21,6 +21,7 @@ import io.davit.core.Volumes;
 import io.davit.standin.azure.Access;
 import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.azure.AzureStandIn.Way;
+import io.davit.standin.azure.Item;
 import io.davit.standin.azure.Subscription;
 import io.davit.testkit.FakeNode;
 import java.nio.file.Path;
@@ -124,6 +125,10 @@ abstract class AzureTestBase {
 
   final Subscription.Share share(Volume volume) {
     return subscription.shares().get(account(volume) + "/" + shareName(volume));
+  }
+
+  final Map<String, Item> items(Volume volume) {
+    return subscription.items(account(volume), shareName(volume).replaceFirst("/.*", ""));
   }
 
   final String mountKey(Volume volume) {

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
+import java.util.TreeSet;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -25,6 +26,7 @@ abstract class StandInContract extends SubscriptionContract {
   @BeforeAll
   static void startAzure() {
     azure = AzureStandIn.start();
+    azure.liftRateLimits();
   }
 
   @AfterAll
@@ -57,6 +59,8 @@ abstract class StandInContract extends SubscriptionContract {
 
   @Override
   protected Set<String> backEndVolumes() {
-    return azure.subscription().shares().keySet();
+    Set<String> all = new TreeSet<>(azure.subscription().shares().keySet());
+    all.addAll(azure.subscription().snapshots().keySet());
+    return all;
   }
 }

@@ -95,9 +95,13 @@ class StoredVolumesTest extends AzureTestBase {
   @ParameterizedTest
   @EnumSource(Way.class)
   void newVolumesAreWrittenAsTheSamplesAre(Way way) {
+    Map<String, String> parameters = new HashMap<>(azure.access(way).parameters());
+    parameters.keySet().removeIf(name -> name.equals("fileEndpoint") && way != Way.ACCOUNT_KEY);
+    store.putSecret(azure.access(way).secretRef(), azure.access(way).secretData());
     Volume made =
         provision(
-            claim("data", way)
+            bareClaim("data")
+                .parameters(parameters)
                 .parameter("storageAccount", "handmade")
                 .parameter("deleteSnapshots", "true"));
 

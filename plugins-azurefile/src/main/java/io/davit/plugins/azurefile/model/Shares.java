@@ -28,4 +28,16 @@ public interface Shares {
 
   /** Succeeds if the share is gone. */
   void delete(String name, boolean withSnapshots);
+
+  /** Returns the snapshots of one share or of all, with their metadata. */
+  List<ShareSnapshot> snapshots(Optional<String> share);
+
+  /** Returns empty only if Azure says that the snapshot, its share or its account is gone. */
+  Optional<ShareSnapshot> findSnapshot(String share, SnapshotTime time);
+
+  /** Takes a new snapshot at each call. One too many is {@link ErrorKind#NO_ROOM}. */
+  SnapshotTime takeSnapshot(String share, Map<String, String> metadata);
+
+  /** Succeeds if the snapshot is gone. */
+  void deleteSnapshot(String share, SnapshotTime time);
 }

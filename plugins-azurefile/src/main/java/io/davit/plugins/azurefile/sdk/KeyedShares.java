@@ -1,6 +1,7 @@
 package io.davit.plugins.azurefile.sdk;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.azure.core.http.HttpPipelineCallContext;
 import com.azure.core.http.policy.AddDatePolicy;
@@ -24,8 +25,10 @@ import io.davit.api.StorageException;
 import io.davit.api.host.Http;
 import io.davit.plugins.azurefile.model.Endpoint;
 import io.davit.plugins.azurefile.model.Share;
+import io.davit.plugins.azurefile.model.ShareSnapshot;
 import io.davit.plugins.azurefile.model.ShareTuning;
 import io.davit.plugins.azurefile.model.Shares;
+import io.davit.plugins.azurefile.model.SnapshotTime;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +40,7 @@ final class KeyedShares implements Shares {
   /**
    * The first with provisioned v2 shares. The SDK's default, its newest, reaches some clouds late.
    */
-  private static final ShareServiceVersion VERSION = ShareServiceVersion.V2025_01_05;
+  static final ShareServiceVersion VERSION = ShareServiceVersion.V2025_01_05;
 
   private final String account;
   private final ShareServiceClient client;
@@ -137,6 +140,61 @@ final class KeyedShares implements Shares {
     step("delete share " + name, true)
         .unlessGone(
             () -> client.getShareClient(name).deleteWithResponse(options, null, Context.NONE));
+  }
+
+  @Override
+  public List<ShareSnapshot> snapshots(Optional<String> share) {
+    ListSharesOptions options =
+        new ListSharesOptions()
+            .setPrefix(share.orElse(null))
+            .setIncludeSnapshots(true)
+            .setIncludeMetadata(true);
+    return step("list the snapshots", false)
+        .call(
+            () ->
+                Pages.readAll(client.listShares(options, null, Context.NONE), item -> item).stream()
+                    .filter(item -> item.getSnapshot() != null)
+                    .filter(item -> share.map(item.getName()::equals).orElse(true))
+                    .map(
+                        item ->
+                            new ShareSnapshot(
+                                item.getName(),
+                                SnapshotTime.reported(item.getSnapshot()),
+                                requireNonNullElse(item.getMetadata(), Map.of())))
+                    .toList());
+  }
+
+  @Override
+  public Optional<ShareSnapshot> findSnapshot(String share, SnapshotTime time) {
+    return step("read snapshot " + time + " of share " + share, false)
+        .unlessGone(
+            () -> client.getShareClient(share).getSnapshotClient(time.toString()).getProperties())
+        .map(it -> new ShareSnapshot(share, time, requireNonNullElse(it.getMetadata(), Map.of())));
+  }
+
+  @Override
+  public SnapshotTime takeSnapshot(String share, Map<String, String> metadata) {
+    return step("take a snapshot of share " + share, true)
+        .call(
+            () ->
+                SnapshotTime.parse(
+                        client
+                            .getShareClient(share)
+                            .createSnapshotWithResponse(metadata, null, Context.NONE)
+                            .getValue()
+                            .getSnapshot())
+                    .orElseThrow());
+  }
+
+  @Override
+  public void deleteSnapshot(String share, SnapshotTime time) {
+    step("delete snapshot " + time + " of share " + share, true)
+        .unlessGone(
+            () ->
+                client
+                    .getShareClient(share)
+                    .getSnapshotClient(time.toString())
+                    .deleteWithResponse(new ShareDeleteOptions(), null, Context.NONE));
   }
 
   private Step step(String action, boolean changes) {

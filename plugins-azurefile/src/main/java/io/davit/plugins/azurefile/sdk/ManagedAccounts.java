@@ -41,6 +41,7 @@ import io.davit.plugins.azurefile.model.AccountSettings;
 import io.davit.plugins.azurefile.model.Accounts;
 import io.davit.plugins.azurefile.model.Endpoint;
 import io.davit.plugins.azurefile.model.ResourceGroup;
+import io.davit.plugins.azurefile.model.ShareSnapshot;
 import io.davit.plugins.azurefile.model.Sku;
 import io.davit.plugins.azurefile.model.Waiting;
 import java.io.IOException;
@@ -55,9 +56,12 @@ final class ManagedAccounts implements Accounts {
   private final StorageManagementClient client;
   private final Endpoint manager;
   private final String group;
+  private final String place;
   private final Request call;
+  private final Map<String, ShareSnapshot> snapshots;
 
-  ManagedAccounts(ResourceGroup group, Http http, Request call) {
+  ManagedAccounts(
+      ResourceGroup group, Http http, Request call, Map<String, ShareSnapshot> snapshots) {
     this.client =
         new StorageManagementClientBuilder()
             .endpoint(group.manager().origin().toString())
@@ -66,7 +70,9 @@ final class ManagedAccounts implements Accounts {
             .buildClient();
     this.manager = group.manager();
     this.group = group.name();
+    this.place = manager.origin() + "/" + group.id();
     this.call = call;
+    this.snapshots = snapshots;
   }
 
   /** Returns a step that needs a permission below {@code Microsoft.Storage/storageAccounts}. */
@@ -203,7 +209,7 @@ final class ManagedAccounts implements Accounts {
 
   @Override
   public ManagedShares shares(String account) {
-    return new ManagedShares(client.getFileShares(), group, account);
+    return new ManagedShares(client.getFileShares(), group, account, place, snapshots);
   }
 
   private static Account convert(StorageAccountInner account) {

@@ -1,21 +1,37 @@
 package io.davit.plugins.azurefile.sdk;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.azure.core.util.Context;
 import com.azure.resourcemanager.storage.fluent.FileSharesClient;
 import com.azure.resourcemanager.storage.fluent.models.FileShareInner;
+import com.azure.resourcemanager.storage.fluent.models.FileShareItemInner;
 import com.azure.resourcemanager.storage.models.ShareAccessTier;
 import io.davit.plugins.azurefile.model.Share;
+import io.davit.plugins.azurefile.model.ShareSnapshot;
 import io.davit.plugins.azurefile.model.ShareTuning;
 import io.davit.plugins.azurefile.model.Shares;
+import io.davit.plugins.azurefile.model.SnapshotTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** An account's shares, through Resource Manager. It needs no account key. */
-record ManagedShares(FileSharesClient client, String group, String account) implements Shares {
+/**
+ * An account's shares, through Resource Manager. It needs no account key.
+ *
+ * @param place tells this resource group from those of other subscriptions and clouds
+ * @param seen the snapshots that have been read, whose metadata never changes
+ */
+record ManagedShares(
+    FileSharesClient client,
+    String group,
+    String account,
+    String place,
+    Map<String, ShareSnapshot> seen)
+    implements Shares {
   @Override
   public Optional<Share> find(String name) {
     return step("read share " + name, "read")
@@ -71,6 +87,76 @@ record ManagedShares(FileSharesClient client, String group, String account) impl
     step("delete share " + name, "delete")
         .unlessGone(
             () -> client.deleteWithResponse(group, account, name, null, include, Context.NONE));
+  }
+
+  /** A listing has no metadata, and reading 200 snapshots each time would use up Azure's limit. */
+  @Override
+  public List<ShareSnapshot> snapshots(Optional<String> share) {
+    List<FileShareItemInner> listed =
+        step("list the snapshots", "read")
+            .unlessGone(
+                () ->
+                    Pages.readAll(
+                        client.list(
+                            group, account, null, share.orElse(null), "snapshots", Context.NONE),
+                        item -> item))
+            .orElse(List.of());
+    List<ShareSnapshot> snapshots = new ArrayList<>();
+    for (FileShareItemInner item : listed) {
+      if (item.snapshotTime() != null && share.map(item.name()::equals).orElse(true)) {
+        SnapshotTime time = new SnapshotTime(item.snapshotTime().toInstant());
+        Optional.ofNullable(seen.get(id(item.name(), time)))
+            .or(() -> findSnapshot(item.name(), time))
+            .ifPresent(snapshots::add);
+      }
+    }
+    return snapshots;
+  }
+
+  @Override
+  public Optional<ShareSnapshot> findSnapshot(String share, SnapshotTime time) {
+    return step("read snapshot " + time + " of share " + share, "read")
+        .unlessGone(
+            () -> {
+              FileShareInner read =
+                  client
+                      .getWithResponse(group, account, share, null, time.toString(), Context.NONE)
+                      .getValue();
+              requireNonNull(read.name());
+              ShareSnapshot snapshot =
+                  new ShareSnapshot(share, time, requireNonNullElse(read.metadata(), Map.of()));
+              seen.put(id(share, time), snapshot);
+              return snapshot;
+            });
+  }
+
+  @Override
+  public SnapshotTime takeSnapshot(String share, Map<String, String> metadata) {
+    FileShareInner wanted = new FileShareInner().withMetadata(metadata);
+    return step("take a snapshot of share " + share, "write")
+        .call(
+            () ->
+                new SnapshotTime(
+                    client
+                        .createWithResponse(
+                            group, account, share, wanted, "snapshots", Context.NONE)
+                        .getValue()
+                        .snapshotTime()
+                        .toInstant()));
+  }
+
+  @Override
+  public void deleteSnapshot(String share, SnapshotTime time) {
+    // The time is in a header. Should a proxy drop it, "none" makes Azure keep the share.
+    step("delete snapshot " + time + " of share " + share, "delete")
+        .unlessGone(
+            () ->
+                client.deleteWithResponse(
+                    group, account, share, time.toString(), "none", Context.NONE));
+  }
+
+  private String id(String share, SnapshotTime time) {
+    return String.join("/", place, account, share, time.toString());
   }
 
   boolean keepsDeleted() {

@@ -30,7 +30,7 @@ final class Refusals {
    *
    * @param sized whether the request gave a share's size
    */
-  static Optional<Meaning> of(String code, String body, boolean sized) {
+  static Optional<Meaning> of(int status, String code, String body, boolean sized) {
     if (code.matches("TotalShares\\w+ExceedsAccountLimit")) {
       return Optional.of(new Meaning(ErrorKind.NO_ROOM, FULL));
     }
@@ -53,6 +53,16 @@ final class Refusals {
                   "it has snapshots. Delete them, or annotate the volume with "
                       + Volume.OVERRIDE_PREFIX
                       + "deleteSnapshots=true");
+          case "ShareSnapshotCountExceeded" ->
+              new Meaning(
+                  ErrorKind.NO_ROOM,
+                  "it has 200 snapshots, which is Azure's limit for a share. Delete some; those of"
+                      + " Azure Backup count too, and a clone needs one for a while");
+          case "ShareSnapshotInProgress" ->
+              new Meaning(ErrorKind.BUSY, "Azure is still at work on another snapshot of it");
+          case "ShareSizeLimitReached" ->
+              new Meaning(ErrorKind.NO_ROOM, "the files do not fit: ask for a larger volume");
+          case "CannotVerifyCopySource" -> badSource(status);
           case "DeleteShareWhenSnapshotLeased", "LeaseIdMissing", "ScopeLocked" ->
               new Meaning(
                   ErrorKind.IN_USE, "a lease or a lock, such as Azure Backup's, protects it");
@@ -81,6 +91,18 @@ final class Refusals {
               new Meaning(ErrorKind.NOT_FOUND, "the resource group does not exist");
           default -> null;
         });
+  }
+
+  private static @Nullable Meaning badSource(int status) {
+    return switch (status) {
+      case 404 -> new Meaning(ErrorKind.NOT_FOUND, "the snapshot that is being copied has gone");
+      case 401, 403 ->
+          new Meaning(
+              ErrorKind.DENIED,
+              "Azure may not read the source. Check the firewall of the source's account, and the"
+                  + " allowedCopyScope of the new one's");
+      default -> null;
+    };
   }
 
   /** The Files API says which header it means. Resource Manager passes on the code alone. */

@@ -9,6 +9,7 @@ import io.davit.plugins.azurefile.sdk.Refusals.Meaning;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -28,6 +29,7 @@ record Step(String action, String ifDenied, boolean changes, boolean sized) {
   private static final Set<String> GONE =
       Set.of(
           "ShareNotFound",
+          "ShareSnapshotNotFound",
           "ResourceNotFound",
           "ParentResourceNotFound",
           "StorageAccountNotFound",
@@ -59,10 +61,19 @@ record Step(String action, String ifDenied, boolean changes, boolean sized) {
 
   /** Like {@link #call}, but what is gone, or on its way out, gives no result. */
   <T> Optional<T> unlessGone(Supplier<T> work) {
+    return unless(code -> GONE.contains(code) || code.equals("ShareBeingDeleted"), work);
+  }
+
+  /** Like {@link #call}, but a refusal with this code gives no result. */
+  <T> Optional<T> unless(String code, Supplier<T> work) {
+    return unless(code::equals, work);
+  }
+
+  private <T> Optional<T> unless(Predicate<String> expected, Supplier<T> work) {
     try {
       return Optional.of(work.get());
     } catch (HttpResponseException e) {
-      if (GONE.contains(code(e)) || code(e).equals("ShareBeingDeleted")) {
+      if (expected.test(code(e))) {
         return Optional.empty();
       }
       throw translate(e);
@@ -84,7 +95,7 @@ record Step(String action, String ifDenied, boolean changes, boolean sized) {
       return refusal(
           e.getResponse().getStatusCode(),
           code(e),
-          String.valueOf(e.getResponse().getBodyAsBinaryData()));
+          FileRequests.masked(String.valueOf(e.getResponse().getBodyAsBinaryData())));
     }
     // A parser's message can quote the reply, which can hold a key.
     return ours(thrown)
@@ -97,7 +108,8 @@ record Step(String action, String ifDenied, boolean changes, boolean sized) {
   }
 
   private StorageException refusal(int status, String code, String body) {
-    Meaning meaning = Refusals.of(code, body, sized).orElseGet(() -> byStatus(status, code));
+    Meaning meaning =
+        Refusals.of(status, code, body, sized).orElseGet(() -> byStatus(status, code));
     return meaning
         .kind()
         .error("cannot %s: %s (%s)", action, meaning.text(), (status + " " + code).strip())
