@@ -36,7 +36,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.NullMarked;
 
 /** Gives each volume a btrfs subvolume, whose quota is the volume's size. */
@@ -77,18 +76,18 @@ public final class BtrfsPlugin
 
   @Override
   public ProvisionResult provision(ProvisionRequest request) {
-    return make(request, Pool::create);
+    return make(request, Optional.empty());
   }
 
   @Override
   public ProvisionResult restore(RestoreRequest request) {
     Snapshot from = request.source().snapshot();
-    return make(request, copyOf(from.source(), name(from.handle(), "snap")));
+    return make(request, Optional.of(pool(from.source()).path(name(from.handle(), "snap"))));
   }
 
   @Override
   public Optional<Cloner> cloner() {
-    return Optional.of(to -> make(to, copyOf(to.source().volume(), name(to.source().volume()))));
+    return Optional.of(request -> make(request, Optional.of(path(request.source().volume()))));
   }
 
   @Override
@@ -96,7 +95,7 @@ public final class BtrfsPlugin
     Pool pool = pool(request.volume());
     if (!pool.hasSubvolume("snap-" + request.name())) {
       request.remember("takenAt", Instant.now().toString());
-      pool.snapshot(pool, name(request.volume()), "snap-" + request.name());
+      pool.snapshot(name(request.volume()), "snap-" + request.name());
     }
     Instant takenAt = Instant.parse(request.recall("takenAt").orElseThrow());
     return Snapshot.builder("v1:snap-" + request.name(), request.volume(), takenAt).build();
@@ -112,21 +111,22 @@ public final class BtrfsPlugin
     pool(request.snapshot().source()).delete(name(request.snapshot().handle(), "snap"), mounts);
   }
 
-  private BiConsumer<Pool, String> copyOf(Volume origin, String subvolume) {
-    return (pool, name) -> pool.snapshot(pool(origin), subvolume, name);
+  private Path path(Volume volume) {
+    return pool(volume).path(name(volume));
   }
 
-  private ProvisionResult make(ProvisionRequest request, BiConsumer<Pool, String> create) {
+  private ProvisionResult make(ProvisionRequest request, Optional<Path> source) {
     long wanted = request.sizeBytes(Sizes.MIB, Sizes.MIB);
     Pool pool = pool(request);
     String name = name(request);
     request.remember(poolKey(request), pool.id());
     pool.enforceQuotas(request::notice);
     if (!pool.hasSubvolume(name)) {
-      create.accept(pool, name);
+      source.ifPresentOrElse(from -> pool.snapshot(from.toString(), name), () -> pool.create(name));
     }
-    // An earlier try may have ended between making the subvolume and limiting it.
-    long size = pool.limit(name).orElseGet(() -> pool.setLimit(name, wanted));
+    // An earlier try may have ended before it set the limit, and a copy starts with its source's.
+    long found = pool.limit(name).orElse(wanted);
+    long size = pool.setLimit(name, source.isPresent() ? Math.max(found, wanted) : found);
     ProvisionResult.Builder result =
         ProvisionResult.builder(HANDLE_PREFIX + name, size)
             .attribute("root", request.parameters().get(ROOT).toString())

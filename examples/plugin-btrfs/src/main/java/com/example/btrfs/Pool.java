@@ -102,8 +102,8 @@ final class Pool {
     btrfs(refuseStranger(name), "subvolume", "create");
   }
 
-  void snapshot(Pool from, String source, String name) {
-    btrfs(refuseStranger(name), "subvolume", "snapshot", from.requireSubvolume(source).toString());
+  void snapshot(String source, String name) {
+    btrfs(refuseStranger(name), "subvolume", "snapshot", requireSubvolume(source).toString());
   }
 
   void delete(String name, Mounts mounts) {
@@ -170,7 +170,7 @@ final class Pool {
     return path(name);
   }
 
-  private Path path(String name) {
+  Path path(String name) {
     return root.resolve(name);
   }
 
