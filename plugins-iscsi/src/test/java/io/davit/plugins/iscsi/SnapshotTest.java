@@ -261,6 +261,10 @@ class SnapshotTest extends SimulatedCase {
         ErrorKind.OUT_OF_RANGE,
         "has 128Mi by now",
         () -> davit.provision(spec("copy", "lio").fromVolume(source).build()));
+    assertRefused(
+        ErrorKind.INVALID,
+        "holds ext4",
+        () -> davit.provision(spec("copy", "lio").fsType("xfs").fromVolume(source).build()));
     san.host().setFreeBytes(Sizes.GIB);
     assertRefused(ErrorKind.NO_ROOM, "the reserve", () -> davit.snapshots().take(source, "s"));
     assertRefused(
