@@ -30,6 +30,7 @@ public final class CatalogReclaimer {
   private final Volumes view;
   private final CatalogProvisioner provisioner;
   private final SnapshotReclaimer snapshots;
+  private final WaitingVolumes waiting;
 
   public CatalogReclaimer(CatalogVolumes volumes, ClaimsListener listener) {
     this(volumes, volumes.runtime().withNotices(listener::notice), listener);
@@ -41,6 +42,7 @@ public final class CatalogReclaimer {
     this.listener = listener;
     catalog = volumes.catalog();
     provisioner = new CatalogProvisioner(volumes, view);
+    waiting = new WaitingVolumes(volumes);
     snapshots = new SnapshotReclaimer(volumes, view, listener);
   }
 
@@ -75,23 +77,7 @@ public final class CatalogReclaimer {
   /** Deletes each volume that has waited for snapshots, and has none left. */
   void afterSnapshotDelete() {
     takeSecondLooks();
-    for (VolumeObject volume : catalog.waitingVolumes()) {
-      String name = volume.name();
-      if (catalog.snapshots().ofVolume(name).isEmpty()) {
-        try {
-          volumes.locked(Key.volume(name), () -> deleteVolume(name, false));
-        } catch (StorageException failure) {
-          // It waits no longer, so that a dead server delays one command and not all.
-          catalog.editVolume(
-              name,
-              object ->
-                  Statuses.setPhase(object, Phase.FAILED).put("message", failure.getMessage()));
-          listener.notice(
-              "%1$s has no snapshots left, but is not deleted yet (%2$s); later, run: davit delete %1$s"
-                  .formatted(Key.volume(name), failure.getMessage()));
-        }
-      }
-    }
+    waiting.deleteFreed(name -> deleteVolume(name, false), listener::notice);
   }
 
   /** Deletes a volume for a CSI client, which knows of no reclaim policy. */
@@ -148,7 +134,7 @@ public final class CatalogReclaimer {
                     .map(VolumeSpec::name),
                 catalog.volumesOf(ref).stream()
                     .filter(VolumeObject::isBeingDeleted)
-                    .filter(volume -> !stillWaits(volume))
+                    .filter(volume -> !waiting.stillWaits(volume))
                     .map(VolumeObject::name))
             .toList();
     for (String name : leftovers) {
@@ -159,11 +145,6 @@ public final class CatalogReclaimer {
       }
     }
     return !leftovers.isEmpty();
-  }
-
-  private boolean stillWaits(VolumeObject volume) {
-    return Statuses.waitsForSnapshots(volume)
-        && !catalog.snapshots().ofVolume(volume.name()).isEmpty();
   }
 
   private void reclaim(ClaimObject claim, boolean resumed) {
@@ -281,26 +262,10 @@ public final class CatalogReclaimer {
           || !FailureRules.leavesDataWhole(failure.kind())) {
         throw failure;
       }
-      return waitForSnapshots(record.name(), failure).orElseThrow(() -> failure);
+      return waiting.putOff(record.name(), failure).orElseThrow(() -> failure);
     }
     catalog.remove(Key.volume(record.name()));
     return Key.volume(record.name()) + " deleted";
-  }
-
-  /** Puts off a delete that the back end has refused, if the volume has snapshots. */
-  private Optional<String> waitForSnapshots(String name, StorageException refusal) {
-    return catalog.transaction(
-        () -> {
-          List<String> names =
-              catalog.snapshots().ofVolume(name).stream().map(row -> row.ref().toString()).toList();
-          if (names.isEmpty()) {
-            return Optional.empty();
-          }
-          catalog.editVolume(name, volume -> Statuses.setWaiting(volume, refusal.getMessage()));
-          return Optional.of(
-              "%s waits, and will be deleted with the last of its snapshots (%s): %s"
-                  .formatted(Key.volume(name), String.join(", ", names), refusal.getMessage()));
-        });
   }
 
   private String forget(CatalogVolumeRecord record, String why) {

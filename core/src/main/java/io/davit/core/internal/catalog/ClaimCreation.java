@@ -57,10 +57,15 @@ public final class ClaimCreation {
     boolean isNew = catalog.claim(wanted.claim()).isEmpty();
     ClaimResult result = new ApplyRun(volumes, listener).run(manifests()).get(0);
     if (result.problem().isPresent()) {
-      if (isNew && source().isPresent() && withdraw()) {
-        listener.changed(Key.claim(wanted.claim()) + " removed again, since it cannot be copied");
+      StorageException problem = result.problem().get();
+      Optional<String> cause = catalog.claim(wanted.claim()).flatMap(Statuses::lastFailure);
+      if (isNew && source().isPresent() && cause.isPresent() && withdraw()) {
+        listener.changed(Key.claim(wanted.claim()) + " removed again");
+        StorageException plain =
+            problem.kind().error("%s is not created: %s", Key.claim(wanted.claim()), cause.get());
+        throw problem.detail().map(plain::withDetail).orElse(plain).withCause(problem);
       }
-      throw result.problem().get();
+      throw problem;
     }
     ClaimInfo claim = new CatalogObjects(catalog).claims().get(wanted.claim());
     // Another call may have changed the class while the claim was Pending.

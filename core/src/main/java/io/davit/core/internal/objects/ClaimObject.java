@@ -106,7 +106,7 @@ public record ClaimObject(JsonNode json) implements StorageObject {
   public Optional<Key> dataSource() {
     if (populatorKind().isPresent()) {
       throw ErrorKind.UNSUPPORTED.error(
-          "its data source is a %s, which only a cluster's volume populator can serve",
+          "its data source is a %s, which only a cluster's volume populator can serve; Davit copies a PersistentVolumeClaim or a VolumeSnapshot",
           populatorKind().get());
     }
     List<Key> named =

@@ -1,6 +1,7 @@
 package io.davit.core.internal.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
@@ -10,6 +11,8 @@ import io.davit.core.claims.PlaceInfo;
 import io.davit.core.claims.SnapshotInfo;
 import java.time.Instant;
 import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
@@ -62,7 +65,7 @@ class ClaimSnapshotsTest extends CopyFixture {
     fails(ErrorKind.NO_ROOM, "is not taken", () -> claims.snapshots().take(DB, "s"));
     fails(
         ErrorKind.NO_ROOM,
-        "planted",
+        "is not created: planted",
         () -> claims.create(ClaimSpec.builder(ref("c")).fromClaim("db").build()));
     assertThat(state()).isEqualTo(before);
   }
@@ -186,6 +189,36 @@ class ClaimSnapshotsTest extends CopyFixture {
     claims.snapshots().delete(ref("b"));
     assertThat(store.volumes).isEmpty();
     assertThat(catalog.volumes()).isEmpty();
+  }
+
+  @Test
+  void aWaitingSourceThatCannotBeDeletedIsToldOfAndKeptOnRecord() {
+    store.keepsSources = true;
+    String volume = claims.volume(DB).name();
+    claims.snapshots().take(DB, "s");
+    claims.deleteClaim(DB);
+    store.fail("delete", ErrorKind.UNAVAILABLE);
+    claims.snapshots().delete(ref("s"));
+    assertThat(told).last().asString().endsWith("davit delete volume " + volume);
+
+    store.faults.clear();
+    claims.deleteVolume(volume);
+    assertThat(store.volumes).isEmpty();
+  }
+
+  @Test
+  void aLongCopyCanBeDeletedWhileItIsPolled() throws Exception {
+    CountDownLatch begun = new CountDownLatch(1);
+    store.faults.put("snapshot", begun::countDown);
+    store.slowTries.set(Integer.MAX_VALUE);
+    FutureTask<SnapshotInfo> taking = new FutureTask<>(() -> claims.snapshots().take(DB, "s"));
+    new Thread(taking).start();
+    begun.await();
+
+    claims.snapshots().delete(ref("s"));
+    assertThatThrownBy(taking::get).hasMessageContaining("there is no snapshot default/s");
+    assertThat(store.snapshots).isEmpty();
+    assertThat(home().resolve("copies")).isEmptyDirectory();
   }
 
   @Test

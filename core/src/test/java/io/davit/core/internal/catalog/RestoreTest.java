@@ -1,6 +1,7 @@
 package io.davit.core.internal.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
@@ -9,6 +10,8 @@ import io.davit.core.MountOptions;
 import io.davit.core.NodeId;
 import io.davit.core.claims.Attachments;
 import io.davit.core.internal.objects.Key;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -90,6 +93,20 @@ class RestoreTest extends CopyFixture {
     cutShort("restore", () -> claims.snapshots().restore(DB, "later"));
     restore();
     assertRestoredWithNothingLeft();
+  }
+
+  @Test
+  void givingItUpFromElsewhereStopsTheRunThatPollsIt() throws Exception {
+    CountDownLatch begun = new CountDownLatch(1);
+    store.faults.put("restore", begun::countDown);
+    store.slowTries.set(Integer.MAX_VALUE);
+    FutureTask<Boolean> restoring = new FutureTask<>(this::restore, true);
+    new Thread(restoring).start();
+    begun.await();
+
+    claims.deleteVolume(catalog.unfinished().get(0).name());
+    assertThatThrownBy(restoring::get).hasMessageContaining("has given the restore up");
+    assertThat(store.volumes.values()).containsExactly("two");
   }
 
   @Test
