@@ -197,7 +197,7 @@ public final class ManifestReader {
             || !kindName.matches("[A-Za-z0-9-]+")
             || kindName.matches("(?i)pvc?|sc|list")
             || (node.has("items") && !otherGroup);
-    if ((otherGroup && sharedName) || !meantForUs) {
+    if ((otherGroup && sharedName) || !meantForUs || kindName.equals("VolumeSnapshotContent")) {
       notes.add(place + " is skipped: Davit does not keep this kind");
       return;
     }

@@ -106,6 +106,13 @@ class ApplyCopiesTest extends CopyFixture {
   }
 
   @Test
+  void aClustersContentIsSkippedAndNotTakenForASlip() {
+    Manifests input =
+        Manifests.parse(snapshot("s", "db", "").replace("VolumeSnapshot", "VolumeSnapshotContent"));
+    assertThat(input.skipped()).singleElement().asString().contains("does not keep this kind");
+  }
+
+  @Test
   void validateSeesASourceInTheSameInput() {
     Manifests input =
         Manifests.parse(
