@@ -41,7 +41,7 @@ public final class InputChecks {
     catalog.ifPresent(stored -> stored.classes().forEach(each -> classes.put(each.name(), each)));
     Set<String> broken = new HashSet<>();
     MemoryVolumeIndex offered = new MemoryVolumeIndex();
-    CopyChecks copies = new CopyChecks(input, runtime, catalog, classes);
+    CopyInputChecks copies = new CopyInputChecks(input, runtime, catalog, classes);
     for (Manifest manifest : input) {
       switch (manifest.key().kind()) {
         case CLASS -> {

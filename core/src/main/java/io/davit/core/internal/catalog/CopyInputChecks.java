@@ -32,14 +32,14 @@ import java.util.stream.Stream;
  * Checks the snapshots and copies of some input. A source that the same input has yet to make is
  * checked through a stand-in. One that is nowhere to be found is no fault: its copy waits.
  */
-final class CopyChecks {
+final class CopyInputChecks {
   private final Davit runtime;
   private final Optional<Catalog> catalog;
   private final Map<Key, ObjectNode> input = new HashMap<>();
   private final Map<String, ClassObject> classes;
 
   /** Takes the classes that will be stored, by name. */
-  CopyChecks(
+  CopyInputChecks(
       List<Manifest> manifests,
       Davit runtime,
       Optional<Catalog> catalog,
