@@ -52,7 +52,7 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
             .toList();
     return Inventory.of(places, unfinished, volumes, ClusterInventory::entry)
         .withGaps(deletedClasses(volumes, classes))
-        .withSnapshots(new ClusterSnapshots(api, runtime).read());
+        .withSnapshots(new ClusterSnapshots(api, runtime, namespace).read());
   }
 
   /** A PersistentVolume lacks its class's parameters, so nothing says where to list any more. */

@@ -1,5 +1,6 @@
 package io.davit.core.internal.audit;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
@@ -7,17 +8,29 @@ import io.davit.core.Davit;
 import io.davit.core.internal.audit.SnapshotInventory.Taken;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.StoredSnapshotIntent;
 import io.davit.core.internal.loading.OtherDrivers;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.SnapshotContentObject;
 import java.util.Optional;
 
-/** Reads a cluster's VolumeSnapshotContents, which are both its intents and its records. */
-record ClusterSnapshots(ClusterApi api, Davit runtime) {
+/**
+ * Reads a cluster's snapshots: the controller's intents, and then the VolumeSnapshotContents.
+ *
+ * @param namespace the controller's; {@code ""} to look in all
+ */
+record ClusterSnapshots(ClusterApi api, Davit runtime, String namespace) {
   private static final ApiResource CONTENT = ApiResource.SNAPSHOT_CONTENT;
 
   SnapshotInventory read() {
     SnapshotInventory inventory = new SnapshotInventory();
+    // An intent outlives a content that was removed by force.
+    for (ObjectNode intent : StoredSnapshotIntent.configMaps(api, namespace)) {
+      inventory
+          .unfinished()
+          .put(StoredSnapshotIntent.nameIn(intent), "in ConfigMap " + Meta.key(intent));
+    }
     try {
       // RBAC would refuse the list even in a cluster that lacks the kind.
       if (api.has(CONTENT)) {
