@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.AwkwardTree;
 import io.davit.lab.support.Guest;
+import io.davit.lab.support.GuestJvm;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -72,22 +73,31 @@ class ResticTest extends BackupCase {
     assertThat(Shell.run("bash", "-c", environment() + cut + backUp).exit()).isNotZero();
     assertThat(run("restic list snapshots").ok().lines()).hasSize(2);
 
-    String guest =
-        "mkdir -p /run/work; cd /run/work; export PATH=%s/bin:$PATH DAVIT_HOME=$PWD/home\n"
-                .formatted(Archive.FOLDER)
-            + RESTIC;
-    Guest.bash(
-        guest
+    // A JVM takes minutes to start in a busy guest. So the page's commands only hand their
+    // input over, and the JVM that stays up there runs them.
+    Path manifests = Guest.shared("san.yaml");
+    Path dumped = Guest.shared("data.tar");
+    run("davit() { case $1 in apply) cat >%s ;; import) cat >%s ;; esac; }\n"
+                .formatted(manifests, dumped)
             + storageClass(
                 "san",
                 "sshd-tgt",
                 "provisioner: iscsi.davit.io, parameters: {target: tgt, portals: 10.78.0.1, sshHost: 10.78.0.1, reserve: 64Mi, pool: "
                     + Archive.labState("tgt/pool"))
-            + fromThePage("restic dump")
-            + "davit mount restored mnt");
+            + fromThePage("restic dump"))
+        .ok();
+    inGuest("apply -f " + manifests);
+    inGuest("create restored 64Mi --class san");
+    inGuest("import restored -f " + dumped);
+    inGuest("mount restored /run/restored");
     assertThat(Guest.bash("iscsiadm -m session")).contains("10.78.0.1");
-    assertThat(Guest.bash("cd /run/work/mnt\n" + AwkwardTree.DESCRIBE)).isEqualTo(before);
-    Guest.bash(guest + "davit unmount mnt; davit delete claim restored");
+    assertThat(Guest.bash("cd /run/restored\n" + AwkwardTree.DESCRIBE)).isEqualTo(before);
+    inGuest("unmount /run/restored");
+    inGuest("delete claim restored");
+  }
+
+  private static void inGuest(String words) {
+    GuestJvm.davit("/run/home", "", words.split(" ")).ok();
   }
 
   @Test
