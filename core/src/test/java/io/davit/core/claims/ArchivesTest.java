@@ -128,6 +128,20 @@ class ArchivesTest {
   }
 
   @Test
+  void aRestartDoesNotEraseAClaimThatWasRestoredSince() throws IOException {
+    byte[] archive = export();
+    assertThatThrownBy(() -> load(Arrays.copyOf(archive, 90_000), PLAIN))
+        .hasMessageContaining("cut short");
+    write(TO, "mended");
+    claims.snapshots().take(TO, "mended");
+    claims.snapshots().restore(TO, "mended");
+
+    assertThatThrownBy(() -> load(archive, PLAIN.withRestart(true)))
+        .hasMessageContaining("not empty");
+    assertThat(read(TO)).isEqualTo("mended");
+  }
+
+  @Test
   void nobodyMountsOrDeletesAClaimDuringItsImport() {
     List<Throwable> refusals = new ArrayList<>();
     ByteArrayInputStream watched =

@@ -3,6 +3,7 @@ package io.davit.core.internal.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.Names;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.core.Volumes;
@@ -151,8 +152,9 @@ final class Transfers {
     PrivateFiles.sync(marks);
   }
 
+  /** A restore gives the claim another volume, which the mark must not outlast. */
   private Path markOf(ClaimObject claim) {
-    return marks.resolve(claim.uid());
+    return marks.resolve(Names.digest(claim.uid() + " " + claim.volumeName().orElse(""), 32));
   }
 
   private Optional<Transfer> begin(String name) {
