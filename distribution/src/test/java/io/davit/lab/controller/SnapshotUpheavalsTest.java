@@ -44,7 +44,8 @@ class SnapshotUpheavalsTest extends SnapshotFixture {
         ready("late");
         deleteSnapshots();
         awaitNothingLeft();
-        // From the CRDs' removal to the controller's next look, its client reports the lost watches.
+        // From the CRDs' removal to the controller's next look, its client reports the lost
+        // watches.
         assertThat(controller.log().lines().filter(line -> line.matches(".*(WARN|ERROR).*")))
             .filteredOn(line -> !line.matches(".*WatchManager.*code=404.*"))
             .singleElement()

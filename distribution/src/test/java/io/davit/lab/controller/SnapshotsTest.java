@@ -5,7 +5,6 @@ import static io.davit.core.internal.cluster.ApiResource.SNAPSHOT;
 import static io.davit.core.internal.cluster.ApiResource.SNAPSHOT_CONTENT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
