@@ -24,25 +24,9 @@ class BadInputTest extends ProcessFixture {
         "selector",
         good,
         claim -> claim.withObject("/spec/selector/matchLabels").put("tier", "gold"));
-    claim(
-        "clone",
-        good,
-        claim ->
-            claim
-                .withObject("/spec/dataSource")
-                .put("kind", "PersistentVolumeClaim")
-                .put("name", "other"));
     claim("block", good, claim -> claim.withObjectProperty("spec").put("volumeMode", "Block"));
     Map<String, String> causes =
-        Map.of(
-            "bad-class",
-            "volumetyp.*volumetype",
-            "selector",
-            "spec.selector",
-            "clone",
-            "spec.dataSource",
-            "block",
-            "Block");
+        Map.of("bad-class", "volumetyp.*volumetype", "selector", "spec.selector", "block", "Block");
     causes.forEach((claim, cause) -> awaitEvent(claim, "ProvisioningFailed.*" + cause + ".*"));
     // Kubernetes annotates a new claim. If that comes as its first run starts, it gets a second.
     remains(

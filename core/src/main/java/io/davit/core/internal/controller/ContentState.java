@@ -14,6 +14,7 @@ import java.util.stream.Stream;
  * @param key its reconciler's key: the name that its snapshot gets on the back end, if it is new
  * @param handle the snapshot's; empty until it is taken
  * @param sourceHandle that of the volume that it is taken of; empty if unknown
+ * @param recordedName the name in its record; empty if it has none
  * @param finished whether it is ready and recorded
  * @param held whether it has the finalizer
  * @param secret its class's Secret
@@ -25,6 +26,7 @@ record ContentState(
     String snapshotKey,
     String handle,
     String sourceHandle,
+    String recordedName,
     boolean finished,
     boolean deleting,
     boolean dueToGo,
@@ -41,6 +43,7 @@ record ContentState(
         content.snapshotKey(),
         content.handle().orElse(""),
         content.volumeHandle().or(() -> recorded.map(known -> known.source().handle())).orElse(""),
+        recorded.map(Snapshot::name).orElse(""),
         isFinished(content),
         content.isBeingDeleted(),
         content.isDueToGo(),

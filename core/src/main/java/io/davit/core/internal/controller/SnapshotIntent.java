@@ -1,12 +1,9 @@
 package io.davit.core.internal.controller;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.StoredSnapshotIntent;
 import io.davit.core.internal.objects.SnapshotContentObject;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** One snapshot's intent, while a reconciler is working on it. */
 final class SnapshotIntent extends ClusterIntent {
@@ -60,16 +57,11 @@ final class SnapshotIntent extends ClusterIntent {
   @Override
   public Optional<String> reasonToKeep() {
     String name = stored().name();
-    Stream<ObjectNode> contents =
-        context.api().has(ApiResource.SNAPSHOT_CONTENT)
-            ? context.api().list(ApiResource.SNAPSHOT_CONTENT, "").stream()
-            : Stream.empty();
-    return contents
-        .map(SnapshotContentObject::new)
-        .filter(
-            content ->
-                content.handle().filter(handle -> handle.contains(name)).isPresent()
-                    || content.snapshot().filter(known -> known.name().equals(name)).isPresent())
+    return context
+        .state()
+        .snapshots
+        .contentsEvenIfUnwatched()
+        .filter(content -> content.handle().contains(name) || content.recordedName().equals(name))
         .findFirst()
         .map(content -> "the VolumeSnapshotContent " + content.name() + " points at it");
   }

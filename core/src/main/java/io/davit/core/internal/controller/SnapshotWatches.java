@@ -96,6 +96,17 @@ final class SnapshotWatches implements AutoCloseable {
     return informers().stream().flatMap(both -> both.contents().all().stream());
   }
 
+  /** Asks the API server while there is no watch, as at the start of a leader's term. */
+  Stream<ContentState> contentsEvenIfUnwatched() {
+    Informers both = synced;
+    if (both != null) {
+      return both.contents().all().stream();
+    }
+    return api.has(ApiResource.SNAPSHOT_CONTENT)
+        ? api.list(ApiResource.SNAPSHOT_CONTENT, "").stream().map(ContentState::of)
+        : Stream.empty();
+  }
+
   /** Returns the contents that have this text as their key, their handle or their source's. */
   Stream<ContentState> contentsWith(String text) {
     return informers().stream().flatMap(both -> both.contents().indexed(text));
@@ -120,7 +131,8 @@ final class SnapshotWatches implements AutoCloseable {
       if (!KINDS.stream().allMatch(api::has)) {
         stopWatching();
         report(Level.INFO, "snapshots are not served until the cluster has their CRDs");
-      } else if (!KINDS.stream().allMatch(kind -> api.allows("watch", kind, "", ""))) {
+      } else if (synced == null
+          && !KINDS.stream().allMatch(kind -> api.allows("watch", kind, "", ""))) {
         stopWatching();
         report(
             Level.WARN,

@@ -321,7 +321,7 @@ class ProvisionReconcilerTest extends ControllerFixture {
   }
 
   @Test
-  void aPopulatorsClaimIsLeftAloneButASnapshotsIsRefused() {
+  void aPopulatorsClaimIsLeftAloneButASnapshotsIsNot() {
     start();
     claim("filled", "fast", from("{'apiGroup':'hello.example.com','kind':'Hello','name':'a'}"));
     claim(
@@ -330,7 +330,7 @@ class ProvisionReconcilerTest extends ControllerFixture {
         from("{'apiGroup':'snapshot.storage.k8s.io','kind':'VolumeSnapshot','name':'a'}"));
 
     awaitEvent("Provisioning: waiting for the volume populator of Hello.hello.example.com");
-    awaitEvent("ProvisioningFailed: .*cannot clone volumes or restore snapshots.*");
+    awaitEvent("ProvisioningFailed: .*the VolumeSnapshot team/a does not exist");
     assertThat(events()).hasSize(2);
     assertThat(backEnd.calls).isEmpty();
   }
