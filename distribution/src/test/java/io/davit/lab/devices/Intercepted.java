@@ -7,20 +7,29 @@ import io.davit.api.host.SshTarget;
 import io.davit.core.Davit;
 import java.nio.file.Path;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 
-/** Shows a test each command before it runs. */
-record Intercepted(Commands real, Consumer<String> before) implements Commands {
+/** Lets a test see or change each command before it runs. */
+record Intercepted(Commands real, UnaryOperator<Command> change) implements Commands {
   static Davit runtime(Path home, Consumer<String> before) {
+    return changing(
+        home,
+        command -> {
+          before.accept(command.toString());
+          return command;
+        });
+  }
+
+  static Davit changing(Path home, UnaryOperator<Command> change) {
     return Davit.builder()
         .home(home)
-        .decorate(Commands.class, real -> new Intercepted(real, before))
+        .decorate(Commands.class, real -> new Intercepted(real, change))
         .build();
   }
 
   @Override
   public CommandResult run(Command command) {
-    before.accept(command.toString());
-    return real.run(command);
+    return real.run(change.apply(command));
   }
 
   @Override

@@ -12,7 +12,6 @@ import io.davit.api.Snapshot;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.Intent;
-import io.davit.lab.support.Shell;
 import io.davit.lab.support.SqliteWriter;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -26,6 +25,13 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Snapshots and clones of {@code local} volumes, on disks with and without reflinks. */
 class LocalCopiesTest extends CopyFixture {
+  private static final String WAITING_CP =
+      """
+      #!/bin/sh
+      while [ -e "${0%/*}/gate" ]; do sleep 0.05; done
+      PATH=${PATH#*:} exec cp "$@"
+      """;
+
   @Test
   void everySnapshotUnderASqliteWriterHoldsTheCommitsBeforeIt() {
     startOn("xfs", "4G");
@@ -172,33 +178,35 @@ class LocalCopiesTest extends CopyFixture {
         .isEqualTo(disk.equals("xfs"));
   }
 
-  /** The pool is frozen as the copy begins, which holds it up. */
   @Test
   void aSlowCopyRefusesAMountForWritingAndOutlivesItsRuntime() throws IOException {
-    startOn("ext4", "64M");
-    Volume source = provision(spec("source"));
-    Files.writeString(pool.resolve("source/data/file"), "kept");
+    startOn("ext4", "1G");
+    Volume source = provision(spec("source").fsType("ext4"));
+    davit.mount(source, first);
+    Files.writeString(first.resolve("file"), "kept");
+    davit.unmount(first);
+    Path bin = Files.createDirectory(folder.resolve("bin"));
+    Files.writeString(bin.resolve("cp"), WAITING_CP).toFile().setExecutable(true);
+    Path gate = Files.createFile(bin.resolve("gate"));
+    String path = bin + ":" + System.getenv("PATH") + ":/usr/sbin";
     Intent intent = Intent.inMemory();
-    try (Davit slow = Intercepted.runtime(davit.home(), this::freezePoolAtCopy)) {
+    try (Davit slow =
+        Intercepted.changing(davit.home(), each -> each.withEnvironment("PATH", path))) {
       assertRefused(
           ErrorKind.BUSY, "still copying", () -> slow.snapshots().take(source, "s", intent));
       assertRefused(ErrorKind.BUSY, "cannot be written", () -> davit.mount(source, first));
       davit.mount(source, second, READ_ONLY);
     } finally {
-      Shell.run("fsfreeze", "--unfreeze", pool.toString());
+      Files.delete(gate);
     }
 
-    in(pool, "flock .partial-.snapshot-s/lock true");
+    in(pool, "flock .partial-.snapshot-s/lock test -e .partial-.snapshot-s/whole");
     Snapshot snapshot = davit.snapshots().take(source, "s", intent);
+    davit.unmount(second);
     davit.mount(source, first);
-    assertThat(pool.resolve(".snapshot-s/data/file")).hasContent("kept");
+    davit.mount(provision(spec("copy").fromSnapshot(snapshot)), second);
+    assertThat(second.resolve("file")).hasContent("kept");
     davit.snapshots().delete(snapshot);
-  }
-
-  private void freezePoolAtCopy(String command) {
-    if (command.contains("davit-copy")) {
-      bash("fsfreeze --freeze " + pool);
-    }
   }
 
   @Test
