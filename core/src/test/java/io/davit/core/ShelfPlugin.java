@@ -34,6 +34,7 @@ import java.nio.file.StandardCopyOption;
 import java.time.Instant;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 
@@ -60,6 +61,9 @@ public final class ShelfPlugin
 
     /** How many more tries find their copy still running. */
     public final AtomicInteger triesInProgress = new AtomicInteger();
+
+    /** Whether a removal loses its connection halfway. */
+    public final AtomicBoolean cutsRemovalsShort = new AtomicBoolean();
 
     private final Flaw flaw;
 
@@ -207,6 +211,9 @@ public final class ShelfPlugin
   }
 
   private void remove(String handle) {
+    if (shelf.cutsRemovalsShort.get()) {
+      throw ErrorKind.UNAVAILABLE.error("the shelf went away during a removal");
+    }
     shelf.sizes.remove(handle);
     files.removeTree(folder(handle));
   }

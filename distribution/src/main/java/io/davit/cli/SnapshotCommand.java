@@ -1,6 +1,7 @@
 package io.davit.cli;
 
 import io.davit.api.ObjectRef;
+import io.davit.core.claims.ClaimSnapshots;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.SnapshotInfo;
 import java.util.Optional;
@@ -49,7 +50,9 @@ final class SnapshotCommand implements Runnable {
     SnapshotInfo snapshot;
     try (Progress progress = new Progress(davit, "taking a snapshot of " + claim, output);
         Claims claims = progress.open(davit.builder())) {
-      snapshot = claims.snapshots().take(claim, own, Optional.ofNullable(className));
+      ClaimSnapshots snapshots =
+          className == null ? claims.snapshots() : claims.snapshots().withClass(className);
+      snapshot = own.isPresent() ? snapshots.take(claim, own.get()) : snapshots.take(claim);
     }
     if (output != Output.TABLE) {
       output.print(Json.parse(snapshot.manifest()), davit.out());

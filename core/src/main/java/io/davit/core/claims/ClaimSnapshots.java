@@ -2,7 +2,6 @@ package io.davit.core.claims;
 
 import io.davit.api.ObjectRef;
 import io.davit.api.Snapshot;
-import java.util.Optional;
 
 /**
  * The snapshots of claims. A snapshot is in its claim's namespace, and outlives the claim. Calls
@@ -16,9 +15,7 @@ public interface ClaimSnapshots {
    * Takes a snapshot that is named after the claim and the time, or finishes such a one that was
    * cut short.
    */
-  default SnapshotInfo take(ObjectRef claim) {
-    return take(claim, Optional.empty(), Optional.empty());
-  }
+  SnapshotInfo take(ObjectRef claim);
 
   /**
    * Takes a snapshot, or returns the one of this claim that has the name. It has its plugin's
@@ -26,12 +23,10 @@ public interface ClaimSnapshots {
    *
    * @throws InputException if it is refused, as for a plugin without snapshots; nothing has changed
    */
-  default SnapshotInfo take(ObjectRef claim, String name) {
-    return take(claim, Optional.of(name), Optional.empty());
-  }
+  SnapshotInfo take(ObjectRef claim, String name);
 
-  /** Like the two above, perhaps with a snapshot class. */
-  SnapshotInfo take(ObjectRef claim, Optional<String> name, Optional<String> className);
+  /** Returns a view that takes snapshots of this snapshot class, in place of the default one. */
+  ClaimSnapshots withClass(String className);
 
   /** Returns the snapshot of a VolumeSnapshot, or fails with why it cannot be restored. */
   Snapshot snapshot(ObjectRef snapshot);

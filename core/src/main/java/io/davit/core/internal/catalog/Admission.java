@@ -95,6 +95,9 @@ final class Admission {
     }
     if (key.kind() == Kind.VOLUME) {
       catalog.putVolume(object);
+      if (old != null) {
+        catalog.snapshots().copyOverrides(new VolumeObject(object));
+      }
     } else {
       catalog.put(key, object, hidden);
     }

@@ -24,8 +24,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 
-/** The snapshots of a catalog's claims. */
-public record CatalogClaimSnapshots(CatalogVolumes volumes, ClaimsListener listener)
+/**
+ * The snapshots of a catalog's claims.
+ *
+ * @param className the snapshot class of those that it takes; empty for the default one
+ */
+public record CatalogClaimSnapshots(
+    CatalogVolumes volumes, ClaimsListener listener, Optional<String> className)
     implements ClaimSnapshots {
   private static final DateTimeFormatter STAMP =
       DateTimeFormatter.ofPattern("-yyyyMMdd-HHmmss").withZone(ZoneOffset.UTC);
@@ -34,9 +39,23 @@ public record CatalogClaimSnapshots(CatalogVolumes volumes, ClaimsListener liste
   /** Leaves room for the stamp in a name of 253 characters. */
   private static final int LONGEST_STEM = 200;
 
+  public CatalogClaimSnapshots(CatalogVolumes volumes, ClaimsListener listener) {
+    this(volumes, listener, Optional.empty());
+  }
+
   @Override
-  public SnapshotInfo take(ObjectRef claim, Optional<String> name, Optional<String> className) {
-    return takeNamed(claim, name.orElseGet(() -> defaultName(claim)), className);
+  public ClaimSnapshots withClass(String name) {
+    return new CatalogClaimSnapshots(volumes, listener, Optional.of(name));
+  }
+
+  @Override
+  public SnapshotInfo take(ObjectRef claim) {
+    return takeNamed(claim, defaultName(claim));
+  }
+
+  @Override
+  public SnapshotInfo take(ObjectRef claim, String name) {
+    return takeNamed(claim, name);
   }
 
   @Override
@@ -67,7 +86,7 @@ public record CatalogClaimSnapshots(CatalogVolumes volumes, ClaimsListener liste
     new CatalogReclaimer(volumes, listener).delete(Key.snapshotClass(name));
   }
 
-  private SnapshotInfo takeNamed(ObjectRef claim, String name, Optional<String> className) {
+  private SnapshotInfo takeNamed(ObjectRef claim, String name) {
     ObjectRef ref = ObjectRef.of(claim.namespace(), name);
     Key key = Key.snapshot(ref);
     Optional<SnapshotObject> before = catalog().snapshot(ref);

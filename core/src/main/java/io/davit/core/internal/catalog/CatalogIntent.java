@@ -5,6 +5,7 @@ import io.davit.api.ObjectRef;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.lifecycle.HandWrittenVolume;
 import io.davit.core.internal.lifecycle.NameGuard;
+import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeSpecs;
 import io.davit.core.internal.volumes.InlineKeys;
@@ -70,6 +71,15 @@ final class CatalogIntent extends RowIntent {
   @Override
   public void end() {
     catalog.intents.drop(request.name());
+    // One that is kept or forgotten still holds its source. The hold goes last: a stray one is
+    // reported, but a copy that could go on without its hold might mix two points in time.
+    if (request.sourceVolume().isPresent()) {
+      volumes
+          .runtime()
+          .findPlugin(request.provisioner())
+          .map(plugin -> CopyHolds.volumeKey(plugin.id(), request.name()))
+          .ifPresent(new CopyHolds(volumes.runtime().home())::release);
+    }
   }
 
   private Optional<String> reasonToKeep(VolumeObject volume, boolean forTheClaim) {

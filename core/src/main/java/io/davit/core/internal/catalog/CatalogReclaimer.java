@@ -10,7 +10,6 @@ import io.davit.core.internal.lifecycle.CleanUp;
 import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.lifecycle.FailureRules;
 import io.davit.core.internal.lifecycle.HandedOutNames;
-import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
@@ -222,14 +221,9 @@ public final class CatalogReclaimer {
   }
 
   private String forgetIntent(String name) {
-    Optional<VolumeSpec> request = catalog.intents.find(name);
-    request.ifPresent(each -> catalog.rememberPlaceOf(each, false));
-    // An unfinished clone keeps writers from its source.
-    request
-        .flatMap(each -> volumes.runtime().findPlugin(each.provisioner()))
-        .map(plugin -> CopyHolds.volumeKey(plugin.id(), name))
-        .ifPresent(new CopyHolds(volumes.runtime().home())::release);
-    catalog.intents.drop(name);
+    Optional<CatalogIntent> intent = provisioner.find(name);
+    intent.ifPresent(each -> catalog.rememberPlaceOf(each.request(), false));
+    intent.ifPresent(CatalogIntent::end);
     return "unfinished " + Key.volume(name) + " forgotten; its back end may hold part of it";
   }
 

@@ -21,6 +21,7 @@ import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeSpecs;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -130,14 +131,7 @@ final class ClaimRestore {
       refuseStranger(claim);
       VolumeObject old = binder.volumeOf(claim);
       VolumeSpec like =
-          catalog
-              .request(old.name())
-              .orElseThrow(
-                  () ->
-                      ErrorKind.UNSUPPORTED.error(
-                          "volume %s was not provisioned here, so it cannot be replaced; %s",
-                          old.name(), newClaimHint()))
-              .toBuilder()
+          requestLike(old, claim).toBuilder()
               .claim(ref)
               .claimUid(claim.uid())
               .sizeBytes(Math.max(old.capacityBytes(), snapshot.sizeBytes()))
@@ -150,6 +144,30 @@ final class ClaimRestore {
     } catch (StorageException refusal) {
       throw new InputException(refusal.in(Key.claim(ref) + " cannot be restored"));
     }
+  }
+
+  /**
+   * Returns the old volume's request. If that volume has overrides, its request may name a server
+   * that has moved, so its class is asked again.
+   */
+  private VolumeSpec requestLike(VolumeObject old, ClaimObject claim) {
+    VolumeSpec recorded =
+        catalog
+            .request(old.name())
+            .orElseThrow(
+                () ->
+                    ErrorKind.UNSUPPORTED.error(
+                        "volume %s was not provisioned here, so it cannot be replaced; %s",
+                        old.name(), newClaimHint()));
+    if (Overrides.in(old.annotations()).isEmpty()) {
+      return recorded;
+    }
+    return recorded
+        .className()
+        .flatMap(catalog::storageClass)
+        .filter(now -> now.provisioner().equals(recorded.provisioner()))
+        .map(now -> view.withoutInlineSecrets(claim.withoutDataSource().toSpec(now)))
+        .orElse(recorded);
   }
 
   /** A slip in either name must not replace one claim's data with another's. */
@@ -199,6 +217,13 @@ final class ClaimRestore {
                     ? "%s is kept in %s (reclaim policy Retain)"
                         .formatted(since, Key.volume(plan.old().name()))
                     : since + " is gone, unless a later snapshot has it"));
+    // They are not passed on: one may name the old volume's own path or device.
+    Set<String> overrides = Overrides.in(plan.old().annotations()).keySet();
+    if (!overrides.isEmpty()) {
+      listener.notice(
+          "the new volume lacks the old one's %s; add again what its class does not say"
+              .formatted(String.join(", ", overrides)));
+    }
   }
 
   private static boolean keepsOld(Plan plan) {

@@ -48,8 +48,6 @@ final class SnapshotReclaimer {
     return withObject(
         ref,
         row -> {
-          // Released first: nothing could name the hold once the record has gone.
-          new CopyHolds(volumes.runtime().home()).release(CopyHolds.snapshotKey(row.key()));
           catalog.atomically(
               () -> {
                 if (row.taken().isPresent()) {
@@ -58,7 +56,8 @@ final class SnapshotReclaimer {
                 row.request().ifPresent(request -> catalog.rememberPlaceOf(request, true));
                 drop(row);
               });
-
+          // Last, so that the copy can never go on without its hold.
+          new CopyHolds(volumes.runtime().home()).release(CopyHolds.snapshotKey(row.key()));
           return Key.snapshot(ref) + " forgotten; its back end is left alone";
         });
   }

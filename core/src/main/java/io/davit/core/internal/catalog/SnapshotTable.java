@@ -3,7 +3,9 @@ package io.davit.core.internal.catalog;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.api.Snapshot;
+import io.davit.api.Volume;
 import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeSpecs;
 import io.davit.core.internal.support.SnapshotJson;
 import io.davit.core.internal.support.VolumeJson;
@@ -102,6 +104,21 @@ public final class SnapshotTable {
         key);
   }
 
+  /** Gives a volume's snapshots its present overrides, so that they follow a server that moves. */
+  void copyOverrides(VolumeObject volume) {
+    for (StoredSnapshot row : ofVolume(volume.name())) {
+      if (row.source().handle().equals(volume.handle())) {
+        ObjectNode json = Json.object();
+        VolumeJson.write(row.source(), json);
+        ObjectNode annotations = json.withObjectProperty("annotations");
+        annotations.remove(Overrides.in(row.source().annotations()).keySet());
+        Overrides.in(volume.annotations()).forEach(annotations::put);
+        database.update(
+            "UPDATE snapshots SET source = ? WHERE key = ?", Json.write(json), row.key());
+      }
+    }
+  }
+
   /** Gives a row to another VolumeSnapshot, whose deletion then deletes the data. */
   void move(String key, ObjectRef ref) {
     database.update(
@@ -123,14 +140,18 @@ public final class SnapshotTable {
   }
 
   private static StoredSnapshot read(ResultSet row) throws SQLException {
+    Volume source = VolumeJson.read(Json.parse(row.getString(5)));
     return new StoredSnapshot(
         row.getString(1),
         ObjectRef.parse(row.getString(2)),
         Optional.ofNullable(row.getString(3)),
         row.getString(4),
-        VolumeJson.read(Json.parse(row.getString(5))),
+        source,
         Optional.ofNullable(row.getString(6)).map(Json::parse).map(VolumeSpecs::read),
         row.getBoolean(7),
-        Optional.ofNullable(row.getString(8)).map(Json::parse).map(SnapshotJson::read));
+        Optional.ofNullable(row.getString(8))
+            .map(Json::parse)
+            .map(SnapshotJson::read)
+            .map(taken -> taken.toBuilder().source(source).build()));
   }
 }

@@ -47,7 +47,7 @@ final class HomeSnapshotRecord implements SnapshotRecord {
   @Override
   public void markDeleting(Runnable check) {
     check.run();
-    wasWhole = file.filter(SnapshotFile::isDeleting).isEmpty();
+    wasWhole = !isDeleting();
     try {
       file.ifPresent(record -> record.noteDeleting(true));
     } catch (StorageException e) {
@@ -61,6 +61,10 @@ final class HomeSnapshotRecord implements SnapshotRecord {
   @Override
   public void unmarkDeleting() {
     file.filter(record -> wasWhole).ifPresent(record -> record.noteDeleting(false));
+  }
+
+  boolean isDeleting() {
+    return file.filter(SnapshotFile::isDeleting).isPresent();
   }
 
   void remove() {

@@ -13,13 +13,11 @@ import io.davit.core.Operation;
 import io.davit.core.Snapshots;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
-import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.lifecycle.DeleteGuard;
-import io.davit.core.internal.node.CopyHolds;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -51,7 +49,7 @@ record RoutedSnapshots(Volumes runtime, PluginInvoker invoker) implements Snapsh
           UnfinishedCopy copy = UnfinishedCopy.ofSnapshot(call, name, intent);
           if (intent instanceof SnapshotFile) {
             // Every other store keeps its sources itself.
-            copy.hold(CopyHolds.Against.DELETING, Copies.idOf(source));
+            copy.keepFromDeletion(source);
           }
           call.scope().progress("taking the snapshot");
           return copy

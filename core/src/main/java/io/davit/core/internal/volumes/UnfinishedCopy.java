@@ -1,8 +1,13 @@
 package io.davit.core.internal.volumes;
 
 import io.davit.api.CopyInProgressException;
+import io.davit.api.ErrorKind;
+import io.davit.api.Snapshot;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
 import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
+import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.lifecycle.OpenIntent;
 import io.davit.core.internal.node.CopyHolds;
@@ -38,6 +43,23 @@ final class UnfinishedCopy {
     holds.place(what, source, key, description);
   }
 
+  /** Holds a source for which only the home answers, or refuses one that may be partly deleted. */
+  void keepFromDeletion(Volume source) {
+    if (FileIntent.recording(call.host(), call.plugin().id(), source)
+        .filter(FileIntent::isDeleting)
+        .isPresent()) {
+      throw partlyDeleted("volume " + source.name());
+    }
+    hold(CopyHolds.Against.DELETING, Copies.idOf(source));
+  }
+
+  void keepFromDeletion(Snapshot source) {
+    if (new HomeSnapshotRecord(call.host(), source).isDeleting()) {
+      throw partlyDeleted("snapshot " + source.name());
+    }
+    hold(CopyHolds.Against.DELETING, Copies.idOf(source));
+  }
+
   /** Makes one try, and lets go of the source once the copy is whole. */
   <T> T advance(Supplier<T> attempt) {
     try {
@@ -52,5 +74,10 @@ final class UnfinishedCopy {
 
   void release() {
     holds.release(key);
+  }
+
+  private static StorageException partlyDeleted(String source) {
+    return ErrorKind.NOT_FOUND.error(
+        "a delete of %s did not finish, so it cannot be copied: delete it again", source);
   }
 }

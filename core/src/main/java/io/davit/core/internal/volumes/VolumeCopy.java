@@ -19,7 +19,6 @@ import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.loading.PluginRegistry;
-import io.davit.core.internal.node.CopyHolds;
 import java.util.Optional;
 
 /** What a restore or a clone adds to the creation of a volume. The call holds the source's lock. */
@@ -100,7 +99,8 @@ final class VolumeCopy {
     }
     if (intent instanceof FileIntent) {
       // Every other store keeps its sources itself.
-      copy.hold(CopyHolds.Against.DELETING, Copies.sourceOf(spec).orElseThrow());
+      spec.sourceSnapshot().ifPresent(copy::keepFromDeletion);
+      spec.sourceVolume().ifPresent(copy::keepFromDeletion);
     }
     call.scope().progress("copying");
     return copy.advance(

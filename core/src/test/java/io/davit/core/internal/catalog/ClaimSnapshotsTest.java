@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
+import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.core.claims.ClaimSpec;
 import io.davit.core.claims.PlaceInfo;
 import io.davit.core.claims.SnapshotInfo;
+import io.davit.core.internal.node.CopyHolds;
+import io.davit.core.internal.objects.Key;
 import java.time.Instant;
-import java.util.Optional;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
@@ -229,6 +232,40 @@ class ClaimSnapshotsTest extends CopyFixture {
   }
 
   @Test
+  void aSnapshotFollowsItsVolumeToAMovedServer() {
+    claims.snapshots().take(DB, "s");
+    String exported = export(Key.volume(claims.volume(DB).name()));
+    Supplier<Volume> source = () -> claims.snapshots().snapshot(ref("s")).source();
+
+    apply(withOverride(exported, "server", "mistyped"));
+    assertThat(source.get().attribute("server")).contains("mistyped");
+    apply(exported);
+    assertThat(source.get().attribute("server")).isEmpty();
+    apply(withOverride(exported, "server", "moved"));
+    claims.deleteClaim(DB);
+
+    assertThat(source.get().attribute("server")).contains("moved");
+    assertThat(restored("s")).isEqualTo("one");
+  }
+
+  @Test
+  void aCloneThatEndsWithItsDataKeptLetsGoOfItsSource() {
+    ClaimSpec clone = ClaimSpec.builder(ref("c")).fromClaim("db").build();
+    cutShort("clone", () -> claims.create(clone));
+    String begun = catalog.unfinished().get(0).name();
+    CopyHolds holds = new CopyHolds(claims.runtime().home());
+    assertThat(holds.apartFrom(List::of)).hasSize(1);
+    apply(
+        "apiVersion: v1\nkind: PersistentVolume\nmetadata: {name: by-hand}\nspec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], csi: {driver: copying.davit.io, volumeHandle: 'v1:%s'}}"
+            .formatted(begun));
+
+    claims.deleteClaim(ref("c"));
+
+    assertThat(store.volumes).containsKey("v1:" + begun);
+    assertThat(holds.apartFrom(List::of)).isEmpty();
+  }
+
+  @Test
   void aSlipIsRefusedBeforeAnythingChanges() {
     bind(storageClass("plain", ""), claim("plain", "1Gi", "storageClassName: plain"));
     apply(
@@ -236,9 +273,7 @@ class ClaimSnapshotsTest extends CopyFixture {
         snapshotClass("b", true, "deletionPolicy: Delete"));
     refused("no claim default/bd", () -> claims.snapshots().take(ref("bd")));
     refused("snapshots", () -> claims.snapshots().take(ref("plain")));
-    refused(
-        "no snapshotclass c",
-        () -> claims.snapshots().take(DB, Optional.empty(), Optional.of("c")));
+    refused("no snapshotclass c", () -> claims.snapshots().withClass("c").take(DB));
     refused("several default snapshot classes (a, b)", () -> claims.snapshots().take(DB));
     refused("no snapshot default/s", () -> restored("s"));
     Supplier<ClaimSpec.Builder> clone = () -> ClaimSpec.builder(ref("c")).fromClaim("db");

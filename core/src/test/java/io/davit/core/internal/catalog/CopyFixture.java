@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
+import io.davit.api.Volume;
 import io.davit.core.DavitBuilder;
 import io.davit.core.GuiceModules;
 import io.davit.core.claims.ClaimSpec;
@@ -83,6 +84,13 @@ abstract class CopyFixture extends CatalogFixture {
 
   static String copyingClass(String fields) {
     return growable("fast").replace("memory", "copying") + "\n" + fields;
+  }
+
+  /** Adds an override to a volume's exported object. */
+  static String withOverride(String volume, String name, String value) {
+    return volume.replace(
+        "\"annotations\":{",
+        "\"annotations\":{\"%s%s\":\"%s\",".formatted(Volume.OVERRIDE_PREFIX, name, value));
   }
 
   static String snapshot(String name, String claim, String spec) {

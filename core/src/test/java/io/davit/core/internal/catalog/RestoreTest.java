@@ -117,6 +117,23 @@ class RestoreTest extends CopyFixture {
   }
 
   @Test
+  void theClassIsAskedAgainOnlyForAVolumeThatHasMoved() {
+    apply(copyingClass("parameters: {ownKey: 'false'}"));
+    restore();
+    String unmoved = claims.volume(DB).name();
+    assertThat(catalog.request(unmoved).orElseThrow().parameters()).isEmpty();
+
+    apply(withOverride(export(Key.volume(unmoved)), "server", "moved"));
+    restore();
+
+    assertRestoredWithNothingLeft();
+    Volume moved = claims.volume(DB);
+    assertThat(catalog.request(moved.name()).orElseThrow().parameters()).containsKey("ownKey");
+    assertThat(moved.attribute("server")).isEmpty();
+    assertThat(told).anyMatch(line -> line.contains("lacks the old one's davit.io/set.server"));
+  }
+
+  @Test
   void aFailedCopyLeavesTheClaimAsItWas() {
     String before = state();
     store.fail("restore", ErrorKind.NO_ROOM);

@@ -182,6 +182,27 @@ class SnapshotsTest {
   }
 
   @Test
+  void whatMayBePartlyDeletedIsNotCopied() {
+    Snapshot snapshot = davit.snapshots().take(source, "s");
+    shelf.cutsRemovalsShort.set(true);
+    assertFails(ErrorKind.UNAVAILABLE, () -> davit.snapshots().delete(snapshot));
+    assertFails(ErrorKind.UNAVAILABLE, () -> davit.delete(source));
+    shelf.cutsRemovalsShort.set(false);
+
+    assertFails(
+            ErrorKind.NOT_FOUND, () -> davit.provision(spec("a").fromSnapshot(snapshot).build()))
+        .hasMessageContaining("a delete of snapshot s did not finish");
+    assertFails(ErrorKind.NOT_FOUND, () -> davit.provision(spec("a").fromVolume(source).build()))
+        .hasMessageContaining("a delete of volume source did not finish");
+    assertFails(ErrorKind.NOT_FOUND, () -> davit.snapshots().take(source, "t"))
+        .hasMessageContaining("a delete of volume source did not finish");
+
+    davit.snapshots().delete(snapshot);
+    davit.delete(source);
+    assertThat(shelf.sizes).isEmpty();
+  }
+
+  @Test
   void aStoredRequestKeepsItsSource() {
     Snapshot snapshot = davit.snapshots().take(source, "s");
 
