@@ -30,13 +30,19 @@ check() {
   }
 }
 
+# Lists what has changed since the copy began. After the clock was set back that includes files
+# which nobody touches, so two such lists are compared.
+recent() { find "$source" -xdev -cnewer "$work/began" -printf '%C@ %p\0'; }
+
 copy() {
   : >"$work/began" || exit
   check
+  recent >"$work/before" || exit
   # Unless they are named, cp drops extended attributes that it cannot write.
   cp -aTx --preserve=xattr --reflink=auto "$source" "$target" || exit
-  : >"$work/ended" || exit
-  changed=$(find "$source" -xdev -cnewer "$work/began" ! -cnewer "$work/ended" -print -quit) || exit
+  recent >"$work/after" || exit
+  sort -z -o "$work/both" "$work/before" "$work/after" || exit
+  changed=$(uniq -zu "$work/both" | sed -zn '1{s/^[^ ]* //;s/\n/?/g;p}' | tr -d '\0')
   [ -z "$changed" ] || refuse "$changed changed during the copy"
   if [ -d "$target" ]; then sync -f "$target"; else sync "$target"; fi
 }

@@ -216,6 +216,23 @@ class LocalSlowCopyTest {
   }
 
   @Test
+  void aWriterThatGoesOnAfterTheCopyFailsItToo() throws Exception {
+    // The file has just been written whenever the copy looks at it.
+    Files.writeString(
+        bin.resolve("find"),
+        """
+        #!/bin/sh
+        sleep 0.05
+        echo more >>"$1/file"
+        PATH=${PATH#*:}
+        exec find "$@"
+        """);
+    bash(bin, "chmod +x find");
+
+    assertCloneFails(ErrorKind.IN_USE, "a/data/file changed during the copy");
+  }
+
+  @Test
   void aDiskThatFillsUpIsNamed() throws Exception {
     Files.writeString(bin.resolve("error"), "cp: error writing 'big': No space left on device\n");
 
