@@ -48,10 +48,11 @@ record LocalSnapshots(HostFiles files, LocalDisk disk, LocalCopier copier, Local
   public void abandonSnapshot(TakeSnapshotRequest request) {
     LocalVolume snapshot = named(request);
     copier.discard(request, snapshot);
+    // A copy arrives with its record, so a folder that has none was here before.
     boolean ours =
         snapshot.facts().flatMap(LocalFacts::origin).stream()
-            .allMatch(origin -> origin.handle().equals(request.volume().handle()));
-    if (snapshot.isPresent() && ours) {
+            .anyMatch(origin -> origin.handle().equals(request.volume().handle()));
+    if (ours || snapshot.isBeingDeleted()) {
       removal.remove(snapshot);
     }
   }

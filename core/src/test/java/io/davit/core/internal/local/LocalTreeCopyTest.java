@@ -9,6 +9,7 @@ import io.davit.api.Snapshot;
 import io.davit.api.Volume;
 import io.davit.api.host.MountCall;
 import io.davit.core.Davit;
+import io.davit.core.Intent;
 import io.davit.core.MountOptions;
 import io.davit.core.VolumeSpec;
 import io.davit.testkit.FakeNode;
@@ -92,6 +93,19 @@ class LocalTreeCopyTest {
 
     davit.delete(source);
     assertThat(folder("")).isEmptyDirectory();
+  }
+
+  @Test
+  void abandoningASnapshotKeepsDataThatItFoundInItsPlace() throws Exception {
+    davit = Davit.builder().home(scratch.resolve("home")).privileged(false).build();
+    Volume source = davit.provision(spec("a").build());
+    bash(folder(""), "mkdir -p .snapshot-s/data; echo found > .snapshot-s/data/file");
+    Intent intent = Intent.inMemory();
+
+    assertFails(ErrorKind.ALREADY_EXISTS, () -> davit.snapshots().take(source, "s", intent));
+    davit.snapshots().abandon(source, "s", intent);
+
+    assertThat(folder(".snapshot-s/data/file")).hasContent("found");
   }
 
   @Test
