@@ -84,12 +84,6 @@ public final class FakeDisk {
     timesFormatted++;
   }
 
-  synchronized void copyFrom(FakeDisk source) {
-    signature = source.signature();
-    zeroed = source.isZeroed();
-    fileSystemBytes = source.fileSystemBytes();
-  }
-
   synchronized void growFileSystem() {
     fileSystemBytes = sizeBytes();
   }

@@ -37,8 +37,8 @@ final class FakeTools {
   Map<String, Function<Command, CommandResult>> programs() {
     Map<String, Function<Command, CommandResult>> all = new HashMap<>();
     all.put("stat", this::stat);
-    all.put("cp", this::cp);
-    all.put("flock", RealPrograms::runToTheEnd);
+    all.put("cp", LocalCopies.only(this::cp));
+    all.put("flock", LocalCopies.only(RealPrograms::runToTheEnd));
     all.put("losetup", this::losetup);
     all.put(
         "mount",
@@ -112,7 +112,7 @@ final class FakeTools {
   }
 
   private synchronized boolean holdsData(Path file) {
-    return Optional.ofNullable(images.get(idOf(file)))
+    return Optional.ofNullable(images.get(LocalCopies.finalPath(file)))
         .filter(image -> !image.disk.isZeroed())
         .isPresent();
   }
@@ -124,16 +124,11 @@ final class FakeTools {
     CommandResult result =
         RealPrograms.runToTheEnd(Command.of("cp", from.toString(), to.toString()));
     if (result.succeeded()) {
-      images.remove(idOf(to));
-      Optional.ofNullable(images.get(idOf(from)))
-          .ifPresent(image -> diskOf(to).copyFrom(image.disk));
+      images.remove(LocalCopies.finalPath(to));
+      Optional.ofNullable(images.get(LocalCopies.finalPath(from)))
+          .ifPresent(image -> diskOf(to).withContentOf(image.disk));
     }
     return result;
-  }
-
-  /** The local plugin builds a copy in .partial-NAME/copy, and then renames that to NAME. */
-  private static Path idOf(Path file) {
-    return Path.of(file.toString().replaceFirst("/\\.partial-([^/]+)/copy/", "/$1/"));
   }
 
   private synchronized CommandResult losetup(Command command) {
@@ -204,7 +199,7 @@ final class FakeTools {
     }
     Image image =
         images.computeIfAbsent(
-            idOf(backing),
+            LocalCopies.finalPath(backing),
             file -> {
               AtomicLong size = new AtomicLong();
               return new Image(new FakeDisk(size::get), size);
