@@ -206,6 +206,7 @@ class BtrfsExampleTest {
       davit.mount(volume, target);
       Files.writeString(target.resolve("file"), "not synced");
       Snapshot snapshot = davit.snapshots().take(volume, "s");
+      assertThat(inFolder("btrfs property get -ts pool/snap-* ro")).contains("ro=true");
       Files.writeString(target.resolve("file"), "later");
       davit.unmount(target);
       davit.delete(volume);

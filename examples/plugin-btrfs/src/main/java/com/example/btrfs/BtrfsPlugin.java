@@ -95,7 +95,7 @@ public final class BtrfsPlugin
     Pool pool = pool(request.volume());
     if (!pool.hasSubvolume("snap-" + request.name())) {
       request.remember("takenAt", Instant.now().toString());
-      pool.snapshot(name(request.volume()), "snap-" + request.name());
+      pool.snapshot(pool.path(name(request.volume())), "snap-" + request.name(), true);
     }
     Instant takenAt = Instant.parse(request.recall("takenAt").orElseThrow());
     return Snapshot.builder("v1:snap-" + request.name(), request.volume(), takenAt).build();
@@ -122,7 +122,7 @@ public final class BtrfsPlugin
     request.remember(poolKey(request), pool.id());
     pool.enforceQuotas(request::notice);
     if (!pool.hasSubvolume(name)) {
-      source.ifPresentOrElse(from -> pool.snapshot(from.toString(), name), () -> pool.create(name));
+      source.ifPresentOrElse(from -> pool.snapshot(from, name, false), () -> pool.create(name));
     }
     // An earlier try may have ended before it set the limit, and a copy starts with its source's.
     long found = pool.limit(name).orElse(wanted);
@@ -170,8 +170,7 @@ public final class BtrfsPlugin
 
   @Override
   public boolean exists(VolumeRequest request) {
-    String name = name(request.volume());
-    return pool(request.volume()).hasSubvolume(name);
+    return pool(request.volume()).hasSubvolume(name(request.volume()));
   }
 
   @Override

@@ -102,8 +102,9 @@ final class Pool {
     btrfs(refuseStranger(name), "subvolume", "create");
   }
 
-  void snapshot(String source, String name) {
-    btrfs(refuseStranger(name), "subvolume", "snapshot", requireSubvolume(source).toString());
+  void snapshot(Path source, String name, boolean readOnly) {
+    String from = requireSubvolume(source.toString()).toString();
+    btrfs(refuseStranger(name), "subvolume", "snapshot", readOnly ? "-r" : "--", from);
   }
 
   void delete(String name, Mounts mounts) {
