@@ -305,6 +305,22 @@ class InstalledChartTest {
     assertThat(refusal.failed(2)).contains("/var/log is not the host's folder");
   }
 
+  /** The agent's container never sees the flag that makes a host's bind read-only. */
+  @Test
+  @Order(8)
+  void aFolderAndARawDeviceAreGivenToReadersReadOnly() {
+    Release.install("local.enabled=true");
+    Pods.storageClass("plain", "local.davit.io", "");
+    Pods.claim("read-folder", "plain", "ReadOnlyMany", "16Mi", "");
+    Pods.claim("read-raw", "plain", "ReadOnlyMany", "16Mi", "volumeMode: Block");
+    Pods.run("read-folder", "read-folder", "", AT_DATA);
+    Pods.run("read-raw", "read-raw", "", "volumeDevices: [{name: data, devicePath: /dev/disk}]");
+
+    assertThat(exec("read-folder", "touch /data/file").err()).contains("Read-only file system");
+    assertThat(exec("read-raw", "blockdev --getro /dev/disk").ok()).isEqualTo("1\n");
+    Cluster.kubectl("delete", "pod,pvc", "read-folder", "read-raw").ok();
+  }
+
   private static void awaitUsage(String claim) {
     String metric =
         "kubelet_volume_stats_capacity_bytes{namespace=\"default\",persistentvolumeclaim=\""

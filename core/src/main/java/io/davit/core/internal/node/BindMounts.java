@@ -303,7 +303,7 @@ final class BindMounts {
         .check("mount", "-o", "remount,bind," + String.join(",", flags), target.toString());
     List<String> missing =
         host.mounts().at(target).map(entry -> MountFlags.missing(entry, flags)).orElse(flags);
-    if (!missing.isEmpty()) {
+    if (!missing.isEmpty() && !MountFlags.holdOnHost(host.commands(), target, flags)) {
       throw ErrorKind.FAILED.error(
           "%s could not be made %s",
           target, String.join(",", missing).replaceFirst("^ro\\b", "read-only"));

@@ -1,8 +1,12 @@
 package io.davit.core.internal.node;
 
 import io.davit.api.Volume;
+import io.davit.api.host.Command;
+import io.davit.api.host.CommandResult;
+import io.davit.api.host.Commands;
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.calls.UserMountOptions;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -55,7 +59,33 @@ final class MountFlags {
 
   /** Returns those flags, {@code ro} among them, that a mount lacks. */
   static List<String> missing(MountEntry entry, List<String> flags) {
-    List<String> has = entry.options();
+    return missing(entry.options(), flags);
+  }
+
+  /**
+   * Returns whether a mount has its flags where programs run. A container's own table cannot tell:
+   * the host's bind reaches it at once, but the flags that the bind then gets never do.
+   */
+  static boolean holdOnHost(Commands commands, Path target, List<String> flags) {
+    CommandResult layers =
+        commands.run(
+            Command.of(
+                "findmnt",
+                "--noheadings",
+                "--raw",
+                "--nocanonicalize",
+                "--output=VFS-OPTIONS",
+                "--mountpoint=" + target));
+    return layers.succeeded()
+        && layers
+            .stdout()
+            .lines()
+            .reduce((under, over) -> over)
+            .filter(options -> missing(List.of(options.split(",")), flags).isEmpty())
+            .isPresent();
+  }
+
+  private static List<String> missing(List<String> has, List<String> flags) {
     return flags.stream()
         .filter(
             flag ->
