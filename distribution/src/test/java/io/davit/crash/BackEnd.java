@@ -5,6 +5,7 @@ import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.core.DavitBuilder;
 import io.davit.testkit.FakeNode;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,6 +41,20 @@ interface BackEnd extends AutoCloseable {
   /** Writes to the new volume, where it can hold real data. */
   default void fill() {}
 
+  /** Gives a volume data that a copy must carry over, or takes that away. */
+  default void setData(Volume volume, boolean present) {
+    throw new UnsupportedOperationException("this back end has no copies");
+  }
+
+  default boolean hasData(Volume volume) {
+    throw new UnsupportedOperationException("this back end has no copies");
+  }
+
+  /** Names the snapshots, temporary ones too. */
+  default Set<String> snapshots() {
+    return Set.of();
+  }
+
   /** A claim asks for two of these, and grows to three. */
   default long unitBytes() {
     return Sizes.GIB;
@@ -61,6 +76,14 @@ interface BackEnd extends AutoCloseable {
     Map<String, Long> keyed = new TreeMap<>();
     sizes.forEach((name, size) -> keyed.put(name + " after " + removals + " removals", size));
     return keyed;
+  }
+
+  /** Returns the one of a back end's names whose last part, less its suffix, a handle has. */
+  static String nameOf(Volume volume, Collection<String> names) {
+    return names.stream()
+        .filter(name -> volume.handle().contains(name.replaceAll(".*/|\\.img$", "")))
+        .findFirst()
+        .orElseThrow(() -> new AssertionError(volume + " is not among " + names));
   }
 
   static String storageClass(String provisioner, Map<String, String> parameters) {

@@ -1,5 +1,6 @@
 package io.davit.crash;
 
+import io.davit.api.Volume;
 import io.davit.api.host.Commands;
 import io.davit.core.DavitBuilder;
 import io.davit.standin.gluster.FakeGlusterServers;
@@ -8,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** GlusterFS without Heketi: a directory with a quota, made over SSH. */
 final class GlusterDirectoryBackEnd implements BackEnd {
@@ -16,6 +18,35 @@ final class GlusterDirectoryBackEnd implements BackEnd {
   private final BuiltPlugin plugin = BuiltPlugin.borrow("glusterfs");
   private final FakeGlusterServers pool = new FakeGlusterServers();
   private final FakeNode node = new FakeNode().installed("mount.glusterfs");
+
+  private final Set<String> withData = ConcurrentHashMap.newKeySet();
+
+  GlusterDirectoryBackEnd() {
+    pool.afterCopy =
+        (source, target) -> {
+          if (withData.contains(source)) {
+            withData.add(target);
+          }
+        };
+    pool.afterCommand = line -> withData.retainAll(pool.groupsByDirectory.keySet());
+  }
+
+  @Override
+  public void setData(Volume volume, boolean present) {
+    withData.remove(directoryOf(volume));
+    if (present) {
+      withData.add(directoryOf(volume));
+    }
+  }
+
+  @Override
+  public boolean hasData(Volume volume) {
+    return withData.contains(directoryOf(volume));
+  }
+
+  private String directoryOf(Volume volume) {
+    return BackEnd.nameOf(volume, pool.groupsByDirectory.keySet());
+  }
 
   @Override
   public FakeNode node() {
@@ -49,6 +80,7 @@ final class GlusterDirectoryBackEnd implements BackEnd {
   public Set<String> leftovers() {
     Set<String> all = new TreeSet<>(pool.groupsByDirectory.keySet());
     pool.limits.keySet().forEach(name -> all.add("the quota of " + name));
+    pool.copies.keySet().forEach(name -> all.add("the copy to " + name));
     return all;
   }
 

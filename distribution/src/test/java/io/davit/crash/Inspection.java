@@ -39,8 +39,17 @@ final class Inspection {
     expectNode(step);
     if (step == Step.DELETE) {
       expectNothingLeft();
+      return;
+    }
+    if (Step.COPYING.contains(step)) {
+      new CopyInspection(site).expectDone(step);
     } else {
       expectVolume(step);
+    }
+    if (step != Step.DELETE_SOURCE) {
+      try (Catalog catalog = new Catalog(site.home)) {
+        assertThat(CatalogDiagnostics.problems(catalog)).as("unfinished work").isEmpty();
+      }
     }
   }
 
@@ -63,12 +72,10 @@ final class Inspection {
                 assertThat(nodes)
                     .as("the nodes that are let in")
                     .hasSize(step.leavesMounted() || step == Step.ATTACH ? 1 : 0));
-    try (Catalog catalog = new Catalog(site.home)) {
-      assertThat(CatalogDiagnostics.problems(catalog)).as("unfinished work").isEmpty();
-    }
   }
 
   private void expectNode(Step step) {
+    assertThat(site.freezer.frozen()).as("frozen file systems").isEmpty();
     FakeNode node = site.backEnd.node();
     List<Path> mounts = node.mounts().table().stream().map(MountEntry::target).toList();
     if (!step.leavesMounted()) {
@@ -78,6 +85,9 @@ final class Inspection {
       return;
     }
     assertThat(mounts).as("the staged mount and its bind").hasSize(2).contains(site.target);
+    if (Step.COPYING.contains(step)) {
+      return;
+    }
     boolean raw = site.volumeMode == VolumeMode.BLOCK;
     for (FakeDisk disk : node.devices().values()) {
       assertThat(disk.timesFormatted()).as("times formatted").isEqualTo(raw ? 0 : 1);
@@ -89,6 +99,7 @@ final class Inspection {
 
   private void expectNothingLeft() {
     assertThat(site.backEnd.leftovers()).as("leaked on the back end").isEmpty();
+    assertThat(site.backEnd.snapshots()).as("leaked snapshots").isEmpty();
     assertThat(site.catalogRows().stream().filter(SHARED_ROW.asMatchPredicate().negate()))
         .as("leaked in the catalog")
         .isEmpty();

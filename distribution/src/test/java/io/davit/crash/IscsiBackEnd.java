@@ -4,6 +4,7 @@ import io.davit.api.Volume;
 import io.davit.core.DavitBuilder;
 import io.davit.standin.iscsi.IscsiStandIn;
 import io.davit.standin.iscsi.SimulatedNode;
+import io.davit.testkit.FakeDisk;
 import io.davit.testkit.FakeNode;
 import java.util.List;
 import java.util.Map;
@@ -73,6 +74,36 @@ final class IscsiBackEnd implements BackEnd {
             (file, size) ->
                 sizes.put(file + "@" + System.identityHashCode(san.host().content(file)), size));
     return sizes;
+  }
+
+  /** Makes the pool one without reflinks, whose copies take a look or two. */
+  IscsiBackEnd withSlowCopies() {
+    san.host().copies().setReflinks(false);
+    san.host().copies().setLooksNeeded(1);
+    return this;
+  }
+
+  @Override
+  public void setData(Volume volume, boolean present) {
+    if (present) {
+      diskOf(volume).withFileSystem("ext4");
+    } else {
+      diskOf(volume).wipe();
+    }
+  }
+
+  @Override
+  public boolean hasData(Volume volume) {
+    return diskOf(volume).fileSystemBytes() > 0;
+  }
+
+  private FakeDisk diskOf(Volume volume) {
+    return san.host().content(BackEnd.nameOf(volume, san.host().imageSizes().keySet()));
+  }
+
+  @Override
+  public Set<String> snapshots() {
+    return san.host().snapshotSizes().keySet();
   }
 
   @Override

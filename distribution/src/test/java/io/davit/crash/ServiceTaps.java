@@ -29,12 +29,14 @@ final class ServiceTaps {
   private ServiceTaps() {}
 
   /** Wraps the services, outside whatever the back end has put around them. */
-  static DavitBuilder install(DavitBuilder builder, BackEnd backEnd, Interference interference) {
+  static DavitBuilder install(
+      DavitBuilder builder, BackEnd backEnd, Freezer freezer, Interference interference) {
     AtomicReference<Http> plain = new AtomicReference<>();
     builder.decorate(Http.class, real -> plain.updateAndGet(unused -> real));
     return backEnd
         .connect(builder)
-        .decorate(Commands.class, real -> new TappedCommands(real, interference, false))
+        .decorate(
+            Commands.class, real -> new TappedCommands(freezer.around(real), interference, false))
         .decorate(Mounts.class, real -> new TappedMounts(real, interference))
         .decorate(
             Http.class,

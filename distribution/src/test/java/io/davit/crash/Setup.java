@@ -1,14 +1,19 @@
 package io.davit.crash;
 
 import static io.davit.crash.Step.ATTACH;
+import static io.davit.crash.Step.CLONE;
+import static io.davit.crash.Step.COPYING;
 import static io.davit.crash.Step.DELETE;
+import static io.davit.crash.Step.DELETE_CLONE;
 import static io.davit.crash.Step.DETACH;
 import static io.davit.crash.Step.EXPAND;
 import static io.davit.crash.Step.EXPAND_UNMOUNTED;
 import static io.davit.crash.Step.FENCE;
 import static io.davit.crash.Step.MOUNT;
 import static io.davit.crash.Step.MOUNT_GROWN;
+import static io.davit.crash.Step.PLAIN;
 import static io.davit.crash.Step.PROVISION;
+import static io.davit.crash.Step.SNAPSHOT_MOUNTED;
 import static io.davit.crash.Step.UNMOUNT;
 
 import io.davit.api.VolumeMode;
@@ -37,23 +42,27 @@ record Setup(String name, Function<Path, BackEnd> backEnd, Set<Step> steps, Volu
 
   static List<Setup> all() {
     Set<Step> files = EnumSet.of(PROVISION, MOUNT, EXPAND, UNMOUNT, DELETE);
+    Set<Step> idleCopies = without(COPYING, SNAPSHOT_MOUNTED);
     return List.of(
-        new Setup("local directory", home -> local(home, Map.of()), files),
+        new Setup("local directory", home -> local(home, Map.of()), both(files, idleCopies)),
         new Setup(
             "local image",
             home -> local(home, Map.of("fsType", "ext4")),
-            EnumSet.complementOf(EnumSet.of(ATTACH, DETACH, FENCE))),
+            both(without(PLAIN, ATTACH, DETACH, FENCE), COPYING)),
         new Setup("glusterfs with Heketi", home -> new HeketiBackEnd(), files),
-        new Setup("glusterfs directory", home -> new GlusterDirectoryBackEnd(), files),
+        new Setup(
+            "glusterfs directory",
+            home -> new GlusterDirectoryBackEnd(),
+            both(files, Set.of(CLONE, DELETE_CLONE))),
         new Setup(
             "iscsi on tgt",
-            home -> new IscsiBackEnd("tgt", IscsiStandIn.PORTAL),
+            home -> new IscsiBackEnd("tgt", IscsiStandIn.PORTAL).withSlowCopies(),
             // tgt cannot grow a LUN that is in use.
-            EnumSet.complementOf(EnumSet.of(EXPAND))),
+            both(without(PLAIN, EXPAND), idleCopies)),
         new Setup(
             "iscsi on LIO with multipath",
             home -> new IscsiBackEnd("lio", IscsiStandIn.PORTAL, IscsiStandIn.SECOND_PORTAL),
-            EnumSet.complementOf(EnumSet.of(EXPAND_UNMOUNTED, MOUNT_GROWN))),
+            both(without(PLAIN, EXPAND_UNMOUNTED, MOUNT_GROWN), COPYING)),
         new Setup(
             "iscsi raw block on LIO",
             home -> new IscsiBackEnd("lio", IscsiStandIn.PORTAL),
@@ -77,6 +86,18 @@ record Setup(String name, Function<Path, BackEnd> backEnd, Set<Step> steps, Volu
 
   static boolean matchesChoice(String property, String name) {
     return Pattern.compile(System.getProperty(property, "")).matcher(name).find();
+  }
+
+  private static Set<Step> both(Set<Step> some, Set<Step> more) {
+    Set<Step> all = EnumSet.copyOf(some);
+    all.addAll(more);
+    return all;
+  }
+
+  private static Set<Step> without(Set<Step> steps, Step... leftOut) {
+    Set<Step> rest = EnumSet.copyOf(steps);
+    List.of(leftOut).forEach(rest::remove);
+    return rest;
   }
 
   private static BackEnd local(Path home, Map<String, String> parameters) {

@@ -10,6 +10,7 @@ import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.MountOptions;
 import io.davit.core.NodeId;
+import io.davit.core.claims.ClaimSpec;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.ClaimsListener;
 import io.davit.core.claims.Manifests;
@@ -27,6 +28,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** One home with one claim on one back end, and the runtime that serves it for now. */
 final class Site implements AutoCloseable {
   static final ObjectRef CLAIM = ObjectRef.of("team", "data");
+  static final ObjectRef COPY = ObjectRef.of("team", "copy");
+  static final ObjectRef SNAPSHOT = ObjectRef.of("team", "monday");
   private static final NodeId OTHER_NODE = NodeId.of("two", "iqn.2026-01.test.node:two");
 
   final Path folder;
@@ -34,6 +37,7 @@ final class Site implements AutoCloseable {
   final Path target;
   final BackEnd backEnd;
   final VolumeMode volumeMode;
+  final Freezer freezer = new Freezer();
   final SiteClock clock = new SiteClock();
 
   /** What the user has been told: progress, notices and errors. */
@@ -115,6 +119,7 @@ final class Site implements AutoCloseable {
     } finally {
       interference = Interference.NONE;
     }
+    freezer.letKeepersWork();
     witness.look(this);
     return failure;
   }
@@ -126,6 +131,7 @@ final class Site implements AutoCloseable {
     Throwable end = catchThrowable(() -> call(step));
     claims.close();
     interference = Interference.NONE;
+    freezer.killKeepers();
     kill.disk().ifPresentOrElse(DiskImage::restore, () -> assertThat(end).isNull());
     start();
     return kill.disk().isPresent();
@@ -159,7 +165,13 @@ final class Site implements AutoCloseable {
       case MOUNT, MOUNT_GROWN -> claims.mount(CLAIM, target, MountOptions.defaults());
       case EXPAND, EXPAND_UNMOUNTED -> claims.expand(CLAIM, sizeAfter(step));
       case UNMOUNT -> runtime.unmount(target);
-      case DELETE -> claims.deleteClaim(CLAIM);
+      case DELETE, DELETE_SOURCE -> claims.deleteClaim(CLAIM);
+      case SNAPSHOT, SNAPSHOT_MOUNTED -> claims.snapshots().take(CLAIM, SNAPSHOT.name());
+      case RESTORE -> claims.create(ClaimSpec.builder(COPY).fromSnapshot(SNAPSHOT.name()).build());
+      case ROLL_BACK -> claims.snapshots().restore(CLAIM, SNAPSHOT.name());
+      case CLONE -> claims.create(ClaimSpec.builder(COPY).fromClaim(CLAIM.name()).build());
+      case DELETE_CLONE -> claims.deleteClaim(COPY);
+      case DELETE_SNAPSHOT, DELETE_LAST_SNAPSHOT -> claims.snapshots().delete(SNAPSHOT);
     }
   }
 
@@ -195,7 +207,7 @@ final class Site implements AutoCloseable {
             .clock(clock.asClock())
             .timeout(Duration.ofMinutes(1));
     return Claims.open(
-        witness.equip(ServiceTaps.install(builder, backEnd, switchboard)),
+        witness.equip(ServiceTaps.install(builder, backEnd, freezer, switchboard)),
         new ClaimsListener() {
           @Override
           public void changed(String line) {

@@ -154,6 +154,9 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness, Sample s
       letGo(site);
       inspection.expectDone(step.undone().orElseThrow());
     }
+    if (Step.COPYING.contains(step)) {
+      deleteCopies(site);
+    }
     deleteClaim(site);
     if (step == Step.PROVISION) {
       // A provision whose outcome is unknown keeps its intent for a while: a later delete ends it.
@@ -161,6 +164,23 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness, Sample s
       site.perform(Step.DELETE);
     }
     inspection.expectDone(Step.DELETE);
+  }
+
+  /** Deletes twice, since a copy whose outcome is unknown keeps its intent for a while. */
+  private void deleteCopies(Site site) {
+    if (step == Step.ROLL_BACK) {
+      new CopyInspection(site).expectClaimOnBackEnd();
+    }
+    for (int round = 0; round < 2; round++) {
+      site.perform(Step.DELETE_CLONE);
+      if (step == Step.ROLL_BACK) {
+        // An unfinished one still needs the snapshot, and ends with its claim.
+        site.perform(Step.DELETE);
+      }
+      site.perform(Step.DELETE_SNAPSHOT);
+      site.clock.advanceOneMinute();
+    }
+    new CopyInspection(site).expectOnlyTheSource(step);
   }
 
   /** Does as a user would: lets go of the volume only when told that it is in use. */
@@ -195,6 +215,10 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness, Sample s
       site.perform(earlier);
       if (earlier == Step.PROVISION) {
         inspection.expectDone(earlier);
+      }
+      if (Step.COPYING.contains(step) && (earlier == Step.PROVISION || earlier == Step.SNAPSHOT)) {
+        // After the snapshot, only that has the data.
+        site.backEnd.setData(site.claims().volume(Site.CLAIM), earlier == Step.PROVISION);
       }
     }
     return inspection;
