@@ -88,7 +88,7 @@ final class IscsiBackEnd implements BackEnd {
     if (present) {
       diskOf(volume).withFileSystem("ext4");
     } else {
-      diskOf(volume).wipe();
+      diskOf(volume).withContentOf(new FakeDisk(() -> 0).withUnknownData());
     }
   }
 

@@ -89,6 +89,7 @@ public final class CarelessRun {
             deletes.deleteVolume(volume);
           }
         });
+    each(model.snapshots.keySet(), new SnapshotActions(play)::delete);
     each(model.classes.keySet(), deletes::deleteClass);
     assertThat(play.site.objects()).as("objects that are left").isEmpty();
     checks.nothingIsStaged();

@@ -20,6 +20,8 @@ import java.util.List;
 
 /** Compares the model with what is really there. */
 record Checks(Model model, Site site) {
+  private static final String SNAPSHOT_FOLDER = ".snapshot-";
+
   void afterEachStep() {
     everyTargetShowsItsOwnVolume();
     nothingKeptIsGone();
@@ -52,7 +54,10 @@ record Checks(Model model, Site site) {
 
   /** A file system's signature is read at its targets, and by {@link #keptFileSystemsAreWhole}. */
   private void nothingKeptIsGone() {
-    assertThat(Kernel.namesIn(site.volumeFolders()).stream().map("v1:"::concat))
+    List<String> folders = Kernel.namesIn(site.volumeFolders());
+    assertThat(folders.stream().filter(name -> name.startsWith(SNAPSHOT_FOLDER))).as("the snapshots on disk").hasSize(model.snapshots.size());
+    assertThat(site.claims.objects().snapshots().list().map(one -> one.ref().name())).as("the snapshot objects").containsExactlyInAnyOrderElementsOf(model.snapshots.keySet());
+    assertThat(folders.stream().filter(name -> !name.startsWith(SNAPSHOT_FOLDER)).map("v1:"::concat))
         .as("the volumes on disk")
         .containsExactlyInAnyOrderElementsOf(model.disks.keySet());
     for (Disk disk : model.disks.values()) {

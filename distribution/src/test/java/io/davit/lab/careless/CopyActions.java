@@ -1,5 +1,7 @@
 package io.davit.lab.careless;
 
+import io.davit.core.internal.calls.Copies;
+import java.util.Map;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
 import io.davit.lab.careless.Model.Export;
@@ -171,8 +173,12 @@ record CopyActions(Play play, Model model, Site site) {
     return retain ? "Retain" : "Delete";
   }
 
-  private static void setHandle(ObjectNode volume, String handle) {
-    spec(volume).withObjectProperty("csi").put("volumeHandle", handle);
+  private void setHandle(ObjectNode volume, String handle) {
+    ObjectNode csi = spec(volume).withObjectProperty("csi").put("volumeHandle", handle);
+    Map<String, String> marks = Optional.ofNullable(model.disks.get(handle)).map(disk -> disk.attributes).orElse(Map.of());
+    if (csi.has("volumeAttributes") || !marks.isEmpty()) {
+      marks.forEach(csi.withObjectProperty("volumeAttributes").remove(List.of(Copies.SOURCE, Copies.HOLDS_DATA))::put);
+    }
   }
 
   private static ObjectNode claimRef(ObjectNode volume) {

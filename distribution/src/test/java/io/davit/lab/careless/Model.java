@@ -45,6 +45,9 @@ final class Model {
     /** The node's records were removed since it was staged. */
     boolean recordLost;
 
+    /** What marks it as a copy, in any volume object that describes it rightly. */
+    Map<String, String> attributes = Map.of();
+
     Disk(String label, String handle, Medium medium) {
       this.label = label;
       this.handle = handle;
@@ -103,6 +106,20 @@ final class Model {
 
   record Claim(String name, String className, Pv volume) {}
 
+  /** What a disk held when it was copied. */
+  record Content(Medium medium, long size, String signature, boolean hasOwnFileSystem) {
+    static Content of(Disk disk) {
+      return new Content(disk.medium, disk.size, disk.signature, disk.hasOwnFileSystem);
+    }
+  }
+
+  /**
+   * A VolumeSnapshot.
+   *
+   * @param volume the claim's volume, for as long as it is that same claim
+   */
+  record Snapshot(String name, String claim, Pv volume, Content content) {}
+
   record Target(Path path, Pv volume, Disk disk, boolean readOnly) {}
 
   /** The saved output of {@code get volume}, and what it says. */
@@ -129,6 +146,7 @@ final class Model {
   final Map<String, Claim> claims = new LinkedHashMap<>();
   final Map<String, Pv> volumes = new LinkedHashMap<>();
   final Map<String, Disk> disks = new LinkedHashMap<>();
+  final Map<String, Snapshot> snapshots = new LinkedHashMap<>();
   final Map<Path, Target> targets = new LinkedHashMap<>();
   final List<Hold> holds = new ArrayList<>();
   final List<Export> exports = new ArrayList<>();

@@ -9,6 +9,11 @@ enum Step {
   EXPORT(3),
   APPLY_COPY(8),
   EDIT_VOLUME(6),
+  SNAPSHOT(8),
+  RESTORE(5),
+  CLONE(4),
+  ROLL_BACK(6),
+  DELETE_SNAPSHOT(3),
   MOUNT(26),
   WRITE(6),
   UNMOUNT(20),
@@ -41,6 +46,11 @@ enum Step {
       case EXPORT -> new CopyActions(play).export();
       case APPLY_COPY -> new CopyActions(play).applyCopy();
       case EDIT_VOLUME -> new CopyActions(play).edit();
+      case SNAPSHOT -> new SnapshotActions(play).take();
+      case RESTORE -> new SnapshotActions(play).restore();
+      case CLONE -> new SnapshotActions(play).cloneClaim();
+      case ROLL_BACK -> new SnapshotActions(play).rollBack();
+      case DELETE_SNAPSHOT -> new SnapshotActions(play).delete();
       case MOUNT -> new MountActions(play).mount();
       case WRITE -> new MountActions(play).write();
       case UNMOUNT -> new MountActions(play).unmount();
