@@ -55,9 +55,14 @@ record Checks(Model model, Site site) {
   /** A file system's signature is read at its targets, and by {@link #keptFileSystemsAreWhole}. */
   private void nothingKeptIsGone() {
     List<String> folders = Kernel.namesIn(site.volumeFolders());
-    assertThat(folders.stream().filter(name -> name.startsWith(SNAPSHOT_FOLDER))).as("the snapshots on disk").hasSize(model.snapshots.size());
-    assertThat(site.claims.objects().snapshots().list().map(one -> one.ref().name())).as("the snapshot objects").containsExactlyInAnyOrderElementsOf(model.snapshots.keySet());
-    assertThat(folders.stream().filter(name -> !name.startsWith(SNAPSHOT_FOLDER)).map("v1:"::concat))
+    assertThat(folders.stream().filter(name -> name.startsWith(SNAPSHOT_FOLDER)))
+        .as("the snapshots on disk")
+        .hasSize(model.snapshots.size());
+    assertThat(site.claims.objects().snapshots().list().map(one -> one.ref().name()))
+        .as("the snapshot objects")
+        .containsExactlyInAnyOrderElementsOf(model.snapshots.keySet());
+    assertThat(
+            folders.stream().filter(name -> !name.startsWith(SNAPSHOT_FOLDER)).map("v1:"::concat))
         .as("the volumes on disk")
         .containsExactlyInAnyOrderElementsOf(model.disks.keySet());
     for (Disk disk : model.disks.values()) {

@@ -1,13 +1,13 @@
 package io.davit.lab.careless;
 
-import io.davit.core.internal.calls.Copies;
-import java.util.Map;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
+import io.davit.core.internal.calls.Copies;
 import io.davit.lab.careless.Model.Export;
 import io.davit.lab.careless.Model.Pv;
 import io.davit.lab.careless.Model.State;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -175,9 +175,13 @@ record CopyActions(Play play, Model model, Site site) {
 
   private void setHandle(ObjectNode volume, String handle) {
     ObjectNode csi = spec(volume).withObjectProperty("csi").put("volumeHandle", handle);
-    Map<String, String> marks = Optional.ofNullable(model.disks.get(handle)).map(disk -> disk.attributes).orElse(Map.of());
+    Map<String, String> marks =
+        Optional.ofNullable(model.disks.get(handle)).map(disk -> disk.attributes).orElse(Map.of());
     if (csi.has("volumeAttributes") || !marks.isEmpty()) {
-      marks.forEach(csi.withObjectProperty("volumeAttributes").remove(List.of(Copies.SOURCE, Copies.HOLDS_DATA))::put);
+      marks.forEach(
+          csi.withObjectProperty("volumeAttributes")
+                  .remove(List.of(Copies.SOURCE, Copies.HOLDS_DATA))
+              ::put);
     }
   }
 

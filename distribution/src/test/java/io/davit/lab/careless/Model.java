@@ -113,12 +113,8 @@ final class Model {
     }
   }
 
-  /**
-   * A VolumeSnapshot.
-   *
-   * @param volume the claim's volume, for as long as it is that same claim
-   */
-  record Snapshot(String name, String claim, Pv volume, Content content) {}
+  /** A VolumeSnapshot. It belongs to any claim of that name, also a later one. */
+  record Snapshot(String name, String claim, Content content) {}
 
   record Target(Path path, Pv volume, Disk disk, boolean readOnly) {}
 

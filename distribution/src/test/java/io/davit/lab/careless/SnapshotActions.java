@@ -39,12 +39,13 @@ record SnapshotActions(Play play, Model model, Site site) {
     Prediction prediction =
         old == null
             ? toCopy(disk)
-            : new Prediction().refusedIf(!isOf(old, claim), Obstacle.SNAPSHOT_NAME_TAKEN, name);
+            : new Prediction()
+                .refusedIf(!old.claim().equals(claim.name()), Obstacle.SNAPSHOT_NAME_TAKEN, name);
     if (play.attempt(
         "snapshot %s as %s".formatted(model.describe(claim.volume()), name),
         prediction,
         () -> site.claims.snapshots().take(ref(claim.name()), name))) {
-      model.snapshots.putIfAbsent(name, new Snapshot(name, claim.name(), claim.volume(), Content.of(disk)));
+      model.snapshots.putIfAbsent(name, new Snapshot(name, claim.name(), Content.of(disk)));
     }
   }
 
@@ -60,7 +61,12 @@ record SnapshotActions(Play play, Model model, Site site) {
   void restore() {
     play.anyOf(model.snapshots.values())
         .ifPresent(
-            from -> copy("snapshot " + from.name(), from.content(), new Prediction(), spec -> spec.fromSnapshot(from.name())));
+            from ->
+                copy(
+                    "snapshot " + from.name(),
+                    from.content(),
+                    new Prediction(),
+                    spec -> spec.fromSnapshot(from.name())));
   }
 
   void cloneClaim() {
@@ -68,36 +74,58 @@ record SnapshotActions(Play play, Model model, Site site) {
         .ifPresent(
             from -> {
               Disk disk = model.diskOf(from.volume()).orElseThrow();
-              copy(model.describe(from.volume()), Content.of(disk), toCopy(disk), spec -> spec.fromClaim(from.name()));
+              copy(
+                  model.describe(from.volume()),
+                  Content.of(disk),
+                  toCopy(disk),
+                  spec -> spec.fromClaim(from.name()));
             });
   }
 
   /** The name may have a volume reserved for it, which a copy must not take. */
-  private void copy(String source, Content content, Prediction prediction, UnaryOperator<ClaimSpec.Builder> from) {
-    Optional<String> name = play.anyOf(CreateActions.CLAIMS.stream().filter(one -> !model.claims.containsKey(one)).toList());
-    Optional<StorageClass> of = play.anyOf(model.classes.values().stream().filter(one -> one.medium() == content.medium()).toList());
+  private void copy(
+      String source,
+      Content content,
+      Prediction prediction,
+      UnaryOperator<ClaimSpec.Builder> from) {
+    Optional<String> name =
+        play.anyOf(
+            CreateActions.CLAIMS.stream().filter(one -> !model.claims.containsKey(one)).toList());
+    Optional<StorageClass> of =
+        play.anyOf(
+            model.classes.values().stream()
+                .filter(one -> one.medium() == content.medium())
+                .toList());
     if (name.isEmpty() || of.isEmpty()) {
       return;
     }
     long size = content.size() + play.oneOf(List.of(-1, 0, 0, 4)) * Sizes.MIB;
-    ClaimSpec spec = from.apply(ClaimSpec.builder(ref(name.get())).className(of.get().name()).sizeBytes(size)).build();
+    ClaimSpec spec =
+        from.apply(ClaimSpec.builder(ref(name.get())).className(of.get().name()).sizeBytes(size))
+            .build();
     prediction.refusedIf(size < content.size(), Obstacle.SMALLER_THAN_SOURCE);
-    if (play.attempt("create claim %s of %s from %s".formatted(name.get(), Sizes.format(size), source), prediction, () -> site.claims.create(spec))) {
-      Claim claim = new Claim(name.get(), of.get().name(), addCopy(name.get(), content, size, of.get().flags()));
+    if (play.attempt(
+        "create claim %s of %s from %s".formatted(name.get(), Sizes.format(size), source),
+        prediction,
+        () -> site.claims.create(spec))) {
+      Claim claim =
+          new Claim(
+              name.get(), of.get().name(), addCopy(name.get(), content, size, of.get().flags()));
       claim.volume().retain = of.get().retain();
       model.claims.put(claim.name(), claim);
     }
   }
 
   void rollBack() {
-    play.anyOf(model.snapshots.values().stream().filter(one -> model.claims.containsKey(one.claim()) && isOf(one, model.claims.get(one.claim()))).toList())
+    play.anyOf(model.snapshots.values().stream().filter(this::fitsItsClaim).toList())
         .ifPresent(snapshot -> rollBack(model.claims.get(snapshot.claim()), snapshot));
   }
 
   private void rollBack(Claim claim, Snapshot snapshot) {
     Pv old = claim.volume();
     Disk disk = model.diskOf(old).orElseThrow();
-    List<Path> targets = model.targets(target -> target.volume().equals(old)).stream().map(Target::path).toList();
+    List<Path> targets =
+        model.targets(target -> target.volume().equals(old)).stream().map(Target::path).toList();
     if (targets.isEmpty() && (isInUse(disk) || !model.twinsOf(old).isEmpty())) {
       // Whether the old volume can then be deleted is the subject of DeleteActions.
       return;
@@ -108,10 +136,14 @@ record SnapshotActions(Play play, Model model, Site site) {
         () -> site.claims.snapshots().restore(ref(claim.name()), snapshot.name()))) {
       return;
     }
-    Pv volume = addCopy(claim.name(), snapshot.content(), old.size, old.flags);
+    Pv volume =
+        addCopy(
+            claim.name(),
+            snapshot.content(),
+            Math.max(old.size, snapshot.content().size()),
+            old.flags);
     volume.retain = old.retain;
     model.claims.put(claim.name(), new Claim(claim.name(), claim.className(), volume));
-    model.snapshots.replaceAll((name, one) -> one.volume().equals(old) ? new Snapshot(name, one.claim(), volume, one.content()) : one);
     old.state = State.RELEASED;
     if (!old.retain) {
       model.volumes.remove(old.name);
@@ -136,7 +168,9 @@ record SnapshotActions(Play play, Model model, Site site) {
       // This also replays the journal of a source that was in use, which a reader could not.
       Path place = site.folder.resolve("by-hand/copy");
       site.claims.mount(ref(claim), place, MountOptions.defaults());
-      assertThat(Signatures.read(disk.medium, place)).as("what a copy shows").isEqualTo(disk.signature);
+      assertThat(Signatures.read(disk.medium, place))
+          .as("what a copy shows")
+          .isEqualTo(disk.signature);
       site.claims.runtime().unmount(place);
     }
     return volume;
@@ -152,15 +186,21 @@ record SnapshotActions(Play play, Model model, Site site) {
   }
 
   private boolean isInUse(Disk disk) {
-    return disk.staging != Staging.NONE || model.isHeld(disk) || model.leftovers.containsValue(disk);
+    return disk.staging != Staging.NONE
+        || model.isHeld(disk)
+        || model.leftovers.containsValue(disk);
   }
 
   /** A volume that somebody applied may misstate its size, and is left alone. */
   private Optional<Claim> anySource() {
-    return play.anyOf(model.claims.values().stream().filter(claim -> claim.volume().owned).toList());
+    return play.anyOf(
+        model.claims.values().stream().filter(claim -> claim.volume().owned).toList());
   }
 
-  private static boolean isOf(Snapshot snapshot, Claim claim) {
-    return snapshot.claim().equals(claim.name()) && snapshot.volume().equals(claim.volume());
+  private boolean fitsItsClaim(Snapshot snapshot) {
+    Claim claim = model.claims.get(snapshot.claim());
+    return claim != null
+        && claim.volume().owned
+        && claim.volume().medium == snapshot.content().medium();
   }
 }
