@@ -1,5 +1,7 @@
 package io.davit.crash;
 
+import io.davit.standin.azure.Item;
+import io.davit.api.Volume;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.Sizes;
@@ -18,6 +20,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** Azure Files, reached in one of the two ways. */
 final class AzureBackEnd implements BackEnd {
+  private static final String FILE = "folder/file";
+  private static final String DATA = "precious";
+
   private final BuiltPlugin plugin = BuiltPlugin.borrow("azurefile");
   private final AtomicInteger removals = new AtomicInteger();
   private final Set<String> secrets = ConcurrentHashMap.newKeySet();
@@ -72,6 +77,30 @@ final class AzureBackEnd implements BackEnd {
         .shares()
         .forEach((name, share) -> sizes.put(name, share.quotaGib() * Sizes.GIB));
     return BackEnd.keyedByRemovals(sizes, removals.get());
+  }
+
+  @Override
+  public void setData(Volume volume, boolean present) {
+    String[] share = shareOf(volume);
+    azure.subscription().putItem(share[0], share[1], "folder", Item.newDirectory());
+    azure.subscription().putItem(share[0], share[1], FILE, Item.newFile(present ? DATA : "replaced"));
+  }
+
+  @Override
+  public boolean hasData(Volume volume) {
+    String[] share = shareOf(volume);
+    Item file = azure.subscription().items(share[0], share[1]).get(FILE);
+    return file != null && file.content().equals(DATA);
+  }
+
+  /** Returns the account and the share. */
+  private String[] shareOf(Volume volume) {
+    return BackEnd.nameOf(volume, azure.subscription().shares().keySet()).split("/");
+  }
+
+  @Override
+  public Set<String> snapshots() {
+    return azure.subscription().snapshots().keySet();
   }
 
   @Override

@@ -56,6 +56,11 @@ final class Freezer {
         if (words.get(0).equals("fsfreeze")) {
           return thaw(command, words.get(2));
         }
+        if (words.get(words.size() - 1).contains("/frozen/")) {
+          // It waits for the keeper of that mark.
+          letKeepersWork();
+          return CommandResult.of(command, 0, "", "");
+        }
         int name = words.indexOf("freeze");
         return name < 0
             ? real.run(command)

@@ -85,11 +85,8 @@ final class IscsiBackEnd implements BackEnd {
 
   @Override
   public void setData(Volume volume, boolean present) {
-    if (present) {
-      diskOf(volume).withFileSystem("ext4");
-    } else {
-      diskOf(volume).withContentOf(new FakeDisk(() -> 0).withUnknownData());
-    }
+    FakeDisk data = new FakeDisk(volume::sizeBytes);
+    diskOf(volume).withContentOf(present ? data.withFileSystem("ext4") : data.withUnknownData());
   }
 
   @Override

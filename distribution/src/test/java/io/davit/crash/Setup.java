@@ -72,11 +72,11 @@ record Setup(String name, Function<Path, BackEnd> backEnd, Set<Step> steps, Volu
         new Setup(
             "azurefile by Resource Manager",
             home -> new AzureBackEnd(AzureStandIn.Way.RESOURCE_MANAGER),
-            files),
+            both(files, idleCopies)),
         new Setup(
             "azurefile by account key",
             home -> new AzureBackEnd(AzureStandIn.Way.ACCOUNT_KEY),
-            files));
+            both(files, idleCopies)));
   }
 
   /** Returns the modes whose names match the property {@code crash.only}; by default all. */

@@ -30,9 +30,13 @@ record CreateActions(Play play, Model model, Site site) {
   }
 
   void applyClass() {
+    applyClass(anyMedium());
+  }
+
+  StorageClass applyClass(Medium medium) {
     StorageClass made =
         new StorageClass(
-            play.oneOf(CLASSES), anyMedium(), play.oneIn(3), !play.oneIn(5), play.oneOf(FLAGS));
+            play.oneOf(CLASSES), medium, play.oneIn(3), !play.oneIn(3), play.oneOf(FLAGS));
     String manifest =
         """
         apiVersion: storage.k8s.io/v1
@@ -52,6 +56,7 @@ record CreateActions(Play play, Model model, Site site) {
                 made.medium().isFormatted() ? "fsType: " + made.medium() : "");
     play.byHand("apply " + made, () -> site.apply(manifest));
     model.classes.put(made.name(), made);
+    return made;
   }
 
   void applyClaim() {

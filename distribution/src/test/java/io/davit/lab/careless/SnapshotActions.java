@@ -50,7 +50,7 @@ record SnapshotActions(Play play, Model model, Site site) {
   }
 
   void delete() {
-    delete(play.oneOf(NAMES));
+    play.anyOf(model.snapshots.keySet()).ifPresent(this::delete);
   }
 
   void delete(String name) {
@@ -91,17 +91,13 @@ record SnapshotActions(Play play, Model model, Site site) {
     Optional<String> name =
         play.anyOf(
             CreateActions.CLAIMS.stream().filter(one -> !model.claims.containsKey(one)).toList());
-    Optional<StorageClass> of =
-        play.anyOf(
-            model.classes.values().stream()
-                .filter(one -> one.medium() == content.medium())
-                .toList());
-    if (name.isEmpty() || of.isEmpty()) {
+    if (name.isEmpty()) {
       return;
     }
+    StorageClass of = play.anyOf(model.classes.values().stream().filter(one -> one.medium() == content.medium()).toList()).orElseGet(() -> new CreateActions(play).applyClass(content.medium()));
     long size = content.size() + play.oneOf(List.of(-1, 0, 0, 4)) * Sizes.MIB;
     ClaimSpec spec =
-        from.apply(ClaimSpec.builder(ref(name.get())).className(of.get().name()).sizeBytes(size))
+        from.apply(ClaimSpec.builder(ref(name.get())).className(of.name()).sizeBytes(size))
             .build();
     prediction.refusedIf(size < content.size(), Obstacle.SMALLER_THAN_SOURCE);
     if (play.attempt(
@@ -110,8 +106,8 @@ record SnapshotActions(Play play, Model model, Site site) {
         () -> site.claims.create(spec))) {
       Claim claim =
           new Claim(
-              name.get(), of.get().name(), addCopy(name.get(), content, size, of.get().flags()));
-      claim.volume().retain = of.get().retain();
+              name.get(), of.name(), addCopy(name.get(), content, size, of.flags()));
+      claim.volume().retain = of.retain();
       model.claims.put(claim.name(), claim);
     }
   }
