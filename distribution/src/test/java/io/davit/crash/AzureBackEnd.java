@@ -1,15 +1,15 @@
 package io.davit.crash;
 
-import io.davit.standin.azure.Item;
-import io.davit.api.Volume;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.Sizes;
+import io.davit.api.Volume;
 import io.davit.api.host.Http;
 import io.davit.api.host.HttpRequest;
 import io.davit.core.DavitBuilder;
 import io.davit.standin.azure.Access;
 import io.davit.standin.azure.AzureStandIn;
+import io.davit.standin.azure.Item;
 import io.davit.standin.azure.SmbServer;
 import io.davit.testkit.FakeNode;
 import java.util.Map;
@@ -83,7 +83,9 @@ final class AzureBackEnd implements BackEnd {
   public void setData(Volume volume, boolean present) {
     String[] share = shareOf(volume);
     azure.subscription().putItem(share[0], share[1], "folder", Item.newDirectory());
-    azure.subscription().putItem(share[0], share[1], FILE, Item.newFile(present ? DATA : "replaced"));
+    azure
+        .subscription()
+        .putItem(share[0], share[1], FILE, Item.newFile(present ? DATA : "replaced"));
   }
 
   @Override

@@ -94,19 +94,22 @@ record SnapshotActions(Play play, Model model, Site site) {
     if (name.isEmpty()) {
       return;
     }
-    StorageClass of = play.anyOf(model.classes.values().stream().filter(one -> one.medium() == content.medium()).toList()).orElseGet(() -> new CreateActions(play).applyClass(content.medium()));
+    StorageClass of =
+        play.anyOf(
+                model.classes.values().stream()
+                    .filter(one -> one.medium() == content.medium())
+                    .toList())
+            .orElseGet(() -> new CreateActions(play).applyClass(content.medium()));
     long size = content.size() + play.oneOf(List.of(-1, 0, 0, 4)) * Sizes.MIB;
     ClaimSpec spec =
-        from.apply(ClaimSpec.builder(ref(name.get())).className(of.name()).sizeBytes(size))
-            .build();
+        from.apply(ClaimSpec.builder(ref(name.get())).className(of.name()).sizeBytes(size)).build();
     prediction.refusedIf(size < content.size(), Obstacle.SMALLER_THAN_SOURCE);
     if (play.attempt(
         "create claim %s of %s from %s".formatted(name.get(), Sizes.format(size), source),
         prediction,
         () -> site.claims.create(spec))) {
       Claim claim =
-          new Claim(
-              name.get(), of.name(), addCopy(name.get(), content, size, of.flags()));
+          new Claim(name.get(), of.name(), addCopy(name.get(), content, size, of.flags()));
       claim.volume().retain = of.retain();
       model.claims.put(claim.name(), claim);
     }
