@@ -46,10 +46,12 @@ final class Inspection {
     } else {
       expectVolume(step);
     }
-    if (step != Step.DELETE_SOURCE) {
-      try (Catalog catalog = new Catalog(site.home)) {
-        assertThat(CatalogDiagnostics.problems(catalog)).as("unfinished work").isEmpty();
-      }
+    boolean mayWait = step == Step.DELETE_SOURCE || step == Step.ROLL_BACK;
+    try (Catalog catalog = new Catalog(site.home)) {
+      assertThat(CatalogDiagnostics.problems(catalog))
+          .filteredOn(problem -> !(mayWait && problem.message().contains("waits for its snapshots")))
+          .as("unfinished work")
+          .isEmpty();
     }
   }
 

@@ -133,6 +133,12 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness, Sample s
       site.perform(Step.UNMOUNT);
       site.perform(step);
     }
+    for (String line : List.copyOf(site.told)) {
+      if (line.contains("has no snapshots left, but is not deleted yet")) {
+        // The user has been told, and runs the command at the line's end.
+        site.claims().deleteVolume(line.substring(line.lastIndexOf(' ') + 1));
+      }
+    }
     failure.ifPresentOrElse(
         error ->
             assertThat(error.getMessage() + error.detail().orElse(""))

@@ -47,7 +47,9 @@ record PoolPlacement(AccountPool pool, Accounts accounts, AccountPool.Need need,
         pool.finishSetUp(accounts, need, account.name());
         return place.apply(account);
       } catch (StorageException e) {
-        if (e.kind() != ErrorKind.NO_ROOM || !anotherAccountWouldHelp(account.name())) {
+        // Until the choice is stored, it is Davit's own disk that has no room.
+        boolean full = e.kind() == ErrorKind.NO_ROOM && order.isPlacedIn(account.name());
+        if (!full || !anotherAccountWouldHelp(account.name())) {
           throw e;
         }
         pool.markFull(account.name(), quotaGib);

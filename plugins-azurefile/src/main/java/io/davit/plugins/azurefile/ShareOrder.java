@@ -168,6 +168,11 @@ final class ShareOrder {
         AccountParameters.tags(parameters, settings));
   }
 
+  /** Returns whether this or an earlier try has got as far as choosing the account. */
+  boolean isPlacedIn(String account) {
+    return request.recall(PLACE).filter(place -> ("/" + place).endsWith("/" + account)).isPresent();
+  }
+
   void rememberPlace(String place) {
     if (!request.recall(PLACE).equals(Optional.of(place))) {
       request.remember(PLACE, place);
