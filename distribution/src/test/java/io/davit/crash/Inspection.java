@@ -49,7 +49,8 @@ final class Inspection {
     boolean mayWait = step == Step.DELETE_SOURCE || step == Step.ROLL_BACK;
     try (Catalog catalog = new Catalog(site.home)) {
       assertThat(CatalogDiagnostics.problems(catalog))
-          .filteredOn(problem -> !(mayWait && problem.message().contains("waits for its snapshots")))
+          .filteredOn(
+              problem -> !(mayWait && problem.message().contains("waits for its snapshots")))
           .as("unfinished work")
           .isEmpty();
     }
