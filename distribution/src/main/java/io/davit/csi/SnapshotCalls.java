@@ -13,6 +13,7 @@ import io.davit.csi.wire.CsiSnapshot;
 import io.davit.csi.wire.DeleteSnapshotRequest;
 import io.davit.csi.wire.ListSnapshotsRequest;
 import io.davit.csi.wire.ListSnapshotsResponse;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -107,14 +108,15 @@ record SnapshotCalls(Driver driver, UnclaimedVolumes volumes) {
 
   /** A snapshot has no handle until it is whole, so one that is described is always ready. */
   private static CsiSnapshot describe(Snapshot snapshot) {
+    Instant time = snapshot.takenAt();
     return CsiSnapshot.newBuilder()
         .setSnapshotId(snapshot.handle())
         .setSourceVolumeId(snapshot.source().handle())
         .setSizeBytes(snapshot.sizeBytes())
         .setCreationTime(
             CsiSnapshot.Time.newBuilder()
-                .setSeconds(snapshot.takenAt().getEpochSecond())
-                .setNanos(snapshot.takenAt().getNano()))
+                .setSeconds(time.getEpochSecond())
+                .setNanos(time.getNano()))
         .setReadyToUse(true)
         .build();
   }

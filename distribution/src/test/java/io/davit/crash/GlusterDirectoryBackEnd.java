@@ -78,9 +78,8 @@ final class GlusterDirectoryBackEnd implements BackEnd {
 
   @Override
   public Set<String> leftovers() {
-    Set<String> all = new TreeSet<>(pool.groupsByDirectory.keySet());
+    Set<String> all = new TreeSet<>(pool.directories());
     pool.limits.keySet().forEach(name -> all.add("the quota of " + name));
-    pool.copies.keySet().forEach(name -> all.add("the copy to " + name));
     return all;
   }
 

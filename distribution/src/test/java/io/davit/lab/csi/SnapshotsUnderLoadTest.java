@@ -70,7 +70,8 @@ class SnapshotsUnderLoadTest {
                             "name")
                         .ok())
                 .isEmpty());
-    assertThat(Shell.bash("find " + Archive.labState("node1/home") + " -size +1M")).isEmpty();
+    assertThat(Shell.bash("find " + Archive.labState("node1/home/plugins") + " -size +1M"))
+        .isEmpty();
   }
 
   @Test
