@@ -87,7 +87,11 @@ final class ShareCopier implements Restorer, Cloner {
             connections.withShares(
                 request.source(),
                 shares -> {
-                  request.remember(TEMPORARY, name);
+                  if (request.recall(TEMPORARY).isEmpty()) {
+                    // One that an earlier clone of this name had to leave holds older data.
+                    snapshots.removeNamed(shares, volume.share(), name);
+                    request.remember(TEMPORARY, name);
+                  }
                   return snapshots.take(shares, source, name);
                 });
     ProvisionResult result =

@@ -272,6 +272,20 @@ class CopiesTest extends AzureTestBase {
   }
 
   @Test
+  void aCloneIsNotCopiedFromTheSnapshotThatAnEarlierOneOfItsNameLeft() {
+    Volume source = provision(claim("a"));
+    VolumeSpec spec = claim("b").claimUid("1").fromVolume(source).build();
+    azure.inject(Call.DELETE_SNAPSHOT, new Fault.Refuse(409, "ScopeLocked"));
+    Volume earlier = davit.provision(spec, Intent.inMemory());
+    subscription.removeShare(account(earlier), shareName(earlier));
+    assertThat(subscription.snapshots()).hasSize(1);
+    put(source, "later");
+
+    assertThat(items(finish(spec))).isEqualTo(items(source));
+    assertThat(subscription.snapshots()).isEmpty();
+  }
+
+  @Test
   void aWholeRestoreIsFoundAfterItsSnapshotHasGoneButNotAsACopyOfAnother() {
     Volume source = provision(claim("a"));
     Snapshot first = davit.snapshots().take(source, "first");
