@@ -8,6 +8,7 @@ import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.lifecycle.HandWrittenVolume;
 import io.davit.core.internal.lifecycle.NameGuard;
+import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.ClaimObject;
 import java.util.Map;
 import java.util.Optional;
@@ -107,7 +108,14 @@ final class ClaimIntent extends ClusterIntent {
 
   @Override
   public void end() {
-    context.intents().remove(spec().name());
+    VolumeSpec spec = spec();
+    context.intents().remove(spec.name());
+    if (spec.sourceVolume().isPresent()) {
+      context
+          .runtime()
+          .findPlugin(spec.provisioner())
+          .ifPresent(plugin -> releaseHold(CopyHolds.volumeKey(plugin.id(), spec.name())));
+    }
   }
 
   private void save(StoredIntent changed) {

@@ -2,6 +2,7 @@ package io.davit.core.internal.controller;
 
 import io.davit.api.CopyInProgressException;
 import io.davit.core.internal.lifecycle.OpenIntent;
+import io.davit.core.internal.node.CopyHolds;
 import java.time.Duration;
 
 /** What the intents of volumes and of snapshots have in common. */
@@ -28,6 +29,14 @@ abstract class ClusterIntent implements OpenIntent {
   @Override
   public final Duration inDoubtFor() {
     return entry.inDoubtFor();
+  }
+
+  /**
+   * Lets the source be written again, which an intent that is kept has not done. Call it after the
+   * intent has gone: a copy that could go on without its hold might mix two points in time.
+   */
+  final void releaseHold(String key) {
+    new CopyHolds(context.runtime().home()).release(key);
   }
 
   /** Tells how far a copy has come, now and then, and returns when to go on with it. */

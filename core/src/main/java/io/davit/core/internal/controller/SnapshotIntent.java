@@ -1,6 +1,7 @@
 package io.davit.core.internal.controller;
 
 import io.davit.core.internal.cluster.StoredSnapshotIntent;
+import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.SnapshotContentObject;
 import java.util.Map;
 import java.util.Optional;
@@ -79,6 +80,7 @@ final class SnapshotIntent extends ClusterIntent {
   @Override
   public void end() {
     context.snapshotIntents().remove(stored().name());
+    releaseHold(CopyHolds.snapshotKey(stored().name()));
   }
 
   private void save(StoredSnapshotIntent changed) {

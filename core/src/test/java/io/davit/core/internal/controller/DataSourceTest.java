@@ -100,6 +100,25 @@ class DataSourceTest extends SnapshotFixture {
   }
 
   @Test
+  void aCloneThatIsKeptLetsItsSourceBeWrittenAgain() {
+    start();
+    source();
+    backEnd.copiesOnlyAtRest = true;
+    keepCopying("clone");
+    String copy = request("copy", fromClaim("data"));
+    awaitCalls("clone", 1);
+    assertThat(holdsOnSources()).hasSize(1);
+
+    create(
+        VOLUME,
+        copy,
+        "{'spec':{'csi':{'driver':'%s','volumeHandle':'a/%s'}}}".formatted(DRIVER, copy));
+
+    awaitEvent("ProvisioningCleanupSkipped: .* may point at it.*");
+    assertThat(holdsOnSources()).isEmpty();
+  }
+
+  @Test
   void aCloneMayAskForWhatItsSourceAskedThoughThatWasRoundedUp() {
     start();
     bind("data", request("data", sized("{}", "1Mi")));

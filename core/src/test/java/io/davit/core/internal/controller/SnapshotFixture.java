@@ -12,7 +12,9 @@ import io.davit.core.DavitBuilder;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredSnapshotIntent;
+import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.SnapshotContentObject;
+import java.util.Collection;
 import java.util.List;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.BeforeEach;
@@ -136,6 +138,10 @@ abstract class SnapshotFixture extends ControllerFixture {
 
   List<ObjectNode> snapshotIntents() {
     return StoredSnapshotIntent.configMaps(admin, "davit");
+  }
+
+  Collection<String> holdsOnSources() {
+    return new CopyHolds(home).apartFrom(List::of).values();
   }
 
   List<String> finalizersOfClaim(String name) {

@@ -151,6 +151,23 @@ class SnapshotReconcilerTest extends SnapshotFixture {
     assertThat(snapshotIntents()).isEmpty();
   }
 
+  @Test
+  void aSnapshotThatIsKeptLetsItsSourceBeWrittenAgain() {
+    start();
+    backEnd.copiesOnlyAtRest = true;
+    keepCopying("snapshot");
+    snapshot("nightly", source());
+    awaitCalls("snapshot", 1);
+    assertThat(holdsOnSources()).hasSize(1);
+    importSnapshot("early", "b/" + content("nightly").nameOnBackEnd(), content -> {});
+    awaitError("early", "no StorageClass .*");
+
+    deleteSnapshot("nightly");
+
+    awaitEvent("SnapshotCleanupSkipped: .* the VolumeSnapshotContent early points at it");
+    assertThat(holdsOnSources()).isEmpty();
+  }
+
   /** Each request is refused once and loses its answer once, in every order that comes about. */
   @ParameterizedTest
   @ValueSource(
