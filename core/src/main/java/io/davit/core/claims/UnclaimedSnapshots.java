@@ -20,7 +20,7 @@ public interface UnclaimedSnapshots {
    * is gone or being deleted is {@link ErrorKind#NOT_FOUND}.
    *
    * @param name any text; each plugin has names of its own
-   * @throws CopyInProgressException if the copy has not ended; call this again soon
+   * @throws io.davit.api.CopyInProgressException if the copy has not ended; call this again soon
    */
   Snapshot take(Volume source, String name);
 

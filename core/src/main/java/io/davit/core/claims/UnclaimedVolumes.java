@@ -25,7 +25,8 @@ public interface UnclaimedVolumes {
    *
    * <p>A source that is not in the catalog, or is being deleted, is {@link ErrorKind#NOT_FOUND}.
    *
-   * @throws CopyInProgressException if a restore or a clone has not ended; call this again soon
+   * @throws io.davit.api.CopyInProgressException if a restore or a clone has not ended; call this
+   *     again soon
    */
   Volume provision(VolumeSpec spec);
 

@@ -71,6 +71,10 @@ class SnapshotTest extends SimulatedCase {
                     events.add("freeze");
                     return CommandResult.of(command, 0, "frozen", "");
                   }
+                  if (command.toString().contains("/frozen/")) {
+                    // It waits for a keeper, and there is none.
+                    return CommandResult.of(command, 0, "", "");
+                  }
                   if (command.arguments().contains("--unfreeze")) {
                     events.add("thaw");
                     return CommandResult.of(command, 0, "", "");
@@ -229,7 +233,9 @@ class SnapshotTest extends SimulatedCase {
     assertRefused(
         ErrorKind.NOT_FOUND,
         "no longer has",
-        () -> davit.provision(spec("copy", "lio").fromSnapshot(snapshot).build()));
+        // Under the home's own intent, the unfinished delete above would be the refusal.
+        () ->
+            davit.provision(spec("copy", "lio").fromSnapshot(snapshot).build(), Intent.inMemory()));
   }
 
   @Test
