@@ -21,6 +21,7 @@
     <!-- The last one that runs on JDK 17. -->
     <formatter.version>1.28.0</formatter.version>
     <sweeps.full>false</sweeps.full>
+    <sweeps.copies>false</sweeps.copies>
     <!-- More JVMs than processors, since many tests wait for a server, a process or a time-out. -->
     <test.forks>1.5C</test.forks>
   </properties>
@@ -267,6 +268,7 @@
             <systemPropertyVariables>
               <davit.root>${maven.multiModuleProjectDirectory}</davit.root>
               <sweeps.full>${sweeps.full}</sweeps.full>
+              <sweeps.copies>${sweeps.copies}</sweeps.copies>
               <!-- Saves 40 ms an answer. The JDK reads it once, when the first test starts a server. -->
               <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
             </systemPropertyVariables>
@@ -292,6 +294,7 @@
             <systemPropertyVariables>
               <davit.root>${maven.multiModuleProjectDirectory}</davit.root>
               <sweeps.full>${sweeps.full}</sweeps.full>
+              <sweeps.copies>${sweeps.copies}</sweeps.copies>
               <sun.net.httpserver.nodelay>true</sun.net.httpserver.nodelay>
             </systemPropertyVariables>
             <properties>
@@ -470,6 +473,12 @@
       <id>sweeps</id>
       <properties>
         <sweeps.full>true</sweeps.full>
+      </properties>
+    </profile>
+    <profile>
+      <id>copy-sweeps</id>
+      <properties>
+        <sweeps.copies>true</sweeps.copies>
       </properties>
     </profile>
     <profile>

@@ -3,7 +3,10 @@ package io.davit.crash;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** Which places a sweep tries. The Maven profile {@code sweeps} makes every sweep try them all. */
+/**
+ * Which places a sweep tries. The Maven profile {@code sweeps} makes it try them all, and {@code
+ * copy-sweeps} does so for the steps that copy, which are too slow for CI.
+ */
 enum Sample {
   ALL(1),
   KILLS(5),
@@ -19,8 +22,8 @@ enum Sample {
   }
 
   /** Returns the middle place, and those at even distances from it: the same ones in every run. */
-  <T> List<T> of(List<T> places) {
-    if (Boolean.getBoolean("sweeps.full")) {
+  <T> List<T> of(Step step, List<T> places) {
+    if (Boolean.getBoolean(Step.COPYING.contains(step) ? "sweeps.copies" : "sweeps.full")) {
       return places;
     }
     int middle = places.size() / 2;

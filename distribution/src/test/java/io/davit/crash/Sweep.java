@@ -231,7 +231,7 @@ record Sweep(Path folder, Setup setup, Step step, Site.Witness witness, Sample s
   }
 
   private Report execute(String kind, List<Place> found, Set<Recovery> recoveries) {
-    List<Place> places = sample.of(found);
+    List<Place> places = sample.of(step, found);
     ExecutorService lanes = Executors.newFixedThreadPool(LANES);
     try {
       List<CompletableFuture<List<String>>> outcomes =
