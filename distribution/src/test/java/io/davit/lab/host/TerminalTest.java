@@ -65,9 +65,13 @@ class TerminalTest {
       assertThat(davit.apply(manifests).err()).isEmpty();
 
       String command = String.join(" ", davit.command("expand", "data", "2Gi"));
-      assertThat(Shell.run("env", "TERM=xterm", "script", "-qec", command, "/dev/null").ok())
-          .containsPattern("growing default/data \\.\\.\\. \\d+ s")
-          .endsWith("\r\033[Kclaim default/data has 2Gi\r\n");
+      String shown = Shell.run("env", "TERM=xterm", "script", "-qec", command, "/dev/null").ok();
+      assertThat(shown).containsPattern("growing default/data \\.\\.\\. \\d+ s");
+      // Progress may show once more after the result, until the command ends.
+      assertThat(shown.replaceAll("[^\n]*\r\033\\[K", ""))
+          .as("what stays on the screen")
+          .endsWith("claim default/data has 2Gi\r\n")
+          .doesNotContain("growing");
     }
   }
 }
