@@ -310,9 +310,9 @@ class InstalledChartTest {
   @Order(8)
   void aFolderAndARawDeviceAreGivenToReadersReadOnly() {
     Release.install("local.enabled=true");
-    Pods.storageClass("plain", "local.davit.io", "");
-    Pods.claim("read-folder", "plain", "ReadOnlyMany", "16Mi", "");
-    Pods.claim("read-raw", "plain", "ReadOnlyMany", "16Mi", "volumeMode: Block");
+    Pods.storageClass("readers", "local.davit.io", "");
+    Pods.claim("read-folder", "readers", "ReadOnlyMany", "16Mi", "");
+    Pods.claim("read-raw", "readers", "ReadOnlyMany", "16Mi", "volumeMode: Block");
     Pods.run("read-folder", "read-folder", "", AT_DATA);
     Pods.run("read-raw", "read-raw", "", "volumeDevices: [{name: data, devicePath: /dev/disk}]");
 
