@@ -77,12 +77,14 @@ record SnapshotCalls(Driver driver, UnclaimedVolumes volumes) {
   }
 
   private List<Snapshot> matching(ListSnapshotsRequest request, String after, int limit) {
-    Optional<String> source = Optional.of(request.getSourceVolumeId()).filter(id -> !id.isEmpty());
+    String source = request.getSourceVolumeId();
     if (request.getSnapshotId().isEmpty()) {
-      return volumes.snapshots().list(driver.name(), source, after, limit);
+      return source.isEmpty()
+          ? volumes.snapshots().list(driver.name(), after, limit)
+          : volumes.snapshots().listOf(driver.name(), source, after, limit);
     }
     return volumes.snapshots().find(driver.name(), request.getSnapshotId()).stream()
-        .filter(one -> source.stream().allMatch(one.source().handle()::equals))
+        .filter(one -> source.isEmpty() || source.equals(one.source().handle()))
         .toList();
   }
 
@@ -92,10 +94,7 @@ record SnapshotCalls(Driver driver, UnclaimedVolumes volumes) {
         .find(driver.name(), sourceId)
         .or(
             () ->
-                volumes
-                    .snapshots()
-                    .list(driver.name(), Optional.of(sourceId), "", Integer.MAX_VALUE)
-                    .stream()
+                volumes.snapshots().listOf(driver.name(), sourceId, "", Integer.MAX_VALUE).stream()
                     .filter(taken -> taken.name().equals(name))
                     .map(Snapshot::source)
                     .findFirst())

@@ -30,10 +30,12 @@ public interface UnclaimedSnapshots {
   /**
    * Returns a page of a plugin's finished snapshots, in the order of their handles.
    *
-   * @param sourceHandle the volume whose snapshots are wanted; empty for all
    * @param afterHandle the last handle of the page before, or {@code ""} for the first page
    */
-  List<Snapshot> list(String plugin, Optional<String> sourceHandle, String afterHandle, int limit);
+  List<Snapshot> list(String plugin, String afterHandle, int limit);
+
+  /** Like {@link #list}, for the snapshots of the volume with this handle, which may be gone. */
+  List<Snapshot> listOf(String plugin, String sourceHandle, String afterHandle, int limit);
 
   /**
    * Deletes the snapshot with this handle, if there is one. One that is being restored, or that

@@ -41,7 +41,16 @@ record CatalogUnclaimedSnapshots(CatalogVolumes volumes, Volumes view)
   }
 
   @Override
-  public List<Snapshot> list(
+  public List<Snapshot> list(String plugin, String afterHandle, int limit) {
+    return page(plugin, Optional.empty(), afterHandle, limit);
+  }
+
+  @Override
+  public List<Snapshot> listOf(String plugin, String sourceHandle, String afterHandle, int limit) {
+    return page(plugin, Optional.of(sourceHandle), afterHandle, limit);
+  }
+
+  private List<Snapshot> page(
       String plugin, Optional<String> sourceHandle, String afterHandle, int limit) {
     CatalogUnclaimedVolumes.checkLimit(limit);
     return table().page(driver(plugin), sourceHandle, afterHandle, limit).stream()

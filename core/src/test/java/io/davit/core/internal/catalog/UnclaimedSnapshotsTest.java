@@ -10,7 +10,6 @@ import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.claims.UnclaimedSnapshots;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.Test;
 
@@ -29,7 +28,7 @@ class UnclaimedSnapshotsTest extends CopyFixture {
     store.slowTries.set(1);
     assertThatThrownBy(() -> snapshots().take(source, "Any / name"))
         .isInstanceOf(CopyInProgressException.class);
-    assertThat(snapshots().list("copying", Optional.empty(), "", 9)).isEmpty();
+    assertThat(snapshots().list("copying", "", 9)).isEmpty();
     Snapshot taken = snapshots().take(source, "Any / name");
 
     assertThat(taken.name()).isEqualTo("Any / name");
@@ -61,13 +60,11 @@ class UnclaimedSnapshotsTest extends CopyFixture {
     Snapshot ofOther = snapshots().take(other, "a");
     snapshots().take(claims.volume(DB), "b");
     claims.snapshots().take(DB, "c");
-    List<Snapshot> all = snapshots().list("copying", Optional.empty(), "", 9);
+    List<Snapshot> all = snapshots().list("copying", "", 9);
 
     assertThat(all).extracting(Snapshot::handle).hasSize(3).isSorted();
-    assertThat(snapshots().list("copying", Optional.empty(), all.get(0).handle(), 1))
-        .containsExactly(all.get(1));
-    assertThat(snapshots().list("copying", Optional.of(other.handle()), "", 9))
-        .containsExactly(ofOther);
+    assertThat(snapshots().list("copying", all.get(0).handle(), 1)).containsExactly(all.get(1));
+    assertThat(snapshots().listOf("copying", other.handle(), "", 9)).containsExactly(ofOther);
     String handle = claims.snapshots().snapshot(ref("c")).handle();
     fails(ErrorKind.IN_USE, "snapshot default/c", () -> snapshots().delete("copying", handle));
   }
