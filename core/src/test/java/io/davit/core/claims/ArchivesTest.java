@@ -26,6 +26,8 @@ import org.junit.jupiter.api.io.TempDir;
 class ArchivesTest {
   private static final ObjectRef FROM = ObjectRef.of("default", "from");
   private static final ObjectRef TO = ObjectRef.of("default", "to");
+  private static final ClaimSpec CLONE =
+      ClaimSpec.builder(ObjectRef.of("default", "clone")).fromClaim("to").build();
   private static final ImportOptions PLAIN = ImportOptions.defaults();
   private static final String TEXT = "kept\n".repeat(20_000);
 
@@ -142,7 +144,21 @@ class ArchivesTest {
   }
 
   @Test
-  void nobodyMountsOrDeletesAClaimDuringItsImport() {
+  void aCopyOfAHalfImportedClaimComesWithANotice() {
+    byte[] half = Arrays.copyOf(export(), 90_000);
+    assertThatThrownBy(() -> load(half, PLAIN)).hasMessageContaining("cut short");
+    String unfinished = "the last import into claim default/to did not finish";
+
+    notices.clear();
+    claims.snapshots().take(TO, "half");
+    assertThat(notices).containsExactly(unfinished);
+    notices.clear();
+    claims.create(CLONE);
+    assertThat(notices).containsExactly("claim default/clone: " + unfinished);
+  }
+
+  @Test
+  void nobodyMountsCopiesOrDeletesAClaimDuringItsImport() {
     List<Throwable> refusals = new ArrayList<>();
     ByteArrayInputStream watched =
         new ByteArrayInputStream(export()) {
@@ -151,13 +167,20 @@ class ArchivesTest {
             if (pos > 50_000 && refusals.isEmpty()) {
               refusals.add(catchThrowable(() -> claims.mount(TO, mount, MountOptions.defaults())));
               refusals.add(catchThrowable(() -> claims.deleteClaim(TO)));
+              refusals.add(catchThrowable(() -> claims.snapshots().take(TO, "half")));
+              refusals.add(catchThrowable(() -> claims.create(CLONE)));
             }
             return super.read(bytes, offset, length);
           }
         };
     claims.archives().importInto(TO, watched, PLAIN);
-    assertThat(refusals.get(0)).hasMessageContaining("an import into claim default/to is running");
-    assertThat(refusals.get(1)).hasMessageContaining("mounted");
+    assertThat(refusals.remove(1)).hasMessageContaining("mounted");
+    assertThat(refusals)
+        .hasSize(3)
+        .allSatisfy(
+            each ->
+                assertThat(each)
+                    .hasMessageContaining("an import into claim default/to is running"));
   }
 
   @Test

@@ -148,6 +148,7 @@ final class Admission {
       spec.set("volumeName", stored.spec().path("volumeName"));
     }
     keepSource(stored, claim, spec);
+    SourceMark.keep(stored, object);
     unchanged("spec.storageClassName", stored, claim, ClaimObject::className);
     unchanged("spec.accessModes", stored, claim, ClaimObject::accessModes);
     for (String field :

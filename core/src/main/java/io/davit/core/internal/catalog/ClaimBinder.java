@@ -138,8 +138,9 @@ public final class ClaimBinder {
       return;
     }
     try {
+      VolumeSpec wanted = request(volumes.runtime(), claim);
       new CatalogProvisioner(volumes, volumes.runtime())
-          .reserveGroupId(request(volumes.runtime(), claim), purpose(claim));
+          .reserveGroupId(wanted, purpose(claim, wanted));
     } catch (StorageException e) {
       // Ignored: if the error persists, provisioning hits it too and reports it.
     }
@@ -155,12 +156,18 @@ public final class ClaimBinder {
             ClaimObject claim = live(ref);
             if (claim.is(Phase.PENDING)) {
               VolumeSpec wanted = request(view, claim);
+              if (wanted.sourceVolume().isPresent()
+                  && catalog.intents.find(wanted.name()).isEmpty()) {
+                new Transfers(volumes, notices)
+                    .admitUserOf(bound(claim.dataSource().orElseThrow().ref()));
+              }
               String policy =
                   catalog
                       .storageClass(claim.className())
                       .map(ClassObject::reclaimPolicy)
                       .orElse(VolumeObject.RETAIN);
-              new CatalogProvisioner(volumes, view).provision(wanted, policy, purpose(claim));
+              new CatalogProvisioner(volumes, view)
+                  .provision(wanted, policy, purpose(claim, wanted));
             }
           } catch (StorageException failure) {
             recordFailure(ref, failure);
@@ -220,7 +227,7 @@ public final class ClaimBinder {
         .orElse(empty);
   }
 
-  private CatalogProvisioner.Purpose purpose(ClaimObject claim) {
+  private CatalogProvisioner.Purpose purpose(ClaimObject claim, VolumeSpec wanted) {
     return new CatalogProvisioner.Purpose() {
       @Override
       public void confirm() {
@@ -239,6 +246,7 @@ public final class ClaimBinder {
       @Override
       public void complete(ObjectNode volume) {
         bind(claim, volume);
+        catalog.editClaim(claim.ref(), bound -> SourceMark.set(bound, wanted));
       }
     };
   }

@@ -3,6 +3,8 @@ package io.davit.core.internal.catalog;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.internal.Spelling;
@@ -147,6 +149,7 @@ public final class ClaimCreation {
     if (claim.is(Phase.BOUND)) {
       try {
         requireWantedClass(claim.className());
+        wanted.sourceSnapshot().ifPresent(snapshot -> refuseNamesake(snapshot));
       } catch (StorageException refusal) {
         throw new InputException(refusal);
       }
@@ -204,6 +207,18 @@ public final class ClaimCreation {
       throw ErrorKind.INVALID.error(
           "%s exists with %s, which cannot change; give the new claim another name",
           Key.claim(wanted.claim()), present.isEmpty() ? "no class" : "class " + present);
+    }
+  }
+
+  /** A copy of an earlier snapshot of this name must not pass for one of the present one. */
+  private void refuseNamesake(ObjectRef snapshot) {
+    Optional<ClaimObject> copy =
+        catalog.claim(wanted.claim()).filter(claim -> claim.dataSource().equals(source()));
+    Optional<Snapshot> present = catalog.snapshots().find(snapshot).flatMap(StoredSnapshot::taken);
+    if (copy.isPresent() && present.isPresent() && !SourceMark.names(copy.get(), present.get())) {
+      throw ErrorKind.INVALID.error(
+          "%s exists as a copy of an earlier %s; delete it, or give the new claim another name",
+          Key.claim(wanted.claim()), Key.snapshot(snapshot));
     }
   }
 

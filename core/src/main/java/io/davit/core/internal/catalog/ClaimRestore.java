@@ -128,7 +128,7 @@ final class ClaimRestore {
     try {
       ClaimObject claim = binder.bound(ref);
       Snapshot snapshot = new CopySources(volumes).ready(snapshotRef).named().orElseThrow();
-      refuseStranger(claim);
+      refuseStranger(claim, snapshot);
       VolumeObject old = binder.volumeOf(claim);
       VolumeSpec like =
           requestLike(old, claim).toBuilder()
@@ -171,10 +171,9 @@ final class ClaimRestore {
   }
 
   /** A slip in either name must not replace one claim's data with another's. */
-  private void refuseStranger(ClaimObject claim) {
+  private void refuseStranger(ClaimObject claim, Snapshot snapshot) {
     Optional<ObjectRef> origin = catalog.snapshot(snapshotRef).flatMap(SnapshotObject::claim);
-    if (!origin.equals(Optional.of(ref))
-        && !claim.dataSource().equals(Optional.of(Key.snapshot(snapshotRef)))) {
+    if (!origin.equals(Optional.of(ref)) && !SourceMark.names(claim, snapshot)) {
       throw ErrorKind.INVALID.error(
           "%s was taken of %s; %s",
           Key.snapshot(snapshotRef),

@@ -172,6 +172,8 @@ final class SnapshotReclaimer {
       ObjectNode old = catalog.find(Key.snapshot(row.ref())).orElseThrow();
       ObjectNode object = Statuses.created(target.newObject());
       object.putObject("spec").set("source", new SnapshotObject(old).source());
+      Overrides.in(new SnapshotObject(old).annotations())
+          .forEach(object.withObjectProperty("metadata").withObjectProperty("annotations")::put);
       catalog.put(target, object.set("status", old.path("status")), Json.object());
     }
     catalog.snapshots().move(row.key(), target.ref());

@@ -18,6 +18,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The snapshots that were begun, finished or not. Each has a VolumeSnapshot among the objects. */
 public final class SnapshotTable {
+  /** Those of a row's VolumeSnapshot, whose overrides win over its source's. */
+  private static final String ANNOTATIONS =
+      """
+      SELECT own.object -> '$.metadata.annotations' FROM objects AS own
+      WHERE kind = 'VolumeSnapshot'
+        AND namespace = substr(snapshots.object, 1, instr(snapshots.object, '/') - 1)
+        AND name = substr(snapshots.object, instr(snapshots.object, '/') + 1)""";
+
   private final Database database;
 
   SnapshotTable(Database database) {
@@ -134,13 +142,17 @@ public final class SnapshotTable {
   private List<StoredSnapshot> where(String condition, @Nullable Object... values) {
     return database.query(
         SnapshotTable::read,
-        "SELECT key, object, csi_name, plugin, source, request, retain, snapshot FROM snapshots WHERE "
-            + condition,
+        "SELECT key, object, csi_name, plugin, source, request, retain, snapshot, (%s) FROM snapshots WHERE %s"
+            .formatted(ANNOTATIONS, condition),
         values);
   }
 
   private static StoredSnapshot read(ResultSet row) throws SQLException {
-    Volume source = VolumeJson.read(Json.parse(row.getString(5)));
+    Volume.Builder recorded = VolumeJson.read(Json.parse(row.getString(5))).toBuilder();
+    Optional.ofNullable(row.getString(9))
+        .map(annotations -> Overrides.in(Json.textMap(Json.parse(annotations))))
+        .ifPresent(overrides -> overrides.forEach(recorded::annotation));
+    Volume source = recorded.build();
     return new StoredSnapshot(
         row.getString(1),
         ObjectRef.parse(row.getString(2)),

@@ -28,10 +28,12 @@ final class SnapshotTaker {
   private final CopySources sources;
   private final SnapshotReclaimer reclaimer;
   private final Volumes view;
+  private final ClaimsListener listener;
 
   SnapshotTaker(CatalogVolumes volumes, Volumes view, ClaimsListener listener) {
     this.volumes = volumes;
     this.view = view;
+    this.listener = listener;
     catalog = volumes.catalog();
     sources = new CopySources(volumes);
     reclaimer = new SnapshotReclaimer(volumes, view, listener);
@@ -111,6 +113,7 @@ final class SnapshotTaker {
     ObjectRef claim = object.claim().orElseThrow();
     Volume volume = sources.volumeOf(claim);
     view.snapshots().validate(volume);
+    new Transfers(volumes, listener::notice).admitUserOf(new ClaimBinder(volumes).bound(claim));
     Optional<SnapshotClassObject> chosen =
         new SnapshotClasses(volumes.runtime(), catalog.snapshotClasses()).of(object, volume);
     Volume.Builder source = volume.toBuilder();

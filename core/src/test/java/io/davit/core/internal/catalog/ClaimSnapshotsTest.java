@@ -14,8 +14,10 @@ import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.Key;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 
@@ -246,6 +248,38 @@ class ClaimSnapshotsTest extends CopyFixture {
 
     assertThat(source.get().attribute("server")).contains("moved");
     assertThat(restored("s")).isEqualTo("one");
+  }
+
+  @Test
+  void aSnapshotWhoseVolumeIsGoneTakesOverridesOfItsOwn() {
+    apply(snapshotClass("keep", true, "deletionPolicy: Retain"));
+    claims.snapshots().take(DB, "s");
+    apply(withOverride(export(Key.volume(claims.volume(DB).name())), "server", "first"));
+    claims.deleteClaim(DB);
+    String plain = snapshot("s", "db", "");
+    String moved = plain.replace("{name: s}", "{name: s, annotations: {davit.io/set.server: new}}");
+    Function<String, Optional<String>> server =
+        name -> claims.snapshots().snapshot(ref(name)).source().attribute("server");
+
+    apply(moved);
+    assertThat(server.apply("s")).contains("new");
+    apply(plain);
+    assertThat(server.apply("s")).contains("first");
+    apply(moved);
+    claims.snapshots().delete(ref("s"));
+    assertThat(server.apply(snapshotNames().get(0))).contains("new");
+  }
+
+  @Test
+  void aCopyCanBeAskedForAgainUnlessItsSnapshotsNameHasPassedOn() {
+    claims.snapshots().take(DB, "s");
+    restored("s");
+    claims.snapshots().delete(ref("s"));
+    assertThat(restored("s")).isEqualTo("one");
+
+    write("db", "two");
+    claims.snapshots().take(DB, "s");
+    refused("a copy of an earlier snapshot default/s", () -> restored("s"));
   }
 
   @Test

@@ -176,4 +176,25 @@ class RestoreTest extends CopyFixture {
     claims.snapshots().delete(ref("s"));
     assertRestoredWithNothingLeft();
   }
+
+  @Test
+  void aLaterSnapshotDoesNotPassForTheOneThatAClaimCameFrom() {
+    restored("s");
+    claims.snapshots().delete(ref("s"));
+    claims.snapshots().take(DB, "s");
+
+    refused("was taken of claim default/db", () -> claims.snapshots().restore(ref("from-s"), "s"));
+  }
+
+  @Test
+  void aClaimRemembersWhatItCameFromThroughAnApplyAndAnotherRestore() {
+    restored("s");
+    write("from-s", "three");
+    claims.snapshots().take(ref("from-s"), "own");
+    claims.snapshots().restore(ref("from-s"), "own");
+    bind(claim("from-s", "1Gi", ofSnapshot("s")));
+
+    claims.snapshots().restore(ref("from-s"), "s");
+    assertThat(read("from-s")).isEqualTo("one");
+  }
 }
