@@ -18,6 +18,7 @@ module io.davit.core {
   exports io.davit.core.claims;
   exports io.davit.core.kubernetes;
   exports io.davit.core.micrometer;
+  exports io.davit.core.moves;
   exports io.davit.core.internal.host to
       io.davit.testkit;
   exports io.davit.core.internal.lifecycle to

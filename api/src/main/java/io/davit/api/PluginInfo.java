@@ -15,6 +15,7 @@ public final class PluginInfo {
   private final List<String> aliases;
   private final Set<AccessMode> accessModes;
   private final Set<VolumeMode> volumeModes;
+  private final Set<FileFeature> cannotKeep;
   private final List<String> programs;
   private final FsGroupPolicy fsGroupPolicy;
   private final boolean seLinuxMount;
@@ -32,6 +33,7 @@ public final class PluginInfo {
     }
     accessModes = Collections.unmodifiableSet(modes);
     volumeModes = Collections.unmodifiableSet(EnumSet.copyOf(builder.volumeModes));
+    cannotKeep = Collections.unmodifiableSet(EnumSet.copyOf(builder.cannotKeep));
     programs = builder.programs;
     fsGroupPolicy = builder.fsGroupPolicy;
     seLinuxMount = builder.seLinuxMount;
@@ -69,6 +71,10 @@ public final class PluginInfo {
     return volumeModes;
   }
 
+  public Set<FileFeature> cannotKeep() {
+    return cannotKeep;
+  }
+
   public List<String> programs() {
     return programs;
   }
@@ -97,6 +103,7 @@ public final class PluginInfo {
     private List<String> aliases = List.of();
     private Set<AccessMode> accessModes = EnumSet.of(AccessMode.READ_WRITE_ONCE);
     private Set<VolumeMode> volumeModes = EnumSet.of(VolumeMode.FILESYSTEM);
+    private final EnumSet<FileFeature> cannotKeep = EnumSet.noneOf(FileFeature.class);
     private List<String> programs = List.of();
     private FsGroupPolicy fsGroupPolicy = FsGroupPolicy.NONE;
     private boolean seLinuxMount;
@@ -143,6 +150,15 @@ public final class PluginInfo {
     /** Replaces the default, Filesystem. */
     public Builder volumeModes(VolumeMode first, VolumeMode... more) {
       volumeModes = EnumSet.of(first, more);
+      return this;
+    }
+
+    /**
+     * Adds what its volumes cannot keep, so that the plan of a move names it. Without this, the
+     * move finds out when it has mounted the new volume.
+     */
+    public Builder cannotKeep(FileFeature... features) {
+      cannotKeep.addAll(List.of(features));
       return this;
     }
 

@@ -1,13 +1,8 @@
 package io.davit.core.internal.catalog;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import io.davit.api.ErrorKind;
 import io.davit.core.internal.support.PrivateFiles;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
+import io.davit.core.internal.support.Resources;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -74,7 +69,7 @@ final class SchemaMigrations {
         backUp(backupOf(file, version), opener);
       }
       for (String step : STEPS.subList(version, CURRENT)) {
-        statement.executeUpdate(script(step));
+        statement.executeUpdate(Resources.text(SchemaMigrations.class, step));
       }
       statement.execute("PRAGMA application_id = " + APPLICATION_ID);
       statement.execute("PRAGMA user_version = " + CURRENT);
@@ -100,14 +95,6 @@ final class SchemaMigrations {
       PrivateFiles.replace(backup, partial);
     } finally {
       PrivateFiles.delete(partial);
-    }
-  }
-
-  private static String script(String name) {
-    try (InputStream in = requireNonNull(SchemaMigrations.class.getResourceAsStream(name), name)) {
-      return new String(in.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
     }
   }
 }

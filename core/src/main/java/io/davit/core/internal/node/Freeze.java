@@ -1,7 +1,6 @@
 package io.davit.core.internal.node;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
@@ -10,9 +9,8 @@ import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.support.Resources;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -87,7 +85,12 @@ final class Freeze {
     String answer =
         commands
             .run(
-                Command.of("sh", "-c", script(), "freeze", record.stagingPath.toString())
+                Command.of(
+                        "sh",
+                        "-c",
+                        Resources.text(Freeze.class, "freeze.sh"),
+                        "freeze",
+                        record.stagingPath.toString())
                     .withArguments(mark.toString(), pid)
                     .withTimeout(FLUSH_LIMIT))
             .stdout()
@@ -120,13 +123,5 @@ final class Freeze {
       }
     }
     PrivateFiles.delete(mark);
-  }
-
-  private static String script() {
-    try (InputStream in = requireNonNull(Freeze.class.getResourceAsStream("freeze.sh"))) {
-      return new String(in.readAllBytes(), UTF_8);
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

@@ -1,0 +1,13 @@
+package io.davit.core.internal.mirror;
+
+import java.time.Duration;
+
+/**
+ * What a pass that succeeded has found and done.
+ *
+ * @param incremental whether passes can copy while the source is in use
+ * @param usedBytes the data in the source, without its holes
+ * @param files the source's entries of every kind; 0 for a raw volume
+ */
+public record PassResult(
+    boolean incremental, long usedBytes, long files, long copiedBytes, Duration took) {}

@@ -1,0 +1,43 @@
+package io.davit.core.internal.moving;
+
+import io.davit.api.ObjectRef;
+import io.davit.core.moves.MoveInfo;
+import io.davit.core.moves.MovePhase;
+import java.time.Instant;
+import java.util.Optional;
+
+/** A move as people see it. */
+public record OpenMove(
+    ObjectRef claim,
+    MovePhase phase,
+    Optional<String> fromClass,
+    String toClass,
+    String oldVolume,
+    Optional<String> newVolume,
+    Instant startedAt,
+    boolean claimDeleted)
+    implements MoveInfo {
+
+  /** Says where it stands and how it can end, as doctor, audit and refusals do. */
+  public String describe() {
+    String command = "davit move " + claim;
+    if (claimDeleted) {
+      return "claim %s was deleted during its move to class %s: clean up with %s --finish"
+          .formatted(claim, toClass, command);
+    }
+    return switch (phase) {
+      case COPYING, STOPPING, LAST_PASS, SWAPPING ->
+          "claim %s is being moved to class %s (%s). If that was cut short, go on with %s --to %2$s --apply, or undo it with %4$s --rollback"
+              .formatted(claim, toClass, phase, command);
+      case MOVED ->
+          "claim %s has moved to class %s, and its old volume %s is kept: end the move with %s --finish, or --rollback"
+              .formatted(claim, toClass, oldVolume, command);
+      case FINISHING ->
+          "the move of claim %s is being finished. If that was cut short, repeat %s --finish"
+              .formatted(claim, command);
+      case ROLLING_BACK ->
+          "the move of claim %s is being rolled back. If that was cut short, repeat %s --rollback"
+              .formatted(claim, command);
+    };
+  }
+}

@@ -1,0 +1,182 @@
+package io.davit.core.internal.moving;
+
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
+import io.davit.api.FileFeature;
+import io.davit.api.ObjectRef;
+import io.davit.api.Sizes;
+import io.davit.api.VolumeMode;
+import io.davit.core.claims.InputException;
+import io.davit.core.moves.MovePhase;
+import io.davit.core.moves.MovePlan;
+import io.davit.core.moves.MoveRequest;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/** A plan, which a front end fills with what it finds. The rules of both front ends are here. */
+public final class PlannedMove implements MovePlan {
+  private final ObjectRef claim;
+  private final MoveRequest request;
+  private final List<String> users = new ArrayList<>();
+  private final List<String> reasons = new ArrayList<>();
+  private final List<String> notes = new ArrayList<>();
+  private Status status = Status.READY;
+  private ErrorKind refusalKind = ErrorKind.INVALID;
+  private Optional<String> fromClass = Optional.empty();
+  private OptionalLong sizeBytes = OptionalLong.empty();
+  private OptionalLong usedBytes = OptionalLong.empty();
+  private Optional<String> method = Optional.empty();
+  private Losses losses = Losses.NONE;
+
+  public PlannedMove(ObjectRef claim, MoveRequest request) {
+    this.claim = claim;
+    this.request = request;
+  }
+
+  /** Takes the claim's volume, and the size that the claim asks for. */
+  public void source(
+      Optional<String> className, VolumeMode mode, long capacityBytes, long requestedBytes) {
+    fromClass = className;
+    long size = request.sizeBytes().orElse(Math.max(capacityBytes, requestedBytes));
+    sizeBytes = OptionalLong.of(size);
+    if (className.equals(Optional.of(request.className()))) {
+      status = Status.NOT_NEEDED;
+    } else if (size < requestedBytes) {
+      block(
+          ErrorKind.INVALID,
+          "the claim asks for %s, so its volume cannot be %s"
+              .formatted(Sizes.format(requestedBytes), Sizes.format(size)));
+    } else if (mode == VolumeMode.BLOCK) {
+      used(capacityBytes);
+    }
+  }
+
+  /** Takes the claim's open move, and the size that it has asked for, in place of the source. */
+  public void open(OpenMove move, long movingBytes) {
+    fromClass = move.fromClass();
+    sizeBytes = OptionalLong.of(movingBytes);
+    if (move.claimDeleted()
+        || move.phase() == MovePhase.FINISHING
+        || move.phase() == MovePhase.ROLLING_BACK
+        || !move.toClass().equals(request.className())) {
+      block(ErrorKind.BUSY, move.describe());
+    } else if (request.sizeBytes().orElse(movingBytes) != movingBytes) {
+      block(
+          ErrorKind.BUSY,
+          "its open move has asked for %s; %s"
+              .formatted(Sizes.format(movingBytes), move.describe()));
+    } else {
+      status = move.phase() == MovePhase.MOVED ? Status.MOVED : Status.BEGUN;
+    }
+  }
+
+  /** Takes how much the source holds, after {@link #source} or {@link #open}. */
+  public void used(long bytes) {
+    usedBytes = OptionalLong.of(bytes);
+    if (bytes > sizeBytes.orElseThrow()) {
+      block(
+          ErrorKind.NO_ROOM,
+          "it holds %s, which does not fit in %s: give a larger --size"
+              .formatted(
+                  Sizes.format(Sizes.roundUp(bytes, Sizes.MIB)),
+                  Sizes.format(sizeBytes.orElseThrow())));
+    }
+  }
+
+  public void losses(Losses known) {
+    losses = known;
+    known.refusal(request).ifPresent(reason -> block(ErrorKind.UNSUPPORTED, reason));
+  }
+
+  public Losses losses() {
+    return losses;
+  }
+
+  public void method(String words) {
+    method = Optional.of(words);
+  }
+
+  public void user(String words) {
+    users.add(words);
+  }
+
+  public void note(String sentence) {
+    notes.add(sentence);
+  }
+
+  /** Adds a reason against the move. The first one gives the refusal its kind. */
+  public void block(ErrorKind kind, String reason) {
+    refusalKind = reasons.isEmpty() ? kind : refusalKind;
+    reasons.add(reason);
+  }
+
+  public void requireUnblocked() {
+    if (!reasons.isEmpty()) {
+      throw new InputException(
+          refusalKind, "claim %s cannot be moved: %s".formatted(claim, String.join("; ", reasons)));
+    }
+  }
+
+  @Override
+  public ObjectRef claim() {
+    return claim;
+  }
+
+  @Override
+  public Status status() {
+    return reasons.isEmpty() ? status : Status.BLOCKED;
+  }
+
+  @Override
+  public Optional<String> fromClass() {
+    return fromClass;
+  }
+
+  @Override
+  public String toClass() {
+    return request.className();
+  }
+
+  @Override
+  public OptionalLong sizeBytes() {
+    return sizeBytes;
+  }
+
+  @Override
+  public OptionalLong usedBytes() {
+    return usedBytes;
+  }
+
+  @Override
+  public Optional<String> method() {
+    return method;
+  }
+
+  @Override
+  public List<String> users() {
+    return List.copyOf(users);
+  }
+
+  @Override
+  public Set<FileFeature> lostFeatures() {
+    return losses.features();
+  }
+
+  @Override
+  public Set<AccessMode> lostAccessModes() {
+    return losses.accessModes();
+  }
+
+  @Override
+  public List<String> reasons() {
+    return List.copyOf(reasons);
+  }
+
+  @Override
+  public List<String> notes() {
+    return List.copyOf(notes);
+  }
+}

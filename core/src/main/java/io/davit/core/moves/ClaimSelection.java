@@ -1,0 +1,47 @@
+package io.davit.core.moves;
+
+import java.util.Optional;
+
+/** Which claims are meant. Each method that narrows it returns a changed copy. */
+public final class ClaimSelection {
+  private final Optional<String> namespace;
+  private final Optional<String> labelSelector;
+  private final Optional<String> className;
+
+  private ClaimSelection(
+      Optional<String> namespace, Optional<String> labelSelector, Optional<String> className) {
+    this.namespace = namespace;
+    this.labelSelector = labelSelector;
+    this.className = className;
+  }
+
+  /** Returns every claim of every namespace. */
+  public static ClaimSelection all() {
+    return new ClaimSelection(Optional.empty(), Optional.empty(), Optional.empty());
+  }
+
+  public ClaimSelection inNamespace(String name) {
+    return new ClaimSelection(Optional.of(name), labelSelector, className);
+  }
+
+  /** Takes a selector as kubectl does, such as {@code app=db,tier!=test}. */
+  public ClaimSelection withLabels(String selector) {
+    return new ClaimSelection(namespace, Optional.of(selector), className);
+  }
+
+  public ClaimSelection ofClass(String name) {
+    return new ClaimSelection(namespace, labelSelector, Optional.of(name));
+  }
+
+  public Optional<String> namespace() {
+    return namespace;
+  }
+
+  public Optional<String> labelSelector() {
+    return labelSelector;
+  }
+
+  public Optional<String> className() {
+    return className;
+  }
+}

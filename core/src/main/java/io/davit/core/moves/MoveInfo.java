@@ -1,0 +1,27 @@
+package io.davit.core.moves;
+
+import io.davit.api.ObjectRef;
+import java.time.Instant;
+import java.util.Optional;
+
+/** A move that is neither finished nor rolled back. Davit implements it, and may add methods. */
+public interface MoveInfo {
+  ObjectRef claim();
+
+  MovePhase phase();
+
+  Optional<String> fromClass();
+
+  String toClass();
+
+  /** Returns the name that the old volume has now. In a cluster, the swap changes it. */
+  String oldVolume();
+
+  /** Returns the name that the new volume has now, once it exists. */
+  Optional<String> newVolume();
+
+  Instant startedAt();
+
+  /** Returns whether the claim has been deleted, so that only cleaning up is left. */
+  boolean claimDeleted();
+}
