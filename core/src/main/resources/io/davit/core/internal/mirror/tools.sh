@@ -1,0 +1,94 @@
+# Copies the entries that the lists "sparse" and "dense" name, with rsync or with GNU tar. Neither
+# tool descends into a directory, so neither meets anything that the listing has not.
+#
+# Attributes outside the user's namespace belong to the machine or the back end, as a label does.
+
+choose_tool() {
+  if [[ $(rsync --version 2>&1) =~ version\ v?(3\.1\.[3-9]|3\.[2-9]|[4-9]) ]]; then
+    tool=rsync
+  elif [[ $(tar --version 2>&1) == *'GNU tar'* ]]; then
+    tool=tar
+  else
+    fail UNSUPPORTED "the copy needs rsync 3.1.3 or later, or GNU tar"
+  fi
+}
+
+run_rsync() {
+  local options=(--numeric-ids --dirs --links --devices --specials --whole-file --modify-window=-1 --xattrs
+    '--filter=-x user.davit-*' '--filter=+x user.*' '--filter=+x security.capability' '--filter=-x *')
+  lacks owners || options+=(--owner --group ${regroup:+"--groupmap=$regroup"})
+  if lacks modes; then options+=('--chmod=ugo=rwX'); else options+=(--perms --acls); fi
+  ! lacks set-id || options+=(--chmod=ug-s)
+  lacks times || options+=(--times)
+  lacks hard-links || options+=(--hard-links)
+  ((limit == 0)) || options+=("--bwlimit=$((limit / 1024))")
+  rsync "${options[@]}" "$@" "$source/" "$target/" 2>>"$work/errors" || {
+    local status=$?
+    # 23 and 24 are about single files, and the complaints say which.
+    ((status == 23 || status == 24)) || echo "rsync ended with code $status" >>"$work/errors"
+  }
+}
+
+# rsync_list LIST [OPTION...]
+rsync_list() {
+  [[ ! -s $1 ]] || run_rsync --from0 --files-from="$1" --info=progress2 --no-human-readable "${@:2}" >>"$work/count"
+}
+
+# --sparse writes a kilobyte at a time, which is slow, so only files with holes get it.
+copy_with_rsync() {
+  rsync_list "$work/sparse" --sparse
+  count_from "$sparse_bytes"
+  rsync_list "$work/dense"
+  [[ $purpose != last ]] || run_rsync '--exclude=*'
+}
+
+copy_with_tar() {
+  local both=(--numeric-owner --blocking-factor=256 --xattrs '--xattrs-include=user.*' --xattrs-include=security.capability)
+  local create=(--format=posix --sparse --no-recursion '--xattrs-exclude=user.davit-*')
+  local extract=(--delay-directory-restore --read-full-records --absolute-names --warning=no-timestamp)
+  if lacks owners; then extract+=(--no-same-owner); else extract+=(--same-owner); fi
+  if lacks modes; then
+    extract+=(--no-same-permissions)
+  else
+    # As attributes, ACLs keep their numeric ids.
+    both+=('--xattrs-include=system.posix_acl_*') extract+=(--same-permissions)
+  fi
+  ! lacks set-id || create+=(--mode=ug-s)
+  ! lacks times || extract+=(--touch)
+  ! lacks hard-links || create+=(--hard-dereference)
+  if [[ -n $regroup ]]; then
+    echo "+${regroup%:*} +${regroup#*:}" >"$work/groups"
+    create+=("--group-map=$work/groups")
+  fi
+  # An entry comes before its directory, so it inherits no default ACL. Nor can it be reached
+  # through a link, so tar need not hold links back, which would change its directories' times.
+  { cat "$work/sparse"; tac -s '' "$work/dense"; printf '.\0'; } >"$work/entries"
+  {
+    tar -C "$source" -cf - "${both[@]}" "${create[@]}" --null --verbatim-files-from -T "$work/entries" | meter "$limit" |
+      tar -C "$target" -xf - "${both[@]}" "${extract[@]}"
+  } 2>>"$work/errors" || echo "tar has failed" >>"$work/errors"
+}
+
+# An ACL or an attribute can be tried only with programs that an image may lack, so the copy itself
+# is their trial. Any other complaint is a failure.
+judge_complaints() {
+  : >"$work/refused"
+  awk -v purpose="$purpose" -v races="$races" -v refused="$work/refused" '
+    function lose(feature) { print feature "\t" $0 >refused }
+    /^rsync (error|warning): some files/ { next }
+    purpose == "live" && /^((file|directory) has vanished: |(WARNING|ERROR): .* failed verification)/ { next }
+    purpose == "live" && /^rsync: / && !/^rsync: \[(receiver|generator)\]/ && $0 ~ races { next }
+    /(Operation not supported|Argument list too long|Numerical result out of range)( \([0-9]+\))?$/ {
+      if (/set_acl|posix_acl/) { lose("acls"); next }
+      if (/setxattr/) { lose("xattrs"); next }
+    }
+    { print }' "$work/errors" >"$work/faults"
+  [[ ! -s $work/faults ]] || failed_by "$work/faults" "$tool could not copy every file"
+  judge_losses "$work/refused"
+}
+
+copy_entries() {
+  : >"$work/errors"
+  "copy_with_$tool"
+  judge_complaints
+}
