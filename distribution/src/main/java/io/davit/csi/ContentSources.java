@@ -18,23 +18,17 @@ import java.util.Optional;
 
 /** Turns CSI's content source into a restore or a clone, and a copy's origin back into one. */
 record ContentSources(Driver driver, UnclaimedVolumes volumes) {
-  /** The attribute that every copy has: "snapshot HANDLE" or "volume HANDLE". */
-  private static final String ORIGIN = "davit.io/source";
-
-  static Optional<VolumeContentSource> of(Volume volume) {
-    return Optional.ofNullable(volume.attributes().get(ORIGIN))
-        .map(origin -> origin.split(" ", 2))
-        .filter(words -> words.length == 2)
-        .map(
-            words -> {
-              VolumeContentSource.Builder source = VolumeContentSource.newBuilder();
-              if (words[0].equals("snapshot")) {
-                source.setSnapshot(SnapshotSource.newBuilder().setSnapshotId(words[1]));
-              } else {
-                source.setVolume(VolumeSource.newBuilder().setVolumeId(words[1]));
-              }
-              return source.build();
-            });
+  Optional<VolumeContentSource> of(Volume volume) {
+    VolumeContentSource.Builder source = VolumeContentSource.newBuilder();
+    return volumes
+        .restoredFrom(volume)
+        .map(id -> source.setSnapshot(SnapshotSource.newBuilder().setSnapshotId(id)))
+        .or(
+            () ->
+                volumes
+                    .clonedFrom(volume)
+                    .map(id -> source.setVolume(VolumeSource.newBuilder().setVolumeId(id))))
+        .map(VolumeContentSource.Builder::build);
   }
 
   /** Adds a request's source, if it has one. A copy that asks for no size gets its source's. */
@@ -44,7 +38,9 @@ record ContentSources(Driver driver, UnclaimedVolumes volumes) {
     }
     VolumeContentSource source = request.getVolumeContentSource();
     // A client may repeat its request after the source has grown or gone. The copy then stands in
-    // for the source, of which only the id is compared.
+    // for the source, of which only the id is compared. If a delete takes the copy first, the
+    // catalog
+    // finds the real source by that id.
     Optional<Volume> made =
         volumes.findByName(empty.name()).filter(copy -> of(copy).equals(Optional.of(source)));
     VolumeSpec.Builder copy = empty.toBuilder();

@@ -353,13 +353,13 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
     return Optional.of(id).filter(text -> text.matches("[^/]+/.+")).map(NodeId::parse);
   }
 
-  private static CsiVolume describe(Volume volume) {
+  private CsiVolume describe(Volume volume) {
     CsiVolume.Builder described =
         CsiVolume.newBuilder()
             .setVolumeId(volume.handle())
             .setCapacityBytes(volume.sizeBytes())
             .putAllVolumeContext(VolumeContext.of(volume));
-    ContentSources.of(volume).ifPresent(described::setContentSource);
+    sources.of(volume).ifPresent(described::setContentSource);
     return described.build();
   }
 }

@@ -13,9 +13,12 @@ import static io.grpc.Status.Code.OUT_OF_RANGE;
 import static io.grpc.Status.Code.RESOURCE_EXHAUSTED;
 import static io.grpc.Status.Code.UNIMPLEMENTED;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.api.Sizes;
 import io.davit.core.Davit;
+import io.davit.core.VolumeSpec;
+import io.davit.core.claims.UnclaimedVolumes;
 import io.davit.csi.wire.CapacityRange;
 import io.davit.csi.wire.ControllerGrpc;
 import io.davit.csi.wire.CreateSnapshotRequest;
@@ -105,6 +108,28 @@ class CsiSnapshotsTest {
     assertThat(code(() -> create(clone.setCapacityRange(atLeast(2 * SIZE)))))
         .isEqualTo(ALREADY_EXISTS);
     assertThat(filer.contents).containsOnlyKeys("v1:restored", "v1:clone");
+  }
+
+  @Test
+  void aRepeatThatADeleteOvertakesCopiesTheRealSource() {
+    String id = take(snapshot("nightly", data)).getSnapshotId();
+    UnclaimedVolumes volumes = served.claims().unclaimed();
+    Davit runtime = served.claims().runtime();
+    Driver driver = new Driver(runtime, runtime.plugin("copying"));
+
+    for (VolumeContentSource source : List.of(ofSnapshot(id), ofVolume(data))) {
+      CreateVolumeRequest.Builder request = copy("copy", source);
+      String first = create(request).getVolumeId();
+      VolumeSpec repeat =
+          new ContentSources(driver, volumes)
+              .addTo(CreateRequests.read(request.build(), driver.info()), request.build());
+      deleteVolume(first);
+
+      assertThatThrownBy(() -> volumes.provision(repeat.toBuilder().sizeBytes(SIZE - 1).build()))
+          .hasMessageContaining("has 2Gi, so its copy cannot have only");
+      assertThat(filer.contents.get(volumes.provision(repeat).handle())).isEqualTo("monday");
+      deleteVolume(first);
+    }
   }
 
   @Test

@@ -23,7 +23,8 @@ public interface UnclaimedVolumes {
    * <p>The catalog reserves a group id if the plugin needs one. It counts those by class, and
    * requests that name no class share one if their parameters are equal.
    *
-   * <p>A source that is not in the catalog, or is being deleted, is {@link ErrorKind#NOT_FOUND}.
+   * <p>A copy is made from the catalog's record of the source that has the given handle. A source
+   * that is not in the catalog, or is being deleted, is {@link ErrorKind#NOT_FOUND}.
    *
    * @throws io.davit.api.CopyInProgressException if a restore or a clone has not ended; call this
    *     again soon
@@ -35,6 +36,12 @@ public interface UnclaimedVolumes {
 
   /** Returns the volume with this name, whichever plugin has it. */
   Optional<Volume> findByName(String name);
+
+  /** Returns the handle of the snapshot that a volume was restored from, even if that has gone. */
+  Optional<String> restoredFrom(Volume volume);
+
+  /** Returns the handle of the volume that a volume was cloned from, even if that has gone. */
+  Optional<String> clonedFrom(Volume volume);
 
   /**
    * Returns the full record of a volume that a client has described by its driver, its handle and

@@ -13,6 +13,9 @@ public final class Copies {
   /** "true" if the source had been written, so that the copy must never be formatted. */
   public static final String HOLDS_DATA = "davit.io/holds-data";
 
+  private static final String SNAPSHOT = "snapshot ";
+  private static final String VOLUME = "volume ";
+
   private Copies() {}
 
   /** Returns the value of {@link #SOURCE} for a request; empty if it is for an empty volume. */
@@ -29,10 +32,26 @@ public final class Copies {
   }
 
   public static String idOf(Snapshot snapshot) {
-    return "snapshot " + snapshot.handle();
+    return SNAPSHOT + snapshot.handle();
   }
 
   public static String idOf(Volume volume) {
-    return "volume " + volume.handle();
+    return VOLUME + volume.handle();
+  }
+
+  /** Returns the handle of the snapshot that a volume was restored from. */
+  public static Optional<String> restoredFrom(Volume volume) {
+    return sourceHandle(volume, SNAPSHOT);
+  }
+
+  /** Returns the handle of the volume that a volume was cloned from. */
+  public static Optional<String> clonedFrom(Volume volume) {
+    return sourceHandle(volume, VOLUME);
+  }
+
+  private static Optional<String> sourceHandle(Volume volume, String kind) {
+    return sourceOf(volume)
+        .filter(id -> id.startsWith(kind))
+        .map(id -> id.substring(kind.length()));
   }
 }

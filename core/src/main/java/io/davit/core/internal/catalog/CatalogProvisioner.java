@@ -74,11 +74,15 @@ final class CatalogProvisioner {
     return volumes.locked(
         Key.volume(request.name()),
         () -> {
-          VolumeSpec wanted = view.withoutInlineSecrets(request);
           Optional<VolumeObject> existing = catalog.volume(request.name());
           if (existing.isPresent()) {
-            return reuse(existing.get(), wanted);
+            return reuse(existing.get(), view.withoutInlineSecrets(request));
           }
+          VolumeSpec complete = new CopySources(volumes).asRecorded(request);
+          if (Copies.sourceOf(complete).isPresent()) {
+            view.validate(complete);
+          }
+          VolumeSpec wanted = view.withoutInlineSecrets(complete);
           find(request.name())
               .filter(old -> !old.canBecome(wanted))
               .flatMap(old -> leftover(request.name(), runner(old).supersede()))

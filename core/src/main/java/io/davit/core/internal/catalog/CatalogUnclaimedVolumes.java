@@ -12,6 +12,7 @@ import io.davit.core.Volumes;
 import io.davit.core.claims.Attachments;
 import io.davit.core.claims.UnclaimedSnapshots;
 import io.davit.core.claims.UnclaimedVolumes;
+import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.calls.VolumeSources;
 import io.davit.core.internal.volumes.StandardKeys;
 import java.util.List;
@@ -40,6 +41,16 @@ record CatalogUnclaimedVolumes(CatalogVolumes volumes, Volumes view) implements 
   @Override
   public Optional<Volume> findByName(String name) {
     return volumes.find(name);
+  }
+
+  @Override
+  public Optional<String> restoredFrom(Volume volume) {
+    return Copies.restoredFrom(volume);
+  }
+
+  @Override
+  public Optional<String> clonedFrom(Volume volume) {
+    return Copies.clonedFrom(volume);
   }
 
   @Override

@@ -14,6 +14,7 @@ import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -52,6 +53,21 @@ record CopySources(CatalogVolumes volumes) {
     return source.kind() == Kind.SNAPSHOT
         ? copy.fromSnapshot(ready(source.ref()).named().orElseThrow()).build()
         : copy.fromVolume(volumeOf(source.ref())).build();
+  }
+
+  /**
+   * Replaces a request's source by the catalog's record of it. A caller that repeats its request
+   * may know no more than the handle. What is not found is left for {@link #confirm} to refuse.
+   */
+  VolumeSpec asRecorded(VolumeSpec request) {
+    VolumeSpec.Builder copy = request.toBuilder();
+    request.sourceVolume().flatMap(this::recordOf).ifPresent(copy::fromVolume);
+    request
+        .sourceSnapshot()
+        .flatMap(this::rowOf)
+        .flatMap(StoredSnapshot::named)
+        .ifPresent(copy::fromSnapshot);
+    return copy.build();
   }
 
   /** Fails if the source of a request is not in the catalog, or is going. */
@@ -101,10 +117,22 @@ record CopySources(CatalogVolumes volumes) {
 
   private void confirm(Snapshot source) {
     StoredSnapshot row =
-        catalog().snapshots().byHandle(pluginOf(source.source()), source.handle()).stream()
-            .findFirst()
+        rowOf(source)
             .orElseThrow(() -> ErrorKind.NOT_FOUND.error("there is no snapshot %s", source.name()));
     ready(row.ref());
+  }
+
+  private Optional<StoredSnapshot> rowOf(Snapshot source) {
+    return catalog().snapshots().byHandle(pluginOf(source.source()), source.handle()).stream()
+        .findFirst();
+  }
+
+  /** The name goes first, since two volumes may have one handle. */
+  private Optional<Volume> recordOf(Volume source) {
+    return volumes
+        .find(source.name())
+        .filter(named -> named.handle().equals(source.handle()))
+        .or(() -> volumes.find(pluginOf(source), source.handle()));
   }
 
   private Stream<String> unfinished(String field, String value) {
