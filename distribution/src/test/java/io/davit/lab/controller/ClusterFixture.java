@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.IntentFormat;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.lab.support.Cluster;
@@ -78,7 +79,7 @@ abstract class ClusterFixture {
         .forEach(
             one ->
                 API.delete(
-                    ApiResource.CONFIG_MAP, SYSTEM, StoredIntent.configMapName(one.spec().name())));
+                    ApiResource.CONFIG_MAP, SYSTEM, IntentFormat.configMapName(one.spec().name())));
     for (ObjectNode volume : API.list(ApiResource.VOLUME, "")) {
       API.patch(ApiResource.VOLUME, volume, yaml("spec: {persistentVolumeReclaimPolicy: Retain}"));
       API.delete(ApiResource.VOLUME, "", Meta.name(volume));

@@ -8,6 +8,7 @@ import io.davit.core.Davit;
 import io.davit.core.internal.audit.SnapshotInventory.Taken;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.IntentFormat;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredSnapshotIntent;
 import io.davit.core.internal.loading.OtherDrivers;
@@ -27,9 +28,7 @@ record ClusterSnapshots(ClusterApi api, Davit runtime, String namespace) {
     SnapshotInventory inventory = new SnapshotInventory();
     // An intent outlives a content that was removed by force.
     for (ObjectNode intent : StoredSnapshotIntent.configMaps(api, namespace)) {
-      inventory
-          .unfinished()
-          .put(StoredSnapshotIntent.nameIn(intent), "in ConfigMap " + Meta.key(intent));
+      inventory.unfinished().put(IntentFormat.nameIn(intent), "in ConfigMap " + Meta.key(intent));
     }
     try {
       // RBAC would refuse the list even in a cluster that lacks the kind.

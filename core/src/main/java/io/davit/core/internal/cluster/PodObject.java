@@ -14,11 +14,11 @@ public record PodObject(JsonNode json) implements KubeObject {
     return claimKeys(volume -> true);
   }
 
-  /** Returns whether it has a node, has not ended, and uses the claim other than read-only. */
-  public boolean canWriteTo(String claimKey) {
-    return Json.text(json.path("spec").path("nodeName")).isPresent()
-        && claimKeys(volume -> !volume.path("persistentVolumeClaim").path("readOnly").asBoolean())
-            .contains(claimKey);
+  /** Returns those that it can write to: it has a node, and uses them other than read-only. */
+  public List<String> writableClaimKeys() {
+    return Json.text(json.path("spec").path("nodeName")).isEmpty()
+        ? List.of()
+        : claimKeys(volume -> !volume.path("persistentVolumeClaim").path("readOnly").asBoolean());
   }
 
   private List<String> claimKeys(Predicate<JsonNode> wanted) {

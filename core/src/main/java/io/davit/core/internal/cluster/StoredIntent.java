@@ -2,14 +2,13 @@ package io.davit.core.internal.cluster;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.ErrorKind;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.VolumeSpecs;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
+import java.util.Set;
 
 /**
  * A volume that is being made, as a ConfigMap in the controller's namespace. It exists from before
@@ -18,26 +17,25 @@ import java.util.TreeMap;
  * @param spec the request, with references in place of keys
  * @param classUid tells whether the class has been replaced since
  * @param volumeFields what the volume's {@code spec} takes from the class, beyond the request
- * @param choices what the plugin has asked to remember
- * @param abandoned whether its removal has begun, after which it is never finished
  */
 public record StoredIntent(
     VolumeSpec spec,
     String classUid,
     ObjectNode volumeFields,
     Map<String, String> choices,
-    boolean abandoned) {
-  private static final String FORMAT = "v1";
+    boolean abandoned)
+    implements IntentData<StoredIntent> {
+  private static final String EMPTY = "v1";
 
   /** For a restore or a clone. Release 0.1.0 refuses it; it would make an empty volume of v1. */
-  private static final String FORMAT_WITH_SOURCE = "v2";
+  private static final String WITH_SOURCE = "v2";
 
-  private static final String PREFIX = "davit-intent-";
-  private static final String ENTRY = "intent.json";
+  private static final IntentFormat FORMAT =
+      new IntentFormat(WellKnownNames.INTENT, Set.of(EMPTY, WITH_SOURCE));
 
   /** Returns the ConfigMaps that hold a controller's intents. */
   public static List<ObjectNode> configMaps(ClusterApi api, String namespace) {
-    return api.list(ApiResource.CONFIG_MAP, namespace, WellKnownNames.INTENT, "");
+    return FORMAT.configMaps(api, namespace);
   }
 
   /** Returns a controller's unfinished volumes; fails if one cannot be read. */
@@ -45,54 +43,40 @@ public record StoredIntent(
     return configMaps(api, namespace).stream().map(StoredIntent::read).toList();
   }
 
-  public static String configMapName(String volumeName) {
-    return PREFIX + volumeName;
-  }
-
-  public static String volumeName(JsonNode configMap) {
-    return Meta.name(configMap).replaceFirst("^" + PREFIX, "");
+  /** Tells by the label alone, so also of an intent that cannot be read. */
+  public static boolean mayHaveSource(JsonNode configMap) {
+    return !FORMAT.versionOf(configMap).equals(EMPTY);
   }
 
   public static StoredIntent read(JsonNode configMap) {
-    String place = "ConfigMap " + Meta.key(configMap);
-    String format = Meta.label(configMap, WellKnownNames.INTENT).orElse("");
-    if (!format.equals(FORMAT) && !format.equals(FORMAT_WITH_SOURCE)) {
-      throw ErrorKind.UNSUPPORTED.error("%s is not an intent that this version can read", place);
-    }
-    try {
-      JsonNode stored = Json.parse(configMap.path("data").path(ENTRY).asText());
-      return new StoredIntent(
-          VolumeSpecs.read(stored.required("spec")),
-          stored.required("classUid").asText(),
-          stored.withObjectProperty("volumeFields"),
-          Json.textMap(stored.path("choices")),
-          stored.path("abandoned").asBoolean());
-    } catch (RuntimeException e) {
-      throw ErrorKind.INVALID.error("%s is not a valid intent", place).withCause(e);
-    }
+    return FORMAT.read(
+        configMap,
+        stored ->
+            new StoredIntent(
+                VolumeSpecs.read(stored.required("spec")),
+                stored.required("classUid").asText(),
+                stored.withObjectProperty("volumeFields"),
+                Json.textMap(stored.path("choices")),
+                stored.path("abandoned").asBoolean()));
   }
 
-  public StoredIntent withChoice(String key, String value) {
-    Map<String, String> more = new TreeMap<>(choices);
-    more.put(key, value);
-    return new StoredIntent(spec, classUid, volumeFields, more, abandoned);
+  @Override
+  public String name() {
+    return spec.name();
   }
 
-  public StoredIntent asAbandoned() {
-    return new StoredIntent(spec, classUid, volumeFields, choices, true);
+  @Override
+  public StoredIntent with(Map<String, String> choices, boolean abandoned) {
+    return new StoredIntent(spec, classUid, volumeFields, choices, abandoned);
   }
 
+  @Override
   public ObjectNode toConfigMap(String namespace) {
     ObjectNode stored = Json.object().put("classUid", classUid).put("abandoned", abandoned);
     stored.set("spec", VolumeSpecs.write(spec));
     stored.set("volumeFields", volumeFields);
     choices.forEach(stored.putObject("choices")::put);
-    ObjectNode configMap = ApiResource.CONFIG_MAP.object(namespace, configMapName(spec.name()));
-    configMap
-        .withObject("/metadata/labels")
-        .put(WellKnownNames.INTENT, Copies.sourceOf(spec).isPresent() ? FORMAT_WITH_SOURCE : FORMAT)
-        .put(WellKnownNames.MANAGED_BY, WellKnownNames.DAVIT);
-    configMap.putObject("data").put(ENTRY, Json.write(stored));
-    return configMap;
+    String version = Copies.sourceOf(spec).isPresent() ? WITH_SOURCE : EMPTY;
+    return FORMAT.write(namespace, name(), version, stored);
   }
 }

@@ -1,34 +1,19 @@
 package io.davit.core.internal.controller;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.cluster.ApiResource;
-import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.lifecycle.HandWrittenVolume;
 import io.davit.core.internal.lifecycle.NameGuard;
-import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.ClaimObject;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** One intent's ConfigMap, while a reconciler is working on it. */
-final class ClaimIntent extends ClusterIntent {
-  private StoredIntent stored;
-  private String version;
-
-  ClaimIntent(
-      ReconcileContext context, IntentEntry entry, StoredIntent stored, JsonNode configMap) {
-    super(context, entry);
-    this.stored = stored;
-    version = Meta.version(configMap);
-    entry.uid = Meta.uid(configMap);
-  }
-
-  synchronized StoredIntent stored() {
-    return stored;
+/** The intent of a claim's volume. */
+final class ClaimIntent extends ClusterIntent<StoredIntent> {
+  ClaimIntent(ReconcileContext context, IntentEntry entry, StoredIntent stored, String version) {
+    super(context, context.intents(), entry, stored, version);
   }
 
   VolumeSpec spec() {
@@ -53,33 +38,16 @@ final class ClaimIntent extends ClusterIntent {
   }
 
   @Override
-  public Map<String, String> choices() {
-    return stored().choices();
-  }
-
-  @Override
-  public synchronized void remember(String key, String value) {
-    save(stored.withChoice(key, value));
-  }
-
-  @Override
   public boolean hasNewName() {
     return !NameGuard.isNeeded(spec(), this);
   }
 
   @Override
-  public boolean isAbandoning() {
-    return stored().abandoned();
-  }
-
-  @Override
-  public synchronized void markAbandoning() {
-    save(stored.asAbandoned());
-  }
-
-  @Override
-  public Optional<String> writerOfSource() {
-    return spec().sourceVolume().flatMap(source -> new VolumeWriters(context, source).any());
+  Optional<VolumeWriters> writers() {
+    return spec()
+        .sourceVolume()
+        .map(
+            source -> new VolumeWriters(context, source, spec().claim().orElseThrow().namespace()));
   }
 
   /**
@@ -104,24 +72,5 @@ final class ClaimIntent extends ClusterIntent {
     return Stream.concat(boundTo, others)
         .flatMap(volume -> volume.reasonToKeep(spec, context.runtime()).stream())
         .findFirst();
-  }
-
-  @Override
-  public void end() {
-    VolumeSpec spec = spec();
-    context.intents().remove(spec.name());
-    if (spec.sourceVolume().isPresent()) {
-      context
-          .runtime()
-          .findPlugin(spec.provisioner())
-          .ifPresent(plugin -> releaseHold(CopyHolds.volumeKey(plugin.id(), spec.name())));
-    }
-  }
-
-  private void save(StoredIntent changed) {
-    if (!changed.equals(stored)) {
-      version = context.intents().update(changed, version);
-      stored = changed;
-    }
   }
 }

@@ -1,18 +1,64 @@
 package io.davit.core.internal.controller;
 
 import io.davit.api.CopyInProgressException;
+import io.davit.core.Intent;
+import io.davit.core.internal.cluster.IntentData;
+import io.davit.core.internal.lifecycle.Creation;
+import io.davit.core.internal.lifecycle.IntentRunner;
 import io.davit.core.internal.lifecycle.OpenIntent;
-import io.davit.core.internal.node.CopyHolds;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 
-/** What the intents of volumes and of snapshots have in common. */
-abstract class ClusterIntent implements OpenIntent {
+/** One intent's ConfigMap, of a volume or of a snapshot, while a reconciler is working on it. */
+abstract class ClusterIntent<S extends IntentData<S>> implements OpenIntent {
   final ReconcileContext context;
   final IntentEntry entry;
+  private final IntentStore<S, ?> store;
+  private S stored;
+  private String version;
 
-  ClusterIntent(ReconcileContext context, IntentEntry entry) {
+  ClusterIntent(
+      ReconcileContext context,
+      IntentStore<S, ?> store,
+      IntentEntry entry,
+      S stored,
+      String version) {
     this.context = context;
+    this.store = store;
     this.entry = entry;
+    this.stored = stored;
+    this.version = version;
+  }
+
+  /** Returns what looks for writers of its source, if that is a volume. */
+  abstract Optional<VolumeWriters> writers();
+
+  final synchronized S stored() {
+    return stored;
+  }
+
+  @Override
+  public final Map<String, String> choices() {
+    return stored().choices();
+  }
+
+  @Override
+  public final synchronized void remember(String key, String value) {
+    Map<String, String> more = new TreeMap<>(stored.choices());
+    more.put(key, value);
+    save(stored.with(more, stored.abandoned()));
+  }
+
+  @Override
+  public final boolean isAbandoning() {
+    return stored().abandoned();
+  }
+
+  @Override
+  public final synchronized void markAbandoning() {
+    save(stored.with(stored.choices(), true));
   }
 
   /** Writes nothing: a new leader assumes that every inherited intent had a try under way. */
@@ -31,12 +77,51 @@ abstract class ClusterIntent implements OpenIntent {
     return entry.inDoubtFor();
   }
 
+  /** A long copy asks at each poll, so the watch on pods answers between its start and its end. */
+  @Override
+  public final Optional<String> writerOfSource() {
+    entry.trustedTheWatch =
+        entry.isCopying()
+            && context.settings().watchPods()
+            && context.state().pods.start().isDone();
+    return writers().flatMap(writers -> writers.any(entry.trustedTheWatch));
+  }
+
+  /** Returns a runner that does not call a copy finished on the word of a watch, which may lag. */
+  final <R> IntentRunner<R> runner(Creation<R> creation) {
+    return new IntentRunner<>(
+        this,
+        new Creation<R>() {
+          @Override
+          public R create(Intent intent) {
+            R made = creation.create(intent);
+            if (entry.trustedTheWatch) {
+              writers().ifPresent(VolumeWriters::requireNone);
+              entry.trustedTheWatch = false;
+            }
+            return made;
+          }
+
+          @Override
+          public void abandon(Intent intent) {
+            creation.abandon(intent);
+          }
+        });
+  }
+
   /**
-   * Lets the source be written again, which an intent that is kept has not done. Call it after the
-   * intent has gone: a copy that could go on without its hold might mix two points in time.
+   * An intent that is kept still holds its source. That hold goes before the ConfigMap, the only
+   * way back to it after a crash, and after the mark, since a copy that went on without its hold
+   * might mix two points in time.
    */
-  final void releaseHold(String key) {
-    new CopyHolds(context.runtime().home()).release(key);
+  @Override
+  public final void end() {
+    String name = stored().name();
+    if (store.holdsItsSource(name)) {
+      markAbandoning();
+      store.releaseSource(name);
+    }
+    store.remove(name);
   }
 
   /** Tells how far a copy has come, now and then, and returns when to go on with it. */
@@ -46,5 +131,12 @@ abstract class ClusterIntent implements OpenIntent {
       context.events().note(subject, reason, copy.getMessage());
     }
     return Requeue.after(timing.firstRetry());
+  }
+
+  private void save(S changed) {
+    if (!changed.equals(stored)) {
+      version = store.update(changed, version);
+      stored = changed;
+    }
   }
 }

@@ -40,8 +40,8 @@ final class ClusterState implements AutoCloseable {
   /** The names of the CSIDriver objects; started only for a take-over. */
   final SummaryInformer<String> drivers;
 
-  /** The keys of the claims that each pod holds, and indexed by them; started at first need. */
-  final SummaryInformer<List<String>> pods;
+  /** Indexed by the keys of their claims; started at first need. */
+  final SummaryInformer<PodState> pods;
 
   final SnapshotWatches snapshots;
 
@@ -188,6 +188,14 @@ final class ClusterState implements AutoCloseable {
     }
   }
 
+  /** The claims that a pod holds, and those of them that it can write to. */
+  record PodState(List<String> claimKeys, List<String> writableClaimKeys) {
+    static PodState of(ObjectNode json) {
+      PodObject pod = new PodObject(json);
+      return new PodState(pod.claimKeys(), pod.writableClaimKeys());
+    }
+  }
+
   ClusterState(ClusterApi api, String installationId) {
     claims = new SummaryInformer<>(api, ApiResource.CLAIM, ClaimState::of, ClaimState::indexKeys);
     volumes =
@@ -203,9 +211,7 @@ final class ClusterState implements AutoCloseable {
         new SummaryInformer<>(
             api, ApiResource.ATTACHMENT, AttachmentState::of, one -> List.of(one.volume()));
     drivers = new SummaryInformer<>(api, ApiResource.CSI_DRIVER, Meta::name, any -> List.of());
-    pods =
-        new SummaryInformer<>(
-            api, ApiResource.POD, json -> new PodObject(json).claimKeys(), keys -> keys);
+    pods = new SummaryInformer<>(api, ApiResource.POD, PodState::of, PodState::claimKeys);
     snapshots = new SnapshotWatches(api);
   }
 

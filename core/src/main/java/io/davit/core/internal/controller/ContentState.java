@@ -15,6 +15,7 @@ import java.util.stream.Stream;
  * @param handle the snapshot's; empty until it is taken
  * @param sourceHandle that of the volume that it is taken of; empty if unknown
  * @param recordedName the name in its record; empty if it has none
+ * @param ready whether its status hands the snapshot out
  * @param finished whether it is ready and recorded
  * @param held whether it has the finalizer
  * @param secret its class's Secret
@@ -27,6 +28,7 @@ record ContentState(
     String handle,
     String sourceHandle,
     String recordedName,
+    boolean ready,
     boolean finished,
     boolean deleting,
     boolean dueToGo,
@@ -44,6 +46,7 @@ record ContentState(
         content.handle().orElse(""),
         content.volumeHandle().or(() -> recorded.map(known -> known.source().handle())).orElse(""),
         recorded.map(Snapshot::name).orElse(""),
+        content.isReady(),
         isFinished(content),
         content.isBeingDeleted(),
         content.isDueToGo(),

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns changes that concern snapshots, restores and clones into work for the reconcilers. */
@@ -65,6 +66,8 @@ final class CopyTriggers implements SnapshotWatches.Listener {
   public void contentChanged(ContentState content, boolean gone) {
     queueContent(queue::addWithoutBackOff, content);
     sourceChanged(SourceKind.SNAPSHOT, content.snapshotKey(), false);
+    // Another content with its handle may be waiting for it to be ready, or to go.
+    queueDeletesOf(content.handle());
     if (gone) {
       // A back end may have refused to delete the source while it had this snapshot.
       queueVolumesWith(content.sourceHandle());
@@ -92,11 +95,23 @@ final class CopyTriggers implements SnapshotWatches.Listener {
 
   /** The delete of its source may have been waiting for it. */
   void intentEnded(IntentEntry intent) {
-    queueVolumesWith(intent.sourceHandle);
-    state
-        .snapshots
-        .contentsWith(intent.sourceHandle)
-        .filter(content -> content.dueToGo() && content.handle().equals(intent.sourceHandle))
+    if (intent.sourceUnknown) {
+      state.volumes.all().forEach(volume -> queueReclaim.accept(volume.name()));
+      queueIfDueToGo(state.snapshots.contents());
+    } else {
+      queueVolumesWith(intent.sourceHandle);
+      queueDeletesOf(intent.sourceHandle);
+    }
+  }
+
+  private void queueDeletesOf(String handle) {
+    queueIfDueToGo(
+        state.snapshots.contentsWith(handle).filter(content -> content.handle().equals(handle)));
+  }
+
+  private void queueIfDueToGo(Stream<ContentState> contents) {
+    contents
+        .filter(ContentState::dueToGo)
         .forEach(content -> queueContent(queue::addWithoutBackOff, content));
   }
 

@@ -12,20 +12,54 @@ final class IntentEntry {
   /** What it is for, such as "claim team/data". */
   final String description;
 
+  /** False if the intent could not be read or was another installation's. */
+  final boolean usable;
+
+  /** Whether it may copy anything, since its source could not be read. */
+  final boolean sourceUnknown;
+
   volatile String uid = "";
+
+  /** Whether the last look for writers of its source has trusted the watch on pods. */
+  volatile boolean trustedTheWatch;
+
   private volatile long inDoubtUntil = System.nanoTime();
   private int progressReports;
   private long nextReportAt = System.nanoTime();
 
   IntentEntry(String backEnd, String sourceHandle, String description) {
+    this(backEnd, sourceHandle, description, true, false);
+  }
+
+  private IntentEntry(
+      String backEnd,
+      String sourceHandle,
+      String description,
+      boolean usable,
+      boolean sourceUnknown) {
     this.backEnd = backEnd;
     this.sourceHandle = sourceHandle;
     this.description = description;
+    this.usable = usable;
+    this.sourceUnknown = sourceUnknown;
   }
 
-  /** Returns the entry of an intent that cannot be read. */
-  static IntentEntry unknown() {
-    return new IntentEntry("", "", "");
+  static IntentEntry unreadable(String place, boolean mayHaveSource) {
+    String description = place + " (an intent that cannot be read, and so may copy anything)";
+    return new IntentEntry("", "", description, false, mayHaveSource);
+  }
+
+  static IntentEntry foreign(String place, String sourceHandle) {
+    String description = place + " (an intent of another installation)";
+    return new IntentEntry("", sourceHandle, description, false, false);
+  }
+
+  boolean mayHaveSource() {
+    return sourceUnknown || !sourceHandle.isEmpty();
+  }
+
+  boolean mayCopy(String handle) {
+    return sourceUnknown || (mayHaveSource() && sourceHandle.equals(handle));
   }
 
   void doubt(Duration time) {

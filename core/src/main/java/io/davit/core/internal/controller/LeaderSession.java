@@ -6,8 +6,10 @@ import io.davit.core.Davit;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.controller.ClusterState.AttachmentState;
 import io.davit.core.internal.controller.ClusterState.ClaimState;
+import io.davit.core.internal.controller.ClusterState.PodState;
 import io.davit.core.internal.controller.ClusterState.VolumeState;
 import io.davit.core.internal.controller.WorkQueue.Adder;
+import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.GroupIds;
@@ -32,7 +34,7 @@ final class LeaderSession implements AutoCloseable {
   private final ControllerSettings settings;
   private final GroupIds groupIds = new GroupIds();
   private final ClusterState state;
-  private final ConfigMapIntentStore intents;
+  private final ClaimIntentStore intents;
   private final SnapshotIntentStore snapshotIntents;
   private final EventRecorder events;
   private final WorkQueue queue;
@@ -51,8 +53,10 @@ final class LeaderSession implements AutoCloseable {
     IntentConfigMaps configMaps =
         new IntentConfigMaps(api, settings.namespace(), runtime.installationId());
     Duration doubt = settings.timing().doubt();
-    intents = new ConfigMapIntentStore(configMaps, doubt, groupIds, this::intentEnded);
-    snapshotIntents = new SnapshotIntentStore(configMaps, doubt, this::copyEnded);
+    intents = new ClaimIntentStore(configMaps, runtime, doubt, groupIds, this::intentEnded);
+    snapshotIntents =
+        new SnapshotIntentStore(
+            configMaps, new CopyHolds(runtime.home()), doubt, (name, intent) -> copyEnded(intent));
     events = new EventRecorder(api);
     queue = new WorkQueue(settings.workers(), settings.timing(), settings.meters());
     takeOver = new TakeOver(settings.takeOver(), api, state.drivers);
@@ -255,8 +259,8 @@ final class LeaderSession implements AutoCloseable {
     }
   }
 
-  private void podChanged(@Nullable List<String> before, @Nullable List<String> after) {
-    for (String key : before == null ? List.<String>of() : before) {
+  private void podChanged(@Nullable PodState before, @Nullable PodState after) {
+    for (String key : before == null ? List.<String>of() : before.claimKeys()) {
       if (state.pods.indexed(key).findAny().isEmpty()) {
         state
             .claims

@@ -310,7 +310,7 @@ final class ProvisionReconciler implements Reconciler {
         context
             .runtime()
             .withNotices(notice -> context.events().note(intent.subject(), "Provisioning", notice));
-    return new IntentRunner<>(intent, new VolumeCreation(view, intent.spec()));
+    return intent.runner(new VolumeCreation(view, intent.spec()));
   }
 
   private Requeue failed(EventRecorder.Subject claim, String className, StorageException error) {

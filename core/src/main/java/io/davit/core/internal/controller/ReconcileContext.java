@@ -27,7 +27,7 @@ record ReconcileContext(
     ClusterApi api,
     Davit runtime,
     ClusterState state,
-    ConfigMapIntentStore intents,
+    ClaimIntentStore intents,
     SnapshotIntentStore snapshotIntents,
     EventRecorder events,
     ControllerSettings settings) {
@@ -98,11 +98,11 @@ record ReconcileContext(
     return state.withHandle(handle).filter(volume -> drivers.contains(volume.driver()));
   }
 
-  /** Names the snapshots, restores and clones that are still reading a volume or a snapshot. */
+  /** Names the snapshots, restores and clones that may still read a volume or a snapshot. */
   List<String> unfinishedCopiesOf(String handle) {
     return Stream.of(intents.entries(), snapshotIntents.entries())
         .flatMap(entries -> entries.values().stream())
-        .filter(entry -> entry.sourceHandle.equals(handle))
+        .filter(entry -> entry.mayCopy(handle))
         .map(entry -> entry.description)
         .sorted()
         .toList();

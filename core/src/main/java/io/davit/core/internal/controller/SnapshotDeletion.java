@@ -19,15 +19,12 @@ record SnapshotDeletion(ReconcileContext context, SnapshotContentObject content)
     try {
       if (content.hasDeletePolicy()) {
         content.refuseNewerRecord();
-        snapshot(report).ifPresent(snapshot -> delete(snapshot, report));
+        Optional<Snapshot> snapshot = snapshot(report);
+        if (snapshot.isPresent() && !settle(snapshot.get(), report)) {
+          // The restore's end, or a change of the twin, queues the content again.
+          return Requeue.SLOWLY;
+        }
       }
-    } catch (DeleteGuard.Refusal refusal) {
-      if (refusal.obstacle() != DeleteGuard.Obstacle.TWIN) {
-        // The restore's end queues the content again.
-        context.events().note(report.subject(), "SnapshotDeletePending", refusal.getMessage());
-        return Requeue.SLOWLY;
-      }
-      context.events().note(report.subject(), "SnapshotKept", refusal.getMessage());
     } catch (StorageException e) {
       return context.events().failed(report.subject(), FAILED, Operation.DELETE_SNAPSHOT, e);
     }
@@ -54,11 +51,25 @@ record SnapshotDeletion(ReconcileContext context, SnapshotContentObject content)
     return found;
   }
 
-  private void delete(Snapshot snapshot, ContentReport report) {
-    DeleteGuard.delete(
-        new ClusterSnapshotRecord(context, content, snapshot),
-        context.noting(report.subject(), "SnapshotDelete"));
+  /** Deletes the data or leaves it to a twin, and returns false if the content must wait. */
+  private boolean settle(Snapshot snapshot, ContentReport report) {
+    ClusterSnapshotRecord record = new ClusterSnapshotRecord(context, content, snapshot);
+    try {
+      DeleteGuard.delete(record, context.noting(report.subject(), "SnapshotDelete"));
+    } catch (DeleteGuard.Refusal refusal) {
+      boolean twin = refusal.obstacle() == DeleteGuard.Obstacle.TWIN;
+      if (twin && record.hasReadyTwin()) {
+        context.events().note(report.subject(), "SnapshotKept", refusal.getMessage());
+        return true;
+      }
+      String until = twin ? "; waiting until that is ready or has gone" : "";
+      context
+          .events()
+          .note(report.subject(), "SnapshotDeletePending", refusal.getMessage() + until);
+      return false;
+    }
     LOG.info("deleted the snapshot {}, {}", content.snapshotKey(), snapshot.handle());
     report.deleted();
+    return true;
   }
 }

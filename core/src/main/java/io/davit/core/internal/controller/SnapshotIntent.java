@@ -1,25 +1,14 @@
 package io.davit.core.internal.controller;
 
 import io.davit.core.internal.cluster.StoredSnapshotIntent;
-import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.SnapshotContentObject;
-import java.util.Map;
 import java.util.Optional;
 
-/** One snapshot's intent, while a reconciler is working on it. */
-final class SnapshotIntent extends ClusterIntent {
-  private StoredSnapshotIntent stored;
-  private String version;
-
+/** The intent of a content's snapshot. */
+final class SnapshotIntent extends ClusterIntent<StoredSnapshotIntent> {
   SnapshotIntent(
       ReconcileContext context, IntentEntry entry, StoredSnapshotIntent stored, String version) {
-    super(context, entry);
-    this.stored = stored;
-    this.version = version;
-  }
-
-  synchronized StoredSnapshotIntent stored() {
-    return stored;
+    super(context, context.snapshotIntents(), entry, stored, version);
   }
 
   /** Reads the content that it is for, unless that has gone or another has its name. */
@@ -30,28 +19,8 @@ final class SnapshotIntent extends ClusterIntent {
   }
 
   @Override
-  public Map<String, String> choices() {
-    return stored().choices();
-  }
-
-  @Override
-  public synchronized void remember(String key, String value) {
-    save(stored.withChoice(key, value));
-  }
-
-  @Override
   public boolean hasNewName() {
     return true;
-  }
-
-  @Override
-  public boolean isAbandoning() {
-    return stored().abandoned();
-  }
-
-  @Override
-  public synchronized void markAbandoning() {
-    save(stored.asAbandoned());
   }
 
   /** Somebody may have imported the snapshot, or have restored this intent from a backup. */
@@ -68,25 +37,13 @@ final class SnapshotIntent extends ClusterIntent {
   }
 
   @Override
-  public Optional<String> writerOfSource() {
-    return new VolumeWriters(context, stored().source()).any();
+  Optional<VolumeWriters> writers() {
+    String namespace = stored().snapshotKey().split("/", 2)[0];
+    return Optional.of(new VolumeWriters(context, stored().source(), namespace));
   }
 
   @Override
   public Optional<String> knownAs() {
     return Optional.of(stored().snapshotKey());
-  }
-
-  @Override
-  public void end() {
-    context.snapshotIntents().remove(stored().name());
-    releaseHold(CopyHolds.snapshotKey(stored().name()));
-  }
-
-  private void save(StoredSnapshotIntent changed) {
-    if (!changed.equals(stored)) {
-      version = context.snapshotIntents().update(changed, version);
-      stored = changed;
-    }
   }
 }

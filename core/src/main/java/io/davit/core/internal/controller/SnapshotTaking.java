@@ -180,7 +180,7 @@ final class SnapshotTaking {
     StoredSnapshotIntent stored = intent.stored();
     Volume source = content.map(live -> live.withSecret(stored.source())).orElse(stored.source());
     Volumes view = context.noting(subject(intent, content), CREATING);
-    return new IntentRunner<>(intent, new SnapshotCreation(view, source, stored.name()));
+    return intent.runner(new SnapshotCreation(view, source, stored.name()));
   }
 
   private static EventRecorder.Subject subject(

@@ -139,7 +139,6 @@ final class SnapshotWatches implements AutoCloseable {
             "snapshots are not served until the controller's role may watch volumesnapshots and volumesnapshotcontents; upgrade the chart");
       } else {
         startWatching(listener);
-        report(Level.INFO, "serving snapshots");
       }
     } catch (RuntimeException e) {
       // The rest of the controller reports an API server that does not answer.
@@ -192,6 +191,7 @@ final class SnapshotWatches implements AutoCloseable {
   private synchronized void publish(Informers both, Listener listener) {
     if (both.equals(started)) {
       synced = both;
+      report(Level.INFO, "serving snapshots");
       listener.synced();
     }
   }

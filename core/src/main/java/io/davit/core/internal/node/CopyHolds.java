@@ -58,6 +58,10 @@ public final class CopyHolds {
     return pluginId + " volume " + name;
   }
 
+  public boolean has(String key) {
+    return Stream.of(Against.values()).anyMatch(what -> file(what, key).toFile().exists());
+  }
+
   public void release(String key) {
     for (Against what : Against.values()) {
       if (file(what, key).toFile().exists()) {

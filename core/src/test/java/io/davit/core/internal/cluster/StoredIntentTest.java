@@ -50,7 +50,7 @@ class StoredIntentTest {
   void theSampleOpensWhole() {
     StoredIntent intent = StoredIntent.read(sample());
 
-    assertThat(StoredIntent.volumeName(sample())).isEqualTo("pvc-1");
+    assertThat(IntentFormat.nameIn(sample())).isEqualTo("pvc-1");
     assertThat(intent.classUid()).isEqualTo("class-uid");
     assertThat(intent.abandoned()).isTrue();
     assertThat(intent.choices()).isEqualTo(Map.of("cluster", "east"));

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.Volume;
 import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.IntentFormat;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.cluster.StoredIntent;
@@ -459,7 +460,7 @@ class ProvisionReconcilerTest extends ControllerFixture {
   void anIntentFromAnotherClustersBackupIsNeverAbandoned() {
     holdAt("provisioned");
     Supervisor first = start();
-    String name = StoredIntent.configMapName(claim("data", "fast"));
+    String name = IntentFormat.configMapName(claim("data", "fast"));
     awaitCalls("provisioned", 1);
     first.close();
     admin.delete(ApiResource.CLAIM, "team", "data");
@@ -474,7 +475,7 @@ class ProvisionReconcilerTest extends ControllerFixture {
 
   @Test
   void anIntentOfALaterVersionIsLeftAloneAndStopsNothing() {
-    ObjectNode newer = ApiResource.CONFIG_MAP.object("davit", StoredIntent.configMapName("pvc-1"));
+    ObjectNode newer = ApiResource.CONFIG_MAP.object("davit", IntentFormat.configMapName("pvc-1"));
     newer.withObject("/metadata/labels").put(WellKnownNames.INTENT, "v2");
     admin.create(ApiResource.CONFIG_MAP, newer);
     start();

@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SnapshotImportTest extends SnapshotFixture {
   private static Consumer<ObjectNode> withRecord(String text) {
@@ -54,6 +56,36 @@ class SnapshotImportTest extends SnapshotFixture {
     assertThat(snapshotsOnBackEnd()).containsExactly(handle);
     deleteSnapshot("twin");
     awaitGone(SNAPSHOT_CONTENT, "twin");
+    assertThat(snapshotsOnBackEnd()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aSnapshotIsNotLeftToAnImportThatIsNotReady(boolean becomesReady) {
+    start();
+    snapshot("nightly", source());
+    String handle = ready("nightly");
+    admin.delete(ApiResource.CLASS, "", "copying");
+    importSnapshot("twin", handle, withRecord("{\"version\":2}"));
+    awaitError("twin", ".*a newer Davit wrote it.*");
+
+    deleteSnapshot("nightly");
+
+    awaitEvent("Snapshot(Kept|DeletePending): .* the VolumeSnapshotContent twin.*");
+    assertThat(snapshotsOnBackEnd()).containsExactly(handle);
+    if (becomesReady) {
+      patch(SNAPSHOT_CONTENT, "twin", "{'metadata':{'annotations':null}}");
+      // A change of a class brings the retry.
+      storageClass("unrelated", "{}");
+      ready("twin");
+      awaitGone(SNAPSHOT_CONTENT, "nightly");
+      assertThat(snapshotsOnBackEnd()).containsExactly(handle);
+    } else {
+      // A content with a newer release's record goes only by force.
+      patch(SNAPSHOT_CONTENT, "twin", "{'metadata':{'finalizers':[]}}");
+    }
+    deleteSnapshot("twin");
+    eventually(() -> assertThat(admin.list(SNAPSHOT_CONTENT, "")).isEmpty());
     assertThat(snapshotsOnBackEnd()).isEmpty();
   }
 

@@ -5,16 +5,23 @@ import static io.davit.core.internal.cluster.ApiResource.SNAPSHOT_CONTENT;
 import static io.davit.core.internal.cluster.ApiResource.VOLUME;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
+import ch.qos.logback.classic.spi.ILoggingEvent;
+import ch.qos.logback.core.AppenderBase;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.objects.SnapshotContentObject;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.slf4j.LoggerFactory;
 
 class SnapshotReconcilerTest extends SnapshotFixture {
   @Test
@@ -287,14 +294,30 @@ class SnapshotReconcilerTest extends SnapshotFixture {
   }
 
   @Test
-  void aListOfSnapshotsThatHangsDelaysNoVolume() {
+  void aListOfSnapshotsThatHangsDelaysNoVolumeAndIsNotCalledServing() {
+    List<String> lines = new CopyOnWriteArrayList<>();
+    AppenderBase<ILoggingEvent> log =
+        new AppenderBase<>() {
+          @Override
+          protected void append(ILoggingEvent event) {
+            lines.add(event.getFormattedMessage());
+          }
+        };
+    log.start();
+    Logger watches = (Logger) LoggerFactory.getLogger(SnapshotWatches.class);
+    watches.setLevel(Level.INFO);
+    watches.addAppender(log);
+    toClose.add(() -> watches.detachAppender(log));
+    toClose.add(() -> watches.setLevel(null));
     server.held = "GET volumesnapshotcontents";
     start();
     eventually(() -> assertThat(server.requests(server.held)).isNotEmpty());
 
     snapshot("nightly", source());
+    assertThat(lines).doesNotContain("serving snapshots");
     server.heal();
 
     ready("nightly");
+    assertThat(lines).containsOnlyOnce("serving snapshots");
   }
 }
