@@ -8,5 +8,5 @@ trap 'stopped=yes' TERM
 [[ -n ${stopped:-} ]] || flock "$TMPDIR/lock" "$@"
 status=$?
 kill -TERM 0
-flock "$TMPDIR/lock" true
+flock "$TMPDIR/lock" rm -rf "$TMPDIR"/tmp.*
 exit "$status"
