@@ -13,10 +13,8 @@ import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.GroupIds;
-import io.davit.core.internal.objects.VolumeObject;
 import java.time.Duration;
 import java.util.List;
-import java.util.OptionalInt;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -74,7 +72,12 @@ final class LeaderSession implements AutoCloseable {
   void start() {
     loadIntents();
     state.claims.listen(this::claimChanged);
-    state.volumes.listen(this::volumeChanged);
+    VolumeGroupIds heldIds = new VolumeGroupIds(groupIds, state.volumes);
+    state.volumes.listen(
+        (before, after) -> {
+          heldIds.volumeChanged(before, after);
+          volumeChanged(before, after);
+        });
     state.classes.listen(this::classChanged);
     state.attachments.listen(this::attachmentChanged);
     state.pods.listen(this::podChanged);
@@ -134,7 +137,7 @@ final class LeaderSession implements AutoCloseable {
       if (claim.unbound() != null) {
         add.to(provisioning, claim.unbound().provisionedName(), claim.className());
       } else if (claim.wantsGrowth()) {
-        add.to(resizer, claim.key(), claim.className());
+        add.to(resizer, claim.key(), backEnd(claim));
       }
     }
     for (VolumeState volume : state.volumes.all()) {
@@ -181,22 +184,12 @@ final class LeaderSession implements AutoCloseable {
             && before.capacityBytes() > 0
             && after.capacityBytes() > before.capacityBytes();
     if (after != null && working && (after.wantsGrowth() || grew)) {
-      queue.addWithoutBackOff(resizer, after.key(), after.className());
+      queue.addWithoutBackOff(resizer, after.key(), backEnd(after));
     }
   }
 
   private void volumeChanged(@Nullable VolumeState before, @Nullable VolumeState after) {
     VolumeState volume = after == null ? requireNonNull(before) : after;
-    if (after == null) {
-      // A volume that is being migrated comes back under its name, with its id.
-      if (!volume.swapping()) {
-        groupIds.release(volume.name());
-      }
-    } else if (before == null
-        || !before.groupId().equals(after.groupId())
-        || !before.className().equals(after.className())) {
-      holdGroupId(after);
-    }
     boolean wantedAgain = after == null && state.claimWanting(volume.name()).isPresent();
     if (intents.has(volume.name()) || wantedAgain) {
       queue.addWithoutBackOff(provisioning, volume.name(), volume.backEnd());
@@ -219,18 +212,6 @@ final class LeaderSession implements AutoCloseable {
     }
   }
 
-  private void holdGroupId(VolumeState volume) {
-    OptionalInt id = VolumeObject.parseGroupId(volume.groupId());
-    if (id.isPresent()) {
-      groupIds.hold(volume.className(), volume.name(), id.getAsInt());
-    } else if (!volume.groupId().isEmpty()) {
-      LOG.warn(
-          "volume {} has the group id \"{}\", which is no number and is skipped",
-          volume.name(),
-          volume.groupId());
-    }
-  }
-
   private void classChanged(@Nullable ClassObject before, @Nullable ClassObject after) {
     if (after == null || !working) {
       return;
@@ -239,6 +220,8 @@ final class LeaderSession implements AutoCloseable {
     for (ClaimState claim : state.claims.all()) {
       if (claim.unbound() != null && claim.className().equals(after.name())) {
         queue.addWithoutBackOff(provisioning, claim.unbound().provisionedName(), after.name());
+      } else if (claim.wantsGrowth() && backEnd(claim).equals(after.name())) {
+        queue.addWithoutBackOff(resizer, claim.key(), after.name());
       }
     }
   }
@@ -266,7 +249,7 @@ final class LeaderSession implements AutoCloseable {
             .claims
             .find(key)
             .filter(ClaimState::wantsGrowth)
-            .ifPresent(claim -> queue.addWithoutBackOff(resizer, key, claim.className()));
+            .ifPresent(claim -> queue.addWithoutBackOff(resizer, key, backEnd(claim)));
       }
     }
   }
@@ -281,6 +264,15 @@ final class LeaderSession implements AutoCloseable {
 
   private static boolean needsReclaimer(VolumeState volume) {
     return !volume.driver().isEmpty() && volume.reclaim().needsWork();
+  }
+
+  /** A claim that has moved still names the class that it left. */
+  private String backEnd(ClaimState claim) {
+    return state
+        .volumes
+        .find(claim.volumeName())
+        .map(VolumeState::backEnd)
+        .orElse(claim.className());
   }
 
   private String backEnd(AttachmentState attachment) {

@@ -13,6 +13,7 @@ import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.lifecycle.FailureRules;
 import io.davit.core.internal.lifecycle.GrowthRules;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
@@ -104,11 +105,27 @@ final class ResizeReconciler implements Reconciler {
               "the volume can grow only when it is not in use; stop the pods that use the claim");
       return Requeue.SLOWLY;
     }
+    if (status.openTarget().isEmpty() && !classAllowsGrowth(claim, volume)) {
+      return backEndFailed(
+          claim,
+          subject,
+          ErrorKind.UNSUPPORTED.error(
+              "the claim has moved to class %s, which does not set allowVolumeExpansion",
+              volume.className()));
+    }
     try {
       return grow(claim, volume, subject);
     } catch (StorageException e) {
       return context.events().failed(subject, FAILED, Operation.EXPAND, e);
     }
+  }
+
+  /** The API server has asked only the class that the claim names, which a move leaves as it is. */
+  private boolean classAllowsGrowth(ClaimObject claim, VolumeObject volume) {
+    return volume.className().equals(claim.className())
+        || volume.capacityBytes() >= ClusterState.bytes(claim.request())
+        || context.state().classes.find(volume.className()).stream()
+            .allMatch(ClassObject::allowsExpansion);
   }
 
   private Requeue grow(ClaimObject claim, VolumeObject volume, EventRecorder.Subject subject) {

@@ -43,8 +43,7 @@ final class SourceReleaser implements Reconciler {
                   .claims
                   .find(key)
                   .filter(ClusterState.ClaimState::heldAsSource)
-                  .map(claim -> state.volumes.find(claim.volumeName()))
-                  .filter(volume -> volume.stream().allMatch(its -> context.serves(its.driver())))
+                  .filter(this::isOrWasOurs)
                   .isPresent();
           case SNAPSHOT ->
               state
@@ -56,5 +55,19 @@ final class SourceReleaser implements Reconciler {
                   .isPresent();
         };
     return heldByUs && state.claimsCopying(kind, key).findAny().isEmpty();
+  }
+
+  /**
+   * A claim that has moved to another driver still names the class that it had when it was held.
+   */
+  private boolean isOrWasOurs(ClusterState.ClaimState claim) {
+    ClusterState state = context.state();
+    return state.volumes.find(claim.volumeName()).stream()
+        .allMatch(
+            volume ->
+                context.serves(volume.driver())
+                    || (!volume.className().equals(claim.className())
+                        && state.classes.find(claim.className()).stream()
+                            .anyMatch(named -> context.serves(named.provisioner()))));
   }
 }

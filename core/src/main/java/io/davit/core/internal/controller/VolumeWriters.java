@@ -13,6 +13,7 @@ import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -63,16 +64,34 @@ record VolumeWriters(ReconcileContext context, Volume volume, String namespace) 
   }
 
   private Optional<String> pod(VolumeObject object, boolean trustTheWatch) {
-    return object
-        .claim()
-        .filter(claim -> !object.isReleased() && (!trustTheWatch || watchShowsWriter(claim)))
-        .flatMap(
-            claim ->
-                podsIn(claim.namespace()).stream()
-                    .filter(
-                        pod -> new PodObject(pod).writableClaimKeys().contains(claim.toString()))
-                    .findFirst())
-        .map(pod -> "used by the pod " + Meta.key(pod));
+    for (ObjectRef claim : claimsOf(object)) {
+      if (!trustTheWatch || watchShowsWriter(claim)) {
+        for (ObjectNode pod : podsIn(claim.namespace())) {
+          if (new PodObject(pod).writableClaimKeys().contains(claim.toString())) {
+            return Optional.of("used by the pod " + Meta.key(pod));
+          }
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /**
+   * A move hands a volume to a claim of its own, while the first claim's pods are still running.
+   */
+  private List<ObjectRef> claimsOf(VolumeObject object) {
+    if (object.isReleased() || object.claim().isEmpty()) {
+      return List.of();
+    }
+    ObjectRef holder = object.claim().get();
+    String prefix = holder.namespace() + "/";
+    Stream<ObjectRef> naming =
+        context.state().claims.all().stream()
+            .filter(claim -> claim.volumeName().equals(object.name()))
+            .map(ClusterState.ClaimState::key)
+            .filter(key -> key.startsWith(prefix))
+            .map(key -> ObjectRef.of(holder.namespace(), key.substring(prefix.length())));
+    return Stream.concat(Stream.of(holder), naming).distinct().toList();
   }
 
   private boolean watchShowsWriter(ObjectRef claim) {
