@@ -29,25 +29,27 @@ describe='
     FS = OFS = "\t"; bad_names = ENVIRON["bad_names"]; split(regroup, gids, ":"); more = "[\200-\277]"
     text = "^([\001-\177]|[\302-\337]" more "|[\340-\357]" more more "|[\360-\364]" more more more ")*$"
   }
-  {
-    split($3, f, " ")
-    type = f[1]; mode = f[2]; size = type == "f" ? f[5] : 0; time = f[6]; used = f[10] * 512
-    owner = f[3] ":" (side == "source" && regroup != "" && f[4] == gids[1] ? gids[2] : f[4])
-    if (lacks("names") && unnameable()) { left_out[$1]; lose("names"); next }
-    if (type == "l" && lacks("symbolic-links")) { lose("symbolic-links"); next }
-    if (index(unmakeable, type)) { lose("special-files"); next }
-    if (type == "s" && tool == "tar") next
-
+  # Takes from the entry what the target cannot keep, and returns whether it keeps the entry at all.
+  function reduce() {
+    if (lacks("names") && unnameable()) { left_out[$1]; return !lose("names") }
+    if (type == "l" && lacks("symbolic-links")) return !lose("symbolic-links")
+    if (index(unmakeable, type)) return !lose("special-files")
     if (lacks("owners")) { if (owner != fixed_owner) lose("owners"); owner = "" }
     if (lacks("set-id")) mode = mode % 2000
-    if (lacks("modes")) lose("modes")
-    if (lacks("modes") || type == "l") mode = ""
-    if (lacks("times")) lose("times")
-    # A network file system may give a directory or a link a time of its own.
-    if (lacks("times") || type != "f") time = ""
+    if (lacks("modes")) { lose("modes"); mode = "" }
+    if (lacks("times")) { lose("times"); time = "" }
     if (lacks("nanoseconds")) sub(/\..*/, "", time)
-    if (used + 4096 > size + 0) used = size
-    else if (lacks("holes")) { lose("holes"); used = size }
+    if (lacks("holes") && used + 0 < size + 0) { lose("holes"); used = size }
+    return 1
+  }
+  {
+    split($3, f, " ")
+    type = f[1]; mode = type == "l" ? "" : f[2]; size = type == "f" ? f[5] : 0
+    owner = f[3] ":" (regroup != "" && side == "source" && f[4] == gids[1] ? gids[2] : f[4])
+    # A network file system may give a directory or a link a time of its own.
+    time = type == "f" ? f[6] : ""
+    used = f[10] * 512 + 4096 > size + 0 ? size : sprintf("%.0f", f[10] * 512)
+    if (((lacking != " " || unmakeable != "") && !reduce()) || (type == "s" && tool == "tar")) next
 
     group = ""
     if (type != "d" && f[8] > 1) {
@@ -57,7 +59,7 @@ describe='
     }
     further = group != "" && group != $1
     print $1, type " " mode " " owner " " size " " time " " $2 (further ? " = " group : ""),
-      f[7] " " f[9] " " f[6] " " size, type, group, further ? 0 : size, further ? 0 : sprintf("%.0f", used)
+      f[7] " " f[9] " " f[6] " " size, type, group, further ? 0 : size, further ? 0 : used
   }'
 
 # list source|target NAME

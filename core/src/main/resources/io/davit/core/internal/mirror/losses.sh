@@ -4,7 +4,7 @@
 lacking=' '
 # For what is lacking: a pattern of the names that are refused, find's types that cannot be made,
 # and the owner that every file gets.
-bad_names='' unmakeable='-' fixed_owner=''
+bad_names='' unmakeable='' fixed_owner=''
 
 lacks() { [[ $lacking == *" $1 "* ]]; }
 may_lose() { [[ " $allowed " == *" $1 "* ]]; }

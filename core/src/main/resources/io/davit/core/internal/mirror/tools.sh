@@ -1,5 +1,4 @@
-# Copies the entries that the lists "sparse" and "dense" name, with rsync or with GNU tar. Neither
-# tool descends into a directory, so neither meets anything that the listing has not.
+# Copies the entries that the lists "sparse" and "dense" name, with rsync or with GNU tar.
 #
 # Attributes outside the user's namespace belong to the machine or the back end, as a label does.
 
@@ -14,7 +13,7 @@ choose_tool() {
 }
 
 run_rsync() {
-  local options=(--numeric-ids --dirs --links --devices --specials --whole-file --modify-window=-1 --xattrs
+  local options=(--numeric-ids --dirs --force --links --devices --specials --whole-file --modify-window=-1 --xattrs
     '--filter=-x user.davit-*' '--filter=+x user.*' '--filter=+x security.capability' '--filter=-x *')
   lacks owners || options+=(--owner --group ${regroup:+"--groupmap=$regroup"})
   if lacks modes; then options+=('--chmod=ugo=rwX'); else options+=(--perms --acls); fi
@@ -29,17 +28,21 @@ run_rsync() {
   }
 }
 
-# rsync_list LIST [OPTION...]
-rsync_list() {
-  [[ ! -s $1 ]] || run_rsync --from0 --files-from="$1" --info=progress2 --no-human-readable "${@:2}" >>"$work/count"
-}
+counted_rsync() { run_rsync --info=progress2 --no-human-readable "$@" >>"$work/count"; }
 
-# --sparse writes a kilobyte at a time, which is slow, so only files with holes get it.
 copy_with_rsync() {
-  rsync_list "$work/sparse" --sparse
+  local skip=()
+  [[ -n $has_lost_files ]] || skip=(--exclude=/lost+found/)
+  # --sparse writes a kilobyte at a time, which is slow, so only files with holes get it.
+  [[ ! -s $work/sparse ]] || counted_rsync --sparse --from0 "--files-from=$work/sparse"
   count_from "$sparse_bytes"
-  rsync_list "$work/dense"
-  [[ $purpose != last ]] || run_rsync '--exclude=*'
+  # rsync reads a list a byte at a time, so it is quicker at finding a large share by itself.
+  if [[ ! -s $work/source-losses ]] && (($(wc -l <"$work/dense.txt") > files / 2)); then
+    counted_rsync --recursive "${skip[@]}"
+  else
+    [[ ! -s $work/dense ]] || counted_rsync --from0 "--files-from=$work/dense"
+    [[ $purpose != last ]] || run_rsync '--exclude=*'
+  fi
 }
 
 copy_with_tar() {

@@ -79,7 +79,7 @@ class LossTest extends PassCase {
         "rsync",
         """
         for option; do
-          [[ $option == --files-from=* ]] && grep -qzx ./f "${option#*=}" &&
+          [[ $option == --recursive ]] &&
             echo 'rsync: [generator] rsync_xal_set: lsetxattr("f","user.k") failed: Operation not supported (95)' >&2
         done
         exec $real "$@"

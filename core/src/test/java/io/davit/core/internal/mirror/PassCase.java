@@ -69,7 +69,7 @@ abstract class PassCase {
         "rsync",
         """
         "$real" "$@"; status=$?
-        if [[ $* == *--files-from* ]]; then rm "$top/bin/rsync"; ln -s "$real" "$top/bin/rsync"; cd "$top"; %s; fi
+        if [[ $* == *progress2* ]]; then rm "$top/bin/rsync"; ln -s "$real" "$top/bin/rsync"; cd "$top"; %s; fi
         exit $status"""
             .formatted(script));
   }

@@ -62,7 +62,7 @@ class TreePassTest extends PassCase {
     use("rsync");
     sh(
         """
-        cd source; mkdir one two linked gone becomes-file; head -c 1M /dev/zero >untouched
+        cd source; mkdir one two linked gone becomes-file; head -c 1M /dev/zero >untouched; touch untouched{1..20}
         echo old >same-time; echo 1 >one/f; echo 2 >two/f; touch -r one/f two/f
         echo h >linked/h; ln linked/h h; echo s >split; ln split split2; touch gone/f becomes-file/f becomes-folder""");
     run(LIVE);
@@ -93,10 +93,12 @@ class TreePassTest extends PassCase {
   @Test
   void filesMayVanishDuringALivePass() {
     use("rsync");
-    sh("mkdir source/d source/e; touch source/{d/f,e/f,g,stays}");
+    sh("touch source/stays{1..10}");
+    run(LIVE);
+    sh("mkdir source/d source/e; touch source/{d/f,e/f,g}");
     replace(
         "rsync",
-        "[[ $* != *--files-from* ]] || { rm -rf $top/source/{d,e,g}; touch $top/source/e; }; exec $real \"$@\"");
+        "[[ $* != *progress2* ]] || { rm -rf $top/source/{d,e,g}; touch $top/source/e; }; exec $real \"$@\"");
 
     run(LIVE);
     sh("rm bin/rsync");
