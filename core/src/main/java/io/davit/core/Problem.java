@@ -40,7 +40,9 @@ public final class Problem {
     /** A source is held for a copy that is on no record. The subject is the hold's file. */
     STRAY_HOLD,
     /** A file system may have been left frozen. The subject is the file that marks the freeze. */
-    LEFT_FROZEN
+    LEFT_FROZEN,
+    /** A move is neither finished nor rolled back. The subject is the claim. */
+    OPEN_MOVE
   }
 
   private final Kind kind;

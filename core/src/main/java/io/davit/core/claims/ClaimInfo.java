@@ -15,6 +15,7 @@ public interface ClaimInfo extends ObjectInfo {
   /** Returns whether its deletion has begun and not finished. */
   boolean isBeingDeleted();
 
+  /** Returns its class. In a catalog, that of a claim which has moved is its new one. */
   Optional<String> className();
 
   /** Returns the volume that it is bound to or, while it is Pending, the one that it asks for. */

@@ -13,6 +13,7 @@ import io.davit.core.internal.catalog.Catalog;
 import io.davit.core.internal.catalog.CatalogArchives;
 import io.davit.core.internal.catalog.CatalogClaimSnapshots;
 import io.davit.core.internal.catalog.CatalogMounts;
+import io.davit.core.internal.catalog.CatalogMoves;
 import io.davit.core.internal.catalog.CatalogObjects;
 import io.davit.core.internal.catalog.CatalogReclaimer;
 import io.davit.core.internal.catalog.CatalogResizer;
@@ -22,6 +23,7 @@ import io.davit.core.internal.catalog.ClaimCreation;
 import io.davit.core.internal.catalog.InputChecks;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
+import io.davit.core.moves.Moves;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -121,6 +123,11 @@ public final class Claims implements AutoCloseable {
   /** Returns the calls that export a claim's content to a stream, and import it from one. */
   public Archives archives() {
     return new CatalogArchives(volumes, listener::notice);
+  }
+
+  /** Returns the calls that take a claim's data to another class, and keep the claim. */
+  public Moves moves() {
+    return new CatalogMoves(volumes);
   }
 
   /** Returns the claims, volumes, classes and other objects, to list or to look up. */

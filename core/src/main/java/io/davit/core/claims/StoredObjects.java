@@ -1,6 +1,8 @@
 package io.davit.core.claims;
 
 import io.davit.api.ObjectRef;
+import io.davit.core.moves.MoveInfo;
+import java.util.List;
 
 /**
  * What a catalog holds. Reading changes nothing and contacts no back end. Davit implements this
@@ -24,4 +26,7 @@ public interface StoredObjects {
   Listing<ObjectRef, SnapshotInfo> snapshots();
 
   Listing<String, SnapshotClassInfo> snapshotClasses();
+
+  /** Returns the open moves, by namespace and name of their claims. */
+  List<MoveInfo> moves();
 }

@@ -144,11 +144,12 @@ final class Admission {
     if (!stored.is(Phase.BOUND)) {
       return;
     }
-    if (claim.volumeName().isEmpty()) {
+    if (claim.volumeName().stream().allMatch(MoveMark.formerVolumes(stored)::contains)) {
       spec.set("volumeName", stored.spec().path("volumeName"));
     }
     keepSource(stored, claim, spec);
     SourceMark.keep(stored, object);
+    MoveMark.keep(stored, object);
     unchanged("spec.storageClassName", stored, claim, ClaimObject::className);
     unchanged("spec.accessModes", stored, claim, ClaimObject::accessModes);
     for (String field :
@@ -200,12 +201,16 @@ final class Admission {
       throw ErrorKind.ALREADY_EXISTS.error("a volume of this name is being provisioned");
     }
     refuseTwin(volume);
-    admitClaimRef(object, stored);
+    // A volume that a move keeps is still its claim's.
+    boolean bound =
+        stored != null
+            && (stored.is(Phase.BOUND) || catalog.moves.keeping(volume.name()).isPresent());
+    admitClaimRef(object, stored, bound);
     if (stored == null) {
       return;
     }
     boolean owned = catalog.owns(volume.name());
-    if (owned || stored.is(Phase.BOUND)) {
+    if (owned || bound) {
       unchanged("spec.volumeMode", stored, volume, VolumeObject::volumeMode);
       String source = stored.sourceFields().get(0);
       // Compared as text, since a number that was stored may come back as another type.
@@ -269,11 +274,11 @@ final class Admission {
    * Sets {@code claimRef}. A new reference loses its UID, which can only come from another catalog
    * or a cluster, and so reserves the volume by the claim's name alone.
    */
-  private static void admitClaimRef(ObjectNode object, @Nullable VolumeObject stored) {
+  private static void admitClaimRef(
+      ObjectNode object, @Nullable VolumeObject stored, boolean bound) {
     VolumeObject volume = new VolumeObject(object);
     ObjectNode spec = object.withObjectProperty("spec");
     if (stored != null) {
-      boolean bound = stored.is(Phase.BOUND);
       if (bound && spec.has("claimRef")) {
         unchanged("spec.claimRef", stored, volume, VolumeObject::claim);
       }

@@ -36,6 +36,7 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
   final Database database;
   final SqlIntentStore intents;
   final GroupIdTable groupIds;
+  final MoveTable moves = new MoveTable(this);
   private final PlaceTable places;
   private final SnapshotTable snapshots;
 

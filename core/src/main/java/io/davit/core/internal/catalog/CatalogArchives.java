@@ -188,6 +188,7 @@ public final class CatalogArchives implements Archives {
       throw ErrorKind.BUSY.error(
           "claim %s was changed by another command; run this one again", claim.ref());
     }
+    volumes.catalog().moves.refuseBeforeSwap(claim);
     CatalogVolumeRecord record =
         new CatalogVolumeRecord(volumes, binder.volumeOf(claim), false).prepared();
     Optional<String> user =
@@ -212,14 +213,8 @@ public final class CatalogArchives implements Archives {
         .or(() -> attachment(record));
   }
 
-  /** Returns where this node has the volume's data mounted, under whichever volume's name. */
   private Stream<Path> targets(Volume volume, boolean readersToo) {
-    return view.node().staged().stream()
-        .filter(staged -> staged.volume().driver().equals(volume.driver()))
-        .filter(staged -> staged.volume().handle().equals(volume.handle()))
-        .flatMap(
-            staged ->
-                staged.targets().stream().filter(path -> readersToo || !staged.isReadOnly(path)));
+    return new VolumeUsers(volumes, volume).targets(readersToo);
   }
 
   private static Optional<String> attachment(CatalogVolumeRecord record) {

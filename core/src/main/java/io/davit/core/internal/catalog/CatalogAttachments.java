@@ -7,6 +7,7 @@ import io.davit.core.NodeId;
 import io.davit.core.Volumes;
 import io.davit.core.claims.Attachments;
 import io.davit.core.internal.lifecycle.FailureRules;
+import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.volumes.AttachmentRecords;
 import io.davit.core.internal.volumes.AttachmentRecords.Access;
 import java.util.List;
@@ -31,6 +32,8 @@ record CatalogAttachments(CatalogVolumes volumes, Volumes view) implements Attac
   }
 
   private Map<String, String> recordAndAttach(Volume volume, NodeId node, Access wanted) {
+    // Before the record is written, which would outlast a refusal for now.
+    new CopyHolds(volumes.runtime().home()).admitNode(volume, wanted.readOnly());
     AttachmentRecords records = records(volume);
     Map<String, Access> nodes = records.read(volume.handle());
     Access before = nodes.put(node.toString(), wanted);
@@ -58,14 +61,14 @@ record CatalogAttachments(CatalogVolumes volumes, Volumes view) implements Attac
   }
 
   private AttachmentRecords records(Volume volume) {
-    return new AttachmentRecords(volumes.runtime().home(), pluginId(volume));
+    return new AttachmentRecords(volumes.runtime().home(), volumes.pluginId(volume));
   }
 
   private String lockName(Volume volume) {
-    return "the attachments of " + pluginId(volume) + " volume " + volume.handle();
+    return lockName(volumes.pluginId(volume), volume);
   }
 
-  private String pluginId(Volume volume) {
-    return volumes.runtime().plugin(volume.driver()).id();
+  static String lockName(String pluginId, Volume volume) {
+    return "the attachments of " + pluginId + " volume " + volume.handle();
   }
 }

@@ -43,9 +43,18 @@ public final class CatalogDiagnostics {
         .filter(verdict -> !verdict.equals("ok"))
         .forEach(verdict -> problems.add(damage(verdict)));
     for (VolumeSpec request : catalog.unfinished()) {
+      if (catalog.moves.keeping(request.name()).isEmpty()) {
+        problems.add(
+            CopyProblems.unfinished(catalog, request)
+                .orElseGet(() -> unfinishedProvision(catalog, request)));
+      }
+    }
+    for (StoredMove move : catalog.moves.all()) {
       problems.add(
-          CopyProblems.unfinished(catalog, request)
-              .orElseGet(() -> unfinishedProvision(catalog, request)));
+          Problem.of(
+              Problem.Kind.OPEN_MOVE,
+              move.claim().toString(),
+              catalog.moves.view(move).describe()));
     }
     problems.addAll(CopyProblems.ofSnapshots(catalog));
     for (ObjectNode object : catalog.list(Kind.CLAIM)) {

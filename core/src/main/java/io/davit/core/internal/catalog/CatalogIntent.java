@@ -52,7 +52,9 @@ final class CatalogIntent extends RowIntent {
 
   @Override
   public Optional<String> reasonToKeep() {
-    Optional<ObjectRef> claim = request.claimUid().flatMap(uid -> request.claim());
+    // No volume was written by hand for one that only a move or a restore knows the name of.
+    Optional<ObjectRef> claim =
+        request.claimUid().filter(request.name()::endsWith).flatMap(uid -> request.claim());
     Stream<VolumeObject> forTheClaim =
         claim.stream()
             .flatMap(

@@ -29,6 +29,10 @@ record CatalogLineage(CatalogVolumes volumes, ClaimObject claim) implements Line
   public List<String> lines() {
     Catalog catalog = volumes.catalog();
     List<String> lines = new ArrayList<>();
+    catalog
+        .moves
+        .find(claim.ref())
+        .ifPresent(move -> lines.add(catalog.moves.view(move).describe()));
     claim.volumeName().flatMap(catalog::request).flatMap(this::origin).ifPresent(lines::add);
     for (VolumeSpec request : catalog.intents.of(claim.ref())) {
       if (request.claimUid().equals(Optional.of(claim.uid()))) {

@@ -25,6 +25,8 @@ import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.SnapshotView;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeView;
+import io.davit.core.moves.MoveInfo;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -39,7 +41,7 @@ public final class CatalogObjects implements StoredObjects {
 
   @Override
   public Listing<ObjectRef, ClaimInfo> claims() {
-    return new OfKind<>(Kind.CLAIM, Key::claim, json -> new ClaimView(new ClaimObject(json)));
+    return new OfKind<>(Kind.CLAIM, Key::claim, json -> view(new ClaimObject(json)));
   }
 
   @Override
@@ -80,6 +82,15 @@ public final class CatalogObjects implements StoredObjects {
         Kind.SNAPSHOT_CLASS,
         Key::snapshotClass,
         json -> new SnapshotClassView(new SnapshotClassObject(json)));
+  }
+
+  @Override
+  public List<MoveInfo> moves() {
+    return catalog.moves.all().stream().<MoveInfo>map(catalog.moves::view).toList();
+  }
+
+  private ClaimInfo view(ClaimObject claim) {
+    return new ClaimView(claim, MoveMark.classOf(catalog, claim));
   }
 
   private VolumeInfo view(VolumeObject volume) {

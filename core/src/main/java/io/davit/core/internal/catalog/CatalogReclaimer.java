@@ -23,6 +23,8 @@ import java.util.stream.Stream;
 
 /** Deletes objects. Data goes only for an owned volume whose reclaim policy is Delete. */
 public final class CatalogReclaimer {
+  private static final String RETAINED = " released; its data is kept (reclaim policy Retain)";
+
   private final CatalogVolumes volumes;
   private final Catalog catalog;
   private final ClaimsListener listener;
@@ -50,7 +52,9 @@ public final class CatalogReclaimer {
     new Transfers(volumes, listener::notice).clearLeftovers();
     boolean found =
         switch (key.kind()) {
-          case CLAIM -> volumes.locked(key, () -> deleteClaim(key.ref()));
+          case CLAIM ->
+              new CatalogMoves(volumes).deleteWithClaim(key.ref(), listener)
+                  || volumes.locked(key, () -> deleteClaim(key.ref()));
           case VOLUME -> volumes.locked(key, () -> deleteVolume(key.name(), false));
           case SNAPSHOT -> snapshots.delete(key.ref());
           case CLASS, SECRET, ENDPOINTS, SNAPSHOT_CLASS -> remove(key);
@@ -84,6 +88,7 @@ public final class CatalogReclaimer {
     volumes.whileLocked(
         Key.volume(name),
         () -> {
+          catalog.moves.refuseIfKept(name);
           provisioner.abandon(name).ifPresent(CleanUp::orThrow);
           catalog
               .volume(name)
@@ -98,6 +103,28 @@ public final class CatalogReclaimer {
     if (!volumes.locked(Key.volume(volumeName), () -> deleteVolume(volumeName, true))) {
       listener.notice("there is no " + Key.volume(volumeName) + ", so there is nothing to forget");
     }
+  }
+
+  /** Applies its reclaim policy to the volume that a move has left over, under its lock. */
+  void giveUp(String name) {
+    Optional<VolumeObject> volume = catalog.volume(name);
+    if (volume.isPresent() && !volume.get().reclaimPolicy().equals(VolumeObject.DELETE)) {
+      listener.changed(Key.volume(name) + RETAINED);
+    } else {
+      deleteVolume(name, false);
+    }
+  }
+
+  /** Goes on with the deletion of a claim, if that has begun. */
+  void resumeDelete(ObjectRef ref, String uid) {
+    volumes.whileLocked(
+        Key.claim(ref),
+        () -> {
+          if (catalog.claim(ref).stream()
+              .allMatch(claim -> claim.uid().equals(uid) && claim.isBeingDeleted())) {
+            deleteClaim(ref);
+          }
+        });
   }
 
   private boolean remove(Key key) {
@@ -129,6 +156,7 @@ public final class CatalogReclaimer {
         Stream.concat(
                 catalog.intents.of(ref).stream()
                     .filter(request -> request.claimUid().isPresent())
+                    .filter(request -> catalog.moves.keeping(request.name()).isEmpty())
                     .filter(request -> unwanted.test(new CatalogIntent(volumes, request)))
                     .map(VolumeSpec::name),
                 catalog.volumesOf(ref).stream()
@@ -150,10 +178,7 @@ public final class CatalogReclaimer {
     Optional<VolumeObject> volume = boundVolume(claim);
     if (volume.isEmpty() || !volume.get().reclaimPolicy().equals(VolumeObject.DELETE)) {
       release(claim, volume, object -> Statuses.setPhase(object, Phase.RELEASED));
-      volume.ifPresent(
-          kept ->
-              listener.changed(
-                  Key.volume(kept.name()) + " released; its data is kept (reclaim policy Retain)"));
+      volume.ifPresent(kept -> listener.changed(Key.volume(kept.name()) + RETAINED));
       return;
     }
     String outcome;
@@ -192,6 +217,7 @@ public final class CatalogReclaimer {
   }
 
   private boolean deleteVolume(String name, boolean onlyForget) {
+    catalog.moves.refuseIfKept(name);
     if (catalog.intents.find(name).isPresent()) {
       listener.changed(onlyForget ? forgetIntent(name) : abandon(name));
       return true;

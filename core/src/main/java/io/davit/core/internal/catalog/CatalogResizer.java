@@ -87,16 +87,16 @@ public final class CatalogResizer {
     if (sizeBytes < claim.requestBytes()) {
       throw shrink(claim.requestBytes(), sizeBytes);
     }
+    if (sizeBytes > claim.requestBytes()) {
+      catalog.moves.refuseBeforeSwap(claim);
+    }
     VolumeObject volume = binder.volumeOf(claim);
     if (sizeBytes > volume.capacityBytes()) {
+      String className = MoveMark.classOf(catalog, claim);
       requireGrowable(volume);
-      if (catalog
-          .storageClass(claim.className())
-          .filter(owner -> !owner.allowsExpansion())
-          .isPresent()) {
+      if (catalog.storageClass(className).filter(owner -> !owner.allowsExpansion()).isPresent()) {
         throw ErrorKind.UNSUPPORTED.error(
-            "class %s does not allow growth; apply it with allowVolumeExpansion: true",
-            claim.className());
+            "class %s does not allow growth; apply it with allowVolumeExpansion: true", className);
       }
     }
   }

@@ -107,6 +107,10 @@ public final class CatalogVolumes implements AutoCloseable {
     return PersistentVolumes.read(stored.json(), runtime);
   }
 
+  String pluginId(Volume volume) {
+    return runtime.plugin(volume.driver()).id();
+  }
+
   Clock clock() {
     return host.clock();
   }

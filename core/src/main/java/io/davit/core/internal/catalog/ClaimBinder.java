@@ -61,8 +61,12 @@ public final class ClaimBinder {
   /** Returns a claim's volume, limited to the modes that the claim asks for. */
   public Volume volume(ClaimObject claim) {
     Volume.Builder volume = volumes.read(volumeOf(claim)).toBuilder();
-    if (!claim.accessModes().isEmpty()) {
-      volume.accessModes(claim.accessModes());
+    Set<AccessMode> modes = claim.accessModes();
+    if (MoveMark.hasMoved(claim)) {
+      modes.retainAll(volumeOf(claim).accessModes());
+    }
+    if (!modes.isEmpty()) {
+      volume.accessModes(modes);
     }
     if (claim.accessModes().equals(Set.of(AccessMode.READ_ONLY_MANY))) {
       volume.readOnly(true);

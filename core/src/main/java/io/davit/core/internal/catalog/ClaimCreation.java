@@ -71,7 +71,7 @@ public final class ClaimCreation {
     }
     ClaimInfo claim = new CatalogObjects(catalog).claims().get(wanted.claim());
     // Another call may have changed the class while the claim was Pending.
-    requireWantedClass(claim.className().orElse(""));
+    catalog.claim(wanted.claim()).ifPresent(this::requireWantedClass);
     return claim;
   }
 
@@ -123,7 +123,10 @@ public final class ClaimCreation {
     } else {
       origin = sources.volumeOf(source.ref());
       className =
-          catalog.claim(source.ref()).map(ClaimObject::className).filter(name -> !name.isEmpty());
+          catalog
+              .claim(source.ref())
+              .map(claim -> MoveMark.classOf(catalog, claim))
+              .filter(name -> !name.isEmpty());
     }
     Statuses.setRequest(object, origin.sizeBytes());
     spec.put("volumeMode", origin.volumeMode().toString());
@@ -148,7 +151,7 @@ public final class ClaimCreation {
     fillIn(object);
     if (claim.is(Phase.BOUND)) {
       try {
-        requireWantedClass(claim.className());
+        requireWantedClass(claim);
         wanted.sourceSnapshot().ifPresent(snapshot -> refuseNamesake(snapshot));
       } catch (StorageException refusal) {
         throw new InputException(refusal);
@@ -202,8 +205,15 @@ public final class ClaimCreation {
         .remove(ClaimObject.CLASS_ANNOTATION);
   }
 
-  private void requireWantedClass(String present) {
-    if (!wanted.className().orElse(present).equals(present)) {
+  /**
+   * A claim that has moved answers to its first class too, so that its first command still works.
+   */
+  private void requireWantedClass(ClaimObject claim) {
+    String present = MoveMark.classOf(catalog, claim);
+    if (wanted
+        .className()
+        .filter(name -> !name.equals(present) && !name.equals(claim.className()))
+        .isPresent()) {
       throw ErrorKind.INVALID.error(
           "%s exists with %s, which cannot change; give the new claim another name",
           Key.claim(wanted.claim()), present.isEmpty() ? "no class" : "class " + present);
@@ -283,11 +293,14 @@ public final class ClaimCreation {
   }
 
   private AccessMode defaultMode(Optional<ClassObject> storageClass) {
-    Set<AccessMode> offered =
+    return preferredOf(
         storageClass
             .flatMap(this::plugin)
             .map(plugin -> plugin.info().accessModes())
-            .orElse(Set.of());
+            .orElse(Set.of()));
+  }
+
+  static AccessMode preferredOf(Set<AccessMode> offered) {
     return PREFERRED_MODES.stream()
         .filter(offered::contains)
         .findFirst()

@@ -128,6 +128,7 @@ final class ClaimRestore {
     try {
       ClaimObject claim = binder.bound(ref);
       Snapshot snapshot = new CopySources(volumes).ready(snapshotRef).named().orElseThrow();
+      catalog.moves.refuseBeforeSwap(claim);
       refuseStranger(claim, snapshot);
       VolumeObject old = binder.volumeOf(claim);
       VolumeSpec like =
@@ -260,6 +261,7 @@ final class ClaimRestore {
       if (begun && underWay(volumes, now).isEmpty()) {
         throw ErrorKind.NOT_FOUND.error("another command has given the restore up");
       }
+      catalog.moves.refuseBeforeSwap(now);
       DeleteGuard.checkUnused(recordOf(volume));
     }
 
@@ -276,6 +278,8 @@ final class ClaimRestore {
         volume.withObjectProperty("metadata").set("labels", Json.object(plan.old().labels()));
       }
       catalog.editClaim(ref, claim -> Statuses.setBound(claim, new VolumeObject(volume)));
+      catalog.moves.replaceNewVolume(plan.old().name(), request.name());
+      Gate.ofMove(volumes, plan.old().name()).remove();
       catalog.editVolume(
           plan.old().name(),
           old -> {

@@ -23,10 +23,14 @@ public final class CopyProblems {
   /** Returns the keys of the {@link CopyHolds holds} that the catalog's intents may have placed. */
   public static List<String> holdKeys(CatalogVolumes volumes) {
     Catalog catalog = volumes.catalog();
-    return Stream.concat(
+    return Stream.of(
+            catalog.moves.all().stream()
+                .flatMap(move -> Stream.of(move.oldVolume(), move.newVolume()))
+                .map(name -> Gate.ofMove(volumes, name).key()),
             catalog.snapshots().unfinished().stream().map(row -> CopyHolds.snapshotKey(row.key())),
             catalog.unfinished().stream()
                 .map(request -> CopyHolds.volumeKey(pluginId(volumes, request), request.name())))
+        .flatMap(keys -> keys)
         .toList();
   }
 

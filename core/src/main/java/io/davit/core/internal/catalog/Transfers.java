@@ -10,6 +10,7 @@ import io.davit.core.Volumes;
 import io.davit.core.internal.host.FileLocks;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.support.TreeWalk;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import java.io.IOException;
 import java.nio.channels.FileLock;
@@ -21,7 +22,7 @@ import java.util.UUID;
 import java.util.function.Consumer;
 
 /**
- * What exports and imports keep in the home.
+ * What exports, imports and copies between back ends keep in the home.
  *
  * <p>Each has a folder in {@code transfers} with its mount, and a lock that ends with its process.
  * So a folder whose lock is free was left by a kill. A file in {@code imports} marks a claim whose
@@ -29,9 +30,13 @@ import java.util.function.Consumer;
  */
 final class Transfers {
   private static final String IMPORT = "import-";
+  private static final String SCRATCH = "scratch";
 
   /** A transfer of this kind may have a volume of the same name. */
   private static final String SNAPSHOT = "export-snapshot-";
+
+  /** One of the two mounts of a copy, which a {@link Gate} lets pass. */
+  private static final String COPY = "copy-";
 
   /** The time limit for each step of clearing up, which delays an unrelated command. */
   private static final Duration LEFTOVER_LIMIT = Duration.ofSeconds(30);
@@ -70,6 +75,11 @@ final class Transfers {
       return folders.resolve(name).resolve("mount");
     }
 
+    /** Returns a folder for the files that a copy needs while it runs. */
+    Path scratch() {
+      return PrivateFiles.createDirectories(folders.resolve(name).resolve(SCRATCH));
+    }
+
     @Override
     public void close() {
       // An interrupt that has ended the transfer must not end this too.
@@ -80,6 +90,7 @@ final class Transfers {
           volumes.delete(view, name);
         }
         PrivateFiles.delete(target());
+        removeScratch(folders.resolve(name).resolve(SCRATCH));
         PrivateFiles.delete(folders.resolve(name));
       } catch (StorageException failure) {
         notices.accept(
@@ -92,6 +103,15 @@ final class Transfers {
         }
       }
     }
+  }
+
+  /** Returns how the targets of copies begin, as the mount table spells them. */
+  static String copyPrefix(CatalogVolumes volumes) {
+    return volumes.runtime().home().resolve("transfers").resolve(COPY).toString();
+  }
+
+  Transfer beginCopy() {
+    return begin(COPY + UUID.randomUUID()).orElseThrow();
   }
 
   Transfer beginExport() {
@@ -166,6 +186,16 @@ final class Transfers {
       throw failure;
     }
     return held.map(lock -> new Transfer(name, lock, volumes.runtime()));
+  }
+
+  private static void removeScratch(Path folder) {
+    try {
+      if (Files.exists(folder)) {
+        TreeWalk.walk(folder, (entry, attributes) -> Files.delete(entry));
+      }
+    } catch (IOException e) {
+      throw PrivateFiles.failure("remove", folder, e);
+    }
   }
 
   private Optional<FileLock> hold(String name) {

@@ -7,6 +7,7 @@ import io.davit.core.Volumes;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** The one check before recorded data is deleted. */
 public final class DeleteGuard {
@@ -77,6 +78,11 @@ public final class DeleteGuard {
 
   /** Throws a {@link Refusal} if a volume's record must stay, whatever becomes of its data. */
   public static void checkUnused(VolumeRecord record) {
+    checkUnused(record, path -> false);
+  }
+
+  /** Like {@link #checkUnused(VolumeRecord)}, but for some mounts that the caller will end. */
+  public static void checkUnused(VolumeRecord record, Predicate<Path> ending) {
     List<String> copies = record.copies();
     if (!copies.isEmpty()) {
       throw new Refusal(Obstacle.COPY, record, neededBy(copies));
@@ -88,12 +94,16 @@ public final class DeleteGuard {
           record,
           "is attached to " + String.join(", ", nodes) + "; detach it first");
     }
-    checkUnmounted(record);
+    checkUnmounted(record, ending);
   }
 
   /** Throws a {@link Refusal} if the volume is mounted on this machine. */
   public static void checkUnmounted(VolumeRecord record) {
-    List<Path> mounts = record.mounts();
+    checkUnmounted(record, path -> false);
+  }
+
+  private static void checkUnmounted(VolumeRecord record, Predicate<Path> ending) {
+    List<Path> mounts = record.mounts().stream().filter(ending.negate()).toList();
     if (!mounts.isEmpty()) {
       throw new Refusal(
           Obstacle.MOUNT, record, "is mounted at " + mounts.get(0) + "; unmount it first");

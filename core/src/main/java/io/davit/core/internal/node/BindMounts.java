@@ -71,7 +71,7 @@ final class BindMounts {
         options.readOnly() || record.stagedReadOnly || ReadOnly.isReadOnly(record.volume);
     refuseIfTaken(record, target);
     if (!readOnly || record.linkedDirectory.isPresent()) {
-      new CopyHolds(host.home()).refuseWriter(record.volume);
+      new CopyHolds(host.home()).admitWriter(record.volume);
     }
     List<MountEntry> table = host.mounts().table();
     if (isBound(record, target, table)) {

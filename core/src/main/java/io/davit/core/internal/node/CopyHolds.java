@@ -8,10 +8,12 @@ import io.davit.api.Volume;
 import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.support.JsonFiles;
 import io.davit.core.internal.support.PrivateFiles;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -24,7 +26,11 @@ public final class CopyHolds {
   /** What a copy keeps from happening to its source. */
   public enum Against {
     DELETING,
-    WRITING
+    WRITING,
+    /** Any new mount or attachment. */
+    USING,
+    /** It stops nobody, and the first writer removes it. */
+    UNSEEN_WRITING
   }
 
   private final Path folder;
@@ -41,9 +47,23 @@ public final class CopyHolds {
    * @param copy what people call it, such as "snapshot nightly"
    */
   public void place(Against what, String source, String key, String copy) {
-    Path file = file(what, key);
-    ObjectNode json =
-        JsonFiles.create().put("against", what.name()).put("source", source).put("copy", copy);
+    write(file(what, key), hold(what, source, copy));
+  }
+
+  /**
+   * Places a hold against {@link Against#USING}.
+   *
+   * @param but how the targets begin that may still be mounted
+   */
+  public void shut(Volume volume, String key, String why, String but) {
+    write(file(Against.USING, key), hold(Against.USING, Copies.idOf(volume), why).put("but", but));
+  }
+
+  private static ObjectNode hold(Against what, String source, String copy) {
+    return JsonFiles.create().put("against", what.name()).put("source", source).put("copy", copy);
+  }
+
+  private static void write(Path file, ObjectNode json) {
     if (JsonFiles.read(file).filter(json::equals).isEmpty()) {
       JsonFiles.write(file, json);
     }
@@ -64,10 +84,18 @@ public final class CopyHolds {
 
   public void release(String key) {
     for (Against what : Against.values()) {
-      if (file(what, key).toFile().exists()) {
-        PrivateFiles.delete(file(what, key));
-      }
+      release(what, key);
     }
+  }
+
+  public void release(Against what, String key) {
+    if (has(what, key)) {
+      PrivateFiles.delete(file(what, key));
+    }
+  }
+
+  public boolean has(Against what, String key) {
+    return file(what, key).toFile().exists();
   }
 
   /** Returns the copies that hold a source. */
@@ -98,11 +126,38 @@ public final class CopyHolds {
     return "%s cannot be %s, for the sake of %s"
         .formatted(
             hold.path("source").asText(),
-            hold.path("against").asText().equals(Against.WRITING.name()) ? "written" : "deleted",
+            switch (hold.path("against").asText()) {
+              case "WRITING" -> "written";
+              case "USING" -> "used";
+              case "UNSEEN_WRITING" -> "written unnoticed";
+              default -> "deleted";
+            },
             hold.path("copy").asText());
   }
 
-  void refuseWriter(Volume volume) {
+  /** Fails if a volume takes no new attachment, and notes one that may write. */
+  public void admitNode(Volume volume, boolean readOnly) {
+    refuseUser(volume, Optional.empty());
+    if (!readOnly) {
+      noteWriter(volume);
+    }
+  }
+
+  void refuseUser(Volume volume, Optional<Path> target) {
+    find(Against.USING, Copies.idOf(volume))
+        .forEach(
+            (file, why) -> {
+              Optional<String> but = JsonFiles.read(file).map(json -> json.path("but").asText());
+              if (but.isPresent()
+                  && target.filter(path -> path.toString().startsWith(but.get())).isEmpty()) {
+                throw ErrorKind.BUSY.error(
+                    "volume %s takes no new users during %s", volume.name(), why);
+              }
+            });
+  }
+
+  /** Fails if a volume must not be written, and otherwise notes that it may be. */
+  void admitWriter(Volume volume) {
     NavigableMap<Path, String> holds = find(Against.WRITING, Copies.idOf(volume));
     if (!holds.isEmpty()) {
       throw ErrorKind.BUSY
@@ -110,6 +165,19 @@ public final class CopyHolds {
               "volume %s cannot be written while it is copied to %s: let that finish, or delete it",
               volume.name(), holds.firstEntry().getValue())
           .withDetail("if that copy is on no record any more, remove " + holds.firstKey());
+    }
+    noteWriter(volume);
+  }
+
+  private void noteWriter(Volume volume) {
+    for (Path file : find(Against.UNSEEN_WRITING, Copies.idOf(volume)).keySet()) {
+      PrivateFiles.delete(file);
+      try {
+        // A hold that came back after a power cut would vouch for a volume that was written.
+        PrivateFiles.sync(folder);
+      } catch (IOException e) {
+        throw PrivateFiles.failure("sync", folder, e);
+      }
     }
   }
 

@@ -43,6 +43,7 @@ public final class MountOperations {
         Operation.MOUNT,
         call -> {
           Path path = new ProtectedPaths(invoker, records).checked(target);
+          new CopyHolds(host.home()).refuseUser(volume, Optional.of(path));
           Staging staging = new Staging(call, records);
           BindMounts binding = new BindMounts(call, records);
           NodeRecord record =

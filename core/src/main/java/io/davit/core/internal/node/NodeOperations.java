@@ -45,6 +45,7 @@ public final class NodeOperations implements Node {
         volume,
         Operation.STAGE,
         call -> {
+          new CopyHolds(host.home()).refuseUser(volume, Optional.empty());
           Staging staging = new Staging(call, records);
           StagingPaths paths = new StagingPaths(call, records);
           Path path = checkedStagingPath(call, volume, stagingPath);
@@ -70,6 +71,7 @@ public final class NodeOperations implements Node {
         volume,
         Operation.PUBLISH,
         call -> {
+          new CopyHolds(host.home()).refuseUser(volume, Optional.empty());
           Path path = new ProtectedPaths(invoker, records).checked(target);
           Staging staging = new Staging(call, records);
           Optional<NodeRecord> known = records.find(call.plugin().id(), volume.handle());

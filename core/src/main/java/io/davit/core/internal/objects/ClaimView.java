@@ -11,9 +11,16 @@ import java.util.Set;
 /** Shows a claim to a host. */
 public final class ClaimView extends ObjectView implements ClaimInfo {
   private final ClaimObject claim;
+  private final String className;
 
   public ClaimView(ClaimObject claim) {
+    this(claim, claim.className());
+  }
+
+  /** Shows a claim that may have moved to another class than the one it names. */
+  public ClaimView(ClaimObject claim, String className) {
     super(claim.json());
+    this.className = className;
     this.claim = claim;
   }
 
@@ -34,7 +41,7 @@ public final class ClaimView extends ObjectView implements ClaimInfo {
 
   @Override
   public Optional<String> className() {
-    return Optional.of(claim.className()).filter(name -> !name.isEmpty());
+    return Optional.of(className).filter(name -> !name.isEmpty());
   }
 
   @Override

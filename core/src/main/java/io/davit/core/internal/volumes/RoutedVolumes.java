@@ -25,6 +25,7 @@ import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.node.MountOperations;
 import io.davit.core.internal.node.NodeOperations;
 import java.nio.file.Path;
@@ -162,7 +163,10 @@ public class RoutedVolumes implements Volumes {
         volume.handle(),
         Operation.ATTACH,
         Subject.volume(volume.name()),
-        call -> PluginAttachRequest.attach(call, volume, id, readOnly));
+        call -> {
+          new CopyHolds(call.host().home()).admitNode(volume, readOnly);
+          return PluginAttachRequest.attach(call, volume, id, readOnly);
+        });
   }
 
   @Override

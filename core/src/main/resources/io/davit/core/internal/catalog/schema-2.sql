@@ -31,3 +31,17 @@ CREATE TABLE snapshots (
 ) STRICT;
 CREATE INDEX snapshots_by_handle ON snapshots (plugin, handle);
 CREATE INDEX snapshots_by_volume ON snapshots (source ->> 'name');
+
+-- A row is written before the new volume is asked for, and stays until the move has ended.
+CREATE TABLE moves (
+  claim      TEXT PRIMARY KEY, -- NAMESPACE/NAME
+  claim_uid  TEXT NOT NULL,
+  phase      TEXT NOT NULL,
+  swapped    INTEGER NOT NULL, -- 1 while the claim has the new volume
+  old_volume TEXT NOT NULL,
+  new_volume TEXT NOT NULL,    -- a volume or an intent, or neither yet
+  from_class TEXT,
+  to_class   TEXT NOT NULL,
+  size       INTEGER NOT NULL,
+  started_at TEXT NOT NULL
+) STRICT;

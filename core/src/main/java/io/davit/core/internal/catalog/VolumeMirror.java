@@ -1,0 +1,173 @@
+package io.davit.core.internal.catalog;
+
+import io.davit.api.AccessMode;
+import io.davit.api.PluginInfo;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
+import io.davit.core.MountOptions;
+import io.davit.core.Volumes;
+import io.davit.core.internal.calls.UserMountOptions;
+import io.davit.core.internal.catalog.Transfers.Transfer;
+import io.davit.core.internal.host.CallScope;
+import io.davit.core.internal.lifecycle.FailureRules;
+import io.davit.core.internal.mirror.LocalPass;
+import io.davit.core.internal.mirror.Pass;
+import io.davit.core.internal.mirror.PassOutput;
+import io.davit.core.internal.mirror.PassProgress;
+import io.davit.core.internal.mirror.PassResult;
+import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.support.Threads;
+import io.davit.core.internal.volumes.RoutedVolumes;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+
+/** Runs the passes of one copy from a volume to another, through mounts of its own. */
+final class VolumeMirror implements AutoCloseable {
+  private static final long LOOK_MILLIS = 200;
+
+  private final Volumes view;
+  private final Consumer<String> notices;
+  private final boolean privileged;
+  private final Duration timeout;
+  private final Transfer from;
+  private final Transfer to;
+
+  /** Takes how long a pass may make no progress. */
+  VolumeMirror(CatalogVolumes volumes, Consumer<String> notices, Duration timeout) {
+    Set<String> told = ConcurrentHashMap.newKeySet();
+    this.notices =
+        line -> {
+          if (told.add(line)) {
+            notices.accept(line);
+          }
+        };
+    this.timeout = timeout;
+    view = volumes.runtime().withNotices(this.notices);
+    privileged = RoutedVolumes.hostOf(volumes.runtime()).privileged();
+    Transfers transfers = new Transfers(volumes, notices);
+    from = transfers.beginCopy();
+    try {
+      to = transfers.beginCopy();
+    } catch (StorageException failure) {
+      from.close();
+      throw failure;
+    }
+  }
+
+  /** Returns how the files of one volume's own group must change for another's users. */
+  static Optional<Pass.GroupChange> groupChange(VolumeObject source, VolumeObject target) {
+    OptionalInt before = source.groupId();
+    OptionalInt after = target.groupId();
+    return before.isPresent() && after.isPresent() && !before.equals(after)
+        ? Optional.of(new Pass.GroupChange(before.getAsInt(), after.getAsInt()))
+        : Optional.empty();
+  }
+
+  /** Returns how much a file system holds. It writes nothing. */
+  long measure(Volume source) {
+    mountForReading(source);
+    return run(Pass.measuring(source.volumeMode()), progress -> {}, () -> {}).usedBytes();
+  }
+
+  void mountSource(Volume source) {
+    try {
+      mountForReading(source);
+    } catch (StorageException failure) {
+      if (!privileged
+          || source.volumeMode() == VolumeMode.BLOCK
+          || FailureRules.mayStillHappen(failure.kind())) {
+        throw failure;
+      }
+      // Only a writer formats a disk that was never used, or replays the journal of one that
+      // crashed.
+      view.mount(source, from.target(), MountOptions.defaults());
+      unmountSource();
+      mountForReading(source);
+    }
+  }
+
+  void unmountSource() {
+    view.unmount(from.target());
+  }
+
+  /** Mounts the target for writing, even if its users will only read. */
+  void mountTarget(Volume target, PluginInfo plugin) {
+    Volume.Builder writable =
+        target.toBuilder()
+            .mountOptions(
+                UserMountOptions.split(target.mountOptions()).stream()
+                    .filter(option -> !option.equals("ro"))
+                    .toList());
+    if (target.accessModes().equals(Set.of(AccessMode.READ_ONLY_MANY))) {
+      writable.accessModes(Set.of(ClaimCreation.preferredOf(plugin.accessModes())));
+    }
+    view.mount(writable.build(), to.target(), MountOptions.defaults());
+  }
+
+  /** Unmounts both volumes. Unlike {@link #close}, it fails if that does. */
+  void unmount() {
+    view.unmount(to.target());
+    unmountSource();
+  }
+
+  /**
+   * Runs one pass.
+   *
+   * @param stillWanted is run now and then, and ends the pass by throwing
+   */
+  PassResult run(Pass pass, Consumer<PassProgress> progress, Runnable stillWanted) {
+    LocalPass local = new LocalPass(from.target(), to.target(), from.scratch(), timeout);
+    FutureTask<PassResult> task =
+        new FutureTask<>(() -> local.run(pass, new PassOutput(progress, notices)));
+    CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    Threads.named("pass")
+        .newThread(
+            () -> {
+              task.run();
+              ended.complete(true);
+            })
+        .start();
+    try {
+      while (true) {
+        try {
+          return task.get(LOOK_MILLIS, TimeUnit.MILLISECONDS);
+        } catch (TimeoutException running) {
+          stillWanted.run();
+        }
+      }
+    } catch (InterruptedException e) {
+      throw CallScope.interrupted();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof RuntimeException failure
+          ? failure
+          : new IllegalStateException(e);
+    } finally {
+      task.cancel(true);
+      // Nothing can be unmounted until the pass has let go.
+      ended.join();
+    }
+  }
+
+  /** The source comes first, since the target's server may be gone. */
+  @Override
+  public void close() {
+    try (to) {
+      from.close();
+    }
+  }
+
+  private void mountForReading(Volume source) {
+    // Without root a mount is a link, which cannot be read-only.
+    view.mount(source, from.target(), MountOptions.defaults().withReadOnly(privileged));
+  }
+}
