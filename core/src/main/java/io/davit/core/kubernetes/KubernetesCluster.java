@@ -150,6 +150,15 @@ public final class KubernetesCluster implements AutoCloseable {
     return new Migration.Builder(this, runtime.copy());
   }
 
+  /**
+   * Starts the settings for moving claims to other classes.
+   *
+   * @param runtime the plugins and the home of a runtime that closes with the moves
+   */
+  public ClusterMoves.Builder moves(DavitBuilder runtime) {
+    return new ClusterMoves.Builder(this, runtime.copy());
+  }
+
   /** Closes the client, unless it is the host's own. */
   @Override
   public void close() {

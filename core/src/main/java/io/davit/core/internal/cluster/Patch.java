@@ -1,5 +1,6 @@
 package io.davit.core.internal.cluster;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Sizes;
 import io.davit.core.internal.objects.Json;
@@ -30,6 +31,22 @@ public final class Patch {
   public Patch capacity(long bytes) {
     json.withObjectProperty("spec").putObject("capacity").put("storage", Sizes.format(bytes));
     return this;
+  }
+
+  /** Returns the patch that turns one tree into another. */
+  public static ObjectNode between(JsonNode from, JsonNode to) {
+    ObjectNode patch = Json.object();
+    from.propertyStream()
+        .filter(field -> !to.has(field.getKey()))
+        .forEach(field -> patch.putNull(field.getKey()));
+    to.forEachEntry(
+        (name, value) -> {
+          JsonNode old = from.path(name);
+          if (!value.equals(old)) {
+            patch.set(name, value.isObject() && old.isObject() ? between(old, value) : value);
+          }
+        });
+    return patch;
   }
 
   public ObjectNode json() {

@@ -39,6 +39,12 @@ public final class WellKnownNames {
   /** On a volume whose object a migration is replacing: the reclaim policy to give back. */
   public static final String SWAPPING = "davit.io/migration-policy";
 
+  /** The id of a move: an annotation on its volumes, and a label on what else it makes. */
+  public static final String MOVE = "davit.io/move";
+
+  /** On the Lease: whether the leader's image has rsync, for the plan of a move. */
+  public static final String HAS_RSYNC = "davit.io/has-rsync";
+
   /** The name of the Lease that picks the leader, in the controller's namespace. */
   public static final String LEASE = "davit-controller";
 

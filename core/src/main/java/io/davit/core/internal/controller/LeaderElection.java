@@ -9,11 +9,14 @@ import io.davit.core.internal.cluster.LeaseObject;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.support.Threads;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,6 +40,9 @@ final class LeaderElection implements AutoCloseable {
   private final Duration duration;
   private final ScheduledThreadPoolExecutor thread =
       new ScheduledThreadPoolExecutor(1, Threads.named("controller-lease"));
+  private final boolean hasRsync =
+      Stream.of(System.getenv().getOrDefault("PATH", "").split(":"))
+          .anyMatch(folder -> Files.isExecutable(Path.of(folder, "rsync")));
   private volatile @Nullable Term term;
   private volatile boolean inTouch;
   private volatile long triedAt = System.nanoTime();
@@ -162,6 +168,7 @@ final class LeaderElection implements AutoCloseable {
   private boolean write(ClusterApi client, LeaseObject lease, boolean exists) {
     long began = System.nanoTime();
     lease.renew(duration);
+    lease.json().withObject("/metadata/annotations").put(WellKnownNames.HAS_RSYNC, "" + hasRsync);
     written = null;
     try {
       written =

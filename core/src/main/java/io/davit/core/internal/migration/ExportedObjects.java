@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.Set;
 
 /** Turns live objects back into what one would send to create them. */
-final class ExportedObjects {
-  static final String LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+public final class ExportedObjects {
+  public static final String LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
   /** Kubernetes and Davit's controller add these again where they belong. */
   private static final Set<String> MANAGED_FINALIZERS =
@@ -23,7 +23,7 @@ final class ExportedObjects {
   private ExportedObjects() {}
 
   /** Returns a copy without what the server assigns. Other tools' finalizers stay. */
-  static ObjectNode creatable(ObjectNode object) {
+  public static ObjectNode creatable(ObjectNode object) {
     ObjectNode copy = object.deepCopy();
     copy.remove("status");
     ObjectNode metadata = copy.withObjectProperty("metadata");

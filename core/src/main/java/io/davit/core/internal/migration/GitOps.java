@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Tells which tool syncs an object from a repository, and would undo or fight a change to it. */
-final class GitOps {
+public final class GitOps {
   /** A tool, the starts of its labels and annotations, and of its names as a field manager. */
   private record Tool(String name, List<String> keys, List<String> managers) {}
 
@@ -24,7 +24,7 @@ final class GitOps {
 
   private GitOps() {}
 
-  static Optional<String> manager(KubeObject object) {
+  public static Optional<String> manager(KubeObject object) {
     Map<String, String> labels = object.labels();
     List<String> keys = new ArrayList<>(labels.keySet());
     keys.addAll(object.annotations().keySet());

@@ -5,17 +5,14 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
  * All that a migration asks of the API server. Errors are those of {@link ClusterApi}, and {@code
  * ""} is no namespace, or all.
  */
-public interface MigrationApi {
+public interface MigrationApi extends ObjectApi {
   int minorVersion();
-
-  Optional<ObjectNode> find(ApiResource kind, String namespace, String name);
 
   /** Lists the objects that have a label of this name, or with {@code ""} all. */
   List<ObjectNode> list(ApiResource kind, String namespace, String label);
@@ -28,12 +25,4 @@ public interface MigrationApi {
 
   /** Fails if validation or admission would refuse this volume, were its name free. */
   void rehearseCreate(ObjectNode volume);
-
-  ObjectNode create(ApiResource kind, ObjectNode object);
-
-  /** Replaces an object, unless it has changed since the version that it carries. */
-  ObjectNode update(ApiResource kind, ObjectNode object);
-
-  /** Deletes an object, unless it has changed or been replaced since it was read. */
-  void delete(ApiResource kind, ObjectNode object);
 }

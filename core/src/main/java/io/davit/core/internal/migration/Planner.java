@@ -96,7 +96,9 @@ final class Planner {
         migrated = Optional.of(volume);
         return SwapMarks.isMigrated(volume) ? as(Status.ALREADY_MIGRATED) : Optional.empty();
       }
-      if (saved.isPresent() && !saved.get().knows(volume)) {
+      if (view.annotation(WellKnownNames.MOVE).isPresent()) {
+        reasons.add("a move holds it; see davit get moves");
+      } else if (saved.isPresent() && !saved.get().knows(volume)) {
         reasons.add(recreated(journal, name));
       } else if (saved.isEmpty()
           && (Form.of(volume) == Form.MIGRATED || (interrupted && !forward))) {

@@ -40,8 +40,7 @@ record SavedVolume(
 
   /** Returns whether an object is the one on record or its replacement, and not someone else's. */
   boolean knows(JsonNode volume) {
-    return Meta.uid(volume).equals(uid)
-        || (outgoing.isPresent() && Meta.annotation(volume, SwapMarks.REPLACES).equals(uid));
+    return Replacement.knows(volume, uid, outgoing.isPresent());
   }
 
   /**

@@ -9,12 +9,11 @@ import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.VolumeObject;
 import java.time.Duration;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BooleanSupplier;
 
 /**
  * Replaces one PersistentVolume by its other form, under the same name and claim. A volume's source
- * cannot be edited, so the object has to be deleted and made again.
+ * cannot be edited, so the object has to be deleted and made again, by a {@link Replacement}.
  *
  * <p>Each step is one write, chosen only from the journal's entry and the live object. So a run can
  * die after any write, and the next one carries on, in either direction:
@@ -88,7 +87,7 @@ final class Swap {
           return outcome.get();
         }
       } catch (StorageException e) {
-        if (!isLostRace(e)) {
+        if (!ObjectApi.isLostRace(e)) {
           throw e;
         }
         // The entry first: one that is older than the volume cannot be written back.
@@ -108,7 +107,7 @@ final class Swap {
       if (saved.outgoing().isEmpty()) {
         return Optional.of(Outcome.GONE);
       }
-      create(saved.outgoing().get());
+      live = Optional.of(new FormChange().create());
       return Optional.empty();
     }
     ObjectNode volume = live.get();
@@ -132,30 +131,34 @@ final class Swap {
     if (!SwapMarks.isSuspended(volume)
         || !new VolumeObject(volume).reclaimPolicy().equals(VolumeObject.RETAIN)) {
       write(SwapMarks.suspended(volume, binding(volume).mustRetain()));
-    } else if (!saved.outgoing().map(Meta::version).equals(Optional.of(Meta.version(volume)))) {
-      await("its claim is still being bound", () -> binding(volume) != Binding.UNDER_WAY);
-      saved = journal.put(saved.withOutgoing(volume));
-    } else if (!Meta.isDeleting(volume)) {
-      // The finalizers cannot go first: Kubernetes would put its own back.
-      api.delete(ApiResource.VOLUME, volume);
-      live = findVolume();
     } else {
-      ObjectNode bare = volume.deepCopy();
-      bare.withObjectProperty("metadata").remove("finalizers");
-      api.update(ApiResource.VOLUME, bare);
+      new FormChange().takeDown(volume);
       live = findVolume();
     }
   }
 
-  private void create(ObjectNode outgoing) {
-    ObjectNode incoming = saved.convert(outgoing, goal);
-    SwapMarks.annotations(incoming).put(SwapMarks.REPLACES, saved.uid());
-    // A claim that bound to a reserved volume in its last moment accepts it only with its UID.
-    Optional<ObjectNode> claim = findClaim(incoming);
-    if (Binding.of(incoming, claim).isHeld()) {
-      incoming.withObject("/spec/claimRef").put("uid", Meta.uid(claim.orElseThrow()));
+  /** Steps 2 to 4, with this journal and these forms. */
+  private final class FormChange extends Replacement {
+    FormChange() {
+      super(api, saved.uid(), saved.outgoing());
     }
-    live = Optional.of(api.create(ApiResource.VOLUME, incoming));
+
+    @Override
+    protected void record(ObjectNode volume) {
+      await("its claim is still being bound", () -> binding(volume) != Binding.UNDER_WAY);
+      saved = journal.put(saved.withOutgoing(volume));
+    }
+
+    @Override
+    protected ObjectNode incoming(ObjectNode outgoing) {
+      ObjectNode incoming = saved.convert(outgoing, goal);
+      // A claim that bound to a reserved volume in its last moment accepts it only with its UID.
+      Optional<ObjectNode> claim = findClaim(incoming);
+      if (Binding.of(incoming, claim).isHeld()) {
+        incoming.withObject("/spec/claimRef").put("uid", Meta.uid(claim.orElseThrow()));
+      }
+      return incoming;
+    }
   }
 
   private void resume(ObjectNode volume) {
@@ -192,7 +195,9 @@ final class Swap {
         api.update(ApiResource.CLAIM, claim);
       } catch (StorageException e) {
         // The nudge is optional: without it, the controller manager's next resync binds the claim.
-        if (!isLostRace(e) && e.kind() != ErrorKind.DENIED && e.kind() != ErrorKind.INVALID) {
+        if (!ObjectApi.isLostRace(e)
+            && e.kind() != ErrorKind.DENIED
+            && e.kind() != ErrorKind.INVALID) {
           throw e;
         }
       }
@@ -238,9 +243,5 @@ final class Swap {
         throw ErrorKind.FAILED.error("the wait for its claim was interrupted").withCause(e);
       }
     }
-  }
-
-  private static boolean isLostRace(StorageException e) {
-    return Set.of(ErrorKind.BUSY, ErrorKind.ALREADY_EXISTS, ErrorKind.NOT_FOUND).contains(e.kind());
   }
 }

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A claim's {@code selector}, or one term of a node selector. */
-record LabelSelector(JsonNode json) {
+public record LabelSelector(JsonNode json) {
   boolean isEmpty() {
     return json.path("matchLabels").isEmpty() && json.path("matchExpressions").isEmpty();
   }
@@ -26,7 +26,7 @@ record LabelSelector(JsonNode json) {
   }
 
   /** Returns the requirements that these labels fail, as kubectl writes selectors. */
-  List<String> unmet(Map<String, String> labels) {
+  public List<String> unmet(Map<String, String> labels) {
     List<String> unmet = new ArrayList<>();
     Json.textMap(json.path("matchLabels"))
         .forEach(

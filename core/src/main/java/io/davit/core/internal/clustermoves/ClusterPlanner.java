@@ -1,0 +1,151 @@
+package io.davit.core.internal.clustermoves;
+
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.internal.Spelling;
+import io.davit.core.Davit;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.moving.PlannedMove;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Phase;
+import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.moves.MovePhase;
+import io.davit.core.moves.MovePlan;
+import io.davit.core.moves.MoveRequest;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Makes the plan for one claim, from the cluster as it is now. It changes nothing. */
+final class ClusterPlanner {
+  private final MoveApi api;
+  private final Davit runtime;
+  private final MoverSettings settings;
+  private final ObjectRef ref;
+  private final MoveRequest request;
+  private final PlannedMove plan;
+  private Optional<MoveEntry> entry = Optional.empty();
+  private Optional<CopyImage> image = Optional.empty();
+
+  ClusterPlanner(
+      MoveApi api, Davit runtime, MoverSettings settings, ObjectRef ref, MoveRequest request) {
+    this.api = api;
+    this.runtime = runtime;
+    this.settings = settings;
+    this.ref = ref;
+    this.request = request;
+    plan = new PlannedMove(ref, request);
+  }
+
+  /** Returns the entry to go by, for a plan that is not blocked. A new one is not yet stored. */
+  MoveEntry entry() {
+    return entry.orElseThrow();
+  }
+
+  /** Returns the image, if the plan has anything left to copy. */
+  Optional<CopyImage> image() {
+    return image;
+  }
+
+  PlannedMove plan() {
+    ClusterJournal journal = new ClusterJournal(api, settings.namespace());
+    entry = journal.find(ref);
+    if (entry.isPresent()) {
+      plan.open(journal.info(entry.get()), entry.get().target().sizeBytes());
+      if (plan.status() != MovePlan.Status.BEGUN || entry.get().phase() == MovePhase.SWAPPING) {
+        return plan;
+      }
+    }
+    Optional<ClaimObject> claim =
+        api.find(ApiResource.CLAIM, ref.namespace(), ref.name()).map(ClaimObject::new);
+    Optional<VolumeObject> volume =
+        claim
+            .flatMap(ClaimObject::volumeName)
+            .flatMap(name -> api.find(ApiResource.VOLUME, "", name))
+            .map(VolumeObject::new);
+    if (claim.isEmpty()) {
+      plan.block(ErrorKind.NOT_FOUND, "there is no such claim");
+    } else if (claim.get().isBeingDeleted()) {
+      plan.block(ErrorKind.NOT_FOUND, "it is being deleted");
+    } else if (volume.isEmpty() || (entry.isEmpty() && !isBound(claim.get(), volume.get()))) {
+      plan.block(
+          ErrorKind.INVALID, "it is %s, and has no volume to move".formatted(claim.get().phase()));
+    } else {
+      plan(claim.get(), volume.get());
+    }
+    return plan;
+  }
+
+  private static boolean isBound(ClaimObject claim, VolumeObject volume) {
+    return claim.is(Phase.BOUND) && volume.claimUid().equals(claim.uid());
+  }
+
+  private void plan(ClaimObject claim, VolumeObject volume) {
+    boolean isNew = entry.isEmpty();
+    if (isNew) {
+      Optional<String> className = Optional.of(volume.className()).filter(name -> !name.isEmpty());
+      plan.source(className, volume.volumeMode(), volume.capacityBytes(), claim.requestBytes());
+      if (plan.status() == MovePlan.Status.NOT_NEEDED) {
+        return;
+      }
+    }
+    Optional<ClassObject> target = findClass(request.className());
+    if (target.isEmpty()) {
+      List<String> names =
+          api.list(ApiResource.CLASS, "", "", "").stream().map(Meta::name).toList();
+      plan.block(ErrorKind.NOT_FOUND, Spelling.unknown("class", request.className(), names));
+      return;
+    }
+    ClassFit fit = new ClassFit(runtime, plan, request, claim, volume, target.get());
+    Set<AccessMode> modes = fit.accessModes(entry.map(open -> open.target().accessModes()));
+    boolean keepsRetain = fit.keepsRetain(findClass(volume.className()));
+    fit.note(findClass(claim.className()));
+    ClaimPods pods = ClaimPods.of(api, ref);
+    if (isNew) {
+      MoveEntry.Target wanted =
+          new MoveEntry.Target(
+              request.className(), plan.sizeBytes().orElseThrow(), modes, keepsRetain);
+      MoveEntry begun = MoveEntry.begin(claim, volume, wanted);
+      entry =
+          pods.all().stream()
+              .findFirst()
+              .map(pod -> begun.withPlacement(CopyPlacement.like(pod).spec()))
+              .or(() -> Optional.of(begun));
+    }
+    ClaimObject temporary =
+        new ClaimObject(TemporaryClaims.targetFor(entry(), claim, target.get()));
+    MoveChecks checks = new MoveChecks(api, settings, plan, claim, volume);
+    if (isNew) {
+      fit.validate(temporary);
+      checks.objects(temporary);
+    }
+    checks.gitOps(pods);
+    checks.snapshots();
+    new PodChecks(api, plan, pods, volume).run(request.evict());
+    image = CopyImage.find(api, settings);
+    if (image.isEmpty()) {
+      plan.block(
+          ErrorKind.NOT_FOUND,
+          "Davit's controller, whose image would copy, is not to be seen in the namespace %s: give --image, or --davit-namespace"
+              .formatted(settings.namespace()));
+      return;
+    }
+    plan.method(image.get().method(volume.volumeMode(), Filling.allowsLivePasses(volume, claim)));
+    if (!image.get().pullSecrets().isEmpty()) {
+      plan.note("if a node has to pull the image, " + image.get().pullAdvice(ref.namespace()));
+    }
+    if (checks.rights()) {
+      checks.admission(entry(), image.get(), isNew ? Optional.of(temporary) : Optional.empty());
+    }
+  }
+
+  private Optional<ClassObject> findClass(String name) {
+    // The name becomes part of a path.
+    return name.matches("[a-z0-9]([a-z0-9.-]*[a-z0-9])?")
+        ? api.find(ApiResource.CLASS, "", name).map(ClassObject::new)
+        : Optional.empty();
+  }
+}

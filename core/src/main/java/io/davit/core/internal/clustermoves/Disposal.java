@@ -1,0 +1,73 @@
+package io.davit.core.internal.clustermoves;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
+import java.util.List;
+import java.util.Optional;
+
+/** Gives up the objects of a move's volumes. Data is only ever deleted by its provisioner. */
+record Disposal(MoveScene scene) {
+  /** Removes a second object for the data that is under the claim. */
+  Optional<NextStep> removeTwin(ObjectNode twin) {
+    if (!new VolumeObject(twin).reclaimPolicy().equals(VolumeObject.RETAIN)) {
+      return scene.write(MoveMarks.suspended(scene.entry, twin));
+    }
+    if (!Meta.isDeleting(twin)) {
+      scene.api.delete(ApiResource.VOLUME, twin);
+      return NextStep.AGAIN;
+    }
+    // Davit's controller lets go of a volume only when the intent that made it has ended.
+    List<String> staying =
+        Meta.finalizers(twin).stream().filter(WellKnownNames.RECLAIM_FINALIZER::equals).toList();
+    if (staying.equals(Meta.finalizers(twin))) {
+      return NextStep.waitFor(
+          NextStep.Awaited.CLUSTER, "Davit's controller to let go of " + Meta.name(twin), "");
+    }
+    ObjectNode bare = twin.deepCopy();
+    bare.withObjectProperty("metadata").set("finalizers", Json.array(staying));
+    return scene.write(bare);
+  }
+
+  /** Puts a volume that no claim has under a policy, and under Delete waits for it to go. */
+  Optional<NextStep> reclaim(ObjectNode object, String policy) {
+    VolumeObject volume = new VolumeObject(object);
+    boolean deletes = policy.equals(VolumeObject.DELETE) && volume.provisionedBy().isPresent();
+    if (volume.annotation(WellKnownNames.MOVE).isPresent()
+        || !volume.reclaimPolicy().equals(policy)) {
+      scene.write(MoveMarks.released(object, policy));
+      if (!deletes) {
+        scene.listener.notice(
+            "volume %s is kept, Released, since %s"
+                .formatted(
+                    volume.name(),
+                    policy.equals(VolumeObject.DELETE)
+                        ? "no provisioner made it"
+                        : "its reclaim policy is " + policy));
+      }
+      return NextStep.AGAIN;
+    }
+    return deletes
+        ? NextStep.waitFor(
+            NextStep.Awaited.CLUSTER,
+            "volume " + volume.name() + " to be deleted by " + volume.provisionedBy().orElseThrow(),
+            scene.warningAbout(object))
+        : Optional.empty();
+  }
+
+  Optional<NextStep> reclaim(ObjectNode object) {
+    return reclaim(object, MoveMarks.chosenPolicy(object));
+  }
+
+  /** Removes the Jobs and the temporary claims. With the claim gone, Kubernetes does. */
+  Optional<NextStep> removeHelpers() {
+    return removeJobs().or(new TemporaryClaims(scene)::remove);
+  }
+
+  Optional<NextStep> removeJobs() {
+    return scene.claim.isPresent() ? CopyJobs.removeOld(scene) : Optional.empty();
+  }
+}
