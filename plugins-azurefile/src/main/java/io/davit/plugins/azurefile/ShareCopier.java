@@ -14,6 +14,7 @@ import io.davit.api.host.Host;
 import io.davit.plugins.azurefile.ShareProvisioner.Located;
 import io.davit.plugins.azurefile.copy.Pace;
 import io.davit.plugins.azurefile.copy.TreeCopy;
+import io.davit.plugins.azurefile.model.Shares;
 import io.davit.plugins.azurefile.model.SnapshotTime;
 import io.davit.plugins.azurefile.model.Tree;
 import jakarta.inject.Inject;
@@ -27,6 +28,9 @@ import java.util.function.Supplier;
 final class ShareCopier implements Restorer, Cloner {
   /** The name of a clone's temporary snapshot, stored before that is taken. */
   private static final String TEMPORARY = "v1.temporary";
+
+  /** Its time, stored before any share is marked with it. */
+  private static final String TEMPORARY_TIME = "v1.temporaryTime";
 
   /**
    * What is copied.
@@ -83,17 +87,7 @@ final class ShareCopier implements Restorer, Cloner {
     volume.requireOwnHandle();
     String name = SnapshotMarks.nameForClone(new ShareOrder(request, host).wanted());
     Supplier<SnapshotTime> pin =
-        () ->
-            connections.withShares(
-                request.source(),
-                shares -> {
-                  if (request.recall(TEMPORARY).isEmpty()) {
-                    // One that an earlier clone of this name had to leave holds older data.
-                    snapshots.removeNamed(shares, volume.share(), name);
-                    request.remember(TEMPORARY, name);
-                  }
-                  return snapshots.take(shares, source, name);
-                });
+        () -> connections.withShares(request.source(), shares -> temporary(request, shares, name));
     ProvisionResult result =
         copy(request, new Origin(source.handle(), request.source(), volume, pin));
     try {
@@ -111,6 +105,31 @@ final class ShareCopier implements Restorer, Cloner {
   @Override
   public void abandonClone(CloneRequest request) {
     request.recall(TEMPORARY).ifPresent(name -> removeTemporary(request, name));
+  }
+
+  /**
+   * Returns the snapshot that this intent has taken, or takes it. It is not looked up by its name:
+   * listings are scarce, and one that an earlier clone of this name had to leave holds older data.
+   */
+  private SnapshotTime temporary(CloneRequest request, Shares shares, String name) {
+    Volume source = request.source().volume();
+    String share = new ShareVolume(source).share();
+    Optional<SnapshotTime> known =
+        request
+            .recall(TEMPORARY_TIME)
+            .flatMap(SnapshotTime::parse)
+            .filter(time -> shares.findSnapshot(share, time).isPresent());
+    if (known.isPresent()) {
+      return known.get();
+    }
+    if (request.recall(TEMPORARY).isPresent()) {
+      // Those of unanswered tries must not pile up.
+      snapshots.removeNamed(shares, share, name);
+    }
+    request.remember(TEMPORARY, name);
+    SnapshotTime time = snapshots.takeAnother(shares, source, name);
+    request.remember(TEMPORARY_TIME, time.toString());
+    return time;
   }
 
   private void removeTemporary(CloneRequest request, String name) {

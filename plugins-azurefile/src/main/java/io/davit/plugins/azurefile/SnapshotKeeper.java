@@ -31,20 +31,13 @@ final class SnapshotKeeper {
    * Returns the oldest snapshot of this name, taking one if there is none, and removes its twins.
    */
   SnapshotTime take(Shares shares, Volume source, String name) {
-    ShareVolume volume = new ShareVolume(source);
-    String share = volume.share();
+    String share = new ShareVolume(source).share();
     return locks.call(
         ShareKeeper.lock(shares, share),
         () -> {
           List<SnapshotTime> twins = named(shares, share, name);
           if (twins.isEmpty()) {
-            if (!volume.existsIn(shares)) {
-              throw ErrorKind.NOT_FOUND.error(
-                  "account %s no longer has the share %s of volume %s",
-                  shares.account(), share, source.name());
-            }
-            SnapshotMarks marks = SnapshotMarks.of(name, host.installationId(), source);
-            SnapshotTime taken = shares.takeSnapshot(share, marks.metadata());
+            SnapshotTime taken = create(shares, source, name);
             twins = new ArrayList<>(named(shares, share, name));
             if (!twins.contains(taken)) {
               twins.add(taken);
@@ -53,6 +46,13 @@ final class SnapshotKeeper {
           twins.stream().skip(1).forEach(twin -> shares.deleteSnapshot(share, twin));
           return twins.get(0);
         });
+  }
+
+  /** Takes a snapshot with no listing, for a caller that will {@link #removeNamed} it. */
+  SnapshotTime takeAnother(Shares shares, Volume source, String name) {
+    return locks.call(
+        ShareKeeper.lock(shares, new ShareVolume(source).share()),
+        () -> create(shares, source, name));
   }
 
   void removeNamed(Shares shares, String share, String name) {
@@ -67,6 +67,17 @@ final class SnapshotKeeper {
         .filter(twin -> twin.instant().isAfter(snapshot.time().instant()))
         .forEach(twin -> shares.deleteSnapshot(snapshot.share(), twin));
     shares.deleteSnapshot(snapshot.share(), snapshot.time());
+  }
+
+  private SnapshotTime create(Shares shares, Volume source, String name) {
+    ShareVolume volume = new ShareVolume(source);
+    if (!volume.existsIn(shares)) {
+      throw ErrorKind.NOT_FOUND.error(
+          "account %s no longer has the share %s of volume %s",
+          shares.account(), volume.share(), source.name());
+    }
+    SnapshotMarks marks = SnapshotMarks.of(name, host.installationId(), source);
+    return shares.takeSnapshot(volume.share(), marks.metadata());
   }
 
   /** Returns the times, oldest first. */

@@ -261,6 +261,31 @@ class CopiesTest extends AzureTestBase {
   }
 
   @Test
+  void aCloneSpendsOneOfResourceManagersListings() {
+    Volume source = provision(claim("a"));
+    int before = azure.requests(Call.LIST_SHARES).size();
+
+    provision(claim("b").fromVolume(source));
+
+    assertThat(azure.requests(Call.LIST_SHARES)).hasSize(before + 1);
+  }
+
+  @Test
+  void aCloneWhoseShareCannotBeMadeYetKeepsToOneSnapshot() {
+    Volume source = provision(claim("a"));
+    put(source, "file");
+    VolumeSpec spec = claim("b").fromVolume(source).build();
+    for (int tries = 0; tries < 3; tries++) {
+      azure.inject(Call.CREATE_SHARE, new Fault.Refuse(403, "AuthorizationFailed"));
+      assertFails(ErrorKind.DENIED, () -> davit.provision(spec, intent));
+    }
+
+    assertThat(subscription.snapshots()).hasSize(1);
+    assertThat(items(finish(spec))).isEqualTo(items(source));
+    assertThat(subscription.snapshots()).isEmpty();
+  }
+
+  @Test
   void aLockOnTheAccountLeavesTheTemporarySnapshotAndNotTheCloneUndone() {
     Volume source = provision(claim("a"));
     azure.inject(Call.DELETE_SNAPSHOT, new Fault.Refuse(409, "ScopeLocked"));
