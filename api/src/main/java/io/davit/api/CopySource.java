@@ -1,5 +1,8 @@
 package io.davit.api;
 
+import java.nio.file.Path;
+import java.util.Optional;
+
 /**
  * The volume that a snapshot or a clone reads. A copy must show one point in time, so cut it in one
  * step {@linkplain #whileFrozen while it is frozen}, or else {@linkplain #excludeWriters keep
@@ -31,4 +34,11 @@ public interface CopySource extends VolumeRequest {
    *     abandons what has been copied so far.
    */
   void excludeWriters();
+
+  /**
+   * Returns where this home has staged the volume, if it has. A directory's bind there is writable
+   * even for readers, and {@link #excludeWriters} answers for its users. So leave that one out if
+   * you look for writers in the mount table.
+   */
+  Optional<Path> stagingPath();
 }

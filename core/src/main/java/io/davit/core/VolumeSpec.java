@@ -1,7 +1,5 @@
 package io.davit.core;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
@@ -10,6 +8,7 @@ import io.davit.api.Sizes;
 import io.davit.api.Snapshot;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
+import io.davit.core.internal.support.RequestNames;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -25,8 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A volume to create: what a claim and its class ask for together. */
 public final class VolumeSpec {
-  private static final int MAX_NAME_BYTES = 253;
-
   private final Builder fields;
 
   private VolumeSpec(Builder builder) {
@@ -40,11 +37,7 @@ public final class VolumeSpec {
    * @param provisioner a plugin's id, driver name or alias
    */
   public static Builder builder(String name, String provisioner) {
-    int length = name.getBytes(UTF_8).length;
-    if (length == 0 || length > MAX_NAME_BYTES) {
-      throw ErrorKind.INVALID.error(
-          "a volume's name has 1 to %d bytes, not %d", MAX_NAME_BYTES, length);
-    }
+    RequestNames.check("volume", name);
     return new Builder(name, provisioner);
   }
 

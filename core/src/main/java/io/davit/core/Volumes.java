@@ -58,13 +58,13 @@ public interface Volumes {
 
   /**
    * Removes whatever an unfinished provision has made. A volume that was ever returned stays, and
-   * so does one that had the name before.
+   * so does one that had the name before. The request need not name a copy's source.
    */
   void abandon(VolumeSpec spec);
 
   /**
    * Removes what provisioning under this intent has made, data included, but never what it found.
-   * The caller must know that it never handed the volume out.
+   * The caller must know that it never handed the volume out, and name a copy's source again.
    */
   void abandon(VolumeSpec spec, Intent intent);
 

@@ -32,8 +32,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -64,6 +66,9 @@ public final class ShelfPlugin
 
     /** Whether a removal loses its connection halfway. */
     public final AtomicBoolean cutsRemovalsShort = new AtomicBoolean();
+
+    /** The handle of each abandoned copy's source. */
+    public final List<String> releasedSources = new CopyOnWriteArrayList<>();
 
     private final Flaw flaw;
 
@@ -173,6 +178,16 @@ public final class ShelfPlugin
     }
     copyIdle(request.source(), handle(request), request.sizeBytes());
     return provision(request);
+  }
+
+  @Override
+  public void abandonRestore(RestoreRequest request) {
+    shelf.releasedSources.add(request.source().snapshot().handle());
+  }
+
+  @Override
+  public void abandonClone(CloneRequest request) {
+    shelf.releasedSources.add(request.source().volume().handle());
   }
 
   private void copyIdle(CopySource source, String to, long sizeBytes) {

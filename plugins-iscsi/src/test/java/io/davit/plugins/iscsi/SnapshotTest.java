@@ -269,7 +269,7 @@ class SnapshotTest extends SimulatedCase {
         () -> davit.provision(spec("copy", "lio").fromVolume(source).build()));
     assertRefused(
         ErrorKind.INVALID,
-        "holds ext4",
+        "cannot hold xfs",
         () -> davit.provision(spec("copy", "lio").fsType("xfs").fromVolume(source).build()));
     san.host().setFreeBytes(Sizes.GIB);
     assertRefused(ErrorKind.NO_ROOM, "the reserve", () -> davit.snapshots().take(source, "s"));

@@ -18,6 +18,7 @@ import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.SnapshotClassObject;
 import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.volumes.StandardKeys;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -181,6 +182,7 @@ final class CopyInputChecks {
                 Volume.builder(each.provisioner())
                     .handle("volume to come")
                     .volumeMode(claim.volumeMode())
+                    .fsType(StandardKeys.of(each.parameters()).fsType().orElse(""))
                     .build());
   }
 

@@ -41,6 +41,18 @@ public interface OpenIntent extends Intent {
     return Optional.empty();
   }
 
+  /**
+   * Returns whether the store keeps a copy's source from being deleted. If not, the home holds it.
+   */
+  default boolean keepsItsSource() {
+    return true;
+  }
+
+  /** Returns whether this intent also records what it has made, and a delete of that has begun. */
+  default boolean isDeleting() {
+    return false;
+  }
+
   /** Returns what people call this snapshot, if not by its name on the back end. */
   default Optional<String> knownAs() {
     return Optional.empty();

@@ -108,7 +108,7 @@ record LocalCopier(Commands commands, HostFiles files, LocalUse use, LocalRemova
 
   private void excludeWriters(Job job, LocalFacts source) {
     job.live().ifPresent(CopySource::excludeWriters);
-    use.requireNoWriter(job.source(), source);
+    use.requireNoWriter(job.source(), source, job.live().flatMap(CopySource::stagingPath));
   }
 
   /** Tries with a file that no volume uses, so that nothing is frozen in vain. */

@@ -4,7 +4,6 @@ import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
-import io.davit.api.host.Host;
 import io.davit.api.host.HostFiles;
 import io.davit.api.host.Loops;
 import io.davit.api.host.MountEntry;
@@ -18,7 +17,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Asks the kernel what uses a volume, whoever has set that up. */
-record LocalUse(Host host, Commands commands, Mounts mounts, HostFiles files, Loops loops) {
+record LocalUse(Commands commands, Mounts mounts, HostFiles files, Loops loops) {
   @Inject
   LocalUse {}
 
@@ -34,8 +33,12 @@ record LocalUse(Host host, Commands commands, Mounts mounts, HostFiles files, Lo
     }
   }
 
-  /** Also refuses a mount inside the volume, which hides the files beneath it. */
-  void requireNoWriter(LocalVolume volume, LocalFacts facts) {
+  /**
+   * Also refuses a mount inside the volume, which hides the files beneath it.
+   *
+   * @param staging the mount for which the runtime answers
+   */
+  void requireNoWriter(LocalVolume volume, LocalFacts facts, Optional<Path> staging) {
     List<MountEntry> table = mounts.table();
     Path real = real(volume);
     for (MountEntry entry : mountsOf(volume, table)) {
@@ -44,7 +47,7 @@ record LocalUse(Host host, Commands commands, Mounts mounts, HostFiles files, Lo
             "%s cannot be copied while something is mounted inside it, at %s",
             facts.name(), entry.target());
       }
-      if (!entry.readOnly() && !isStaging(entry)) {
+      if (!entry.readOnly() && !staging.equals(Optional.of(entry.target()))) {
         throw writer(facts, "mounted at " + entry.target());
       }
     }
@@ -53,11 +56,6 @@ record LocalUse(Host host, Commands commands, Mounts mounts, HostFiles files, Lo
         throw writer(facts, "in use through " + device);
       }
     }
-  }
-
-  /** The runtime's own bind in the home is writable even for readers, and no user can reach it. */
-  private boolean isStaging(MountEntry entry) {
-    return entry.target().startsWith(host.directory().resolve("../../staging").normalize());
   }
 
   private static StorageException writer(LocalFacts facts, String how) {

@@ -70,9 +70,6 @@ final class BindMounts {
     boolean readOnly =
         options.readOnly() || record.stagedReadOnly || ReadOnly.isReadOnly(record.volume);
     refuseIfTaken(record, target);
-    if (!readOnly || record.linkedDirectory.isPresent()) {
-      new CopyHolds(host.home()).admitWriter(record.volume);
-    }
     List<MountEntry> table = host.mounts().table();
     if (isBound(record, target, table)) {
       if (record.bound.getOrDefault(target, readOnly) != readOnly) {

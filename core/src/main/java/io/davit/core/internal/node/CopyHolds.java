@@ -2,13 +2,11 @@ package io.davit.core.internal.node;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.ErrorKind;
 import io.davit.api.Names;
 import io.davit.api.Volume;
 import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.support.JsonFiles;
 import io.davit.core.internal.support.PrivateFiles;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +28,11 @@ public final class CopyHolds {
     /** Any new mount or attachment. */
     USING,
     /** It stops nobody, and the first writer removes it. */
-    UNSEEN_WRITING
+    UNSEEN_WRITING;
+
+    boolean isIn(JsonNode hold) {
+      return hold.path("against").asText().equals(name());
+    }
   }
 
   private final Path folder;
@@ -100,7 +102,10 @@ public final class CopyHolds {
 
   /** Returns the copies that hold a source. */
   public List<String> on(Against what, String source) {
-    return List.copyOf(find(what, source).values());
+    return find(source).values().stream()
+        .filter(what::isIn)
+        .map(hold -> hold.path("copy").asText())
+        .toList();
   }
 
   /**
@@ -137,57 +142,23 @@ public final class CopyHolds {
 
   /** Fails if a volume takes no new attachment, and notes one that may write. */
   public void admitNode(Volume volume, boolean readOnly) {
-    refuseUser(volume, Optional.empty());
+    VolumeHolds holds = of(volume);
+    holds.refuseUser(Optional.empty());
     if (!readOnly) {
-      noteWriter(volume);
+      holds.noteWriter();
     }
   }
 
-  void refuseUser(Volume volume, Optional<Path> target) {
-    find(Against.USING, Copies.idOf(volume))
-        .forEach(
-            (file, why) -> {
-              Optional<String> but = JsonFiles.read(file).map(json -> json.path("but").asText());
-              if (but.isPresent()
-                  && target.filter(path -> path.toString().startsWith(but.get())).isEmpty()) {
-                throw ErrorKind.BUSY.error(
-                    "volume %s takes no new users during %s", volume.name(), why);
-              }
-            });
+  VolumeHolds of(Volume volume) {
+    return new VolumeHolds(folder, volume, find(Copies.idOf(volume)));
   }
 
-  /** Fails if a volume must not be written, and otherwise notes that it may be. */
-  void admitWriter(Volume volume) {
-    NavigableMap<Path, String> holds = find(Against.WRITING, Copies.idOf(volume));
-    if (!holds.isEmpty()) {
-      throw ErrorKind.BUSY
-          .error(
-              "volume %s cannot be written while it is copied to %s: let that finish, or delete it",
-              volume.name(), holds.firstEntry().getValue())
-          .withDetail("if that copy is on no record any more, remove " + holds.firstKey());
-    }
-    noteWriter(volume);
-  }
-
-  private void noteWriter(Volume volume) {
-    for (Path file : find(Against.UNSEEN_WRITING, Copies.idOf(volume)).keySet()) {
-      PrivateFiles.delete(file);
-      try {
-        // A hold that came back after a power cut would vouch for a volume that was written.
-        PrivateFiles.sync(folder);
-      } catch (IOException e) {
-        throw PrivateFiles.failure("sync", folder, e);
-      }
-    }
-  }
-
-  private NavigableMap<Path, String> find(Against what, String source) {
-    NavigableMap<Path, String> found = new TreeMap<>();
+  private NavigableMap<Path, JsonNode> find(String source) {
+    NavigableMap<Path, JsonNode> found = new TreeMap<>();
     for (Path file : PrivateFiles.list(folder)) {
       JsonFiles.read(file)
-          .filter(json -> json.path("against").asText().equals(what.name()))
           .filter(json -> json.path("source").asText().equals(source))
-          .ifPresent(json -> found.put(file, json.path("copy").asText()));
+          .ifPresent(json -> found.put(file, json));
     }
     return found;
   }

@@ -17,11 +17,12 @@ import java.util.Locale;
 import java.util.Set;
 
 /** Checks, mounts and grows the file system on a device. */
-final class FileSystems {
+public final class FileSystems {
+  /** What a device gets if its volume names no file system. */
+  public static final String DEFAULT_TYPE = "ext4";
+
   static final Set<String> EXT = Set.of("ext2", "ext3", "ext4");
   static final Duration LONG_JOB = Duration.ofHours(6);
-
-  private static final String DEFAULT_TYPE = "ext4";
 
   private final PluginCall call;
   private final HostServices host;

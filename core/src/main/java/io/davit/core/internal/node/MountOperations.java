@@ -43,7 +43,8 @@ public final class MountOperations {
         Operation.MOUNT,
         call -> {
           Path path = new ProtectedPaths(invoker, records).checked(target);
-          new CopyHolds(host.home()).refuseUser(volume, Optional.of(path));
+          VolumeHolds holds = new CopyHolds(host.home()).of(volume);
+          holds.refuseUser(Optional.of(path));
           Staging staging = new Staging(call, records);
           BindMounts binding = new BindMounts(call, records);
           NodeRecord record =
@@ -52,6 +53,7 @@ public final class MountOperations {
               path,
               () -> {
                 binding.refuseIfTaken(record, path);
+                holds.admit(record, options);
                 record.headedFor = Optional.of(path);
                 new Teardown(call, records)
                     .undoingOnFailure(

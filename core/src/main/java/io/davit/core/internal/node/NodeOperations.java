@@ -45,7 +45,8 @@ public final class NodeOperations implements Node {
         volume,
         Operation.STAGE,
         call -> {
-          new CopyHolds(host.home()).refuseUser(volume, Optional.empty());
+          VolumeHolds holds = new CopyHolds(host.home()).of(volume);
+          holds.refuseUser(Optional.empty());
           Staging staging = new Staging(call, records);
           StagingPaths paths = new StagingPaths(call, records);
           Path path = checkedStagingPath(call, volume, stagingPath);
@@ -58,6 +59,7 @@ public final class NodeOperations implements Node {
                           staging.begin(
                               StagingPaths.keepingWritable(known, volume), known.stagingPath))
                   .orElseGet(() -> staging.begin(volume, path));
+          holds.admit(record, options);
           boolean wasStaged = Staging.isStaged(record, host.mounts().table());
           new Teardown(call, records)
               .undoingOnFailure(record, !wasStaged, () -> staging.stage(record, options));
@@ -71,7 +73,8 @@ public final class NodeOperations implements Node {
         volume,
         Operation.PUBLISH,
         call -> {
-          new CopyHolds(host.home()).refuseUser(volume, Optional.empty());
+          VolumeHolds holds = new CopyHolds(host.home()).of(volume);
+          holds.refuseUser(Optional.empty());
           Path path = new ProtectedPaths(invoker, records).checked(target);
           Staging staging = new Staging(call, records);
           Optional<NodeRecord> known = records.find(call.plugin().id(), volume.handle());
@@ -93,6 +96,9 @@ public final class NodeOperations implements Node {
               MountFlags.union(MountFlags.of(record.volume), MountFlags.of(volume));
           MountOptions wanted =
               options.withReadOnly(options.readOnly() || ReadOnly.isReadOnly(volume));
+          if (!record.stagedReadOnly) {
+            holds.admit(record, wanted);
+          }
           binding.locked(path, () -> binding.publish(record, path, wanted, flags));
         });
   }

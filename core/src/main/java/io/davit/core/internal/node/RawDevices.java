@@ -34,12 +34,16 @@ final class RawDevices {
         .orElseGet(() -> LoopDevices.attach(commands, device, "--read-only", "--direct-io=on"));
   }
 
-  /** Returns the device that a reader's target shows through its read-only loop device. */
+  /**
+   * Returns the device that a reader's target shows through its read-only loop device. The table's
+   * "ro" cannot tell: a flag that the host adds to a bind does not reach a container.
+   */
   static Optional<Path> underView(Commands commands, MountEntry target) {
     return behind(target, true)
-        .filter(view -> target.readOnly() && target.root().matches("/loop\\d+"))
+        .filter(view -> target.root().matches("/loop\\d+"))
         .flatMap(view -> LoopDevices.backingFile(commands, view))
-        .map(Path::of);
+        .map(Path::of)
+        .filter(device -> showsViewOf(commands, target, device));
   }
 
   /** Returns whether a target shows one of the read-only loop devices on a device. */

@@ -25,6 +25,10 @@ public final class SourceWriters {
     return staged.flatMap(this::writablePlace);
   }
 
+  public Optional<Path> stagingPath() {
+    return staged.map(record -> record.stagingPath);
+  }
+
   /** Runs a step while the volume's file system is frozen, if this node has one mounted. */
   public void whileFrozen(Runnable step) {
     staged

@@ -91,9 +91,6 @@ final class Staging {
 
   void stage(NodeRecord record, MountOptions options) {
     boolean readOnly = ReadOnly.isReadOnly(record.volume) || options.readOnly();
-    if (!readOnly) {
-      new CopyHolds(host.home()).admitWriter(record.volume);
-    }
     if (host.mounts().at(record.stagedAt()).isEmpty()) {
       record.stagedReadOnly = readOnly;
       record.fsGroup = options.fsGroup();

@@ -78,7 +78,7 @@ final class BackEndCreation {
     }
     parameters.keys().storeIfAbsent();
     // Checked under the name's lock, so that a delete which is under way has ended.
-    if (intent instanceof FileIntent record && record.isDeleting()) {
+    if (intent instanceof OpenIntent open && open.isDeleting()) {
       // The look fails if the back end cannot be seen, which the caller must mend first.
       throw FileIntent.unfinishedDelete(spec.name(), lookup.ask() == NameGuard.Before.FREE);
     }

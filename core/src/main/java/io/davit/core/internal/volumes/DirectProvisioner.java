@@ -12,8 +12,8 @@ import io.davit.core.internal.lifecycle.IntentRunner;
 import io.davit.core.internal.lifecycle.Polling;
 import io.davit.core.internal.lifecycle.VolumeCreation;
 import java.util.Optional;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** Provisions and abandons for a caller that keeps no intent itself. */
 record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
@@ -25,7 +25,7 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
   private Volume tryOnce(VolumeSpec spec) {
     return withIntent(
         spec,
-        (intent, runner) -> {
+        intent -> {
           Optional<Volume> before = intent.recorded();
           if (before.isPresent() && !before.get().name().equals(spec.name())) {
             throw ErrorKind.ALREADY_EXISTS.error(
@@ -33,14 +33,17 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
                 before.get().name(), spec.name());
           }
           if (intent.isAbandoning()) {
-            report(invoker, "volume " + spec.name(), runner.supersede());
+            report(
+                invoker,
+                "volume " + spec.name(),
+                runner(intent, intent.withOwnSource(spec)).supersede());
           }
-          intent.requireSource(Copies.sourceOf(spec));
+          intent.requireSource(spec);
           if (before.isPresent() && Copies.sourceOf(spec).isPresent()) {
             // The source may have changed or gone since, so the back end is not asked again.
             return intent.wholeCopy(spec);
           }
-          Volume volume = runner.finish().orThrow();
+          Volume volume = runner(intent, spec).finish().orThrow();
           intent.makeWayFor(volume).ifPresent(this::reportDisplaced);
           intent.finish(volume, before);
           return volume;
@@ -52,7 +55,7 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
     report(
         invoker,
         "volume " + spec.name(),
-        withIntent(spec, (intent, runner) -> runner.abandon()).orThrow());
+        withIntent(spec, intent -> runner(intent, intent.withOwnSource(spec)).abandon()).orThrow());
   }
 
   private void reportDisplaced(Volume old) {
@@ -76,12 +79,15 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
     }
   }
 
-  private <T> T withIntent(VolumeSpec spec, BiFunction<FileIntent, IntentRunner<Volume>, T> work) {
+  private IntentRunner<Volume> runner(FileIntent intent, VolumeSpec spec) {
+    return new IntentRunner<>(intent, new VolumeCreation(runtime, spec));
+  }
+
+  private <T> T withIntent(VolumeSpec spec, Function<FileIntent, T> work) {
     HostServices host = invoker.host();
     String pluginId = invoker.plugins().get(spec.provisioner()).id();
     FileIntent intent = new FileIntent(host, pluginId, spec.name());
-    IntentRunner<Volume> runner = new IntentRunner<>(intent, new VolumeCreation(runtime, spec));
     String lock = "the request for " + pluginId + " volume " + spec.name();
-    return invoker.underLock(lock, () -> work.apply(intent, runner));
+    return invoker.underLock(lock, () -> work.apply(intent));
   }
 }

@@ -1,7 +1,5 @@
 package io.davit.core.internal.volumes;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.davit.api.ErrorKind;
 import io.davit.api.Snapshot;
 import io.davit.api.Volume;
@@ -10,19 +8,14 @@ import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.lifecycle.IntentRunner;
 import io.davit.core.internal.lifecycle.Polling;
 import io.davit.core.internal.lifecycle.SnapshotCreation;
+import io.davit.core.internal.support.RequestNames;
 import java.util.Optional;
 import java.util.function.Function;
 
 /** Takes and abandons snapshots for a caller that keeps no intent itself. */
 record DirectSnapshots(Volumes runtime, PluginInvoker invoker) {
-  private static final int MAX_NAME_BYTES = 253;
-
   Snapshot take(Volume source, String name) {
-    int length = name.getBytes(UTF_8).length;
-    if (length == 0 || length > MAX_NAME_BYTES) {
-      throw ErrorKind.INVALID.error(
-          "a snapshot's name has 1 to %d bytes, not %d", MAX_NAME_BYTES, length);
-    }
+    RequestNames.check("snapshot", name);
     runtime.snapshots().validate(source);
     return Polling.within(
         invoker.options().timeout(), () -> withFile(name, file -> tryOnce(file, source)));

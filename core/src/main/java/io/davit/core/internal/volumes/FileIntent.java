@@ -13,6 +13,7 @@ import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.lifecycle.HomeIntent;
 import io.davit.core.internal.support.JsonFiles;
 import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.support.SnapshotJson;
 import io.davit.core.internal.support.VolumeJson;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,6 +34,11 @@ final class FileIntent extends HomeIntent {
   private static final String FINISHED = "davit.io/finished";
   private static final String VOLUME = "davit.io/volume";
   private static final String DELETING = "davit.io/deleting";
+
+  /** An unfinished copy's whole source, which abandoning needs even if its caller names none. */
+  private static final String SOURCE_SNAPSHOT = "davit.io/source-snapshot";
+
+  private static final String SOURCE_VOLUME = "davit.io/source-volume";
 
   /** The size that the last growth asked for, which the back end may have rounded up. */
   private static final String GROWTH_ASKED = "davit.io/growth-asked";
@@ -120,16 +126,31 @@ final class FileIntent extends HomeIntent {
     }
   }
 
-  boolean isDeleting() {
+  @Override
+  public boolean keepsItsSource() {
+    return false;
+  }
+
+  @Override
+  public boolean isDeleting() {
     return choices().containsKey(DELETING);
   }
 
   /** Ties a new intent to its source, or to having none, and refuses another for an old one. */
-  void requireSource(Optional<String> wanted) {
+  void requireSource(VolumeSpec spec) {
+    Optional<String> wanted = Copies.sourceOf(spec);
     Map<String, String> choices = choices();
     Optional<String> known = Optional.ofNullable(choices.get(Copies.SOURCE));
     if (choices.isEmpty()) {
-      wanted.ifPresent(source -> remember(Copies.SOURCE, source));
+      edit(
+          fresh -> {
+            wanted.ifPresent(source -> fresh.put(Copies.SOURCE, source));
+            spec.sourceSnapshot()
+                .ifPresent(
+                    source -> fresh.put(SOURCE_SNAPSHOT, SnapshotJson.write(source).toString()));
+            spec.sourceVolume()
+                .ifPresent(source -> fresh.put(SOURCE_VOLUME, VolumeJson.toText(source)));
+          });
     } else if (!known.equals(wanted)) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "volume %s was asked for as %s: choose another name, or %s it first",
@@ -137,6 +158,21 @@ final class FileIntent extends HomeIntent {
           known.map(source -> "a copy of " + source).orElse("an empty volume"),
           isFinished() ? "delete" : "abandon");
     }
+  }
+
+  /** Gives a request the source that this intent began with, unless it names that one itself. */
+  VolumeSpec withOwnSource(VolumeSpec spec) {
+    Map<String, String> choices = choices();
+    VolumeSpec.Builder request = spec.toBuilder();
+    if (!Copies.sourceOf(spec).equals(Optional.ofNullable(choices.get(Copies.SOURCE)))) {
+      Optional.ofNullable(choices.get(SOURCE_SNAPSHOT))
+          .map(SnapshotJson::fromText)
+          .ifPresent(request::fromSnapshot);
+      Optional.ofNullable(choices.get(SOURCE_VOLUME))
+          .map(this::parse)
+          .ifPresent(request::fromVolume);
+    }
+    return request.build();
   }
 
   /** Returns the recorded copy, if it meets a repeated request. */
@@ -182,6 +218,8 @@ final class FileIntent extends HomeIntent {
                     .filter(now -> !before.equals(Optional.of(now)))
                     .map(Volume::sizeBytes)
                     .orElse(0L);
+            choices.remove(SOURCE_SNAPSHOT);
+            choices.remove(SOURCE_VOLUME);
             choices.put(FINISHED, "true");
             choices.put(VOLUME, textWithAtLeast(volume, grownTo));
           }

@@ -11,6 +11,7 @@ import io.davit.core.internal.calls.PluginRequest;
 import io.davit.core.internal.lifecycle.OpenIntent;
 import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.node.SourceWriters;
+import java.nio.file.Path;
 import java.util.Optional;
 
 /** The source of a snapshot or a clone, as its plugin sees it. The call holds the source's lock. */
@@ -27,13 +28,23 @@ class PluginCopySource extends PluginRequest.ForVolume implements CopySource {
     this.mounterId = mounterId;
     this.copy = copy;
     this.intent = intent;
-    // A retry or an abandon may find the work done, and never freeze again.
-    new SourceWriters(call, mounterId, volume).thawLeftovers();
+  }
+
+  /**
+   * Comes before each try and each abandon, which may find the work done and never freeze again.
+   */
+  final void thawLeftovers() {
+    writers().thawLeftovers();
+  }
+
+  @Override
+  public Optional<Path> stagingPath() {
+    return writers().stagingPath();
   }
 
   @Override
   public void whileFrozen(Runnable cut) {
-    new SourceWriters(call, mounterId, volume()).whileFrozen(cut);
+    writers().whileFrozen(cut);
   }
 
   @Override
@@ -47,12 +58,16 @@ class PluginCopySource extends PluginRequest.ForVolume implements CopySource {
     copy.hold(CopyHolds.Against.WRITING, Copies.idOf(volume()));
   }
 
+  private SourceWriters writers() {
+    return new SourceWriters(call, mounterId, volume());
+  }
+
   private Optional<String> knownToTheStore() {
     return intent instanceof OpenIntent open ? open.writerOfSource() : Optional.empty();
   }
 
   private Optional<String> mountedHere() {
-    return new SourceWriters(call, mounterId, volume()).any().map(path -> "mounted at " + path);
+    return writers().any().map(path -> "mounted at " + path);
   }
 
   private Optional<String> attached() {

@@ -18,6 +18,7 @@ import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.lifecycle.DeleteGuard;
+import io.davit.core.internal.lifecycle.OpenIntent;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -47,13 +48,12 @@ record RoutedSnapshots(Volumes runtime, PluginInvoker invoker) implements Snapsh
         call -> {
           Snapshotter snapshotter = snapshotter(call);
           UnfinishedCopy copy = UnfinishedCopy.ofSnapshot(call, name, intent);
-          if (intent instanceof SnapshotFile) {
-            // Every other store keeps its sources itself.
+          if (intent instanceof OpenIntent open && !open.keepsItsSource()) {
             copy.keepFromDeletion(source);
           }
           call.scope().progress("taking the snapshot");
           return copy
-              .advance(() -> snapshotter.snapshot(request(call, source, name, intent)))
+              .advance(() -> snapshotter.snapshot(thawed(call, source, name, intent)))
               .toBuilder()
               .name(name)
               .source(source)
@@ -78,7 +78,7 @@ record RoutedSnapshots(Volumes runtime, PluginInvoker invoker) implements Snapsh
               UnfinishedCopy.ofSnapshot(call, name, intent).release();
               call.plugin()
                   .find(Snapshotter.class)
-                  .ifPresent(part -> part.abandonSnapshot(request(call, source, name, intent)));
+                  .ifPresent(part -> part.abandonSnapshot(thawed(call, source, name, intent)));
             }));
   }
 
@@ -151,7 +151,8 @@ record RoutedSnapshots(Volumes runtime, PluginInvoker invoker) implements Snapsh
     return invoker.call(spec.provisioner(), Operation.LIST, subject, work);
   }
 
-  private TakeSnapshotRequest request(PluginCall call, Volume source, String name, Intent intent) {
+  /** Returns the request for a snapshot, once nothing of an earlier try is frozen. */
+  private TakeSnapshotRequest thawed(PluginCall call, Volume source, String name, Intent intent) {
     String mounterId = invoker.plugins().get(source.driver()).id();
     Choices choices = new Choices(intent);
     class Take extends PluginCopySource implements TakeSnapshotRequest {
@@ -174,7 +175,9 @@ record RoutedSnapshots(Volumes runtime, PluginInvoker invoker) implements Snapsh
         return choices.recall(key);
       }
     }
-    return new Take();
+    Take take = new Take();
+    take.thawLeftovers();
+    return take;
   }
 
   private static Snapshot withSecretsOf(VolumeSpec spec, Snapshot found) {

@@ -80,7 +80,13 @@ final class SnapshotFile extends HomeIntent {
     edit(json -> json.set("snapshot", SnapshotJson.write(snapshot)));
   }
 
-  boolean isDeleting() {
+  @Override
+  public boolean keepsItsSource() {
+    return false;
+  }
+
+  @Override
+  public boolean isDeleting() {
     return JsonFiles.read(file).filter(json -> json.path("deleting").asBoolean()).isPresent();
   }
 

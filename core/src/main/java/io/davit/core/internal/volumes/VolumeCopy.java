@@ -12,13 +12,16 @@ import io.davit.api.Sizes;
 import io.davit.api.Snapshot;
 import io.davit.api.SnapshotRequest;
 import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
 import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.lifecycle.NameGuard;
+import io.davit.core.internal.lifecycle.OpenIntent;
 import io.davit.core.internal.loading.PluginRegistry;
+import io.davit.core.internal.node.FileSystems;
 import java.util.Optional;
 
 /** What a restore or a clone adds to the creation of a volume. The call holds the source's lock. */
@@ -83,10 +86,21 @@ final class VolumeCopy {
           "%s has %s, so its copy cannot have only %s",
           source, Sizes.format(least), Sizes.format(spec.sizeBytes()));
     }
-    Optional<String> asked = PluginProvisionRequest.askedFsType(spec);
-    if (asked.isPresent() && origin.fsType().isPresent() && !asked.equals(origin.fsType())) {
+    if (spec.volumeMode() == VolumeMode.FILESYSTEM) {
+      PluginProvisionRequest.askedFsType(spec)
+          .ifPresent(asked -> checkFileSystem(source, origin.fsType(), asked));
+    }
+  }
+
+  /** A device that names no file system was given the default one at its first mount. */
+  private static void checkFileSystem(String source, Optional<String> held, String asked) {
+    if (!asked.equals(held.orElse(FileSystems.DEFAULT_TYPE))) {
       throw ErrorKind.INVALID.error(
-          "%s holds %s, so its copy cannot hold %s", source, origin.fsType().get(), asked.get());
+          "%s %s, so its copy cannot hold %s",
+          source,
+          held.map(type -> "holds " + type)
+              .orElse("names no file system, which for a device means " + FileSystems.DEFAULT_TYPE),
+          asked);
     }
   }
 
@@ -97,11 +111,11 @@ final class VolumeCopy {
       throw ErrorKind.ALREADY_EXISTS.error(
           "volume %s exists already, so it cannot become a copy: choose another name", spec.name());
     }
-    if (intent instanceof FileIntent) {
-      // Every other store keeps its sources itself.
+    if (intent instanceof OpenIntent open && !open.keepsItsSource()) {
       spec.sourceSnapshot().ifPresent(copy::keepFromDeletion);
       spec.sourceVolume().ifPresent(copy::keepFromDeletion);
     }
+    thawLeftovers();
     call.scope().progress("copying");
     return copy.advance(
         () ->
@@ -112,6 +126,7 @@ final class VolumeCopy {
 
   /** Has the plugin release what it holds on the source's side. */
   void abandon() {
+    thawLeftovers();
     if (spec.sourceSnapshot().isPresent()) {
       call.plugin().find(Restorer.class).ifPresent(part -> part.abandonRestore(new Restore()));
     } else {
@@ -125,6 +140,14 @@ final class VolumeCopy {
     if (!result.isNeverWritten()) {
       volume.attribute(Copies.HOLDS_DATA, "true");
     }
+  }
+
+  private void thawLeftovers() {
+    spec.sourceVolume().map(this::live).ifPresent(PluginCopySource::thawLeftovers);
+  }
+
+  private PluginCopySource live(Volume source) {
+    return new PluginCopySource(call, source, plugins.get(source.driver()).id(), copy, intent);
   }
 
   private final class Restore extends PluginProvisionRequest implements RestoreRequest {
@@ -145,8 +168,7 @@ final class VolumeCopy {
 
     @Override
     public CopySource source() {
-      Volume source = spec.sourceVolume().orElseThrow();
-      return new PluginCopySource(call, source, plugins.get(source.driver()).id(), copy, intent);
+      return live(spec.sourceVolume().orElseThrow());
     }
   }
 }

@@ -33,6 +33,15 @@ class ApplyCopiesTest extends CopyFixture {
   }
 
   @Test
+  void aSourceThatIsStillToComeHasTheFileSystemOfItsClass() {
+    String xfs = copyingClass("parameters: {csi.storage.k8s.io/fstype: xfs}");
+    refused("cannot hold xfs", () -> apply(xfs, claim("copy", "1Gi", ofClaim("db"))));
+
+    bind(xfs, claim("new", "1Gi"), claim("copy", "1Gi", ofClaim("new")));
+    assertThat(claims.volume(ref("copy")).fsType()).contains("xfs");
+  }
+
+  @Test
   void aCopyWaitsForItsSourceAndTakesNoOtherVolume() {
     apply(volume("free", "1Gi", "storageClassName: fast"));
     assertThat(problem(claim("copy", "1Gi", ofSnapshot("s"))))

@@ -130,4 +130,21 @@ class LocalTreeCopyTest {
     davit.mount(source, outside, MountOptions.defaults().withReadOnly(true));
     assertThat(davit.snapshots().exists(davit.snapshots().take(source, "s"))).isTrue();
   }
+
+  @Test
+  void aClientsStagedMountIsNoWriterUntilItIsPublishedForWriting() throws Exception {
+    davit = node.install(Davit.builder().home(scratch.resolve("home"))).build();
+    Volume source = davit.provision(spec("a").build());
+    Path staging = Files.createDirectory(scratch.resolve("globalmount"));
+    Path pod = scratch.resolve("pod");
+    MountOptions writable = MountOptions.defaults();
+    davit.node().stage(source, staging, writable);
+    davit.node().publish(source, staging, scratch.resolve("reader"), writable.withReadOnly(true));
+
+    assertThat(davit.snapshots().exists(davit.snapshots().take(source, "s"))).isTrue();
+
+    davit.node().publish(source, staging, pod, writable);
+    assertFails(ErrorKind.IN_USE, () -> davit.snapshots().take(source, "t"))
+        .hasMessageContaining("mounted at " + pod);
+  }
 }

@@ -20,6 +20,8 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.internal.objects.VolumeSpecs;
 import io.davit.testkit.FakeNode;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.function.Consumer;
@@ -104,6 +106,35 @@ class SnapshotsTest {
   }
 
   @Test
+  void aSourceThatNamesNoFileSystemIsCopiedOnlyAsTheDefaultOne() {
+    Volume plain = davit.provision(spec("plain").build());
+    Snapshot snapshot = davit.snapshots().take(plain, "s");
+    VolumeSpec.Builder xfs = spec("a").parameter("csi.storage.k8s.io/fstype", "xfs");
+
+    assertFails(ErrorKind.INVALID, () -> davit.provision(xfs.fromVolume(plain).build()))
+        .hasMessageContaining("cannot hold xfs");
+    assertFails(ErrorKind.INVALID, () -> davit.validate(xfs.fromSnapshot(snapshot).build()));
+
+    assertThat(davit.provision(spec("a").fsType("ext4").fromVolume(plain).build()).fsType())
+        .contains("ext4");
+    Volume raw = davit.provision(spec("raw").volumeMode(VolumeMode.BLOCK).build());
+    davit.validate(xfs.volumeMode(VolumeMode.BLOCK).fromVolume(raw).build());
+  }
+
+  @Test
+  void aCopyIsAbandonedWithTheSourceThatItBeganWith() {
+    Snapshot snapshot = davit.snapshots().take(source, "s");
+    Volume other = davit.provision(spec("other").build());
+    leaveUnfinished(view -> view.provision(spec("clone").fromVolume(source).build()));
+    leaveUnfinished(view -> view.provision(spec("restored").fromSnapshot(snapshot).build()));
+
+    davit.abandon(spec("clone").build());
+    davit.abandon(spec("restored").fromVolume(other).build());
+
+    assertThat(shelf.releasedSources).containsExactly(source.handle(), snapshot.handle());
+  }
+
+  @Test
   void aNameThatHoldsAVolumeNeverPassesForACopy() {
     davit.provision(spec("empty").build());
     Volume unrecorded = davit.provision(spec("elsewhere").build(), Intent.inMemory());
@@ -145,6 +176,19 @@ class SnapshotsTest {
     shelf.triesInProgress.set(2);
     davit.snapshots().take(source, "s");
     davit.mount(source, folder.resolve("writer"));
+  }
+
+  @Test
+  void aSlowCopyKeepsAClientsWritersOutAtEachStep() throws IOException {
+    Path staging = Files.createDirectory(folder.resolve("staging"));
+    MountOptions writable = MountOptions.defaults();
+    davit.node().stage(source, staging, writable);
+    leaveUnfinished(view -> view.snapshots().take(source, "s"));
+    Path target = folder.resolve("target");
+
+    assertFails(ErrorKind.BUSY, () -> davit.node().stage(source, staging, writable));
+    assertFails(ErrorKind.BUSY, () -> davit.node().publish(source, staging, target, writable));
+    davit.node().publish(source, staging, target, writable.withReadOnly(true));
   }
 
   @Test

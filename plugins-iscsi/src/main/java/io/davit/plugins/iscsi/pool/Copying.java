@@ -3,20 +3,15 @@ package io.davit.plugins.iscsi.pool;
 import io.davit.api.CloneRequest;
 import io.davit.api.Cloner;
 import io.davit.api.CopySource;
-import io.davit.api.ErrorKind;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.RestoreRequest;
 import io.davit.api.Restorer;
-import io.davit.api.Volume;
-import io.davit.api.VolumeMode;
 import jakarta.inject.Inject;
 import java.util.function.Supplier;
 
 /** Makes volumes from snapshots and from other volumes, in any pool of the source's host. */
 public final class Copying implements Restorer, Cloner {
-  private static final String DEFAULT_FILE_SYSTEM = "ext4";
-
   private final TargetHosts hosts;
   private final Provisioning provisioning;
 
@@ -28,7 +23,6 @@ public final class Copying implements Restorer, Cloner {
 
   @Override
   public ProvisionResult restore(RestoreRequest request) {
-    checkFileSystem(request, request.source().snapshot().source());
     return provisioning.newVolume(request).createFrom(hosts.get(request.source()));
   }
 
@@ -39,25 +33,12 @@ public final class Copying implements Restorer, Cloner {
 
   @Override
   public ProvisionResult cloneVolume(CloneRequest request) {
-    checkFileSystem(request, request.source().volume());
     return provisioning.newVolume(request).createFrom(sourceOf(request));
   }
 
   @Override
   public void abandonClone(CloneRequest request) {
     drop(request, () -> sourceOf(request));
-  }
-
-  /** The runtime compares only file systems that are named, and a disk that names none has ext4. */
-  private static void checkFileSystem(ProvisionRequest request, Volume source) {
-    String asked = request.fsType().orElse(DEFAULT_FILE_SYSTEM);
-    if (source.volumeMode() == VolumeMode.FILESYSTEM
-        && source.fsType().isEmpty()
-        && !asked.equals(DEFAULT_FILE_SYSTEM)) {
-      throw ErrorKind.INVALID.error(
-          "volume %s holds %s, so its copy cannot hold %s",
-          source.name(), DEFAULT_FILE_SYSTEM, asked);
-    }
   }
 
   private Original sourceOf(CloneRequest request) {
