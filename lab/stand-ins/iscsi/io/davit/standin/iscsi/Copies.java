@@ -223,7 +223,9 @@ public final class Copies {
             host.files.get(stem + NOTE),
             copy,
             total,
-            host.files.getOrDefault(stem + FAILED, ""));
+            state.equals("whole") && sectors(host.image(stem + WHOLE)) == 0
+                ? "blank\n"
+                : host.files.getOrDefault(stem + FAILED, ""));
   }
 
   /** Returns whether the worker is still running. */

@@ -100,6 +100,21 @@ class SlowCopyTest extends SimulatedCase {
   }
 
   @Test
+  void aCopyThatIsKilledAgainAndAgainFailsAndLeavesNothing() {
+    Volume source = formatted(davit, spec("data", "lio"));
+    for (int start = 0; start < 10; start++) {
+      progressOf(() -> take(source));
+      san.host().restart();
+    }
+
+    assertRefused(ErrorKind.FAILED, "killed 10 times", () -> take(source));
+
+    davit.snapshots().abandon(source, NAME, intent);
+    davit.delete(source);
+    assertThat(san.leftovers()).isEmpty();
+  }
+
+  @Test
   void aHalfMadeSnapshotIsListedWithItsDamageAndAbandonLeavesNothing() {
     Volume source = formatted(davit, spec("data", "lio"));
     VolumeSpec inClass = spec("any", "lio").build();

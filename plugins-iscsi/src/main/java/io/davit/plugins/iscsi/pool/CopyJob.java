@@ -7,6 +7,8 @@ import io.davit.plugins.iscsi.pool.CopyStatus.State;
 import io.davit.plugins.iscsi.pool.Pool.Survey;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.function.LongUnaryOperator;
 
 /**
@@ -21,8 +23,20 @@ record CopyJob(Pool pool, String id, Original original) {
   /** What an intent remembers before its copy first changes the host. */
   static final String BEGUN = "copying";
 
+  /** How often an intent has started the host's process. */
+  private static final String STARTS = "copyStarts";
+
+  private static final int MAX_STARTS = 10;
+
   /** A small copy ends within the try that starts it. */
   private static final String WAIT_SECONDS = "1";
+
+  /** The choices of the intent that a copy is made under. */
+  record Notes(Function<String, Optional<String>> recall, BiConsumer<String, String> remember) {
+    private void begun() {
+      remember.accept(BEGUN, "true");
+    }
+  }
 
   /** Returns the record without the holds of copies that have ended, or fails if one has not. */
   static VolumeRecord requireUnread(Pool pool, VolumeRecord record, String action) {
@@ -50,18 +64,16 @@ record CopyJob(Pool pool, String id, Original original) {
    * @param survey of the id, which has no record
    * @param size turns the original's size into the copy's
    * @param checkReady refuses a copy that has not been begun
-   * @param remember notes {@link #BEGUN}
    * @throws CopyInProgressException until then
    */
-  CopyStatus advance(
-      Survey survey, LongUnaryOperator size, Runnable checkReady, Runnable remember) {
+  CopyStatus advance(Survey survey, LongUnaryOperator size, Runnable checkReady, Notes notes) {
     Optional<CopyStatus> before = survey.copying() ? look(new Script(), "0") : Optional.empty();
     if (before.filter(other -> !other.source().equals(original.name())).isPresent()) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "%s has an unfinished copy of another source called %s", pool, id);
     }
     if (before.isPresent() && before.get().state() != State.IDLE) {
-      remember.run();
+      notes.begun();
       if (before.get().state() == State.RUNNING) {
         original.keepHolding(stem());
         checkRoomForTheRest(survey, before.get());
@@ -78,9 +90,9 @@ record CopyJob(Pool pool, String id, Original original) {
               .add("need_blank", pool.disk(id))
               .add("copy_begin", stem(), original.name());
     }
-    remember.run();
+    notes.begun();
     if (!canReflink(first)) {
-      return requireWhole(start(bytes));
+      return requireWhole(start(bytes, notes));
     }
     original.whileStill(() -> pool.run(copying("copy_reflink", bytes, seen.line())));
     return requireWhole(lookAgain(new Script(), "0"));
@@ -140,9 +152,19 @@ record CopyJob(Pool pool, String id, Original original) {
         .equals("reflink");
   }
 
-  private CopyStatus start(long bytes) {
+  /** A copy that something kills every time would otherwise keep writers out for ever. */
+  private CopyStatus start(long bytes, Notes notes) {
+    int starts = notes.recall().apply(STARTS).map(Integer::parseInt).orElse(0);
+    if (starts >= MAX_STARTS) {
+      throw ErrorKind.FAILED.error(
+          "cannot copy %s: the copy was killed %d times before its end", originalDisk(), starts);
+    }
     checkRoomForTheRest(pool.survey(id), lookAgain(new Script(), "0"));
-    return lookAgain(copying("copy_start", bytes, original.hold(stem())), WAIT_SECONDS);
+    CopyStatus status =
+        lookAgain(copying("copy_start", bytes, original.hold(stem())), WAIT_SECONDS);
+    // Counted afterwards, so that a host which cannot be reached uses up no starts.
+    notes.remember().accept(STARTS, Integer.toString(starts + 1));
+    return status;
   }
 
   /** A full pool fails the writes of all its volumes, so a copy gives up before that. */

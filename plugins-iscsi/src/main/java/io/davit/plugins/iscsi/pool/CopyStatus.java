@@ -14,6 +14,7 @@ import java.util.regex.Pattern;
  * @param doneBytes the room that it takes so far
  * @param writtenAt for a whole copy, a moment at which the source had this content
  * @param totalBytes the room that the source takes
+ * @param isBlank says of a whole copy that its source had never been written
  */
 record CopyStatus(
     State state,
@@ -22,18 +23,16 @@ record CopyStatus(
     long doneBytes,
     Instant writtenAt,
     long totalBytes,
+    boolean isBlank,
     int exitCode,
     String message) {
-  /** Some file systems count a sector even for an empty file. */
-  private static final long SMALLEST_WRITE = 4096;
-
   private static final Pattern OUTPUT =
       Pattern.compile(
           """
           (idle|running|whole|failed) (\\S*)
           copy (\\d{1,18}) (\\d{1,14}) (\\d{1,4}) (\\d{1,12})\\.(\\d{1,9})
           source (\\d{1,14}) (\\d{1,4})
-          (?:(\\d{1,3})(.*))?""",
+          (?:(\\d{1,3})(.*)|(blank)\\n)?""",
           Pattern.DOTALL);
 
   enum State {
@@ -64,13 +63,9 @@ record CopyStatus(
             number(parts, 4) * number(parts, 5),
             Instant.ofEpochSecond(number(parts, 6), number(parts, 7)),
             number(parts, 8) * number(parts, 9),
+            parts.group(12) != null,
             failed ? (int) number(parts, 10) : 0,
             failed ? parts.group(11).strip() : ""));
-  }
-
-  /** Says of a whole copy that its source had never been written. */
-  boolean isBlank() {
-    return doneBytes < SMALLEST_WRITE;
   }
 
   private static long number(Matcher parts, int group) {

@@ -139,7 +139,7 @@ final class NewVolume {
               return wanted.sizeBytes();
             },
             () -> checkReady(survey, wanted),
-            () -> request.remember(CopyJob.BEGUN, "true"));
+            new CopyJob.Notes(request::recall, request::remember));
     remember(wanted);
     VolumeRecord record =
         wanted.withSize(whole.sizeBytes()).withOrigin(new Origin(original.name(), whole.isBlank()));

@@ -108,7 +108,6 @@ public final class Snapshotting implements Snapshotter, SnapshotLister {
       TakeSnapshotRequest request, OriginalVolume source, PoolSnapshot snapshot) {
     Pool pool = snapshot.pool();
     CopyJob job = new CopyJob(pool, snapshot.id(), source);
-    Runnable remember = () -> request.remember(CopyJob.BEGUN, "true");
     Survey survey = snapshot.survey();
     Optional<SnapshotRecord> found = PoolSnapshot.recordIn(survey);
     if (found.isPresent()) {
@@ -120,7 +119,11 @@ public final class Snapshotting implements Snapshotter, SnapshotLister {
     }
     // Even a reflink takes room, as soon as its source is written.
     CopyStatus whole =
-        job.advance(survey, bytes -> bytes, () -> pool.checkRoom(survey, Sizes.MIB), remember);
+        job.advance(
+            survey,
+            bytes -> bytes,
+            () -> pool.checkRoom(survey, Sizes.MIB),
+            new CopyJob.Notes(request::recall, request::remember));
     Volume volume = request.volume();
     SnapshotRecord record =
         new SnapshotRecord(

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /**
@@ -202,58 +203,58 @@ record VolumeRecord(
   }
 
   VolumeRecord withSize(long bytes) {
-    return new VolumeRecord(
-        id, target, serial, bytes, listen, chap, origin, attachments, fenced, readers, deleting);
+    return with(draft -> draft.sizeBytes = bytes);
   }
 
   VolumeRecord withNodes(List<Attachment> attached, List<Attachment> shutOut) {
-    return new VolumeRecord(
-        id,
-        target,
-        serial,
-        sizeBytes,
-        listen,
-        chap,
-        origin,
-        List.copyOf(attached),
-        List.copyOf(shutOut),
-        readers,
-        deleting);
+    return with(
+        draft -> {
+          draft.attachments = List.copyOf(attached);
+          draft.fenced = List.copyOf(shutOut);
+        });
   }
 
   VolumeRecord markedDeleting() {
-    return new VolumeRecord(
-        id, target, serial, sizeBytes, listen, chap, origin, attachments, fenced, readers, true);
+    return with(draft -> draft.deleting = true);
   }
 
   VolumeRecord withOrigin(Origin from) {
-    return new VolumeRecord(
-        id,
-        target,
-        serial,
-        sizeBytes,
-        listen,
-        chap,
-        Optional.of(from),
-        attachments,
-        fenced,
-        readers,
-        deleting);
+    return with(draft -> draft.origin = Optional.of(from));
   }
 
   VolumeRecord withReaders(List<String> stems) {
-    return new VolumeRecord(
-        id,
-        target,
-        serial,
-        sizeBytes,
-        listen,
-        chap,
-        origin,
-        attachments,
-        fenced,
-        List.copyOf(stems),
-        deleting);
+    return with(draft -> draft.readers = List.copyOf(stems));
+  }
+
+  private VolumeRecord with(Consumer<Draft> change) {
+    Draft draft = new Draft();
+    change.accept(draft);
+    return draft.build();
+  }
+
+  /** The fields that can change. */
+  private final class Draft {
+    long sizeBytes = sizeBytes();
+    Optional<Origin> origin = origin();
+    List<Attachment> attachments = attachments();
+    List<Attachment> fenced = fenced();
+    List<String> readers = readers();
+    boolean deleting = deleting();
+
+    VolumeRecord build() {
+      return new VolumeRecord(
+          id,
+          target,
+          serial,
+          sizeBytes,
+          listen,
+          chap,
+          origin,
+          attachments,
+          fenced,
+          readers,
+          deleting);
+    }
   }
 
   private static String formatFor(List<String> readers) {

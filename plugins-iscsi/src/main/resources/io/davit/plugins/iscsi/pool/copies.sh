@@ -13,8 +13,8 @@ copier='
   part=$1.copy.part
   cp --reflink="$6" --sparse=auto "$2" "$part"
   # cp leaves out zeros, and a disk that was wiped must not pass for one that was never written.
-  [ "$6" = always ] || [ "$(stat -L -c %b "$2")" -lt 8 ] ||
-    dd if="$2" of="$part" bs=4096 count=1 conv=notrunc,nocreat status=none
+  [ "$6" = always ] || [ "$(stat -L -c %b "$2")" -le 16 ] ||
+    dd if="$2" of="$part" bs=16384 count=1 conv=notrunc,nocreat status=none
   grep -qsxF "$5" "$4" || exit 66
   truncate -c -s ">$3" "$part"
   touch -c "$part"
@@ -32,6 +32,15 @@ worker='
   truncate -c -s 0 "$1.copy.part"
   [ $code -gt 128 ] || echo $code "$said" >"$1.copy.failed"
   rm -f "$1.copy.part"'
+
+# never_written FILE. Its blocks tell a wiped disk from a new one, whose attributes may take a few.
+# Some file systems count them late or not at all, so the bytes must agree. grep skips holes.
+never_written() {
+  local found=0
+  [ "$(stat -c %b "$1")" -le 16 ] || return 1
+  grep -qaz . "$1" || found=$?
+  [ $found = 1 ]
+}
 
 # copy_survey STEM SOURCE SECONDS: gives a running copy that long to end. Prints nothing if there is none.
 copy_survey() {
@@ -53,6 +62,7 @@ copy_survey() {
   stat -c "$sizes" "$1.copy.part" 2>/dev/null || stat -c "$sizes" "$1.copy.whole" 2>/dev/null || echo copy 0 0 0 0.0
   stat -L -c 'source %b %B' "$2" 2>/dev/null || echo source 0 0
   [ $state != failed ] || cat "$1.copy.failed"
+  if [ $state = whole ] && never_written "$1.copy.whole"; then echo blank; fi
   exec 6<&-
 }
 

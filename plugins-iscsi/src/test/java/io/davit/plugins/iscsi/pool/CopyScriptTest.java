@@ -16,6 +16,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The steps of a sparse copy, in a real shell and with a real worker. */
 class CopyScriptTest {
@@ -78,6 +80,25 @@ class CopyScriptTest {
 
     Files.delete(Path.of(stem + ".copy.whole"));
     write(new byte[65536]);
+    start(SIZE);
+    assertThat(status("60").isBlank()).isFalse();
+  }
+
+  @ParameterizedTest(name = "a file system that always counts {0} blocks")
+  @ValueSource(ints = {0, 8})
+  void theBytesDecideWhatIsBlank(int blocks) throws Exception {
+    replace(
+        "stat",
+        """
+        for word; do shift; set -- "$@" "$(echo "$word" | sed s/%%b/%d/)"; done
+        command -p stat "$@"
+        """
+            .formatted(blocks));
+    start(SIZE);
+    assertThat(status("60").isBlank()).isTrue();
+
+    Files.delete(Path.of(stem + ".copy.whole"));
+    write("\n".getBytes(UTF_8));
     start(SIZE);
     assertThat(status("60").isBlank()).isFalse();
   }
@@ -159,8 +180,12 @@ class CopyScriptTest {
   }
 
   private void replaceCp(String script) throws IOException {
+    replace("cp", script);
+  }
+
+  private void replace(String program, String script) throws IOException {
     Files.setPosixFilePermissions(
-        Files.writeString(programs.resolve("cp"), "#!/bin/sh\n" + script + "\n"),
+        Files.writeString(programs.resolve(program), "#!/bin/sh\n" + script + "\n"),
         PosixFilePermissions.fromString("rwx------"));
   }
 
