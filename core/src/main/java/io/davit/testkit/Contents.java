@@ -18,7 +18,7 @@ import java.util.SplittableRandom;
  * Writes real bytes to volumes and reads them back, through a mount that lasts for that moment. On
  * a {@link FakeNode}, whose mounts hold no data, it does nothing.
  */
-record Contents(PluginContract test) {
+record Contents(ContractFixture test) {
   private static final int BYTES = 128 << 10;
   private static final String FILE = "a folder/deeper/the file";
   private static final FileTime WRITTEN_AT = FileTime.from(Instant.parse("2020-02-02T02:02:02Z"));

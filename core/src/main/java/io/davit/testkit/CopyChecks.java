@@ -1,6 +1,6 @@
 package io.davit.testkit;
 
-import static io.davit.testkit.PluginContract.assertRefused;
+import static io.davit.testkit.ContractFixture.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -32,13 +32,13 @@ final class CopyChecks {
   /** A copy of a test's few bytes that takes longer than this will never end. */
   private static final Duration PATIENCE = Duration.ofMinutes(5);
 
-  private final PluginContract test;
+  private final ContractFixture test;
   private final Contents contents;
 
   /** Empty until a test has begun to copy. */
   private Optional<Set<String>> snapshotsBefore = Optional.empty();
 
-  CopyChecks(PluginContract test) {
+  CopyChecks(ContractFixture test) {
     this.test = test;
     contents = new Contents(test);
   }

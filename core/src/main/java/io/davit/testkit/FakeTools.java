@@ -8,9 +8,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -23,12 +21,8 @@ final class FakeTools {
 
   private final FakeKernel kernel;
 
-  /** What each image file holds, which outlasts its loop devices. */
-  private final Map<Path, Image> images = new HashMap<>();
-
+  private final FakeImages images = new FakeImages();
   private final Set<Path> readOnlyLoops = new HashSet<>();
-
-  private record Image(FakeDisk disk, AtomicLong knownSize) {}
 
   FakeTools(FakeKernel kernel) {
     this.kernel = kernel;
@@ -37,8 +31,8 @@ final class FakeTools {
   Map<String, Function<Command, CommandResult>> programs() {
     Map<String, Function<Command, CommandResult>> all = new HashMap<>();
     all.put("stat", this::stat);
-    all.put("cp", LocalCopies.only(this::cp));
-    all.put("flock", LocalCopies.only(RealPrograms::runToTheEnd));
+    all.put("cp", forLocal(this::cp));
+    all.put("flock", forLocal(RealPrograms::runToTheEnd));
     all.put("losetup", this::losetup);
     all.put(
         "mount",
@@ -72,6 +66,15 @@ final class FakeTools {
       all.put("mkfs." + type, onDisk((command, disk) -> done(command, () -> disk.format(type))));
     }
     return all;
+  }
+
+  /** Keeps the commands of other plugins, which may be meant for a server, from real files. */
+  private static Function<Command, CommandResult> forLocal(
+      Function<Command, CommandResult> program) {
+    return command ->
+        command.arguments().stream().anyMatch(word -> word.contains("/plugins/local/"))
+            ? program.apply(command)
+            : CommandResult.of(command, 127, "", command.arguments().get(0) + " is not scripted");
   }
 
   private Function<Command, CommandResult> onDisk(
@@ -112,9 +115,7 @@ final class FakeTools {
   }
 
   private synchronized boolean holdsData(Path file) {
-    return Optional.ofNullable(images.get(LocalCopies.finalPath(file)))
-        .filter(image -> !image.disk.isZeroed())
-        .isPresent();
+    return images.find(file).filter(disk -> !disk.isZeroed()).isPresent();
   }
 
   /** Copies a file as if the disk had reflinks, with what its loop devices were given. */
@@ -124,9 +125,7 @@ final class FakeTools {
     CommandResult result =
         RealPrograms.runToTheEnd(Command.of("cp", from.toString(), to.toString()));
     if (result.succeeded()) {
-      images.remove(LocalCopies.finalPath(to));
-      Optional.ofNullable(images.get(LocalCopies.finalPath(from)))
-          .ifPresent(image -> diskOf(to).withContentOf(image.disk));
+      images.find(from).ifPresent(disk -> diskOf(to).withContentOf(disk));
     }
     return result;
   }
@@ -197,15 +196,7 @@ final class FakeTools {
     if (device != null) {
       return device;
     }
-    Image image =
-        images.computeIfAbsent(
-            LocalCopies.finalPath(backing),
-            file -> {
-              AtomicLong size = new AtomicLong();
-              return new Image(new FakeDisk(size::get), size);
-            });
-    image.knownSize.set(backing.toFile().length());
-    return image.disk;
+    return images.open(backing).orElseGet(() -> new FakeDisk(() -> 0));
   }
 
   /** One byte is compared only to see whether mkfs.xfs was cut short, which here it never is. */

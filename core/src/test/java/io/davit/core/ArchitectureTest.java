@@ -132,7 +132,13 @@ class ArchitectureTest {
   @Test
   void onlyTheLifeCycleAbandonsOrDeletes() {
     assertThat(callersOf(Volumes.class))
-        .containsExactlyInAnyOrder("VolumeCreation", "DeleteGuard", "PluginContract", "CopyChecks");
+        .containsExactlyInAnyOrder(
+            "VolumeCreation",
+            "DeleteGuard",
+            "ContractFixture",
+            "ProvisionChecks",
+            "MountChecks",
+            "CopyChecks");
     assertThat(callersOf(Snapshots.class))
         .containsOnly("SnapshotCreation", "DeleteGuard", "CopyChecks");
     // The runtime's own calls to a plugin, which lie behind the two above.
