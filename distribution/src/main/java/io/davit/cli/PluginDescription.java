@@ -46,6 +46,7 @@ final class PluginDescription {
     json.set("capabilities", Json.array(capabilities()));
     json.set("accessModes", Json.array(info.accessModes()));
     json.set("volumeModes", Json.array(info.volumeModes()));
+    json.set("cannotKeep", Json.array(info.cannotKeep()));
     json.set("programs", Json.array(info.programs()));
     ArrayNode parameters = json.putArray("parameters");
     for (Parameter<?> parameter : info.parameters()) {
@@ -142,6 +143,9 @@ final class PluginDescription {
     facts.put("Can", capabilities());
     facts.put("Access modes", info.accessModes().stream().map(String::valueOf).toList());
     facts.put("Volume modes", info.volumeModes().stream().map(String::valueOf).toList());
+    if (!info.cannotKeep().isEmpty()) {
+      facts.put("Cannot keep", info.cannotKeep().stream().map(String::valueOf).toList());
+    }
     facts.put("Programs", info.programs());
     facts.put("fsGroup", List.of(word(info.fsGroupPolicy())));
     return facts;

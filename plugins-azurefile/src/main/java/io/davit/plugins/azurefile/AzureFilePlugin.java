@@ -3,6 +3,7 @@ package io.davit.plugins.azurefile;
 import io.davit.api.AccessMode;
 import io.davit.api.Cloner;
 import io.davit.api.Expander;
+import io.davit.api.FileFeature;
 import io.davit.api.FsGroupPolicy;
 import io.davit.api.Lister;
 import io.davit.api.Mounter;
@@ -24,6 +25,16 @@ public final class AzureFilePlugin implements StoragePlugin {
           .aliases("kubernetes.io/azure-file", MicrosoftDriver.NAME)
           .accessModes(
               AccessMode.READ_WRITE_ONCE, AccessMode.READ_ONLY_MANY, AccessMode.READ_WRITE_MANY)
+          // Symbolic links are kept, by the mount option mfsymlinks.
+          .cannotKeep(
+              FileFeature.OWNERS,
+              FileFeature.MODES,
+              FileFeature.HARD_LINKS,
+              FileFeature.SPECIAL_FILES,
+              FileFeature.ACLS,
+              FileFeature.XATTRS,
+              FileFeature.HOLES,
+              FileFeature.NAMES)
           .programs("mount.cifs")
           .fsGroupPolicy(FsGroupPolicy.MOUNT_OPTION)
           .parameters(ClassParameters.ALL)
