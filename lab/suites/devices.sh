@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034
 # The runtime's node calls on this machine's own kernel: binds, loop devices, ext4 and xfs.
 
-prepare() { need_packages acl attr e2fsprogs sqlite3 xfsprogs; }
+prepare() { need_packages acl attr e2fsprogs rsync sqlite3 xfsprogs; }
 
 up() {
   mkdir "$LAB_STATE/tmp"

@@ -2,19 +2,16 @@ package io.davit.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.DavitBuilder;
 import io.davit.core.claims.AuditReport;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.Finding;
-import io.davit.core.kubernetes.KubernetesCluster;
-import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParentCommand;
 
@@ -26,11 +23,7 @@ import picocli.CommandLine.ParentCommand;
 final class AuditCommand implements Callable<Integer> {
   @ParentCommand private DavitCommand davit;
 
-  @Option(
-      names = "--kubeconfig",
-      paramLabel = "FILE",
-      description = "Audit this cluster, not the catalog.")
-  private @Nullable Path kubeconfig;
+  @Mixin private ClusterOption cluster;
 
   @Option(
       names = "--davit-namespace",
@@ -47,7 +40,9 @@ final class AuditCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     AuditReport result =
-        kubeconfig == null ? ofCatalog() : InCluster.audit(davit, kubeconfig, ownNamespace);
+        cluster.isChosen()
+            ? cluster.ask(davit, (connected, runtime) -> connected.audit(runtime, ownNamespace))
+            : ofCatalog();
     if (output == Output.TABLE) {
       printTable(result);
     } else {
@@ -105,16 +100,5 @@ final class AuditCommand implements Callable<Integer> {
           .put("snapshot", one.isAboutSnapshots());
     }
     return json;
-  }
-
-  /** Stands apart so that only this case loads the Kubernetes client. */
-  private static final class InCluster {
-    static AuditReport audit(DavitCommand davit, Path kubeconfig, String namespace) {
-      DavitBuilder builder = davit.builder();
-      try (KubernetesCluster cluster = Clusters.connect(kubeconfig);
-          ScratchHome home = new ScratchHome()) {
-        return cluster.audit(builder.home(home.path), namespace);
-      }
-    }
   }
 }

@@ -139,6 +139,11 @@ public final class DavitCommand implements Callable<Integer> {
     return Optional.ofNullable(nodeName).or(() -> variable("DAVIT_NODE_NAME"));
   }
 
+  /** Returns {@code --timeout}, if it was given. */
+  Optional<Duration> timeout() {
+    return Optional.ofNullable(timeout);
+  }
+
   /** Returns where results go. */
   public PrintWriter out() {
     return out;

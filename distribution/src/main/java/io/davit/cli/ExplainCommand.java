@@ -2,11 +2,8 @@ package io.davit.cli;
 
 import io.davit.api.ObjectRef;
 import io.davit.core.claims.Claims;
-import java.nio.file.Path;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
@@ -20,17 +17,16 @@ final class ExplainCommand implements Runnable {
   @Parameters(index = "0", paramLabel = "CLAIM", description = "NAME or NAMESPACE/NAME.")
   private String name;
 
-  @Option(
-      names = "--kubeconfig",
-      paramLabel = "FILE",
-      description = "Look in this cluster, not in the catalog.")
-  private @Nullable Path kubeconfig;
+  @Mixin private ClusterOption cluster;
 
   @Override
   public void run() {
     ObjectRef claim = namespace.ref(name);
-    if (kubeconfig != null) {
-      ClusterExplanation.of(davit, kubeconfig, claim).forEach(davit.out()::println);
+    if (cluster.isChosen()) {
+      cluster
+          .ask(davit, (connected, runtime) -> connected.explain(runtime, claim))
+          .lines()
+          .forEach(davit.out()::println);
       return;
     }
     try (Claims claims = Claims.open(davit.builder())) {

@@ -9,20 +9,25 @@ import io.davit.core.claims.InputException;
 import io.davit.core.claims.Listing;
 import io.davit.core.claims.ObjectInfo;
 import io.davit.core.claims.StoredObjects;
+import io.davit.core.moves.MoveInfo;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
+import picocli.CommandLine.Spec;
 
 @Command(
     name = "get",
-    description = "List claims, volumes, snapshots, classes or mounts, or show one.")
+    description = "List claims, volumes, snapshots, classes, mounts or moves, or show one.")
 final class GetCommand implements Runnable {
   @ParentCommand private DavitCommand davit;
+  @Spec private CommandSpec spec;
   @Mixin private NamespaceOption namespace;
 
   @Parameters(
@@ -30,7 +35,7 @@ final class GetCommand implements Runnable {
       paramLabel = "KIND",
       completionCandidates = Words.class,
       description =
-          "claims (pvc), volumes (pv), classes (sc), snapshots (vs), snapshotclasses (vsclass), secrets, endpoints, mounts or places.")
+          "claims (pvc), volumes (pv), classes (sc), snapshots (vs), snapshotclasses (vsclass), secrets, endpoints, mounts, moves or places.")
   private String word;
 
   @Parameters(index = "1..*", paramLabel = "NAME", description = "Show only these.")
@@ -47,8 +52,27 @@ final class GetCommand implements Runnable {
       description = "table, json or yaml.")
   private Output output = Output.TABLE;
 
+  @Mixin private ClusterOption cluster;
+
+  @Option(
+      names = "--davit-namespace",
+      paramLabel = "NAME",
+      description = "Where a cluster keeps the moves' journals; default: davit-system.")
+  private @Nullable String ownNamespace;
+
   @Override
   public void run() {
+    GivenOptions given = new GivenOptions(spec);
+    if (!cluster.isChosen()) {
+      given.refuse(List.of("--davit-namespace"), ClusterOption.NOT_CHOSEN);
+    }
+    if (MoveList.isMeant(word)) {
+      printMoves();
+      return;
+    }
+    given.refuse(
+        List.of("--kubeconfig", "--cluster"),
+        "applies only to get moves; kubectl lists a cluster's other objects");
     if (word.equals("mounts") || word.equals("mount")) {
       if (!names.isEmpty()) {
         throw new InputException(ErrorKind.INVALID, "get mounts takes no name");
@@ -60,18 +84,45 @@ final class GetCommand implements Runnable {
       Places.print(davit, names, output);
       return;
     }
-    Kind kind = Kind.parse(word, "mounts", "places");
+    Kind kind = Kind.parse(word, "mounts", "moves", "places");
     List<? extends ObjectInfo> objects =
         Claims.read(davit.builder().home(), stored -> select(stored, kind));
     if (output != Output.TABLE) {
       List<ObjectNode> trees = objects.stream().map(one -> Json.parse(one.manifest())).toList();
       output.print(names.size() == 1 ? trees.get(0) : list(trees), davit.out());
     } else if (objects.isEmpty()) {
-      boolean scoped = kind.isNamespaced() && !allNamespaces;
-      davit.err().println("none found" + (scoped ? " in namespace " + namespace.name() : ""));
+      printNone(kind.isNamespaced());
     } else {
       ObjectTables.of(kind, objects, allNamespaces).print(davit.out());
     }
+  }
+
+  private void printMoves() {
+    List<ObjectRef> claims = names.stream().map(namespace::ref).toList();
+    String only = namespace.name();
+    List<MoveInfo> open =
+        cluster.isChosen()
+            ? cluster.ask(
+                davit, (connected, runtime) -> MoveList.read(connected, runtime, ownNamespace))
+            : Claims.read(davit.builder().home(), StoredObjects::moves);
+    List<MoveInfo> moves =
+        claims.isEmpty()
+            ? open.stream()
+                .filter(move -> allNamespaces || move.claim().namespace().equals(only))
+                .toList()
+            : claims.stream().map(claim -> MoveList.of(claim, open)).toList();
+    if (output != Output.TABLE) {
+      output.print(Json.array(moves.stream().map(MoveJson::of).toList()), davit.out());
+    } else if (moves.isEmpty()) {
+      printNone(true);
+    } else {
+      MoveList.printTable(moves, allNamespaces, davit.out());
+    }
+  }
+
+  private void printNone(boolean namespaced) {
+    boolean scoped = namespaced && !allNamespaces;
+    davit.err().println("none found" + (scoped ? " in namespace " + namespace.name() : ""));
   }
 
   private List<? extends ObjectInfo> select(StoredObjects stored, Kind kind) {
@@ -108,7 +159,7 @@ final class GetCommand implements Runnable {
   static final class Words implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {
-      List<String> words = new ArrayList<>(List.of("mounts", "places"));
+      List<String> words = new ArrayList<>(List.of("mounts", "moves", "places"));
       words.addAll(Kind.words());
       return words.iterator();
     }

@@ -31,6 +31,7 @@ public final class Main {
           "expand",
           "snapshot",
           "restore",
+          "move",
           "detach",
           "delete",
           "explain",

@@ -1,14 +1,14 @@
 package io.davit.cli;
 
+import static io.davit.cli.Sections.some;
+
 import io.davit.core.kubernetes.CutOver;
 import io.davit.core.kubernetes.MigrationReport;
 import io.davit.core.kubernetes.VolumePlan;
 import io.davit.core.kubernetes.VolumePlan.Status;
 import java.io.PrintWriter;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -16,8 +16,6 @@ import java.util.stream.Stream;
 
 /** A migration's report for people. */
 record MigrationText(MigrationReport report, PrintWriter out) {
-  private static final int MAX_NAMES = 5;
-
   /** Takes whether the plan was carried out. */
   void print(boolean acted) {
     printVolumes();
@@ -54,18 +52,10 @@ record MigrationText(MigrationReport report, PrintWriter out) {
     out.println(counts);
   }
 
-  /** Hundreds of volumes often share one remark, so each is printed once. */
   private void printGrouped(String heading, Function<VolumePlan, List<String>> remarks) {
-    Map<String, List<String>> volumes = new LinkedHashMap<>();
-    for (VolumePlan volume : report.volumes()) {
-      remarks
-          .apply(volume)
-          .forEach(
-              text -> volumes.computeIfAbsent(text, key -> new ArrayList<>()).add(volume.name()));
-    }
     section(
         heading,
-        volumes.entrySet().stream()
+        Sections.byRemark(report.volumes(), VolumePlan::name, remarks).entrySet().stream()
             .map(group -> some(group.getValue()) + ":\n  " + group.getKey()));
   }
 
@@ -114,19 +104,6 @@ record MigrationText(MigrationReport report, PrintWriter out) {
   }
 
   private void section(String heading, Stream<String> entries) {
-    String body = entries.map(entry -> entry.indent(2)).collect(Collectors.joining());
-    if (!body.isEmpty()) {
-      // Tenants write some of these words, which must not steer the operator's terminal.
-      out.print("\n" + heading + ":\n" + body.replaceAll("[\\p{Cc}&&[^\n]]", " "));
-    }
-  }
-
-  private static String some(List<String> names) {
-    return names.size() <= MAX_NAMES
-        ? String.join(", ", names)
-        : String.join(", ", names.subList(0, MAX_NAMES))
-            + " and "
-            + (names.size() - MAX_NAMES)
-            + " more (-o json lists all)";
+    Sections.print(out, heading, entries);
   }
 }

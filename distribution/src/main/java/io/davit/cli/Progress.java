@@ -36,8 +36,7 @@ final class Progress implements ClaimsListener, AutoCloseable {
   private final PrintWriter out;
   private final PrintWriter err;
   private final ClaimsListener notices;
-  private final String label;
-  private final long began = System.nanoTime();
+  private long began = System.nanoTime();
   private final AtomicInteger steps = new AtomicInteger();
   private final List<StorageException> failedSnapshots = new ArrayList<>();
 
@@ -45,6 +44,8 @@ final class Progress implements ClaimsListener, AutoCloseable {
   private final Map<String, ProgressEvent> copies = new ConcurrentHashMap<>();
 
   private final @Nullable Timer timer;
+  private String label;
+  private String ownFigures = "";
   private boolean showing;
   private boolean closed;
   private Supplier<String> amount = () -> "";
@@ -103,6 +104,31 @@ final class Progress implements ClaimsListener, AutoCloseable {
     amount = () -> ", " + streamed.get();
   }
 
+  /** Shows another step of the work, with figures in place of its elapsed time if there are any. */
+  synchronized void show(String step, String figures) {
+    if (!step.equals(label)) {
+      label = step;
+      began = System.nanoTime();
+    }
+    ownFigures = figures;
+    steps.set(0);
+  }
+
+  /** Prints a line on standard error. */
+  synchronized void tell(String line) {
+    erase();
+    err.println(line);
+  }
+
+  boolean isOnTerminal() {
+    return timer != null;
+  }
+
+  /** Returns whether a step can be shown whole beside its elapsed time. */
+  static boolean fits(String step) {
+    return step.length() + " ... 1000 s".length() <= WIDEST_LINE;
+  }
+
   @Override
   public synchronized void changed(String line) {
     erase();
@@ -125,7 +151,12 @@ final class Progress implements ClaimsListener, AutoCloseable {
   }
 
   @Override
-  public synchronized void close() {
+  public void close() {
+    stop();
+  }
+
+  /** Clears the terminal's line for good, so that others can print. */
+  synchronized void stop() {
     closed = true;
     if (timer != null) {
       timer.cancel();
@@ -135,19 +166,18 @@ final class Progress implements ClaimsListener, AutoCloseable {
 
   private synchronized void draw() {
     if (!closed) {
-      long seconds = Duration.ofNanos(System.nanoTime() - began).toSeconds();
-      int done = steps.get();
-      err.print(
-          CLEAR_LINE
-              + fitted(
-                  " ... "
-                      + seconds
-                      + " s"
-                      + (done > 1 ? ", " + done + " done" : "")
-                      + (copies.isEmpty() ? amount.get() : copied(List.copyOf(copies.values())))));
+      err.print(CLEAR_LINE + fitted(" ... " + (ownFigures.isEmpty() ? figures() : ownFigures)));
       err.flush();
       showing = true;
     }
+  }
+
+  private String figures() {
+    int done = steps.get();
+    return Duration.ofNanos(System.nanoTime() - began).toSeconds()
+        + " s"
+        + (done > 1 ? ", " + done + " done" : "")
+        + (copies.isEmpty() ? amount.get() : copied(List.copyOf(copies.values())));
   }
 
   /** A line that wraps cannot be erased, so the label gives way to the figures. */

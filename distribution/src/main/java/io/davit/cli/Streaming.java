@@ -10,8 +10,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ReadableByteChannel;
 import java.nio.channels.WritableByteChannel;
 import java.time.Duration;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
@@ -22,23 +20,7 @@ final class Streaming implements AutoCloseable {
   private static final Duration CLEAR_UP_LIMIT = Duration.ofMinutes(1);
 
   private final AtomicLong bytes = new AtomicLong();
-  private final CountDownLatch ended = new CountDownLatch(1);
-  private final Thread onSignal;
-
-  Streaming() {
-    Thread worker = Thread.currentThread();
-    onSignal =
-        new Thread(
-            () -> {
-              worker.interrupt();
-              try {
-                ended.await(CLEAR_UP_LIMIT.toSeconds(), TimeUnit.SECONDS);
-              } catch (InterruptedException e) {
-                Thread.currentThread().interrupt();
-              }
-            });
-    Runtime.getRuntime().addShutdownHook(onSignal);
-  }
+  private final Interruption signal = new Interruption(CLEAR_UP_LIMIT, () -> {}, () -> {});
 
   static void refuseTerminal(int descriptor, String message) {
     if (Progress.isTerminal(descriptor)) {
@@ -88,11 +70,6 @@ final class Streaming implements AutoCloseable {
 
   @Override
   public void close() {
-    ended.countDown();
-    try {
-      Runtime.getRuntime().removeShutdownHook(onSignal);
-    } catch (IllegalStateException alreadyStopping) {
-      // The hook ends by itself now, and the exit code is the signal's.
-    }
+    signal.close();
   }
 }

@@ -20,10 +20,11 @@ class TerminalTest {
         """
         source <(davit completion bash)
         try() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMP_LINE="$*"; _complete_davit; echo "${COMPREPLY[*]}"; }
-        try davit unm; try davit get mou; try davit mount --pe
+        try davit unm; try davit get mou; try davit mount --pe; try davit get mov
+        try davit move --allow-loss hard
         """;
     assertThat(Shell.run("env", path, "bash", "-c", script).ok())
-        .isEqualTo("unmount\nmounts\n--persist\n");
+        .isEqualTo("unmount\nmounts\n--persist\nmoves\nhard-links\n");
   }
 
   @Test
