@@ -60,6 +60,9 @@ class LocalPassTest extends PassCase {
   }
 
   private void assertNothingRuns() {
+    assertThat(sh("find /proc/[0-9]*/fd -lname \"$(pwd -P)/source*\" 2>/dev/null || true"))
+        .as("what keeps the old volume busy")
+        .isEmpty();
     assertThat(sh("flock -n scratch/lock echo free")).isEqualTo("free\n");
   }
 }
