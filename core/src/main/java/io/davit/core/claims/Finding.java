@@ -12,8 +12,8 @@ public interface Finding {
 
   /**
    * Returns what it is about: a recorded volume's name, the back end's name for an unreferenced
-   * one, either of those for a snapshot as {@code snapshot NAME}, or {@code class NAME}, {@code
-   * place NAME} or {@code plugin ID}.
+   * one, either of those for a snapshot as {@code snapshot NAME}, or {@code claim NAMESPACE/NAME},
+   * {@code class NAME}, {@code place NAME} or {@code plugin ID}.
    */
   String name();
 
@@ -41,7 +41,9 @@ public interface Finding {
     /** Nothing refers to it, but unfinished work may yet. */
     UNDECIDED,
     /** There is no way to ask about it from here. */
-    UNCHECKED;
+    UNCHECKED,
+    /** A claim's move has been neither finished nor rolled back, so it may have two volumes. */
+    MOVING;
 
     /** Returns whether it needs someone's attention. */
     public boolean isProblem() {

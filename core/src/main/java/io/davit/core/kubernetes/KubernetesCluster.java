@@ -16,6 +16,7 @@ import io.davit.core.internal.cluster.Clients;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.ClusterStore;
 import io.davit.core.internal.cluster.VolumeSearch;
+import io.davit.core.internal.clustermoves.MoveReports;
 import io.davit.core.internal.support.ModulePath;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
@@ -135,7 +136,7 @@ public final class KubernetesCluster implements AutoCloseable {
    * @param runtime the plugins and the home of a runtime that lasts for this call
    */
   public ClaimExplanation explain(DavitBuilder runtime, ObjectRef claim) {
-    ClaimReport report = ClaimReport.read(api, claim);
+    ClaimReport report = ClaimReport.read(api, claim, new MoveReports(api)::linesAbout);
     try (Davit davit = withStoreAndClient(runtime).build()) {
       return report.explain(davit);
     }

@@ -15,16 +15,20 @@ import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.cluster.WellKnownNames;
+import io.davit.core.internal.clustermoves.MoveReports;
 import io.davit.core.internal.loading.OtherDrivers;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.VolumeObject;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Reads a cluster's records.
@@ -50,9 +54,34 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
             .filter(one -> !OtherDrivers.includes(one.provisioner()) || isTakenOver(one, volumes))
             .map(one -> one.specBuilder(one.name()).build())
             .toList();
-    return Inventory.of(places, unfinished, volumes, ClusterInventory::entry)
-        .withGaps(deletedClasses(volumes, classes))
+    return Inventory.of(places, unfinished, withoutTwinsOfMoves(volumes), ClusterInventory::entry)
+        .withGaps(Stream.concat(deletedClasses(volumes, classes).stream(), moves()).toList())
         .withSnapshots(new ClusterSnapshots(api, runtime, namespace).read());
+  }
+
+  private Stream<Finding> moves() {
+    Stream.Builder<Finding> found = Stream.builder();
+    new MoveReports(api)
+        .open(
+            namespace,
+            (name, why) ->
+                found.add(new Observation(Finding.Verdict.UNREACHABLE, "", name, "", why, false)))
+        .forEach(move -> found.add(Observation.of(move)));
+    return found.build();
+  }
+
+  /** A swap gives a volume its next object before it removes the last, and marks them both. */
+  private static List<VolumeObject> withoutTwinsOfMoves(List<VolumeObject> volumes) {
+    Set<List<String>> seen = new HashSet<>();
+    List<VolumeObject> single = new ArrayList<>();
+    for (VolumeObject volume : volumes) {
+      Optional<String> move = volume.annotation(WellKnownNames.MOVE);
+      if (move.isEmpty()
+          || seen.add(List.of(move.get(), volume.driver().orElse(""), volume.handle()))) {
+        single.add(volume);
+      }
+    }
+    return single;
   }
 
   /** A PersistentVolume lacks its class's parameters, so nothing says where to list any more. */

@@ -20,7 +20,7 @@ import java.util.function.Function;
  * @param places a request for each class, which says where to look
  * @param unreadable by name, why a volume's record cannot be understood
  * @param formerPlaces where else to look, since a class or a volume once pointed there
- * @param gaps what the records themselves show that an audit cannot see
+ * @param gaps what the records themselves show: open moves, and what an audit cannot see
  */
 public record Inventory(
     List<VolumeSpec> places,

@@ -1,6 +1,7 @@
 package io.davit.core.internal.audit;
 
 import io.davit.core.claims.Finding;
+import io.davit.core.internal.moving.OpenMove;
 import java.util.Optional;
 
 /**
@@ -15,6 +16,10 @@ record Observation(
     String detail,
     boolean isAboutSnapshots)
     implements Finding {
+  static Finding of(OpenMove move) {
+    return new Observation(Verdict.MOVING, "", "claim " + move.claim(), "", move.describe(), false);
+  }
+
   @Override
   public Optional<String> plugin() {
     return pluginId.isEmpty() ? Optional.empty() : Optional.of(pluginId);

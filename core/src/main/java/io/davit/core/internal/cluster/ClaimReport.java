@@ -14,6 +14,7 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 
 /**
  * What a cluster knows about one claim, for explaining why it is Pending.
@@ -27,7 +28,9 @@ public record ClaimReport(
     List<ObjectNode> volumes,
     List<String> events,
     Lineage lineage) {
-  public static ClaimReport read(ClusterApi api, ObjectRef ref) {
+  /** Takes what says more of the claim, such as that it is being moved. */
+  public static ClaimReport read(
+      ClusterApi api, ObjectRef ref, Function<ClaimObject, List<String>> more) {
     ObjectNode claim =
         api.find(ApiResource.CLAIM, ref.namespace(), ref.name())
             .orElseThrow(() -> ErrorKind.NOT_FOUND.error("the cluster has no claim %s", ref));
@@ -49,7 +52,7 @@ public record ClaimReport(
         api.list(ApiResource.CLASS, ""),
         api.list(ApiResource.VOLUME, ""),
         List.copyOf(latest.values()),
-        new ClusterLineage(api, new ClaimObject(claim)));
+        new ClusterLineage(api, new ClaimObject(claim), more.apply(new ClaimObject(claim))));
   }
 
   public ClaimExplanation explain(Volumes runtime) {

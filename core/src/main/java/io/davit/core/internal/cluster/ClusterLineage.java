@@ -20,10 +20,12 @@ import java.util.Optional;
 final class ClusterLineage implements Lineage {
   private final ClusterApi api;
   private final ClaimObject claim;
+  private final List<String> moreLines;
   private final List<SnapshotObject> inNamespace = new ArrayList<>();
   private boolean snapshotsAreHidden;
 
-  ClusterLineage(ClusterApi api, ClaimObject claim) {
+  ClusterLineage(ClusterApi api, ClaimObject claim, List<String> moreLines) {
+    this.moreLines = moreLines;
     this.api = api;
     this.claim = claim;
     try {
@@ -58,7 +60,7 @@ final class ClusterLineage implements Lineage {
 
   @Override
   public List<String> lines() {
-    List<String> lines = new ArrayList<>();
+    List<String> lines = new ArrayList<>(moreLines);
     if (!claim.is(Phase.PENDING)) {
       source().ifPresent(source -> lines.add("its data source is " + source));
     }

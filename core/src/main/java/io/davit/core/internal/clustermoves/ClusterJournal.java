@@ -40,11 +40,7 @@ public final class ClusterJournal {
   public List<MoveEntry> entries() {
     List<MoveEntry> entries = new ArrayList<>();
     for (ObjectNode configMap : api.list(ApiResource.CONFIG_MAP, namespace, LABEL, "")) {
-      MoveEntry entry = read(configMap);
-      // A copy under another name is someone's backup.
-      if (Meta.name(configMap).equals(entryName(entry.claim()))) {
-        entries.add(entry);
-      }
+      readUnlessCopy(configMap).ifPresent(entries::add);
     }
     entries.sort(Comparator.comparing(MoveEntry::claim, ClusterMover.BY_NAME));
     return entries;
@@ -90,6 +86,12 @@ public final class ClusterJournal {
     }
     configMap.putObject("data").put(KEY, Json.write(entry.json()));
     return configMap;
+  }
+
+  /** Leaves out an entry under another name than its claim's, which is someone's backup. */
+  public static Optional<MoveEntry> readUnlessCopy(JsonNode configMap) {
+    return Optional.of(read(configMap))
+        .filter(entry -> Meta.name(configMap).equals(entryName(entry.claim())));
   }
 
   /** Reads a ConfigMap that has the {@link #LABEL}. */

@@ -13,8 +13,10 @@ import io.davit.core.internal.node.CopyHolds;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.GroupIds;
+import io.davit.core.internal.objects.VolumeObject;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +44,7 @@ final class LeaderSession implements AutoCloseable {
   private final UpkeepReconciler upkeep;
   private final AttachmentReconciler attaching;
   private final ResizeReconciler resizer;
+  private final MoveReconciler moves;
   private final CopyTriggers copies;
   private volatile boolean working;
 
@@ -64,6 +67,7 @@ final class LeaderSession implements AutoCloseable {
     upkeep = new UpkeepReconciler(context);
     attaching = new AttachmentReconciler(context);
     resizer = new ResizeReconciler(context);
+    moves = new MoveReconciler(context);
     provisioning = new ProvisionReconciler(context, takeOver);
     copies = new CopyTriggers(context, queue, provisioning, this::queueReclaim);
   }
@@ -72,12 +76,7 @@ final class LeaderSession implements AutoCloseable {
   void start() {
     loadIntents();
     state.claims.listen(this::claimChanged);
-    VolumeGroupIds heldIds = new VolumeGroupIds(groupIds, state.volumes);
-    state.volumes.listen(
-        (before, after) -> {
-          heldIds.volumeChanged(before, after);
-          volumeChanged(before, after);
-        });
+    state.volumes.listen(this::volumeChanged);
     state.classes.listen(this::classChanged);
     state.attachments.listen(this::attachmentChanged);
     state.pods.listen(this::podChanged);
@@ -91,6 +90,7 @@ final class LeaderSession implements AutoCloseable {
     queue.add(new Chore("take-over", takeOver::log), "", "");
     Reconciler resync = new Chore("resync", this::resync);
     queue.repeat(settings.timing().resync(), () -> queue.add(resync, "", ""));
+    queue.repeat(settings.timing().discovery(), this::queueMoves);
     queue.start();
     state.snapshots.start(settings.timing().discovery(), copies);
     LOG.info(
@@ -109,6 +109,12 @@ final class LeaderSession implements AutoCloseable {
     }
   }
 
+  private void queueMoves() {
+    if (moves.takeTurn()) {
+      queue.add(moves, "", "");
+    }
+  }
+
   private void resync() {
     loadIntents();
     queueEverything(false);
@@ -117,6 +123,7 @@ final class LeaderSession implements AutoCloseable {
   private void loadIntents() {
     intents.load();
     snapshotIntents.load();
+    moves.load();
   }
 
   private void intentEnded(String volumeName, IntentEntry intent) {
@@ -174,6 +181,7 @@ final class LeaderSession implements AutoCloseable {
     }
     if (before != null && (after == null || !after.uid().equals(before.uid()))) {
       resizer.forget(before.key());
+      moves.lookSoon();
     }
     if (working) {
       copies.claimChanged(before, after);
@@ -190,6 +198,16 @@ final class LeaderSession implements AutoCloseable {
 
   private void volumeChanged(@Nullable VolumeState before, @Nullable VolumeState after) {
     VolumeState volume = after == null ? requireNonNull(before) : after;
+    if (after == null) {
+      // A volume that is being migrated comes back under its name, with its id.
+      if (!volume.swapping()) {
+        groupIds.release(volume.name());
+      }
+    } else if (before == null
+        || !before.groupId().equals(after.groupId())
+        || !before.className().equals(after.className())) {
+      holdGroupId(after);
+    }
     boolean wantedAgain = after == null && state.claimWanting(volume.name()).isPresent();
     if (intents.has(volume.name()) || wantedAgain) {
       queue.addWithoutBackOff(provisioning, volume.name(), volume.backEnd());
@@ -209,6 +227,18 @@ final class LeaderSession implements AutoCloseable {
         state.claims.find(after.claimKey()).filter(ClaimState::wantsGrowth).isPresent();
     if (after.growingOnNode() || claimWantsGrowth) {
       queue.add(resizer, after.claimKey(), after.backEnd());
+    }
+  }
+
+  private void holdGroupId(VolumeState volume) {
+    OptionalInt id = VolumeObject.parseGroupId(volume.groupId());
+    if (id.isPresent()) {
+      groupIds.hold(volume.className(), volume.name(), id.getAsInt());
+    } else if (!volume.groupId().isEmpty()) {
+      LOG.warn(
+          "volume {} has the group id \"{}\", which is no number and is skipped",
+          volume.name(),
+          volume.groupId());
     }
   }
 

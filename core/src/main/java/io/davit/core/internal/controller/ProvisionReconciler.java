@@ -176,10 +176,6 @@ final class ProvisionReconciler implements Reconciler {
 
   /** Goes on from the live objects: the informers may lag behind an earlier try. */
   private Requeue resume(ClaimIntent intent) {
-    if (isFulfilledUnderAnotherName(intent)) {
-      intent.end();
-      return Requeue.DONE;
-    }
     Optional<VolumeObject> volume = context.volume(intent.spec().name());
     if (volume.isPresent()) {
       boolean ours =
@@ -199,15 +195,6 @@ final class ProvisionReconciler implements Reconciler {
             || isLeftToAnother(claim.get(), intent)
         ? abandon(intent, Requeue.NOW)
         : finish(intent, () -> !isLeftToAnother(claim.get(), intent));
-  }
-
-  /** A move needs no controller once its volume is made, and gives that volume another name. */
-  private boolean isFulfilledUnderAnotherName(ClaimIntent intent) {
-    return context.state().volumes.all().stream()
-        .anyMatch(
-            volume ->
-                volume.intentUid().equals(intent.uid())
-                    && !volume.name().equals(intent.spec().name()));
   }
 
   /** A claim that names its volume is finished in any case, since no provisioner takes one up. */

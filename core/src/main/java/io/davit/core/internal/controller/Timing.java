@@ -45,7 +45,7 @@ public record Timing(
     return Duration.ofMillis(Math.max(1000, lease.toMillis() / 5));
   }
 
-  /** Returns how often to look whether the cluster has snapshots. */
+  /** Returns how often to look whether the cluster has snapshots, or a move to clean up. */
   Duration discovery() {
     return firstRetry.multipliedBy(5);
   }
