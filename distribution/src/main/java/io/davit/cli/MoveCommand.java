@@ -43,7 +43,7 @@ import picocli.CommandLine.Spec;
 final class MoveCommand implements Callable<Integer> {
   private static final Duration STOP_PATIENCE = Duration.ofMinutes(2);
   private static final List<String> ONLY_WITH_TO =
-      join(MoveRequestOptions.NAMES, "--apply", "--image");
+      join(MoveRequestOptions.NAMES, "--apply", "--image", "--sync-paused");
   private static final List<String> ONLY_IN_A_CLUSTER =
       List.of("--evict", "--image", "--sync-paused", "--davit-namespace");
 
@@ -105,7 +105,7 @@ final class MoveCommand implements Callable<Integer> {
         new MoveText(
             davit.out(),
             given.without(List.of("--apply", "--output")),
-            given.without(join(ONLY_WITH_TO, "--evict", "--sync-paused", "--output")));
+            given.without(join(ONLY_WITH_TO, "--evict", "--output")));
     try (Progress progress = new Progress(davit, "looking", output);
         Interruption signal = listen(progress)) {
       ToIntFunction<Moves> work =
@@ -125,8 +125,7 @@ final class MoveCommand implements Callable<Integer> {
   private void refuseWhatDoesNotApply(GivenOptions given) {
     if (finish) {
       given.refuse(
-          join(ONLY_WITH_TO, "--rollback", "--force", "--evict", "--sync-paused"),
-          "does not go with --finish");
+          join(ONLY_WITH_TO, "--rollback", "--force", "--evict"), "does not go with --finish");
     } else if (rollback) {
       given.refuse(ONLY_WITH_TO, "does not go with --rollback");
     } else {
@@ -163,7 +162,7 @@ final class MoveCommand implements Callable<Integer> {
         STOP_PATIENCE,
         () -> {
           if (changes) {
-            progress.tell("stopping, once the claim can be used again");
+            progress.tell("stopping at a safe point");
           }
         },
         () ->

@@ -91,7 +91,9 @@ class MoveCommandTest {
     assertThat(plan).containsPattern("default/a +old +new +\\S+ +16Mi +\\S+ +ready");
     assertThat(davit("get moves").err()).isEqualTo("none found in namespace default\n");
 
-    String applied = runPrinted(plan, "--apply").ok();
+    Shell.Result moved = runPrinted(plan, "--apply");
+    String applied = moved.ok();
+    assertThat(moved.err()).contains("default/a: verifying").doesNotContain("nothing is mounted");
     assertThat(davit("get moves").ok()).containsPattern("\na +moved +old +new +pvc-\\S+ +\\S+ +20");
     assertThat(davit("get moves -A").ok()).containsPattern("\ndefault +a +moved");
     assertThat(davit("get moves -n team -o json").ok()).isEqualTo("[]\n");
@@ -166,6 +168,7 @@ class MoveCommandTest {
         "move a --finish --force|--force does not go with --finish",
         "move a --rollback --apply|--apply does not go with --rollback",
         "move a --rollback --verify|--verify does not go with --rollback",
+        "move a --rollback --sync-paused|--sync-paused does not go with --rollback",
         "move a --to new --apply --force|--force applies only to --rollback",
         "move a --to new --evict|--evict applies only to a cluster",
         "move a --to new --image mine|--image applies only to a cluster",

@@ -118,7 +118,8 @@ class MoveTest {
     try (Shell.Running first = new Archive(home).start("move", "data", "--to", "new", "--apply")) {
       awaitStopping(() -> !first.process().isAlive());
       first.process().destroy();
-      assertThat(first.finish().failed(143)).contains("stopping, once", "davit: ");
+      assertThat(first.finish().failed(143))
+          .contains("stopping at a safe point", "repeat the move");
     }
     assertThat(davit("get moves").ok()).contains(" copying ");
     davit("unmount data").ok();

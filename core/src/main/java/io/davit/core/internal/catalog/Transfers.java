@@ -64,7 +64,14 @@ final class Transfers {
     private Transfer(String name, FileLock held, Volumes view) {
       this.name = name;
       this.held = held;
-      this.view = view.withNotices(notices);
+      // A copy unmounts as soon as it can, so closing often finds nothing left to do.
+      this.view =
+          view.withNotices(
+              line -> {
+                if (!line.equals(RoutedVolumes.nothingMountedAt(target()))) {
+                  notices.accept(line);
+                }
+              });
     }
 
     String name() {

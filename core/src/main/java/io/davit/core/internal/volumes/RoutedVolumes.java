@@ -187,8 +187,13 @@ public class RoutedVolumes implements Volumes {
   @Override
   public void unmount(Path target) {
     if (!mounts.unmount(target).wasMounted()) {
-      invoker.options().notices().accept("nothing is mounted at " + target);
+      invoker.options().notices().accept(nothingMountedAt(target));
     }
+  }
+
+  /** Returns the notice of an unmount that had nothing to do. */
+  public static String nothingMountedAt(Path target) {
+    return "nothing is mounted at " + target;
   }
 
   @Override
