@@ -10,8 +10,11 @@ import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.IntentFormat;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
+import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.standin.heketi.HeketiStandIn;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -143,6 +146,23 @@ abstract class ClusterFixture {
   String glusterParameters(String more) {
     return "parameters: {resturl: '%s', restuser: admin, restuserkey: %s, %s}\n"
         .formatted(heketi.url(), HeketiStandIn.KEY, more);
+  }
+
+  /** Creates a class of tgt's pool with reflinks. */
+  String iscsiClass() throws IOException {
+    ObjectNode secret = ApiResource.SECRET.object(SYSTEM, "target-host");
+    secret
+        .putObject("stringData")
+        .put("ssh-privatekey", Files.readString(Archive.labState("sshd-tgt/id")));
+    API.delete(ApiResource.SECRET, SYSTEM, "target-host");
+    API.create(ApiResource.SECRET, secret);
+    String parameters =
+        "parameters: {target: tgt, pool: '%s', portals: 10.78.0.1, sshHost: 10.78.0.1, sshHostKey: '%s', sshSecretName: target-host, sshSecretNamespace: %s}"
+            .formatted(
+                Archive.labState("tgt/pool"),
+                Files.readString(Archive.labState("sshd-tgt/host.pub")).strip(),
+                SYSTEM);
+    return storageClass("iscsi", "iscsi.davit.io", parameters);
   }
 
   /** Creates a claim of 1Gi, and returns the name of the volume that it would get. */

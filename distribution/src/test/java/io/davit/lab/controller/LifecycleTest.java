@@ -21,7 +21,6 @@ import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Files;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -153,18 +152,7 @@ class LifecycleTest extends ProcessFixture {
   @Test
   void anIscsiClaimIsBoundAttachedGrownDetachedAndReclaimed() throws IOException {
     String initiator = "iqn.2030-01.test.lab:node1";
-    ObjectNode secret = ApiResource.SECRET.object(SYSTEM, "target-host");
-    secret
-        .putObject("stringData")
-        .put("ssh-privatekey", Files.readString(Archive.labState("sshd-tgt/id")));
-    API.create(ApiResource.SECRET, secret);
-    String parameters =
-        "parameters: {target: tgt, pool: '%s', portals: 10.78.0.1, sshHost: 10.78.0.1, sshHostKey: '%s', sshSecretName: target-host, sshSecretNamespace: %s}"
-            .formatted(
-                Archive.labState("tgt/pool"),
-                Files.readString(Archive.labState("sshd-tgt/host.pub")).strip(),
-                SYSTEM);
-    String volume = claim("data", storageClass("iscsi", "iscsi.davit.io", parameters));
+    String volume = claim("data", iscsiClass());
     bound("data");
     String targets =
         Archive.ROOT.resolve("lab/servers/tgt.sh") + " exec tgtadm --mode target --op show";

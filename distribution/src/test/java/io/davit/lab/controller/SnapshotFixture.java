@@ -33,7 +33,7 @@ abstract class SnapshotFixture extends ClusterFixture {
   }
 
   /** Makes the pair of objects that Velero does, with the policy Delete. */
-  void importSnapshot(String name, String handle) {
+  void importSnapshot(String name, String driver, String handle) {
     create(
         SNAPSHOT_CONTENT,
         namespace + "-" + name,
@@ -41,7 +41,7 @@ abstract class SnapshotFixture extends ClusterFixture {
         spec: {driver: %s, deletionPolicy: Delete, source: {snapshotHandle: "%s"},
                volumeSnapshotRef: {namespace: %s, name: %s}}
         """
-            .formatted(LOCAL, handle, namespace, name));
+            .formatted(driver, handle, namespace, name));
     create(
         SNAPSHOT,
         name,

@@ -18,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -103,9 +104,9 @@ class SnapshotsTest extends SnapshotFixture {
     deleteAndWait(SNAPSHOT, "nightly");
     deleteAndWait(SNAPSHOT_CONTENT, original.name());
 
-    importSnapshot("backup", handle);
+    importSnapshot("backup", LOCAL, handle);
     ready("backup");
-    importSnapshot("twin", handle);
+    importSnapshot("twin", LOCAL, handle);
     ready("twin");
     deleteAndWait(SNAPSHOT, "backup");
     claim("restored", plain, with(fromSnapshot("twin")));
@@ -116,9 +117,40 @@ class SnapshotsTest extends SnapshotFixture {
     assertThat(copiesOfTheFile()).hasSize(2);
   }
 
+  /** It takes iSCSI, since a cluster's audit cannot see the controller's own disk. */
+  @Test
+  void anAuditConfirmsASnapshotAndFindsItOnceItsContentHasGone() throws IOException {
+    String driver = "iscsi.davit.io";
+    claim("disk", iscsiClass());
+    bound("disk");
+    snapshot("nightly", "disk", snapshotClass(driver, "Retain"));
+    SnapshotContentObject content = ready("nightly");
+    String handle = content.handle().orElseThrow();
+    String recorded = audit().ok();
+
+    deleteAndWait(SNAPSHOT, "nightly");
+    deleteAndWait(SNAPSHOT_CONTENT, content.name());
+    Shell.Result orphaned = audit();
+    importSnapshot("backup", driver, handle);
+    ready("backup");
+    String imported = audit().ok();
+    deleteAndWait(SNAPSHOT, "backup");
+
+    assertThat(List.of(recorded, imported))
+        .allSatisfy(out -> assertThat(out).contains("clean: 1 confirmed, 1 snapshot confirmed"));
+    orphaned.failed(1);
+    assertThat(orphaned.out())
+        .containsPattern("unreferenced +iscsi +snapshot \\S+ +" + Pattern.quote(handle));
+    assertThat(audit().ok()).doesNotContain("snapshot");
+  }
+
+  private static Shell.Result audit() {
+    return Replica.DAVIT.run("audit", "--kubeconfig", Cluster.ADMIN_KUBECONFIG.toString());
+  }
+
   @Test
   void aVolumesHandleImportsNothingAndDeletesNothing() {
-    importSnapshot("volume", bound("data").at("/spec/csi/volumeHandle").asText());
+    importSnapshot("volume", LOCAL, bound("data").at("/spec/csi/volumeHandle").asText());
 
     awaitError("volume", "not of a snapshot");
     deleteAndWait(SNAPSHOT, "volume");
