@@ -101,9 +101,9 @@ flush() {
   sync -f "$target/" 2>"$work/errors" || failed_by "$work/errors" "the new volume could not be flushed"
 }
 
-# differences LISTING LISTING: writes the paths at which they differ, and fails if there is none.
+# differences LISTING LISTING: writes the entries that differ, marked as by diff, and fails if there is none.
 differences() {
-  comm -3 --nocheck-order <(cut -f 1,2 "$1") <(cut -f 1,2 "$2") | tr '\t' ' ' >"$work/differences"
+  comm -3 --nocheck-order <(cut -f 1,2 "$1") <(cut -f 1,2 "$2") | sed 's/^/- /; s/^- \t/+ /; s/\t/ /' >"$work/differences"
   [[ -s $work/differences ]]
 }
 

@@ -43,7 +43,8 @@ try_features() {
   [[ $time == 1000000000.* ]] || lacking+='times '
   [[ $time == *.123456789 ]] || lacking+='nanoseconds '
   ((blocks < 1024)) || lacking+='holes '
-  ln file hard && [[ ./file -ef hard ]] || lacking+='hard-links '
+  # Some SMB servers make hard links, but a listing gives no link counts, so none could be checked.
+  [[ ! $(stat -f -c %T .) =~ ^(cifs|smb2)$ ]] && ln file hard && [[ ./file -ef hard ]] || lacking+='hard-links '
   ln -s file soft && [[ -L soft ]] || lacking+='symbolic-links '
   mkfifo pipe && [[ -p pipe ]] || unmakeable+='ps'
   mknod device c 1 3 && [[ -c device ]] || unmakeable+='bc'

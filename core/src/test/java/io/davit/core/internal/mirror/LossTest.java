@@ -35,6 +35,14 @@ class LossTest extends PassCase {
   }
 
   @Test
+  void anSmbShareKeepsNoHardLinksEvenIfItsServerMakesThem() {
+    replace("stat", "if [[ $* == *%T* ]]; then echo smb2; else exec $real \"$@\"; fi");
+    sh("cd source; echo data >f; ln f hard");
+
+    assertThatThrownBy(() -> run(LAST)).hasMessageEndingWith("--allow-loss hard-links");
+  }
+
+  @Test
   void whatTheSourceDoesNotUseIsNoLoss() {
     replace("ln", "exit 1");
     replace("chown", "exit 1");
