@@ -153,7 +153,9 @@ final class MoveCommand implements Callable<Integer> {
   }
 
   private String place() {
-    return cluster.isChosen() ? "the cluster" : "the catalog";
+    return cluster.isChosen()
+        ? "the cluster"
+        : "the catalog (for a cluster, give --kubeconfig or --cluster)";
   }
 
   private Interruption listen(Progress progress) {

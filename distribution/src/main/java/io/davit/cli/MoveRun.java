@@ -113,7 +113,7 @@ final class MoveRun {
       BiPredicate<ObjectRef, MoveListener> ending) {
     List<ObjectRef> claims = selection.toEnd(moves);
     if (claims.isEmpty()) {
-      progress.tell("no open move in %s is selected %s".formatted(place, selection.where()));
+      progress.tell("no open move is selected %s of %s".formatted(selection.where(), place));
     }
     List<ObjectNode> entries = claims.stream().map(MoveJson::notTried).toList();
     List<StorageException> failures = new ArrayList<>();
