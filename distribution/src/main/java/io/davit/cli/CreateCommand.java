@@ -1,6 +1,7 @@
 package io.davit.cli;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.FileFeature;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.core.MountOptions;
@@ -11,6 +12,7 @@ import io.davit.core.claims.InputException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -53,6 +55,13 @@ final class CreateCommand implements Runnable {
       paramLabel = "CLASS",
       description = "Default: the source's class, else the default class, else a local directory.")
   private @Nullable String className;
+
+  @Option(
+      names = "--allow-loss",
+      paramLabel = "WHAT",
+      split = ",",
+      description = "Copy to another back end although that cannot keep these, as for move.")
+  private List<String> losses = new ArrayList<>();
 
   @Option(
       names = "--mount",
@@ -100,6 +109,10 @@ final class CreateCommand implements Runnable {
       throw ErrorKind.INVALID.error(
           "give a SIZE, such as 10Gi, or a source with --from or --from-snapshot");
     }
+    if (!losses.isEmpty() && sourceClaim == null && sourceSnapshot == null) {
+      throw ErrorKind.INVALID.error("--allow-loss is for a copy: give --from or --from-snapshot");
+    }
+    claim.allowLossOf(losses.stream().map(FileFeature::parse).toList());
     Optional.ofNullable(size).ifPresent(claim::size);
     try {
       Optional.ofNullable(className).ifPresent(claim::className);

@@ -2,10 +2,12 @@ package io.davit.core.claims;
 
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
+import io.davit.api.FileFeature;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.api.VolumeMode;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -29,6 +31,7 @@ public final class ClaimSpec {
   private final Map<String, String> labels;
   private final @Nullable ObjectRef sourceClaim;
   private final @Nullable ObjectRef sourceSnapshot;
+  private final Set<FileFeature> allowedLosses;
 
   private ClaimSpec(Builder builder) {
     claim = builder.claim;
@@ -39,6 +42,7 @@ public final class ClaimSpec {
     labels = builder.labels;
     sourceClaim = builder.sourceClaim;
     sourceSnapshot = builder.sourceSnapshot;
+    allowedLosses = builder.allowedLosses;
   }
 
   public static Builder builder(ObjectRef claim) {
@@ -79,6 +83,10 @@ public final class ClaimSpec {
     return Optional.ofNullable(sourceSnapshot);
   }
 
+  public Set<FileFeature> allowedLosses() {
+    return allowedLosses;
+  }
+
   @Override
   public String toString() {
     return "claim " + claim + (sizeBytes > 0 ? " of " + Sizes.format(sizeBytes) : "");
@@ -94,6 +102,7 @@ public final class ClaimSpec {
     private Map<String, String> labels = Map.of();
     private @Nullable ObjectRef sourceClaim;
     private @Nullable ObjectRef sourceSnapshot;
+    private Set<FileFeature> allowedLosses = Set.of();
 
     private Builder(ObjectRef claim) {
       this.claim = Objects.requireNonNull(claim, "claim");
@@ -149,7 +158,8 @@ public final class ClaimSpec {
 
     /**
      * Asks for a clone of a claim in the same namespace, in place of any other source. The size,
-     * the class and the modes then default to the source's.
+     * the class and the modes then default to the source's. If the class's back end cannot make the
+     * copy, this machine does, and nothing may write to the source meanwhile.
      */
     public Builder fromClaim(String name) {
       sourceClaim = ObjectRef.of(claim.namespace(), name);
@@ -161,6 +171,12 @@ public final class ClaimSpec {
     public Builder fromSnapshot(String name) {
       sourceSnapshot = ObjectRef.of(claim.namespace(), name);
       sourceClaim = null;
+      return this;
+    }
+
+    /** Lets a copy on another back end go without what that cannot keep. */
+    public Builder allowLossOf(Collection<FileFeature> features) {
+      allowedLosses = Set.copyOf(features);
       return this;
     }
 

@@ -35,6 +35,7 @@ public record HomeDiagnostics(CatalogVolumes volumes) implements Diagnostics {
     return Stream.of(
             volumes.runtime().problems(),
             CatalogDiagnostics.problems(volumes.catalog()),
+            CopyProblems.ofFills(volumes),
             strayHolds())
         .flatMap(List::stream)
         .toList();

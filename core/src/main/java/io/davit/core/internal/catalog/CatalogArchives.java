@@ -1,9 +1,7 @@
 package io.davit.core.internal.catalog;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
-import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
@@ -22,14 +20,12 @@ import io.davit.core.internal.lifecycle.Polling;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.SnapshotObject;
-import io.davit.core.internal.objects.VolumeSpecs;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
@@ -149,23 +145,7 @@ public final class CatalogArchives implements Archives {
             "snapshot %s was taken of %s, not of claim %s",
             ref, origin.map(other -> "claim " + other).orElse("another volume"), claim);
       }
-      ObjectNode like =
-          stored
-              .request()
-              .map(VolumeSpecs::write)
-              .orElseThrow(
-                  () ->
-                      ErrorKind.UNSUPPORTED.error(
-                          "the source of snapshot %s was not provisioned here: create a claim with --from-snapshot, and export that",
-                          ref));
-      like.put("name", volumeName)
-          .remove(List.of("claimUid", "groupId", "limitBytes", "sourceVolume", "sourceSnapshot"));
-      Snapshot snapshot = stored.named().orElseThrow();
-      return VolumeSpecs.read(like).toBuilder()
-          .sizeBytes(snapshot.sizeBytes())
-          .mountOptions(snapshot.source().mountOptions())
-          .fromSnapshot(snapshot)
-          .build();
+      return new CopySources(volumes).temporary(stored, volumeName);
     } catch (StorageException refusal) {
       throw new InputException(refusal);
     }

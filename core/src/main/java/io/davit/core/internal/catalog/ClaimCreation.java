@@ -9,7 +9,6 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.internal.Spelling;
 import io.davit.core.PluginStatus;
-import io.davit.core.VolumeSpec;
 import io.davit.core.claims.ClaimInfo;
 import io.davit.core.claims.ClaimResult;
 import io.davit.core.claims.ClaimSpec;
@@ -57,11 +56,21 @@ public final class ClaimCreation {
 
   public ClaimInfo run() {
     boolean isNew = catalog.claim(wanted.claim()).isEmpty();
-    ClaimResult result = new ApplyRun(volumes, listener).run(manifests()).get(0);
+    List<Manifest> input = manifests();
+    Optional<ClaimFill> fill = isNew ? fillFor(input) : Optional.empty();
+    if (fill.filter(ClaimFill::isNeeded).isPresent()) {
+      return fill.get().run();
+    }
+    ClaimResult result = new ApplyRun(volumes, listener).run(input).get(0);
     if (result.problem().isPresent()) {
       StorageException problem = result.problem().get();
       Optional<String> cause = catalog.claim(wanted.claim()).flatMap(Statuses::lastFailure);
       if (isNew && source().isPresent() && cause.isPresent() && withdraw()) {
+        if (fill.isPresent() && ClaimFill.mayServe(problem)) {
+          listener.notice(
+              "the back end makes no such copy (" + cause.get() + "), so this machine does");
+          return fill.get().run();
+        }
         listener.changed(Key.claim(wanted.claim()) + " removed again");
         StorageException plain =
             problem.kind().error("%s is not created: %s", Key.claim(wanted.claim()), cause.get());
@@ -73,6 +82,21 @@ public final class ClaimCreation {
     // Another call may have changed the class while the claim was Pending.
     catalog.claim(wanted.claim()).ifPresent(this::requireWantedClass);
     return claim;
+  }
+
+  /** Returns the way to copy through this machine, if the claim is a copy in another class. */
+  private Optional<ClaimFill> fillFor(List<Manifest> input) {
+    String className = new ClaimObject(input.get(input.size() - 1).json()).className();
+    return source()
+        .filter(source -> !new CopySources(volumes).classOf(source).equals(Optional.of(className)))
+        .flatMap(
+            source ->
+                input.size() > 1
+                    ? Optional.of(new ClassObject(input.get(0).json()))
+                    : catalog.storageClass(className))
+        .filter(ClassObject::provisions)
+        .map(storageClass -> new ClaimFill(volumes, listener, wanted, input, storageClass))
+        .filter(ClaimFill::isPossible);
   }
 
   /** Removes the claim if its copy has failed for good, and returns whether it has. */
@@ -115,25 +139,19 @@ public final class ClaimCreation {
     }
     CopySources sources = new CopySources(volumes);
     Volume origin;
-    Optional<String> className;
     if (source.kind() == Kind.SNAPSHOT) {
       StoredSnapshot row = sources.ready(source.ref());
       origin = row.source().toBuilder().sizeBytes(row.taken().orElseThrow().sizeBytes()).build();
-      className = row.request().flatMap(VolumeSpec::className);
+
     } else {
       origin = sources.volumeOf(source.ref());
-      className =
-          catalog
-              .claim(source.ref())
-              .map(claim -> MoveMark.classOf(catalog, claim))
-              .filter(name -> !name.isEmpty());
     }
     Statuses.setRequest(object, origin.sizeBytes());
     spec.put("volumeMode", origin.volumeMode().toString());
     if (!origin.accessModes().isEmpty()) {
       setModes(object, origin.accessModes());
     }
-    className.ifPresent(name -> setClass(object, name));
+    sources.classOf(source).ifPresent(name -> setClass(object, name));
   }
 
   private List<Manifest> manifests() {

@@ -24,6 +24,7 @@ public final class CopyProblems {
   public static List<String> holdKeys(CatalogVolumes volumes) {
     Catalog catalog = volumes.catalog();
     return Stream.of(
+            new Transfers(volumes, notice -> {}).fills().values().stream(),
             catalog.moves.all().stream()
                 .flatMap(move -> Stream.of(move.oldVolume(), move.newVolume()))
                 .map(name -> Gate.ofMove(volumes, name).key()),
@@ -32,6 +33,21 @@ public final class CopyProblems {
                 .map(request -> CopyHolds.volumeKey(pluginId(volumes, request), request.name())))
         .flatMap(keys -> keys)
         .toList();
+  }
+
+  /** Describes the copies between back ends that have no claim yet. */
+  public static List<Problem> ofFills(CatalogVolumes volumes) {
+    return new Transfers(volumes, notice -> {})
+        .fills().keySet().stream()
+            .sorted()
+            .map(
+                name ->
+                    Problem.of(
+                        Problem.Kind.UNFINISHED_COPY,
+                        name,
+                        "%s is being filled for a new claim; if that was cut short, repeat davit create. Any mount or delete clears it away"
+                            .formatted(Key.volume(name))))
+            .toList();
   }
 
   static List<Problem> ofSnapshots(Catalog catalog) {

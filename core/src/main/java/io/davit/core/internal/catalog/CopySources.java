@@ -1,5 +1,6 @@
 package io.davit.core.internal.catalog;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.Snapshot;
@@ -13,6 +14,7 @@ import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.objects.VolumeSpecs;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -47,6 +49,20 @@ record CopySources(CatalogVolumes volumes) {
                     key, object.lastFailure().map(why -> ": " + why).orElse("")));
   }
 
+  /** Returns the class of a claim, or that of a snapshot's source. */
+  Optional<String> classOf(Key source) {
+    return source.kind() == Kind.SNAPSHOT
+        ? catalog()
+            .snapshots()
+            .find(source.ref())
+            .flatMap(StoredSnapshot::request)
+            .flatMap(VolumeSpec::className)
+        : catalog()
+            .claim(source.ref())
+            .map(claim -> MoveMark.classOf(catalog(), claim))
+            .filter(name -> !name.isEmpty());
+  }
+
   /** Adds a claim's data source to its request. */
   VolumeSpec withSource(VolumeSpec request, Key source) {
     VolumeSpec.Builder copy = request.toBuilder();
@@ -68,6 +84,27 @@ record CopySources(CatalogVolumes volumes) {
         .flatMap(StoredSnapshot::named)
         .ifPresent(copy::fromSnapshot);
     return copy.build();
+  }
+
+  /** Asks for a volume with a snapshot's content that is like its source, and has no claim. */
+  VolumeSpec temporary(StoredSnapshot stored, String volumeName) {
+    ObjectNode like =
+        stored
+            .request()
+            .map(VolumeSpecs::write)
+            .orElseThrow(
+                () ->
+                    ErrorKind.UNSUPPORTED.error(
+                        "the source of snapshot %s was not provisioned here: create a claim of its class with --from-snapshot, and use that",
+                        stored.ref()));
+    like.put("name", volumeName)
+        .remove(List.of("claimUid", "groupId", "limitBytes", "sourceVolume", "sourceSnapshot"));
+    Snapshot snapshot = stored.named().orElseThrow();
+    return VolumeSpecs.read(like).toBuilder()
+        .sizeBytes(snapshot.sizeBytes())
+        .mountOptions(snapshot.source().mountOptions())
+        .fromSnapshot(snapshot)
+        .build();
   }
 
   /** Fails if the source of a request is not in the catalog, or is going. */

@@ -14,6 +14,7 @@ import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeSpecs;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -82,18 +83,17 @@ record Destination(CatalogVolumes volumes, ClassObject storageClass) {
   }
 
   /** Gives a volume that has no group id that of its source, whose files it holds. */
-  static void inheritGroup(VolumeObject source, ObjectNode volume) {
-    source
-        .annotation(Volume.GROUP_ID_ANNOTATION)
-        .ifPresent(
-            id ->
-                volume
-                    .withObjectProperty("metadata")
-                    .withObjectProperty("annotations")
-                    .putIfAbsent(Volume.GROUP_ID_ANNOTATION, volume.textNode(id)));
+  static void inheritGroup(OptionalInt group, ObjectNode volume) {
+    group.ifPresent(
+        id ->
+            volume
+                .withObjectProperty("metadata")
+                .withObjectProperty("annotations")
+                .putIfAbsent(Volume.GROUP_ID_ANNOTATION, volume.textNode(Integer.toString(id))));
   }
 
-  private Set<AccessMode> modesFor(ClaimObject claim) {
+  /** Returns those of a claim's modes that are on offer, or else one that is. */
+  Set<AccessMode> modesFor(ClaimObject claim) {
     Set<AccessMode> offered = new TreeSet<>(plugin().accessModes());
     Set<AccessMode> kept = new TreeSet<>(claim.accessModes());
     kept.retainAll(offered);

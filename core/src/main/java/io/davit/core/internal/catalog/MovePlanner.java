@@ -75,6 +75,9 @@ final class MovePlanner {
     VolumeSpec wanted = destination.request(claim, claim.provisionedName(), size);
     Volume source = volumes.read(old);
     volumes.runtime().validate(source);
+    if (!VolumeMirror.canMount(volumes, source)) {
+      throw ErrorKind.UNSUPPORTED.error("plugin %s cannot mount volumes", volumes.pluginId(source));
+    }
     plan.losses(destination.losses(claim, source));
 
     VolumeUsers users = new VolumeUsers(volumes, source);

@@ -134,7 +134,7 @@ final class MoveRun {
             source.volumeMode(),
             target.capacityBytes(),
             allowedLosses,
-            VolumeMirror.groupChange(old, target),
+            VolumeMirror.groupChange(old.groupId(), target.groupId()),
             request.bytesPerSecond(),
             request.verify());
     if (move.phase() == MovePhase.COPYING
@@ -196,7 +196,7 @@ final class MoveRun {
           if (!old.labels().isEmpty()) {
             volume.withObjectProperty("metadata").set("labels", Json.object(old.labels()));
           }
-          Destination.inheritGroup(old, volume);
+          Destination.inheritGroup(old.groupId(), volume);
         });
     return ending.rebind(move.at(MovePhase.MOVED, true));
   }

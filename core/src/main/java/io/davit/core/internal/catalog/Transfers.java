@@ -9,6 +9,7 @@ import io.davit.api.StorageException;
 import io.davit.core.Volumes;
 import io.davit.core.internal.host.FileLocks;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.support.PrivateFiles;
 import io.davit.core.internal.support.TreeWalk;
 import io.davit.core.internal.volumes.RoutedVolumes;
@@ -17,9 +18,11 @@ import java.nio.channels.FileLock;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /**
  * What exports, imports and copies between back ends keep in the home.
@@ -38,6 +41,12 @@ final class Transfers {
   /** One of the two mounts of a copy, which a {@link Gate} lets pass. */
   private static final String COPY = "copy-";
 
+  /**
+   * Has the volume that a {@link ClaimFill} makes, until a claim has it. Like {@link #SNAPSHOT} it
+   * sorts after {@link #COPY}, so that a leftover volume is unmounted before it is deleted.
+   */
+  private static final String FILL = "fill-";
+
   /** The time limit for each step of clearing up, which delays an unrelated command. */
   private static final Duration LEFTOVER_LIMIT = Duration.ofSeconds(30);
 
@@ -55,7 +64,7 @@ final class Transfers {
     marks = volumes.runtime().home().resolve("imports");
   }
 
-  /** One export or import. Closing it removes its mount and its volume. */
+  /** One export, import or part of a copy. Closing it removes its mount and its volume. */
   final class Transfer implements AutoCloseable {
     private final String name;
     private final FileLock held;
@@ -82,6 +91,10 @@ final class Transfers {
       return folders.resolve(name).resolve("mount");
     }
 
+    Gate gate() {
+      return new Gate(volumes, name);
+    }
+
     /** Returns a folder for the files that a copy needs while it runs. */
     Path scratch() {
       return PrivateFiles.createDirectories(folders.resolve(name).resolve(SCRATCH));
@@ -95,6 +108,12 @@ final class Transfers {
         view.unmount(target());
         if (name.startsWith(SNAPSHOT)) {
           volumes.delete(view, name);
+        } else if (name.startsWith(FILL)) {
+          gate().remove();
+          String volume = name.substring(FILL.length());
+          if (volumes.catalog().volume(volume).flatMap(VolumeObject::claim).isEmpty()) {
+            volumes.delete(view, volume);
+          }
         }
         PrivateFiles.delete(target());
         removeScratch(folders.resolve(name).resolve(SCRATCH));
@@ -115,6 +134,18 @@ final class Transfers {
   /** Returns how the targets of copies begin, as the mount table spells them. */
   static String copyPrefix(CatalogVolumes volumes) {
     return volumes.runtime().home().resolve("transfers").resolve(COPY).toString();
+  }
+
+  Transfer beginFill(String volumeName) {
+    return begin(FILL + volumeName).orElseThrow();
+  }
+
+  /** Returns the keys of the gates that fills may have closed, by the volume that each makes. */
+  Map<String, String> fills() {
+    return PrivateFiles.list(folders).stream()
+        .map(PrivateFiles::name)
+        .filter(name -> name.startsWith(FILL))
+        .collect(Collectors.toMap(name -> name.substring(FILL.length()), name -> name));
   }
 
   Transfer beginCopy() {

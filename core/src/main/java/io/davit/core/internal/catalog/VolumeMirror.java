@@ -5,6 +5,7 @@ import io.davit.api.PluginInfo;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
+import io.davit.core.Capability;
 import io.davit.core.MountOptions;
 import io.davit.core.Volumes;
 import io.davit.core.internal.calls.UserMountOptions;
@@ -16,9 +17,9 @@ import io.davit.core.internal.mirror.Pass;
 import io.davit.core.internal.mirror.PassOutput;
 import io.davit.core.internal.mirror.PassProgress;
 import io.davit.core.internal.mirror.PassResult;
-import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.support.Threads;
 import io.davit.core.internal.volumes.RoutedVolumes;
+import io.davit.core.moves.RollbackOptions;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -33,6 +34,8 @@ import java.util.function.Consumer;
 
 /** Runs the passes of one copy from a volume to another, through mounts of its own. */
 final class VolumeMirror implements AutoCloseable {
+  static final Duration USUAL_TIMEOUT = RollbackOptions.defaults().timeout();
+
   private static final long LOOK_MILLIS = 200;
 
   private final Volumes view;
@@ -64,10 +67,16 @@ final class VolumeMirror implements AutoCloseable {
     }
   }
 
+  static boolean canMount(CatalogVolumes volumes, Volume source) {
+    return volumes
+        .runtime()
+        .findPlugin(source.driver())
+        .filter(plugin -> plugin.capabilities().contains(Capability.MOUNT))
+        .isPresent();
+  }
+
   /** Returns how the files of one volume's own group must change for another's users. */
-  static Optional<Pass.GroupChange> groupChange(VolumeObject source, VolumeObject target) {
-    OptionalInt before = source.groupId();
-    OptionalInt after = target.groupId();
+  static Optional<Pass.GroupChange> groupChange(OptionalInt before, OptionalInt after) {
     return before.isPresent() && after.isPresent() && !before.equals(after)
         ? Optional.of(new Pass.GroupChange(before.getAsInt(), after.getAsInt()))
         : Optional.empty();
