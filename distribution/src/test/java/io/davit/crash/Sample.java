@@ -13,7 +13,9 @@ enum Sample {
   /** A prime above the number of faults that an effect has, so that the faults take turns. */
   FAULTS(13),
   /** Odd, so that the canary's two faults take turns. */
-  CANARY(5);
+  CANARY(5),
+  /** Each of these runs copies a volume up to three times. */
+  MOVES(13);
 
   private final int stride;
 
@@ -23,7 +25,11 @@ enum Sample {
 
   /** Returns the middle place, and those at even distances from it: the same ones in every run. */
   <T> List<T> of(Step step, List<T> places) {
-    if (Boolean.getBoolean(Step.COPYING.contains(step) ? "sweeps.copies" : "sweeps.full")) {
+    return of(Step.COPYING.contains(step), places);
+  }
+
+  <T> List<T> of(boolean copies, List<T> places) {
+    if (Boolean.getBoolean(copies ? "sweeps.copies" : "sweeps.full")) {
       return places;
     }
     int middle = places.size() / 2;

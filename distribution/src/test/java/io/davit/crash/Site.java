@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.UnaryOperator;
 
 /** One home with one claim on one back end, and the runtime that serves it for now. */
 final class Site implements AutoCloseable {
@@ -126,15 +127,30 @@ final class Site implements AutoCloseable {
 
   /** Tries a step in a process that is killed, and starts another. Returns false if it survived. */
   boolean kill(Step step, int point) {
+    return kill(() -> call(step), point, kill -> kill);
+  }
+
+  /** Like {@link #kill(Step, int)} for any work, and for the moments that a filter passes on. */
+  boolean kill(Runnable work, int point, UnaryOperator<Interference> filter) {
     Kill kill = new Kill(folder, point);
-    interference = kill;
-    Throwable end = catchThrowable(() -> call(step));
+    interference = filter.apply(kill);
+    Throwable end = catchThrowable(work::run);
     claims.close();
     interference = Interference.NONE;
     freezer.killKeepers();
     kill.disk().ifPresentOrElse(DiskImage::restore, () -> assertThat(end).isNull());
     start();
     return kill.disk().isPresent();
+  }
+
+  /** Lets an observer see some work. */
+  void watch(Runnable work, Interference observer) {
+    interference = observer;
+    try {
+      work.run();
+    } finally {
+      interference = Interference.NONE;
+    }
   }
 
   void restart() {
