@@ -150,7 +150,7 @@ record SnapshotActions(Play play, Model model, Site site) {
     }
   }
 
-  private Pv addCopy(String claim, Content content, long size, List<String> flags) {
+  Pv addCopy(String claim, Content content, long size, List<String> flags) {
     Volume made = site.claims.volume(ref(claim));
     assertThat(model.volumes).as("volumes before this copy").doesNotContainKey(made.name());
     Pv volume = new Pv(made.name(), made.handle(), content.medium(), true, flags);
@@ -184,7 +184,7 @@ record SnapshotActions(Play play, Model model, Site site) {
         .eitherIf(isInUse(disk), Obstacle.WRITER);
   }
 
-  private boolean isInUse(Disk disk) {
+  boolean isInUse(Disk disk) {
     return disk.staging != Staging.NONE
         || model.isHeld(disk)
         || model.leftovers.containsValue(disk);

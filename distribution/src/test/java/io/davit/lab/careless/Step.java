@@ -14,6 +14,7 @@ enum Step {
   CLONE(6),
   ROLL_BACK(4),
   DELETE_SNAPSHOT(3),
+MOVE(3),
   MOUNT(26),
   WRITE(6),
   UNMOUNT(20),
@@ -51,7 +52,8 @@ enum Step {
       case CLONE -> new SnapshotActions(play).cloneClaim();
       case ROLL_BACK -> new SnapshotActions(play).rollBack();
       case DELETE_SNAPSHOT -> new SnapshotActions(play).delete();
-      case MOUNT -> new MountActions(play).mount();
+      case MOVE -> new MoveActions(play).move();
+case MOUNT -> new MountActions(play).mount();
       case WRITE -> new MountActions(play).write();
       case UNMOUNT -> new MountActions(play).unmount();
       case DELETE_CLAIM -> new DeleteActions(play).deleteClaim();
