@@ -3,6 +3,7 @@ package io.davit.core.internal.catalog;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.VolumeSpec;
+import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.lifecycle.HandWrittenVolume;
 import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.node.CopyHolds;
@@ -60,7 +61,7 @@ final class CatalogIntent extends RowIntent {
             .flatMap(
                 ref ->
                     Stream.concat(
-                        catalog.volumesOf(ref).stream(),
+                        catalog.volumesOf(ref).stream().filter(this::mayStandIn),
                         catalog.claim(ref).flatMap(volumes::existingFor).stream()));
     return Stream.concat(
             forTheClaim.map(volume -> reasonToKeep(volume, true)),
@@ -82,6 +83,12 @@ final class CatalogIntent extends RowIntent {
           .map(plugin -> CopyHolds.volumeKey(plugin.id(), request.name()))
           .ifPresent(new CopyHolds(volumes.runtime().home())::release);
     }
+  }
+
+  /** A copy takes no volume that is only reserved for its name, or that a namesake has left. */
+  private boolean mayStandIn(VolumeObject volume) {
+    return Copies.sourceOf(request).isEmpty()
+        || request.claimUid().equals(Optional.of(volume.claimUid()));
   }
 
   private Optional<String> reasonToKeep(VolumeObject volume, boolean forTheClaim) {

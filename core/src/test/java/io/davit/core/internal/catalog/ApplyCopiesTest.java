@@ -13,6 +13,18 @@ import org.junit.jupiter.api.Test;
 
 class ApplyCopiesTest extends CopyFixture {
   @Test
+  void aFailedCopyIsRemovedThoughAVolumeIsReservedForItsName() {
+    apply(
+        volume("spare", "1Gi", "claimRef: {namespace: default, name: copy}")
+            .replace("local.", "copying."));
+    store.fail("clone", ErrorKind.FAILED);
+
+    assertThat(problem(claim("copy", "1Gi", ofClaim("db")))).hasMessageContaining("planted fault");
+
+    assertThat(store.volumes).containsOnlyKeys(claims.volume(DB).handle());
+  }
+
+  @Test
   void aChainIsMadeInAnyOrderAndCanBeAppliedAgain() {
     String[] input = {
       claim("last", "3Gi", ofSnapshot("s")),
