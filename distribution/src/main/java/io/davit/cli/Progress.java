@@ -10,6 +10,7 @@ import io.davit.core.OperationEvent;
 import io.davit.core.ProgressEvent;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.ClaimsListener;
+import io.davit.core.moves.MoveProgress;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -43,6 +44,7 @@ final class Progress implements ClaimsListener, AutoCloseable {
   /** How far each unfinished copy has come, by what it makes or reads. */
   private final Map<String, ProgressEvent> copies = new ConcurrentHashMap<>();
 
+  private final MoveDisplay copyDisplay = new MoveDisplay(this, "", System::nanoTime);
   private final @Nullable Timer timer;
   private String label;
   private String ownFigures = "";
@@ -139,6 +141,11 @@ final class Progress implements ClaimsListener, AutoCloseable {
   public synchronized void notice(String line) {
     erase();
     notices.notice(line);
+  }
+
+  @Override
+  public void copying(MoveProgress step) {
+    copyDisplay.progress(step);
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.davit.core.claims;
 
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
+import io.davit.core.moves.MoveProgress;
 
 /** Hears what happens to claims, in lines meant for people. It may be called from any thread. */
 public interface ClaimsListener {
@@ -10,6 +11,9 @@ public interface ClaimsListener {
 
   /** Something is worth knowing, though nothing has failed. */
   default void notice(String line) {}
+
+  /** A copy that {@link Claims#create} makes through this machine has come further. */
+  default void copying(MoveProgress progress) {}
 
   /** A snapshot of the input to {@link Claims#apply} is stored, but could not be taken. */
   default void snapshotFailed(ObjectRef snapshot, StorageException problem) {

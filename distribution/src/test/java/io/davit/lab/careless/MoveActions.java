@@ -1,22 +1,23 @@
 package io.davit.lab.careless;
 
-import io.davit.core.moves.MovePhase;
-import io.davit.core.moves.MoveRequest;
-import io.davit.core.MountOptions;
-import java.util.Optional;
-import io.davit.core.moves.MoveProgress;
-import io.davit.core.moves.MoveListener;
-import java.nio.file.Path;
-import io.davit.core.moves.RollbackOptions;
 import static io.davit.lab.careless.CreateActions.ref;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.davit.core.MountOptions;
+import io.davit.core.moves.MoveListener;
+import io.davit.core.moves.MovePhase;
+import io.davit.core.moves.MoveProgress;
+import io.davit.core.moves.MoveRequest;
+import io.davit.core.moves.RollbackOptions;
 import io.davit.lab.careless.Model.Claim;
 import io.davit.lab.careless.Model.Content;
 import io.davit.lab.careless.Model.Disk;
 import io.davit.lab.careless.Model.Pv;
 import io.davit.lab.careless.Model.State;
 import io.davit.lab.careless.Model.StorageClass;
+import java.nio.file.Path;
+import java.util.Optional;
 
 /** Moves claims to other classes and media. Each move is ended within its step. */
 record MoveActions(Play play, Model model, Site site) {
@@ -34,13 +35,16 @@ record MoveActions(Play play, Model model, Site site) {
     Pv old = claim.volume();
     String from = site.export(old.name).at("/spec/storageClassName").asText();
     Optional<StorageClass> to =
-        play.anyOf(model.classes.values().stream()
-            .filter(one -> !one.name().equals(from) && one.medium().mode() == old.medium.mode()).toList());
+        play.anyOf(
+            model.classes.values().stream()
+                .filter(one -> !one.name().equals(from) && one.medium().mode() == old.medium.mode())
+                .toList());
     if (to.isEmpty()) {
       return;
     }
     long size = Math.max(old.size, to.get().medium().firstSize);
-    MoveRequest request = MoveRequest.to(to.get().name()).sizeBytes(size).verify(play.oneIn(2)).build();
+    MoveRequest request =
+        MoveRequest.to(to.get().name()).sizeBytes(size).verify(play.oneIn(2)).build();
     String what = "move %s to %s, ".formatted(model.describe(old), to.get());
     Disk disk = model.diskOf(old).orElseThrow();
     if (!model.targetsOf(disk).isEmpty()) {
@@ -93,7 +97,9 @@ record MoveActions(Play play, Model model, Site site) {
       assertThatThrownBy(() -> site.claims.moves().rollBack(ref(claim.name()), gently, QUIET))
           .hasMessageContaining("--force");
     }
-    play.byHand("roll back", () -> site.claims.moves().rollBack(ref(claim.name()), gently.withForce(written), QUIET));
+    play.byHand(
+        "roll back",
+        () -> site.claims.moves().rollBack(ref(claim.name()), gently.withForce(written), QUIET));
     release(fresh);
   }
 
@@ -105,13 +111,21 @@ record MoveActions(Play play, Model model, Site site) {
     }
   }
 
-  /** Whether a damaged or shared volume can be mounted and deleted is the subject of other steps. */
+  /**
+   * Whether a damaged or shared volume can be mounted and deleted is the subject of other steps.
+   */
   private boolean isSound(Claim claim) {
     Pv volume = claim.volume();
     return volume.owned
         && model.twinsOf(volume).isEmpty()
-        && model.diskOf(volume)
-            .filter(disk -> !disk.lost && !disk.recordLost && !disk.signature.isEmpty() && disk.size == volume.size)
+        && model
+            .diskOf(volume)
+            .filter(
+                disk ->
+                    !disk.lost
+                        && !disk.recordLost
+                        && !disk.signature.isEmpty()
+                        && disk.size == volume.size)
             .isPresent();
   }
 }

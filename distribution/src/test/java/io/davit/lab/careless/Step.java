@@ -14,7 +14,7 @@ enum Step {
   CLONE(6),
   ROLL_BACK(4),
   DELETE_SNAPSHOT(3),
-MOVE(3),
+  MOVE(3),
   MOUNT(26),
   WRITE(6),
   UNMOUNT(20),
@@ -53,7 +53,7 @@ MOVE(3),
       case ROLL_BACK -> new SnapshotActions(play).rollBack();
       case DELETE_SNAPSHOT -> new SnapshotActions(play).delete();
       case MOVE -> new MoveActions(play).move();
-case MOUNT -> new MountActions(play).mount();
+      case MOUNT -> new MountActions(play).mount();
       case WRITE -> new MountActions(play).write();
       case UNMOUNT -> new MountActions(play).unmount();
       case DELETE_CLAIM -> new DeleteActions(play).deleteClaim();

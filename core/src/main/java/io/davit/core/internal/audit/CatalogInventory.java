@@ -53,6 +53,7 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
                 .toList(),
             volumes,
             this::entry)
+        .withGaps(catalog.openMoves().stream().map(Observation::of).toList())
         .withFormerPlaces(formerPlaces(places.values()))
         .withSnapshots(inventoryOf(snapshots));
   }

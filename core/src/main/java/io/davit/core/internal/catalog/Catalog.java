@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.catalog.Database.Row;
+import io.davit.core.internal.moving.OpenMove;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
@@ -133,6 +134,11 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
   /** Returns the requests whose provisioning began and has been neither finished nor abandoned. */
   public List<VolumeSpec> unfinished() {
     return intents.all();
+  }
+
+  /** Returns the open moves, by namespace and name of their claims. */
+  public List<OpenMove> openMoves() {
+    return moves.all().stream().map(moves::view).toList();
   }
 
   @Override

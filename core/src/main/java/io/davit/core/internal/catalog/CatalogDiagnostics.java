@@ -6,6 +6,7 @@ import io.davit.api.Sizes;
 import io.davit.core.Problem;
 import io.davit.core.VolumeSpec;
 import io.davit.core.claims.ClaimExplanation;
+import io.davit.core.internal.moving.OpenMove;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Explanation;
 import io.davit.core.internal.objects.Key;
@@ -49,12 +50,8 @@ public final class CatalogDiagnostics {
                 .orElseGet(() -> unfinishedProvision(catalog, request)));
       }
     }
-    for (StoredMove move : catalog.moves.all()) {
-      problems.add(
-          Problem.of(
-              Problem.Kind.OPEN_MOVE,
-              move.claim().toString(),
-              catalog.moves.view(move).describe()));
+    for (OpenMove move : catalog.openMoves()) {
+      problems.add(Problem.of(Problem.Kind.OPEN_MOVE, move.claim().toString(), move.describe()));
     }
     problems.addAll(CopyProblems.ofSnapshots(catalog));
     for (ObjectNode object : catalog.list(Kind.CLAIM)) {

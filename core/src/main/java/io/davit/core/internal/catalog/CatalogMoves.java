@@ -43,7 +43,9 @@ public record CatalogMoves(CatalogVolumes volumes) implements Moves {
         .map(ClaimObject::new)
         .filter(claim -> labels.stream().allMatch(query -> query.matches(claim.labels())))
         .filter(
-            claim -> selection.className().stream().allMatch(name -> name.equals(classOf(claim))))
+            claim ->
+                selection.className().stream()
+                    .allMatch(name -> classOf(claim).equals(Optional.of(name))))
         .map(ClaimObject::ref)
         .toList();
   }
@@ -193,13 +195,12 @@ public record CatalogMoves(CatalogVolumes volumes) implements Moves {
         });
   }
 
-  private String classOf(ClaimObject claim) {
+  private Optional<String> classOf(ClaimObject claim) {
     return claim
         .volumeName()
         .filter(name -> claim.is(Phase.BOUND))
         .flatMap(catalog()::volume)
-        .map(VolumeObject::className)
-        .orElse(claim.className());
+        .map(VolumeObject::className);
   }
 
   private Catalog catalog() {

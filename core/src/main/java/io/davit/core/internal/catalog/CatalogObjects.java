@@ -86,7 +86,7 @@ public final class CatalogObjects implements StoredObjects {
 
   @Override
   public List<MoveInfo> moves() {
-    return catalog.moves.all().stream().<MoveInfo>map(catalog.moves::view).toList();
+    return List.copyOf(catalog.openMoves());
   }
 
   private ClaimInfo view(ClaimObject claim) {

@@ -19,6 +19,7 @@ import io.davit.core.internal.manifests.Manifest;
 import io.davit.core.internal.manifests.ManifestReader;
 import io.davit.core.internal.mirror.Pass;
 import io.davit.core.internal.moving.Losses;
+import io.davit.core.internal.moving.MoveStep;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
@@ -26,6 +27,7 @@ import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.moves.MovePhase;
 import io.davit.core.moves.MoveRequest;
 import java.util.ArrayList;
 import java.util.List;
@@ -189,7 +191,7 @@ final class ClaimFill {
                 change,
                 OptionalLong.empty(),
                 false),
-            progress -> {},
+            progress -> listener.copying(new MoveStep(claim.ref(), MovePhase.COPYING, progress)),
             () -> {});
       } finally {
         // Before anything waits for a target that may be gone.

@@ -259,15 +259,15 @@ final class MoveRun {
   }
 
   private void report(String pass, PassResult result) {
+    long bytes = result.copiedBytes();
     listener.changed(
         "%s: %s copied %s"
             .formatted(
                 Key.claim(move.claim()),
                 pass,
-                Sizes.format(
-                    Sizes.roundUp(
-                        result.copiedBytes(),
-                        result.copiedBytes() < Sizes.MIB ? 1024 : Sizes.MIB))));
+                bytes == 0
+                    ? "no data"
+                    : Sizes.format(Sizes.roundUp(bytes, bytes < Sizes.MIB ? 1024 : Sizes.MIB))));
   }
 
   /** The new volume is stored as Released, so that no claim takes it. */

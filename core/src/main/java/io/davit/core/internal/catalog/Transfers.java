@@ -73,14 +73,7 @@ final class Transfers {
     private Transfer(String name, FileLock held, Volumes view) {
       this.name = name;
       this.held = held;
-      // A copy unmounts as soon as it can, so closing often finds nothing left to do.
-      this.view =
-          view.withNotices(
-              line -> {
-                if (!line.equals(RoutedVolumes.nothingMountedAt(target()))) {
-                  notices.accept(line);
-                }
-              });
+      this.view = view.withNotices(notices);
     }
 
     String name() {
@@ -105,7 +98,8 @@ final class Transfers {
       // An interrupt that has ended the transfer must not end this too.
       boolean interrupted = Thread.interrupted();
       try {
-        view.unmount(target());
+        // This one says nothing if the transfer has unmounted already.
+        view.node().unmount(target());
         if (name.startsWith(SNAPSHOT)) {
           volumes.delete(view, name);
         } else if (name.startsWith(FILL)) {

@@ -187,13 +187,8 @@ public class RoutedVolumes implements Volumes {
   @Override
   public void unmount(Path target) {
     if (!mounts.unmount(target).wasMounted()) {
-      invoker.options().notices().accept(nothingMountedAt(target));
+      invoker.options().notices().accept("nothing is mounted at " + target);
     }
-  }
-
-  /** Returns the notice of an unmount that had nothing to do. */
-  public static String nothingMountedAt(Path target) {
-    return "nothing is mounted at " + target;
   }
 
   @Override

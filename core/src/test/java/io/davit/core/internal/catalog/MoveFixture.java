@@ -175,6 +175,7 @@ abstract class MoveFixture extends CatalogFixture {
         .containsExactlyInAnyOrder(volumes);
     assertThat(claims.moves().list()).isEmpty();
     assertThat(problems()).isEmpty();
+    assertThat(told).noneMatch(line -> line.contains("/transfers/"));
     assertThat(PrivateFiles.list(home().resolve("transfers"))).isEmpty();
     assertThat(PrivateFiles.list(home().resolve("copies"))).isEmpty();
   }

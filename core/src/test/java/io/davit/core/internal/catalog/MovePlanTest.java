@@ -119,6 +119,8 @@ class MovePlanTest extends MoveFixture {
     assertThat(moves.select(ClaimSelection.all().withLabels("app=db"))).containsExactly(theirs);
     assertThat(moves.select(ClaimSelection.all().ofClass("far"))).containsExactly(DB);
     assertThat(moves.select(ClaimSelection.all().ofClass("far").withLabels("app"))).isEmpty();
+    apply(claim("pending", "1Mi", "storageClassName: none"));
+    assertThat(moves.select(ClaimSelection.all().ofClass("none"))).isEmpty();
   }
 
   private void blocked(ObjectRef claim, MoveRequest request, String reason) {

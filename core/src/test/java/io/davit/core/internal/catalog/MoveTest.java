@@ -2,6 +2,7 @@ package io.davit.core.internal.catalog;
 
 import static io.davit.core.internal.catalog.CopyFixture.fails;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
@@ -9,9 +10,11 @@ import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.core.NodeId;
 import io.davit.core.claims.Attachments;
+import io.davit.core.claims.AuditReport;
 import io.davit.core.claims.ClaimInfo;
 import io.davit.core.claims.ClaimSpec;
 import io.davit.core.claims.Claims;
+import io.davit.core.claims.Finding;
 import io.davit.core.claims.StoredObjects;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Key;
@@ -20,6 +23,8 @@ import io.davit.core.moves.MoveInfo;
 import io.davit.core.moves.MovePhase;
 import io.davit.core.moves.MoveRequest;
 import io.davit.core.moves.RollbackOptions;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -46,7 +51,9 @@ class MoveTest extends MoveFixture {
         .asString()
         .contains("has moved to class far", old, "--finish");
     assertThat(claims.explain(DB)).contains(problems().get(0));
-    assertThat(claims.diagnostics().audit().isClean()).isTrue();
+    AuditReport audit = claims.diagnostics().audit();
+    assertThat(audit.findings()).map(Finding::verdict).containsExactly(Finding.Verdict.MOVING);
+    assertThat(audit.confirmed()).isEqualTo(2);
     assertThat(move(TO_FAR)).as("a repeat").isEqualTo(move);
 
     assertThat(claims.moves().finish(DB, teller)).isTrue();
@@ -207,6 +214,22 @@ class MoveTest extends MoveFixture {
 
     assertThat(storedVolume(volumeOf("other")).reclaimPolicy()).isEqualTo("Delete");
     assertThat(groupOf("other")).isEqualTo(3000);
+  }
+
+  @Test
+  void theFilesOfTheOldVolumesGroupGoToTheNewOnes() throws IOException {
+    assumeTrue(Files.getAttribute(folder, "unix:uid").equals(0), "only root can give a file away");
+    apply(
+        farClass("first", "parameters: {firstId: '3000'}"),
+        farClass("second", "parameters: {firstId: '4000'}"));
+    bind(claim("other", "8Mi", "storageClassName: first"));
+    write("other", "shared");
+    Files.setAttribute(shelf().root.resolve(volumeOf("other")).resolve("file"), "unix:gid", 3000);
+
+    claims.moves().apply(ref("other"), MoveRequest.to("second").build(), teller);
+
+    assertThat(groupOf("other")).isEqualTo(4000);
+    assertThat(Files.getAttribute(mount("other").resolve("file"), "unix:gid")).isEqualTo(4000);
   }
 
   @Test
