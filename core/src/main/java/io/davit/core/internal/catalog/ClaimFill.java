@@ -168,7 +168,9 @@ final class ClaimFill {
   }
 
   private void fill(
-      Set<FileFeature> losses, OptionalInt group, BiConsumer<VolumeMirror, Gate> mountSource) {
+      Set<FileFeature> losses,
+      OptionalInt group,
+      BiConsumer<VolumeMirror, VolumeGate> mountSource) {
     String name = claim.provisionedName();
     VolumeSpec request = destination.request(claim, name, claim.requestBytes());
     VolumeSpec asCopy = withSource(request);

@@ -279,7 +279,7 @@ final class ClaimRestore {
       }
       catalog.editClaim(ref, claim -> Statuses.setBound(claim, new VolumeObject(volume)));
       catalog.moves.replaceNewVolume(plan.old().name(), request.name());
-      Gate.ofMove(volumes, plan.old().name()).remove();
+      VolumeGate.ofMove(volumes, plan.old().name()).remove();
       catalog.editVolume(
           plan.old().name(),
           old -> {

@@ -27,7 +27,7 @@ public final class CopyProblems {
             new Transfers(volumes, notice -> {}).fills().values().stream(),
             catalog.moves.all().stream()
                 .flatMap(move -> Stream.of(move.oldVolume(), move.newVolume()))
-                .map(name -> Gate.ofMove(volumes, name).key()),
+                .map(name -> VolumeGate.ofMove(volumes, name).key()),
             catalog.snapshots().unfinished().stream().map(row -> CopyHolds.snapshotKey(row.key())),
             catalog.unfinished().stream()
                 .map(request -> CopyHolds.volumeKey(pluginId(volumes, request), request.name())))

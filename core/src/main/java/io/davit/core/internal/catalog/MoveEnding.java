@@ -82,7 +82,7 @@ final class MoveEnding {
     } catch (StorageException failure) {
       boolean interrupted = Thread.interrupted();
       try {
-        Gate.ofMove(volumes, move.newVolume()).open();
+        VolumeGate.ofMove(volumes, move.newVolume()).open();
         catalog.moves.advance(move.at(MovePhase.MOVED));
       } finally {
         if (interrupted) {
@@ -105,7 +105,7 @@ final class MoveEnding {
   /** Gives up the spare volume, and also the other one if the claim's deletion has begun. */
   void end(StoredMove begun) {
     StoredMove move = begun.isEnding() ? begun : catalog.moves.advance(begun.at(begun.ending()));
-    Gate.ofMove(volumes, move.current()).remove();
+    VolumeGate.ofMove(volumes, move.current()).remove();
     new Transfers(volumes, listener::notice).clearLeftovers();
     try {
       volumes.whileLocked(Key.volume(move.spare()), () -> reclaimer.giveUp(move.spare()));
@@ -117,7 +117,7 @@ final class MoveEnding {
                   move.claim(),
                   move.swapped() ? "--finish" : "--rollback"));
     } finally {
-      Gate.ofMove(volumes, move.spare()).remove();
+      VolumeGate.ofMove(volumes, move.spare()).remove();
       reclaimer.resumeDelete(move.claim(), move.claimUid());
     }
     catalog.moves.remove(move);
@@ -130,7 +130,7 @@ final class MoveEnding {
   List<String> awaitUsers(StoredMove move, Duration timeout, Runnable stillWanted) {
     Set<String> told = new HashSet<>();
     Transfers transfers = new Transfers(volumes, notice -> {});
-    return Gate.ofMove(volumes, move.current())
+    return VolumeGate.ofMove(volumes, move.current())
         .awaitUsers(
             stored(move.current()),
             timeout,
@@ -164,7 +164,7 @@ final class MoveEnding {
   /** The old volume stays shut after the swap, unless other volume objects have its data too. */
   void letTwinsIn(StoredMove move) {
     if (!volumes.search().twinsOf(stored(move.oldVolume())).isEmpty()) {
-      Gate.ofMove(volumes, move.oldVolume()).open();
+      VolumeGate.ofMove(volumes, move.oldVolume()).open();
     }
   }
 
@@ -233,7 +233,7 @@ final class MoveEnding {
       throw ErrorKind.BUSY.error(
           "another command has changed %s; run this one again", Key.claim(move.claim()));
     }
-    if (!options.force() && !Gate.ofMove(volumes, move.newVolume()).hasSeenNoWriter()) {
+    if (!options.force() && !VolumeGate.ofMove(volumes, move.newVolume()).hasSeenNoWriter()) {
       throw ErrorKind.IN_USE.error(
           "the new volume of %s may have been written, and the old one would lack that: give --force to go back all the same",
           Key.claim(move.claim()));
@@ -241,7 +241,7 @@ final class MoveEnding {
   }
 
   private StoredMove swapBack(StoredMove move, RollbackOptions options) {
-    Gate.ofMove(volumes, move.newVolume())
+    VolumeGate.ofMove(volumes, move.newVolume())
         .close(volumes.read(stored(move.newVolume())), reason(move));
     List<String> users = awaitUsers(move, options.timeout(), () -> liveClaim(move));
     if (!users.isEmpty()) {

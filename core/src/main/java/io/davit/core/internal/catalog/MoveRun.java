@@ -50,8 +50,8 @@ final class MoveRun {
   private final MoveListener listener;
   private final Set<FileFeature> allowedLosses;
   private final MoveEnding ending;
-  private final Gate oldGate;
-  private final Gate newGate;
+  private final VolumeGate oldGate;
+  private final VolumeGate newGate;
   private volatile StoredMove move;
 
   MoveRun(
@@ -67,8 +67,8 @@ final class MoveRun {
     catalog = volumes.catalog();
     allowedLosses = losses.allowedBy(request);
     ending = new MoveEnding(volumes, listener);
-    oldGate = Gate.ofMove(volumes, move.oldVolume());
-    newGate = Gate.ofMove(volumes, move.newVolume());
+    oldGate = VolumeGate.ofMove(volumes, move.oldVolume());
+    newGate = VolumeGate.ofMove(volumes, move.newVolume());
   }
 
   StoredMove run() {

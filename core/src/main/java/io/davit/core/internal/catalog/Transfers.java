@@ -38,7 +38,7 @@ final class Transfers {
   /** A transfer of this kind may have a volume of the same name. */
   private static final String SNAPSHOT = "export-snapshot-";
 
-  /** One of the two mounts of a copy, which a {@link Gate} lets pass. */
+  /** One of the two mounts of a copy, which a {@link VolumeGate} lets pass. */
   private static final String COPY = "copy-";
 
   /**
@@ -84,8 +84,8 @@ final class Transfers {
       return folders.resolve(name).resolve("mount");
     }
 
-    Gate gate() {
-      return new Gate(volumes, name);
+    VolumeGate gate() {
+      return new VolumeGate(volumes, name);
     }
 
     /** Returns a folder for the files that a copy needs while it runs. */

@@ -17,10 +17,10 @@ import java.util.function.Consumer;
  *
  * @param key tells this gate from every other
  */
-record Gate(CatalogVolumes volumes, String key) {
+record VolumeGate(CatalogVolumes volumes, String key) {
   /** Returns the gate with which a move guards one of its two volumes. */
-  static Gate ofMove(CatalogVolumes volumes, String volumeName) {
-    return new Gate(volumes, "move " + volumeName);
+  static VolumeGate ofMove(CatalogVolumes volumes, String volumeName) {
+    return new VolumeGate(volumes, "move " + volumeName);
   }
 
   /**
