@@ -206,19 +206,7 @@ final class ClusterMove {
 
   /** Removes what this run may have made just after another had ended the move. */
   private void sweep() {
-    loop.runAfterwards(
-        scene -> {
-          boolean onOld =
-              scene.findVolume(scene.entry.volumeName()).filter(scene.entry::isOld).isPresent();
-          if (onOld && !scene.entry.isExposed()) {
-            return new Ending(scene).tidy().orElse(NextStep.END);
-          }
-          Gate gate = new Gate(scene);
-          return gate.open()
-              .or(() -> gate.resume(true))
-              .or(new Disposal(scene)::removeHelpers)
-              .orElse(NextStep.END);
-        });
+    loop.runAfterwards(scene -> new Ending(scene).sweep().orElse(NextStep.END));
   }
 
   private void awaitPods(boolean evict) {

@@ -137,8 +137,9 @@ final class ClusterPlanner {
     if (!image.get().pullSecrets().isEmpty()) {
       plan.note("if a node has to pull the image, " + image.get().pullAdvice(ref.namespace()));
     }
-    if (checks.rights()) {
-      checks.admission(entry(), image.get(), isNew ? Optional.of(temporary) : Optional.empty());
+    // An open move's own objects may have used up a quota.
+    if (checks.rights() && isNew) {
+      checks.admission(entry(), image.get(), temporary);
     }
   }
 

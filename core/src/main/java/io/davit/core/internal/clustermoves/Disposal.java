@@ -62,9 +62,35 @@ record Disposal(MoveScene scene) {
     return reclaim(object, MoveMarks.chosenPolicy(object));
   }
 
+  /** Lets go of a volume that someone has put to another use, under the policy that it has now. */
+  Optional<NextStep> leave(ObjectNode volume) {
+    if (!MoveMarks.isOf(scene.entry, volume)) {
+      return Optional.empty();
+    }
+    scene.write(MoveMarks.released(volume, new VolumeObject(volume).reclaimPolicy()));
+    scene.listener.notice(
+        "volume %s is kept, since someone has changed its claimRef".formatted(Meta.name(volume)));
+    return NextStep.AGAIN;
+  }
+
   /** Removes the Jobs and the temporary claims. With the claim gone, Kubernetes does. */
   Optional<NextStep> removeHelpers() {
     return removeJobs().or(new TemporaryClaims(scene)::remove);
+  }
+
+  /** Removes what a run that lagged behind has made a second time, at the end of the move. */
+  Optional<NextStep> removeStrays() {
+    TargetVolume target = new TargetVolume(scene);
+    return removeHelpers()
+        .or(new TemporaryClaims(scene)::awaitNone)
+        .or(
+            () ->
+                target
+                    .provisioned()
+                    .filter(volume -> !scene.entry.volumeNames().contains(Meta.name(volume)))
+                    .filter(target::wasMadeForTheMove)
+                    .findFirst()
+                    .flatMap(volume -> reclaim(volume, VolumeObject.DELETE)));
   }
 
   Optional<NextStep> removeJobs() {

@@ -39,7 +39,11 @@ record Ending(MoveScene scene) {
   /** Takes a move from FINISHING to its end. */
   NextStep finish() {
     Disposal disposal = new Disposal(scene);
-    return VolumeSwap.kept(scene).flatMap(disposal::reclaim).orElseGet(scene::closeEntry);
+    return VolumeSwap.kept(scene)
+        .flatMap(disposal::reclaim)
+        .or(() -> scene.findVolume(scene.entry.keptName()).flatMap(disposal::leave))
+        .or(disposal::removeStrays)
+        .orElseGet(scene::closeEntry);
   }
 
   /** Takes a move from ROLLING_BACK to its end. The claim opens before anything else is awaited. */
@@ -60,7 +64,30 @@ record Ending(MoveScene scene) {
         .or(() -> VolumeSwap.kept(scene).flatMap(this::giveUpKept))
         .or(() -> gate.resume(true))
         .or(disposal::removeJobs)
-        .or(this::giveUpTarget);
+        .or(this::giveUpTarget)
+        .or(() -> hasOld() ? disposal.removeStrays() : Optional.empty());
+  }
+
+  /** Undoes what a run has done by an entry that another run had just removed. */
+  Optional<NextStep> sweep() {
+    MoveEntry entry = scene.entry;
+    if (!entry.isExposed() && hasOld()) {
+      return tidy();
+    }
+    Gate gate = new Gate(scene);
+    Disposal disposal = new Disposal(scene);
+    // With the claim's volume lost, what the other run has kept may be all that is left.
+    if (scene.findVolume(entry.volumeName()).isEmpty() && !scene.isClaimDeleted()) {
+      return disposal.removeHelpers();
+    }
+    return gate.open()
+        .or(() -> gate.resume(true))
+        .or(
+            () ->
+                VolumeSwap.kept(scene)
+                    .filter(kept -> MoveMarks.isOf(entry, kept))
+                    .flatMap(disposal::removeTwin))
+        .or(disposal::removeStrays);
   }
 
   /** Returns why a claim that has had the new volume cannot have the old one again. */
@@ -125,7 +152,7 @@ record Ending(MoveScene scene) {
 
   private Optional<NextStep> giveUpKept(ObjectNode kept) {
     Disposal disposal = new Disposal(scene);
-    if (scene.isOnOld()) {
+    if (hasOld()) {
       return disposal.removeTwin(kept);
     }
     return scene.isClaimDeleted()
@@ -144,7 +171,7 @@ record Ending(MoveScene scene) {
     boolean precious =
         volume.isPresent()
             && ((scene.entry.targetName().isEmpty() && !target.wasMadeForTheMove(volume.get()))
-                || (!scene.isOnOld() && !scene.isClaimDeleted()));
+                || (!hasOld() && !scene.isClaimDeleted()));
     Function<ObjectNode, Optional<NextStep>> reclaim =
         found -> {
           if (precious) {
@@ -160,6 +187,11 @@ record Ending(MoveScene scene) {
         .or(claims::remove)
         .or(() -> claimsLeft)
         .or(() -> volume.flatMap(reclaim));
+  }
+
+  /** Returns whether the claim's volume has the old data, whoever made that object. */
+  private boolean hasOld() {
+    return scene.findVolume(scene.entry.volumeName()).filter(scene.entry::isOld).isPresent();
   }
 
   private Optional<NextStep> lostVolume() {

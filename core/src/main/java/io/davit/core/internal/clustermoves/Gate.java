@@ -49,6 +49,10 @@ record Gate(MoveScene scene) {
 
   /** Hands the volume back, and waits until Kubernetes has seen that. It stays under Retain. */
   Optional<NextStep> open() {
+    return handBack().or(() -> scene.claim.flatMap(claim -> nudge(claim, "")));
+  }
+
+  private Optional<NextStep> handBack() {
     Optional<ObjectNode> ours = scene.volume.filter(found -> MoveMarks.isOf(scene.entry, found));
     if (ours.isEmpty()) {
       return Optional.empty();
@@ -69,7 +73,7 @@ record Gate(MoveScene scene) {
     if (!new VolumeObject(volume).is(Phase.BOUND)) {
       return waitFor("volume " + Meta.name(volume), "Bound");
     }
-    return awaitPhase(scene.claim.get(), "Bound").or(() -> nudge(scene.claim.get(), ""));
+    return awaitPhase(scene.claim.get(), "Bound");
   }
 
   /**

@@ -85,7 +85,8 @@ record MoveChecks(
                         .formatted(tool, volume.name())));
     if (GitOps.manager(volume).isPresent()) {
       plan.note(
-          "take volume %s out of its repository before sync resumes".formatted(volume.name()));
+          "no sync may apply or prune volume %s again, since the new volume takes that name"
+              .formatted(volume.name()));
     }
     Stream.concat(Stream.of(claim), pods.all().stream().map(PodObject::new))
         .flatMap(object -> GitOps.manager(object).stream())
@@ -151,19 +152,17 @@ record MoveChecks(
     }
   }
 
-  /** Tries the pod in a dry run, and the claims too if they are yet to be made. */
-  void admission(MoveEntry entry, CopyImage image, Optional<ClaimObject> temporary) {
+  /** Tries the pod and the claims in a dry run. */
+  void admission(MoveEntry entry, CopyImage image, ClaimObject temporary) {
     CopyPlacement placement = new CopyPlacement(entry.placement());
     rehearse(
         "pod", () -> CopyPod.empty(entry, image, volume.volumeMode(), placement).admitted(api));
-    if (temporary.isPresent()) {
-      rehearse(
-          "claims",
-          () -> {
-            api.rehearse(ApiResource.CLAIM, temporary.get().json().deepCopy());
-            TemporaryClaims.holderFor(api, entry, claim);
-          });
-    }
+    rehearse(
+        "claims",
+        () -> {
+          api.rehearse(ApiResource.CLAIM, temporary.json().deepCopy());
+          TemporaryClaims.holderFor(api, entry, claim);
+        });
   }
 
   private void rehearse(String what, Runnable dryRun) {

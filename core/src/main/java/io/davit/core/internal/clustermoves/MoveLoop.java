@@ -87,6 +87,7 @@ final class MoveLoop {
 
   /** Takes steps by the entry as last seen, which is no longer stored. */
   Exit runAfterwards(Function<MoveScene, NextStep> steps) {
+    entry = entry.nextRound();
     return run(() -> Optional.of(scene()), steps, scene -> false);
   }
 

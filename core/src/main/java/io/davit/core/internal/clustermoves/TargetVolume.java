@@ -9,6 +9,7 @@ import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The new volume under its own name. */
 record TargetVolume(MoveScene scene) {
@@ -23,11 +24,12 @@ record TargetVolume(MoveScene scene) {
 
   /** Also finds one that was made after the last run had died. */
   Optional<ObjectNode> search() {
-    return scene.entry.targetName().isPresent()
-        ? recorded()
-        : scene.api.list(ApiResource.VOLUME, "", "", "").stream()
-            .filter(this::isForTargetClaim)
-            .findFirst();
+    return scene.entry.targetName().isPresent() ? recorded() : provisioned().findFirst();
+  }
+
+  /** Returns the volumes of every claim that has had the name of the target's. */
+  Stream<ObjectNode> provisioned() {
+    return scene.api.list(ApiResource.VOLUME, "", "", "").stream().filter(this::isForTargetClaim);
   }
 
   /** Kubernetes prefers an existing volume to a new one, and that may hold someone's data. */

@@ -8,7 +8,7 @@ import java.util.Set;
 
 /** Turns live objects back into what one would send to create them. */
 public final class ExportedObjects {
-  public static final String LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+  static final String LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 
   /** Kubernetes and Davit's controller add these again where they belong. */
   private static final Set<String> MANAGED_FINALIZERS =
