@@ -53,7 +53,7 @@ final class ClusterMove {
   }
 
   void finish() {
-    end(loop.run(this::towardsFinish, ClusterMove::isGated), "finished");
+    end(loop.run(this::towardsFinish, ClusterMove::isGated), "finished", false);
   }
 
   void rollBack(RollbackOptions options) {
@@ -65,7 +65,7 @@ final class ClusterMove {
       // The claim must not stay shut out of the new volume, if it is not getting the old one.
       loop.run(ClusterMove::stayOnNew, scene -> true);
     }
-    end(exit, "rolled back");
+    end(exit, "rolled back", true);
     int replacements = loop.entry().replacements();
     if (options.evict() && loop.entry().isExposed() && !claimDeleted) {
       loop.runAfterwards(scene -> ready(scene, replacements).orElse(NextStep.END))
@@ -174,7 +174,10 @@ final class ClusterMove {
               return scene.save(scene.entry.in(MovePhase.ROLLING_BACK)).orElseThrow();
             },
             scene -> isGated(scene) || BEFORE_SWAP.contains(scene.entry.phase()));
-    return exit.error().map(this::unfinished).orElse("The move has been rolled back");
+    return exit.error()
+        .map(this::unfinished)
+        .orElseGet(
+            () -> isOnOld() ? "The move has been rolled back" : "The move has been given up");
   }
 
   /** Lets the application have the claim again, if the swap has not begun, and says how it is. */
@@ -234,7 +237,7 @@ final class ClusterMove {
         : ClaimPods.of(scene.api, scene.entry.claim()).awaitReady(scene, count);
   }
 
-  private void end(MoveLoop.Exit exit, String verb) {
+  private void end(MoveLoop.Exit exit, String verb, boolean onOld) {
     if (exit.reason() == MoveLoop.Reason.CLOSED) {
       sweep();
     }
@@ -244,6 +247,16 @@ final class ClusterMove {
           "the move of claim %s is not %s".formatted(claim, verb),
           "Now " + loop.entry().info(claimDeleted).describe());
     }
+    // Another run may have ended it the other way, or the old volume may have been lost.
+    if (!claimDeleted && !isClaimGone() && isOnOld() != onOld) {
+      throw ErrorKind.FAILED.error(
+          "the move of claim %s has ended, but the claim is %s its old volume",
+          claim, onOld ? "not on" : "still on");
+    }
+  }
+
+  private boolean isOnOld() {
+    return new Ending(loop.scene()).hasOld();
   }
 
   private boolean isClaimGone() {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * the entry has its UID. So a run that lags behind cannot start a second copy.
  */
 final class CopyJobs {
-  /** A Job's pod keeps a deleted claim from going, also if no run is there to remove it. */
+  /** The pod of a live pass keeps a deleted claim from going, also when it has ended. */
   private static final int KEPT_SECONDS = 600;
 
   private static final int MOST_LOST = 3;
@@ -159,11 +159,10 @@ final class CopyJobs {
     ObjectNode pod = wanted.admitted(scene.api);
     pod.retain("metadata", "spec").withObjectProperty("metadata").retain("labels", "annotations");
     ObjectNode job = MoveScene.owned(scene.entry, ApiResource.JOB, name);
-    job.putObject("spec")
-        .put("suspend", true)
-        .put("backoffLimit", 0)
-        .put("ttlSecondsAfterFinished", KEPT_SECONDS)
-        .set("template", pod);
+    job.putObject("spec").put("suspend", true).put("backoffLimit", 0).set("template", pod);
+    if (wanted.source().equals(Optional.of(scene.entry.claim().name()))) {
+      job.withObjectProperty("spec").put("ttlSecondsAfterFinished", KEPT_SECONDS);
+    }
     return scene.save(scene.entry.withJob(Meta.uid(scene.api.create(ApiResource.JOB, job))));
   }
 

@@ -190,7 +190,7 @@ record Ending(MoveScene scene) {
   }
 
   /** Returns whether the claim's volume has the old data, whoever made that object. */
-  private boolean hasOld() {
+  boolean hasOld() {
     return scene.findVolume(scene.entry.volumeName()).filter(scene.entry::isOld).isPresent();
   }
 

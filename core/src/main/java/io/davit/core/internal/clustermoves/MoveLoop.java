@@ -98,7 +98,8 @@ final class MoveLoop {
     return found.map(unused -> scene());
   }
 
-  private MoveScene scene() {
+  /** Looks by the entry as last seen. */
+  MoveScene scene() {
     return new MoveScene(api, journal, entry, listener);
   }
 

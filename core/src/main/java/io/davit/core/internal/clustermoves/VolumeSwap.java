@@ -48,10 +48,13 @@ final class VolumeSwap extends Replacement {
         : scene.save(entry.restingOn(volume));
   }
 
-  /** Has nothing to do once the wanted volume is in place, or if no volume is. */
+  /** Has nothing to do once the wanted volume is in place, or if it cannot be put there. */
   Optional<NextStep> step() {
     if (scene.volume.isEmpty()) {
-      return Optional.empty();
+      // Someone has deleted the claim's volume, and the old one can still take its name.
+      return toOld && !scene.volumeIsTaken && !scene.isClaimDeleted()
+          ? waiting().flatMap(old -> scene.save(entry.replacing(old, gated(old, entry.gate()))))
+          : Optional.empty();
     }
     ObjectNode volume = scene.volume.get();
     Gate gate = new Gate(scene);
@@ -99,9 +102,7 @@ final class VolumeSwap extends Replacement {
         entry.isOld(volume) == toOld
             ? volume
             : waiting().orElseThrow(() -> ErrorKind.NOT_FOUND.error("a volume has just gone"));
-    ObjectNode incoming = MoveMarks.renamed(entry, other, entry.volumeName());
-    ObjectNode annotations = MoveMarks.annotations(incoming);
-    annotations.put(MoveMarks.GATE, String.valueOf(MoveMarks.gate(volume)));
+    ObjectNode incoming = gated(other, MoveMarks.gate(volume));
     if (entry.isOld(volume) && !toOld) {
       inherit(new VolumeObject(volume), incoming);
     }
@@ -111,6 +112,13 @@ final class VolumeSwap extends Replacement {
   @Override
   protected ObjectNode incoming(ObjectNode outgoing) {
     return entry.incoming().orElseThrow();
+  }
+
+  /** Returns a new object for this data under the claim's volume name, behind a closed gate. */
+  private ObjectNode gated(ObjectNode volume, int round) {
+    ObjectNode incoming = MoveMarks.renamed(entry, volume, entry.volumeName());
+    MoveMarks.annotations(incoming).put(MoveMarks.GATE, String.valueOf(round));
+    return incoming;
   }
 
   private Optional<ObjectNode> waiting() {

@@ -352,7 +352,9 @@ class ClusterMoveKillTest extends MovingClaim {
     deleteClaim();
     cluster.settle();
     // Their time to live ends.
-    cluster.all(ApiResource.JOB).forEach(job -> cluster.remove(ApiResource.JOB, job));
+    cluster.all(ApiResource.JOB).stream()
+        .filter(job -> job.path("spec").has("ttlSecondsAfterFinished"))
+        .forEach(job -> cluster.remove(ApiResource.JOB, job));
     cluster.forbidden = request -> request.matches(".* (Job|Pod)|delete PersistentVolumeClaim");
     for (int tries = 0; tries < 5 && phase().isPresent(); tries++) {
       cluster.settle();

@@ -401,6 +401,43 @@ class ClusterMoveTest extends MovingClaim {
     assertNothingLeftBut("slow", "fast");
   }
 
+  /** Removes the claim's volume as someone who strips its finalizers would. */
+  private void loseVolume() {
+    cluster.node.replicated = false;
+    cluster.get(ApiResource.POD, "shop/db-0").ifPresent(p -> cluster.remove(ApiResource.POD, p));
+    ObjectNode volume = cluster.get(ApiResource.VOLUME, volume().name()).orElseThrow();
+    cluster.controllers.disks.remove(volume().handle());
+    volume.withObject("/metadata").remove("finalizers");
+    cluster.remove(ApiResource.VOLUME, volume);
+  }
+
+  @Test
+  void aClaimThatHasLostItsNewVolumeCanGoBack() {
+    apply();
+    loseVolume();
+    cluster.settle();
+    assertThatThrownBy(this::finish).hasMessageContaining("has lost its new volume");
+    cluster.node.replicated = true;
+    rollBack();
+    assertRunsOn("slow");
+    assertNothingLeftBut("slow");
+  }
+
+  @Test
+  void ifTheOldVolumeIsLostTheCopyIsKept() {
+    whenWaitingIn(MovePhase.LAST_PASS, this::loseVolume);
+    assertFails(ErrorKind.NOT_FOUND, "someone has deleted volume", "has been given up");
+    assertNothingLeftBut("fast");
+  }
+
+  @Test
+  void aRollbackThatAFinishHasOvertakenSaysSo() {
+    apply();
+    cluster.beforeWrite(1, this::finish);
+    assertThatThrownBy(this::rollBack).hasMessageContaining("is not on its old volume");
+    assertEndedOn("fast");
+  }
+
   @Test
   void finishingIsRefusedBeforeTheSwapAndWaitsForTheDelete() {
     cluster.killAfter(3, this::apply);

@@ -10,6 +10,7 @@ import io.davit.api.StoragePlugin;
 import io.davit.api.host.Secrets;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.kubernetes.KubernetesController;
 import jakarta.inject.Inject;
@@ -54,6 +55,14 @@ class LeadershipTest extends ControllerFixture {
     assertThat(server.requests("(?!GET (leases|namespaces)/).*")).isEmpty();
     admin.patch(ApiResource.LEASE, held, json("{'spec':{'leaseDurationSeconds':1}}"));
     provisioned(volume);
+  }
+
+  @Test
+  void theLeaseSaysWhetherAShellHereFindsRsync() throws Exception {
+    start();
+    boolean found = new ProcessBuilder("sh", "-c", "command -v rsync").start().waitFor() == 0;
+    ObjectNode held = admin.find(ApiResource.LEASE, "davit", WellKnownNames.LEASE).orElseThrow();
+    assertThat(Meta.annotation(held, WellKnownNames.HAS_RSYNC)).isEqualTo(String.valueOf(found));
   }
 
   @Test
