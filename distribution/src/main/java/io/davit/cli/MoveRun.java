@@ -113,7 +113,7 @@ final class MoveRun {
       BiPredicate<ObjectRef, MoveListener> ending) {
     List<ObjectRef> claims = selection.toEnd(moves);
     if (claims.isEmpty()) {
-      progress.tell("no open move is selected %s of %s".formatted(selection.where(), place));
+      progress.tell("there is no open move %s of %s".formatted(selection.where(), place));
     }
     List<ObjectNode> entries = claims.stream().map(MoveJson::notTried).toList();
     List<StorageException> failures = new ArrayList<>();
@@ -150,7 +150,7 @@ final class MoveRun {
       plans.add(moves.plan(claim, request));
     }
     if (plans.isEmpty()) {
-      progress.tell("no claim is selected " + selection.where());
+      progress.tell("there is no claim to move " + selection.where());
     }
     return plans;
   }

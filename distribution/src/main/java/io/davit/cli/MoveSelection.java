@@ -2,6 +2,7 @@ package io.davit.cli;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
 import io.davit.core.claims.InputException;
 import io.davit.core.moves.ClaimSelection;
 import io.davit.core.moves.MoveInfo;
@@ -71,14 +72,14 @@ final class MoveSelection {
       return named();
     }
     if (fromClass == null) {
-      return moves.select(scope());
+      return select(moves, scope());
     }
     Stream<ObjectRef> begun =
         open(moves)
             .filter(move -> move.toClass().equals(toClass))
             .filter(move -> !move.claimDeleted() && move.phase() != MovePhase.FINISHING)
             .map(MoveInfo::claim);
-    return Stream.concat(moves.select(scope().ofClass(fromClass)).stream(), begun)
+    return Stream.concat(select(moves, scope().ofClass(fromClass)).stream(), begun)
         .distinct()
         .sorted(Comparator.comparing(ObjectRef::namespace).thenComparing(ObjectRef::name))
         .toList();
@@ -89,9 +90,11 @@ final class MoveSelection {
     return names.isEmpty() ? open(moves).map(MoveInfo::claim).toList() : named();
   }
 
-  /** Says where a selection has looked. */
+  /** Says what was looked for, and where. */
   String where() {
-    return allNamespaces ? "in any namespace" : "in namespace " + namespace.name();
+    return (labels == null ? "" : "with the labels " + labels + " ")
+        + (fromClass == null ? "" : "from class " + fromClass + " ")
+        + (allNamespaces ? "in any namespace" : "in namespace " + namespace.name());
   }
 
   private List<ObjectRef> named() {
@@ -102,10 +105,18 @@ final class MoveSelection {
     Predicate<ObjectRef> inScope =
         labels == null
             ? claim -> allNamespaces || claim.namespace().equals(namespace.name())
-            : Set.copyOf(moves.select(scope()))::contains;
+            : Set.copyOf(select(moves, scope()))::contains;
     return moves.list().stream()
         .filter(move -> inScope.test(move.claim()))
         .filter(move -> fromClass == null || move.fromClass().equals(Optional.of(fromClass)));
+  }
+
+  private static List<ObjectRef> select(Moves moves, ClaimSelection selection) {
+    try {
+      return moves.select(selection);
+    } catch (StorageException failure) {
+      throw failure.kind() == ErrorKind.INVALID ? new InputException(failure) : failure;
+    }
   }
 
   private ClaimSelection scope() {

@@ -125,6 +125,16 @@ class MoveCommandTest {
   }
 
   @Test
+  void aMistypedSelectionIsNamed() throws IOException {
+    applyManifests();
+
+    assertThat(davit("move --from-class odl --to new --apply").err())
+        .isEqualTo("there is no claim to move from class odl in namespace default\n");
+    assertThat(davit("move -l app=(db --to new").failed(2)).contains("app=(db");
+    assertThat(davit("move -l app=(db --finish").failed(2)).contains("app=(db");
+  }
+
+  @Test
   void oneBlockedClaimStartsNone() throws IOException {
     applyManifests();
 

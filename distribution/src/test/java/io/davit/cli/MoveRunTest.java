@@ -219,7 +219,7 @@ class MoveRunTest {
       for (int seconds = 0; seconds < 70; seconds++) {
         Duration elapsed = Duration.ofSeconds(seconds);
         now.set(elapsed.toNanos());
-        OptionalLong done = OptionalLong.of(seconds * 40 * Sizes.MIB);
+        OptionalLong done = OptionalLong.of(seconds * 40L * Sizes.MIB);
         PassProgress pass =
             new PassProgress("copying", done, OptionalLong.of(5 * Sizes.GIB), elapsed);
         display.progress(new MoveStep(claim, MovePhase.COPYING, pass));
