@@ -182,7 +182,7 @@ final class ClaimFill {
         Volume target = Polling.toTheEnd(() -> volumes.provision(view, request));
         mirror.mountTarget(target, destination.plugin());
         Optional<Pass.GroupChange> change =
-            VolumeMirror.groupChange(group, catalog.volume(name).orElseThrow().groupId());
+            Pass.GroupChange.between(group, catalog.volume(name).orElseThrow().groupId());
         mirror.run(
             new Pass(
                 Pass.Purpose.LAST,

@@ -73,12 +73,8 @@ record Destination(CatalogVolumes volumes, ClassObject storageClass) {
   /** Returns the policy of a volume that replaces this one. A Retain that was set by hand stays. */
   String policyAfter(VolumeObject old) {
     boolean byHand =
-        old.reclaimPolicy().equals(VolumeObject.RETAIN)
-            && volumes
-                .catalog()
-                .storageClass(old.className())
-                .filter(former -> former.reclaimPolicy().equals(VolumeObject.RETAIN))
-                .isEmpty();
+        ClassObject.isRetainByHand(
+            old.reclaimPolicy(), volumes.catalog().storageClass(old.className()));
     return byHand ? VolumeObject.RETAIN : storageClass.reclaimPolicy();
   }
 

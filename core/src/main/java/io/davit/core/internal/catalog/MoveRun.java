@@ -134,7 +134,7 @@ final class MoveRun {
             source.volumeMode(),
             target.capacityBytes(),
             allowedLosses,
-            VolumeMirror.groupChange(old.groupId(), target.groupId()),
+            Pass.GroupChange.between(old.groupId(), target.groupId()),
             request.bytesPerSecond(),
             request.verify());
     if (move.phase() == MovePhase.COPYING
@@ -259,15 +259,7 @@ final class MoveRun {
   }
 
   private void report(String pass, PassResult result) {
-    long bytes = result.copiedBytes();
-    listener.changed(
-        "%s: %s copied %s"
-            .formatted(
-                Key.claim(move.claim()),
-                pass,
-                bytes == 0
-                    ? "no data"
-                    : Sizes.format(Sizes.roundUp(bytes, bytes < Sizes.MIB ? 1024 : Sizes.MIB))));
+    listener.changed("%s: %s copied %s".formatted(Key.claim(move.claim()), pass, result.amount()));
   }
 
   /** The new volume is stored as Released, so that no claim takes it. */

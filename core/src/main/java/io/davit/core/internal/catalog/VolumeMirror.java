@@ -21,8 +21,6 @@ import io.davit.core.internal.support.Threads;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import io.davit.core.moves.RollbackOptions;
 import java.time.Duration;
-import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -73,13 +71,6 @@ final class VolumeMirror implements AutoCloseable {
         .findPlugin(source.driver())
         .filter(plugin -> plugin.capabilities().contains(Capability.MOUNT))
         .isPresent();
-  }
-
-  /** Returns how the files of one volume's own group must change for another's users. */
-  static Optional<Pass.GroupChange> groupChange(OptionalInt before, OptionalInt after) {
-    return before.isPresent() && after.isPresent() && !before.equals(after)
-        ? Optional.of(new Pass.GroupChange(before.getAsInt(), after.getAsInt()))
-        : Optional.empty();
   }
 
   /** Returns how much a file system holds. It writes nothing. */

@@ -55,9 +55,7 @@ record ClassFit(
    */
   boolean keepsRetain(Optional<ClassObject> oldClass) {
     String policy = MoveMarks.chosenPolicy(volume.json());
-    boolean byHand =
-        policy.equals(VolumeObject.RETAIN)
-            && oldClass.filter(old -> old.reclaimPolicy().equals(policy)).isEmpty();
+    boolean byHand = ClassObject.isRetainByHand(policy, oldClass);
     if (!policy.equals(target.reclaimPolicy())) {
       plan.note(
           byHand

@@ -5,7 +5,6 @@ import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
 import io.davit.api.FileFeature;
 import io.davit.api.ObjectRef;
-import io.davit.api.Sizes;
 import io.davit.api.VolumeMode;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
@@ -22,7 +21,6 @@ import io.davit.core.moves.MoveRequest;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -133,7 +131,7 @@ final class Filling {
           passes.add(result);
           scene.listener.changed(
               result.incremental()
-                  ? "copied " + amount(result) + " while the claim was in use"
+                  ? "copied " + result.amount() + " while the claim was in use"
                   : "checked that the new volume can take the files");
           return NextStep.AGAIN;
         });
@@ -181,9 +179,9 @@ final class Filling {
                       result ->
                           scene.save(
                               entry.copied(),
-                              "copied the last %s, and checked the copy%s"
+                              "the last pass copied %s, and checked the copy%s"
                                   .formatted(
-                                      amount(result), request.verify() ? " by checksums" : ""))));
+                                      result.amount(), request.verify() ? " by checksums" : ""))));
     }
     return requireIntact(scene)
         .or(() -> CopyJobs.awaitNone(scene))
@@ -229,8 +227,6 @@ final class Filling {
       return NextStep.AGAIN;
     }
     VolumeMode mode = source(scene).volumeMode();
-    OptionalInt from = source(scene).groupId();
-    OptionalInt to = target.get().groupId();
     Pass pass =
         new Pass(
             purpose,
@@ -238,9 +234,7 @@ final class Filling {
             mode,
             target.get().capacityBytes(),
             allowedLosses,
-            from.isPresent() && to.isPresent() && !from.equals(to)
-                ? Optional.of(new Pass.GroupChange(from.getAsInt(), to.getAsInt()))
-                : Optional.empty(),
+            Pass.GroupChange.between(source(scene).groupId(), target.get().groupId()),
             request.bytesPerSecond(),
             request.verify());
     List<String> command = pass.command(CopyPod.SOURCE, CopyPod.TARGET);
@@ -265,13 +259,6 @@ final class Filling {
         .findFirst()
         .map(CopyPlacement::like)
         .orElse(new CopyPlacement(scene.entry.placement()));
-  }
-
-  private static String amount(PassResult result) {
-    long unit = result.copiedBytes() < Sizes.MIB ? 1024 : Sizes.MIB;
-    return result.copiedBytes() == 0
-        ? "0 bytes"
-        : Sizes.format(Sizes.roundUp(result.copiedBytes(), unit));
   }
 
   private static VolumeObject source(MoveScene scene) {

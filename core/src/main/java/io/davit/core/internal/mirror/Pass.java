@@ -8,6 +8,7 @@ import io.davit.core.internal.support.Resources;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -44,7 +45,14 @@ public record Pass(
   }
 
   /** The files of the old volume's own group go to the new volume's. */
-  public record GroupChange(long from, long to) {}
+  public record GroupChange(long from, long to) {
+    /** Returns the change between two volumes' group ids, if there is one. */
+    public static Optional<GroupChange> between(OptionalInt before, OptionalInt after) {
+      return before.isPresent() && after.isPresent() && !before.equals(after)
+          ? Optional.of(new GroupChange(before.getAsInt(), after.getAsInt()))
+          : Optional.empty();
+    }
+  }
 
   public static Pass measuring(VolumeMode volumeMode) {
     return new Pass(

@@ -1,5 +1,6 @@
 package io.davit.core.internal.mirror;
 
+import io.davit.api.Sizes;
 import java.time.Duration;
 
 /**
@@ -10,4 +11,12 @@ import java.time.Duration;
  * @param files the source's entries of every kind; 0 for a raw volume
  */
 public record PassResult(
-    boolean incremental, long usedBytes, long files, long copiedBytes, Duration took) {}
+    boolean incremental, long usedBytes, long files, long copiedBytes, Duration took) {
+
+  /** Returns how much it has copied, rounded up for people. */
+  public String amount() {
+    return copiedBytes == 0
+        ? "no data"
+        : Sizes.format(Sizes.roundUp(copiedBytes, copiedBytes < Sizes.MIB ? 1024 : Sizes.MIB));
+  }
+}

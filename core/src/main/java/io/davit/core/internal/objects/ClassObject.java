@@ -44,6 +44,12 @@ public record ClassObject(JsonNode json) implements KubeObject {
     return Json.text(json.path("reclaimPolicy")).orElse(VolumeObject.DELETE);
   }
 
+  /** Returns whether a volume's policy is a Retain that its class, if it has one, did not give. */
+  public static boolean isRetainByHand(String policy, Optional<ClassObject> itsClass) {
+    return policy.equals(VolumeObject.RETAIN)
+        && itsClass.filter(found -> found.reclaimPolicy().equals(policy)).isEmpty();
+  }
+
   public boolean allowsExpansion() {
     return json.path("allowVolumeExpansion").asBoolean();
   }
