@@ -240,6 +240,8 @@ class CommandLineTest {
         "create data 5GB|write 5Gi or 5G",
         "create copy --from a --from-snapshot b|not both",
         "create copy --from team/data|not in the namespace",
+        "create copy 1Gi --allow-loss owners|is for a copy",
+        "create copy --from data --allow-loss ownrs|did you mean \"owners\"",
         "snapshot data My_Name|not an object name",
         "restore data team/monday|not in the namespace",
         "restore data|SNAPSHOT",

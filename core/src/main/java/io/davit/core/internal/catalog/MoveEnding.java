@@ -207,13 +207,28 @@ final class MoveEnding {
     }
   }
 
+  /** An old volume may outlive the service that made it, so a mount vouches for it too. */
+  private void requireUsable(String name) {
+    try {
+      requireOnBackEnd(name);
+    } catch (StorageException failure) {
+      if (failure.kind() == ErrorKind.NOT_FOUND) {
+        throw failure;
+      }
+      try (VolumeMirror mirror =
+          new VolumeMirror(volumes, listener::notice, VolumeMirror.USUAL_TIMEOUT)) {
+        mirror.mountSource(volumes.read(stored(name)));
+      }
+    }
+  }
+
   private void requireWayBack(StoredMove move, RollbackOptions options) {
     try {
       if (move.isEnding()) {
         throw ErrorKind.INVALID.error("%s", catalog.moves.view(move).describe());
       }
       requireNothingLost(move, options);
-      requireOnBackEnd(move.oldVolume());
+      requireUsable(move.oldVolume());
     } catch (StorageException refusal) {
       throw refused(refusal);
     }

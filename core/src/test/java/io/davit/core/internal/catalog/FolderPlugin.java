@@ -156,6 +156,7 @@ public final class FolderPlugin implements StoragePlugin, Provisioner, Mounter, 
 
   @Override
   public boolean exists(VolumeRequest request) {
+    shelf.pass("exists");
     return shelf.names().contains(nameOf(request.volume()));
   }
 

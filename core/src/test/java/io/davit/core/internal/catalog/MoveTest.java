@@ -165,6 +165,21 @@ class MoveTest extends MoveFixture {
   }
 
   @Test
+  void aRollbackNeedsTheOldVolumeButNotTheServiceThatMadeIt() {
+    bind(claim("other", "8Mi", "storageClassName: far"));
+    String old = volumeOf("other");
+    claims.moves().apply(ref("other"), MoveRequest.to("fast").build(), teller);
+    shelf().fail("exists", ErrorKind.UNAVAILABLE);
+    shelf().fail("stage", ErrorKind.UNAVAILABLE);
+
+    refused("planted fault in stage", () -> claims.moves().rollBack(ref("other"), GENTLY, teller));
+    shelf().faults.remove("stage");
+    claims.moves().rollBack(ref("other"), GENTLY, teller);
+
+    expectOnly(volumeOf("db"), old);
+  }
+
+  @Test
   void aFinishThatHasBegunCannotBeRolledBack() {
     bind(claim("other", "8Mi", "storageClassName: far"));
     ObjectRef other = ref("other");
