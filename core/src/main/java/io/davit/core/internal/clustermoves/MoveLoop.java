@@ -21,6 +21,9 @@ final class MoveLoop {
   /** How long a stopped application waits for the last pass to start. */
   private static final Duration STOPPED_PATIENCE = Duration.ofMinutes(5);
 
+  /** Until then no reason is shown, since Kubernetes' are often out of date for a moment. */
+  private static final Duration USUAL_WAIT = Duration.ofSeconds(5);
+
   /** Far more than a move's steps between two waits, and its races with Kubernetes. */
   private static final int MOST_STEPS = 300;
 
@@ -175,9 +178,11 @@ final class MoveLoop {
                   ErrorKind.UNAVAILABLE.error(
                       "gave up after %d s of %s", limit.toSeconds(), wait.words())));
         }
-        if (!shown.equals(now + wait.why())) {
-          shown = now + wait.why();
-          listener.progress(MoveStep.of(entry.claim(), entry.phase(), wait.words()));
+        String why = api.clock().minus(since).compareTo(USUAL_WAIT) > 0 ? wait.why() : "";
+        if (!shown.equals(now + why)) {
+          shown = now + why;
+          String words = new NextStep.Wait(wait.kind(), wait.what(), why).words();
+          listener.progress(MoveStep.of(entry.claim(), entry.phase(), words));
         }
       }
       try {

@@ -14,6 +14,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** One look at a move: its entry, then its claim, then the volume that the claim names. */
 final class MoveScene {
@@ -128,9 +129,14 @@ final class MoveScene {
 
   /** Returns an object's latest warning; empty text if it has none, or they cannot be read. */
   String warningAbout(JsonNode object) {
+    return warningAbout(object, reason -> true);
+  }
+
+  String warningAbout(JsonNode object, Predicate<String> ofReason) {
     String fields = "type=Warning,involvedObject.uid=" + Meta.uid(object);
     try {
       return api.list(ApiResource.EVENT, Meta.namespace(object), "", fields).stream()
+          .filter(event -> ofReason.test(event.path("reason").asText()))
           .max(Comparator.comparing(MoveScene::timeOf))
           .map(event -> event.path("message").asText("").lines().findFirst().orElse(""))
           .orElse("");

@@ -23,7 +23,13 @@ final class PodTrouble {
         .flatMap(condition -> Json.text(condition.path("message")).stream())
         .findFirst()
         .or(() -> Json.text(waiting(pod).path("message")))
-        .orElseGet(() -> scene.warningAbout(pod));
+        .orElseGet(() -> scene.warningAbout(pod, PodTrouble::holdsUp));
+  }
+
+  /** Other warnings, such as those about DNS, would hide these. Scheduling is over by now. */
+  private static boolean holdsUp(String reason) {
+    return reason.matches("Failed.*|BackOff|Unhealthy|NetworkNotReady")
+        && !reason.equals("FailedScheduling");
   }
 
   static String suffix(MoveScene scene, JsonNode pod) {

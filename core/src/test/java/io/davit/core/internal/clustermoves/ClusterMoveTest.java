@@ -288,7 +288,11 @@ class ClusterMoveTest extends MovingClaim {
         () ->
             cluster
                 .all(ApiResource.POD)
-                .forEach(pod -> cluster.controllers.warn(pod, "MountVolume failed"));
+                .forEach(
+                    pod -> {
+                      cluster.controllers.warn(pod, "DNSConfigForming", "too many name servers");
+                      cluster.controllers.warn(pod, "FailedMount", "MountVolume failed");
+                    });
     assertThatThrownBy(this::apply).hasMessageContaining(words);
     assertEndedOn("slow");
   }

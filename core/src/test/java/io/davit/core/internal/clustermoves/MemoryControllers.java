@@ -68,8 +68,9 @@ final class MemoryControllers {
     }
   }
 
-  void warn(JsonNode about, String message) {
-    ObjectNode event = ApiResource.EVENT.object("shop", Meta.uid(about)).put("message", message);
+  void warn(JsonNode about, String reason, String message) {
+    ObjectNode event = ApiResource.EVENT.object("shop", reason + Meta.uid(about));
+    event.put("reason", reason).put("message", message);
     event.putObject("involvedObject").put("uid", Meta.uid(about));
     if (cluster.get(ApiResource.EVENT, Meta.key(event)).isEmpty()) {
       cluster.add(ApiResource.EVENT, event);
@@ -112,7 +113,7 @@ final class MemoryControllers {
       return;
     }
     if (backEndError.isPresent()) {
-      warn(object, backEndError.get());
+      warn(object, "ProvisioningFailed", backEndError.get());
       return;
     }
     ObjectNode volume = ApiResource.VOLUME.object("", claim.provisionedName());
@@ -156,7 +157,7 @@ final class MemoryControllers {
   private void reclaim(ObjectNode object) {
     VolumeObject volume = new VolumeObject(object);
     if (backEndError.isPresent()) {
-      warn(object, backEndError.get());
+      warn(object, "VolumeFailedDelete", backEndError.get());
       return;
     }
     if (cluster.node.applicationHas(volume.handle())) {
