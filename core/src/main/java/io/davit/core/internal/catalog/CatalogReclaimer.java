@@ -106,8 +106,12 @@ public final class CatalogReclaimer {
   }
 
   /** Applies its reclaim policy to the volume that a move has left over, under its lock. */
-  void giveUp(String name) {
+  void giveUp(String name, String claimUid) {
     Optional<VolumeObject> volume = catalog.volume(name);
+    if (volume.filter(each -> !each.claimUid().equals(claimUid)).isPresent()) {
+      // It has been given to another claim since an earlier try.
+      return;
+    }
     if (volume.isPresent() && !volume.get().reclaimPolicy().equals(VolumeObject.DELETE)) {
       listener.changed(Key.volume(name) + RETAINED);
     } else {

@@ -108,7 +108,8 @@ final class MoveEnding {
     VolumeGate.ofMove(volumes, move.current()).remove();
     new Transfers(volumes, listener::notice).clearLeftovers();
     try {
-      volumes.whileLocked(Key.volume(move.spare()), () -> reclaimer.giveUp(move.spare()));
+      volumes.whileLocked(
+          Key.volume(move.spare()), () -> reclaimer.giveUp(move.spare(), move.claimUid()));
     } catch (StorageException failure) {
       throw failure.in(
           "%s is not deleted yet; later, run: davit move %s %s"

@@ -102,6 +102,21 @@ class MoveFailureTest extends MoveFixture {
   }
 
   @Test
+  void aRepeatedEndingLeavesAVolumeThatHasBeenGivenAway() {
+    killBeforeSwap();
+    String spare = claims.moves().list().get(0).newVolume().orElseThrow();
+    shelf().fail("delete", ErrorKind.IN_USE);
+    fails(
+        ErrorKind.IN_USE, "is not deleted yet", () -> claims.moves().rollBack(DB, GENTLY, teller));
+    shelf().faults.clear();
+
+    apply(export(Key.volume(spare)).replace("\"db\"", "\"heir\""));
+    claims.moves().rollBack(DB, GENTLY, teller);
+
+    expectOnly(volumeOf("db"), spare);
+  }
+
+  @Test
   void aClaimDeletedBeforeTheSwapLeavesNeitherVolume() {
     killBeforeSwap();
     claims.deleteClaim(DB);
