@@ -124,7 +124,9 @@ class MoveBench {
 
     @Override
     public void progress(MoveProgress progress) {
-      if (began == 0 && progress.phase() == MovePhase.COPYING && progress.step().equals("measuring")) {
+      if (began == 0
+          && progress.phase() == MovePhase.COPYING
+          && progress.step().equals("measuring")) {
         began = System.nanoTime();
       } else if (stopped == 0 && progress.phase() == MovePhase.STOPPING) {
         Shell.bash("for file in %s/*/0; do echo >>$file; done; sync".formatted(data));
