@@ -13,12 +13,22 @@ import io.davit.core.internal.objects.Json;
 import java.util.List;
 import java.util.Optional;
 
-/** The application's pods that use a claim and have not ended, as of one list. */
+/** The pods that use a claim and have not ended, as of one list. */
 record ClaimPods(MoveApi api, List<ObjectNode> all) {
+  /** Returns the application's. */
   static ClaimPods of(MoveApi api, ObjectRef claim) {
+    return list(api, claim, "!" + WellKnownNames.MOVE);
+  }
+
+  /** Returns all, for finding writers: any pod can carry the label of a copy's. */
+  static ClaimPods withCopies(MoveApi api, ObjectRef claim) {
+    return list(api, claim, "");
+  }
+
+  private static ClaimPods list(MoveApi api, ObjectRef claim, String labels) {
     return new ClaimPods(
         api,
-        api.list(ApiResource.POD, claim.namespace(), "!" + WellKnownNames.MOVE, "").stream()
+        api.list(ApiResource.POD, claim.namespace(), labels, "").stream()
             .filter(pod -> new PodObject(pod).claimKeys().contains(claim.toString()))
             .toList());
   }

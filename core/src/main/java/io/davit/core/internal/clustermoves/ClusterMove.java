@@ -4,6 +4,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.core.claims.InputException;
+import io.davit.core.internal.cluster.Meta;
 import io.davit.core.moves.MoveInfo;
 import io.davit.core.moves.MovePhase;
 import io.davit.core.moves.RollbackOptions;
@@ -99,12 +100,12 @@ final class ClusterMove {
       return new Ending(scene).swap().orElseThrow();
     } else if (entry.phase() != MovePhase.MOVED) {
       throw new InputException(ErrorKind.BUSY, entry.info(false).describe());
-    } else if (!scene.isOnNew()) {
+    } else if (!scene.isOnNew() || Meta.isDeleting(scene.volume.orElseThrow())) {
       return refuse(
           scene,
           ErrorKind.NOT_FOUND.error(
-              "claim %s has lost its new volume, so the old one, %s, is not given up",
-              claim, entry.keptName()));
+              "claim %s %s its new volume, so the old one, %s, is not given up",
+              claim, scene.isOnNew() ? "is losing" : "has lost", entry.keptName()));
     }
     return scene.save(entry.in(MovePhase.FINISHING)).orElseThrow();
   }

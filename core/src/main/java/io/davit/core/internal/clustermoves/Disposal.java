@@ -32,21 +32,29 @@ record Disposal(MoveScene scene) {
     return scene.write(bare);
   }
 
-  /** Puts a volume that no claim has under a policy, and under Delete waits for it to go. */
-  Optional<NextStep> reclaim(ObjectNode object, String policy) {
+  /**
+   * Puts a volume that no claim has under a policy, and under Delete waits for it to go. It stays
+   * under Retain if someone else's object points to its data.
+   */
+  Optional<NextStep> reclaim(ObjectNode object, String wanted) {
     VolumeObject volume = new VolumeObject(object);
+    Optional<String> sharer =
+        volume.reclaimPolicy().equals(wanted) ? Optional.empty() : sharerOf(object);
+    String policy = sharer.isPresent() ? VolumeObject.RETAIN : wanted;
     boolean deletes = policy.equals(VolumeObject.DELETE) && volume.provisionedBy().isPresent();
     if (volume.annotation(WellKnownNames.MOVE).isPresent()
         || !volume.reclaimPolicy().equals(policy)) {
       scene.write(MoveMarks.released(object, policy));
       if (!deletes) {
-        scene.listener.notice(
-            "volume %s is kept, Released, since %s"
-                .formatted(
-                    volume.name(),
+        String why =
+            sharer
+                .map(name -> "volume " + name + " points to the same data")
+                .orElse(
                     policy.equals(VolumeObject.DELETE)
                         ? "no provisioner made it"
-                        : "its reclaim policy is " + policy));
+                        : "its reclaim policy is " + policy);
+        scene.listener.notice(
+            "volume %s is kept, Released, since %s".formatted(volume.name(), why));
       }
       return NextStep.AGAIN;
     }
@@ -60,6 +68,16 @@ record Disposal(MoveScene scene) {
 
   Optional<NextStep> reclaim(ObjectNode object) {
     return reclaim(object, MoveMarks.chosenPolicy(object));
+  }
+
+  private Optional<String> sharerOf(ObjectNode volume) {
+    String source = MoveMarks.sourceOf(volume);
+    return scene.api.list(ApiResource.VOLUME, "", "", "").stream()
+        .filter(other -> MoveMarks.sourceOf(other).equals(source))
+        .filter(other -> !MoveMarks.isOf(scene.entry, other))
+        .map(Meta::name)
+        .filter(name -> !name.equals(Meta.name(volume)))
+        .findFirst();
   }
 
   /** Lets go of a volume that someone has put to another use, under the policy that it has now. */

@@ -39,8 +39,8 @@ record Ending(MoveScene scene) {
   /** Takes a move from FINISHING to its end. */
   NextStep finish() {
     Disposal disposal = new Disposal(scene);
-    return VolumeSwap.kept(scene)
-        .flatMap(disposal::reclaim)
+    return leaveIfTaken()
+        .or(() -> VolumeSwap.kept(scene).flatMap(disposal::reclaim))
         .or(() -> scene.findVolume(scene.entry.keptName()).flatMap(disposal::leave))
         .or(disposal::removeStrays)
         .orElseGet(scene::closeEntry);
@@ -61,6 +61,7 @@ record Ending(MoveScene scene) {
     Gate gate = new Gate(scene);
     Disposal disposal = new Disposal(scene);
     return gate.open()
+        .or(this::leaveIfTaken)
         .or(() -> VolumeSwap.kept(scene).flatMap(this::giveUpKept))
         .or(() -> gate.resume(true))
         .or(disposal::removeJobs)
@@ -137,7 +138,7 @@ record Ending(MoveScene scene) {
     if (obstacle.isPresent()) {
       return NextStep.fail(obstacle.get());
     }
-    ClaimPods pods = ClaimPods.of(scene.api, entry.claim());
+    ClaimPods pods = ClaimPods.withCopies(scene.api, entry.claim());
     if (gate.isDue() && entry.writers().isEmpty()) {
       Optional<NextStep> held = evict ? pods.awaitBudgets() : Optional.empty();
       return held.or(() -> gate.close(Optional.empty()));
@@ -148,6 +149,12 @@ record Ending(MoveScene scene) {
     return gate.awaitLost()
         .or(() -> pods.stop(scene, evict))
         .or(() -> scene.awaitDetach(List.of(entry.volumeName())));
+  }
+
+  private Optional<NextStep> leaveIfTaken() {
+    return scene.volumeIsTaken
+        ? scene.findVolume(scene.entry.volumeName()).flatMap(new Disposal(scene)::leave)
+        : Optional.empty();
   }
 
   private Optional<NextStep> giveUpKept(ObjectNode kept) {
@@ -195,7 +202,6 @@ record Ending(MoveScene scene) {
   }
 
   private Optional<NextStep> lostVolume() {
-    return NextStep.fail(
-        ErrorKind.NOT_FOUND.error("someone has deleted volume %s", scene.entry.volumeName()));
+    return NextStep.fail(VolumeSwap.lost(scene));
   }
 }

@@ -47,8 +47,7 @@ final class Filling {
 
   Optional<NextStep> step(MoveScene scene) {
     if (scene.volume.filter(volume -> !Meta.isDeleting(volume)).isEmpty()) {
-      return NextStep.fail(
-          ErrorKind.NOT_FOUND.error("someone has deleted volume %s", scene.entry.volumeName()));
+      return NextStep.fail(VolumeSwap.lost(scene));
     }
     return switch (scene.entry.phase()) {
       case COPYING -> copy(scene);
@@ -158,7 +157,7 @@ final class Filling {
     }
     return requireIntact(scene)
         .or(gate::awaitLost)
-        .or(() -> ClaimPods.of(scene.api, scene.entry.claim()).stop(scene, request.evict()))
+        .or(() -> ClaimPods.withCopies(scene.api, scene.entry.claim()).stop(scene, request.evict()))
         .or(() -> holder.flatMap(claim -> gate.awaitPhase(claim, "Bound")))
         // A pod that was deleted by force may still run, and then its node keeps the volume.
         .or(() -> scene.awaitDetach(List.of(scene.entry.volumeName())))
@@ -207,7 +206,8 @@ final class Filling {
   private static Optional<NextStep> requireNoGuest(MoveScene scene) {
     return Stream.of(scene.entry.holderName(), scene.entry.targetClaimName())
         .flatMap(
-            name -> ClaimPods.of(scene.api, ObjectRef.of(scene.namespace, name)).all().stream())
+            name ->
+                ClaimPods.withCopies(scene.api, ObjectRef.of(scene.namespace, name)).all().stream())
         .findFirst()
         .flatMap(
             pod ->

@@ -9,6 +9,7 @@ import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.migration.Replacement;
 import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.moves.MoveListener;
 import java.util.Collection;
 import java.util.Comparator;
@@ -26,7 +27,7 @@ final class MoveScene {
   /** Present also while it is being deleted. */
   final Optional<ObjectNode> claim;
 
-  /** Empty also if someone else has made an object of that name. */
+  /** Empty also if someone else has made an object of that name, or has given it away. */
   final Optional<ObjectNode> volume;
 
   final boolean volumeIsTaken;
@@ -41,9 +42,21 @@ final class MoveScene {
     claim = journal.claimOf(entry);
     Optional<ObjectNode> named = findVolume(entry.volumeName());
     volume =
-        named.filter(
-            found -> Replacement.knows(found, entry.volumeUid(), entry.outgoing().isPresent()));
+        named
+            .filter(one -> Replacement.knows(one, entry.volumeUid(), entry.outgoing().isPresent()))
+            .filter(one -> !isGivenAway(new VolumeObject(one)));
     volumeIsTaken = named.isPresent() && volume.isEmpty();
+  }
+
+  /** Changing a {@code claimRef} is how people rescue the data of a Lost or deleted claim. */
+  private boolean isGivenAway(VolumeObject named) {
+    String key = named.claimKey();
+    if (key.equals(Meta.key(namespace, entry.holderName()))) {
+      return false;
+    }
+    return named.claimUid().isEmpty()
+        ? isClaimDeleted() || !(key.isEmpty() || key.equals(entry.claim().toString()))
+        : !named.claimUid().equals(entry.claimUid());
   }
 
   boolean isClaimDeleted() {

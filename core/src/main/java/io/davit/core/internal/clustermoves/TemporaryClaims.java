@@ -12,6 +12,7 @@ import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -128,7 +129,7 @@ record TemporaryClaims(MoveScene scene) {
   /** Deletes both. With the claim gone, Kubernetes does that, and the controller may not. */
   Optional<NextStep> remove() {
     if (scene.claim.isPresent()) {
-      for (ObjectNode claim : scene.listOwned(ApiResource.CLAIM)) {
+      for (ObjectNode claim : existing()) {
         if (!Meta.isDeleting(claim)) {
           scene.api.delete(ApiResource.CLAIM, claim);
           return NextStep.AGAIN;
@@ -139,12 +140,20 @@ record TemporaryClaims(MoveScene scene) {
   }
 
   Optional<NextStep> awaitNone() {
-    return scene.listOwned(ApiResource.CLAIM).stream()
+    return existing().stream()
         .findFirst()
         .flatMap(
             claim ->
                 NextStep.waitFor(
                     NextStep.Awaited.CLUSTER, "claim " + Meta.key(claim) + " to go", ""));
+  }
+
+  /** The label alone will not do, since a copy of one of them has it too. */
+  private List<ObjectNode> existing() {
+    Set<String> names = Set.of(scene.entry.targetClaimName(), scene.entry.holderName());
+    return scene.listOwned(ApiResource.CLAIM).stream()
+        .filter(claim -> names.contains(Meta.name(claim)))
+        .toList();
   }
 
   /** A run may have died before it could record a claim, so one that is as it should be counts. */

@@ -33,6 +33,11 @@ final class VolumeSwap extends Replacement {
         scene.entry.volumeName());
   }
 
+  static StorageException lost(MoveScene scene) {
+    return ErrorKind.NOT_FOUND.error(
+        "someone has deleted volume %s, or given it to another claim", scene.entry.volumeName());
+  }
+
   /** Ends a replacement that has deleted its object, in whichever direction it went. */
   Optional<NextStep> recover() {
     if (scene.volume.isEmpty()) {

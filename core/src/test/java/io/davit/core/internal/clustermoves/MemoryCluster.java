@@ -35,6 +35,16 @@ final class MemoryCluster implements MoveApi {
   static final String VOLUME_PROTECTION = "kubernetes.io/pv-protection";
   static final String CLAIM_PROTECTION = "kubernetes.io/pvc-protection";
 
+  private static final List<String> FIXED =
+      List.of(
+          "/spec/csi",
+          "/spec/nodeAffinity",
+          "/spec/volumeMode",
+          "/spec/volumeName",
+          "/spec/template",
+          "/status",
+          "/metadata/deletionTimestamp");
+
   final List<String> harm = new ArrayList<>();
   final List<String> writes = new ArrayList<>();
   final MemoryControllers controllers = new MemoryControllers(this);
@@ -185,7 +195,7 @@ final class MemoryCluster implements MoveApi {
   @Override
   public ObjectNode update(ApiResource kind, ObjectNode object) {
     ObjectNode stored = unchanged("update", kind, object);
-    for (String fixed : List.of("/spec/csi", "/spec/volumeName", "/spec/template", "/status")) {
+    for (String fixed : FIXED) {
       assertThat(object.at(fixed)).as(fixed).isEqualTo(stored.at(fixed));
     }
     ObjectNode copy = object.deepCopy();

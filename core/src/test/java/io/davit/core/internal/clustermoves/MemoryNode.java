@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.Meta;
-import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
@@ -226,7 +225,7 @@ final class MemoryNode {
   }
 
   private static boolean isCopy(JsonNode pod) {
-    return Meta.label(pod, WellKnownNames.MOVE).isPresent();
+    return pod.at("/spec/containers/0/name").asText().equals("copy");
   }
 
   private static List<String> claims(JsonNode pod) {
