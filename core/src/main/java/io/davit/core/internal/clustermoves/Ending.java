@@ -81,12 +81,14 @@ record Ending(MoveScene scene) {
     if (scene.findVolume(entry.volumeName()).isEmpty() && !scene.isClaimDeleted()) {
       return disposal.removeHelpers();
     }
+    // Later in the swap this run cannot have made it, and it may be the old data's only object.
+    boolean keptIsStray = hasOld() || (!entry.isSwapped() && entry.outgoing().isEmpty());
     return gate.open()
         .or(() -> gate.resume(true))
         .or(
             () ->
                 VolumeSwap.kept(scene)
-                    .filter(kept -> MoveMarks.isOf(entry, kept))
+                    .filter(kept -> keptIsStray && MoveMarks.isOf(entry, kept))
                     .flatMap(disposal::removeTwin))
         .or(disposal::removeStrays);
   }

@@ -109,7 +109,7 @@ public record MoveEntry(ObjectNode json, String version, Instant startedAt) {
 
   /** Returns the move as people see it. */
   public OpenMove info(boolean claimDeleted) {
-    boolean swapped = json.path("swapped").asBoolean();
+    boolean swapped = isSwapped();
     return new OpenMove(
         claim(),
         phase(),
@@ -238,6 +238,11 @@ public record MoveEntry(ObjectNode json, String version, Instant startedAt) {
 
   MoveEntry exposed() {
     return edit(copy -> copy.put("exposed", true));
+  }
+
+  /** Returns whether the new volume is known to be under the claim's volume name. */
+  boolean isSwapped() {
+    return json.path("swapped").asBoolean();
   }
 
   /** Returns the UID of the one object under the claim's volume name that the move may change. */

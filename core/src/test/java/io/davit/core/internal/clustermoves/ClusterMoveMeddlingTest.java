@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
@@ -130,5 +131,29 @@ class ClusterMoveMeddlingTest extends MovingClaim {
         () -> cluster.remove(ApiResource.CONFIG_MAP, cluster.all(ApiResource.CONFIG_MAP).get(0)));
     assertThatThrownBy(this::apply).hasMessageContaining("has ended the move");
     assertEndedOn("slow");
+  }
+
+  @Test
+  void aJournalThatIsDeletedAtAnyStepLeavesEachVolumeAnObject() {
+    forEachWrite(
+        () -> begin(Setting.PLAIN),
+        this::apply,
+        count -> {
+          cluster.afterWrite(
+              count,
+              () ->
+                  cluster
+                      .all(ApiResource.CONFIG_MAP)
+                      .forEach(entry -> cluster.remove(ApiResource.CONFIG_MAP, entry)));
+          try {
+            apply();
+          } catch (StorageException e) {
+            assertThat(e).hasMessageContaining("has ended the move");
+          }
+          cluster.settle();
+          assertThat(cluster.harm).isEmpty();
+          assertThat(disks()).contains("slow");
+          assertThat(cluster.controllers.disks.values()).contains(cluster.node.acknowledged);
+        });
   }
 }
