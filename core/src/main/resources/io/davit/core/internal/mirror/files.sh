@@ -65,7 +65,7 @@ compare() {
   join -t "$tab" -a 1 -o 1.1,1.2,1.3,1.4,1.5,1.6,1.7,2.2 "$work/source" "$work/stamps" |
     join -t "$tab" -a 1 -a 2 -o 0,1.2,1.3,1.4,1.5,1.6,1.7,1.8,2.2,2.4 - "$work/target" >"$work/joined"
   for name in stale sparse dense; do : >"$work/$name.txt"; done
-  read -r bytes sparse_bytes < <(awk -F '\t' -v work="$work" -v tool="$tool" -v cut_short="$cut_short" '
+  awk -F '\t' -v work="$work" -v tool="$tool" -v cut_short="$cut_short" '
     { differs = $2 "" != $9 "" || $3 "" != $8 "" }
     NR == FNR { if (differs && $5 != "") regrouped[$5]; next }
     { differs = differs || $5 in regrouped }
@@ -77,7 +77,8 @@ compare() {
       print $1 >(work (sparse ? "/sparse.txt" : "/dense.txt"))
       if (differs) { all += $6; if (sparse) holey += $6 }
     }
-    END { printf "%.0f %.0f\n", all, holey }' "$work/joined" "$work/joined")
+    END { printf "%.0f %.0f\n", all, holey }' "$work/joined" "$work/joined" >"$work/totals"
+  read -r bytes sparse_bytes <"$work/totals"
   for name in stale sparse dense; do unescaped <"$work/$name.txt" >"$work/$name"; done
 }
 
@@ -103,7 +104,8 @@ flush() {
 
 # differences LISTING LISTING: writes the entries that differ, marked as by diff, and fails if there is none.
 differences() {
-  comm -3 --nocheck-order <(cut -f 1,2 "$1") <(cut -f 1,2 "$2") | sed 's/^/- /; s/^- \t/+ /; s/\t/ /' >"$work/differences"
+  comm -3 --nocheck-order <(cut -f 1,2 "$1") <(cut -f 1,2 "$2") | sed 's/^/- /; s/^- \t/+ /; s/\t/ /' >"$work/differences" ||
+    fail FAILED "the listings of the volumes cannot be compared"
   [[ -s $work/differences ]]
 }
 

@@ -54,7 +54,8 @@ describe='
     group = ""
     if (type != "d" && f[8] > 1) {
       if (!(f[7] in first)) first[f[7]] = $1
-      if (!lacks("hard-links")) group = first[f[7]]
+      # tar makes a pipe or a device anew for each of its names.
+      if (!lacks("hard-links") && (tool != "tar" || type ~ /[fl]/)) group = first[f[7]]
       else if (first[f[7]] != $1) lose("hard-links")
     }
     further = group != "" && group != $1

@@ -68,13 +68,14 @@ try_target() {
 # judge_losses FILE: takes lines of a feature and a file that loses it.
 judge_losses() {
   local feature count example refused='' examples='' advice=''
+  awk -F '\t' -v OFS='\t' '!n[$1]++ { first[$1] = $2 } END { for (f in n) print f, n[f], first[f] }' "$1" | sort >"$work/lost"
   while IFS=$tab read -r feature count example; do
     if ! may_lose "$feature"; then
       refused+=,$feature examples+=", $feature (as in $example)"
     elif [[ $purpose == last && $feature =~ ^(names|symbolic-links|special-files)$ ]]; then
       say notice "the new volume cannot keep $feature, so $count of the entries are left out, such as $example"
     fi
-  done < <(awk -F '\t' -v OFS='\t' '!n[$1]++ { first[$1] = $2 } END { for (f in n) print f, n[f], first[f] }' "$1" | sort)
+  done <"$work/lost"
   [[ -n $refused ]] || return 0
   ((EUID == 0)) || advice='run this as root; or '
   for feature in $allowed; do refused+=,$feature; done

@@ -22,7 +22,7 @@ fail() {
   exit 1
 }
 
-for program in awk b2sum cmp dd find grep join paste sed sort xargs; do
+for program in awk b2sum cmp comm dd find grep join paste sed sort xargs; do
   hash "$program" 2>/dev/null || fail UNSUPPORTED "the copy needs the program $program"
 done
 [[ $(find --version 2>&1) == *GNU* ]] || fail UNSUPPORTED "the copy needs GNU find and coreutils"
@@ -95,8 +95,15 @@ same_checksums() {
   cmp -s "$work/source-sum" "$work/target-sum"
 }
 
+# In a full scratch folder a program's complaints are lost, or seem to be about the target.
+require_scratch() {
+  printf '%8192s' '' 2>/dev/null >"$work/spare" || fail FAILED "the copy's scratch folder ${work%/*} is full"
+  rm "$work/spare"
+}
+
 # failed_by FILE TEXT: fails with the cause that a program's complaints show.
 failed_by() {
+  require_scratch
   if grep -aqE 'No space left on device|Disk quota exceeded|Wrote only [0-9]+ of' "$1"; then
     fail NO_ROOM "the new volume is full: give a larger --size" "$1"
   elif grep -aqE 'Transport endpoint is not connected|Host is down|Input/output error' "$1"; then

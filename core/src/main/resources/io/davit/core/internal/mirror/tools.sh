@@ -20,9 +20,12 @@ run_rsync() {
   ! lacks set-id || options+=(--chmod=ug-s)
   lacks times || options+=(--times)
   lacks hard-links || options+=(--hard-links)
+  # With incremental recursion, rsync can hang for good under a writer that renames and links.
+  [[ $purpose == last ]] || options+=(--no-inc-recursive)
   ((limit == 0)) || options+=("--bwlimit=$((limit / 1024))")
   rsync "${options[@]}" "$@" "$source/" "$target/" 2>>"$work/errors" || {
     local status=$?
+    require_scratch
     # 23 and 24 are about single files, and the complaints say which.
     ((status == 23 || status == 24)) || echo "rsync ended with code $status" >>"$work/errors"
   }
@@ -31,8 +34,9 @@ run_rsync() {
 counted_rsync() { run_rsync --info=progress2 --no-human-readable "$@" >>"$work/count"; }
 
 copy_with_rsync() {
-  local skip=()
-  [[ -n $has_lost_files ]] || skip=(--exclude=/lost+found/)
+  # An entry of that name in the source would replace our state, perhaps with a link.
+  local skip=("--exclude=/$state_name")
+  [[ -n $has_lost_files ]] || skip+=(--exclude=/lost+found/)
   # --sparse writes a kilobyte at a time, which is slow, so only files with holes get it.
   [[ ! -s $work/sparse ]] || counted_rsync --sparse --from0 "--files-from=$work/sparse"
   count_from "$sparse_bytes"
@@ -45,6 +49,13 @@ copy_with_rsync() {
   fi
 }
 
+# The target's top directory may have a default ACL, as from an earlier pass, which every entry would
+# inherit. An image may lack setfacl, but tar removes the ACLs that an archive does not have. It
+# complains where there can be none.
+remove_top_acls() {
+  tar -C "$target" -cf - --no-recursion . | tar -C "$target" -xf - --acls --no-same-owner || true
+} 2>/dev/null
+
 copy_with_tar() {
   local both=(--numeric-owner --blocking-factor=256 --xattrs '--xattrs-include=user.*' --xattrs-include=security.capability)
   local create=(--format=posix --sparse --no-recursion '--xattrs-exclude=user.davit-*')
@@ -53,6 +64,7 @@ copy_with_tar() {
   if lacks modes; then
     extract+=(--no-same-permissions)
   else
+    remove_top_acls
     # As attributes, ACLs keep their numeric ids.
     both+=('--xattrs-include=system.posix_acl_*') extract+=(--same-permissions)
   fi
@@ -75,12 +87,16 @@ copy_with_tar() {
 # An ACL or an attribute can be tried only with programs that an image may lack, so the copy itself
 # is their trial. Any other complaint is a failure.
 judge_complaints() {
+  require_scratch
   : >"$work/refused"
   awk -v purpose="$purpose" -v races="$races" -v refused="$work/refused" '
     function lose(feature) { print feature "\t" $0 >refused }
-    /^rsync (error|warning): some files/ { next }
+    # rsync ends its line of progress on the stream that it complains to.
+    /^$/ || /^rsync (error|warning): some files/ { next }
     purpose == "live" && /^((file|directory) has vanished: |(WARNING|ERROR): .* failed verification)/ { next }
     purpose == "live" && /^rsync: / && !/^rsync: \[(receiver|generator)\]/ && $0 ~ races { next }
+    # A file has become a directory since the listing. The next pass sets its ACLs.
+    purpose == "live" && /get_acl: .*ACL_TYPE_DEFAULT\): Permission denied/ { next }
     /(Operation not supported|Argument list too long|Numerical result out of range)( \([0-9]+\))?$/ {
       if (/set_acl|posix_acl/) { lose("acls"); next }
       if (/setxattr/) { lose("xattrs"); next }

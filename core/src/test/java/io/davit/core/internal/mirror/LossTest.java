@@ -43,6 +43,27 @@ class LossTest extends PassCase {
   }
 
   @Test
+  void tarLosesTheHardLinksOfAPipe() {
+    use("tar");
+    sh("cd source; mkfifo pipe; ln pipe hard");
+    assertThatThrownBy(() -> run(LAST)).hasMessageEndingWith("--allow-loss hard-links");
+
+    allowed = Set.of(FileFeature.HARD_LINKS);
+    run(LAST);
+
+    assertThat(sh("stat -c '%F %h' target/*")).isEqualTo("fifo 1\nfifo 1\n");
+  }
+
+  @Test
+  void lossesThatCannotBeCountedAreNotAllowed() {
+    replace("ln", "exit 1");
+    replace("awk", "[[ $* != *source-losses ]] || exit 2; exec $real \"$@\"");
+    sh("ln -s f source/soft");
+
+    assertThatThrownBy(() -> run(LAST)).hasMessageContaining("ended with code 2");
+  }
+
+  @Test
   void whatTheSourceDoesNotUseIsNoLoss() {
     replace("ln", "exit 1");
     replace("chown", "exit 1");

@@ -108,6 +108,22 @@ class TreePassTest extends PassCase {
   }
 
   @Test
+  void aLivePassOutlastsWhatRsyncSaysOfABusyWriter() {
+    use("rsync");
+    sh("touch source/f");
+    afterTheCopy(
+        """
+        printf '%s\\n' >&2 '' 'file has vanished: "g"' \\
+          'rsync: [generator] get_acl: sys_acl_get_file(f, ACL_TYPE_DEFAULT): Permission denied (13)'
+        status=23""");
+
+    run(LIVE);
+    run(LAST);
+
+    assertSameTrees();
+  }
+
+  @Test
   void aLinkThatBecomesADirectoryLeadsNowhere() {
     use("rsync");
     sh("mkdir outside; echo mine >outside/f; ln -s $PWD/outside source/d");
@@ -118,6 +134,63 @@ class TreePassTest extends PassCase {
 
     assertSameTrees();
     assertThat(sh("ls outside; cat outside/f")).isEqualTo("f\nmine\n");
+  }
+
+  @Test
+  void aSourceEntryNamedAsTheStateLeadsNowhere() {
+    use("rsync");
+    sh("mkdir outside; ln -s $PWD/outside source/.davit-move-test; touch source/f{1..5}");
+
+    run(LIVE);
+    run(LAST);
+
+    assertThat(sh("ls -A outside target")).isEqualTo("outside:\n\ntarget:\nf1\nf2\nf3\nf4\nf5\n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"rsync", "tar"})
+  void noFileInheritsAnAclFromTheTarget(String tool) {
+    assumeTrue(!sh("type -P setfacl || true").isEmpty(), "needs setfacl");
+    use(tool);
+    sh("setfacl -m u:77:rwx,d:u:77:rwx target; mkdir source/d; touch source/f source/d/f");
+
+    run(LAST);
+
+    assertThat(sh("getfacl --recursive --skip-base target")).isEmpty();
+  }
+
+  @Test
+  void aListOfChangesThatIsCutShortLosesNoWrite() {
+    use("rsync");
+    sh("echo old >source/f; touch -r source/f time");
+    run(LIVE);
+    sh("echo new >source/f; touch -r time source/f");
+    replace(
+        "awk",
+        "$real \"$@\" || exit; [[ $* != *stale.txt* ]] || { truncate -s 0 $top/scratch/*/stale.txt; exit 2; }");
+    assertThatThrownBy(() -> run(LIVE)).hasMessageContaining("ended with code 2");
+    sh("rm bin/awk");
+    verify = false;
+
+    run(LAST);
+
+    assertSameTrees();
+  }
+
+  @Test
+  void aCheckThatCannotRunDoesNotPass() {
+    replace("comm", "exit 1");
+
+    assertFails(ErrorKind.FAILED, "cannot be compared");
+  }
+
+  @Test
+  void aFullScratchFolderIsNotTakenForAPassWithNoComplaints() {
+    use("rsync");
+    sh("touch source/f");
+    afterTheCopy("ln -s /dev/full $(echo scratch/*)/spare; status=23");
+
+    assertFails(ErrorKind.FAILED, "scratch is full");
   }
 
   @Test
