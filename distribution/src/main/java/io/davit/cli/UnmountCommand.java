@@ -3,7 +3,6 @@ package io.davit.cli;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
-import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.Node;
 import io.davit.core.Unmounted;
@@ -85,9 +84,8 @@ final class UnmountCommand implements Runnable {
     if (claim.isEmpty()) {
       return List.of();
     }
-    Volume volume;
     try {
-      volume = claims.volume(claim.get());
+      return claims.targets(claim.get());
     } catch (StorageException e) {
       // A claim that is still Pending has no volume.
       if (e.kind() != ErrorKind.NOT_FOUND) {
@@ -95,6 +93,5 @@ final class UnmountCommand implements Runnable {
       }
       return List.of();
     }
-    return claims.runtime().node().targets(volume);
   }
 }

@@ -164,6 +164,14 @@ public final class Claims implements AutoCloseable {
     new CatalogArchives(volumes, listener::notice).mount(claim, target, options);
   }
 
+  /**
+   * Returns what to unmount so that this machine no longer uses a claim: its volume's targets, but
+   * not those through which a running move or {@link #create} copies it.
+   */
+  public List<Path> targets(ObjectRef claim) {
+    return new CatalogMounts(volumes).targets(volume(claim));
+  }
+
   /** Grows a claim to a total size, also where it is mounted here, and returns the real size. */
   public long expand(ObjectRef claim, long sizeBytes) {
     return new CatalogResizer(volumes).expand(view(), claim, sizeBytes, listener::notice);

@@ -11,6 +11,7 @@ import io.davit.core.internal.objects.VolumeObject;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -29,10 +30,12 @@ public final class CatalogMounts {
       Optional<String> problem)
       implements MountInfo {}
 
+  private final CatalogVolumes volumes;
   private final Catalog catalog;
   private final Node node;
 
   public CatalogMounts(CatalogVolumes volumes) {
+    this.volumes = volumes;
     catalog = volumes.catalog();
     node = volumes.runtime().withTimeout(PATIENCE).node();
   }
@@ -42,6 +45,14 @@ public final class CatalogMounts {
         .flatMap(staged -> staged.targets().stream().map(path -> new Target(staged, path)))
         .sorted(Comparator.comparing(target -> target.path().toString()))
         .map(this::check);
+  }
+
+  /** Returns a volume's targets, but for those of running copies. */
+  public List<Path> targets(Volume volume) {
+    Transfers transfers = new Transfers(volumes, notice -> {});
+    return volumes.runtime().node().targets(volume).stream()
+        .filter(target -> !transfers.isOfRunningCopy(target))
+        .toList();
   }
 
   private MountInfo check(Target target) {

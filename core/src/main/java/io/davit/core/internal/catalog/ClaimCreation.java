@@ -142,7 +142,6 @@ public final class ClaimCreation {
     if (source.kind() == Kind.SNAPSHOT) {
       StoredSnapshot row = sources.ready(source.ref());
       origin = row.source().toBuilder().sizeBytes(row.taken().orElseThrow().sizeBytes()).build();
-
     } else {
       origin = sources.volumeOf(source.ref());
     }

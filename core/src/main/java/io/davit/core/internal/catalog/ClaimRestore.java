@@ -139,7 +139,14 @@ final class ClaimRestore {
               .mountOptions(volumes.read(old).mountOptions())
               .fromSnapshot(snapshot)
               .build();
-      view.validate(like);
+      try {
+        view.validate(like);
+      } catch (StorageException refusal) {
+        // A claim that has moved has left its snapshots on the old back end.
+        throw MoveMark.hasMoved(claim) && ClaimFill.mayServe(refusal)
+            ? refusal.kind().error("%s; %s", refusal.getMessage(), newClaimHint())
+            : refusal;
+      }
       DeleteGuard.checkUnused(recordOf(old).prepared());
       return new Plan(claim, old, snapshot, like);
     } catch (StorageException refusal) {

@@ -130,6 +130,16 @@ final class Transfers {
     return volumes.runtime().home().resolve("transfers").resolve(COPY).toString();
   }
 
+  /** Returns whether a target is that of a copy which is running, and will unmount it itself. */
+  boolean isOfRunningCopy(Path target) {
+    if (!target.toString().startsWith(copyPrefix(volumes))) {
+      return false;
+    }
+    Optional<FileLock> free = hold(folders.relativize(target).getName(0).toString());
+    free.ifPresent(locks::release);
+    return free.isEmpty();
+  }
+
   Transfer beginFill(String volumeName) {
     return begin(FILL + volumeName).orElseThrow();
   }

@@ -1,6 +1,7 @@
 package io.davit.core.internal.catalog;
 
 import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
 import io.davit.api.PluginInfo;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
@@ -17,6 +18,7 @@ import io.davit.core.internal.mirror.Pass;
 import io.davit.core.internal.mirror.PassOutput;
 import io.davit.core.internal.mirror.PassProgress;
 import io.davit.core.internal.mirror.PassResult;
+import io.davit.core.internal.node.VolumeMounts;
 import io.davit.core.internal.support.Threads;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import io.davit.core.moves.RollbackOptions;
@@ -37,6 +39,7 @@ final class VolumeMirror implements AutoCloseable {
   private static final long LOOK_MILLIS = 200;
 
   private final Volumes view;
+  private final VolumeMounts mounts;
   private final Consumer<String> notices;
   private final boolean privileged;
   private final Duration timeout;
@@ -54,6 +57,7 @@ final class VolumeMirror implements AutoCloseable {
         };
     this.timeout = timeout;
     view = volumes.runtime().withNotices(this.notices);
+    mounts = VolumeMounts.of(volumes.runtime());
     privileged = RoutedVolumes.hostOf(volumes.runtime()).privileged();
     Transfers transfers = new Transfers(volumes, notices);
     from = transfers.beginCopy();
@@ -126,6 +130,27 @@ final class VolumeMirror implements AutoCloseable {
    * @param stillWanted is run now and then, and ends the pass by throwing
    */
   PassResult run(Pass pass, Consumer<PassProgress> progress, Runnable stillWanted) {
+    requireMounts(pass);
+    PassResult result = await(pass, progress, stillWanted);
+    requireMounts(pass);
+    return result;
+  }
+
+  /** To a pass, the bare mount point that umount leaves looks like an empty volume. */
+  private void requireMounts(Pass pass) {
+    requireMount(from, "old");
+    if (pass.purpose() != Pass.Purpose.MEASURE) {
+      requireMount(to, "new");
+    }
+  }
+
+  private void requireMount(Transfer side, String which) {
+    if (!mounts.isMountedAt(side.target())) {
+      throw ErrorKind.UNAVAILABLE.error("the %s volume was unmounted during the copy", which);
+    }
+  }
+
+  private PassResult await(Pass pass, Consumer<PassProgress> progress, Runnable stillWanted) {
     LocalPass local = new LocalPass(from.target(), to.target(), from.scratch(), timeout);
     FutureTask<PassResult> task =
         new FutureTask<>(() -> local.run(pass, new PassOutput(progress, notices)));

@@ -48,6 +48,14 @@ public final class VolumeMounts {
         .isPresent();
   }
 
+  /** Returns whether a target still shows the volume that was mounted there. */
+  public boolean isMountedAt(Path target) {
+    return records
+        .holding(target)
+        .filter(record -> BindMounts.isBound(record, target, invoker.host().mounts().table()))
+        .isPresent();
+  }
+
   /** Returns a volume's targets on record, and not its twins'; first those that are mounted. */
   public List<Path> targetsOf(String name, String handle) {
     List<MountEntry> table = invoker.host().mounts().table();

@@ -25,6 +25,58 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** A move whose target fails it, or whose claim is deleted. */
 class MoveFailureTest extends MoveFixture {
   @Test
+  void theBareMountPointOfTheTargetIsNeverTakenForTheNewVolume() {
+    String old = volumeOf("db");
+    Path user = mount("db");
+    MoveListener careless =
+        at(
+            MovePhase.STOPPING,
+            () -> {
+              Path target =
+                  PrivateFiles.list(home().resolve("transfers")).stream()
+                      .map(transfer -> transfer.resolve("mount"))
+                      .filter(Files::isSymbolicLink)
+                      .findFirst()
+                      .orElseThrow();
+              // What umount leaves. Without root, a mount is a link.
+              PrivateFiles.delete(target);
+              PrivateFiles.createDirectories(target);
+              write(user, "two");
+              unmount(user);
+            });
+
+    fails(ErrorKind.UNAVAILABLE, "the new volume was unmounted", () -> move(TO_FAR, careless));
+
+    assertThat(read("db")).isEqualTo("two");
+    expectOnly(old);
+  }
+
+  @Test
+  void aClaimsTargetsLeaveOutThoseOfItsRunningMove() {
+    Path user = mount("db");
+    List<Path> all = new ArrayList<>();
+    List<Path> own = new ArrayList<>();
+
+    move(
+        TO_FAR,
+        new Teller() {
+          @Override
+          public void progress(MoveProgress progress) {
+            if (progress.phase() == MovePhase.STOPPING) {
+              own.addAll(claims.targets(DB));
+              unmount(user);
+            } else if (progress.phase() == MovePhase.LAST_PASS) {
+              all.addAll(claims.runtime().node().targets(claims.volume(DB)));
+              own.addAll(claims.targets(DB));
+            }
+          }
+        });
+
+    assertThat(all).isNotEmpty();
+    assertThat(own).containsExactly(user);
+  }
+
+  @Test
   void aTargetThatIsTooSmallLeavesTheClaimOnItsSource() {
     apply(farClass("far", "reclaimPolicy: Retain"));
     write("db", "x".repeat(9 << 20));
