@@ -188,6 +188,8 @@ class MoveCommandTest {
         "move a --to new --allow-loss modes,owner|--allow-loss: unknown word \"owner\" (did you mean \"owners\"",
         "move a --to new --kubeconfig missing|kubeconfig",
         "get moves --kubeconfig missing|kubeconfig",
+        "doctor --kubeconfig missing|kubeconfig",
+        "doctor --davit-namespace x|only to a cluster",
         "get moves --davit-namespace mine|--davit-namespace applies only to a cluster",
         "get claims --cluster|--cluster applies only to get moves"
       })

@@ -24,4 +24,7 @@ public interface MoveInfo {
 
   /** Returns whether the claim has been deleted, so that only cleaning up is left. */
   boolean claimDeleted();
+
+  /** Says where it stands and how it can end, in words for people. */
+  String describe();
 }

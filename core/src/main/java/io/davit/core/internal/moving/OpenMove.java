@@ -18,7 +18,7 @@ public record OpenMove(
     boolean claimDeleted)
     implements MoveInfo {
 
-  /** Says where it stands and how it can end, as doctor, audit and refusals do. */
+  @Override
   public String describe() {
     String command = "davit move " + claim;
     if (claimDeleted) {
