@@ -5,6 +5,7 @@
 #   image.sh davit          Davit's image on that base, built by Maven; prints the archive's path
 #   image.sh busybox FILE   lab.local/busybox:1, which also serves as the sandbox image
 #   image.sh sqlite FILE    lab.local/sqlite:1, which adds this machine's sqlite3 to that
+#   image.sh rsync          lab.local/rsync:1, the base with rsync in place of Java, made once; prints the archive's path
 set -euo pipefail
 # shellcheck source=lab/common.sh
 source "$(dirname "$0")/../common.sh"
@@ -63,6 +64,20 @@ davit() {
   echo "$target/davit-image.tar"
 }
 
+rsync() {
+  local file=$LAB_CACHE/rsync-image-1.tar root
+  if [[ ! -f $file ]]; then
+    need_packages rsync >&2
+    root=$(mktemp -d "$LAB_CACHE/rsync.XXXXXX")
+    tar -xOf "$(base)" layer.tar | tar -C "$root" --numeric-owner --exclude=./opt/java --exclude=./usr/bin/java -x
+    { echo /usr/bin/rsync; ldd /usr/bin/rsync | grep -o '/[^ ]*'; } |
+      while read -r part; do [[ -e $root$part || -L $root$part ]] || cp -L "$part" "$root$part"; done
+    pack "$root" lab.local/rsync:1 '["bash"]' "$file"
+    rm -rf --one-file-system "$root"
+  fi
+  echo "$file"
+}
+
 # small NAME FILE [PROGRAM...]: busybox, and programs of this machine with their libraries.
 small() {
   local name=$1 file=$2 root program
@@ -82,8 +97,8 @@ small() {
 }
 
 case ${1:-} in
-  base | davit) "$1" ;;
+  base | davit | rsync) "$1" ;;
   busybox) small busybox "${2:?give the file to write}" ;;
   sqlite) small sqlite "${2:?give the file to write}" /usr/bin/sqlite3 ;;
-  *) die "usage: image.sh base | davit | busybox FILE | sqlite FILE" ;;
+  *) die "usage: image.sh base | davit | rsync | busybox FILE | sqlite FILE" ;;
 esac

@@ -2,7 +2,7 @@
 # The image and the Helm chart on two real nodes with a pod network. Gluster, behind the Heketi
 # stand-in, and tgtd are real.
 
-prepare() {
+prepare_cluster() {
   "$LAB/servers/gluster.sh" install
   "$LAB/servers/tgt.sh" prepare
   "$LAB/servers/control-plane.sh" install 1.34.3
@@ -11,8 +11,7 @@ prepare() {
   "$LAB/servers/image.sh" base >/dev/null
 }
 
-up() {
-  [[ -f $DAVIT_ROOT/examples/plugin-tmpfs/target/davit-tmpfs.jar ]] || "$DAVIT_ROOT/.ci/examples"
+start_cluster() {
   image=$("$LAB/servers/image.sh" davit)
   "$LAB/servers/gluster.sh" start
   "$LAB/servers/san.sh" up
@@ -28,10 +27,17 @@ up() {
     "$LAB/servers/node.sh" "node$number" import "$image"
     "$LAB/servers/gluster.sh" join "davit-node$number" $((3 + number))
   done
-  "$LAB/servers/image.sh" sqlite "$LAB_STATE/sqlite.tar"
-  "$LAB/servers/node.sh" node1 import "$LAB_STATE/sqlite.tar"
   # shellcheck disable=SC2034 # lab/run reads it
   ENTER=("$LAB/servers/san.sh" exec)
+}
+
+prepare() { prepare_cluster; }
+
+up() {
+  [[ -f $DAVIT_ROOT/examples/plugin-tmpfs/target/davit-tmpfs.jar ]] || "$DAVIT_ROOT/.ci/examples"
+  start_cluster
+  "$LAB/servers/image.sh" sqlite "$LAB_STATE/sqlite.tar"
+  "$LAB/servers/node.sh" node1 import "$LAB_STATE/sqlite.tar"
 }
 
 down() {

@@ -3,26 +3,24 @@ package io.davit.lab.csi;
 import static io.davit.lab.csi.Pods.eventually;
 import static io.davit.lab.csi.Pods.exec;
 import static io.davit.lab.csi.Pods.field;
+import static io.davit.lab.csi.San.initiator;
+import static io.davit.lab.csi.San.targets;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.Node;
-import io.davit.lab.support.PluginJars;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** A pod's ReadWriteOnce disk, on a real tgtd, goes from node to node. */
 class MovingPodTest {
-  private static final Path JAR = Release.EXTRA_PLUGINS.resolve("userspace-iscsi.jar");
   private static final String OUT_OF_SERVICE =
       "node.kubernetes.io/out-of-service=nodeshutdown:NoExecute";
 
@@ -41,40 +39,12 @@ class MovingPodTest {
 
   @BeforeAll
   static void install() throws IOException {
-    for (Node node : Node.values()) {
-      node.bash(
-          "mkdir -p /etc/iscsi; echo InitiatorName=%s >/etc/iscsi/initiatorname.iscsi"
-              .formatted(initiator(node)));
-    }
-    Release.install();
-    PluginJars.packInto(
-        Archive.PLUGINS.resolve("davit-iscsi.jar"),
-        UserspaceIscsiPlugin.class,
-        Map.of("Plugin-Id", "userspace-iscsi", "Plugin-Version", "1.0.0", "Davit-Uses", "guice"),
-        JAR);
-    Release.declareDriver("userspace-iscsi");
-    Cluster.kubectl(
-            "-n",
-            Release.NAMESPACE,
-            "create",
-            "secret",
-            "generic",
-            "target-host",
-            "--from-file=ssh-privatekey=" + Archive.labState("sshd-tgt/id"))
-        .ok();
-    Pods.storageClass(
-        "san",
-        "userspace-iscsi.davit.io",
-        "target: tgt, pool: '%s', portals: 10.78.0.1, sshHost: 10.78.0.1, sshHostKey: '%s', sshSecretName: target-host, sshSecretNamespace: %s"
-            .formatted(
-                Archive.labState("tgt/pool"),
-                Files.readString(Archive.labState("sshd-tgt/host.pub")).strip(),
-                Release.NAMESPACE));
+    San.install();
   }
 
   @AfterAll
   static void removePlugin() throws IOException {
-    Files.deleteIfExists(JAR);
+    San.remove();
   }
 
   @Test
@@ -174,11 +144,6 @@ class MovingPodTest {
         .doesNotContain(initiator(node.other()));
   }
 
-  private static String targets() {
-    return Shell.bash(
-        Archive.ROOT.resolve("lab/servers/tgt.sh") + " exec tgtadm --mode target --op show");
-  }
-
   private static List<String> events(String reason) {
     return Cluster.kubectl(
             "get",
@@ -205,9 +170,5 @@ class MovingPodTest {
   private static long lastNumber(String note) {
     String text = Shell.run("tail", "-n1", NOTES.resolve(note).toString()).out().strip();
     return text.isEmpty() ? 0 : Long.parseLong(text);
-  }
-
-  private static String initiator(Node node) {
-    return "iqn.2030-01.test.lab:" + node;
   }
 }

@@ -10,12 +10,12 @@ import org.awaitility.core.ConditionTimeoutException;
 import org.awaitility.core.ThrowingRunnable;
 
 /** Claims and pods in the namespace "default". */
-final class Pods {
-  static final String AT_DATA = "volumeMounts: [{name: data, mountPath: /data}]";
+public final class Pods {
+  public static final String AT_DATA = "volumeMounts: [{name: data, mountPath: /data}]";
 
   private Pods() {}
 
-  static void storageClass(String name, String provisioner, String parameters) {
+  public static void storageClass(String name, String provisioner, String parameters) {
     Cluster.apply(
         """
         {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: %s},
@@ -25,7 +25,7 @@ final class Pods {
             .transform(Pods::yaml));
   }
 
-  static void claim(String name, String className, String mode, String size, String more) {
+  public static void claim(String name, String className, String mode, String size, String more) {
     Cluster.apply(
         """
         {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s},
@@ -36,7 +36,7 @@ final class Pods {
   }
 
   /** Starts a pod that waits, and returns once it runs. */
-  static void run(String name, String claim, String securityContext, String use) {
+  public static void run(String name, String claim, String securityContext, String use) {
     Cluster.apply(
         """
         apiVersion: v1
@@ -53,20 +53,20 @@ final class Pods {
     eventually(() -> assertThat(field("pod/" + name, ".status.phase")).isEqualTo("Running"));
   }
 
-  static Shell.Result exec(String pod, String script) {
+  public static Shell.Result exec(String pod, String script) {
     return Cluster.kubectl("exec", pod, "--", "sh", "-ec", script);
   }
 
-  static String field(String object, String path) {
+  public static String field(String object, String path) {
     return Cluster.kubectl("get", object, "-o", "jsonpath={" + path + "}").ok();
   }
 
   /** Waits for an assertion, and on failure says what the cluster has to say. */
-  static void eventually(ThrowingRunnable assertion) {
+  public static void eventually(ThrowingRunnable assertion) {
     eventually(Duration.ofSeconds(90), assertion);
   }
 
-  static void eventually(Duration limit, ThrowingRunnable assertion) {
+  public static void eventually(Duration limit, ThrowingRunnable assertion) {
     try {
       await().atMost(limit).pollInterval(Duration.ofMillis(500)).untilAsserted(assertion);
     } catch (ConditionTimeoutException e) {
@@ -74,7 +74,7 @@ final class Pods {
     }
   }
 
-  static String report() {
+  public static String report() {
     return Cluster.kubectl("get", "pods,pvc,pv", "-A").out()
         + Cluster.kubectl(
                 "get", "events", "-A", "--field-selector=type=Warning,reason!=MissingClusterDNS")
@@ -82,7 +82,7 @@ final class Pods {
   }
 
   /** kubectl would take text that starts with a brace for JSON. */
-  static String yaml(String flowMapping) {
+  public static String yaml(String flowMapping) {
     return "---\n" + flowMapping;
   }
 }

@@ -14,14 +14,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The Helm release "davit", with the chart's default networking. */
-final class Release {
-  static final String NAMESPACE = "davit-system";
-  static final Path EXTRA_PLUGINS = Archive.labState("extra-plugins");
+public final class Release {
+  public static final String NAMESPACE = "davit-system";
+  public static final Path EXTRA_PLUGINS = Archive.labState("extra-plugins");
 
   private Release() {}
 
   /** Installs or upgrades it, and waits until its pods are ready. */
-  static void install(String... moreValues) {
+  public static void install(String... moreValues) {
     List<String> command =
         new ArrayList<>(List.of("upgrade", "--install", "davit", Cluster.CHART.toString()));
     command.addAll(
@@ -45,13 +45,13 @@ final class Release {
     awaitRollout("deployment/davit-controller");
   }
 
-  static void awaitRollout(String workload) {
+  public static void awaitRollout(String workload) {
     Shell.Result result =
         Cluster.kubectl("-n", NAMESPACE, "rollout", "status", workload, "--timeout=90s");
     assertThat(result.exit()).withFailMessage(() -> result.err() + Pods.report()).isZero();
   }
 
-  static Shell.Result helm(String... arguments) {
+  public static Shell.Result helm(String... arguments) {
     String state = Archive.labState("helm").toString();
     List<String> command =
         new ArrayList<>(
@@ -61,18 +61,18 @@ final class Release {
   }
 
   /** Creates the CSIDriver of a jar in {@link #EXTRA_PLUGINS}. */
-  static void declareDriver(String plugin) {
+  public static void declareDriver(String plugin) {
     Cluster.apply(
         new Archive(Archive.labState("describe"))
             .run("--plugins=" + EXTRA_PLUGINS, "plugins", "describe", plugin, "-o", "csidriver")
             .ok());
   }
 
-  static String controllerField(String pointer) {
+  public static String controllerField(String pointer) {
     return podField("controller", "status.phase=Running", pointer);
   }
 
-  static String agentField(Node node, String pointer) {
+  public static String agentField(Node node, String pointer) {
     return podField("node", "spec.nodeName=" + node, pointer);
   }
 
