@@ -29,6 +29,9 @@ class KillsTest extends MoveCase {
   /** A case mostly waits for Kubernetes. */
   private static final int CASES_AT_ONCE = 5;
 
+  private static final int STRIDE =
+      Integer.parseInt(System.getenv().getOrDefault("LAB_KILL_EVERY", "1"));
+
   /** Returns the write after which the command was killed, if it was. */
   private interface Case {
     Optional<String> run(App app, int writes) throws Exception;
@@ -116,7 +119,7 @@ class KillsTest extends MoveCase {
     Callable<Void> worker =
         () -> {
           while (!over.get() && failures.size() < CASES_AT_ONCE) {
-            int writes = next.incrementAndGet();
+            int writes = next.addAndGet(STRIDE);
             try {
               App app = App.start(stem + "-" + writes, "folder", "32Mi");
               Optional<String> last = each.run(app, writes);
@@ -137,6 +140,6 @@ class KillsTest extends MoveCase {
       threads.shutdownNow();
     }
     assertThat(failures).isEmpty();
-    assertThat(kills).hasValueGreaterThanOrEqualTo(leastKills);
+    assertThat(kills).hasValueGreaterThanOrEqualTo(leastKills / STRIDE);
   }
 }
