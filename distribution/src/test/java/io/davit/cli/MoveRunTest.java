@@ -68,6 +68,7 @@ class MoveRunTest {
         "pvc-1",
         Optional.of("pvc-2"),
         Instant.parse("2026-03-04T05:06:07.890Z"),
+        false,
         false);
   }
 

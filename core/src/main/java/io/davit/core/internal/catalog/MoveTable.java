@@ -62,7 +62,8 @@ final class MoveTable {
         move.oldVolume(),
         catalog.volume(move.newVolume()).map(VolumeObject::name),
         move.startedAt(),
-        claimOf(move).isEmpty());
+        claimOf(move).isEmpty(),
+        /* inCluster= */ false);
   }
 
   /** Refuses to drop a volume that a move keeps. */

@@ -118,7 +118,8 @@ public record MoveEntry(ObjectNode json, String version, Instant startedAt) {
         swapped ? keptName() : volumeName(),
         swapped ? Optional.of(volumeName()) : targetName(),
         startedAt,
-        claimDeleted);
+        claimDeleted,
+        /* inCluster= */ true);
   }
 
   Target target() {

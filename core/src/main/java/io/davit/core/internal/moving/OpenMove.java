@@ -15,12 +15,13 @@ public record OpenMove(
     String oldVolume,
     Optional<String> newVolume,
     Instant startedAt,
-    boolean claimDeleted)
+    boolean claimDeleted,
+    boolean inCluster)
     implements MoveInfo {
 
   @Override
   public String describe() {
-    String command = "davit move " + claim;
+    String command = "davit move " + claim + (inCluster ? " --cluster" : "");
     if (claimDeleted) {
       return "claim %s was deleted during its move to class %s: clean up with %s --finish"
           .formatted(claim, toClass, command);

@@ -164,7 +164,7 @@ class ClusterPlanTest extends MovingClaim {
     assertBlocked(to("fast").sizeBytes(2L << 30).build(), "has asked for 1Gi");
     apply();
     assertThat(plan().status()).isEqualTo(MovePlan.Status.MOVED);
-    assertBlocked(to("slow").build(), "--finish");
+    assertBlocked(to("slow").build(), "--cluster --finish");
   }
 
   @Test
