@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /** A folder as it was at one moment, an open catalog's write-ahead log included. */
@@ -37,7 +38,7 @@ final class DiskImage {
   }
 
   static DiskImage of(Path folder) {
-    return new DiskImage(folder, walk(folder).stream().map(DiskImage::capture).toList());
+    return new DiskImage(folder, walk(folder).stream().map(path -> capture(folder, path)).toList());
   }
 
   /** Returns the content of all but the catalog, whose writes are effects in their own right. */
@@ -97,7 +98,7 @@ final class DiskImage {
         : "";
   }
 
-  private static Entry capture(Path path) {
+  private static Entry capture(Path folder, Path path) {
     try {
       if (Files.isSymbolicLink(path)) {
         Path target = Files.readSymbolicLink(path);
@@ -109,8 +110,17 @@ final class DiskImage {
       }
       byte[] bytes = content(path);
       long length = Files.size(path);
+      // The fake node knows a volume's image by its inode, which a real kill does not change.
+      Path inode = folder.resolveSibling("inode-" + UUID.randomUUID());
+      if (length >= SPARSE_BYTES) {
+        Files.createLink(inode, path);
+      }
       return () -> {
+        if (length >= SPARSE_BYTES) {
+          Files.move(inode, path);
+        }
         try (RandomAccessFile file = new RandomAccessFile(path.toFile(), "rw")) {
+          file.setLength(0);
           file.write(bytes);
           file.setLength(length);
         }
