@@ -147,6 +147,11 @@ final class MoveRun {
         if (result.incremental()) {
           report("pass " + done.size(), result);
         }
+        if (done.size() == 1 && result.copiedBytes() > 0) {
+          // An unmount frees all that is cached, which must not happen during the pause.
+          mirror.unmountTarget();
+          mirror.mountTarget(volumes.read(target), destination.plugin());
+        }
       }
       // The last pass mounts it afresh, so that no cache hides what another node has written.
       mirror.unmountSource();

@@ -118,9 +118,13 @@ final class VolumeMirror implements AutoCloseable {
     view.mount(writable.build(), to.target(), MountOptions.defaults());
   }
 
+  void unmountTarget() {
+    view.unmount(to.target());
+  }
+
   /** Unmounts both volumes. Unlike {@link #close}, it fails if that does. */
   void unmount() {
-    view.unmount(to.target());
+    unmountTarget();
     unmountSource();
   }
 
