@@ -39,8 +39,7 @@ record ContentSources(Driver driver, UnclaimedVolumes volumes) {
     VolumeContentSource source = request.getVolumeContentSource();
     // A client may repeat its request after the source has grown or gone. The copy then stands in
     // for the source, of which only the id is compared. If a delete takes the copy first, the
-    // catalog
-    // finds the real source by that id.
+    // catalog finds the real source by that id.
     Optional<Volume> made =
         volumes.findByName(empty.name()).filter(copy -> of(copy).equals(Optional.of(source)));
     VolumeSpec.Builder copy = empty.toBuilder();
