@@ -19,6 +19,7 @@ public final class PluginInfo {
   private final List<String> programs;
   private final FsGroupPolicy fsGroupPolicy;
   private final boolean seLinuxMount;
+  private final boolean nodeLocal;
   private final List<Parameter<?>> parameters;
   private final List<String> unsupportedParameters;
 
@@ -37,6 +38,7 @@ public final class PluginInfo {
     programs = builder.programs;
     fsGroupPolicy = builder.fsGroupPolicy;
     seLinuxMount = builder.seLinuxMount;
+    nodeLocal = builder.nodeLocal;
     parameters = builder.parameters;
     unsupportedParameters = builder.unsupportedParameters;
   }
@@ -87,6 +89,10 @@ public final class PluginInfo {
     return seLinuxMount;
   }
 
+  public boolean isNodeLocal() {
+    return nodeLocal;
+  }
+
   public List<Parameter<?>> parameters() {
     return parameters;
   }
@@ -107,6 +113,7 @@ public final class PluginInfo {
     private List<String> programs = List.of();
     private FsGroupPolicy fsGroupPolicy = FsGroupPolicy.NONE;
     private boolean seLinuxMount;
+    private boolean nodeLocal;
     private List<Parameter<?>> parameters = List.of();
     private List<String> unsupportedParameters = List.of();
 
@@ -177,6 +184,16 @@ public final class PluginInfo {
     /** Says that volumes can be mounted with an SELinux {@code context} option. */
     public Builder seLinuxMount(boolean supported) {
       seLinuxMount = supported;
+      return this;
+    }
+
+    /**
+     * Says that each volume lives on the machine that made it. In a cluster, Davit then calls the
+     * plugin on the volume's node for every step, and keeps the volume's pods there. Those calls
+     * come with no Secret.
+     */
+    public Builder nodeLocal(boolean value) {
+      nodeLocal = value;
       return this;
     }
 

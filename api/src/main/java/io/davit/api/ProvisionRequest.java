@@ -1,5 +1,6 @@
 package io.davit.api;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -40,6 +41,20 @@ public interface ProvisionRequest extends Request {
 
   /** Returns the node that will use the volume first. */
   Optional<String> selectedNode();
+
+  /**
+   * Returns the places of which at least one must reach the volume; empty if any will do. A volume
+   * whose result {@linkplain ProvisionResult.Builder#accessibleFrom names no place} is tied to
+   * these.
+   */
+  default List<Topology> requisiteTopologies() {
+    return List.of();
+  }
+
+  /** Returns the places to try first, in order. */
+  default List<Topology> preferredTopologies() {
+    return List.of();
+  }
 
   /** Returns the Secret that the class names for a use. The volume will refer to it too. */
   Optional<ObjectRef> secretRef(SecretUse use);

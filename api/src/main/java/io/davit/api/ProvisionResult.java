@@ -19,6 +19,7 @@ public final class ProvisionResult {
   private final List<PublishedAddresses> addresses;
   private final @Nullable String fsType;
   private final @Nullable String node;
+  private final List<Topology> accessibleFrom;
   private final @Nullable String mountedBy;
   private final boolean neverWritten;
 
@@ -32,6 +33,7 @@ public final class ProvisionResult {
     addresses = List.copyOf(builder.addresses);
     fsType = builder.fsType;
     node = builder.node;
+    accessibleFrom = builder.accessibleFrom;
     mountedBy = builder.mountedBy;
     neverWritten = builder.neverWritten;
   }
@@ -82,6 +84,10 @@ public final class ProvisionResult {
     return Optional.ofNullable(node);
   }
 
+  public List<Topology> accessibleFrom() {
+    return accessibleFrom;
+  }
+
   public Optional<String> mountedBy() {
     return Optional.ofNullable(mountedBy);
   }
@@ -101,6 +107,7 @@ public final class ProvisionResult {
     private final List<PublishedAddresses> addresses = new ArrayList<>();
     private @Nullable String fsType;
     private @Nullable String node;
+    private List<Topology> accessibleFrom = List.of();
     private @Nullable String mountedBy;
     private boolean neverWritten;
 
@@ -153,6 +160,12 @@ public final class ProvisionResult {
     /** Says that only this node can reach the volume. */
     public Builder node(String name) {
       node = name;
+      return this;
+    }
+
+    /** Says that only nodes in these places can reach the volume. */
+    public Builder accessibleFrom(List<Topology> places) {
+      accessibleFrom = List.copyOf(places);
       return this;
     }
 

@@ -70,6 +70,21 @@ public interface StoragePlugin extends ExtensionPoint {
     return as(SnapshotLister.class);
   }
 
+  /** Returns the part that reports how full the back end is. */
+  default Optional<CapacityReporter> capacityReporter() {
+    return as(CapacityReporter.class);
+  }
+
+  /** Returns the part that reports how much a volume holds. */
+  default Optional<UsageReporter> usageReporter() {
+    return as(UsageReporter.class);
+  }
+
+  /** Returns the part that says where this node is. */
+  default Optional<NodeLocator> nodeLocator() {
+    return as(NodeLocator.class);
+  }
+
   /** Returns the part that understands a Kubernetes in-tree volume source. */
   default Optional<SourceReader> sourceReader() {
     return as(SourceReader.class);

@@ -116,6 +116,11 @@ public final class Volume {
     return Optional.of(fields.node).filter(name -> !name.isEmpty());
   }
 
+  /** Returns the places whose nodes can reach it; empty if it is tied to none. */
+  public List<Topology> accessibleFrom() {
+    return fields.accessibleFrom;
+  }
+
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Volume volume && state().equals(volume.state());
@@ -145,7 +150,8 @@ public final class Volume {
         readOnly(),
         mountOptions(),
         fields.secretRefs,
-        node());
+        node(),
+        accessibleFrom());
   }
 
   static String checkHandle(String owner, String handle) {
@@ -176,6 +182,7 @@ public final class Volume {
     private List<String> mountOptions = List.of();
     private final Map<SecretUse, ObjectRef> secretRefs = new EnumMap<>(SecretUse.class);
     private String node = "";
+    private List<Topology> accessibleFrom = List.of();
 
     private Builder(String driver) {
       this.driver = driver;
@@ -263,6 +270,11 @@ public final class Volume {
       return this;
     }
 
+    public Builder accessibleFrom(List<Topology> places) {
+      accessibleFrom = List.copyOf(places);
+      return this;
+    }
+
     public Volume build() {
       boolean foreign = driver.contains(".") && !driver.endsWith(".davit.io");
       checkHandle("volume", handle, foreign ? MAX_FOREIGN_HANDLE_BYTES : MAX_HANDLE_BYTES);
@@ -282,7 +294,8 @@ public final class Volume {
               .fsType(fsType)
               .readOnly(readOnly)
               .mountOptions(mountOptions)
-              .node(node);
+              .node(node)
+              .accessibleFrom(accessibleFrom);
       copy.secretRefs.putAll(secretRefs);
       return copy;
     }

@@ -6,6 +6,7 @@ import io.davit.api.ObjectRef;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.api.Snapshot;
+import io.davit.api.Topology;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.core.internal.support.RequestNames;
@@ -101,6 +102,14 @@ public final class VolumeSpec {
     return Optional.ofNullable(fields.selectedNode);
   }
 
+  public List<Topology> requisiteTopologies() {
+    return fields.requisiteTopologies;
+  }
+
+  public List<Topology> preferredTopologies() {
+    return fields.preferredTopologies;
+  }
+
   public Optional<ObjectRef> secretRef(SecretUse use) {
     return Optional.ofNullable(fields.secretRefs.get(use));
   }
@@ -137,6 +146,8 @@ public final class VolumeSpec {
     private @Nullable String claimUid;
     private OptionalInt groupId = OptionalInt.empty();
     private @Nullable String selectedNode;
+    private List<Topology> requisiteTopologies = List.of();
+    private List<Topology> preferredTopologies = List.of();
     private @Nullable Snapshot sourceSnapshot;
     private @Nullable Volume sourceVolume;
     private final Map<SecretUse, ObjectRef> secretRefs = new EnumMap<>(SecretUse.class);
@@ -225,6 +236,18 @@ public final class VolumeSpec {
       return this;
     }
 
+    /** Sets the places of which at least one must reach the volume. */
+    public Builder requisiteTopologies(List<Topology> places) {
+      requisiteTopologies = List.copyOf(places);
+      return this;
+    }
+
+    /** Sets the places to try first, in order. */
+    public Builder preferredTopologies(List<Topology> places) {
+      preferredTopologies = List.copyOf(places);
+      return this;
+    }
+
     /** Names a Secret, in place of the one that the standard keys name for this use. */
     public Builder secretRef(SecretUse use, ObjectRef secret) {
       secretRefs.put(use, secret);
@@ -264,6 +287,8 @@ public final class VolumeSpec {
       copy.claimUid = claimUid;
       copy.groupId = groupId;
       copy.selectedNode = selectedNode;
+      copy.requisiteTopologies = requisiteTopologies;
+      copy.preferredTopologies = preferredTopologies;
       copy.sourceSnapshot = sourceSnapshot;
       copy.sourceVolume = sourceVolume;
       copy.secretRefs.putAll(secretRefs);

@@ -155,6 +155,16 @@ public interface Volumes {
   /** Returns what this installation has made where a class points. The spec's name is not used. */
   List<ListedVolume> list(VolumeSpec spec);
 
+  /**
+   * Returns the room in each pool where a class would put a new volume, as seen from the spec's
+   * first preferred place. The spec's name and size are not used.
+   *
+   * @throws StorageException {@link io.davit.api.ErrorKind#UNSUPPORTED} if the plugin cannot tell
+   */
+  default List<Room> room(VolumeSpec spec) {
+    throw NotImplemented.by(this, "room");
+  }
+
   /** Returns whether the back end still has a volume. */
   boolean exists(Volume volume);
 

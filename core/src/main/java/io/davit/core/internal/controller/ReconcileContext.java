@@ -44,6 +44,11 @@ record ReconcileContext(
                 .isPresent());
   }
 
+  /** Returns the way to the back ends. */
+  Volumes volumes() {
+    return runtime;
+  }
+
   /** Reads a live object by the key that its informer uses. */
   Optional<ObjectNode> read(ApiResource kind, String key) {
     int slash = key.indexOf('/');

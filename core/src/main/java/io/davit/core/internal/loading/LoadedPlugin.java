@@ -1,12 +1,14 @@
 package io.davit.core.internal.loading;
 
 import io.davit.api.Attacher;
+import io.davit.api.CapacityReporter;
 import io.davit.api.Cloner;
 import io.davit.api.ErrorKind;
 import io.davit.api.Expander;
 import io.davit.api.Lister;
 import io.davit.api.Mounter;
 import io.davit.api.NodeExpander;
+import io.davit.api.NodeLocator;
 import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
 import io.davit.api.Restorer;
@@ -14,6 +16,7 @@ import io.davit.api.SnapshotLister;
 import io.davit.api.Snapshotter;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
+import io.davit.api.UsageReporter;
 import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
 import io.davit.core.internal.support.Threads;
@@ -73,6 +76,9 @@ public final class LoadedPlugin {
     offer(Capability.RESTORE, Restorer.class, plugin.restorer());
     offer(Capability.CLONE, Cloner.class, plugin.cloner());
     offer(Capability.LIST_SNAPSHOTS, SnapshotLister.class, plugin.snapshotLister());
+    offer(Capability.REPORT_CAPACITY, CapacityReporter.class, plugin.capacityReporter());
+    offer(Capability.REPORT_USAGE, UsageReporter.class, plugin.usageReporter());
+    offer(Capability.LOCATE_NODE, NodeLocator.class, plugin.nodeLocator());
   }
 
   public String id() {

@@ -5,9 +5,11 @@ import io.davit.api.ExpandRequest;
 import io.davit.api.FindSnapshotRequest;
 import io.davit.api.ListRequest;
 import io.davit.api.Parameters;
+import io.davit.api.PoolRequest;
 import io.davit.api.SecretUse;
 import io.davit.api.Snapshot;
 import io.davit.api.SnapshotRequest;
+import io.davit.api.Topology;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.PluginCall;
@@ -48,6 +50,20 @@ final class BackEndRequests {
 
   static ListRequest list(PluginCall call, VolumeSpec spec) {
     return new Listing(call, spec);
+  }
+
+  static PoolRequest pools(PluginCall call, VolumeSpec spec) {
+    class ForPools extends Listing implements PoolRequest {
+      ForPools() {
+        super(call, spec);
+      }
+
+      @Override
+      public Optional<Topology> topology() {
+        return spec.preferredTopologies().stream().findFirst();
+      }
+    }
+    return new ForPools();
   }
 
   static FindSnapshotRequest findSnapshot(PluginCall call, VolumeSpec spec, String handle) {

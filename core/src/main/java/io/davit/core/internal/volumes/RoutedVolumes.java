@@ -14,6 +14,7 @@ import io.davit.core.Node;
 import io.davit.core.NodeId;
 import io.davit.core.Operation;
 import io.davit.core.ProvisionedVolumes;
+import io.davit.core.Room;
 import io.davit.core.Snapshots;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
@@ -241,6 +242,15 @@ public class RoutedVolumes implements Volumes {
                 call.plugin()
                     .require(Lister.class, "list")
                     .list(BackEndRequests.list(call, spec))));
+  }
+
+  @Override
+  public List<Room> room(VolumeSpec spec) {
+    return invoker.call(
+        spec.provisioner(),
+        Operation.INSPECT,
+        Subject.other(spec.className().orElse(spec.provisioner())),
+        call -> Pools.roomFor(call, spec));
   }
 
   @Override
