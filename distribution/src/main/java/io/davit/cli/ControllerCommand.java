@@ -54,6 +54,11 @@ final class ControllerCommand implements Callable<Integer> {
   private boolean noLocal;
 
   @Option(
+      names = "--node-calls",
+      description = "Have each node's agent run the calls of node-local plugins, such as local.")
+  private boolean nodeCalls;
+
+  @Option(
       names = "--no-watch-pods",
       description = "Never watch pods; retry a volume that cannot grow in use instead.")
   private boolean noWatchPods;
@@ -97,7 +102,7 @@ final class ControllerCommand implements Callable<Integer> {
     Optional.ofNullable(namespace).ifPresent(settings::namespace);
     Optional.ofNullable(workers).ifPresent(settings::workers);
     Optional.ofNullable(leaseDuration).ifPresent(settings::leaseDuration);
-    return settings.watchPods(!noWatchPods).meterRegistry(service.registry());
+    return settings.watchPods(!noWatchPods).nodeCalls(nodeCalls).meterRegistry(service.registry());
   }
 
   private static KubernetesController start(KubernetesController.Builder settings) {

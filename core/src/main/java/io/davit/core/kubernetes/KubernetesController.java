@@ -84,6 +84,7 @@ public final class KubernetesController implements AutoCloseable {
     private String namespace;
     private int workers = 16;
     private boolean watchPods = true;
+    private boolean nodeCalls;
     private Duration leaseDuration = Duration.ofSeconds(15);
     private MeterRegistry meters = new CompositeMeterRegistry();
 
@@ -129,6 +130,15 @@ public final class KubernetesController implements AutoCloseable {
       return this;
     }
 
+    /**
+     * Sets whether a node-local plugin is called on each volume's node, by that node's agent. By
+     * default the controller calls it itself, which suits only a cluster of one node.
+     */
+    public Builder nodeCalls(boolean byAgents) {
+      nodeCalls = byAgents;
+      return this;
+    }
+
     /** Sets how long a standby waits for a silent leader; the default is 15 seconds. */
     public Builder leaseDuration(Duration duration) {
       if (duration.compareTo(Duration.ofSeconds(3)) < 0
@@ -158,6 +168,7 @@ public final class KubernetesController implements AutoCloseable {
               Set.copyOf(takeOver),
               workers,
               watchPods,
+              nodeCalls,
               meters,
               Timing.standard(leaseDuration));
       DavitBuilder inCluster =

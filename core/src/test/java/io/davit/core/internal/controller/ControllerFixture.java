@@ -79,7 +79,7 @@ abstract class ControllerFixture {
         new Supervisor(
             new ClusterApi(client),
             runtime(),
-            new ControllerSettings("davit", Set.of(takeOver), 4, watchPods, meters, timing));
+            new ControllerSettings("davit", Set.of(takeOver), 4, watchPods, false, meters, timing));
     toClose.add(0, controller);
     controller.start();
     eventually(() -> assertThat(controller.isReady()).isTrue());

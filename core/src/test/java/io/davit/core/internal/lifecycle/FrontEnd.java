@@ -154,7 +154,7 @@ interface FrontEnd extends AutoCloseable {
           new Supervisor(
               api,
               disks.runtime(home),
-              new ControllerSettings("davit", Set.of(), 1, false, meters, timing));
+              new ControllerSettings("davit", Set.of(), 1, false, false, meters, timing));
       controller.start();
       await()
           .pollInterval(Duration.ofMillis(5))
