@@ -44,6 +44,8 @@ final class ClusterState implements AutoCloseable {
   final SummaryInformer<PodState> pods;
 
   final SnapshotWatches snapshots;
+  final NodeWatches nodes;
+  final PolledRooms rooms = new PolledRooms();
 
   /**
    * A claim.
@@ -213,6 +215,7 @@ final class ClusterState implements AutoCloseable {
     drivers = new SummaryInformer<>(api, ApiResource.CSI_DRIVER, Meta::name, any -> List.of());
     pods = new SummaryInformer<>(api, ApiResource.POD, PodState::of, PodState::claimKeys);
     snapshots = new SnapshotWatches(api);
+    nodes = new NodeWatches(api);
   }
 
   /** Fails if RBAC denies a watch. The informer would retry for ever, frozen at its first list. */
@@ -270,6 +273,7 @@ final class ClusterState implements AutoCloseable {
   @Override
   public void close() {
     snapshots.close();
+    nodes.close();
     Stream.of(claims, volumes, classes, attachments, drivers, pods).forEach(SummaryInformer::close);
   }
 

@@ -1,0 +1,108 @@
+package io.davit.core.internal.controller;
+
+import io.davit.api.Topology;
+import io.davit.core.Room;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+
+/** What the back ends last said of each class's room. Reading it asks no back end. */
+final class PolledRooms {
+  private final Map<String, List<Reading>> byClass = new ConcurrentHashMap<>();
+
+  /**
+   * A place from which a class's room is asked for.
+   *
+   * @param place empty for the whole cluster
+   * @param node the node whose agent answers, for a node-local plugin
+   */
+  record Site(Optional<Topology> place, Optional<String> node) {
+    static final Site EVERYWHERE = new Site(Optional.empty(), Optional.empty());
+
+    /** Returns words that follow a figure, such as {@code " on node a"}. */
+    String where() {
+      return node.map(name -> " on node " + name)
+          .or(() -> place.map(segments -> " in " + segments))
+          .orElse("");
+    }
+  }
+
+  enum Outcome {
+    /** It is being asked for the first time. */
+    PENDING,
+    ANSWERED,
+    /** The back end cannot tell. */
+    UNKNOWN,
+    /** The back end, its disk or its node is not there, or it did not answer in time. */
+    FAILED
+  }
+
+  /**
+   * One site's last answer.
+   *
+   * @param rooms one for each pool; empty unless it answered
+   */
+  record Reading(Site site, Outcome outcome, List<Room> rooms) {
+    static final long NO_LIMIT = Long.MAX_VALUE;
+
+    static Reading of(Site site, Outcome outcome) {
+      return new Reading(site, outcome, List.of());
+    }
+
+    /** Returns the size past which a volume is refused here, or {@link #NO_LIMIT}. */
+    long limitBytes() {
+      return most(Room::largestVolumeBytes);
+    }
+
+    /** Returns the largest volume that could also be filled here, or {@link #NO_LIMIT}. */
+    long fittingBytes() {
+      return most(
+          room ->
+              OptionalLong.of(
+                  Math.min(
+                      room.largestVolumeBytes().orElse(NO_LIMIT),
+                      room.availableBytes().orElse(NO_LIMIT))));
+    }
+
+    /** Returns the room in all its pools together; empty unless each of them is known. */
+    OptionalLong availableBytes() {
+      return rooms.isEmpty() || rooms.stream().anyMatch(room -> room.availableBytes().isEmpty())
+          ? OptionalLong.empty()
+          : rooms.stream()
+              .mapToLong(room -> room.availableBytes().orElseThrow())
+              .reduce((sum, more) -> sum + Math.min(more, NO_LIMIT - sum));
+    }
+
+    private long most(Function<Room, OptionalLong> figure) {
+      return rooms.stream()
+          .mapToLong(room -> figure.apply(room).orElse(NO_LIMIT))
+          .max()
+          .orElse(NO_LIMIT);
+    }
+  }
+
+  /**
+   * Returns a reading for each site that the class allows and that has a ready node with the
+   * driver. There are none for a class that is not polled, or not yet.
+   */
+  List<Reading> of(String className) {
+    return byClass.getOrDefault(className, List.of());
+  }
+
+  Optional<Reading> onNode(String className, String nodeName) {
+    return of(className).stream()
+        .filter(reading -> reading.site().node().equals(Optional.of(nodeName)))
+        .findAny();
+  }
+
+  void put(String className, List<Reading> readings) {
+    byClass.put(className, List.copyOf(readings));
+  }
+
+  void remove(String className) {
+    byClass.remove(className);
+  }
+}
