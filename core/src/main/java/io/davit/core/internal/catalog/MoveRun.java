@@ -153,8 +153,7 @@ final class MoveRun {
           mirror.mountTarget(volumes.read(target), destination.plugin());
         }
       }
-      // The last pass mounts it afresh, so that no cache hides what another node has written.
-      mirror.unmountSource();
+      mirror.unmountSourceIfShared();
     }
 
     advance(MovePhase.STOPPING);

@@ -45,6 +45,7 @@ final class VolumeMirror implements AutoCloseable {
   private final Duration timeout;
   private final Transfer from;
   private final Transfer to;
+  private boolean keepsSource;
 
   /** Takes how long a pass may make no progress. */
   VolumeMirror(CatalogVolumes volumes, Consumer<String> notices, Duration timeout) {
@@ -84,6 +85,9 @@ final class VolumeMirror implements AutoCloseable {
   }
 
   void mountSource(Volume source) {
+    if (keepsSource) {
+      return;
+    }
     try {
       mountForReading(source);
     } catch (StorageException failure) {
@@ -100,7 +104,18 @@ final class VolumeMirror implements AutoCloseable {
     }
   }
 
-  void unmountSource() {
+  /**
+   * Unmounts a share, whose cache could hide from the last pass what another node has written. A
+   * disk has no such writer, and its warm cache shortens the pause.
+   */
+  void unmountSourceIfShared() {
+    keepsSource = mounts.isOnDevice(from.target());
+    if (!keepsSource) {
+      unmountSource();
+    }
+  }
+
+  private void unmountSource() {
     view.unmount(from.target());
   }
 
@@ -124,8 +139,24 @@ final class VolumeMirror implements AutoCloseable {
 
   /** Unmounts both volumes. Unlike {@link #close}, it fails if that does. */
   void unmount() {
-    unmountTarget();
-    unmountSource();
+    if (!keepsSource) {
+      unmountTarget();
+      unmountSource();
+      return;
+    }
+    // Freeing the source's cache takes a while, and the application is waiting.
+    CompletableFuture<Void> source =
+        CompletableFuture.runAsync(
+            this::unmountSource, task -> Threads.named("unmount").newThread(task).start());
+    try {
+      unmountTarget();
+    } finally {
+      source.exceptionally(failure -> null).join();
+    }
+    if (source.isCompletedExceptionally()) {
+      // Again, to fail on this thread and with the cause.
+      unmountSource();
+    }
   }
 
   /**

@@ -23,12 +23,18 @@ import java.util.stream.Stream;
 public final class CopyHolds {
   /** What a copy keeps from happening to its source. */
   public enum Against {
-    DELETING,
-    WRITING,
+    DELETING("deleted"),
+    WRITING("written"),
     /** Any new mount or attachment. */
-    USING,
+    USING("used"),
     /** It stops nobody, and the first writer removes it. */
-    UNSEEN_WRITING;
+    UNSEEN_WRITING("written unnoticed");
+
+    private final String participle;
+
+    Against(String participle) {
+      this.participle = participle;
+    }
 
     boolean isIn(JsonNode hold) {
       return hold.path("against").asText().equals(name());
@@ -81,7 +87,7 @@ public final class CopyHolds {
   }
 
   public boolean has(String key) {
-    return Stream.of(Against.values()).anyMatch(what -> file(what, key).toFile().exists());
+    return Stream.of(Against.values()).anyMatch(what -> has(what, key));
   }
 
   public void release(String key) {
@@ -131,12 +137,11 @@ public final class CopyHolds {
     return "%s cannot be %s, for the sake of %s"
         .formatted(
             hold.path("source").asText(),
-            switch (hold.path("against").asText()) {
-              case "WRITING" -> "written";
-              case "USING" -> "used";
-              case "UNSEEN_WRITING" -> "written unnoticed";
-              default -> "deleted";
-            },
+            Stream.of(Against.values())
+                .filter(what -> what.isIn(hold))
+                .findFirst()
+                .orElse(Against.DELETING)
+                .participle,
             hold.path("copy").asText());
   }
 

@@ -56,6 +56,17 @@ public final class VolumeMounts {
         .isPresent();
   }
 
+  /** Returns whether a target shows the whole file system of one of this machine's disks. */
+  public boolean isOnDevice(Path target) {
+    return invoker
+        .host()
+        .mounts()
+        .at(target)
+        .filter(entry -> entry.source().startsWith("/dev/") && entry.root().equals("/"))
+        .filter(entry -> !entry.type().startsWith("fuse"))
+        .isPresent();
+  }
+
   /** Returns a volume's targets on record, and not its twins'; first those that are mounted. */
   public List<Path> targetsOf(String name, String handle) {
     List<MountEntry> table = invoker.host().mounts().table();
