@@ -3,6 +3,7 @@
 #
 #   image.sh base           Debian with a Java runtime, made once; prints the archive's path
 #   image.sh davit          Davit's image on that base, built by Maven; prints the archive's path
+#   image.sh release        the same of release 0.1.0, as lab.local/davit:release, made once
 #   image.sh busybox FILE   lab.local/busybox:1, which also serves as the sandbox image
 #   image.sh sqlite FILE    lab.local/sqlite:1, which adds this machine's sqlite3 to that
 #   image.sh rsync          lab.local/rsync:1, the base with rsync in place of Java, made once; prints the archive's path
@@ -53,16 +54,21 @@ base() {
   echo "$file"
 }
 
-davit() {
-  local target=$DAVIT_ROOT/distribution/target from
+# build CHECKOUT TAG
+build() {
+  local target=$1/distribution/target from
   from=$(base)
   if [[ ! -f $target/davit-image.tar || -n $(find "$target/davit" "$from" -newer "$target/davit-image.tar" -print -quit) ]]; then
     say "building Davit's image"
-    (cd "$DAVIT_ROOT" && mvn -B -q -Dquick -DskipTests -Pimage -Djib.disableUpdateChecks=true \
-      "-Dimage.base=tar://$from" "-Dimage.architecture=$architecture" -Dimage.name=lab.local/davit:lab package) >&2
+    (cd "$1" && mvn -B -q -Dquick -DskipTests -Pimage -Djib.disableUpdateChecks=true \
+      "-Dimage.base=tar://$from" "-Dimage.architecture=$architecture" "-Dimage.name=lab.local/davit:$2" package) >&2
   fi
   echo "$target/davit-image.tar"
 }
+
+davit() { build "$DAVIT_ROOT" lab; }
+
+release() { build "$("$DAVIT_ROOT/.ci/release")" release; }
 
 rsync() {
   local file=$LAB_CACHE/rsync-image-1.tar root
@@ -97,8 +103,8 @@ small() {
 }
 
 case ${1:-} in
-  base | davit | rsync) "$1" ;;
+  base | davit | release | rsync) "$1" ;;
   busybox) small busybox "${2:?give the file to write}" ;;
   sqlite) small sqlite "${2:?give the file to write}" /usr/bin/sqlite3 ;;
-  *) die "usage: image.sh base | davit | rsync | busybox FILE | sqlite FILE" ;;
+  *) die "usage: image.sh base | davit | release | rsync | busybox FILE | sqlite FILE" ;;
 esac

@@ -11,17 +11,23 @@ prepare_cluster() {
   "$LAB/servers/image.sh" base >/dev/null
 }
 
+# make_home NODE SIZE: gives a node a disk of its own. It has reflinks, so that a volume of `local`
+# can be copied while it is in use.
+make_home() {
+  local home=$LAB_STATE/$1/home
+  mkdir -p "$home"
+  truncate -s "$2" "$home.img"
+  mkfs.xfs -q -m reflink=1 "$home.img"
+  mount -o loop "$home.img" "$home"
+}
+
 start_cluster() {
   image=$("$LAB/servers/image.sh" davit)
   "$LAB/servers/gluster.sh" start
   "$LAB/servers/san.sh" up
   "$LAB/servers/tgt.sh" up
   K8S_NETNS=davit-san "$LAB/servers/control-plane.sh" up 1.34.3 --scheduler
-  # The first node's home has reflinks, so that a volume of `local` can be copied while it is in use.
-  mkdir -p "$LAB_STATE/node1/home"
-  truncate -s 20G "$LAB_STATE/node1/home.img"
-  mkfs.xfs -q -m reflink=1 "$LAB_STATE/node1/home.img"
-  mount -o loop "$LAB_STATE/node1/home.img" "$LAB_STATE/node1/home"
+  make_home node1 20G
   for number in 1 2; do
     "$LAB/servers/node.sh" "node$number" up
     "$LAB/servers/node.sh" "node$number" import "$image"
