@@ -51,7 +51,7 @@ record LocalCopier(Commands commands, HostFiles files, LocalUse use, LocalRemova
     Instant takenAt =
         begun.isPresent() && !partial.isDead()
             ? await(job, partial, source, Instant.parse(begun.get()))
-            : begin(job, partial, source);
+            : begin(job, partial, source, sizeBytes);
 
     LocalVolume draft = partial.draft();
     LocalFacts.Origin origin =
@@ -74,8 +74,8 @@ record LocalCopier(Commands commands, HostFiles files, LocalUse use, LocalRemova
     partial(goal).discard(request);
   }
 
-  private Instant begin(Job job, PartialCopy partial, LocalFacts source) {
-    partial.reset(job.request());
+  private Instant begin(Job job, PartialCopy partial, LocalFacts source, long sizeBytes) {
+    partial.reset(job.request(), sizeBytes);
     Path from = realData(job.source(), source);
     Path to = partial.draft().data(source);
     boolean reflinks = hasReflinks(job, source);

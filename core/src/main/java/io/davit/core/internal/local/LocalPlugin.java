@@ -1,6 +1,7 @@
 package io.davit.core.internal.local;
 
 import io.davit.api.AccessMode;
+import io.davit.api.CapacityReporter;
 import io.davit.api.CloneRequest;
 import io.davit.api.Cloner;
 import io.davit.api.CopySource;
@@ -63,6 +64,7 @@ public final class LocalPlugin
   private final LocalMounter mounter;
   private final LocalCopier copier;
   private final LocalSnapshots snapshots;
+  private final LocalPools pools;
 
   @Inject
   LocalPlugin(
@@ -72,7 +74,8 @@ public final class LocalPlugin
       LocalRemoval removal,
       LocalMounter mounter,
       LocalCopier copier,
-      LocalSnapshots snapshots) {
+      LocalSnapshots snapshots,
+      LocalPools pools) {
     this.commands = commands;
     this.files = files;
     this.disk = disk;
@@ -80,6 +83,7 @@ public final class LocalPlugin
     this.mounter = mounter;
     this.copier = copier;
     this.snapshots = snapshots;
+    this.pools = pools;
   }
 
   @Override
@@ -90,7 +94,8 @@ public final class LocalPlugin
             AccessMode.READ_WRITE_ONCE, AccessMode.READ_ONLY_MANY, AccessMode.READ_WRITE_MANY)
         .volumeModes(VolumeMode.FILESYSTEM, VolumeMode.BLOCK)
         .fsGroupPolicy(FsGroupPolicy.OWNERSHIP)
-        .parameters(FS_TYPE, MODE)
+        .nodeLocal(true)
+        .parameters(FS_TYPE, MODE, CapacityReporter.OVERCOMMIT)
         .build();
   }
 
@@ -112,6 +117,11 @@ public final class LocalPlugin
   @Override
   public Optional<SnapshotLister> snapshotLister() {
     return Optional.of(snapshots);
+  }
+
+  @Override
+  public Optional<CapacityReporter> capacityReporter() {
+    return Optional.of(pools);
   }
 
   @Override

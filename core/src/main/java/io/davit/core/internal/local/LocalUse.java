@@ -77,11 +77,7 @@ record LocalUse(Commands commands, Mounts mounts, HostFiles files, Loops loops) 
   /** Returns the mounts that lie inside the volume, or are binds of a part of it. */
   private List<MountEntry> mountsOf(LocalVolume volume, List<MountEntry> table) {
     Path real = real(volume);
-    // Of the mounts on one path, the last is the one in sight.
-    Optional<MountEntry> disk =
-        table.stream()
-            .filter(entry -> real.startsWith(entry.target()))
-            .reduce((one, other) -> other.target().startsWith(one.target()) ? other : one);
+    Optional<MountEntry> disk = mountUnder(real, table);
     return table.stream()
         .filter(
             entry ->
@@ -89,6 +85,14 @@ record LocalUse(Commands commands, Mounts mounts, HostFiles files, Loops loops) 
                     || entry.target().startsWith(real)
                     || disk.filter(under -> isBind(entry, under, real)).isPresent())
         .toList();
+  }
+
+  /** Returns the mount on which a path without links lies. */
+  static Optional<MountEntry> mountUnder(Path real, List<MountEntry> table) {
+    // Of the mounts on one path, the last is the one in sight.
+    return table.stream()
+        .filter(entry -> real.startsWith(entry.target()))
+        .reduce((one, other) -> other.target().startsWith(one.target()) ? other : one);
   }
 
   private static boolean isBind(MountEntry entry, MountEntry disk, Path folder) {

@@ -178,6 +178,13 @@ record LocalVolume(HostFiles files, Role role, String key, Path folder) {
     return Optional.empty();
   }
 
+  /** Returns the size that it has or, as an unfinished copy, will have. */
+  long promisedBytes() {
+    // In this order, since a copy gets its record before it loses its promise.
+    long asCopy = PartialCopy.promisedBytes(files, this);
+    return facts().map(LocalFacts::sizeBytes).orElse(asCopy);
+  }
+
   ListedVolume listed() {
     Optional<LocalFacts> facts = facts();
     ListedVolume listed = ListedVolume.of(handle(), facts.map(LocalFacts::name).orElse(key));

@@ -31,6 +31,7 @@ import java.util.Optional;
 record PartialCopy(Commands commands, HostFiles files, LocalVolume goal) {
   private static final Duration LONGEST_WAIT = Duration.ofSeconds(5);
   private static final int STILL_LOCKED = 75;
+  private static final String PROMISE = "size";
 
   /** Returns where the copy is built. */
   LocalVolume draft() {
@@ -42,9 +43,23 @@ record PartialCopy(Commands commands, HostFiles files, LocalVolume goal) {
     return text("wanted").equals(Optional.of(token));
   }
 
-  /** Removes what there is, and makes an empty draft. */
-  void reset(Request request) {
-    discard(request);
+  /** Returns the size that an unfinished copy will have, or 0 if there is none. */
+  static long promisedBytes(HostFiles files, LocalVolume goal) {
+    return files
+        .read(goal.partial().resolve(PROMISE))
+        .map(content -> new String(content, UTF_8))
+        .filter(digits -> digits.matches("\\d+"))
+        .map(Long::parseLong)
+        .orElse(0L);
+  }
+
+  /** Removes what there is but the promise of room, and makes an empty draft. */
+  void reset(Request request, long sizeBytes) {
+    stop(request);
+    files.list(goal.partial()).stream()
+        .filter(entry -> !entry.equals(file(PROMISE)))
+        .forEach(files::removeTree);
+    files.write(file(PROMISE), Long.toString(sizeBytes).getBytes(UTF_8));
     files.createDirectories(draft().folder());
   }
 
@@ -89,6 +104,11 @@ record PartialCopy(Commands commands, HostFiles files, LocalVolume goal) {
 
   /** Stops the copy, and removes all that has not been published. It needs no free space. */
   void discard(Request request) {
+    stop(request);
+    files.removeTree(goal.partial());
+  }
+
+  private void stop(Request request) {
     if (!Files.exists(goal.partial())) {
       return;
     }
@@ -100,7 +120,6 @@ record PartialCopy(Commands commands, HostFiles files, LocalVolume goal) {
     // the rename of a copy that has been reported.
     sync(goal.partial());
     sync(requireNonNull(goal.folder().getParent()));
-    files.removeTree(goal.partial());
   }
 
   void sync(Path path) {
