@@ -4,6 +4,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Volume;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The single steps of using a volume on this node. They need no catalog: the runtime keeps a record
@@ -45,9 +46,15 @@ public interface Node {
 
   /**
    * Returns the usage at a target or staging path of the volume; {@link ErrorKind#NOT_FOUND}
-   * elsewhere.
+   * elsewhere. It waits only briefly for a large volume to be {@linkplain Usage#isMeasured
+   * measured}.
    */
   Usage usage(String plugin, String handle, Path path);
+
+  /** Returns {@link Usage#problem} alone, which needs no measuring. */
+  default Optional<String> problem(String plugin, String handle, Path path) {
+    return usage(plugin, handle, path).problem();
+  }
 
   /** Returns the volumes that are staged here, each with its targets and its latest size. */
   List<StagedVolume> staged();

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 
 /**
@@ -163,6 +164,16 @@ public interface Volumes {
    */
   default List<Room> room(VolumeSpec spec) {
     throw NotImplemented.by(this, "room");
+  }
+
+  /**
+   * Returns the space that a volume's own data takes. One that is mounted here is measured as
+   * {@code du} would; of any other, its plugin is asked.
+   *
+   * @return empty if the plugin cannot tell, or while a large directory is still being measured
+   */
+  default OptionalLong usedBytes(Volume volume) {
+    throw NotImplemented.by(this, "usedBytes");
   }
 
   /** Returns whether the back end still has a volume. */

@@ -125,8 +125,7 @@ record Diagnosis(PluginInvoker invoker, Node node) {
     Optional<String> fault;
     try {
       fault =
-          node.usage(volume.driver(), volume.handle(), target)
-              .problem()
+          node.problem(volume.driver(), volume.handle(), target)
               .map(problem -> "broken (" + problem + "): mount it again, or unmount it");
     } catch (StorageException e) {
       fault = Optional.of(e.getMessage());

@@ -37,6 +37,11 @@ public final class MountTable {
 
   private MountTable() {}
 
+  /** Returns the kernel's table, for a reader that has no runtime. */
+  public static List<MountEntry> current() {
+    return SystemMounts.readTable();
+  }
+
   public static List<MountEntry> parse(String text) {
     return Arrays.stream(text.split("\n"))
         .filter(line -> !line.isEmpty())

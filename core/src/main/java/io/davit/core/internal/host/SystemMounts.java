@@ -12,10 +12,13 @@ import io.davit.api.host.MountEntry;
 import io.davit.api.host.MountFailedException;
 import io.davit.api.host.Mounts;
 import io.davit.core.internal.support.PrivateFiles;
+import io.davit.core.internal.usage.Walkers;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -23,6 +26,8 @@ import java.util.regex.Pattern;
 final class SystemMounts implements Mounts {
   private static final Path TABLE = Path.of("/proc/self/mountinfo");
   private static final int MAX_READS = 200;
+  private static final int TRIES_AFTER_A_WALK = 50;
+  private static final Duration PAUSE = Duration.ofMillis(20);
   private static final Pattern SECRET_OPTION = Pattern.compile("(?:pass(?:word)?2?|secret)=(.+)");
 
   private final Commands commands;
@@ -31,10 +36,14 @@ final class SystemMounts implements Mounts {
     this.commands = commands;
   }
 
-  // A read that overlaps a change can miss a line, and a wrong "unused" lets two nodes write a
-  // disk.
   @Override
   public List<MountEntry> table() {
+    return readTable();
+  }
+
+  // A read that overlaps a change can miss a line, and a wrong "unused" lets two nodes write a
+  // disk.
+  static List<MountEntry> readTable() {
     Optional<String> last = PrivateFiles.read(TABLE).map(bytes -> new String(bytes, UTF_8));
     for (int reads = 1; reads < MAX_READS; reads++) {
       Optional<String> next = PrivateFiles.read(TABLE).map(bytes -> new String(bytes, UTF_8));
@@ -82,17 +91,36 @@ final class SystemMounts implements Mounts {
   public void unmount(Path target) {
     long layers = layersAt(target);
     while (layers > 0) {
-      // Resolving the path would touch the mount, which may be dead.
-      CommandResult result =
-          commands.run(Command.of("umount", "--no-canonicalize", target.toString()));
+      CommandResult result = umount(target);
       long left = layersAt(target);
       if (left >= layers) {
-        throw result.stderr().contains("busy")
+        throw isBusy(result)
             ? ErrorKind.IN_USE.error("%s is busy: end the programs that use it", target)
             : ErrorKind.FAILED.error("%s is still mounted: %s", target, result.summary());
       }
       layers = left;
     }
+  }
+
+  /** A measurement of the volume's usage gives way. */
+  private CommandResult umount(Path target) {
+    // Resolving the path would touch the mount, which may be dead.
+    Command umount = Command.of("umount", "--no-canonicalize", target.toString());
+    CommandResult result = commands.run(umount);
+    if (isBusy(result)) {
+      // One that has just ended by itself is not found, so there is always a second try.
+      int tries = Walkers.stopAt(target) ? TRIES_AFTER_A_WALK : 1;
+      for (; tries > 0 && isBusy(result); tries--) {
+        LockSupport.parkNanos(PAUSE.toNanos());
+        Walkers.stopAt(target);
+        result = commands.run(umount);
+      }
+    }
+    return result;
+  }
+
+  private static boolean isBusy(CommandResult result) {
+    return result.stderr().contains("busy");
   }
 
   private long layersAt(Path target) {

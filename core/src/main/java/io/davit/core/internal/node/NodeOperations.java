@@ -20,6 +20,7 @@ import io.davit.core.internal.host.HostServices;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 
 /** The single steps on a node. Each takes the volume's lock, then the target's. */
 public final class NodeOperations implements Node {
@@ -160,32 +161,21 @@ public final class NodeOperations implements Node {
         });
   }
 
-  // Without the lock: a slow mount of the volume must not hold up reports on it.
   @Override
   public Usage usage(String plugin, String handle, Path path) {
-    return invoker.probe(
+    return inspect(
         plugin,
-        aboutPath(plugin, handle, path),
-        call -> {
-          Path asked = MountPoints.canonical(path);
-          NodeRecord record =
-              records
-                  .find(call.plugin().id(), handle)
-                  .filter(found -> found.bound.containsKey(asked) || found.isStagingPath(asked))
-                  .orElseThrow(
-                      () ->
-                          ErrorKind.NOT_FOUND.error(
-                              "volume %s is not mounted at %s", handle, path));
-          List<MountEntry> table = host.mounts().table();
-          boolean isTarget = record.bound.containsKey(asked);
-          if (isTarget
-              ? !BindMounts.isBound(record, asked, table)
-              : !Staging.isStaged(record, table)) {
-            return Probe.Reading.broken("nothing is mounted there any more", true);
-          }
-          return new Repair(call, records)
-              .read(record, isTarget ? asked : record.linkedDirectory.orElse(record.stagedAt()));
-        });
+        handle,
+        path,
+        (record, mount) ->
+            mount.problem().isPresent()
+                ? mount
+                : MountedUsage.of(record, mount, host.home(), host.mounts().table()));
+  }
+
+  @Override
+  public Optional<String> problem(String plugin, String handle, Path path) {
+    return inspect(plugin, handle, path, (record, mount) -> mount.problem());
   }
 
   @Override
@@ -207,6 +197,36 @@ public final class NodeOperations implements Node {
 
   VolumeMounts volumeMounts() {
     return new VolumeMounts(invoker, records);
+  }
+
+  // Without the lock: a slow mount of the volume must not hold up reports on it.
+  private <T> T inspect(
+      String plugin, String handle, Path path, BiFunction<NodeRecord, Probe.Reading, T> report) {
+    return invoker.probe(
+        plugin,
+        aboutPath(plugin, handle, path),
+        call -> {
+          Path asked = MountPoints.canonical(path);
+          NodeRecord record =
+              records
+                  .find(call.plugin().id(), handle)
+                  .filter(found -> found.bound.containsKey(asked) || found.isStagingPath(asked))
+                  .orElseThrow(
+                      () ->
+                          ErrorKind.NOT_FOUND.error(
+                              "volume %s is not mounted at %s", handle, path));
+          return report.apply(record, read(call, record, asked));
+        });
+  }
+
+  private Probe.Reading read(PluginCall call, NodeRecord record, Path path) {
+    List<MountEntry> table = host.mounts().table();
+    boolean isTarget = record.bound.containsKey(path);
+    if (isTarget ? !BindMounts.isBound(record, path, table) : !Staging.isStaged(record, table)) {
+      return Probe.Reading.broken("nothing is mounted there any more", true);
+    }
+    return new Repair(call, records)
+        .read(record, isTarget ? path : record.linkedDirectory.orElse(record.stagedAt()));
   }
 
   /**

@@ -34,6 +34,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -251,6 +252,11 @@ public class RoutedVolumes implements Volumes {
         Operation.INSPECT,
         Subject.other(spec.className().orElse(spec.provisioner())),
         call -> Pools.roomFor(call, spec));
+  }
+
+  @Override
+  public OptionalLong usedBytes(Volume volume) {
+    return new UsedSpace(invoker, volume).bytes();
   }
 
   @Override

@@ -1,0 +1,81 @@
+package io.davit.core.internal.usage;
+
+import io.davit.core.internal.support.Threads;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * The programs that are measuring directories on this machine. Each has a time limit, and a mark
+ * among its arguments by which any of Davit's processes finds it.
+ */
+public final class Walkers {
+  private static final String MARK = "DAVIT_MEASURES=";
+
+  /** One of them; {@code timeout} passes a signal on to all that it has started. */
+  record Walker(ProcessHandle timeout, String root, Instant began) {}
+
+  private Walkers() {}
+
+  /** Ends the walks that keep a mount busy, and returns whether there were any. */
+  public static boolean stopAt(Path mountPoint) {
+    List<Walker> holders =
+        running().stream()
+            .filter(walker -> (walker.root() + "/").startsWith(mountPoint + "/"))
+            .toList();
+    holders.forEach(walker -> walker.timeout().destroy());
+    return !holders.isEmpty();
+  }
+
+  static List<Walker> running() {
+    List<Walker> walkers = new ArrayList<>();
+    for (ProcessHandle process : ProcessHandle.allProcesses().toList()) {
+      ProcessHandle.Info info = process.info();
+      if (info.command().filter(program -> program.endsWith("/timeout")).isPresent()) {
+        info.arguments().stream()
+            .flatMap(Arrays::stream)
+            .filter(argument -> argument.startsWith(MARK))
+            .findFirst()
+            .ifPresent(
+                mark ->
+                    walkers.add(
+                        new Walker(
+                            process,
+                            mark.substring(MARK.length()),
+                            info.startInstant().orElse(Instant.EPOCH))));
+      }
+    }
+    return walkers;
+  }
+
+  /** Returns a command in a process group of its own, which Ctrl-C does not reach. */
+  static ProcessBuilder command(Path root, Duration limit, List<String> program) {
+    List<String> arguments =
+        new ArrayList<>(
+            List.of("timeout", "-s", "KILL", Long.toString(limit.toSeconds()), "env", "LC_ALL=C"));
+    arguments.add(MARK.concat(root.toString()));
+    arguments.addAll(program);
+    return new ProcessBuilder(arguments)
+        .directory(new File("/"))
+        .redirectInput(new File("/dev/null"))
+        .redirectErrorStream(true);
+  }
+
+  static Process start(ProcessBuilder command) {
+    // The JDK may start a lasting thread here.
+    return Threads.apartFromPlugins(
+        () -> {
+          try {
+            return command.start();
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
+  }
+}
