@@ -12,9 +12,11 @@ import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.loading.LoadedPlugin;
 import io.davit.core.internal.loading.PluginRegistry;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -39,7 +41,8 @@ public final class PluginInvoker {
       HostServices host,
       DavitListener listener,
       CallLimit limit,
-      BackgroundCalls background) {}
+      BackgroundCalls background,
+      Map<String, PromiseTally> promises) {}
 
   private final Shared shared;
   private final CallOptions options;
@@ -56,7 +59,8 @@ public final class PluginInvoker {
             host,
             listener,
             new CallLimit(maxCallsPerPlugin),
-            new BackgroundCalls(maxCallsPerPlugin)),
+            new BackgroundCalls(maxCallsPerPlugin),
+            new ConcurrentHashMap<>()),
         options);
   }
 
@@ -83,6 +87,10 @@ public final class PluginInvoker {
 
   public BackgroundCalls background() {
     return shared.background();
+  }
+
+  public PromiseTally promises(String pluginId) {
+    return shared.promises().computeIfAbsent(pluginId, id -> new PromiseTally(host().caches()));
   }
 
   /** Makes a call that needs no lock. */

@@ -60,11 +60,7 @@ final class BackEndCreation {
             ? Optional.empty()
             : Optional.of(
                 new NameGuard(
-                    intent,
-                    spec.name(),
-                    Names.digest(parameters.keys().forPlugin().toString(), 12),
-                    BackEndOperations.handedOutNames(call),
-                    backEnd));
+                    intent, spec.name(), place(), BackEndOperations.handedOutNames(call), backEnd));
   }
 
   Volume provision() {
@@ -104,6 +100,12 @@ final class BackEndCreation {
   private void clear() {
     copy.ifPresent(VolumeCopy::abandon);
     provisioner.abandon(request);
+    Overcommit.release(request);
+  }
+
+  /** Returns a word that differs if the request points elsewhere. */
+  private String place() {
+    return Names.digest(parameters.keys().forPlugin().toString(), 12);
   }
 
   private ProvisionResult createEmpty() {
@@ -112,7 +114,14 @@ final class BackEndCreation {
   }
 
   private ProvisionResult create() {
-    ProvisionResult result = copy.map(VolumeCopy::make).orElseGet(this::createEmpty);
+    Supplier<ProvisionResult> make = () -> copy.map(VolumeCopy::make).orElseGet(this::createEmpty);
+    // A volume that was there before has its room already.
+    boolean existed = NameGuard.answerIn(intent).equals(Optional.of(NameGuard.Before.TAKEN));
+    ProvisionResult result =
+        Overcommit.ofClass(call, request.parameters())
+            .filter(limit -> !existed)
+            .map(limit -> limit.create(request, place(), make))
+            .orElseGet(make);
     guard.ifPresent(names -> names.learn(lookup.judgeBy(result.handle())));
     requireFit(spec, result.sizeBytes());
     return result;
@@ -145,6 +154,8 @@ final class BackEndCreation {
                     .driver(plugins.get(other).info().driverName())
                     .attribute(Provisioners.ATTRIBUTE, ownDriver));
     copy.ifPresent(made -> made.describe(volume, result));
+    Pools.overcommit(call, request.parameters())
+        .ifPresent(multiple -> volume.attribute(Overcommit.ATTRIBUTE, multiple.toPlainString()));
     spec.groupId()
         .ifPresent(id -> volume.annotation(Volume.GROUP_ID_ANNOTATION, Integer.toString(id)));
     for (SecretUse use : SecretUse.values()) {

@@ -10,11 +10,15 @@ import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.node.MountOperations;
 import java.util.Optional;
+import java.util.function.LongFunction;
 
 /** The first step of growth: grows a volume on its back end, and notes its size in the home. */
 record BackEndGrowth(PluginInvoker invoker, Volume volume, long sizeBytes) {
   Expansion run() {
-    return invoker.callProvisioner(volume, Operation.EXPAND, this::grow);
+    PromiseWarning warning = new PromiseWarning(invoker, volume);
+    Expansion grown = invoker.callProvisioner(volume, Operation.EXPAND, this::grow);
+    warning.grew(volume, grown.sizeBytes());
+    return grown;
   }
 
   private Expansion grow(PluginCall call) {
@@ -22,7 +26,11 @@ record BackEndGrowth(PluginInvoker invoker, Volume volume, long sizeBytes) {
     // Repeating a growth that was rounded up is no attempt to shrink.
     boolean repeated = record.filter(intent -> intent.lastGrowthAskedFor(sizeBytes)).isPresent();
     long wanted = repeated ? Math.max(sizeBytes, volume.sizeBytes()) : sizeBytes;
-    Expansion grown = BackEndOperations.expand(call, volume, wanted);
+    LongFunction<Expansion> expand = size -> BackEndOperations.expand(call, volume, size);
+    Expansion grown =
+        Overcommit.ofVolume(call, volume)
+            .map(limit -> limit.grow(volume, wanted, expand))
+            .orElseGet(() -> expand.apply(wanted));
     try {
       record.ifPresent(intent -> intent.noteGrowth(sizeBytes, grown.sizeBytes()));
       new MountOperations(invoker).noteSize(volume, grown.sizeBytes());

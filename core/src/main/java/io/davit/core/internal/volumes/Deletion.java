@@ -12,6 +12,7 @@ record Deletion(PluginInvoker invoker, Volume volume) {
   void run() {
     MountOperations mounts = new MountOperations(invoker);
     mounts.releaseLeftovers(volume);
+    PromiseWarning warning = new PromiseWarning(invoker, volume);
     invoker.callProvisioner(
         volume,
         Operation.DELETE,
@@ -23,6 +24,7 @@ record Deletion(PluginInvoker invoker, Volume volume) {
                     .run(
                         PluginCall.nameLock(call.plugin().id(), volume.name()),
                         () -> mounts.whileUnused(volume, () -> guarded(call)))));
+    warning.deleted(volume);
   }
 
   private void guarded(PluginCall call) {

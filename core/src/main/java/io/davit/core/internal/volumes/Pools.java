@@ -3,6 +3,7 @@ package io.davit.core.internal.volumes;
 import io.davit.api.CapacityReporter;
 import io.davit.api.ErrorKind;
 import io.davit.api.Parameters;
+import io.davit.api.PluginInfo;
 import io.davit.api.PoolRequest;
 import io.davit.core.Room;
 import io.davit.core.VolumeSpec;
@@ -31,8 +32,12 @@ final class Pools {
   }
 
   /** A plugin may have a parameter of its own by that name. */
+  static boolean hasOvercommit(PluginInfo plugin) {
+    return plugin.parameters().contains(CapacityReporter.OVERCOMMIT);
+  }
+
   static Optional<BigDecimal> overcommit(PluginCall call, Parameters parameters) {
-    return call.plugin().info().parameters().contains(CapacityReporter.OVERCOMMIT)
+    return hasOvercommit(call.plugin().info())
         ? parameters.find(CapacityReporter.OVERCOMMIT)
         : Optional.empty();
   }

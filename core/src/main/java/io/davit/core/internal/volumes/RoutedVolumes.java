@@ -118,10 +118,14 @@ public class RoutedVolumes implements Volumes {
         spec.sourceSnapshot()
             .map(source -> Operation.RESTORE)
             .orElse(spec.sourceVolume().isPresent() ? Operation.CLONE : Operation.PROVISION);
-    return byName(
-        spec,
-        operation,
-        call -> new BackEndCreation(call, invoker.plugins(), spec, intent).provision());
+    PromiseWarning warning = new PromiseWarning(invoker, spec.provisioner());
+    Volume volume =
+        byName(
+            spec,
+            operation,
+            call -> new BackEndCreation(call, invoker.plugins(), spec, intent).provision());
+    warning.made(spec, volume);
+    return volume;
   }
 
   @Override
