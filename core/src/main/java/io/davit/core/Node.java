@@ -1,6 +1,7 @@
 package io.davit.core;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.Topology;
 import io.davit.api.Volume;
 import java.nio.file.Path;
 import java.util.List;
@@ -14,6 +15,14 @@ import java.util.Optional;
 public interface Node {
   /** Returns how a plugin's back end knows this node. */
   NodeId id(String plugin);
+
+  /**
+   * Returns where this node is for a plugin: what its {@link io.davit.api.NodeLocator} says, and
+   * the segment {@code topology.davit.io/node} if it is node-local. Empty for any other plugin.
+   */
+  default Optional<Topology> topology(String plugin) {
+    return Optional.empty();
+  }
 
   /**
    * Makes a volume usable through a staging path. It formats a blank device, grows a file system

@@ -100,7 +100,9 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         request.getName(),
         () -> {
           offer.require(CREATE_DELETE_VOLUME);
-          VolumeSpec spec = sources.addTo(CreateRequests.read(request, driver.info()), request);
+          VolumeSpec plain = sources.addTo(CreateRequests.read(request, driver.info()), request);
+          VolumeSpec spec =
+              driver.topology().addTo(plain, request.getAccessibilityRequirements(), volumes);
           UnclaimedVolumes view = using(request.getSecretsMap());
           Volume volume =
               calls.alone(spec.name(), () -> CopyWait.briefly(() -> view.provision(spec)));
@@ -358,6 +360,7 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
         CsiVolume.newBuilder()
             .setVolumeId(volume.handle())
             .setCapacityBytes(volume.sizeBytes())
+            .addAllAccessibleTopology(driver.topology().of(volume))
             .putAllVolumeContext(VolumeContext.of(volume));
     sources.of(volume).ifPresent(described::setContentSource);
     return described.build();

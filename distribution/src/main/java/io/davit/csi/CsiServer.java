@@ -6,6 +6,7 @@ import io.davit.core.PluginStatus;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.UnclaimedVolumes;
 import java.nio.file.Path;
+import java.util.Map;
 
 /** All three CSI services for one plugin, on one socket. */
 public final class CsiServer implements AutoCloseable {
@@ -19,13 +20,22 @@ public final class CsiServer implements AutoCloseable {
 
   /** Starts serving. The claims must stay open until this is closed. */
   public static CsiServer start(Claims claims, String plugin, Path socket) {
+    return start(claims, plugin, socket, Map.of());
+  }
+
+  /** Starts serving on a node that has these segments, beside those that the plugin reports. */
+  public static CsiServer start(
+      Claims claims, String plugin, Path socket, Map<String, String> segments) {
     PluginStatus status = claims.runtime().plugin(plugin);
     if (!status.capabilities().contains(Capability.MOUNT)) {
       throw ErrorKind.UNSUPPORTED.error(
           "plugin %s mounts nothing itself, so it is no CSI driver; \"davit controller\" can serve it",
           status.id());
     }
-    Driver driver = new Driver(claims.runtime(), status);
+    Driver driver = new Driver(claims.runtime(), status, segments);
+    if (!segments.isEmpty()) {
+      driver.topology().refuseContradiction();
+    }
     UnclaimedVolumes volumes = claims.unclaimed();
     Sockets sockets = new Sockets();
     try {

@@ -56,11 +56,11 @@ final class IdentityService extends IdentityGrpc.IdentityImplBase {
   private GetPluginCapabilitiesResponse capabilities() {
     GetPluginCapabilitiesResponse.Builder response = GetPluginCapabilitiesResponse.newBuilder();
     if (withController) {
+      response.addCapabilities(service(PluginCapability.Service.Type.CONTROLLER_SERVICE));
+    }
+    if (driver.topology().isOffered()) {
       response.addCapabilities(
-          PluginCapability.newBuilder()
-              .setService(
-                  PluginCapability.Service.newBuilder()
-                      .setType(PluginCapability.Service.Type.CONTROLLER_SERVICE)));
+          service(PluginCapability.Service.Type.VOLUME_ACCESSIBILITY_CONSTRAINTS));
     }
     if (driver.can(Capability.EXPAND)) {
       response.addCapabilities(
@@ -70,5 +70,11 @@ final class IdentityService extends IdentityGrpc.IdentityImplBase {
                       .setType(PluginCapability.VolumeExpansion.Type.ONLINE)));
     }
     return response.build();
+  }
+
+  private static PluginCapability service(PluginCapability.Service.Type type) {
+    return PluginCapability.newBuilder()
+        .setService(PluginCapability.Service.newBuilder().setType(type))
+        .build();
   }
 }

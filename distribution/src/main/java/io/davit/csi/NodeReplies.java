@@ -2,8 +2,10 @@ package io.davit.csi;
 
 import io.davit.api.FsGroupPolicy;
 import io.davit.core.Capability;
+import io.davit.core.NodeId;
 import io.davit.core.Usage;
 import io.davit.csi.wire.NodeGetCapabilitiesResponse;
+import io.davit.csi.wire.NodeGetInfoResponse;
 import io.davit.csi.wire.NodeGetVolumeStatsResponse;
 import io.davit.csi.wire.NodeGetVolumeStatsResponse.Amount;
 import io.davit.csi.wire.NodeGetVolumeStatsResponse.Unit;
@@ -14,6 +16,16 @@ import java.util.Set;
 /** Puts what a node can do, and how its volumes fare, in CSI's terms. */
 final class NodeReplies {
   private NodeReplies() {}
+
+  static NodeGetInfoResponse info(NodeId id, Driver driver) {
+    NodeGetInfoResponse.Builder info = NodeGetInfoResponse.newBuilder().setNodeId(id.toString());
+    driver
+        .topology()
+        .ofThisNode()
+        .map(DriverTopology::write)
+        .ifPresent(info::setAccessibleTopology);
+    return info.build();
+  }
 
   static NodeGetCapabilitiesResponse capabilities(Driver driver) {
     Set<NodeServiceCapability.Type> types =

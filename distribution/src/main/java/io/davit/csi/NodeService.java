@@ -71,10 +71,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   @Override
   public void nodeGetInfo(Nothing request, StreamObserver<NodeGetInfoResponse> caller) {
     calls.answer(
-        caller,
-        Operation.INSPECT,
-        "node",
-        () -> NodeGetInfoResponse.newBuilder().setNodeId(identity.tell().toString()).build());
+        caller, Operation.INSPECT, "node", () -> NodeReplies.info(identity.tell(), driver));
   }
 
   @Override

@@ -91,7 +91,7 @@ class CsiSanityTest {
                 one.hasService()
                     ? one.getService().getType().name()
                     : one.getVolumeExpansion().getType().name())
-        .containsExactly("CONTROLLER_SERVICE", "ONLINE");
+        .containsExactly("CONTROLLER_SERVICE", "VOLUME_ACCESSIBILITY_CONSTRAINTS", "ONLINE");
     assertThat(csi.controllerCapabilities())
         .map(Enum::name)
         .containsExactly(

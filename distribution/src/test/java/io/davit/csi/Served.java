@@ -6,12 +6,19 @@ import io.davit.core.internal.catalog.Catalog;
 import io.davit.lab.support.CsiClient;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 
 /** {@code davit csi} in this process, with a client. */
 record Served(Claims claims, CsiServer server, CsiClient client) implements AutoCloseable {
   static Served start(DavitBuilder builder, String plugin, Path socket) {
+    return start(builder, plugin, socket, Map.of());
+  }
+
+  static Served start(
+      DavitBuilder builder, String plugin, Path socket, Map<String, String> segments) {
     Claims claims = Claims.open(builder);
-    return new Served(claims, CsiServer.start(claims, plugin, socket), new CsiClient(socket));
+    return new Served(
+        claims, CsiServer.start(claims, plugin, socket, segments), new CsiClient(socket));
   }
 
   static io.grpc.Status.Code code(Runnable call) {

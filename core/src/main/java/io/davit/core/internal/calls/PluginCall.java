@@ -17,6 +17,11 @@ public record PluginCall(
     return new PluginRequest.ForVolume(this, volume, use);
   }
 
+  /** Returns a request that is about no volume, and names no Secret. */
+  public PluginRequest request() {
+    return new PluginRequest(this, Optional::empty);
+  }
+
   /** Returns the key of the lock under which all work on one volume runs. */
   public static String volumeLock(String pluginId, String handle) {
     return volumeLockOfKey(pluginId, volumeKey(handle));

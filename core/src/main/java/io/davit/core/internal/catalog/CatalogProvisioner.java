@@ -17,6 +17,7 @@ import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.support.Topologies;
 import io.davit.core.internal.volumes.InlineKeys;
 import java.util.Map;
 import java.util.Optional;
@@ -222,11 +223,14 @@ final class CatalogProvisioner {
                 .isPresent()
             && existing.capacityBytes() >= wanted.sizeBytes()
             && existing.capacityBytes() <= wanted.limitBytes().orElse(Long.MAX_VALUE)
+            && Topologies.overlap(
+                volumes.read(existing).accessibleFrom(), wanted.requisiteTopologies())
             && existing.volumeMode() == wanted.volumeMode()
             && existing.accessModes().containsAll(wanted.accessModes());
     if (!fits) {
       throw ErrorKind.ALREADY_EXISTS.error(
-          "volume %s exists with another size, mode, source or set of parameters", existing.name());
+          "volume %s exists with another size, mode, source, place or set of parameters",
+          existing.name());
     }
     return volumes.read(existing);
   }

@@ -30,8 +30,14 @@ public record StoredIntent(
   /** For a restore or a clone. Release 0.1.0 refuses it; it would make an empty volume of v1. */
   private static final String WITH_SOURCE = "v2";
 
+  /** For a request that names places, which release 0.1.0 would not heed. */
+  private static final String PLACED = "v3";
+
+  private static final String PLACED_WITH_SOURCE = "v4";
+
   private static final IntentFormat FORMAT =
-      new IntentFormat(WellKnownNames.INTENT, Set.of(EMPTY, WITH_SOURCE));
+      new IntentFormat(
+          WellKnownNames.INTENT, Set.of(EMPTY, WITH_SOURCE, PLACED, PLACED_WITH_SOURCE));
 
   /** Returns the ConfigMaps that hold a controller's intents. */
   public static List<ObjectNode> configMaps(ClusterApi api, String namespace) {
@@ -45,7 +51,7 @@ public record StoredIntent(
 
   /** Tells by the label alone, so also of an intent that cannot be read. */
   public static boolean mayHaveSource(JsonNode configMap) {
-    return !FORMAT.versionOf(configMap).equals(EMPTY);
+    return !Set.of(EMPTY, PLACED).contains(FORMAT.versionOf(configMap));
   }
 
   public static StoredIntent read(JsonNode configMap) {
@@ -76,7 +82,14 @@ public record StoredIntent(
     stored.set("spec", VolumeSpecs.write(spec));
     stored.set("volumeFields", volumeFields);
     choices.forEach(stored.putObject("choices")::put);
-    String version = Copies.sourceOf(spec).isPresent() ? WITH_SOURCE : EMPTY;
-    return FORMAT.write(namespace, name(), version, stored);
+    return FORMAT.write(namespace, name(), version(), stored);
+  }
+
+  private String version() {
+    boolean placed = VolumeSpecs.namesPlaces(spec);
+    if (Copies.sourceOf(spec).isPresent()) {
+      return placed ? PLACED_WITH_SOURCE : WITH_SOURCE;
+    }
+    return placed ? PLACED : EMPTY;
   }
 }

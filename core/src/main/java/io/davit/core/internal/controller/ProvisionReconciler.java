@@ -241,7 +241,7 @@ final class ProvisionReconciler implements Reconciler {
     try {
       Volume volume = attempt.orThrow();
       ObjectNode object = ClaimRequest.volumeObject(volume, intent, context.runtime());
-      volume.node().ifPresent(node -> new VolumeAffinity(context, claim).tie(object, node));
+      new VolumeAffinity(context, claim).tie(object, volume);
       context.api().create(ApiResource.VOLUME, object);
     } catch (StorageException e) {
       return e.kind() == ErrorKind.ALREADY_EXISTS

@@ -3,8 +3,10 @@ package io.davit.core.internal.controller;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
+import io.davit.api.Volume;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.objects.NodeAffinity;
 import io.davit.core.internal.objects.NodeFacts;
 import java.util.Optional;
 
@@ -13,8 +15,11 @@ import java.util.Optional;
  * against labels only, and a node's hostname label need not be its name.
  */
 record VolumeAffinity(ReconcileContext context, EventRecorder.Subject claim) {
-  void tie(ObjectNode volume, String nodeName) {
-    NodeFacts.tie(volume, nodeName, hostnameOf(nodeName).orElse(nodeName));
+  void tie(ObjectNode object, Volume volume) {
+    if (NodeAffinity.needsHostname(volume)) {
+      String node = volume.node().orElseThrow();
+      NodeAffinity.write(object, volume, hostnameOf(node).orElse(node));
+    }
   }
 
   private Optional<String> hostnameOf(String nodeName) {

@@ -2,6 +2,7 @@ package io.davit.core.internal.node;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.NodeExpander;
+import io.davit.api.Topology;
 import io.davit.api.Volume;
 import io.davit.api.host.MountEntry;
 import io.davit.core.MountOptions;
@@ -38,6 +39,11 @@ public final class NodeOperations implements Node {
   public NodeId id(String plugin) {
     return invoker.call(
         plugin, Operation.INSPECT, Subject.other(host.nodeName()), PluginAttachRequest::thisNode);
+  }
+
+  @Override
+  public Optional<Topology> topology(String plugin) {
+    return invoker.call(plugin, Operation.INSPECT, Subject.other(host.nodeName()), NodePlace::of);
   }
 
   @Override

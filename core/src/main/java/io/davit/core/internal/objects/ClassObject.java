@@ -1,11 +1,17 @@
 package io.davit.core.internal.objects;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import io.davit.api.Topology;
 import io.davit.core.VolumeSpec;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** A StorageClass. */
@@ -56,6 +62,29 @@ public record ClassObject(JsonNode json) implements KubeObject {
 
   public boolean waitsForConsumer() {
     return json.path("volumeBindingMode").asText().equals("WaitForFirstConsumer");
+  }
+
+  /** Returns the places that its {@code allowedTopologies} name; empty if it allows any. */
+  public List<Topology> allowedTopologies() {
+    try {
+      Set<Topology> places = new LinkedHashSet<>();
+      JsonNode terms = json.path("allowedTopologies");
+      for (JsonNode term : terms) {
+        // As in Kubernetes, a term with no rule matches no node.
+        JsonNode rules = term.path("matchLabelExpressions");
+        if (!rules.isEmpty()) {
+          places.addAll(NodeAffinity.multiply(rules.valueStream().toList()));
+          NodeAffinity.requireFew(places.size());
+        }
+      }
+      if (places.isEmpty() && !terms.isEmpty()) {
+        throw ErrorKind.INVALID.error(
+            "no node can meet it: name a key and values, or remove the field");
+      }
+      return List.copyOf(places);
+    } catch (StorageException e) {
+      throw e.in("allowedTopologies");
+    }
   }
 
   /** Starts a request with all that the class contributes. */

@@ -36,7 +36,7 @@ public final class PersistentVolumes {
           DELETION_SECRET + "name",
           DELETION_SECRET + "namespace",
           VolumeObject.PROVISIONED_BY,
-          NodeFacts.NODE_ANNOTATION,
+          NodeAffinity.NODE_ANNOTATION,
           "pv.kubernetes.io/bound-by-controller",
           "kubectl.kubernetes.io/last-applied-configuration");
 
@@ -53,7 +53,7 @@ public final class PersistentVolumes {
     if (!volume.mountOptions().isEmpty()) {
       spec.set("mountOptions", Json.array(volume.mountOptions()));
     }
-    volume.node().ifPresent(node -> NodeFacts.tie(object, node, node));
+    NodeAffinity.write(object, volume);
     setSource(object, volume);
     return object;
   }
@@ -158,7 +158,7 @@ public final class PersistentVolumes {
       volume.secretRef(SecretUse.PROVISION, ObjectRef.of(namespace, secretName));
     }
     annotations.keySet().removeAll(NOT_THE_VOLUMES);
-    NodeFacts.onlyNode(view).ifPresent(volume::node);
+    NodeAffinity.read(view, volume);
     return volume
         .name(view.name())
         .sizeBytes(view.capacityBytes())

@@ -9,15 +9,23 @@ import io.davit.api.VolumeMode;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.internal.support.SnapshotJson;
+import io.davit.core.internal.support.Topologies;
 import io.davit.core.internal.support.VolumeJson;
 
 /**
  * The stored form of a request, for an intent. Fields may be added to it, but never changed.
- * Release 0.1.0 would skip a source and make an empty volume, so store one only where that release
- * refuses to read.
+ * Release 0.1.0 would skip a source or a place, and make an empty volume anywhere, so store those
+ * only where that release refuses to read.
  */
 public final class VolumeSpecs {
+  private static final String REQUISITE = "requisiteTopologies";
+  private static final String PREFERRED = "preferredTopologies";
+
   private VolumeSpecs() {}
+
+  public static boolean namesPlaces(VolumeSpec spec) {
+    return !spec.requisiteTopologies().isEmpty() || !spec.preferredTopologies().isEmpty();
+  }
 
   /** Writes a request, which must have passed through {@link Volumes#withoutInlineSecrets}. */
   public static ObjectNode write(VolumeSpec spec) {
@@ -33,6 +41,8 @@ public final class VolumeSpecs {
     spec.claimUid().ifPresent(uid -> json.put("claimUid", uid));
     spec.groupId().ifPresent(id -> json.put("groupId", id));
     spec.selectedNode().ifPresent(node -> json.put("selectedNode", node));
+    Topologies.put(json, REQUISITE, spec.requisiteTopologies());
+    Topologies.put(json, PREFERRED, spec.preferredTopologies());
     spec.sourceSnapshot().ifPresent(from -> json.set("sourceSnapshot", SnapshotJson.write(from)));
     spec.sourceVolume().ifPresent(from -> VolumeJson.write(from, json.putObject("sourceVolume")));
     ObjectNode secrets = json.putObject("secretRefs");
@@ -50,6 +60,8 @@ public final class VolumeSpecs {
             .parameters(Json.textMap(json.path("parameters")))
             .accessModes(
                 Json.texts(json.path("accessModes")).stream().map(AccessMode::parse).toList())
+            .requisiteTopologies(Topologies.get(json, REQUISITE))
+            .preferredTopologies(Topologies.get(json, PREFERRED))
             .mountOptions(Json.texts(json.path("mountOptions")));
     Json.text(json.path("limitBytes")).map(Long::valueOf).ifPresent(spec::limitBytes);
     Json.text(json.path("fsType")).ifPresent(spec::fsType);

@@ -65,6 +65,7 @@ public final class VolumeJson {
     volume.mountOptions().forEach(json.putArray("mountOptions")::add);
     JsonFiles.put(json, "attributes", volume.attributes());
     JsonFiles.put(json, "annotations", volume.annotations());
+    Topologies.put(json, "accessibleFrom", volume.accessibleFrom());
     ObjectNode secrets = json.putObject("secretRefs");
     for (SecretUse use : SecretUse.values()) {
       volume.secretRef(use).ifPresent(ref -> secrets.put(use.name(), ref.toString()));
@@ -81,6 +82,7 @@ public final class VolumeJson {
             .fsType(text(json, "fsType"))
             .readOnly(field(json, "readOnly", "true or false", JsonNode::isBoolean).asBoolean())
             .node(text(json, "node"))
+            .accessibleFrom(Topologies.get(json, "accessibleFrom"))
             .accessModes(list(json, "accessModes").stream().map(AccessMode::parse).toList())
             .mountOptions(list(json, "mountOptions"))
             .attributes(map(json, "attributes"))

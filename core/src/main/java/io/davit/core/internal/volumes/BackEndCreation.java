@@ -124,6 +124,8 @@ final class BackEndCreation {
             .orElseGet(make);
     guard.ifPresent(names -> names.learn(lookup.judgeBy(result.handle())));
     requireFit(spec, result.sizeBytes());
+    // Refused here, before its name counts as handed out.
+    VolumePlaces.of(spec, result);
     return result;
   }
 
@@ -142,6 +144,7 @@ final class BackEndCreation {
             .name(spec.name())
             .accessModes(request.accessModes())
             .volumeMode(spec.volumeMode())
+            .accessibleFrom(VolumePlaces.of(spec, result))
             .mountOptions(spec.mountOptions());
     if (spec.volumeMode() == VolumeMode.FILESYSTEM) {
       request.fsType().ifPresent(volume::fsType);

@@ -139,6 +139,7 @@ final class BackEndOperations {
             .mountOptions(volume.mountOptions());
     volume.fsType().ifPresent(adopted::fsType);
     volume.node().ifPresent(adopted::node);
+    adopted.accessibleFrom(volume.accessibleFrom());
     return complete(
         adopted,
         result,

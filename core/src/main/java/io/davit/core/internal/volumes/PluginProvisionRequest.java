@@ -8,6 +8,7 @@ import io.davit.api.PluginInfo;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
+import io.davit.api.Topology;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.core.Intent;
@@ -15,6 +16,7 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginRequest;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -125,6 +127,16 @@ class PluginProvisionRequest extends PluginRequest implements ProvisionRequest {
   @Override
   public Optional<String> selectedNode() {
     return spec.selectedNode();
+  }
+
+  @Override
+  public List<Topology> requisiteTopologies() {
+    return spec.requisiteTopologies();
+  }
+
+  @Override
+  public List<Topology> preferredTopologies() {
+    return spec.preferredTopologies();
   }
 
   @Override

@@ -9,6 +9,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
+import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.objects.Json;
@@ -89,10 +90,41 @@ class StoredIntentTest {
   @Test
   void aNewerFormatIsRefused() {
     ObjectNode newer = sample();
-    newer.withObject("/metadata/labels").put("davit.io/intent", "v3");
+    newer.withObject("/metadata/labels").put("davit.io/intent", "v5");
 
     assertThatThrownBy(() -> StoredIntent.read(newer))
         .isInstanceOfSatisfying(
             StorageException.class, e -> assertThat(e.kind()).isEqualTo(ErrorKind.UNSUPPORTED));
+  }
+
+  @Test
+  void placesAreKeptInAFormatOfTheirOwn() {
+    ObjectNode fields = Json.parse(INTENT);
+    fields
+        .withObjectProperty("spec")
+        .setAll(
+            Json.parse(
+                """
+                {"requisiteTopologies": [{"zone": "a", "rack": "1"}, {"zone": "b"}],
+                 "preferredTopologies": [{"zone": "b"}]}
+                """));
+    ObjectNode placed = sample();
+    placed.withObject("/metadata/labels").put("davit.io/intent", "v3");
+    placed.putObject("data").put("intent.json", fields.toString());
+
+    StoredIntent intent = StoredIntent.read(placed);
+
+    assertThat(intent.spec().requisiteTopologies()).hasToString("[rack=1,zone=a, zone=b]");
+    assertThat(intent.spec().preferredTopologies()).hasToString("[zone=b]");
+    ObjectNode written = intent.toConfigMap("davit-system");
+    assertThat(written.path("metadata")).isEqualTo(placed.path("metadata"));
+    assertThat(Json.parse(written.at("/data/intent.json").asText())).isEqualTo(fields);
+    assertThat(StoredIntent.mayHaveSource(written)).isFalse();
+
+    Volume source = Volume.builder("array.example.com").handle("old").build();
+    VolumeSpec clone = intent.spec().toBuilder().fromVolume(source).build();
+    written = new StoredIntent(clone, "", Json.object(), Map.of(), false).toConfigMap("davit");
+    assertThat(Meta.label(written, "davit.io/intent")).contains("v4");
+    assertThat(StoredIntent.mayHaveSource(written)).isTrue();
   }
 }
