@@ -31,6 +31,7 @@ public abstract class PluginContract {
   private final ContractFixture fixture = new ContractFixture(this);
   private final ProvisionChecks provisioning = new ProvisionChecks(fixture);
   private final GrowthChecks growth = new GrowthChecks(fixture);
+  private final PlaceChecks places = new PlaceChecks(fixture);
   private final MountChecks mounting = new MountChecks(fixture);
   private final CopyChecks copies = new CopyChecks(fixture);
 
@@ -163,6 +164,16 @@ public abstract class PluginContract {
   @Test
   final void aGrownVolumeHasItsNewRoom() throws IOException {
     growth.aGrownVolumeHasItsNewRoom();
+  }
+
+  @Test
+  final void aNodeKeepsItsPlace() {
+    places.aNodeKeepsItsPlace();
+  }
+
+  @Test
+  final void aVolumeForThisNodeIsWithinItsReach() {
+    places.aVolumeForThisNodeIsWithinItsReach();
   }
 
   @Test

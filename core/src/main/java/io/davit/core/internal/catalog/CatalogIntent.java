@@ -33,7 +33,8 @@ final class CatalogIntent extends RowIntent {
 
   /** Returns whether finishing it gives the volume that is wanted now. */
   boolean canBecome(VolumeSpec wanted) {
-    return !isAbandoning() && comparable(request).equals(comparable(wanted));
+    return !isAbandoning()
+        && comparable(request).equals(comparable(MachinePlace.narrow(wanted, volumes.runtime())));
   }
 
   @Override

@@ -191,13 +191,14 @@ final class CatalogProvisioner {
 
   private CatalogIntent begin(VolumeSpec wanted, Purpose purpose, Consumer<CatalogIntent> also) {
     Optional<GroupIdRange> range = view.groupIds(wanted);
+    VolumeSpec placed = MachinePlace.narrow(wanted, volumes.runtime());
     return catalog.transaction(
         () -> {
           purpose.confirm();
           new CopySources(volumes).confirm(wanted);
           Map<String, String> choices = purpose.hasNewName() ? Map.of() : NameGuard.forOldClaim();
           CatalogIntent intent =
-              new CatalogIntent(volumes, catalog.intents.begin(wanted, range, choices));
+              new CatalogIntent(volumes, catalog.intents.begin(placed, range, choices));
           also.accept(intent);
           return intent;
         });

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Parameter;
 import io.davit.core.Davit;
+import io.davit.core.VolumeSpec;
 import io.davit.core.internal.manifests.Manifest;
 import io.davit.core.internal.manifests.Problems;
 import io.davit.core.internal.objects.ClaimObject;
@@ -84,7 +85,12 @@ public final class InputChecks {
           } else if (mayProvision && !takesExisting(claim, offered, catalog)) {
             problems.check(
                 manifest.place(),
-                () -> runtime.validate(claim.toSpec(requireNonNull(storageClass))));
+                () -> {
+                  VolumeSpec request = claim.toSpec(requireNonNull(storageClass));
+                  runtime.validate(request);
+                  // Without a catalog, the input may be meant for another machine.
+                  catalog.ifPresent(here -> MachinePlace.check(request, runtime));
+                });
           }
         }
         case SNAPSHOT_CLASS ->
@@ -114,6 +120,7 @@ public final class InputChecks {
   }
 
   private static void checkClass(ClassObject storageClass, Davit runtime) {
+    storageClass.allowedTopologies();
     if (storageClass.provisions()) {
       runtime.validate(storageClass.provisioner(), storageClass.parameters());
     }

@@ -174,6 +174,7 @@ public record ClaimObject(JsonNode json) implements StorageObject {
             .sizeBytes(requestBytes())
             .accessModes(accessModes())
             .volumeMode(volumeMode())
+            .requisiteTopologies(storageClass.allowedTopologies())
             .claim(ref())
             .claimUid(uid());
     selectedNode().ifPresent(volume::selectedNode);

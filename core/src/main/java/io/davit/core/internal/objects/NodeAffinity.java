@@ -114,7 +114,7 @@ public final class NodeAffinity {
    * Reads the {@code In} rules. A hand-written affinity may have others, which no place can
    * express; Kubernetes still heeds them, since an object's affinity is never written anew.
    */
-  private static List<Topology> placesOf(VolumeObject object) {
+  static List<Topology> placesOf(VolumeObject object) {
     List<Topology> places = new ArrayList<>();
     try {
       for (JsonNode term : terms(object)) {

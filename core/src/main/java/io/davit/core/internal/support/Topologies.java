@@ -31,8 +31,12 @@ public final class Topologies {
     return places.isEmpty() || places.stream().anyMatch(place -> place.includes(labels));
   }
 
-  /** Returns whether no label rules the place out. A label that is missing rules out nothing. */
-  public static boolean agrees(Topology place, Map<String, String> labels) {
+  /** Like {@link #include}, but a label that is missing rules out nothing. */
+  public static boolean mayInclude(List<Topology> places, Map<String, String> labels) {
+    return places.isEmpty() || places.stream().anyMatch(place -> agrees(place, labels));
+  }
+
+  private static boolean agrees(Topology place, Map<String, String> labels) {
     return place.segments().entrySet().stream()
         .allMatch(
             each -> each.getValue().equals(labels.getOrDefault(each.getKey(), each.getValue())));

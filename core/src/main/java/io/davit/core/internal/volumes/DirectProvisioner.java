@@ -43,7 +43,8 @@ record DirectProvisioner(Volumes runtime, PluginInvoker invoker) {
             // The source may have changed or gone since, so the back end is not asked again.
             return intent.wholeCopy(spec);
           }
-          Volume volume = runner(intent, spec).finish().orThrow();
+          Volume volume =
+              runner(intent, AskedPlaces.restore(spec, intent.choices())).finish().orThrow();
           intent.makeWayFor(volume).ifPresent(this::reportDisplaced);
           intent.finish(volume, before);
           return volume;

@@ -136,7 +136,7 @@ final class FileIntent extends HomeIntent {
     return choices().containsKey(DELETING);
   }
 
-  /** Ties a new intent to its source, or to having none, and refuses another for an old one. */
+  /** Ties a new intent to its source and its places, and refuses others for an old one. */
   void requireSource(VolumeSpec spec) {
     Optional<String> wanted = Copies.sourceOf(spec);
     Map<String, String> choices = choices();
@@ -144,6 +144,7 @@ final class FileIntent extends HomeIntent {
     if (choices.isEmpty()) {
       edit(
           fresh -> {
+            AskedPlaces.store(spec, fresh);
             wanted.ifPresent(source -> fresh.put(Copies.SOURCE, source));
             spec.sourceSnapshot()
                 .ifPresent(
@@ -157,13 +158,16 @@ final class FileIntent extends HomeIntent {
           name,
           known.map(source -> "a copy of " + source).orElse("an empty volume"),
           isFinished() ? "delete" : "abandon");
+    } else {
+      AskedPlaces.require(spec, choices, recorded());
     }
   }
 
-  /** Gives a request the source that this intent began with, unless it names that one itself. */
+  /** Gives a request the places that this intent began with, and its source if it names another. */
   VolumeSpec withOwnSource(VolumeSpec spec) {
     Map<String, String> choices = choices();
-    VolumeSpec.Builder request = spec.toBuilder();
+    VolumeSpec.Builder request =
+        (choices.isEmpty() ? spec : AskedPlaces.restore(spec, choices)).toBuilder();
     if (!Copies.sourceOf(spec).equals(Optional.ofNullable(choices.get(Copies.SOURCE)))) {
       Optional.ofNullable(choices.get(SOURCE_SNAPSHOT))
           .map(SnapshotJson::fromText)
