@@ -1,6 +1,7 @@
 package io.davit.core;
 
 import io.davit.api.Pool;
+import java.util.List;
 import java.util.OptionalLong;
 
 /**
@@ -19,4 +20,20 @@ public interface Room {
 
   /** Returns the size past which a new volume is refused; empty if no such limit is known. */
   OptionalLong largestVolumeBytes();
+
+  /** Returns what is left in some pools together; empty if there is none, or one is not known. */
+  static OptionalLong availableIn(List<Room> rooms) {
+    return rooms.stream().anyMatch(room -> room.availableBytes().isEmpty())
+        ? OptionalLong.empty()
+        : rooms.stream()
+            .mapToLong(room -> room.availableBytes().orElseThrow())
+            .reduce((sum, more) -> sum + Math.min(more, Long.MAX_VALUE - sum));
+  }
+
+  /** Returns the size past which each of some pools refuses a volume; empty if none is known. */
+  static OptionalLong largestIn(List<Room> rooms) {
+    return rooms.stream().anyMatch(room -> room.largestVolumeBytes().isEmpty())
+        ? OptionalLong.empty()
+        : rooms.stream().mapToLong(room -> room.largestVolumeBytes().orElseThrow()).max();
+  }
 }

@@ -23,6 +23,7 @@ public enum ApiResource {
   CLASS("storage.k8s.io", "StorageClass", "storageclasses", false),
   CSI_DRIVER("storage.k8s.io", "CSIDriver", "csidrivers", false),
   CSI_NODE("storage.k8s.io", "CSINode", "csinodes", false),
+  CAPACITY("storage.k8s.io", "CSIStorageCapacity", "csistoragecapacities", true),
   ATTACHMENT("storage.k8s.io", "VolumeAttachment", "volumeattachments", false),
   // A cluster may lack these three, and a list of them is then NOT_FOUND.
   SNAPSHOT("snapshot.storage.k8s.io", "VolumeSnapshot", "volumesnapshots", true),

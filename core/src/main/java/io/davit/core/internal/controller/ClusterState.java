@@ -120,6 +120,7 @@ final class ClusterState implements AutoCloseable {
       String groupId,
       boolean swapping,
       boolean growingOnNode,
+      RoomTriggers.Footprint footprint,
       ReclaimReconciler.Facts reclaim,
       UpkeepReconciler.Needs upkeep,
       @Nullable VolumeObject available) {
@@ -137,6 +138,7 @@ final class ClusterState implements AutoCloseable {
           Meta.annotation(json, Volume.GROUP_ID_ANNOTATION),
           volume.annotation(WellKnownNames.SWAPPING).isPresent(),
           volume.annotation(ResizeReconciler.PRE_RESIZE).isPresent(),
+          RoomTriggers.Footprint.of(volume),
           ReclaimReconciler.Facts.of(volume, installationId),
           UpkeepReconciler.Needs.of(volume),
           volume.is(Phase.AVAILABLE) ? new VolumeObject(essentials(json)) : null);

@@ -46,6 +46,7 @@ final class LeaderSession implements AutoCloseable {
   private final ResizeReconciler resizer;
   private final MoveReconciler moves;
   private final CopyTriggers copies;
+  private final RoomTriggers rooms;
   private volatile boolean working;
 
   LeaderSession(ClusterApi api, Davit runtime, ControllerSettings settings) {
@@ -70,6 +71,7 @@ final class LeaderSession implements AutoCloseable {
     moves = new MoveReconciler(context);
     provisioning = new ProvisionReconciler(context, takeOver);
     copies = new CopyTriggers(context, queue, provisioning, this::queueReclaim);
+    rooms = new RoomTriggers(context, takeOver);
   }
 
   /** Returns once the intents are read. Reconcilers start when the informers are full. */
@@ -92,6 +94,7 @@ final class LeaderSession implements AutoCloseable {
     queue.repeat(settings.timing().resync(), () -> queue.add(resync, "", ""));
     queue.repeat(settings.timing().discovery(), this::queueMoves);
     queue.start();
+    rooms.start();
     state.snapshots.start(settings.timing().discovery(), copies);
     LOG.info(
         "working on {} claims, {} volumes and {} unfinished ones",
@@ -138,6 +141,7 @@ final class LeaderSession implements AutoCloseable {
   /** Queues all that is unfinished; with no back-off, if what it waited for may have come. */
   void queueEverything(boolean resetBackOff) {
     Adder add = resetBackOff ? queue::addWithoutBackOff : queue::add;
+    rooms.pluginsChanged();
     intents.entries().forEach((name, entry) -> add.to(provisioning, name, entry.backEnd));
     copies.queueEverything(add);
     for (ClaimState claim : state.claims.all()) {
@@ -166,6 +170,7 @@ final class LeaderSession implements AutoCloseable {
   }
 
   private void claimChanged(@Nullable ClaimState before, @Nullable ClaimState after) {
+    rooms.claimChanged(before, after);
     ClaimObject was = before == null ? null : before.unbound();
     ClaimObject is = after == null ? null : after.unbound();
     boolean same = was != null && is != null && was.uid().equals(is.uid());
@@ -197,6 +202,7 @@ final class LeaderSession implements AutoCloseable {
   }
 
   private void volumeChanged(@Nullable VolumeState before, @Nullable VolumeState after) {
+    rooms.volumeChanged(before, after);
     VolumeState volume = after == null ? requireNonNull(before) : after;
     if (after == null) {
       // A volume that is being migrated comes back under its name, with its id.
@@ -243,6 +249,7 @@ final class LeaderSession implements AutoCloseable {
   }
 
   private void classChanged(@Nullable ClassObject before, @Nullable ClassObject after) {
+    rooms.classChanged(before, after);
     if (after == null || !working) {
       return;
     }
@@ -340,6 +347,7 @@ final class LeaderSession implements AutoCloseable {
   public void close() {
     working = false;
     queue.close();
+    rooms.close();
     events.close();
     state.close();
   }

@@ -25,15 +25,24 @@ final class NodeWatches implements AutoCloseable {
    *
    * @param topologyKeys the labels that the driver has reported as the node's place
    * @param usable whether it is ready and not cordoned
+   * @param tainted whether it takes only pods with a toleration
    */
   record DriverNode(
-      String name, Map<String, String> labels, List<String> topologyKeys, boolean usable) {}
+      String name,
+      Map<String, String> labels,
+      List<String> topologyKeys,
+      boolean usable,
+      boolean tainted) {}
 
-  private record NodeState(Map<String, String> labels, boolean usable) {
+  private record NodeState(Map<String, String> labels, boolean usable, boolean tainted) {
     static NodeState of(JsonNode json) {
       NodeObject node = new NodeObject(json);
       return new NodeState(
-          node.labels(), node.isReady() && !json.at("/spec/unschedulable").asBoolean());
+          node.labels(),
+          node.isReady() && !json.at("/spec/unschedulable").asBoolean(),
+          json.at("/spec/taints")
+              .valueStream()
+              .anyMatch(taint -> taint.path("effect").asText().startsWith("No")));
     }
   }
 
@@ -52,7 +61,11 @@ final class NodeWatches implements AutoCloseable {
 
     DriverNode on(NodeState state, String driver) {
       return new DriverNode(
-          node, state.labels(), keysByDriver.getOrDefault(driver, List.of()), state.usable());
+          node,
+          state.labels(),
+          keysByDriver.getOrDefault(driver, List.of()),
+          state.usable(),
+          state.tainted());
     }
   }
 

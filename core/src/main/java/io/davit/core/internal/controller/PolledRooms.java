@@ -7,7 +7,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
 
 /** What the back ends last said of each class's room. Reading it asks no back end. */
 final class PolledRooms {
@@ -54,46 +53,36 @@ final class PolledRooms {
 
     /** Returns the size past which a volume is refused here, or {@link #NO_LIMIT}. */
     long limitBytes() {
-      return most(Room::largestVolumeBytes);
+      return Room.largestIn(rooms).orElse(NO_LIMIT);
     }
 
     /** Returns the largest volume that could also be filled here, or {@link #NO_LIMIT}. */
     long fittingBytes() {
-      return most(
-          room ->
-              OptionalLong.of(
+      return rooms.stream()
+          .mapToLong(
+              room ->
                   Math.min(
                       room.largestVolumeBytes().orElse(NO_LIMIT),
-                      room.availableBytes().orElse(NO_LIMIT))));
-    }
-
-    /** Returns the room in all its pools together; empty unless each of them is known. */
-    OptionalLong availableBytes() {
-      return rooms.isEmpty() || rooms.stream().anyMatch(room -> room.availableBytes().isEmpty())
-          ? OptionalLong.empty()
-          : rooms.stream()
-              .mapToLong(room -> room.availableBytes().orElseThrow())
-              .reduce((sum, more) -> sum + Math.min(more, NO_LIMIT - sum));
-    }
-
-    private long most(Function<Room, OptionalLong> figure) {
-      return rooms.stream()
-          .mapToLong(room -> figure.apply(room).orElse(NO_LIMIT))
+                      room.availableBytes().orElse(NO_LIMIT)))
           .max()
           .orElse(NO_LIMIT);
+    }
+
+    OptionalLong availableBytes() {
+      return Room.availableIn(rooms);
     }
   }
 
   /**
-   * Returns a reading for each site that the class allows and that has a ready node with the
-   * driver. There are none for a class that is not polled, or not yet.
+   * Returns a reading for each site that the class allows and that has a node with the driver;
+   * empty for a class that is not polled, or not yet.
    */
-  List<Reading> of(String className) {
-    return byClass.getOrDefault(className, List.of());
+  Optional<List<Reading>> find(String className) {
+    return Optional.ofNullable(byClass.get(className));
   }
 
   Optional<Reading> onNode(String className, String nodeName) {
-    return of(className).stream()
+    return find(className).orElse(List.of()).stream()
         .filter(reading -> reading.site().node().equals(Optional.of(nodeName)))
         .findAny();
   }

@@ -50,6 +50,16 @@ public record Timing(
     return firstRetry.multipliedBy(5);
   }
 
+  /** Returns how often each back end is asked for its room. */
+  Duration roomPoll() {
+    return firstRetry.multipliedBy(60);
+  }
+
+  /** Returns for how long changes of room are gathered before they are acted on. */
+  Duration roomTick() {
+    return Duration.ofMillis(Math.max(10, firstRetry.toMillis() / 5));
+  }
+
   /** Returns the pause after so many reports of one copy's progress. */
   Duration progressPause(int reports) {
     return backOff(firstRetry.multipliedBy(15), reports);

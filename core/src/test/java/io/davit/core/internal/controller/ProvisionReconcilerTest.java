@@ -39,11 +39,12 @@ class ProvisionReconcilerTest extends ControllerFixture {
   @Test
   void aClaimCostsOnlyItsIntentAndItsVolume() {
     start();
-    int before = server.requests("(?!.*(events|leases)).*").size();
+    int before = server.requests("(?!.*(events|leases|csistoragecapacities)).*").size();
     String volume = claim("data", "fast");
     assertThat(provisioned(volume).at("/spec/claimRef/name").asText()).isEqualTo("data");
     String intent = "configmaps/davit-intent-" + volume;
-    assertThat(server.requests("(?!.*(events|leases)).*").stream().skip(before))
+    assertThat(
+            server.requests("(?!.*(events|leases|csistoragecapacities)).*").stream().skip(before))
         .startsWith("POST configmaps", "PUT " + intent, "POST persistentvolumes")
         .contains("DELETE " + intent);
     awaitEvent("ProvisioningSucceeded: .*" + volume);

@@ -1,0 +1,326 @@
+package io.davit.core.internal.controller;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import io.davit.core.Capability;
+import io.davit.core.PluginStatus;
+import io.davit.core.Room;
+import io.davit.core.VolumeSpec;
+import io.davit.core.internal.controller.PolledRooms.Outcome;
+import io.davit.core.internal.controller.PolledRooms.Reading;
+import io.davit.core.internal.controller.PolledRooms.Site;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.support.Threads;
+import io.davit.core.micrometer.PoolMetrics;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.event.Level;
+
+/**
+ * Keeps {@link PolledRooms} and the pools' metrics up to date.
+ *
+ * <p>One thread owns all the state, and wakes a few times a second to start what is due. Each
+ * question runs on a thread of its own, outside the work queue, so a back end that hangs holds up
+ * nothing but its own next question.
+ */
+final class RoomPoller implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(RoomPoller.class);
+  private static final Duration TIMEOUT = Duration.ofSeconds(30);
+
+  /** Spreads the questions to a large cluster's nodes over some seconds. */
+  private static final int STARTS_PER_TICK = 16;
+
+  private final ReconcileContext context;
+  private final TakeOver takeOver;
+  private final Runnable roomsChanged;
+  private final Timing timing;
+  private final RoomSites sites;
+  private final PoolMetrics metrics;
+  private final ScheduledExecutorService clock =
+      Executors.newSingleThreadScheduledExecutor(Threads.named("controller-rooms"));
+  private final ExecutorService askers = Threads.onDemand("controller-room");
+  private final AtomicBoolean outdated = new AtomicBoolean(true);
+  private final AtomicBoolean retryNodes = new AtomicBoolean();
+  private final Set<Use> uses = ConcurrentHashMap.newKeySet();
+  private final Set<String> changedClasses = new HashSet<>();
+  private Map<String, List<Probe>> probes = Map.of();
+  private long nextSurvey = System.nanoTime();
+
+  /** A change to what a driver has promised, on a node if that is known. */
+  private record Use(String driver, Optional<String> node) {}
+
+  private record Question(ClassObject storageClass, String plugin, String driver, Site site) {}
+
+  private static final class Probe {
+    final Question question;
+    Reading reading;
+    long due = System.nanoTime();
+    long began;
+
+    /** When a change may have it asked again, so that a burst keeps no back end busy. */
+    long rested;
+
+    boolean running;
+    boolean wanted;
+    boolean dropped;
+    int failures;
+
+    Probe(Question question) {
+      this.question = question;
+      reading = Reading.of(question.site(), Outcome.PENDING);
+    }
+  }
+
+  RoomPoller(ReconcileContext context, TakeOver takeOver, Runnable roomsChanged) {
+    this.context = context;
+    this.takeOver = takeOver;
+    this.roomsChanged = roomsChanged;
+    timing = context.settings().timing();
+    sites = new RoomSites(context, this::surveySoon);
+    metrics = new PoolMetrics(context.settings().meters());
+  }
+
+  synchronized void start() {
+    if (!clock.isShutdown()) {
+      Future<?> unused =
+          clock.scheduleWithFixedDelay(
+              this::tick, 0, timing.roomTick().toMillis(), TimeUnit.MILLISECONDS);
+    }
+  }
+
+  /** A node that has failed may be back. */
+  void nodesChanged() {
+    surveySoon();
+    retryNodes.set(true);
+  }
+
+  /** Says that a class or a plugin has changed. */
+  void surveySoon() {
+    outdated.set(true);
+  }
+
+  /** Says that a volume was made, grown or deleted. Any class of its driver may share its pool. */
+  void used(String driver, Optional<String> node) {
+    uses.add(new Use(driver, node));
+  }
+
+  private void tick() {
+    try {
+      long now = System.nanoTime();
+      if (outdated.getAndSet(false) || now - nextSurvey >= 0) {
+        nextSurvey = now + timing.patience().toNanos();
+        survey();
+        nextSurvey = now + timing.roomPoll().toNanos();
+      }
+      List<Probe> all = probes.values().stream().flatMap(List::stream).toList();
+      for (Use use : List.copyOf(uses)) {
+        uses.remove(use);
+        all.forEach(probe -> probe.wanted |= affects(use, probe.question));
+      }
+      if (retryNodes.getAndSet(false)) {
+        all.stream()
+            .filter(probe -> probe.failures > 0 && probe.question.site().node().isPresent())
+            .forEach(probe -> probe.due = probe.rested);
+      }
+      all.forEach(probe -> giveUpWaiting(probe, now));
+      all.stream()
+          .filter(probe -> isDue(probe, now))
+          .sorted(Comparator.comparingLong(probe -> probe.due - now))
+          .limit(STARTS_PER_TICK)
+          .forEach(this::begin);
+      share();
+    } catch (StorageException e) {
+      // The rest of the controller reports an API server that does not answer.
+      LOG.debug("cannot look for room: {}", EventRecorder.forOperator(e));
+    } catch (RuntimeException e) {
+      LOG.atLevel(clock.isShutdown() ? Level.DEBUG : Level.ERROR)
+          .log("looking for room failed unexpectedly", e);
+    }
+  }
+
+  /** Makes a probe for each site of each class, and keeps those that exist. */
+  private void survey() {
+    Map<Question, Probe> old = new HashMap<>();
+    probes.values().forEach(ofClass -> ofClass.forEach(probe -> old.put(probe.question, probe)));
+    Map<String, List<Probe>> fresh = new HashMap<>();
+    for (ClassObject storageClass : context.state().classes.all()) {
+      questions(storageClass)
+          .ifPresent(
+              questions ->
+                  fresh.put(
+                      storageClass.name(),
+                      questions.stream()
+                          .map(one -> old.containsKey(one) ? old.remove(one) : new Probe(one))
+                          .toList()));
+    }
+    for (Probe probe : old.values()) {
+      probe.dropped = true;
+      metrics.forget(probe);
+    }
+    changedClasses.addAll(probes.keySet());
+    changedClasses.addAll(fresh.keySet());
+    probes = fresh;
+  }
+
+  private Optional<List<Question>> questions(ClassObject storageClass) {
+    String provisioner = storageClass.provisioner();
+    if (!context.serves(provisioner) && !takeOver.covers(provisioner)) {
+      return Optional.empty();
+    }
+    Optional<PluginStatus> found = reporter(context, provisioner);
+    if (found.isEmpty() || (takeOver.covers(provisioner) && takeOver.hasEnded(provisioner))) {
+      return Optional.empty();
+    }
+    PluginStatus plugin = found.get();
+    String driver = plugin.info().driverName();
+    return sites
+        .of(storageClass, plugin)
+        .map(
+            all ->
+                all.stream()
+                    .map(site -> new Question(storageClass, plugin.id(), driver, site))
+                    .toList());
+  }
+
+  /** Returns the plugin of this name, if it can tell its room. */
+  static Optional<PluginStatus> reporter(ReconcileContext context, String name) {
+    return context
+        .runtime()
+        .findPlugin(name)
+        .filter(plugin -> plugin.capabilities().contains(Capability.REPORT_CAPACITY));
+  }
+
+  /** A class that only feeds the metrics waits for the timer. */
+  private static boolean affects(Use use, Question question) {
+    Optional<String> node = question.site().node();
+    return use.driver().equals(question.driver())
+        && (node.isPresent()
+            ? use.node().isEmpty() || use.node().equals(node)
+            : question.storageClass().waitsForConsumer());
+  }
+
+  private static boolean isDue(Probe probe, long now) {
+    return !probe.running
+        && (now - probe.due >= 0
+            || (probe.wanted && probe.failures == 0 && now - probe.rested >= 0));
+  }
+
+  /** A first answer that is late counts as a failure until it comes, so that others can go on. */
+  private void giveUpWaiting(Probe probe, long now) {
+    if (probe.running
+        && probe.reading.outcome() == Outcome.PENDING
+        && now - probe.began > timing.patience().toNanos()) {
+      show(probe, Reading.of(probe.question.site(), Outcome.FAILED));
+    }
+  }
+
+  private void begin(Probe probe) {
+    probe.running = true;
+    probe.wanted = false;
+    probe.began = System.nanoTime();
+    Level level = probe.failures == 0 ? Level.INFO : Level.DEBUG;
+    Future<?> unused =
+        CompletableFuture.supplyAsync(() -> ask(probe.question, level), askers)
+            .thenAcceptAsync(answer -> end(probe, answer), clock);
+  }
+
+  /** What a question gave, and whether the plugin may still be at it. */
+  private record Answer(Reading reading, boolean timedOut) {}
+
+  private Answer ask(Question question, Level levelOfFailure) {
+    Site site = question.site();
+    try {
+      if (site.node().isEmpty()
+          && RoomSites.areNodes(context.runtime().plugin(question.plugin()), context.settings())) {
+        return new Answer(Reading.of(site, Outcome.UNKNOWN), false);
+      }
+      VolumeSpec.Builder spec = question.storageClass().specBuilder("room");
+      spec.preferredTopologies(site.place().stream().toList());
+      site.node().ifPresent(spec::selectedNode);
+      List<Room> rooms = context.volumes().withTimeout(TIMEOUT).room(spec.build());
+      return new Answer(
+          new Reading(site, rooms.isEmpty() ? Outcome.FAILED : Outcome.ANSWERED, rooms), false);
+    } catch (RuntimeException e) {
+      ErrorKind kind = e instanceof StorageException known ? known.kind() : ErrorKind.FAILED;
+      boolean cannotTell = kind == ErrorKind.UNSUPPORTED;
+      LOG.atLevel(cannotTell || clock.isShutdown() ? Level.DEBUG : levelOfFailure)
+          .log(
+              "the room of class {}{} is not known: {}",
+              question.storageClass().name(),
+              site.where(),
+              EventRecorder.forOperator(e));
+      return new Answer(
+          Reading.of(site, cannotTell ? Outcome.UNKNOWN : Outcome.FAILED),
+          kind == ErrorKind.OUTCOME_UNKNOWN);
+    }
+  }
+
+  private void end(Probe probe, Answer answer) {
+    long now = System.nanoTime();
+    probe.running = false;
+    probe.failures = answer.reading().outcome() == Outcome.FAILED ? probe.failures + 1 : 0;
+    probe.rested = now + Math.max(timing.firstRetry().toNanos(), 4 * (now - probe.began));
+    probe.due = now + pause(probe.failures, answer.timedOut()).toNanos();
+    if (!probe.dropped) {
+      show(probe, answer.reading());
+    }
+  }
+
+  /** A call that hangs may keep its thread for good, so such a back end is asked ever less. */
+  private Duration pause(int failures, boolean timedOut) {
+    Duration backOff = timing.backOff(timing.patience(), failures);
+    return failures > 0 && (timedOut || backOff.compareTo(timing.roomPoll()) < 0)
+        ? backOff
+        : timing.roomPoll();
+  }
+
+  private void show(Probe probe, Reading reading) {
+    Question question = probe.question;
+    probe.reading = reading;
+    metrics.report(
+        probe,
+        question.plugin(),
+        question.site().node().orElse(""),
+        reading.rooms().stream().map(Room::pool).toList());
+    changedClasses.add(question.storageClass().name());
+  }
+
+  private void share() {
+    PolledRooms rooms = context.state().rooms;
+    for (String name : changedClasses) {
+      List<Probe> ofClass = probes.get(name);
+      if (ofClass == null) {
+        rooms.remove(name);
+      } else {
+        rooms.put(name, ofClass.stream().map(probe -> probe.reading).toList());
+      }
+    }
+    if (!changedClasses.isEmpty()) {
+      changedClasses.clear();
+      roomsChanged.run();
+    }
+  }
+
+  @Override
+  public synchronized void close() {
+    clock.shutdownNow();
+    askers.shutdownNow();
+    metrics.close();
+  }
+}

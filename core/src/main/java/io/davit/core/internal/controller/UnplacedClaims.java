@@ -1,0 +1,76 @@
+package io.davit.core.internal.controller;
+
+import io.davit.api.Sizes;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Mismatches;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Tells a delayed claim that it fits nowhere. The scheduler never hands such a claim over, and its
+ * own event on the pod gives no figure. One thread uses it.
+ */
+final class UnplacedClaims {
+  private final ReconcileContext context;
+
+  /** For each class, the UIDs of the claims that still wait and have been told. */
+  private final Map<String, Set<String>> told = new HashMap<>();
+
+  UnplacedClaims(ReconcileContext context) {
+    this.context = context;
+  }
+
+  void tell(ClassObject storageClass, List<RoomOffer> offers) {
+    ClusterState state = context.state();
+    Optional<RoomOffer> best =
+        offers.stream().max(Comparator.comparingLong(RoomOffer::largestBytes));
+    long largest = best.map(RoomOffer::largestBytes).orElse(0L);
+    Set<String> before = told.getOrDefault(storageClass.name(), Set.of());
+    Set<String> now = new HashSet<>();
+    for (ClusterState.ClaimState summary : state.claims.all()) {
+      ClaimObject claim = summary.unbound();
+      if (claim == null || !summary.className().equals(storageClass.name())) {
+        continue;
+      }
+      if (before.contains(claim.uid())) {
+        now.add(claim.uid());
+      } else if (summary.requestBytes() > largest && needsRoom(claim)) {
+        now.add(claim.uid());
+        context
+            .events()
+            .warn(
+                EventRecorder.Subject.of(ApiResource.CLAIM, claim.json()),
+                "NoRoom",
+                "class \"%s\" has no room for %s: %s"
+                    .formatted(storageClass.name(), claim.request(), describe(storageClass, best)));
+      }
+    }
+    told.put(storageClass.name(), now);
+    told.keySet().removeIf(name -> state.classes.find(name).isEmpty());
+  }
+
+  private boolean needsRoom(ClaimObject claim) {
+    return claim.selectedNode().isEmpty()
+        && context
+            .state()
+            .availableFor(claim)
+            .noneMatch(volume -> Mismatches.of(claim, volume, Optional.empty()).isEmpty());
+  }
+
+  private static String describe(ClassObject storageClass, Optional<RoomOffer> best) {
+    if (best.isEmpty()) {
+      return "no node that the class allows runs the driver " + storageClass.provisioner();
+    }
+    long bytes = best.get().largestBytes();
+    return "the largest room on offer is "
+        + Sizes.format(bytes < Sizes.MIB ? bytes : bytes - bytes % Sizes.MIB)
+        + best.get().site().where();
+  }
+}
