@@ -21,7 +21,10 @@ public final class VolumeUsage {
     return new VolumeUsage(OptionalLong.of(usedBytes), Optional.empty());
   }
 
-  /** Has Davit measure a directory on this machine, in the background and as {@code du} would. */
+  /**
+   * Has Davit measure a directory on this machine as {@code du} would, a large one in the
+   * background. The path may also be that of one file, such as a sparse image.
+   */
   public static VolumeUsage ofDirectory(Path directory) {
     return new VolumeUsage(OptionalLong.empty(), Optional.of(directory));
   }

@@ -33,6 +33,7 @@ public abstract class PluginContract {
   private final GrowthChecks growth = new GrowthChecks(fixture);
   private final PlaceChecks places = new PlaceChecks(fixture);
   private final MountChecks mounting = new MountChecks(fixture);
+  private final UsageChecks usage = new UsageChecks(fixture);
   private final CopyChecks copies = new CopyChecks(fixture);
 
   /**
@@ -184,6 +185,11 @@ public abstract class PluginContract {
   @Test
   final void aMountedVolumeIsNeitherDeletedNorCovered() {
     mounting.aMountedVolumeIsNeitherDeletedNorCovered();
+  }
+
+  @Test
+  final void usageIsTheVolumesOwnOrUnknown() {
+    usage.usageIsTheVolumesOwnOrUnknown();
   }
 
   @Test

@@ -138,6 +138,7 @@ class ArchitectureTest {
             "ContractFixture",
             "ProvisionChecks",
             "MountChecks",
+            "UsageChecks",
             "CopyChecks");
     assertThat(callersOf(Snapshots.class))
         .containsOnly("SnapshotCreation", "DeleteGuard", "CopyChecks");

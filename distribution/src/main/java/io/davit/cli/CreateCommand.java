@@ -92,7 +92,7 @@ final class CreateCommand implements Runnable {
       }
     }
     if (output != Output.TABLE) {
-      output.print(Json.parse(claim.manifest()), davit.out());
+      output.print(ClaimUsage.measured(davit, claim), davit.out());
     }
   }
 

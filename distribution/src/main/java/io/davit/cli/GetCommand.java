@@ -52,6 +52,9 @@ final class GetCommand implements Runnable {
       description = "table, json or yaml.")
   private Output output = Output.TABLE;
 
+  @Option(names = "--no-usage", description = "Measure no claim and ask no server.")
+  private boolean skipUsage;
+
   @Mixin private ClusterOption cluster;
 
   @Option(
@@ -87,13 +90,14 @@ final class GetCommand implements Runnable {
     Kind kind = Kind.parse(word, "mounts", "moves", "places");
     List<? extends ObjectInfo> objects =
         Claims.read(davit.builder().home(), stored -> select(stored, kind));
+    ClaimUsage usage = skipUsage ? ClaimUsage.UNKNOWN : ClaimUsage.of(davit, objects);
     if (output != Output.TABLE) {
-      List<ObjectNode> trees = objects.stream().map(one -> Json.parse(one.manifest())).toList();
+      List<ObjectNode> trees = objects.stream().map(usage::manifest).toList();
       output.print(names.size() == 1 ? trees.get(0) : list(trees), davit.out());
     } else if (objects.isEmpty()) {
       printNone(kind.isNamespaced());
     } else {
-      ObjectTables.of(kind, objects, allNamespaces).print(davit.out());
+      ObjectTables.of(kind, objects, allNamespaces, usage).print(davit.out());
     }
   }
 

@@ -4,9 +4,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.MountInfo;
+import java.util.Optional;
+import io.davit.core.Usage;
 import java.util.List;
 
-/** What {@code get mounts} prints: each target on this node, and whether it works. */
+/** What {@code get mounts} prints: each target on this node, whether it works, and what it holds. */
 final class MountList {
   private MountList() {}
 
@@ -20,7 +22,7 @@ final class MountList {
     } else if (mounts.isEmpty()) {
       davit.err().println("none found");
     } else {
-      Table table = new Table(List.of("TARGET", "CLAIM", "VOLUME", "MODE", "STATE"));
+      Table table = new Table(List.of("TARGET", "CLAIM", "VOLUME", "MODE", "STATE", "USED"));
       for (MountInfo mount : mounts) {
         table.add(
             List.of(
@@ -28,7 +30,8 @@ final class MountList {
                 mount.claim().map(ObjectRef::toString).orElse(""),
                 mount.volume().name(),
                 mount.isReadOnly() ? "ro" : "rw",
-                mount.problem().map("broken: "::concat).orElse("ok")));
+                mount.problem().map("broken: "::concat).orElse("ok"),
+ usedBytes(mount).map(Amounts::bytes).orElse("")));
       }
       table.print(davit.out());
     }
@@ -45,7 +48,11 @@ final class MountList {
         .usage()
         .ifPresent(
             usage ->
-                json.put("totalBytes", usage.totalBytes()).put("usedBytes", usage.usedBytes()));
+                json.put("totalBytes", usage.totalBytes()).put("usedBytes", usedBytes(mount).orElse(null)));
     return json;
+  }
+
+  private static Optional<Long> usedBytes(MountInfo mount) {
+    return mount.usage().filter(Usage::isMeasured).map(Usage::usedBytes);
   }
 }

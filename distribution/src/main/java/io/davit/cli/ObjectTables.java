@@ -23,11 +23,11 @@ final class ObjectTables {
   private ObjectTables() {}
 
   /** Takes objects that are all of the given kind. */
-  static Table of(Kind kind, List<? extends ObjectInfo> objects, boolean allNamespaces) {
+  static Table of(Kind kind, List<? extends ObjectInfo> objects, boolean allNamespaces, ClaimUsage usage) {
     int first = allNamespaces && kind.isNamespaced() ? 0 : 1;
     Table table = new Table(row(first, "NAMESPACE", "NAME", headings(kind)));
     for (ObjectInfo object : objects) {
-      table.add(row(first, object.namespace().orElse(""), object.name(), cells(kind, object)));
+      table.add(row(first, object.namespace().orElse(""), object.name(), cells(kind, object, usage)));
     }
     return table;
   }
@@ -38,7 +38,7 @@ final class ObjectTables {
 
   private static List<String> headings(Kind kind) {
     return switch (kind) {
-      case CLAIM -> List.of("STATUS", "VOLUME", "CAPACITY", "ACCESS", "CLASS");
+      case CLAIM -> List.of("STATUS", "VOLUME", "CAPACITY", "ACCESS", "CLASS", "USED");
       case VOLUME -> List.of("STATUS", "CLAIM", "CAPACITY", "ACCESS", "CLASS", "RECLAIM", "OWNED");
       case CLASS -> List.of("PROVISIONER", "RECLAIM", "EXPANDABLE", "DEFAULT");
       case SNAPSHOT -> List.of("STATUS", "CLAIM", "SIZE", "CLASS", "TAKEN");
@@ -48,9 +48,9 @@ final class ObjectTables {
     };
   }
 
-  private static List<String> cells(Kind kind, ObjectInfo object) {
+  private static List<String> cells(Kind kind, ObjectInfo object, ClaimUsage usage) {
     return switch (kind) {
-      case CLAIM -> claim((ClaimInfo) object);
+      case CLAIM -> claim((ClaimInfo) object, usage);
       case VOLUME -> volume((VolumeInfo) object);
       case CLASS -> storageClass((ClassInfo) object);
       case SNAPSHOT -> snapshot((SnapshotInfo) object);
@@ -60,13 +60,14 @@ final class ObjectTables {
     };
   }
 
-  private static List<String> claim(ClaimInfo claim) {
+  private static List<String> claim(ClaimInfo claim, ClaimUsage usage) {
     return List.of(
         claim.isBeingDeleted() ? "Terminating" : capitalized(claim.phase()),
         claim.volumeName().orElse(""),
         claim.size().orElse(""),
         modes(claim.accessModes()),
-        claim.className().orElse(""));
+        claim.className().orElse(""),
+ usage.cell(claim));
   }
 
   private static List<String> volume(VolumeInfo volume) {

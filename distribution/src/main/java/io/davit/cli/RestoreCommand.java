@@ -43,7 +43,7 @@ final class RestoreCommand implements Runnable {
       claim = claims.snapshots().restore(ref, snapshot);
     }
     if (output != Output.TABLE) {
-      output.print(Json.parse(claim.manifest()), davit.out());
+      output.print(ClaimUsage.measured(davit, claim), davit.out());
     }
   }
 }

@@ -57,9 +57,13 @@ final class NodeReplies {
             .setVolumeCondition(
                 NodeGetVolumeStatsResponse.Condition.newBuilder()
                     .setAbnormal(usage.problem().isPresent())
-                    .setMessage(usage.problem().orElse("the mount works")))
-            // Even for a broken mount: kubelet drops an answer without usage, condition and all.
-            .addUsage(
+                    .setMessage(usage.problem().orElse("the mount works")));
+    if (!usage.isMeasured() && usage.usedBytes() == 0 && usage.availableBytes() > 0) {
+      // Beside the other figures, kubelet would report an unknown one as 0.
+      return response.build();
+    }
+    // Even for a broken mount: kubelet drops an answer without usage, condition and all.
+    response.addUsage(
                 Amount.newBuilder()
                     .setUnit(Unit.BYTES)
                     .setTotal(usage.totalBytes())

@@ -185,7 +185,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
           String id = required("volume_id", request.getVolumeId());
           // A relative path gets NOT_FOUND, not INVALID_ARGUMENT: the volume is not there.
           return NodeReplies.stats(
-              usage(id, quirks.published(path("volume_path", request.getVolumePath()))));
+              inspector().usage(driver.id(), id, quirks.published(path("volume_path", request.getVolumePath()))));
         });
   }
 
@@ -330,7 +330,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
 
   private boolean isBroken(String id, Path staging) {
     try {
-      return usage(id, staging).problem().isPresent();
+      return inspector().problem(driver.id(), id, staging).isPresent();
     } catch (StorageException e) {
       if (e.kind() == ErrorKind.NOT_FOUND) {
         throw ErrorKind.UNSUPPORTED.error("volume %s is not staged at %s", id, staging);
@@ -339,8 +339,8 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     }
   }
 
-  private Usage usage(String id, Path path) {
-    return driver.runtime().withTimeout(INSPECTION).node().usage(driver.id(), id, path);
+  private Node inspector() {
+    return driver.runtime().withTimeout(INSPECTION).node();
   }
 
   private Node node() {

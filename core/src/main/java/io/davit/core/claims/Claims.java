@@ -17,6 +17,7 @@ import io.davit.core.internal.catalog.CatalogMoves;
 import io.davit.core.internal.catalog.CatalogObjects;
 import io.davit.core.internal.catalog.CatalogReclaimer;
 import io.davit.core.internal.catalog.CatalogResizer;
+import io.davit.core.internal.catalog.CatalogUsage;
 import io.davit.core.internal.catalog.CatalogVolumes;
 import io.davit.core.internal.catalog.ClaimBinder;
 import io.davit.core.internal.catalog.ClaimCreation;
@@ -26,6 +27,7 @@ import io.davit.core.internal.objects.Kind;
 import io.davit.core.moves.Moves;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -70,6 +72,16 @@ public final class Claims implements AutoCloseable {
     try (Catalog catalog = new Catalog(home.toAbsolutePath())) {
       return query.apply(new CatalogObjects(catalog));
     }
+  }
+
+  /**
+   * Returns what the claims of a home hold, as {@link Volumes#usedBytes} counts it, within a few
+   * seconds. A claim is left out if that is not known by then. A runtime is built only for volumes
+   * that are neither local nor mounted here, and their plugins are asked about at most 100.
+   */
+  public static Map<ObjectRef, Long> usedBytes(
+      DavitBuilder builder, List<? extends ClaimInfo> claims) {
+    return CatalogUsage.of(builder, claims);
   }
 
   /** Has plugins check manifests, with no catalog, no server contacted and nothing changed. */

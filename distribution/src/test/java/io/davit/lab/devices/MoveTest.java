@@ -134,7 +134,7 @@ class MoveTest {
 
     davit("mount data " + mount).ok();
     assertThat(bash("cksum <" + mount)).isEqualTo(before);
-    assertThat(davit("get claim data").ok()).endsWith(" new\n");
+    assertThat(davit("get claim data").ok()).containsPattern(" new +\\S+\n$");
   }
 
   /** The empty files take no bytes, so only the copy itself can find that they do not fit. */

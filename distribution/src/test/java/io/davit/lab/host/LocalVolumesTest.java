@@ -106,7 +106,7 @@ class LocalVolumesTest {
     assertThat(doctor.out()).contains(target);
 
     davit.run("mount", "data", target).ok();
-    assertThat(davit.run("get", "mounts").ok()).endsWith("ok\n");
+    assertThat(davit.run("get", "mounts").ok()).containsPattern(" ok +\\S+\n$");
     removeAndCheckThatNothingIsLeft();
   }
 

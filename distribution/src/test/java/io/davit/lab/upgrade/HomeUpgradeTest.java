@@ -49,7 +49,7 @@ class HomeUpgradeTest extends UpgradeFixture {
 
     assertThat(current.run("doctor").out()).contains("is unfinished");
     assertThat(current.run("get mounts").ok().lines())
-        .filteredOn(l -> l.endsWith(" ok"))
+        .filteredOn(l -> l.contains(" ok "))
         .hasSize(3);
     current.apply(unfinished).ok();
     assertThat(current.run("audit").ok()).isEqualTo("clean: 5 confirmed\n");

@@ -7,6 +7,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import io.davit.api.Names;
 import io.davit.api.host.Caches;
 import io.davit.api.host.Commands;
+import io.davit.api.host.HostFiles;
 import io.davit.api.host.Http;
 import io.davit.api.host.Mounts;
 import io.davit.core.ObjectStore;
@@ -65,6 +66,11 @@ public final class HostServices {
     locks = new FileLocks(home.resolve(FileLocks.FILE_NAME), calls);
     installationId =
         new Lazy<>(() -> Objects.requireNonNullElseGet(settings.installationId, this::storedId));
+  }
+
+  /** Returns a plugin's ways with files, for a reader that starts no runtime. */
+  public static HostFiles filesWithoutRuntime() {
+    return new SystemFiles(MountTable::current);
   }
 
   /** Returns the home, free of links, as the mount table spells it. */

@@ -34,7 +34,11 @@ public final class PluginHost implements Host, Locks {
 
   @Override
   public Path directory() {
-    return PrivateFiles.createDirectories(services.home().resolve("plugins").resolve(pluginId));
+    return PrivateFiles.createDirectories(directoryOf(services.home(), pluginId));
+  }
+
+  public static Path directoryOf(Path home, String pluginId) {
+    return home.resolve("plugins").resolve(pluginId);
   }
 
   @Override

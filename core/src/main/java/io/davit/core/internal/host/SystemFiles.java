@@ -17,9 +17,14 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /** Offers plugins the runtime's own ways with files. */
-record SystemFiles(Mounts mounts) implements HostFiles {
+record SystemFiles(Supplier<List<MountEntry>> mountTable) implements HostFiles {
+  SystemFiles(Mounts mounts) {
+    this(mounts::table);
+  }
+
   @Override
   public Optional<byte[]> read(Path file) {
     return PrivateFiles.read(file);
@@ -77,7 +82,7 @@ record SystemFiles(Mounts mounts) implements HostFiles {
 
   /** The walk would empty a mount at the root, and meet a deeper one only after removing files. */
   private void requireNoMountIn(Path directory) {
-    for (MountEntry entry : mounts.table()) {
+    for (MountEntry entry : mountTable.get()) {
       if (entry.target().startsWith(directory)) {
         throw ErrorKind.IN_USE.error(
             "something is mounted at %s: unmount it first", entry.target());

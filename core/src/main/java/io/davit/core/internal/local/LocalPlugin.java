@@ -26,6 +26,7 @@ import io.davit.api.Sizes;
 import io.davit.api.SnapshotLister;
 import io.davit.api.Snapshotter;
 import io.davit.api.StoragePlugin;
+import io.davit.api.UsageReporter;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.api.VolumeRequest;
@@ -65,6 +66,7 @@ public final class LocalPlugin
   private final LocalCopier copier;
   private final LocalSnapshots snapshots;
   private final LocalPools pools;
+  private final LocalUsage usage;
 
   @Inject
   LocalPlugin(
@@ -75,7 +77,8 @@ public final class LocalPlugin
       LocalMounter mounter,
       LocalCopier copier,
       LocalSnapshots snapshots,
-      LocalPools pools) {
+      LocalPools pools,
+      LocalUsage usage) {
     this.commands = commands;
     this.files = files;
     this.disk = disk;
@@ -84,6 +87,7 @@ public final class LocalPlugin
     this.copier = copier;
     this.snapshots = snapshots;
     this.pools = pools;
+    this.usage = usage;
   }
 
   @Override
@@ -122,6 +126,11 @@ public final class LocalPlugin
   @Override
   public Optional<CapacityReporter> capacityReporter() {
     return Optional.of(pools);
+  }
+
+  @Override
+  public Optional<UsageReporter> usageReporter() {
+    return Optional.of(usage);
   }
 
   @Override

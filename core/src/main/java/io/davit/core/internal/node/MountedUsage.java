@@ -1,5 +1,6 @@
 package io.davit.core.internal.node;
 
+import io.davit.api.Volume;
 import io.davit.api.host.MountEntry;
 import io.davit.core.Usage;
 import io.davit.core.internal.host.MountTable;
@@ -32,6 +33,14 @@ public final class MountedUsage {
     }
   }
 
+  /** Two volumes may share a handle, and one with an in-tree source has none until it is read. */
+  public record Roots(Map<String, Path> byName, Map<List<String>, Path> byHandle) {
+    public Optional<Path> of(String name, String driver, String handle) {
+      return Optional.ofNullable(
+          handle.isEmpty() ? byName.get(name) : byHandle.get(List.of(driver, handle)));
+    }
+  }
+
   private MountedUsage() {}
 
   /** Returns where a volume's files are to be measured, if it is mounted on this node. */
@@ -40,15 +49,16 @@ public final class MountedUsage {
     return new NodeRecords(home).find(pluginId, handle).flatMap(record -> root(record, table));
   }
 
-  /** Returns the same for every mounted volume, by the volume's name. */
-  public static Map<String, Path> roots(Path home, List<MountEntry> table) {
-    Map<String, Path> roots = new HashMap<>();
+  /** Returns the same for every mounted volume. */
+  public static Roots roots(Path home, List<MountEntry> table) {
+    Roots roots = new Roots(new HashMap<>(), new HashMap<>());
     for (NodeRecord record : new NodeRecords(home).all()) {
+      Volume volume = record.volume;
       root(record, table)
           .ifPresent(
               root -> {
-                roots.put(record.volume.name(), root);
-                record.targets().forEach(target -> roots.put(record.nameAt(target), root));
+                roots.byName().put(volume.name(), root);
+                roots.byHandle().put(List.of(volume.driver(), volume.handle()), root);
               });
     }
     return roots;

@@ -7,12 +7,10 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Makes the runtime's threads, all named {@code davit-…}. */
 public final class Threads {
-  private static final Logger LOG = LoggerFactory.getLogger(Threads.class);
   private static final long STOP_SECONDS = 5;
   private static final long IDLE_SECONDS = 5;
 
@@ -60,7 +58,8 @@ public final class Threads {
   public static void awaitEnd(ExecutorService executor, String what) {
     try {
       if (!executor.awaitTermination(STOP_SECONDS, TimeUnit.SECONDS)) {
-        LOG.warn("{} did not stop within {} s", what, STOP_SECONDS);
+        LoggerFactory.getLogger(Threads.class)
+            .warn("{} did not stop within {} s", what, STOP_SECONDS);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();

@@ -28,7 +28,7 @@ public final class DirectorySizes {
   /** Enough to see that a directory is no longer large, or that it need not be walked alone. */
   static final int GLANCE_ENTRIES = 1_000;
 
-  private static final int TREES_AT_ONCE = 500;
+  public static final int TREES_AT_ONCE = 500;
 
   private final Path results;
   private final NavigableMap<String, Path> mountPoints = new TreeMap<>();
