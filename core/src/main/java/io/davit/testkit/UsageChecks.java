@@ -6,6 +6,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.core.Capability;
 import java.util.OptionalLong;
 
 /** The contract's test of what a volume is said to hold. */
@@ -23,6 +24,9 @@ record UsageChecks(ContractFixture test) {
             assertThat(bytes)
                 .as("the usage of a new volume, which must be neither its size nor its pool's")
                 .isLessThan(Math.max(LEEWAY, volume.sizeBytes() / 2)));
+    if (!test.can(Capability.PROVISION)) {
+      return;
+    }
     test.davit().delete(volume);
     try {
       assertThat(test.davit().usedBytes(volume)).as("the usage of a deleted volume").isEmpty();

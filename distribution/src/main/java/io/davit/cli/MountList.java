@@ -2,13 +2,15 @@ package io.davit.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
+import io.davit.core.Usage;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.MountInfo;
-import java.util.Optional;
-import io.davit.core.Usage;
 import java.util.List;
+import java.util.Optional;
 
-/** What {@code get mounts} prints: each target on this node, whether it works, and what it holds. */
+/**
+ * What {@code get mounts} prints: each target on this node, whether it works, and what it holds.
+ */
 final class MountList {
   private MountList() {}
 
@@ -31,7 +33,7 @@ final class MountList {
                 mount.volume().name(),
                 mount.isReadOnly() ? "ro" : "rw",
                 mount.problem().map("broken: "::concat).orElse("ok"),
- usedBytes(mount).map(Amounts::bytes).orElse("")));
+                usedBytes(mount).map(Amounts::bytes).orElse("")));
       }
       table.print(davit.out());
     }
@@ -48,7 +50,8 @@ final class MountList {
         .usage()
         .ifPresent(
             usage ->
-                json.put("totalBytes", usage.totalBytes()).put("usedBytes", usedBytes(mount).orElse(null)));
+                json.put("totalBytes", usage.totalBytes())
+                    .put("usedBytes", usedBytes(mount).orElse(null)));
     return json;
   }
 

@@ -23,11 +23,13 @@ final class ObjectTables {
   private ObjectTables() {}
 
   /** Takes objects that are all of the given kind. */
-  static Table of(Kind kind, List<? extends ObjectInfo> objects, boolean allNamespaces, ClaimUsage usage) {
+  static Table of(
+      Kind kind, List<? extends ObjectInfo> objects, boolean allNamespaces, ClaimUsage usage) {
     int first = allNamespaces && kind.isNamespaced() ? 0 : 1;
     Table table = new Table(row(first, "NAMESPACE", "NAME", headings(kind)));
     for (ObjectInfo object : objects) {
-      table.add(row(first, object.namespace().orElse(""), object.name(), cells(kind, object, usage)));
+      table.add(
+          row(first, object.namespace().orElse(""), object.name(), cells(kind, object, usage)));
     }
     return table;
   }
@@ -67,7 +69,7 @@ final class ObjectTables {
         claim.size().orElse(""),
         modes(claim.accessModes()),
         claim.className().orElse(""),
- usage.cell(claim));
+        usage.cell(claim));
   }
 
   private static List<String> volume(VolumeInfo volume) {

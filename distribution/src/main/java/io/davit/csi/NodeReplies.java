@@ -64,11 +64,11 @@ final class NodeReplies {
     }
     // Even for a broken mount: kubelet drops an answer without usage, condition and all.
     response.addUsage(
-                Amount.newBuilder()
-                    .setUnit(Unit.BYTES)
-                    .setTotal(usage.totalBytes())
-                    .setUsed(usage.usedBytes())
-                    .setAvailable(usage.availableBytes()));
+        Amount.newBuilder()
+            .setUnit(Unit.BYTES)
+            .setTotal(usage.totalBytes())
+            .setUsed(usage.usedBytes())
+            .setAvailable(usage.availableBytes()));
     if (usage.totalInodes() > 0) {
       response.addUsage(
           Amount.newBuilder()

@@ -13,7 +13,6 @@ import io.davit.core.MountOptions;
 import io.davit.core.Node;
 import io.davit.core.Operation;
 import io.davit.core.StagedVolume;
-import io.davit.core.Usage;
 import io.davit.core.Volumes;
 import io.davit.csi.wire.NodeExpandVolumeRequest;
 import io.davit.csi.wire.NodeExpandVolumeResponse;
@@ -185,7 +184,11 @@ final class NodeService extends NodeGrpc.NodeImplBase {
           String id = required("volume_id", request.getVolumeId());
           // A relative path gets NOT_FOUND, not INVALID_ARGUMENT: the volume is not there.
           return NodeReplies.stats(
-              inspector().usage(driver.id(), id, quirks.published(path("volume_path", request.getVolumePath()))));
+              inspector()
+                  .usage(
+                      driver.id(),
+                      id,
+                      quirks.published(path("volume_path", request.getVolumePath()))));
         });
   }
 

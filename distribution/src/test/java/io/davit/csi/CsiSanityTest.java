@@ -29,6 +29,7 @@ import io.davit.csi.wire.VolumeCapability;
 import io.davit.csi.wire.VolumeContentSource;
 import io.davit.lab.support.CsiClient;
 import io.davit.lab.support.CsiClient.Handle;
+import io.davit.lab.support.Shell;
 import io.grpc.CallOptions;
 import io.grpc.stub.ClientCalls;
 import java.io.IOException;
@@ -228,6 +229,9 @@ class CsiSanityTest {
     serve();
     Handle bare = csi.existing(volume.id(), Map.of(), WRITER);
     assertThat(bare.stats(target).getUsage(0).getTotal()).isPositive();
+    assertThat(bare.stats(target).getUsage(0).getUsed())
+        .asString()
+        .isEqualTo(Shell.bash("du -sDB1 " + target + " | cut -f1").strip());
     assertThat(bare.stats(target).getVolumeCondition().getAbnormal()).isFalse();
     assertThat(code(() -> bare.stats(Path.of("some/path")))).isEqualTo(NOT_FOUND);
     assertThat(code(() -> bare.expandOnNode(target))).isEqualTo(OK);

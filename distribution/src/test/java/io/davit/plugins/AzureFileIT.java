@@ -127,7 +127,8 @@ class AzureFileIT {
     assertThat(classesLoadedBy(manifests, "apply", "-f", "-"))
         .contains("com.azure.storage.file.share.ShareClient")
         .noneMatch(name -> name.startsWith("com.microsoft."));
-    assertThat(classesLoadedBy("", "get", "claims", "--no-usage")).noneMatch(name -> name.contains("azure"));
+    assertThat(classesLoadedBy("", "get", "claims", "--no-usage"))
+        .noneMatch(name -> name.contains("azure"));
   }
 
   @Test

@@ -1,0 +1,70 @@
+package io.davit.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.lab.support.InProcess;
+import io.davit.lab.support.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ClaimUsageTest {
+  @TempDir Path folder;
+  private Path data;
+
+  private Shell.Result davit(String words) {
+    return InProcess.run(
+        Stream.concat(Stream.of("--home", folder + "/home"), Stream.of(words.split(" "))).toList());
+  }
+
+  private JsonNode status(String words) {
+    return Json.parse(davit("get claim " + words + " -o json").ok()).path("status");
+  }
+
+  @BeforeEach
+  void makeClaim() {
+    String volume =
+        Json.parse(davit("create data 1Gi -o json").ok()).at("/spec/volumeName").asText();
+    data = folder.resolve("home/plugins/local/volumes/" + volume + "/data");
+  }
+
+  @Test
+  void theNextListingShowsAWrite() throws IOException {
+    assertThat(status("data").path("usedBytes").asLong(-1)).isBetween(0L, 8192L);
+
+    Files.write(data.resolve("file"), new byte[3 << 20]);
+
+    assertThat(status("data").path("usedBytes").asText())
+        .isEqualTo(Shell.bash("du -sB1 " + data + " | cut -f1").strip());
+    assertThat(davit("get claims").ok())
+        .containsPattern("^NAME +STATUS +VOLUME +CAPACITY +ACCESS +CLASS +USED\n")
+        .endsWith(" 3Mi\n");
+  }
+
+  @Test
+  void whatIsLostOrNotAskedForIsUnknown() throws IOException {
+    assertThat(status("data --no-usage").path("usedBytes").isNull()).isTrue();
+
+    Files.delete(data);
+
+    Shell.Result listed = davit("get claims");
+    assertThat(listed.ok()).endsWith(" -\n");
+    assertThat(listed.err()).isEmpty();
+    assertThat(status("data").path("usedBytes").isNull()).isTrue();
+  }
+
+  @Test
+  void aPrintedClaimCanBeAppliedAgainAndItsFigureIsNotStored() throws IOException {
+    Path file = Files.writeString(folder.resolve("in.yaml"), davit("get claim data -o yaml").ok());
+    assertThat(file).content().contains("usedBytes");
+
+    assertThat(davit("apply -f " + file).ok()).doesNotContain("configured");
+
+    assertThat(status("data --no-usage").path("usedBytes").isNull()).isTrue();
+  }
+}
