@@ -20,7 +20,9 @@ import io.davit.api.Sizes;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
 import io.davit.api.StoragePlugin;
+import io.davit.api.UsageReporter;
 import io.davit.api.VolumeRequest;
+import io.davit.api.VolumeUsage;
 import io.davit.api.host.Host;
 import io.davit.core.DavitBuilder;
 import io.davit.core.GuiceModules;
@@ -67,7 +69,9 @@ class PlantedFaultsTest {
     EXPAND_ECHOES_THE_REQUEST,
     EXPAND_ONLY_TAKES_A_NOTE,
     EXPAND_LEAVES_NO_ROOM,
-    LISTS_EVERYONES_VOLUMES
+    LISTS_EVERYONES_VOLUMES,
+    REPORTS_ITS_DISKS_USAGE,
+    REPORTS_NO_USAGE_AS_ZERO
   }
 
   static final class BackEnd {
@@ -180,6 +184,15 @@ class PlantedFaultsTest {
           .filter(unused -> backEnd.quirk == Quirk.LISTS_EVERYONES_VOLUMES);
     }
 
+    @Override
+    public Optional<UsageReporter> usageReporter() {
+      return switch (backEnd.quirk) {
+        case REPORTS_ITS_DISKS_USAGE -> Optional.of(request -> VolumeUsage.of(Sizes.GIB));
+        case REPORTS_NO_USAGE_AS_ZERO -> Optional.of(request -> VolumeUsage.of(0));
+        default -> Optional.empty();
+      };
+    }
+
     private void remove(String handle) {
       if (backEnd.sizes.remove(handle) != null) {
         backEnd.removed.add(handle);
@@ -258,6 +271,14 @@ class PlantedFaultsTest {
             Quirk.LISTS_EVERYONES_VOLUMES,
             PluginContract::anotherInstallationDoesNotListOurVolume,
             "the list of another installation"),
+        fault(
+            Quirk.REPORTS_ITS_DISKS_USAGE,
+            PluginContract::usageIsTheVolumesOwnOrUnknown,
+            "the usage of a new volume"),
+        fault(
+            Quirk.REPORTS_NO_USAGE_AS_ZERO,
+            PluginContract::usageIsTheVolumesOwnOrUnknown,
+            "the usage of a deleted volume"),
         fault(
             Quirk.DELETE_DOES_NOTHING,
             PluginContract::aDeletedVolumeIsGoneWithItsData,
