@@ -18,7 +18,7 @@ final class IscsiBackEnd implements BackEnd {
   private static final String SSH_KEY = "canary-target-ssh-key";
   private static final String PASSWORD = "canary-chap-one";
   private static final String PASSWORD_IN = "canary-chap-two";
-  private static final Set<String> CHECKS = Set.of("survey", "lock", "expect", "need");
+  private static final Set<String> CHECKS = Set.of("survey", "space", "lock", "expect", "need");
 
   private final BuiltPlugin plugin = BuiltPlugin.borrow("iscsi");
   private final IscsiStandIn san = new IscsiStandIn();

@@ -25,6 +25,7 @@ public final class Copies {
   private final TargetHost host;
   private final Map<String, Worker> workers = new ConcurrentSkipListMap<>();
   private final Map<String, Instant> finishedAt = new HashMap<>();
+  private final Map<String, Long> sizes = new HashMap<>();
   private volatile boolean reflinks = true;
   private volatile int looksNeeded = 2;
   private volatile String failure = "";
@@ -71,6 +72,12 @@ public final class Copies {
 
   Set<String> leftovers() {
     return workers.keySet().stream().map(stem -> "worker for " + stem).collect(Collectors.toSet());
+  }
+
+  /** Returns the size that each unfinished copy is to have, by the file that notes it. */
+  Map<String, Long> promisedSizes() {
+    sizes.keySet().retainAll(host.files.keySet());
+    return sizes;
   }
 
   void killWorkers() {
@@ -134,6 +141,7 @@ public final class Copies {
         Exit.unless(!has(stem + NOTE), 75, "");
         clear(stem);
         host.files.put(stem + NOTE, words.get(1));
+        sizes.put(stem + NOTE, Long.valueOf(words.get(2)));
       }
       case "copy_lock" -> {
         host.marked(poolOf(stem));
@@ -260,7 +268,7 @@ public final class Copies {
   }
 
   /** A disk that has been written counts as half full. */
-  private static long sectors(Image image) {
+  static long sectors(Image image) {
     return image.content.data.wasWritten() ? image.sizeBytes / 2 / 512 : 0;
   }
 

@@ -22,11 +22,21 @@ import java.util.stream.Stream;
 
 /** The target host: its files, and the steps of the plugin's scripts. */
 public final class TargetHost {
+  public static final long POOL_BYTES = 100 * Sizes.GIB;
+
   private static final String START = "\n{ # steps\n";
   private static final String END = "} </dev/null";
   private static final String MARKER = "/.davit-pool";
   private static final Set<String> READING =
-      Set.of("survey", "volumes", "lock", "lio_load", "lio_own", "need_own", "tgt_same_password");
+      Set.of(
+          "survey",
+          "space",
+          "volumes",
+          "lock",
+          "lio_load",
+          "lio_own",
+          "need_own",
+          "tgt_same_password");
 
   final Map<String, String> files =
       new TreeMap<>(Map.of(POOL + MARKER, "", SECOND_POOL + MARKER, ""));
@@ -39,7 +49,7 @@ public final class TargetHost {
   private final Tgtd tgtd = new Tgtd(this);
   private final LioKernel lio = new LioKernel(this);
   private final Copies copies = new Copies(this);
-  private long freeBytes = 100 * Sizes.GIB;
+  private long freeBytes = POOL_BYTES;
   private boolean poolMounted = true;
   private Consumer<List<String>> afterStep = step -> {};
 
@@ -247,6 +257,9 @@ public final class TargetHost {
       case "survey" -> {
         return survey(words.get(0), words.get(1));
       }
+      case "space" -> {
+        return space(words.get(0));
+      }
       case "volumes" -> {
         String pool = words.get(0);
         marked(pool);
@@ -300,9 +313,29 @@ public final class TargetHost {
     Image image = images.get(pool + "/" + id + ".img");
     String record = files.get(pool + "/" + id + ".record");
     return "pool %s\nfree %d 4096\n".formatted(text(pool + MARKER), freeBytes / 4096)
-        + (image == null ? "" : "disk " + image.sizeBytes + "\n")
+        + (image == null
+            ? ""
+            : "disk %d %d 512\n".formatted(image.sizeBytes, Copies.sectors(image)))
         + (files.containsKey(pool + "/" + id + ".copy") ? "copying\n" : "")
         + (record == null ? "" : "record\n" + record + "\n");
+  }
+
+  private String space(String pool) {
+    marked(pool);
+    StringBuilder output =
+        new StringBuilder(
+            "pool %s\nblocks %d %d 4096\n"
+                .formatted(
+                    text(pool + MARKER), Math.max(POOL_BYTES, freeBytes) / 4096, freeBytes / 4096));
+    Map<String, Long> sizes = new TreeMap<>(sizesOf(".*\\.img"));
+    sizes.putAll(copies.promisedSizes());
+    sizes.forEach(
+        (file, size) -> {
+          if (file.startsWith(pool + "/")) {
+            output.append(size + " " + file.substring(pool.length() + 1) + "\n");
+          }
+        });
+    return output.toString();
   }
 
   private void discard(String file) {

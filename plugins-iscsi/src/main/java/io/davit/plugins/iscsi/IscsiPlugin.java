@@ -2,6 +2,7 @@ package io.davit.plugins.iscsi;
 
 import io.davit.api.AccessMode;
 import io.davit.api.Attacher;
+import io.davit.api.CapacityReporter;
 import io.davit.api.Cloner;
 import io.davit.api.Expander;
 import io.davit.api.FsGroupPolicy;
@@ -15,11 +16,13 @@ import io.davit.api.SnapshotLister;
 import io.davit.api.Snapshotter;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
+import io.davit.api.UsageReporter;
 import io.davit.api.VolumeMode;
 import io.davit.plugins.iscsi.node.Initiator;
 import io.davit.plugins.iscsi.pool.ClassSettings;
 import io.davit.plugins.iscsi.pool.Copying;
 import io.davit.plugins.iscsi.pool.Fencing;
+import io.davit.plugins.iscsi.pool.Measuring;
 import io.davit.plugins.iscsi.pool.Provisioning;
 import io.davit.plugins.iscsi.pool.Snapshotting;
 import jakarta.inject.Inject;
@@ -33,6 +36,7 @@ public final class IscsiPlugin implements StoragePlugin {
   private final Fencing fencing;
   private final Snapshotting snapshotting;
   private final Copying copying;
+  private final Measuring measuring;
 
   @Inject
   IscsiPlugin(
@@ -40,12 +44,14 @@ public final class IscsiPlugin implements StoragePlugin {
       Provisioning provisioning,
       Fencing fencing,
       Snapshotting snapshotting,
-      Copying copying) {
+      Copying copying,
+      Measuring measuring) {
     this.initiator = initiator;
     this.provisioning = provisioning;
     this.fencing = fencing;
     this.snapshotting = snapshotting;
     this.copying = copying;
+    this.measuring = measuring;
   }
 
   @Override
@@ -101,6 +107,16 @@ public final class IscsiPlugin implements StoragePlugin {
   @Override
   public Optional<Attacher> attacher() {
     return Optional.of(fencing);
+  }
+
+  @Override
+  public Optional<CapacityReporter> capacityReporter() {
+    return Optional.of(measuring);
+  }
+
+  @Override
+  public Optional<UsageReporter> usageReporter() {
+    return Optional.of(measuring);
   }
 
   @Override

@@ -26,6 +26,7 @@ class InterruptionTest extends SimulatedCase {
   private static final Set<String> READING =
       Set.of(
           "survey",
+          "space",
           "copy_survey",
           "copy_lock",
           "lock",

@@ -1,5 +1,6 @@
 package io.davit.plugins.iscsi.pool;
 
+import io.davit.api.CapacityReporter;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.Parameter;
@@ -37,7 +38,12 @@ public final class ClassSettings {
       Stream.concat(
               HostSettings.PARAMETERS.stream(),
               Stream.of(
-                  PORTALS, LIO_LISTEN, IQN_PREFIX, CHAP_SECRET.name(), CHAP_SECRET.namespace()))
+                  CapacityReporter.OVERCOMMIT,
+                  PORTALS,
+                  LIO_LISTEN,
+                  IQN_PREFIX,
+                  CHAP_SECRET.name(),
+                  CHAP_SECRET.namespace()))
           .toList();
 
   private final Parameters parameters;

@@ -88,7 +88,7 @@ record CopyJob(Pool pool, String id, Original original) {
       first =
           pool.changing(id, survey)
               .add("need_blank", pool.disk(id))
-              .add("copy_begin", stem(), original.name());
+              .add("copy_begin", stem(), original.name(), String.valueOf(bytes));
     }
     notes.begun();
     if (!canReflink(first)) {

@@ -126,6 +126,10 @@ public final class HostSettings {
     return hostName().toLowerCase(Locale.ROOT) + (port == 22 ? "" : " port " + port);
   }
 
+  String poolName() {
+    return parameters.isSet(SSH_HOST) ? address() + ":" + pool() : pool();
+  }
+
   Optional<ObjectRef> sshSecret() {
     return SshLogin.SECRET.find(parameters);
   }

@@ -36,7 +36,7 @@ final class Pool {
   private static final Duration RETRY_FOR = Duration.ofSeconds(2);
   private static final Pattern SURVEY =
       Pattern.compile(
-          "pool ([^\n]*)\nfree (\\d{1,15}) (\\d{1,9})\n(?:disk (\\d{1,18})\n)?(copying\n)?(?:record\n(.*))?",
+          "pool ([^\n]*)\nfree (\\d{1,15}) (\\d{1,9})\n(?:disk (\\d{1,18}) (\\d{1,14}) (\\d{1,4})\n)?(copying\n)?(?:record\n(.*))?",
           Pattern.DOTALL);
 
   private final Commands commands;
@@ -51,6 +51,7 @@ final class Pool {
    * A pool's state, and that of one volume or snapshot in it.
    *
    * @param poolId what the marker file holds; empty before the pool's first volume
+   * @param allocatedBytes the room that the disk's sparse file takes
    * @param copying whether a copy that is to have this id has been begun and not cleared away
    * @param found the record as it was read
    */
@@ -59,14 +60,13 @@ final class Pool {
       String poolId,
       long freeBytes,
       OptionalLong diskBytes,
+      long allocatedBytes,
       boolean copying,
       Optional<String> found) {
     static Survey parse(String id, String output) {
       Matcher parts = SURVEY.matcher(output);
       if (!parts.matches()) {
-        // The output holds passwords.
-        throw ErrorKind.FAILED.error(
-            "the target host's answer cannot be read; does its login shell print something?");
+        throw unreadable();
       }
       return new Survey(
           id,
@@ -75,8 +75,11 @@ final class Pool {
           parts.group(4) == null
               ? OptionalLong.empty()
               : OptionalLong.of(Long.parseLong(parts.group(4))),
-          parts.group(5) != null,
-          Optional.ofNullable(parts.group(6)).map(String::stripTrailing));
+          parts.group(4) == null
+              ? 0
+              : Long.parseLong(parts.group(5)) * Long.parseLong(parts.group(6)),
+          parts.group(7) != null,
+          Optional.ofNullable(parts.group(8)).map(String::stripTrailing));
     }
 
     String text() {
@@ -91,6 +94,12 @@ final class Pool {
     public String toString() {
       return "survey of pool " + poolId;
     }
+  }
+
+  /** It does not quote the answer, which may hold passwords. */
+  static StorageException unreadable() {
+    return ErrorKind.FAILED.error(
+        "the target host's answer cannot be read; does its login shell print something?");
   }
 
   /** Someone else changed the volume between our reading and our writing. */
@@ -148,12 +157,20 @@ final class Pool {
   /** Surveys the pool that a volume or a snapshot was made in, and no other in its place. */
   Survey survey(String id, String poolId) {
     Survey survey = survey(id);
-    if (!survey.poolId().equals(poolId)) {
+    requireSame(survey.poolId(), poolId);
+    return survey;
+  }
+
+  void requireSame(String foundId, String recordedId) {
+    if (!foundId.equals(recordedId)) {
       throw ErrorKind.UNAVAILABLE.error(
           "%s is not the pool that this volume was made in, whose .davit-pool holds %s",
-          this, poolId);
+          this, recordedId);
     }
-    return survey;
+  }
+
+  Space space() {
+    return Space.parse(run(new Script().add("space", path())));
   }
 
   /** Returns the ids that start with this text, and for each whether its volume is whole. */

@@ -8,6 +8,7 @@ import java.util.Optional;
 /** A provisioned volume, with what tells its pool and its disk from others in their place. */
 record PoolVolume(Pool pool, String id, String poolId, String wwid) {
   static final String HANDLE_PREFIX = "v1:";
+  static final String ID = "[0-9a-f]{12}-[-a-z0-9]{1,48}";
 
   static String idFor(String installation, String name) {
     return installation + "-" + Names.safe(name, 48);
@@ -18,7 +19,7 @@ record PoolVolume(Pool pool, String id, String poolId, String wwid) {
   }
 
   static String idOf(String handle) {
-    if (!handle.matches(HANDLE_PREFIX + "[0-9a-f]{12}-[-a-z0-9]{1,48}")) {
+    if (!handle.matches(HANDLE_PREFIX + ID)) {
       throw ErrorKind.INVALID.error(
           "\"%s\" is not the handle of a volume that this plugin made", handle);
     }

@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # The steps that copy a disk, on top of steps.sh. A copy that is to become STEM.img has these files:
-#   STEM.copy         names the source. Whoever works on the copy locks this file, not the pool.
+#   STEM.copy         names the source, and on a second line the size that the copy is to have.
+#                     Whoever works on the copy locks this file, not the pool.
 #   STEM.copy.part    the data so far
 #   STEM.copy.whole   all of it, synced
 #   STEM.copy.failed  an exit code and a message
@@ -56,7 +57,7 @@ copy_survey() {
   elif [ -s "$1.copy.failed" ]; then
     state=failed
   fi
-  echo "$state $(cat "$1.copy")"
+  echo "$state $(head -n 1 "$1.copy")"
   # A worker that is still running may just have renamed the part.
   sizes='copy %s %b %B %.9Y'
   stat -c "$sizes" "$1.copy.part" 2>/dev/null || stat -c "$sizes" "$1.copy.whole" 2>/dev/null || echo copy 0 0 0 0.0
@@ -74,13 +75,17 @@ copy_needing() {
   done
 }
 
-# copy_begin STEM NOTE: under the pool's lock, which it gives up.
+# copy_begin STEM NOTE BYTES: under the pool's lock, which it gives up.
 copy_begin() {
   expect "$1.copy" ''
   rm -f "$1.copy.part" "$1.copy.whole" "$1.copy.failed"
-  save "$1.copy" "$2"
+  save "$1.copy" "$2
+$3"
   exec 9>&-
 }
+
+# copy_is_of STEM NOTE
+copy_is_of() { [ -e "$1.copy" ] && [ "$(head -n 1 "$1.copy")" = "$2" ]; }
 
 # copy_lock STEM NOTE: held until the script ends.
 copy_lock() {
@@ -88,7 +93,7 @@ copy_lock() {
   [ -e "$1.copy" ] || exit 75
   exec 6<"$1.copy"
   flock -w 2 -E 73 6
-  expect "$1.copy" "$2"
+  copy_is_of "$1" "$2" || exit 75
 }
 
 # copy_probe STEM SOURCE: prints "reflink" if one would work. It also writes out what tgt has cached,
@@ -145,7 +150,7 @@ copy_drop() {
   local tries
   marked "${1%/*}"
   rm -f "$1.copy.new"
-  [ -e "$1.copy" ] && [ "$(cat "$1.copy")" = "$2" ] || return 0
+  copy_is_of "$1" "$2" || return 0
   exec 6<"$1.copy"
   tries=30
   until rm -f "$1.copy.part" && flock -w 1 6; do

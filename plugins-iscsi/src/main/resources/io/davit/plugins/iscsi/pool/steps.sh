@@ -17,9 +17,23 @@ survey() {
   lock "$1"
   echo "pool $(head -n 1 "$1/.davit-pool")"
   stat -f -c 'free %a %S' "$1"
-  [ ! -e "$1/$2.img" ] || stat -L -c 'disk %s' "$1/$2.img"
+  [ ! -e "$1/$2.img" ] || stat -L -c 'disk %s %b %B' "$1/$2.img"
   [ ! -e "$1/$2.copy" ] || echo copying
   [ ! -e "$1/$2.record" ] || { echo record && cat "$1/$2.record"; }
+}
+
+# space POOL: its file system, and the size that each disk or unfinished copy has or is to have.
+# It needs no lock: the copies come first, so one that becomes a disk meanwhile is not missed.
+space() {
+  local file note
+  marked "$1"
+  [ -r "$1" ] && [ -r "$1/.davit-pool" ] || exit 77
+  echo "pool $(head -n 1 "$1/.davit-pool")"
+  stat -f -c 'blocks %b %a %S' "$1"
+  for file in "$1"/*.copy; do
+    if note=$(tail -n 1 "$file" 2>/dev/null); then echo "$note ${file##*/}"; else [ ! -e "$file" ] || exit 1; fi
+  done
+  find -L "$1" -ignore_readdir_race -maxdepth 1 -name '*.img' -type f -printf '%s %f\n'
 }
 
 # volumes POOL PREFIX: prints each id, and "damaged" after one that is half made or has lost a part.

@@ -40,7 +40,10 @@ class CopyScriptTest {
     try (RandomAccessFile file = new RandomAccessFile(source.toFile(), "rw")) {
       file.setLength(SIZE);
     }
-    ok(new Script().add("lock", pool.toString()).add("copy_begin", stem, NOTE));
+    ok(
+        new Script()
+            .add("lock", pool.toString())
+            .add("copy_begin", stem, NOTE, String.valueOf(SIZE)));
   }
 
   @AfterEach
@@ -166,6 +169,28 @@ class CopyScriptTest {
     assertThat(ok(new Script().add("copy_needing", away))).isEqualTo(away + "\n");
     assertThat(run(new Script().add("copy_drop", away, NOTE)).code()).isEqualTo(69);
     assertThat(run(new Script().add("copy_survey", away, away, "0")).code()).isEqualTo(69);
+  }
+
+  @Test
+  void volumesAndUnfinishedCopiesArePromisedOnceEachAndSnapshotsNot() throws Exception {
+    String ours = pool + "/0123456789ab-";
+    ok(
+        new Script()
+            .add("grow", ours + "disk.img", "4096")
+            .add("grow", pool + "/ba9876543210-theirs.img", "8192")
+            .add("grow", pool + "/snapshot.0123456789ab-s.img", "16384")
+            .add("copy_begin", pool + "/snapshot.0123456789ab-t", NOTE, "16384")
+            .add("copy_begin", ours + "begun", NOTE, "32768")
+            .add("copy_begin", ours + "placed", NOTE, "65536")
+            .add("grow", ours + "placed.img", "65536"));
+
+    Space space = Space.parse(ok(new Script().add("space", pool.toString())));
+
+    assertThat(space.poolId()).isEqualTo("identity");
+    assertThat(space.totalBytes()).isEqualTo(Files.getFileStore(pool).getTotalSpace());
+    assertThat(space.promisedBytesWithout("")).isEqualTo(4096 + 8192 + 32768 + 65536);
+    assertThat(space.promisedBytesWithout("0123456789ab-begun")).isEqualTo(4096 + 8192 + 65536);
+    assertThat(run(new Script().add("space", programs.toString())).code()).isEqualTo(69);
   }
 
   private void write(byte[] data) throws IOException {

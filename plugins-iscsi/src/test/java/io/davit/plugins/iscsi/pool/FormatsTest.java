@@ -102,11 +102,15 @@ class FormatsTest {
         1000,
         CopyStatus::parse);
     Mutations.fuzz(
+        "pool 0123\nblocks 1000 900 4096\n1048576 0123456789ab-a.copy\n4096 0123456789ab-b.img\n",
+        1000,
+        text -> assertThat(Space.parse(text).promisedBytesWithout("")).isNotNegative());
+    Mutations.fuzz(
         "v1:0123456789ab-data",
         1000,
         text -> assertThat(PoolVolume.idOf(text)).matches("[-a-z0-9]+"));
     Mutations.fuzz(
-        "pool 0123\nfree 1000 4096\ndisk 67108864\nrecord\n" + FIRST_FORMAT + "\n",
+        "pool 0123\nfree 1000 4096\ndisk 67108864 8 512\nrecord\n" + FIRST_FORMAT + "\n",
         3000,
         text ->
             Pool.Survey.parse("id", text)
