@@ -33,10 +33,12 @@ public final class FakeGlusterServers {
           "sshSecretName", "ssh",
           "sshSecretNamespace", "storage");
   public static final String ROOT = "/run/davit-glusterfs/pool";
+  public static final long VOLUME_BYTES = 100L << 30;
   private static final String STATE = ".copy";
 
   public final Map<String, String> groupsByDirectory = new TreeMap<>();
   public final Map<String, Long> limits = new TreeMap<>();
+  public final Map<String, Long> usedBytes = new TreeMap<>();
   public final Map<String, String> options = new TreeMap<>();
   public final Set<String> unreachable = new HashSet<>();
   public final List<String> log = new ArrayList<>();
@@ -65,6 +67,7 @@ public final class FakeGlusterServers {
     private String source = "";
     private String outcome = "";
     private int looksLeft;
+    private long sizeBytes;
   }
 
   /** Ends every job and mount, and forgets what lay in {@code /run}. */
@@ -111,6 +114,10 @@ public final class FakeGlusterServers {
     String launcher = (target.user().equals("root") ? "" : "sudo -n ") + "env LC_ALL=C ";
     assertThat(command.toString()).startsWith(launcher);
     String line = command.toString().substring(launcher.length());
+    if (line.contains("%T %S %b %a %n")) {
+      List<String> all = command.arguments();
+      return measure(command, all.subList(all.indexOf("sh") + 3, all.size()));
+    }
     Optional<String> output;
     if (line.startsWith("bash -c ")) {
       List<String> all = command.arguments();
@@ -128,6 +135,48 @@ public final class FakeGlusterServers {
         .orElseGet(() -> CommandResult.of(command, 1, "", "No such file or directory"));
   }
 
+  /** Answers the plugin's scripts that run statfs on the root, and on one directory or all. */
+  private CommandResult measure(Command command, List<String> words) {
+    assertThat(words.get(1)).isEqualTo(ROOT);
+    String line = String.join(" ", words);
+    log.add(line);
+    StringBuilder output = new StringBuilder();
+    StringBuilder errors = new StringBuilder();
+    Set<String> present = mounted ? directories() : Set.of();
+    Set<String> asked = present.isEmpty() ? Set.of("davit_*") : present;
+    if (words.get(0).equals("usage")) {
+      asked = Set.of(words.get(2));
+    } else if (mounted) {
+      copies.forEach(
+          (name, copy) -> output.append(name + STATE + "/size." + copy.sizeBytes + "\n"));
+    }
+    output.append(mounted ? statfs(".") : "tmpfs 4096 1000 1000 .\n");
+    for (String name : asked) {
+      if (present.contains(name)) {
+        output.append(statfs(name));
+      } else {
+        errors.append(
+            "stat: cannot read file system information for '%s': No such file or directory\n"
+                .formatted(name));
+      }
+    }
+    afterCommand.accept(line);
+    return CommandResult.of(
+        command, errors.isEmpty() ? 0 : 1, output.toString(), errors.toString());
+  }
+
+  /** As in {@code quota_statfs_cbk}: without a limit or the option, it is the whole volume's. */
+  private String statfs(String name) {
+    boolean own =
+        limits.containsKey(name) && "on".equals(options.get("features.quota-deem-statfs"));
+    long blocks = (own ? limits.get(name) : VOLUME_BYTES) / 4096;
+    long used =
+        own
+            ? usedBytes.getOrDefault(name, 0L)
+            : usedBytes.values().stream().mapToLong(Long::longValue).sum();
+    return "fuseblk 4096 %d %d %s\n".formatted(blocks, Math.max(0, blocks - used / 4096), name);
+  }
+
   /** Answers as the plugin's {@code copy-control.sh} does. */
   private String control(List<String> words) {
     assertThat(mounted).as("the volume is mounted").isTrue();
@@ -137,16 +186,17 @@ public final class FakeGlusterServers {
     switch (words.get(1)) {
       case "start" -> {
         assertThat(copy.state).isEqualTo("idle");
-        assertThat(words.get(5)).isEqualTo("pool");
-        assertThat(words.get(7)).isEqualTo(name);
-        assertThat(groupsByDirectory).containsKey(words.get(6)).doesNotContainKey(name);
+        assertThat(words.get(6)).isEqualTo("pool");
+        assertThat(words.get(8)).isEqualTo(name);
+        assertThat(groupsByDirectory).containsKey(words.get(7)).doesNotContainKey(name);
         copy.state = "running";
-        copy.source = words.get(6);
+        copy.sizeBytes = Long.parseLong(words.get(4));
+        copy.source = words.get(7);
         copy.outcome = copyOutcome;
         copy.looksLeft = copyLooks;
         copies.put(name, copy);
         String group = groupsByDirectory.get(copy.source);
-        String[] map = words.get(8).split(" ");
+        String[] map = words.get(9).split(" ");
         groupsByDirectory.put(name, map[0].equals(group) ? map[1] : group);
       }
       case "stop" -> copy.state = "idle";
@@ -171,6 +221,7 @@ public final class FakeGlusterServers {
       copies.remove(name.replace(STATE, ""));
     } else {
       groupsByDirectory.remove(name);
+      usedBytes.remove(name);
     }
   }
 
@@ -189,7 +240,8 @@ public final class FakeGlusterServers {
         return Optional.of(gluster(Arrays.copyOfRange(words, 3, words.length)));
       }
       case "stat -f" -> {
-        return Optional.of(mounted ? "fuseblk 4096 26214400\n" : "tmpfs 4096 1000\n");
+        return Optional.of(
+            mounted ? "fuseblk 4096 " + VOLUME_BYTES / 4096 + "\n" : "tmpfs 4096 1000\n");
       }
       case "stat -c" -> {
         return Optional.of("directory\n").filter(x -> mounted && directories().contains(name));
@@ -231,7 +283,9 @@ public final class FakeGlusterServers {
       return xml("Volume does not exist", "");
     }
     if (words[1].equals("info")) {
-      StringBuilder body = new StringBuilder("<statusStr>Started</statusStr>");
+      StringBuilder body =
+          new StringBuilder(
+              "<statusStr>Started</statusStr><bricks><brick>g1:/bricks/pool<name>g1:/bricks/pool</name></brick></bricks>");
       options.forEach(
           (name, value) ->
               body.append(
@@ -266,7 +320,11 @@ public final class FakeGlusterServers {
     }
     return switch (words[3]) {
       case "list" ->
-          xml("", "<hard_limit>" + Objects.toString(limits.get(name), "N/A") + "</hard_limit>");
+          xml(
+              "",
+              "<hard_limit>%s</hard_limit><used_space>%d</used_space>"
+                  .formatted(
+                      Objects.toString(limits.get(name), "N/A"), usedBytes.getOrDefault(name, 0L)));
       case "remove" -> xml(limits.remove(name) == null ? "Reason : No data available" : "", "");
       case "limit-usage" -> {
         limits.put(name, Long.valueOf(words[5]));

@@ -3,14 +3,19 @@ package io.davit.standin.heketi;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 
 /** Heketi's clusters and volumes. The caller holds its monitor. */
 final class Database {
+  private static final long EXTENT_KIB = 4096;
+
+  private final Set<String> offline = new HashSet<>();
   private final Map<String, Cluster> clusters = new LinkedHashMap<>();
   private final Map<String, HeketiVolume> volumes = new LinkedHashMap<>();
   private final Map<String, Integer> expansions = new HashMap<>();
@@ -193,11 +198,38 @@ final class Database {
         "cluster",
         cluster.id(),
         "state",
-        "online",
+        offline.contains(storage.get(0)) ? "offline" : "online",
         "hostnames",
         Map.of("manage", storage.subList(0, 1), "storage", storage),
         "devices",
+        List.of(describeDevice(id, cluster)));
+  }
+
+  void takeOffline(String address) {
+    offline.add(address);
+  }
+
+  /** Each node has one device, and each volume counts as having a full brick on it. In KiB. */
+  private Object describeDevice(String node, Cluster cluster) {
+    long total = cluster.capacityGib() * spaceNeeded(1) + EXTENT_KIB;
+    long used = in(cluster.id()).mapToLong(volume -> spaceNeeded(volume.sizeGib())).sum();
+    return Map.of(
+        "id",
+        node,
+        "name",
+        "/dev/vdb",
+        "state",
+        "online",
+        "storage",
+        Map.of("total", total, "free", Math.max(0, total - used), "used", used),
+        "bricks",
         List.of());
+  }
+
+  /** A brick's thin pool, and half a percent of that for its metadata, in whole extents. */
+  private static long spaceNeeded(long gib) {
+    long kib = gib << 20;
+    return kib + (kib / 200 + EXTENT_KIB - 1) / EXTENT_KIB * EXTENT_KIB;
   }
 
   private static Object describeDurability(String[] parts) {

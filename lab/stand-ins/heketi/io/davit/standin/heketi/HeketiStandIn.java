@@ -133,6 +133,13 @@ public final class HeketiStandIn implements AutoCloseable {
     return requests().stream().map(Exchange::line).filter(text -> text.matches(line)).count();
   }
 
+  /** Has a node report itself as offline. Volumes are placed as before. */
+  public void takeOffline(String address) {
+    synchronized (database) {
+      database.takeOffline(address);
+    }
+  }
+
   public void clearRequests() {
     log.clear();
   }

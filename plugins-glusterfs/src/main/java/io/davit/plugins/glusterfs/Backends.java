@@ -69,6 +69,6 @@ record Backends(HeketiBackend heketi, DirectoryBackend directories) implements B
   }
 
   private Backend of(Volume volume) {
-    return volume.handle().startsWith(DirectoryBackend.HANDLE_PREFIX) ? directories : heketi;
+    return DirectoryBackend.owns(volume) ? directories : heketi;
   }
 }

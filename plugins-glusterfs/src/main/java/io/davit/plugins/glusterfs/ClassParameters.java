@@ -1,5 +1,6 @@
 package io.davit.plugins.glusterfs;
 
+import io.davit.api.CapacityReporter;
 import io.davit.api.ErrorKind;
 import io.davit.api.GroupIdRange;
 import io.davit.api.ObjectRef;
@@ -115,8 +116,10 @@ final class ClassParameters {
   static final List<Parameter<?>> FOR_DIRECTORIES =
       List.of(
           SERVERS, VOLUME, SSH_SECRET_NAME, SSH_SECRET_NAMESPACE, SSH_HOST_KEY, SSH_USER, SSH_PORT);
+  private static final List<Parameter<?>> FOR_THIN_POOLS = List.of(CapacityReporter.OVERCOMMIT);
   static final List<Parameter<?>> ALL =
-      Stream.of(FOR_HEKETI, List.<Parameter<?>>of(GID_MIN, GID_MAX), FOR_DIRECTORIES)
+      Stream.of(
+              FOR_HEKETI, List.<Parameter<?>>of(GID_MIN, GID_MAX), FOR_DIRECTORIES, FOR_THIN_POOLS)
           .flatMap(List::stream)
           .toList();
 
@@ -131,6 +134,12 @@ final class ClassParameters {
     List<Runnable> checks = new ArrayList<>();
     if (usesHeketi(parameters)) {
       checks.add(() -> refuse(parameters, FOR_DIRECTORIES, "cannot go with resturl"));
+      checks.add(
+          () ->
+              refuse(
+                  parameters,
+                  FOR_THIN_POOLS,
+                  "cannot go with resturl, since Heketi sets each volume's whole size aside"));
       checks.add(() -> HeketiAccess.of(parameters));
     } else if (parameters.isSet(SERVERS) || parameters.isSet(VOLUME)) {
       checks.add(() -> refuse(parameters, FOR_HEKETI, "can only go with resturl"));

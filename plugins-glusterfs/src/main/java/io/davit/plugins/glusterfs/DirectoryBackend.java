@@ -28,6 +28,10 @@ record DirectoryBackend(Pools pools, VolumeNames names) implements Backend {
   @Inject
   DirectoryBackend {}
 
+  static boolean owns(Volume volume) {
+    return volume.handle().startsWith(HANDLE_PREFIX);
+  }
+
   @Override
   public boolean isNameTaken(ProvisionRequest request) {
     return pools.connect(PoolAccess.of(request.parameters()), request).root().has(nameOf(request));

@@ -40,7 +40,7 @@ record DirectoryCloner(Pools pools, DirectoryBackend directories) implements Clo
       throw ErrorKind.ALREADY_EXISTS.error("%s exists, and is not this request's copy", name);
     }
     if (!exists || !isCopied(request)) {
-      advance(request, pool, name);
+      advance(request, pool, name, wanted);
       request.remember(COPIED, "true");
     }
     OptionalLong limit = pool.quotas().limit(name);
@@ -65,7 +65,7 @@ record DirectoryCloner(Pools pools, DirectoryBackend directories) implements Clo
   }
 
   /** Returns only when the copy is whole. */
-  private static void advance(CloneRequest request, Pool pool, String name) {
+  private static void advance(CloneRequest request, Pool pool, String name, long sizeBytes) {
     request.source().excludeWriters();
     if (isCopied(request)) {
       request.remember(COPIED, "false");
@@ -87,7 +87,7 @@ record DirectoryCloner(Pools pools, DirectoryBackend directories) implements Clo
       countRestart(request);
       DirectoryBackend.remove(pool, name);
     }
-    copy.start(source, groupMap(request));
+    copy.start(source, sizeBytes, groupMap(request));
     throw new CopyInProgressException(0, 0);
   }
 
@@ -123,7 +123,7 @@ record DirectoryCloner(Pools pools, DirectoryBackend directories) implements Clo
   /** Returns the Gluster volume that holds both the source and the clone, or refuses. */
   private static PoolAccess commonPool(CloneRequest request) {
     Volume source = request.source().volume();
-    if (!source.handle().startsWith(DirectoryBackend.HANDLE_PREFIX)) {
+    if (!DirectoryBackend.owns(source)) {
       throw ErrorKind.UNSUPPORTED.error(
           "volume %s is a whole Gluster volume, as Heketi makes them, and only directory volumes"
               + " can be cloned: export it and import it instead",

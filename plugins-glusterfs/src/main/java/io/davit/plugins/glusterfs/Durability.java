@@ -36,6 +36,17 @@ record Durability(String type, int copies, int data, int redundancy) {
     throw ErrorKind.INVALID.error("\"%s\" is none of %s", text, FORMS);
   }
 
+  int bricksInASet() {
+    return Math.max(1, copies + data + redundancy);
+  }
+
+  /** Returns it as a class would write it. */
+  String label() {
+    return copies > 0
+        ? type + ":" + copies
+        : data > 0 ? type + ":" + data + ":" + redundancy : type;
+  }
+
   /** Returns the least that Heketi can create or add, since no brick may be under 1 GiB. */
   int minimumGib() {
     return Math.max(1, data);

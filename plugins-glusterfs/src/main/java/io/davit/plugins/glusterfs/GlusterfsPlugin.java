@@ -1,6 +1,7 @@
 package io.davit.plugins.glusterfs;
 
 import io.davit.api.AccessMode;
+import io.davit.api.CapacityReporter;
 import io.davit.api.Cloner;
 import io.davit.api.Expander;
 import io.davit.api.Lister;
@@ -9,6 +10,7 @@ import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
+import io.davit.api.UsageReporter;
 import jakarta.inject.Inject;
 import java.util.Optional;
 
@@ -18,6 +20,7 @@ public final class GlusterfsPlugin implements StoragePlugin {
 
   private final Backends backends;
   private final DirectoryCloner cloner;
+  private final Reports reports;
   private final GlusterMounter mounter;
   private final InTreeVolumes inTreeVolumes;
 
@@ -25,10 +28,12 @@ public final class GlusterfsPlugin implements StoragePlugin {
   GlusterfsPlugin(
       Backends backends,
       DirectoryCloner cloner,
+      Reports reports,
       GlusterMounter mounter,
       InTreeVolumes inTreeVolumes) {
     this.backends = backends;
     this.cloner = cloner;
+    this.reports = reports;
     this.mounter = mounter;
     this.inTreeVolumes = inTreeVolumes;
   }
@@ -63,6 +68,16 @@ public final class GlusterfsPlugin implements StoragePlugin {
   @Override
   public Optional<Lister> lister() {
     return Optional.of(backends);
+  }
+
+  @Override
+  public Optional<CapacityReporter> capacityReporter() {
+    return Optional.of(reports);
+  }
+
+  @Override
+  public Optional<UsageReporter> usageReporter() {
+    return Optional.of(reports);
   }
 
   @Override

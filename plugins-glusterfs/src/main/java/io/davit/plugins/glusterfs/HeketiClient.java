@@ -1,6 +1,7 @@
 package io.davit.plugins.glusterfs;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import io.davit.api.host.HttpResponse;
 import java.util.HashSet;
@@ -19,11 +20,21 @@ record HeketiClient(HeketiConnection connection, HeketiServer server, Request re
   /** Returns the clusters' ids, from the cache if that is not empty and has all the wanted ones. */
   List<String> clusters(List<String> wanted) {
     List<String> ids = server.clusters().getIfPresent(connection.access());
-    if (ids == null || ids.isEmpty() || !ids.containsAll(wanted)) {
-      ids = HeketiJson.of(connection.get("/clusters")).at("/clusters").ids();
-      server.clusters().put(connection.access(), ids);
-    }
+    return ids == null || ids.isEmpty() || !ids.containsAll(wanted) ? listClusters() : ids;
+  }
+
+  List<String> listClusters() {
+    List<String> ids = HeketiJson.of(connection.get("/clusters")).at("/clusters").ids();
+    server.clusters().put(connection.access(), ids);
     return ids;
+  }
+
+  static void requireKnown(List<String> wanted, List<String> known) {
+    for (String id : wanted) {
+      if (!known.contains(id)) {
+        throw ErrorKind.INVALID.error("parameter clusterid: Heketi has no cluster %s", id);
+      }
+    }
   }
 
   /** Returns empty for a volume that is gone, and also for one that Heketi hides while it works. */

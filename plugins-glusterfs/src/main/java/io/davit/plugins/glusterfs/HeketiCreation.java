@@ -89,11 +89,7 @@ final class HeketiCreation {
   private List<String> candidates(Optional<String> earlier) {
     List<String> wanted = request.parameters().find(ClassParameters.CLUSTER_IDS).orElse(List.of());
     List<String> known = heketi.clusters(Stream.concat(earlier.stream(), wanted.stream()).toList());
-    for (String id : wanted) {
-      if (!known.contains(id)) {
-        throw ErrorKind.INVALID.error("parameter clusterid: Heketi has no cluster %s", id);
-      }
-    }
+    HeketiClient.requireKnown(wanted, known);
     Set<String> full = Set.copyOf(heketi.server().fullClusters().asMap().keySet());
     return Stream.concat(
             earlier.filter(known::contains).stream(),

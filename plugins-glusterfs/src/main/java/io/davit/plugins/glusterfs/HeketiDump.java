@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What Davit reads of {@code /db/dump}, the only place where Heketi 6 to 8 show their jobs and the
- * volumes that these hide. The rest of it, which is far larger, is skipped.
+ * volumes that these hide, and where any shows all volumes' sizes. The rest of it, which is far
+ * larger, is skipped.
  */
 record HeketiDump(
     @JsonProperty(value = "volumeentries", required = true) Map<String, VolumeEntry> volumes,
@@ -30,7 +31,8 @@ record HeketiDump(
 
   record Info(
       @JsonProperty(value = "name", required = true) String name,
-      @JsonProperty(value = "cluster", required = true) String cluster) {}
+      @JsonProperty(value = "cluster", required = true) String cluster,
+      @JsonProperty(value = "size", required = true) int sizeGib) {}
 
   record Operation(
       @JsonProperty("Type") int type,
@@ -41,7 +43,16 @@ record HeketiDump(
 
   boolean hasVolume(String name, String cluster) {
     return volumes.values().stream()
-        .anyMatch(volume -> volume.info().equals(new Info(name, cluster)));
+        .map(VolumeEntry::info)
+        .anyMatch(info -> info.name().equals(name) && info.cluster().equals(cluster));
+  }
+
+  long gibIn(String cluster) {
+    return volumes.values().stream()
+        .map(VolumeEntry::info)
+        .filter(info -> info.cluster().equals(cluster))
+        .mapToLong(Info::sizeGib)
+        .sum();
   }
 
   /**

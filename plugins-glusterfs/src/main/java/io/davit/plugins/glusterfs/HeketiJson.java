@@ -78,6 +78,13 @@ record HeketiJson(HttpResponse reply, JsonNode node) {
     return node.asInt();
   }
 
+  /** Returns a size in KiB, which is small enough to be added up. */
+  long amount() {
+    require(node.isIntegralNumber() && node.canConvertToLong());
+    require(node.asLong() >= 0 && node.asLong() < 1L << 50);
+    return node.asLong();
+  }
+
   /** Go writes an empty list as null. */
   List<HeketiJson> elements() {
     require(node.isArray() || node.isNull());

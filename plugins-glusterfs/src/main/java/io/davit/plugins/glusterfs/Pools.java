@@ -20,6 +20,10 @@ final class Pools {
     ServerCopy copyInto(String name) {
       return new ServerCopy(quotas.server(), root, quotas.access().volume(), name);
     }
+
+    DirectorySpace space() {
+      return new DirectorySpace(quotas.server(), root, quotas);
+    }
   }
 
   private final Commands commands;

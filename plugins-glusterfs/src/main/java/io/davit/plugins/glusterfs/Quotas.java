@@ -31,27 +31,43 @@ record Quotas(
     Locks locks,
     AtomicLong healthyChecks,
     Request request) {
+  private static final String DEEM_STATFS = "features.quota-deem-statfs";
+
   /** Lets {@code df} show the limit, and has bricks count at every write instead of each minute. */
   private static final Map<String, String> SETTINGS =
-      Map.of(
-          "features.quota-deem-statfs", "on",
-          "features.soft-timeout", "0",
-          "features.hard-timeout", "0");
+      Map.of(DEEM_STATFS, "on", "features.soft-timeout", "0", "features.hard-timeout", "0");
+
+  boolean isOn() {
+    return hasQuota(options(server.greeting()));
+  }
+
+  boolean showsInStatfs() {
+    return isOn() && "on".equals(options(server.greeting()).get(DEEM_STATFS));
+  }
 
   OptionalLong limit(String directory) {
-    if (!hasQuota(options(server.greeting()))) {
+    return read(directory, "hard_limit");
+  }
+
+  /** Returns empty if the volume's quota is off, so that nothing is counted. */
+  OptionalLong used(String directory) {
+    return read(directory, "used_space");
+  }
+
+  private OptionalLong read(String directory, String field) {
+    if (!isOn()) {
       return OptionalLong.empty();
     }
     // Gluster has only one helper mount for listing quotas, so listings take turns.
     GlusterXml list = locks.call(access.lockKey("quota"), () -> quota("list", "/" + directory));
-    String limit = list.orThrow("read the quota").text("hard_limit");
-    if (limit.equals("N/A")) {
+    String bytes = list.orThrow("read the quota").text(field);
+    if (bytes.equals("N/A")) {
       return OptionalLong.empty();
     }
-    if (!limit.matches("\\d{1,18}")) {
+    if (!bytes.matches("\\d{1,18}")) {
       throw ErrorKind.UNAVAILABLE.error("Gluster did not tell the quota of %s", directory);
     }
-    return OptionalLong.of(Long.parseLong(limit));
+    return OptionalLong.of(Long.parseLong(bytes));
   }
 
   /**

@@ -63,8 +63,8 @@ record ServerCopy(GlusterServer server, VolumeRoot root, String volume, String n
    *
    * @param groupMap a line for tar's {@code --group-map}, or empty text
    */
-  void start(String source, String groupMap) {
-    control("start", JOB, volume, source, name, groupMap);
+  void start(String source, long sizeBytes, String groupMap) {
+    control("start", String.valueOf(sizeBytes), JOB, volume, source, name, groupMap);
   }
 
   /** Ends the job, on whichever server it runs, and forgets its outcome. */

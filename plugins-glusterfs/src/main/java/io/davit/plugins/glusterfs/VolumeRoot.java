@@ -91,6 +91,10 @@ final class VolumeRoot {
     }
   }
 
+  String path() {
+    return path;
+  }
+
   boolean has(String name) {
     return isDirectory(child(name), name);
   }
@@ -207,7 +211,7 @@ final class VolumeRoot {
     return Optional.of(capacity().orElseThrow(() -> notMounted().withDetail(result.summary())));
   }
 
-  private StorageException notMounted() {
+  StorageException notMounted() {
     return ErrorKind.UNAVAILABLE.error("Gluster volume %s cannot be read on its server", volume);
   }
 

@@ -1,8 +1,9 @@
-# Looks at, starts or stops the copy into one claim's directory: ACTION MOUNTS WORK [JOB ARGUMENT...]
+# Looks at, starts or stops the copy into one claim's directory: ACTION MOUNTS WORK [BYTES JOB ARGUMENT...]
 #
 # WORK is a folder on the Gluster volume, so every server sees it and a reboot keeps it:
 #   lock       held for as long as a job runs, on whichever server
 #   run.TOKEN  that job's leave to go on; it ends when this goes, and renames it to "done"
+#   size.BYTES the quota that the directory is to get, which counts as promised already
 # MOUNTS/copy.TOKEN has what only the job's own server knows. A full volume could not take it.
 set -eu
 shopt -s nullglob
@@ -37,11 +38,12 @@ case $action in
     install -d -m 0700 "$work"
     exec 9<>"$work/lock"
     flock -n 9 || exit 0
+    : >"$work/size.$4"
     token=$(tr -d - </proc/sys/kernel/random/uuid)
     : >"$work/run.$token"
     mkdir -p "$mounts/copy.$token/mount"
     cd /
-    setsid bash -c "$4" davit-copy "$mounts/copy.$token" "$work/run.$token" "${@:5}" </dev/null &>/dev/null &
+    setsid bash -c "$5" davit-copy "$mounts/copy.$token" "$work/run.$token" "${@:6}" </dev/null &>/dev/null &
     ;;
   stop)
     rm -f "$work"/run.* "$work/done"
