@@ -59,6 +59,11 @@ final class Contents {
         time == null ? get(account, share).name() : snapshot(account, share, time).id());
   }
 
+  /** Returns the bytes in a share's files, also those that came over SMB. */
+  static long usage(Stored account, String share) {
+    return tree(account, share, null).snapshot().usedBytes();
+  }
+
   static void requireRoom(Stored account, String share, long bytes) {
     long quota = (long) get(account, share).quotaGib() << 30;
     require(account.trees.get(share).usedBytes() + bytes <= quota, 413, "ShareSizeLimitReached");

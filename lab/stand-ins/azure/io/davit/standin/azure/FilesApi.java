@@ -31,6 +31,7 @@ import javax.crypto.spec.SecretKeySpec;
  */
 final class FilesApi implements Api {
   private static final String QUOTA = "x-ms-share-quota";
+  private static final String DELETED = "@deleted";
   private static final String MODIFIED = "Thu, 01 Jan 2026 00:00:00 GMT";
   private static final Pattern AUTHORIZATION = Pattern.compile("SharedKey ([a-z0-9]+):(.+)");
   private static final List<String> SIGNED_HEADERS =
@@ -73,6 +74,7 @@ final class FilesApi implements Api {
     }
     return switch (action) {
       case "GET " -> Call.GET_SHARE;
+      case "GET stats" -> Call.GET_SHARE_STATS;
       case "PUT " -> Call.CREATE_SHARE;
       case "PUT properties", "PUT metadata" -> Call.UPDATE_SHARE;
       case "PUT snapshot" -> Call.CREATE_SNAPSHOT;
@@ -95,6 +97,10 @@ final class FilesApi implements Api {
             Share share = Subscription.get(account, name);
             yield properties(share.quotaGib(), share.metadata());
           }
+          case GET_SHARE_STATS ->
+              Reply.xml(
+                  200,
+                  element("ShareStats", element("ShareUsageBytes", Contents.usage(account, name))));
           case GET_SNAPSHOT -> {
             Snapshot snapshot = Contents.snapshot(account, name, time);
             yield properties(snapshot.quotaGib(), snapshot.metadata());
@@ -167,6 +173,14 @@ final class FilesApi implements Api {
     if (include.contains("snapshots")) {
       all.putAll(account.snapshots);
     }
+    if (include.contains("deleted")) {
+      for (Subscription.Deleted kept : account.softDeleted) {
+        Share it = kept.share();
+        all.put(
+            it.name() + DELETED + all.size(),
+            new Snapshot(it.name(), "", it.quotaGib(), it.metadata()));
+      }
+    }
     List<String> rest =
         all.tailMap(request.parameter("marker")).keySet().stream()
             .filter(id -> id.startsWith(request.parameter("prefix")))
@@ -189,6 +203,7 @@ final class FilesApi implements Api {
               "Share",
               element("Name", share.share())
                   + (share.time().isEmpty() ? "" : element("Snapshot", share.time()))
+                  + (id.contains(DELETED) ? element("Deleted", true) : "")
                   + element("Properties", properties)
                   + element("Metadata", metadata)));
     }

@@ -3,6 +3,7 @@ package io.davit.standin.azure;
 import static io.davit.standin.azure.Refusal.require;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.standin.azure.Subscription.Account;
 import io.davit.standin.azure.Subscription.Performance;
 import io.davit.standin.azure.Subscription.Share;
@@ -153,7 +154,13 @@ final class ResourceManagerApi implements Api {
         yield Reply.json(200, request.json());
       }
       case LIST_SHARES -> page(request, listing(account, request));
-      case GET_SHARE -> Reply.json(200, render(Subscription.get(account, name), true));
+      case GET_SHARE -> {
+        ObjectNode share = Reply.JSON.valueToTree(render(Subscription.get(account, name), true));
+        if (request.parameter("$expand").equals("stats")) {
+          share.withObject("/properties").put("shareUsageBytes", Contents.usage(account, name));
+        }
+        yield Reply.json(200, share);
+      }
       case CREATE_SHARE ->
           Reply.json(account.shares.containsKey(name) ? 200 : 201, put(account, name, request));
       case UPDATE_SHARE -> {

@@ -1,6 +1,7 @@
 package io.davit.plugins.azurefile;
 
 import io.davit.api.AccessMode;
+import io.davit.api.CapacityReporter;
 import io.davit.api.Cloner;
 import io.davit.api.Expander;
 import io.davit.api.FileFeature;
@@ -14,6 +15,7 @@ import io.davit.api.SnapshotLister;
 import io.davit.api.Snapshotter;
 import io.davit.api.SourceReader;
 import io.davit.api.StoragePlugin;
+import io.davit.api.UsageReporter;
 import jakarta.inject.Inject;
 import java.util.Optional;
 
@@ -47,6 +49,7 @@ public final class AzureFilePlugin implements StoragePlugin {
   private final ShareSnapshotter snapshotter;
   private final ShareSnapshotLister snapshotLister;
   private final ShareCopier copier;
+  private final ShareReporter reporter;
   private final SmbMounter mounter;
   private final Connections connections;
 
@@ -58,6 +61,7 @@ public final class AzureFilePlugin implements StoragePlugin {
       ShareSnapshotter snapshotter,
       ShareSnapshotLister snapshotLister,
       ShareCopier copier,
+      ShareReporter reporter,
       SmbMounter mounter,
       Connections connections) {
     this.provisioner = provisioner;
@@ -66,6 +70,7 @@ public final class AzureFilePlugin implements StoragePlugin {
     this.snapshotter = snapshotter;
     this.snapshotLister = snapshotLister;
     this.copier = copier;
+    this.reporter = reporter;
     this.mounter = mounter;
     this.connections = connections;
   }
@@ -108,6 +113,16 @@ public final class AzureFilePlugin implements StoragePlugin {
   @Override
   public Optional<Cloner> cloner() {
     return Optional.of(copier);
+  }
+
+  @Override
+  public Optional<CapacityReporter> capacityReporter() {
+    return Optional.of(reporter);
+  }
+
+  @Override
+  public Optional<UsageReporter> usageReporter() {
+    return Optional.of(reporter);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.davit.plugins.azurefile;
 
+import io.davit.api.CapacityReporter;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.Parameter;
@@ -118,7 +119,8 @@ final class ClassParameters {
                   DELETE_SNAPSHOTS,
                   SERVER,
                   SUFFIX,
-                  FILE_ENDPOINT),
+                  FILE_ENDPOINT,
+                  CapacityReporter.OVERCOMMIT),
               AccountParameters.ALL.stream())
           .toList();
 
@@ -133,6 +135,11 @@ final class ClassParameters {
     if (!parameters.isSet(SHARE)
         && parameters.find(FOLDER).filter(folder -> !folder.text().isEmpty()).isPresent()) {
       throw ErrorKind.INVALID.error("folderName needs shareName, since a new share has no folders");
+    }
+    if (parameters.isSet(CapacityReporter.OVERCOMMIT)
+        && !(parameters.isSet(ACCOUNT) && sku(parameters).filter(Sku::isPayAsYouGo).isPresent())) {
+      throw ErrorKind.INVALID.error(
+          "overcommit needs storageAccount and a skuName of Standard_*: other accounts set each share's whole size aside, and the plugin adds to its own as they fill");
     }
   }
 

@@ -7,7 +7,6 @@ import io.davit.api.StorageException;
 import io.davit.plugins.azurefile.model.Account;
 import io.davit.plugins.azurefile.model.Accounts;
 import io.davit.plugins.azurefile.model.Share;
-import io.davit.plugins.azurefile.model.Sku;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -26,9 +25,7 @@ record PoolPlacement(AccountPool pool, Accounts accounts, AccountPool.Need need,
 
   private void refuseWhatNoAccountOffers(int quotaGib) {
     ClassParameters.tuning(order.parameters(), need.sku());
-    if (need.sku().isPayAsYouGo()
-        && !need.settings().largeShares()
-        && quotaGib > Sku.SMALL_SHARE_GIB) {
+    if (quotaGib > need.settings().largestShareGib()) {
       throw ErrorKind.OUT_OF_RANGE.error(
           "a share of %s ends at 5Ti unless the class sets enableLargeFileShares to true",
           need.sku().name());

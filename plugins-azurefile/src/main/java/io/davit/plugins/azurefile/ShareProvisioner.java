@@ -212,15 +212,16 @@ final class ShareProvisioner implements Provisioner {
     String name = order.parameters().get(ACCOUNT);
     Account account =
         AccountPool.awaitReady(accounts, name, order.request())
-            .orElseThrow(
-                () ->
-                    ErrorKind.NOT_FOUND.error(
-                        "resource group %s has no storage account %s. Create it, or leave"
-                            + " storageAccount out to have one created",
-                        order.group(config).name(), name));
+            .orElseThrow(() -> noAccount(order.group(config), name));
     ProvisionResult result = placeIn(order, config, accounts, account);
     AccountParameters.noteIgnored(order.request(), name);
     return result;
+  }
+
+  static StorageException noAccount(ResourceGroup group, String name) {
+    return ErrorKind.NOT_FOUND.error(
+        "resource group %s has no storage account %s. Create it, or leave storageAccount out to have one created",
+        group.name(), name);
   }
 
   private ProvisionResult placeIn(

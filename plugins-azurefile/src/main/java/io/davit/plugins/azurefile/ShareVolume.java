@@ -6,6 +6,7 @@ import io.davit.api.Parameters;
 import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.plugins.azurefile.model.Share;
 import io.davit.plugins.azurefile.model.Shares;
 import java.util.HashMap;
 import java.util.List;
@@ -90,10 +91,11 @@ final class ShareVolume {
   }
 
   boolean existsIn(Shares shares) {
-    return shares
-        .find(share())
-        .filter(share -> new ShareMarks(share.metadata()).mayServe(user()))
-        .isPresent();
+    return shares.find(share()).filter(this::isServedBy).isPresent();
+  }
+
+  boolean isServedBy(Share share) {
+    return new ShareMarks(share.metadata()).mayServe(user());
   }
 
   /** Returns the id under which a provisioned volume is marked on its share. */

@@ -13,6 +13,10 @@ public record AccountSettings(
     Optional<Boolean> crossTenantReplication,
     Optional<String> publicNetworkAccess) {
 
+  public int largestShareGib() {
+    return sku.isPayAsYouGo() && !largeShares ? Sku.SMALL_SHARE_GIB : sku.maxGib();
+  }
+
   /** Names what differs from the defaults. Classes share an account only if they agree in this. */
   public String summary() {
     StringJoiner words = new StringJoiner(" ");

@@ -7,6 +7,11 @@ import java.util.Optional;
 
 /** The shares of one account, through either of Azure's APIs. */
 public interface Shares {
+  record Quota(String share, int gib, boolean deleted) {}
+
+  /** Azure's figure is approximate, and may lack recent writes. */
+  record Statistics(Share share, Optional<Long> usedBytes) {}
+
   String account();
 
   /** Returns empty only if Azure says that the share or its account does not exist. */
@@ -14,6 +19,12 @@ public interface Shares {
 
   /** Returns every share, perhaps without its metadata. */
   List<Share> list();
+
+  /** Returns the quota of every share, and of those that soft delete keeps. */
+  List<Quota> quotas();
+
+  /** Like {@link #find}, with the share's statistics. */
+  Optional<Statistics> statistics(String name);
 
   /**
    * Creates a share that {@link #find} did not see. A name that is taken after all, or whose last

@@ -3,6 +3,7 @@ package io.davit.plugins.azurefile.model;
 import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /** A kind of storage account, with the sizes that its shares can have. */
@@ -49,6 +50,20 @@ public record Sku(String name, String kind, int minGib, int maxGib) {
 
   public boolean isV2() {
     return name.contains("V2_");
+  }
+
+  /** Returns what Azure documents as the most that one account holds; empty if it is not known. */
+  public OptionalLong accountBytes() {
+    if (equals(UNKNOWN)) {
+      return OptionalLong.empty();
+    }
+    long tib = isPayAsYouGo() ? 5 * 1024 : !isV2() ? 100 : isPremium() ? 256 : 4 * 1024;
+    return OptionalLong.of(tib * 1024 * Sizes.GIB);
+  }
+
+  /** Returns how many shares Azure allows one account. */
+  public int mostShares() {
+    return isV2() ? 50 : isPremium() ? 1024 : Integer.MAX_VALUE;
   }
 
   /** Azure may refuse large file shares to an account with read access in a second region. */

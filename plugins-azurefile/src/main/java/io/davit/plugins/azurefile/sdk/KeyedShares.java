@@ -93,6 +93,32 @@ final class KeyedShares implements Shares {
   }
 
   @Override
+  public List<Quota> quotas() {
+    ListSharesOptions options = new ListSharesOptions().setIncludeDeleted(true);
+    return step("list the shares", false)
+        .call(
+            () ->
+                Pages.readAll(
+                    client.listShares(options, null, Context.NONE),
+                    share ->
+                        new Quota(
+                            requireNonNull(share.getName()),
+                            share.getProperties().getQuota(),
+                            Boolean.TRUE.equals(share.isDeleted()))));
+  }
+
+  @Override
+  public Optional<Statistics> statistics(String name) {
+    return find(name)
+        .flatMap(
+            share ->
+                step("measure share " + name, false)
+                    .unlessGone(
+                        () -> client.getShareClient(name).getStatistics().getShareUsageInBytes())
+                    .map(bytes -> new Statistics(share, Optional.of(bytes))));
+  }
+
+  @Override
   public void create(Share share, ShareTuning tuning) {
     ShareCreateOptions options =
         new ShareCreateOptions().setQuotaInGb(share.quotaGib()).setMetadata(share.metadata());

@@ -53,6 +53,35 @@ record ManagedShares(
   }
 
   @Override
+  public List<Quota> quotas() {
+    return step("list the shares", "read")
+        .call(
+            () ->
+                Pages.readAll(
+                    client.list(group, account, null, null, "deleted", Context.NONE),
+                    share ->
+                        new Quota(
+                            requireNonNull(share.name()),
+                            share.shareQuota(),
+                            Boolean.TRUE.equals(share.deleted()))));
+  }
+
+  @Override
+  public Optional<Statistics> statistics(String name) {
+    return step("measure share " + name, "read")
+        .unlessGone(
+            () -> {
+              FileShareInner share =
+                  client
+                      .getWithResponse(group, account, name, "stats", null, Context.NONE)
+                      .getValue();
+              return new Statistics(
+                  convert(name, share.shareQuota(), share.metadata()),
+                  Optional.ofNullable(share.shareUsageBytes()));
+            });
+  }
+
+  @Override
   public void create(Share share, ShareTuning tuning) {
     FileShareInner wanted =
         new FileShareInner().withShareQuota(share.quotaGib()).withMetadata(share.metadata());
