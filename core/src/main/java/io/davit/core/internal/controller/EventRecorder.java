@@ -87,6 +87,10 @@ final class EventRecorder implements AutoCloseable {
     LOG.warn("{}: {}: {}", subject, reason, forOperator(error));
     LOG.debug("where it failed", error);
     writer.execute(() -> write(subject, "Warning", reason, error.getMessage()));
+    return retryAfter(operation, error);
+  }
+
+  static Requeue retryAfter(Operation operation, StorageException error) {
     return ErrorHandling.shouldRetrySoon(error.kind(), operation)
         ? Requeue.BACK_OFF
         : Requeue.SLOWLY;

@@ -1,6 +1,7 @@
 package io.davit.core.internal.controller;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.api.Topology;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
@@ -10,6 +11,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 
@@ -32,7 +34,16 @@ final class NodeWatches implements AutoCloseable {
       Map<String, String> labels,
       List<String> topologyKeys,
       boolean usable,
-      boolean tainted) {}
+      boolean tainted) {
+    /** Returns the node's labels for the driver's keys; empty until kubelet has set them all. */
+    Optional<Topology> place() {
+      Map<String, String> segments = new HashMap<>(labels);
+      segments.keySet().retainAll(topologyKeys);
+      return segments.isEmpty() || segments.size() < topologyKeys.size()
+          ? Optional.empty()
+          : Optional.of(Topology.of(segments));
+    }
+  }
 
   private record NodeState(Map<String, String> labels, boolean usable, boolean tainted) {
     static NodeState of(JsonNode json) {

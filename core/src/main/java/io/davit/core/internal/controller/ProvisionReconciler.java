@@ -13,8 +13,6 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
-import io.davit.core.internal.cluster.Patch;
-import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.lifecycle.Attempt;
 import io.davit.core.internal.lifecycle.CleanUp;
@@ -28,6 +26,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -52,21 +51,20 @@ final class ProvisionReconciler implements Reconciler {
   private final Instant began = Instant.now().truncatedTo(ChronoUnit.SECONDS);
 
   /** The volumes that were begun or seen here, for longer than their claims count as new. */
-  private final Set<String> known =
-      Collections.newSetFromMap(
-          Caffeine.newBuilder()
-              .expireAfterWrite(NEW_FOR.multipliedBy(3))
-              .executor(Runnable::run)
-              .<String, Boolean>build()
-              .asMap());
+  private final Set<String> known = keptFor(NEW_FOR.multipliedBy(3));
+
+  /** The UIDs of the claims that have heard that there is no room. Events last for an hour. */
+  private final Set<String> toldNoRoom = keptFor(Duration.ofHours(1));
 
   private final ReconcileContext context;
+  private final Placement placement;
   private final TakeOver takeOver;
   private final ClaimEligibility eligibility;
 
   ProvisionReconciler(ReconcileContext context, TakeOver takeOver) {
     this.context = context;
     this.takeOver = takeOver;
+    placement = new Placement(context);
     eligibility = new ClaimEligibility(context, takeOver);
   }
 
@@ -106,7 +104,11 @@ final class ProvisionReconciler implements Reconciler {
       if (isLeftToPopulator(claim) || !isStillUnbound(claim)) {
         return Requeue.DONE;
       }
-      intent = writeIntent(claim, storageClass);
+      Optional<ClaimIntent> written = writeIntent(claim, storageClass);
+      if (written.isEmpty()) {
+        return Requeue.after(context.settings().timing().firstRetry());
+      }
+      intent = written.get();
     } catch (StorageException e) {
       return failed(
           EventRecorder.Subject.of(ApiResource.CLAIM, claim.json()), storageClass.name(), e);
@@ -144,24 +146,27 @@ final class ProvisionReconciler implements Reconciler {
             .isPresent();
   }
 
-  private ClaimIntent writeIntent(ClaimObject claim, ClassObject storageClass) {
+  /** Returns empty while it is not known where the volume can go. */
+  private Optional<ClaimIntent> writeIntent(ClaimObject claim, ClassObject storageClass) {
     Davit runtime = context.runtime();
     ClaimRequest request = ClaimRequest.of(claim.withoutDataSource(), storageClass);
     Optional<DataSource> source = DataSource.of(context, claim);
     VolumeSpec spec = source.map(found -> found.addTo(request.spec())).orElse(request.spec());
     runtime.validate(spec);
+    Optional<Placement.Placed> placed = placement.place(claim, storageClass, spec);
+    if (placed.isEmpty()) {
+      return Optional.empty();
+    }
+    Map<String, String> choices = new HashMap<>(placed.get().choices());
+    choices.putAll(isNew(claim) ? Map.of() : NameGuard.forOldClaim());
     Optional<GroupIdRange> groupIds = runtime.groupIds(spec);
-    VolumeSpec storable = runtime.withoutInlineSecrets(spec);
+    VolumeSpec storable = runtime.withoutInlineSecrets(placed.get().spec());
     source.ifPresent(DataSource::protect);
-    return context
-        .intents()
-        .create(
-            context,
-            storable,
-            groupIds,
-            storageClass.uid(),
-            request.volumeFields(),
-            isNew(claim) ? Map.of() : NameGuard.forOldClaim());
+    return Optional.of(
+        context
+            .intents()
+            .create(
+                context, storable, groupIds, storageClass.uid(), request.volumeFields(), choices));
   }
 
   /**
@@ -191,7 +196,7 @@ final class ProvisionReconciler implements Reconciler {
       return abandon(intent, Requeue.DONE);
     }
     return intent.isAbandoning()
-            || isOutdated(intent.stored(), claim.get())
+            || isOutdated(intent, claim.get())
             || isLeftToAnother(claim.get(), intent)
         ? abandon(intent, Requeue.NOW)
         : finish(intent, () -> !isLeftToAnother(claim.get(), intent));
@@ -206,7 +211,7 @@ final class ProvisionReconciler implements Reconciler {
     return claim.volumeName().map(spec.name()::equals).orElse(!claim.isBeingDeleted());
   }
 
-  private boolean isOutdated(StoredIntent intent, ClaimObject claim) {
+  private boolean isOutdated(ClaimIntent intent, ClaimObject claim) {
     VolumeSpec spec = intent.spec();
     if (claim.volumeName().isPresent()) {
       return false;
@@ -216,10 +221,10 @@ final class ProvisionReconciler implements Reconciler {
             .state()
             .classes
             .find(claim.className())
-            .filter(now -> !now.uid().equals(intent.classUid()))
+            .filter(now -> !now.uid().equals(intent.stored().classUid()))
             .isPresent();
     boolean rescheduled =
-        spec.selectedNode().isPresent() && !spec.selectedNode().equals(claim.selectedNode());
+        Placement.followsScheduler(intent) && !spec.selectedNode().equals(claim.selectedNode());
     return classReplaced || rescheduled;
   }
 
@@ -254,21 +259,15 @@ final class ProvisionReconciler implements Reconciler {
 
   private Requeue afterFailure(ClaimIntent intent, Attempt.Failed<Volume> failure) {
     VolumeSpec spec = intent.spec();
-    Requeue retry = failed(intent.subject(), spec.className().orElse(""), failure.error());
+    StorageException error = failure.error();
+    Requeue retry =
+        Placement.choseByRoom(intent) && error.kind() == ErrorKind.NO_ROOM
+            ? Requeue.BACK_OFF
+            : failed(intent.subject(), spec.className().orElse(""), error);
     Requeue requeue =
         failure.cleanUp().map(cleanUp -> report(intent, cleanUp, retry)).orElse(retry);
-    if (failure.error().kind() == ErrorKind.NO_ROOM && spec.selectedNode().isPresent()) {
-      // Without its node, the claim goes back to the scheduler.
-      intent
-          .liveClaim()
-          .ifPresent(
-              claim ->
-                  context
-                      .api()
-                      .patchIfUnchanged(
-                          ApiResource.CLAIM,
-                          claim.json(),
-                          new Patch().annotation(ClaimObject.SELECTED_NODE, null).json()));
+    if (error.kind() == ErrorKind.NO_ROOM) {
+      placement.refused(intent, error);
     }
     return requeue;
   }
@@ -314,6 +313,17 @@ final class ProvisionReconciler implements Reconciler {
   }
 
   private Requeue failed(EventRecorder.Subject claim, String className, StorageException error) {
+    // The figure in the message changes, and each new one would be another event.
+    if (error.kind() == ErrorKind.NO_ROOM && !toldNoRoom.add(claim.uid())) {
+      LOG.debug("{}: {}", claim, EventRecorder.forOperator(error));
+      return error instanceof NoRoom
+          ? Requeue.BACK_OFF
+          : EventRecorder.retryAfter(Operation.PROVISION, error);
+    }
+    if (error instanceof NoRoom) {
+      context.events().warn(claim, NoRoom.REASON, error.getMessage());
+      return Requeue.BACK_OFF;
+    }
     return context
         .events()
         .failed(
@@ -328,5 +338,14 @@ final class ProvisionReconciler implements Reconciler {
   /** Requeues as a fallback for a broken watch. Normally the informer's event comes first. */
   private Requeue awaitInformer() {
     return Requeue.after(context.settings().timing().firstRetry().multipliedBy(10));
+  }
+
+  private static Set<String> keptFor(Duration time) {
+    return Collections.newSetFromMap(
+        Caffeine.newBuilder()
+            .expireAfterWrite(time)
+            .executor(Runnable::run)
+            .<String, Boolean>build()
+            .asMap());
   }
 }

@@ -8,9 +8,8 @@ import io.davit.core.internal.controller.NodeWatches.DriverNode;
 import io.davit.core.internal.controller.PolledRooms.Site;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.NodeSegment;
-import java.util.HashMap;
+import io.davit.core.internal.support.Topologies;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.function.Predicate;
@@ -75,19 +74,14 @@ final class RoomSites {
       return Optional.of(
           new Site(Optional.of(NodeSegment.of(node.name())), Optional.of(node.name())));
     }
-    Map<String, String> segments = new HashMap<>(node.labels());
-    segments.keySet().retainAll(node.topologyKeys());
-    return segments.isEmpty() || segments.size() < node.topologyKeys().size()
-        ? Optional.empty()
-        : Optional.of(new Site(Optional.of(Topology.of(segments)), Optional.empty()));
+    return node.place().map(place -> new Site(Optional.of(place), Optional.empty()));
   }
 
   /** A class whose places are invalid is offered everywhere, so that its claims hear of it. */
   private static Predicate<DriverNode> allowedBy(ClassObject storageClass) {
     try {
       List<Topology> places = storageClass.allowedTopologies();
-      return node ->
-          places.isEmpty() || places.stream().anyMatch(place -> place.includes(node.labels()));
+      return node -> Topologies.include(places, node.labels());
     } catch (StorageException refusedWhenItIsProvisioned) {
       return node -> true;
     }

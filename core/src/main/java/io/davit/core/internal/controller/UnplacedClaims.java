@@ -1,6 +1,5 @@
 package io.davit.core.internal.controller;
 
-import io.davit.api.Sizes;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
@@ -47,9 +46,8 @@ final class UnplacedClaims {
             .events()
             .warn(
                 EventRecorder.Subject.of(ApiResource.CLAIM, claim.json()),
-                "NoRoom",
-                "class \"%s\" has no room for %s: %s"
-                    .formatted(storageClass.name(), claim.request(), describe(storageClass, best)));
+                NoRoom.REASON,
+                NoRoom.message(claim, describe(storageClass, best)));
       }
     }
     told.put(storageClass.name(), now);
@@ -68,9 +66,6 @@ final class UnplacedClaims {
     if (best.isEmpty()) {
       return "no node that the class allows runs the driver " + storageClass.provisioner();
     }
-    long bytes = best.get().largestBytes();
-    return "the largest room on offer is "
-        + Sizes.format(bytes < Sizes.MIB ? bytes : bytes - bytes % Sizes.MIB)
-        + best.get().site().where();
+    return NoRoom.largestOnOffer(best.get().largestBytes(), best.get().site());
   }
 }
