@@ -1,5 +1,6 @@
 package io.davit.core;
 
+import io.davit.api.ErrorKind;
 import io.davit.api.Names;
 import io.davit.api.ObjectRef;
 import io.davit.api.StoragePlugin;
@@ -15,6 +16,8 @@ import java.net.URL;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -122,6 +125,20 @@ public final class DavitBuilder {
     AddressGuard.check(range);
     settings.barredRanges =
         Stream.concat(settings.barredRanges.stream(), Stream.of(range)).toList();
+    return this;
+  }
+
+  /**
+   * Lets classes and volumes name a directory of this machine, as in {@code local}'s {@code path},
+   * only below these absolute paths. An empty list allows none; by default all are allowed.
+   */
+  public DavitBuilder localRoots(List<Path> roots) {
+    for (Path root : roots) {
+      if (!root.isAbsolute()) {
+        throw ErrorKind.INVALID.error("the local root \"%s\" is not an absolute path", root);
+      }
+    }
+    settings.localRoots = Optional.of(roots.stream().map(Path::normalize).toList());
     return this;
   }
 

@@ -32,6 +32,7 @@ public abstract class PluginContract {
   private final ProvisionChecks provisioning = new ProvisionChecks(fixture);
   private final GrowthChecks growth = new GrowthChecks(fixture);
   private final PlaceChecks places = new PlaceChecks(fixture);
+  private final PoolChecks pools = new PoolChecks(fixture);
   private final MountChecks mounting = new MountChecks(fixture);
   private final UsageChecks usage = new UsageChecks(fixture);
   private final CopyChecks copies = new CopyChecks(fixture);
@@ -175,6 +176,16 @@ public abstract class PluginContract {
   @Test
   final void aVolumeForThisNodeIsWithinItsReach() {
     places.aVolumeForThisNodeIsWithinItsReach();
+  }
+
+  @Test
+  final void aPoolCountsWhatItHasPromised() {
+    pools.aPoolCountsWhatItHasPromised();
+  }
+
+  @Test
+  final void overcommitIsNeverPassed() {
+    pools.overcommitIsNeverPassed();
   }
 
   @Test

@@ -137,6 +137,7 @@ class ArchitectureTest {
             "DeleteGuard",
             "ContractFixture",
             "ProvisionChecks",
+            "PoolChecks",
             "MountChecks",
             "UsageChecks",
             "CopyChecks");

@@ -28,6 +28,7 @@ final class ControllerCommand implements Callable<Integer> {
 
   @ParentCommand private DavitCommand davit;
   @Mixin private ServiceOptions service;
+  @Mixin private LocalRootOption localRoots;
 
   @Option(
       names = "--kubeconfig",
@@ -81,6 +82,7 @@ final class ControllerCommand implements Callable<Integer> {
   public Integer call() throws InterruptedException {
     davit.logAsServer();
     DavitBuilder runtime = davit.builder().localPlugin(!noLocal).watchPlugins(PLUGIN_WATCH);
+    localRoots.applyTo(runtime);
     try (KubernetesCluster cluster = Clusters.connect(kubeconfig)) {
       KubernetesController.Builder settings =
           DavitCommand.checked(

@@ -24,7 +24,7 @@ import picocli.CommandLine.Spec;
 
 @Command(
     name = "get",
-    description = "List claims, volumes, snapshots, classes, mounts or moves, or show one.")
+    description = "List claims, volumes, snapshots, classes, pools, mounts or moves, or show one.")
 final class GetCommand implements Runnable {
   @ParentCommand private DavitCommand davit;
   @Spec private CommandSpec spec;
@@ -35,7 +35,7 @@ final class GetCommand implements Runnable {
       paramLabel = "KIND",
       completionCandidates = Words.class,
       description =
-          "claims (pvc), volumes (pv), classes (sc), snapshots (vs), snapshotclasses (vsclass), secrets, endpoints, mounts, moves or places.")
+          "claims (pvc), volumes (pv), classes (sc), snapshots (vs), snapshotclasses (vsclass), secrets, endpoints, pools, mounts, moves or places.")
   private String word;
 
   @Parameters(index = "1..*", paramLabel = "NAME", description = "Show only these.")
@@ -83,11 +83,15 @@ final class GetCommand implements Runnable {
       MountList.print(davit, output);
       return;
     }
+    if (PoolList.isMeant(word)) {
+      PoolList.print(davit, names, output);
+      return;
+    }
     if (Places.isMeant(word)) {
       Places.print(davit, names, output);
       return;
     }
-    Kind kind = Kind.parse(word, "mounts", "moves", "places");
+    Kind kind = Kind.parse(word, "pools", "mounts", "moves", "places");
     List<? extends ObjectInfo> objects =
         Claims.read(davit.builder().home(), stored -> select(stored, kind));
     ClaimUsage usage = skipUsage ? ClaimUsage.UNKNOWN : ClaimUsage.of(davit, objects);
@@ -163,7 +167,7 @@ final class GetCommand implements Runnable {
   static final class Words implements Iterable<String> {
     @Override
     public Iterator<String> iterator() {
-      List<String> words = new ArrayList<>(List.of("mounts", "moves", "places"));
+      List<String> words = new ArrayList<>(List.of("pools", "mounts", "moves", "places"));
       words.addAll(Kind.words());
       return words.iterator();
     }

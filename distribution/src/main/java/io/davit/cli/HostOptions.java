@@ -5,6 +5,7 @@ import io.davit.core.DavitBuilder;
 import io.davit.csi.HostCommands;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** How a server in a container reaches its host. */
@@ -16,6 +17,8 @@ final class HostOptions {
           "Run programs in this process's namespaces and cgroups, so that mounts outlive the container; 1 on a real node.")
   private @Nullable Long process;
 
+  @Mixin private LocalRootOption localRoots;
+
   /** Sends the runtime's programs to the host, which must share the home and the other folders. */
   DavitBuilder applyTo(DavitBuilder builder, Path... otherFolders) {
     if (process != null) {
@@ -25,6 +28,6 @@ final class HostOptions {
         HostCommands.checkShared(process, folder);
       }
     }
-    return builder;
+    return localRoots.applyTo(builder);
   }
 }

@@ -42,6 +42,7 @@ final class PluginDescription {
 
   ObjectNode json() {
     ObjectNode json = summary(plugin).put("fsGroup", word(info.fsGroupPolicy()));
+    json.put("nodeLocal", info.isNodeLocal());
     json.set("aliases", Json.array(info.aliases()));
     json.set("capabilities", Json.array(capabilities()));
     json.set("accessModes", Json.array(info.accessModes()));
@@ -143,6 +144,9 @@ final class PluginDescription {
     facts.put("Can", capabilities());
     facts.put("Access modes", info.accessModes().stream().map(String::valueOf).toList());
     facts.put("Volume modes", info.volumeModes().stream().map(String::valueOf).toList());
+    if (info.isNodeLocal()) {
+      facts.put("Placement", List.of("node-local"));
+    }
     if (!info.cannotKeep().isEmpty()) {
       facts.put("Cannot keep", info.cannotKeep().stream().map(String::valueOf).toList());
     }

@@ -3,6 +3,8 @@ package io.davit.api.host;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 
 /** The machine and installation that a plugin runs in. */
 public interface Host {
@@ -29,6 +31,15 @@ public interface Host {
 
   /** Returns whether this process may mount file systems. */
   boolean privileged();
+
+  /**
+   * Returns the directories below which a class or a volume may name a place on this machine. The
+   * list may be empty, which allows none; without a list, all are allowed. A plugin that takes a
+   * path checks it against these, and again with its links resolved before each use.
+   */
+  default Optional<List<Path>> localRoots() {
+    return Optional.empty();
+  }
 
   /**
    * Replaces a file below {@link #directory} in one step that survives a power cut. Missing parents

@@ -8,6 +8,7 @@ import io.davit.core.MountOptions;
 import io.davit.core.Problem;
 import io.davit.core.Volumes;
 import io.davit.core.internal.audit.HomeDiagnostics;
+import io.davit.core.internal.audit.PoolSurvey;
 import io.davit.core.internal.catalog.ApplyRun;
 import io.davit.core.internal.catalog.Catalog;
 import io.davit.core.internal.catalog.CatalogArchives;
@@ -158,6 +159,15 @@ public final class Claims implements AutoCloseable {
    */
   public Stream<MountInfo> mounts() {
     return new CatalogMounts(volumes).list();
+  }
+
+  /**
+   * Returns the pools in which the classes put their data, by plugin. All back ends are asked at
+   * once, each for at most 20 seconds. A class whose pools are not known has an entry that says
+   * why.
+   */
+  public List<PoolInfo> pools() {
+    return new PoolSurvey(runtime(), listener::notice).of(volumes.catalog().classes());
   }
 
   /** Returns every claim, by namespace and name. */

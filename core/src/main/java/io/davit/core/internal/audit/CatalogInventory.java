@@ -41,7 +41,7 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
             unfinished.stream(),
             volumes.stream().flatMap(volume -> catalog.request(volume.name()).stream()),
             snapshots.stream().flatMap(snapshot -> snapshot.request().stream()),
-            // Local volumes have one place, which needs no class to be found.
+            // The home's local volumes need no class to be found.
             runtime.findPlugin(LocalPlugin.ID).stream()
                 .map(local -> VolumeSpec.builder("this home", local.id()).build()))
         .flatMap(specs -> specs)

@@ -13,6 +13,7 @@ import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.NodeFacts;
 import io.davit.core.internal.objects.Phase;
+import io.davit.core.internal.volumes.RoomOnOffer;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -34,7 +35,15 @@ public final class CatalogDiagnostics {
         NodeFacts.named(volumes.runtime().nodeName()),
         Statuses.lastFailure(claim),
         new CatalogLineage(volumes, claim),
-        volumes.runtime());
+        request -> check(volumes, request));
+  }
+
+  private static void check(CatalogVolumes volumes, VolumeSpec request) {
+    volumes.runtime().validate(request);
+    // An unfinished volume may hold its room already.
+    if (volumes.catalog().intents.find(request.name()).isEmpty()) {
+      RoomOnOffer.requireFor(request, volumes.runtime());
+    }
   }
 
   /** Returns damage, and each piece of unfinished work with the command that finishes it. */

@@ -19,6 +19,7 @@ import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.support.Topologies;
 import io.davit.core.internal.volumes.InlineKeys;
+import io.davit.core.internal.volumes.RoomOnOffer;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -107,7 +108,7 @@ final class CatalogProvisioner {
           ObjectNode object =
               Statuses.created(
                   PersistentVolumes.provisioned(
-                      attempt.orThrow(), intent.request(), reclaimPolicy, driver));
+                      madeBy(attempt, wanted), intent.request(), reclaimPolicy, driver));
           catalog.atomically(
               () -> {
                 purpose.complete(object);
@@ -177,6 +178,14 @@ final class CatalogProvisioner {
               .formatted(stuck.error().getMessage(), key));
     }
     return Optional.empty();
+  }
+
+  private Volume madeBy(Attempt<Volume> attempt, VolumeSpec wanted) {
+    try {
+      return attempt.orThrow();
+    } catch (StorageException e) {
+      throw RoomOnOffer.addTo(e, wanted, view);
+    }
   }
 
   private CleanUp abandon(CatalogIntent intent) {

@@ -87,8 +87,9 @@ public final class PlaceTable {
 
   private void remember(
       VolumeSpec request, Set<String> keyNames, Map<String, String> keys, boolean holdsData) {
-    if (request.provisioner().matches(LocalPlugin.ID + "(\\.davit\\.io)?")) {
-      return; // An audit always looks there.
+    if (request.provisioner().matches(LocalPlugin.ID + "(\\.davit\\.io)?")
+        && !LocalPlugin.namesPath(request.parameters())) {
+      return; // An audit always looks in the home.
     }
     Map<String, String> open = without(request.parameters(), keyNames);
     // Drop the PV and PVC names that a CSI client adds, or each volume would be a separate place.

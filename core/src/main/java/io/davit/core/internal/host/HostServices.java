@@ -22,7 +22,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 
@@ -32,6 +34,7 @@ public final class HostServices {
   private final String namespace;
   private final String nodeName;
   private final boolean privileged;
+  private final Optional<List<Path>> localRoots;
   private final Clock clock;
   private final CurrentCall calls;
   private final FileLocks locks;
@@ -50,6 +53,7 @@ public final class HostServices {
     namespace = settings.namespace;
     nodeName = Objects.requireNonNullElseGet(settings.nodeName, Machine::hostName);
     privileged = Objects.requireNonNullElseGet(settings.privileged, Machine::mayMount);
+    localRoots = settings.localRoots;
     clock = settings.clock;
     calls = new CurrentCall(settings.timeout);
     store = settings.store != null ? settings.store : new FileStore(home.resolve("objects"));
@@ -88,6 +92,10 @@ public final class HostServices {
 
   public boolean privileged() {
     return privileged;
+  }
+
+  Optional<List<Path>> localRoots() {
+    return localRoots;
   }
 
   public String installationId() {

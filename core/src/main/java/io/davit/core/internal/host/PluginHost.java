@@ -5,6 +5,8 @@ import io.davit.api.host.Host;
 import io.davit.api.host.Locks;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** The host as one plugin sees it: with a directory and lock keys of its own. */
@@ -44,6 +46,11 @@ public final class PluginHost implements Host, Locks {
   @Override
   public boolean privileged() {
     return services.privileged();
+  }
+
+  @Override
+  public Optional<List<Path>> localRoots() {
+    return services.localRoots();
   }
 
   @Override

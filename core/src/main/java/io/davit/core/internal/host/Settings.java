@@ -18,6 +18,7 @@ import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.UnaryOperator;
@@ -32,6 +33,7 @@ public final class Settings {
   public final List<URL> pluginJars = new ArrayList<>();
   public final List<Class<? extends StoragePlugin>> pluginClasses = new ArrayList<>();
   public boolean localPlugin = true;
+  public Optional<List<Path>> localRoots = Optional.empty();
   public @Nullable Duration watchInterval;
   public @Nullable String nodeName;
   public @Nullable String installationId;
@@ -84,6 +86,7 @@ public final class Settings {
     copy.pluginJars.addAll(pluginJars);
     copy.pluginClasses.addAll(pluginClasses);
     copy.localPlugin = localPlugin;
+    copy.localRoots = localRoots;
     copy.watchInterval = watchInterval;
     copy.nodeName = nodeName;
     copy.installationId = installationId;

@@ -9,7 +9,6 @@ import io.davit.api.Staged;
 import io.davit.api.UnstageRequest;
 import io.davit.api.Volume;
 import io.davit.api.host.Host;
-import io.davit.api.host.HostFiles;
 import io.davit.api.host.Loops;
 import jakarta.inject.Inject;
 import java.nio.file.Path;
@@ -18,29 +17,28 @@ import java.util.Optional;
 /** Hands a local volume to the node: its directory, or a loop device on its image. */
 final class LocalMounter implements Mounter, NodeExpander {
   private final Host host;
-  private final HostFiles files;
   private final Loops loops;
-  private final LocalDisk disk;
+  private final LocalStores stores;
+  private final LocalPaths paths;
 
   @Inject
-  LocalMounter(Host host, HostFiles files, Loops loops, LocalDisk disk) {
+  LocalMounter(Host host, Loops loops, LocalStores stores, LocalPaths paths) {
     this.host = host;
-    this.files = files;
     this.loops = loops;
-    this.disk = disk;
+    this.stores = stores;
+    this.paths = paths;
   }
 
   @Override
   public void validate(Volume volume) {
-    volume(volume);
+    stores.described(volume).store().path().ifPresent(paths::requireAllowed);
   }
 
   @Override
   public Staged stage(StageRequest request) {
-    LocalVolume volume = volume(request.volume());
-    disk.requireMounted();
+    LocalVolume volume = stores.volume(request.volume());
     LocalFacts facts = volume.requireFacts();
-    disk.remember();
+    stores.seen(volume.store());
     if (facts.isDirectory()) {
       return Staged.asDirectory(volume.directory());
     }
@@ -53,7 +51,7 @@ final class LocalMounter implements Mounter, NodeExpander {
 
   @Override
   public void unstage(UnstageRequest request) {
-    Optional<Path> image = request.volume().map(this::volume).map(LocalVolume::image);
+    Optional<Path> image = request.volume().map(stores::described).map(LocalVolume::image);
     // A crash may have kept the device out of the node's record.
     image.ifPresent(loops::detachAll);
     // Asking by file finds no device whose image has been removed meanwhile.
@@ -63,10 +61,6 @@ final class LocalMounter implements Mounter, NodeExpander {
   @Override
   public void refreshSize(NodeExpandRequest request) {
     loops.refreshSize(request.device());
-  }
-
-  private LocalVolume volume(Volume volume) {
-    return LocalVolume.withHandle(files, folder(), volume.handle());
   }
 
   private Path folder() {

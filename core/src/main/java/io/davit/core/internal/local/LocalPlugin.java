@@ -16,6 +16,7 @@ import io.davit.api.Lister;
 import io.davit.api.Mounter;
 import io.davit.api.NodeExpander;
 import io.davit.api.Parameter;
+import io.davit.api.Parameters;
 import io.davit.api.PluginInfo;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
@@ -27,14 +28,11 @@ import io.davit.api.SnapshotLister;
 import io.davit.api.Snapshotter;
 import io.davit.api.StoragePlugin;
 import io.davit.api.UsageReporter;
-import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Commands;
-import io.davit.api.host.HostFiles;
 import io.davit.core.internal.local.LocalVolume.Role;
 import jakarta.inject.Inject;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -58,9 +56,11 @@ public final class LocalPlugin
   private static final Map<String, Long> MINIMUM_SIZES =
       Map.of("ext4", 8 * Sizes.MIB, "xfs", 300 * Sizes.MIB);
 
+  private static final String BEGUN = "reachedDisk";
+
   private final Commands commands;
-  private final HostFiles files;
-  private final LocalDisk disk;
+  private final LocalStores stores;
+  private final LocalPaths paths;
   private final LocalRemoval removal;
   private final LocalMounter mounter;
   private final LocalCopier copier;
@@ -71,8 +71,8 @@ public final class LocalPlugin
   @Inject
   LocalPlugin(
       Commands commands,
-      HostFiles files,
-      LocalDisk disk,
+      LocalStores stores,
+      LocalPaths paths,
       LocalRemoval removal,
       LocalMounter mounter,
       LocalCopier copier,
@@ -80,14 +80,23 @@ public final class LocalPlugin
       LocalPools pools,
       LocalUsage usage) {
     this.commands = commands;
-    this.files = files;
-    this.disk = disk;
+    this.stores = stores;
+    this.paths = paths;
     this.removal = removal;
     this.mounter = mounter;
     this.copier = copier;
     this.snapshots = snapshots;
     this.pools = pools;
     this.usage = usage;
+  }
+
+  /** Returns whether a class with these parameters keeps its volumes outside the home. */
+  public static boolean namesPath(Map<String, String> parameters) {
+    return parameters.entrySet().stream()
+        .anyMatch(
+            entry ->
+                entry.getKey().equalsIgnoreCase(LocalPaths.PATH.name())
+                    && !entry.getValue().isEmpty());
   }
 
   @Override
@@ -99,7 +108,7 @@ public final class LocalPlugin
         .volumeModes(VolumeMode.FILESYSTEM, VolumeMode.BLOCK)
         .fsGroupPolicy(FsGroupPolicy.OWNERSHIP)
         .nodeLocal(true)
-        .parameters(FS_TYPE, MODE, CapacityReporter.OVERCOMMIT)
+        .parameters(FS_TYPE, MODE, LocalPaths.PATH, CapacityReporter.OVERCOMMIT)
         .build();
   }
 
@@ -134,6 +143,11 @@ public final class LocalPlugin
   }
 
   @Override
+  public void validate(Parameters parameters) {
+    parameters.find(LocalPaths.PATH).ifPresent(paths::requireAllowed);
+  }
+
+  @Override
   public boolean isNameTaken(ProvisionRequest request) {
     return folderOf(request).isPresent();
   }
@@ -147,7 +161,7 @@ public final class LocalPlugin
           "a local volume's file system is ext4 or xfs, not %s", fsType.get());
     }
     String kind = raw ? LocalFacts.RAW : fsType.orElse(LocalFacts.DIRECTORY);
-    LocalVolume volume = named(request);
+    LocalVolume volume = begin(request);
     Optional<LocalFacts> existing = existing(volume, request);
     if (existing.isPresent() && !existing.get().kind().equals(kind)) {
       throw ErrorKind.ALREADY_EXISTS.error(
@@ -165,11 +179,17 @@ public final class LocalPlugin
   @Override
   public ProvisionResult cloneVolume(CloneRequest request) {
     CopySource source = request.source();
-    return copy(request, volume(source.volume()), Optional.of(source));
+    return copy(request, stores.volume(source.volume()), Optional.of(source));
   }
 
   @Override
   public void abandon(ProvisionRequest request) {
+    if (request.parameters().isSet(LocalPaths.PATH)
+        && request.recall(BEGUN).isEmpty()
+        && !stores.isInSight(request.parameters())) {
+      // No try has reached the disk, and a misspelt path would never appear.
+      return;
+    }
     copier.discard(request, named(request));
     folderOf(request)
         .filter(volume -> !volume.hasUnrecordedData(commands))
@@ -178,7 +198,7 @@ public final class LocalPlugin
 
   @Override
   public void delete(VolumeRequest request) {
-    LocalVolume volume = volume(request.volume());
+    LocalVolume volume = stores.volume(request.volume());
     copier.discard(request, volume);
     removal.delete(volume);
   }
@@ -186,7 +206,7 @@ public final class LocalPlugin
   @Override
   public Expansion expand(ExpandRequest request) {
     long sizeBytes = request.sizeBytes();
-    LocalVolume volume = volume(request.volume());
+    LocalVolume volume = stores.volume(request.volume());
     LocalFacts facts = volume.requireFacts();
     long size =
         Math.max(
@@ -201,12 +221,12 @@ public final class LocalPlugin
 
   @Override
   public List<ListedVolume> list(ListRequest request) {
-    return LocalVolume.all(files, folder(), Role.VOLUME).stream().map(LocalVolume::listed).toList();
+    return stores.all(request.parameters(), Role.VOLUME).stream().map(LocalVolume::listed).toList();
   }
 
   @Override
   public boolean exists(VolumeRequest request) {
-    return volume(request.volume()).damage().isEmpty();
+    return stores.volume(request.volume()).damage().isEmpty();
   }
 
   /** Returns the request's folder, unless there is none or a volume of another name has it. */
@@ -238,7 +258,7 @@ public final class LocalPlugin
 
   private ProvisionResult copy(
       ProvisionRequest request, LocalVolume source, Optional<CopySource> live) {
-    LocalVolume volume = named(request);
+    LocalVolume volume = begin(request);
     Optional<LocalFacts> existing = existing(volume, request);
     if (existing.isPresent()) {
       if (!existing.get().isCopyOf(source)) {
@@ -272,8 +292,9 @@ public final class LocalPlugin
   }
 
   private ProvisionResult result(ProvisionRequest request, LocalVolume volume, LocalFacts facts) {
-    disk.remember();
+    stores.seen(volume.store());
     ProvisionResult.Builder result = ProvisionResult.builder(volume.handle(), facts.sizeBytes());
+    volume.store().attributes().forEach(result::attribute);
     facts.fsType().ifPresent(result::fsType);
     facts.origin().ifPresent(origin -> result.neverWritten(origin.blank()));
     request.selectedNode().ifPresent(result::node);
@@ -289,15 +310,21 @@ public final class LocalPlugin
   }
 
   private LocalVolume named(ProvisionRequest request) {
-    return LocalVolume.named(files, folder(), Role.VOLUME, request.name());
+    return stores.named(request.parameters(), request.name());
   }
 
-  private LocalVolume volume(Volume volume) {
-    return LocalVolume.withHandle(files, folder(), volume.handle());
-  }
-
-  private Path folder() {
-    return disk.requireMounted();
+  /** Returns where the volume goes, for a try that may go on to make it. */
+  private LocalVolume begin(ProvisionRequest request) {
+    LocalVolume volume = named(request);
+    volume
+        .store()
+        .path()
+        .ifPresent(
+            path -> {
+              paths.remember(path);
+              request.remember(BEGUN, "true");
+            });
+    return volume;
   }
 
   private static int parseMode(String text) {

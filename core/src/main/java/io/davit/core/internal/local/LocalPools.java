@@ -6,6 +6,7 @@ import io.davit.api.PoolRequest;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.StorageException;
 import io.davit.api.VolumeRequest;
+import io.davit.api.host.Host;
 import io.davit.api.host.HostFiles;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
@@ -15,22 +16,30 @@ import java.io.IOException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A pool is a file system. It is thin, since directories and images fill as they are written. */
-record LocalPools(HostFiles files, Mounts mounts, LocalDisk disk) implements CapacityReporter {
+/**
+ * A pool is a file system, named after its mount point. It is thin, since directories and images
+ * fill as they are written.
+ */
+record LocalPools(Host host, HostFiles files, Mounts mounts, LocalStores stores, LocalPaths paths)
+    implements CapacityReporter {
   @Inject
   LocalPools {}
 
   @Override
   public List<Pool> pools(PoolRequest request) {
-    Path folder = disk.requireMounted();
-    Pool.Builder pool = measure(folder);
+    LocalStore store = stores.on(request.parameters().find(LocalPaths.PATH));
+    List<MountEntry> table = mounts.table();
+    Pool.Builder pool = measure(store, table);
     try {
-      pool.promisedBytes(promised(folder, Optional.empty()));
+      pool.promisedBytes(promised(store, table, Optional.empty()));
     } catch (StorageException e) {
       request.notice("the promised bytes are not known: " + e.getMessage());
     }
@@ -39,67 +48,73 @@ record LocalPools(HostFiles files, Mounts mounts, LocalDisk disk) implements Cap
 
   @Override
   public Optional<Pool> thinPoolFor(ProvisionRequest request) {
-    Path folder = disk.requireMounted();
-    return around(folder, LocalVolume.named(files, folder, Role.VOLUME, request.name()));
+    return Optional.of(around(stores.named(request.parameters(), request.name())));
   }
 
   @Override
   public Optional<Pool> thinPoolOf(VolumeRequest request) {
-    Path folder = disk.requireMounted();
-    return around(folder, LocalVolume.withHandle(files, folder, request.volume().handle()));
+    return Optional.of(around(stores.volume(request.volume())));
   }
 
-  private Optional<Pool> around(Path folder, LocalVolume volume) {
-    return Optional.of(
-        measure(folder).promisedBytes(promised(folder, Optional.of(volume))).build());
+  private Pool around(LocalVolume volume) {
+    List<MountEntry> table = mounts.table();
+    return measure(volume.store(), table)
+        .promisedBytes(promised(volume.store(), table, Optional.of(volume.handle())))
+        .build();
   }
 
-  private Pool.Builder measure(Path folder) {
-    Path real = nearest(folder);
+  private Pool.Builder measure(LocalStore store, List<MountEntry> table) {
     try {
-      FileStore store = Files.getFileStore(real);
-      return Pool.builder(mountPointOf(real, mounts.table()).toString())
+      FileStore disk = Files.getFileStore(LocalPaths.existing(store.folder()));
+      return Pool.builder(nameOf(paths.real(store.folder()), table))
           .thin(true)
-          .totalBytes(store.getTotalSpace())
-          .freeBytes(store.getUsableSpace());
+          .totalBytes(disk.getTotalSpace())
+          .freeBytes(disk.getUsableSpace());
     } catch (IOException e) {
-      throw files.failure("measure", folder, e);
+      throw files.failure("measure", store.folder(), e);
     }
   }
 
-  private long promised(Path folder, Optional<LocalVolume> leftOut) {
-    // One listing can miss a copy that is renamed meanwhile, under both its names.
-    return Stream.generate(() -> LocalVolume.all(files, folder, Role.VOLUME))
-        .limit(2)
-        .flatMap(List::stream)
-        .distinct()
-        .filter(volume -> !leftOut.equals(Optional.of(volume)))
+  private long promised(LocalStore store, List<MountEntry> table, Optional<String> leftOut) {
+    // By handle, since a bind mount shows one folder in two places.
+    Map<String, LocalVolume> volumes = new HashMap<>();
+    for (LocalStore each : sharingWith(store, table)) {
+      // One listing can miss a copy that is renamed meanwhile, under both its names.
+      Stream.of(each, each)
+          .flatMap(listed -> LocalVolume.all(files, listed, Role.VOLUME).stream())
+          .forEach(volume -> volumes.putIfAbsent(volume.handle(), volume));
+    }
+    leftOut.ifPresent(volumes::remove);
+    return volumes.values().stream()
         .mapToLong(LocalVolume::promisedBytes)
         .reduce(0, (sum, size) -> sum + Math.min(size, Long.MAX_VALUE - sum));
   }
 
-  /** Returns the folder without links or, before its first volume, the one that will hold it. */
-  private Path nearest(Path folder) {
-    Path parent = folder.getParent();
-    if (parent != null && Files.notExists(folder)) {
-      return nearest(parent);
+  /** The mount table tells which paths share the disk, so that no other disk is touched. */
+  private List<LocalStore> sharingWith(LocalStore store, List<MountEntry> table) {
+    String pool = nameOf(paths.real(store.folder()), table);
+    List<LocalStore> sharing = new ArrayList<>();
+    Path home = LocalVolume.parent(host);
+    if (nameOf(paths.real(home), table).equals(pool)) {
+      sharing.add(LocalStore.inHome(home));
     }
-    try {
-      return folder.toRealPath();
-    } catch (IOException e) {
-      throw files.failure("read", folder, e);
-    }
+    Stream.concat(
+            store.path().map(paths::real).stream(),
+            paths.known().stream().filter(path -> nameOf(path, table).equals(pool)))
+        .distinct()
+        .forEach(path -> sharing.addAll(stores.below(path)));
+    return sharing;
   }
 
   /** A file system that is bound in several places goes by the mount that shows most of it. */
-  private static Path mountPointOf(Path real, List<MountEntry> table) {
+  private static String nameOf(Path real, List<MountEntry> table) {
     return LocalUse.mountUnder(real, table)
         .flatMap(
             under ->
                 table.stream()
                     .filter(entry -> entry.deviceNumber().equals(under.deviceNumber()))
                     .min(Comparator.comparingInt(entry -> Path.of(entry.root()).getNameCount())))
-        .map(MountEntry::target)
-        .orElse(real);
+        .map(entry -> entry.target().toString())
+        .orElse("/");
   }
 }

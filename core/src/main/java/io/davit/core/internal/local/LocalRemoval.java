@@ -59,8 +59,8 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files
 
   /** Fails if a folder that is not there may only be out of sight. */
   private void requireGone(LocalVolume volume) {
-    Path parent = LocalVolume.parent(host);
-    for (Path target : mountsOver(parent)) {
+    Path parent = volume.store().folder();
+    for (Path target : mountsOver(volume.store())) {
       if (!Files.isDirectory(parent) || hides(target, volume)) {
         throw ErrorKind.UNAVAILABLE.error(
             "the mount at %s hides the volume's folder, %s: unmount it first",
@@ -75,12 +75,12 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files
     }
   }
 
-  /** Returns the mounts between the home and the volumes. One may be a disk that holds them. */
-  private List<Path> mountsOver(Path parent) {
-    int homeDepth = host.directory().getNameCount() - 2;
+  /** Returns the mounts between the volumes and the home, or the root. One may be their disk. */
+  private List<Path> mountsOver(LocalStore store) {
+    int depth = store.path().isPresent() ? 0 : host.directory().getNameCount() - 2;
     return mounts.table().stream()
         .map(MountEntry::target)
-        .filter(target -> parent.startsWith(target) && target.getNameCount() > homeDepth)
+        .filter(target -> store.folder().startsWith(target) && target.getNameCount() > depth)
         .distinct()
         .toList();
   }

@@ -10,22 +10,21 @@ import io.davit.api.SnapshotRequest;
 import io.davit.api.Snapshotter;
 import io.davit.api.TakeSnapshotRequest;
 import io.davit.api.Volume;
-import io.davit.api.host.HostFiles;
 import io.davit.core.internal.local.LocalVolume.Role;
 import jakarta.inject.Inject;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 
 /** Snapshots: whole copies that lie beside the volumes, and need nothing of their sources. */
-record LocalSnapshots(HostFiles files, LocalDisk disk, LocalCopier copier, LocalRemoval removal)
+record LocalSnapshots(LocalStores stores, LocalCopier copier, LocalRemoval removal)
     implements Snapshotter, SnapshotLister {
   @Inject
   LocalSnapshots {}
 
   @Override
   public Snapshot snapshot(TakeSnapshotRequest request) {
-    LocalVolume source =
-        LocalVolume.withHandle(files, disk.requireMounted(), request.volume().handle());
+    LocalVolume source = stores.volume(request.volume());
     LocalVolume snapshot = named(request);
     LocalFacts facts;
     if (snapshot.facts().isPresent()) {
@@ -40,7 +39,7 @@ record LocalSnapshots(HostFiles files, LocalDisk disk, LocalCopier copier, Local
               request, request::recall, request::remember, source, Optional.of(request), snapshot);
       facts = copier.copy(job, request.name(), source.requireFacts().sizeBytes());
     }
-    disk.remember();
+    stores.seen(snapshot.store());
     return describe(snapshot, facts, request.volume());
   }
 
@@ -66,19 +65,20 @@ record LocalSnapshots(HostFiles files, LocalDisk disk, LocalCopier copier, Local
 
   @Override
   public List<ListedVolume> listSnapshots(ListRequest request) {
-    return LocalVolume.all(files, disk.requireMounted(), Role.SNAPSHOT).stream()
+    return stores.all(request.parameters(), Role.SNAPSHOT).stream()
         .map(LocalVolume::listed)
         .toList();
   }
 
   @Override
   public boolean snapshotExists(SnapshotRequest request) {
-    return withHandle(request.snapshot().handle()).filter(LocalSnapshots::isWhole).isPresent();
+    return find(request.snapshot()).filter(LocalSnapshots::isWhole).isPresent();
   }
 
   @Override
   public Optional<Snapshot> findSnapshot(FindSnapshotRequest request) {
-    return withHandle(request.handle())
+    return stores
+        .snapshot(request.handle(), request.parameters())
         .filter(LocalSnapshots::isWhole)
         .map(
             snapshot -> {
@@ -91,23 +91,25 @@ record LocalSnapshots(HostFiles files, LocalDisk disk, LocalCopier copier, Local
                       .sizeBytes(facts.sizeBytes())
                       .volumeMode(facts.volumeMode());
               facts.fsType().ifPresent(source::fsType);
+              source.attributes(snapshot.store().attributes());
               return describe(snapshot, facts, source.build());
             });
   }
 
   LocalVolume of(SnapshotRequest request) {
     String handle = request.snapshot().handle();
-    return withHandle(handle)
+    return find(request.snapshot())
         .orElseThrow(
             () -> ErrorKind.INVALID.error("\"%s\" is not the handle of a local snapshot", handle));
   }
 
-  private Optional<LocalVolume> withHandle(String handle) {
-    return LocalVolume.find(files, disk.requireMounted(), Role.SNAPSHOT, handle);
+  private Optional<LocalVolume> find(Snapshot snapshot) {
+    return stores.snapshot(snapshot.handle(), snapshot.source());
   }
 
   private LocalVolume named(TakeSnapshotRequest request) {
-    return LocalVolume.named(files, disk.requireMounted(), Role.SNAPSHOT, request.name());
+    Optional<Path> path = stores.described(request.volume()).store().path();
+    return stores.named(path, Role.SNAPSHOT, request.name());
   }
 
   private static boolean isWhole(LocalVolume snapshot) {

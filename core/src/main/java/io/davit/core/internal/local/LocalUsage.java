@@ -14,19 +14,16 @@ import java.util.Optional;
 
 /** Says what a local volume holds, or where to measure that. */
 public final class LocalUsage implements UsageReporter {
-  private final HostFiles files;
-  private final LocalDisk disk;
+  private final LocalStores stores;
 
   @Inject
-  LocalUsage(HostFiles files, LocalDisk disk) {
-    this.files = files;
-    this.disk = disk;
+  LocalUsage(LocalStores stores) {
+    this.stores = stores;
   }
 
   @Override
   public VolumeUsage usage(VolumeRequest request) {
-    LocalVolume volume =
-        LocalVolume.withHandle(files, disk.requireMounted(), request.volume().handle());
+    LocalVolume volume = stores.volume(request.volume());
     LocalFacts facts = volume.requireFacts();
     return facts.isDirectory()
         ? VolumeUsage.ofDirectory(volume.directory())
@@ -39,14 +36,19 @@ public final class LocalUsage implements UsageReporter {
   }
 
   /**
-   * Answers for a listing, which has no time to start a runtime or to parse each record.
+   * Answers for a listing, which has no time to start a runtime or to parse each record. It knows
+   * only the volumes in the home.
    *
    * @param directory the plugin's own
    */
   public static VolumeUsage atAGlance(
       HostFiles files, Path directory, String handle, VolumeMode mode) {
     Optional<LocalVolume> volume =
-        LocalVolume.find(files, directory.resolve("volumes"), LocalVolume.Role.VOLUME, handle)
+        LocalVolume.find(
+                files,
+                LocalStore.inHome(directory.resolve("volumes")),
+                LocalVolume.Role.VOLUME,
+                handle)
             .filter(found -> Files.exists(found.factsFile()));
     if (volume.isEmpty()) {
       return VolumeUsage.unknown();

@@ -19,6 +19,8 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -28,51 +30,64 @@ import java.util.stream.Stream;
  *
  * @param key the part of the handle that names the folder
  */
-record LocalVolume(HostFiles files, Role role, String key, Path folder) {
+record LocalVolume(HostFiles files, LocalStore store, Role role, String key, Path folder) {
   private static final String KEY = "[a-z0-9][-a-z0-9]*";
   private static final int MAX_NAME_LENGTH = 100;
+
+  /** Leaves room in a handle for the store's id. */
+  private static final int MAX_NAME_LENGTH_ON_PATH = 90;
 
   /** Release 0.1.0 takes every folder for a volume unless its name starts with a dot. */
   private static final String PARTIAL_PREFIX = ".partial-";
 
   /** A key holds neither a colon nor a dot, so no handle reaches a folder of the other role. */
   enum Role {
-    VOLUME("volume", "v1:", ""),
-    SNAPSHOT("snapshot", "v1:snapshot:", ".snapshot-");
+    VOLUME("volume", "", ""),
+    SNAPSHOT("snapshot", "snapshot:", ".snapshot-");
 
     private final String noun;
-    private final String handlePrefix;
+    private final String tag;
     private final String folderPrefix;
 
-    Role(String noun, String handlePrefix, String folderPrefix) {
+    Role(String noun, String tag, String folderPrefix) {
       this.noun = noun;
-      this.handlePrefix = handlePrefix;
+      this.tag = tag;
       this.folderPrefix = folderPrefix;
+    }
+
+    /** Returns the id of the store that a handle names; empty for one in the home. */
+    Optional<String> storeIdIn(String handle) {
+      Matcher parts =
+          Pattern.compile("v2:" + tag + "(" + LocalStore.ID + "):" + KEY).matcher(handle);
+      return parts.matches() ? Optional.of(parts.group(1)) : Optional.empty();
+    }
+
+    /**
+     * Release 0.1.0 refuses version 2, where it would look in the home and find the volume gone.
+     */
+    private String handlePrefix(LocalStore store) {
+      return store.id().map(id -> "v2:" + tag + id + ":").orElse("v1:" + tag);
     }
   }
 
-  /** Returns the folder that holds every volume's folder. */
+  /** Returns the folder of the home's own store. */
   static Path parent(Host host) {
     return host.directory().resolve("volumes");
   }
 
-  static LocalVolume named(HostFiles files, Path parent, Role role, String name) {
-    return withKey(files, parent, role, Names.safe(name, MAX_NAME_LENGTH));
+  static LocalVolume named(HostFiles files, LocalStore store, Role role, String name) {
+    int length = store.id().isEmpty() ? MAX_NAME_LENGTH : MAX_NAME_LENGTH_ON_PATH;
+    return withKey(files, store, role, Names.safe(name, length));
   }
 
-  /** Returns empty if the text is not a handle of this role. */
-  static Optional<LocalVolume> find(HostFiles files, Path parent, Role role, String handle) {
-    return keyAfter(role.handlePrefix, handle).map(key -> withKey(files, parent, role, key));
-  }
-
-  static LocalVolume withHandle(HostFiles files, Path parent, String handle) {
-    return find(files, parent, Role.VOLUME, handle)
-        .orElseThrow(
-            () -> ErrorKind.NOT_FOUND.error("\"%s\" is not the handle of a local volume", handle));
+  /** Returns empty if the text is not a handle of this role and store. */
+  static Optional<LocalVolume> find(HostFiles files, LocalStore store, Role role, String handle) {
+    return keyAfter(role.handlePrefix(store), handle).map(key -> withKey(files, store, role, key));
   }
 
   /** Returns all of a role, whole or not, without such entries as {@code lost+found}. */
-  static List<LocalVolume> all(HostFiles files, Path parent, Role role) {
+  static List<LocalVolume> all(HostFiles files, LocalStore store, Role role) {
+    Path parent = store.folder();
     try (Stream<Path> entries = Files.list(parent)) {
       return entries
           .map(entry -> String.valueOf(entry.getFileName()))
@@ -84,7 +99,7 @@ record LocalVolume(HostFiles files, Role role, String key, Path folder) {
                       .stream())
           .distinct()
           .sorted()
-          .map(key -> withKey(files, parent, role, key))
+          .map(key -> withKey(files, store, role, key))
           .toList();
     } catch (NoSuchFileException e) {
       return List.of();
@@ -93,8 +108,9 @@ record LocalVolume(HostFiles files, Role role, String key, Path folder) {
     }
   }
 
-  private static LocalVolume withKey(HostFiles files, Path parent, Role role, String key) {
-    return new LocalVolume(files, role, key, parent.resolve(role.folderPrefix + key));
+  private static LocalVolume withKey(HostFiles files, LocalStore store, Role role, String key) {
+    return new LocalVolume(
+        files, store, role, key, store.folder().resolve(role.folderPrefix + key));
   }
 
   private static Optional<String> keyAfter(String prefix, String text) {
@@ -106,11 +122,11 @@ record LocalVolume(HostFiles files, Role role, String key, Path folder) {
 
   /** Returns the same volume in another folder. */
   LocalVolume at(Path other) {
-    return new LocalVolume(files, role, key, other);
+    return new LocalVolume(files, store, role, key, other);
   }
 
   String handle() {
-    return role.handlePrefix + key;
+    return role.handlePrefix(store) + key;
   }
 
   /** Returns the folder of the {@link PartialCopy} that is to become this one. */
@@ -247,7 +263,8 @@ record LocalVolume(HostFiles files, Role role, String key, Path folder) {
   /** Returns whether a mount lies inside the volume, or is a bind of part of it. */
   boolean isTouchedBy(MountEntry entry) {
     // A root is relative to its file system, which may start anywhere above the home.
-    String tail = "/" + folder.subpath(folder.getNameCount() - 3, folder.getNameCount()) + "/";
+    int names = folder.getNameCount();
+    String tail = "/" + folder.subpath(Math.max(0, names - 3), names) + "/";
     int end = (entry.root() + "/").indexOf(tail);
     return entry.target().startsWith(folder)
         || (end >= 0

@@ -81,9 +81,9 @@ public final class Explanation implements ClaimExplanation {
       NodeFacts node,
       Optional<String> lastFailure,
       Lineage lineage,
-      Volumes runtime) {
+      Consumer<VolumeSpec> validation) {
     Explanation result =
-        new Explanation(claim, classes, volumes, Optional.of(node), lineage, runtime::validate);
+        new Explanation(claim, classes, volumes, Optional.of(node), lineage, validation);
     result.lastFailure = lastFailure.orElse(null);
     return result;
   }

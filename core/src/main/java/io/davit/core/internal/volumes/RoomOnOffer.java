@@ -49,6 +49,15 @@ public final class RoomOnOffer {
         .map(RoomOnOffer::describe);
   }
 
+  /** Fails only if it is known that no pool takes the request. */
+  public static void requireFor(VolumeSpec request, Volumes volumes) {
+    Optional<String> room = ifTooSmallFor(request, volumes);
+    if (room.isPresent()) {
+      throw ErrorKind.NO_ROOM.error(
+          "%s fits nowhere; %s", Sizes.format(request.sizeBytes()), room.get());
+    }
+  }
+
   /** Adds the largest room to a back end's own refusal of a size. */
   public static StorageException addTo(
       StorageException refusal, VolumeSpec request, Volumes volumes) {

@@ -55,6 +55,12 @@ public class RoutedVolumes implements Volumes {
     return ((RoutedVolumes) runtime).invoker.host();
   }
 
+  /** Returns a view of such a runtime whose calls take at most this long, or its own time-out. */
+  public static Volumes within(Volumes runtime, Duration limit) {
+    Duration own = ((RoutedVolumes) runtime).invoker.options().timeout();
+    return own.compareTo(limit) < 0 ? runtime : runtime.withTimeout(limit);
+  }
+
   @Override
   public void validate(String provisioner, Map<String, String> parameters) {
     invoker.call(

@@ -5,7 +5,10 @@ import io.davit.core.DavitBuilder;
 import io.davit.core.VolumeSpec;
 import io.davit.testkit.FakeNode;
 import io.davit.testkit.PluginContract;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.Optional;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
 
 class LocalContractTest {
@@ -34,6 +37,19 @@ class LocalContractTest {
 
   @Nested
   class BoundDirectory extends Local {}
+
+  @Nested
+  class OnAPath extends LinkedDirectory {
+    @BeforeEach
+    void markPool() throws IOException {
+      Files.createFile(Files.createDirectory(scratch("disk")).resolve(".davit-pool"));
+    }
+
+    @Override
+    protected VolumeSpec.Builder spec(String name) {
+      return super.spec(name).parameter("path", scratch("disk").toString());
+    }
+  }
 
   @Nested
   class Image extends Local {

@@ -4,6 +4,7 @@ import io.davit.api.CapacityReporter;
 import io.davit.api.CloneRequest;
 import io.davit.api.Cloner;
 import io.davit.api.CopyInProgressException;
+import io.davit.api.ErrorKind;
 import io.davit.api.ExpandRequest;
 import io.davit.api.Expander;
 import io.davit.api.Expansion;
@@ -36,6 +37,14 @@ public final class ThinPool
   private static final Parameter<String> POOL = Parameter.text("pool").withDefault("tank");
   private static final long TOTAL = 100 * Sizes.MIB;
 
+  public enum Flaw {
+    NONE,
+    PROMISES_NOTHING,
+    NAMES_NO_POOL_FOR_A_NEW_VOLUME,
+    NAMES_NO_POOL_FOR_GROWTH,
+    COUNTS_THE_GROWING_VOLUME
+  }
+
   /** The pools, which outlast runtimes. */
   public static final class BackEnd {
     /** By handle, which is {@code POOL/NAME}. */
@@ -48,6 +57,7 @@ public final class ThinPool
     public volatile boolean copiesRun;
     public volatile boolean thin = true;
     public volatile boolean knowsItsSize = true;
+    public volatile Flaw flaw = Flaw.NONE;
 
     public DavitBuilder install(DavitBuilder builder) {
       return GuiceModules.install(
@@ -116,16 +126,23 @@ public final class ThinPool
 
   @Override
   public Optional<Pool> thinPoolFor(ProvisionRequest request) {
-    return Optional.of(around(request, handle(request))).filter(Pool::isThin);
+    return Optional.of(around(request, handle(request)))
+        .filter(pool -> pool.isThin() && backEnd.flaw != Flaw.NAMES_NO_POOL_FOR_A_NEW_VOLUME);
   }
 
   @Override
   public Optional<Pool> thinPoolOf(VolumeRequest request) {
-    return Optional.of(around(request, request.volume().handle())).filter(Pool::isThin);
+    String leftOut =
+        request.volume().handle() + (backEnd.flaw == Flaw.COUNTS_THE_GROWING_VOLUME ? "?" : "");
+    return Optional.of(around(request, leftOut))
+        .filter(pool -> pool.isThin() && backEnd.flaw != Flaw.NAMES_NO_POOL_FOR_GROWTH);
   }
 
   private long promise(Request request, String handle, long sizeBytes) {
     backEnd.beforeChange.accept(request);
+    if (!backEnd.thin && backEnd.promised(poolOf(handle), handle) + sizeBytes > TOTAL) {
+      throw ErrorKind.NO_ROOM.error("the pool is full");
+    }
     long size = backEnd.sizes.merge(handle, Sizes.roundUp(sizeBytes, Sizes.MIB), Math::max);
     backEnd.mostPromised.accumulateAndGet(backEnd.promised(poolOf(handle), ""), Math::max);
     return size;
@@ -135,7 +152,7 @@ public final class ThinPool
     String name = poolOf(handle);
     backEnd.looks.incrementAndGet();
     backEnd.beforeLook.accept(name, request);
-    long promised = backEnd.promised(name, handle);
+    long promised = backEnd.flaw == Flaw.PROMISES_NOTHING ? 0 : backEnd.promised(name, handle);
     Pool.Builder pool = Pool.builder(name).thin(backEnd.thin).promisedBytes(promised);
     if (backEnd.knowsItsSize) {
       pool.totalBytes(TOTAL).freeBytes(backEnd.thin ? TOTAL : Math.max(0, TOTAL - promised));

@@ -1,0 +1,26 @@
+package io.davit.core.claims;
+
+import io.davit.api.Pool;
+import io.davit.api.StorageException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A pool in which classes put their data, or a class whose pools are not known. It has exactly one
+ * of {@link #pool} and {@link #failure}. Davit implements it, and may add methods.
+ */
+public interface PoolInfo {
+  /** Returns the plugin's id or, if there is no such plugin, the class's provisioner. */
+  String plugin();
+
+  /** Returns the names of the classes, in order. */
+  List<String> classes();
+
+  Optional<Pool> pool();
+
+  /**
+   * Returns why the class's pools are not known. The kind is {@link
+   * io.davit.api.ErrorKind#UNSUPPORTED} if its back end can never tell.
+   */
+  Optional<StorageException> failure();
+}

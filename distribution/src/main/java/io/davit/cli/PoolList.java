@@ -1,0 +1,89 @@
+package io.davit.cli;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
+import io.davit.api.Pool;
+import io.davit.api.StorageException;
+import io.davit.core.claims.Claims;
+import io.davit.core.claims.InputException;
+import io.davit.core.claims.PoolInfo;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Function;
+
+/** What {@code get pools} prints: where classes put their data, and how full it is there. */
+final class PoolList {
+  private PoolList() {}
+
+  static boolean isMeant(String word) {
+    return word.equals("pools") || word.equals("pool");
+  }
+
+  static void print(DavitCommand davit, List<String> names, Output output) {
+    if (!names.isEmpty()) {
+      throw new InputException(ErrorKind.INVALID, "get pools takes no name");
+    }
+    List<PoolInfo> pools;
+    try (Progress progress = new Progress(davit, "asking");
+        Claims claims = progress.open(davit.builder())) {
+      pools = claims.pools();
+    }
+    if (output != Output.TABLE) {
+      output.print(Json.array(pools.stream().map(PoolList::describe).toList()), davit.out());
+    } else if (pools.isEmpty()) {
+      davit.err().println("none found");
+    } else {
+      Table table =
+          new Table(List.of("PLUGIN", "NAME", "CLASSES", "TOTAL", "FREE", "PROMISED", "NOTE"));
+      pools.forEach(pool -> table.add(row(pool)));
+      table.print(davit.out());
+    }
+  }
+
+  private static List<String> row(PoolInfo info) {
+    return List.of(
+        info.plugin(),
+        info.pool().map(Pool::name).orElse(""),
+        String.join(",", info.classes()),
+        cell(info, Pool::totalBytes),
+        cell(info, Pool::freeBytes),
+        cell(info, Pool::promisedBytes),
+        info.failure()
+            .map(PoolList::problem)
+            .or(() -> info.pool().filter(PoolList::isOvercommitted).map(pool -> "overcommitted"))
+            .orElse(""));
+  }
+
+  private static ObjectNode describe(PoolInfo info) {
+    ObjectNode json =
+        Json.object()
+            .put("plugin", info.plugin())
+            .put("name", info.pool().map(Pool::name).orElse(null));
+    json.set("classes", Json.array(info.classes()));
+    json.put("totalBytes", figure(info, Pool::totalBytes).orElse(null))
+        .put("freeBytes", figure(info, Pool::freeBytes).orElse(null))
+        .put("promisedBytes", figure(info, Pool::promisedBytes).orElse(null))
+        .put("largestVolumeBytes", figure(info, Pool::largestVolumeBytes).orElse(null))
+        .put("thin", info.pool().map(Pool::isThin).orElse(null));
+    info.failure().ifPresent(failure -> json.put("problem", problem(failure)));
+    return json;
+  }
+
+  private static String problem(StorageException failure) {
+    return (failure.kind() == ErrorKind.UNSUPPORTED ? "unknown: " : "unreachable: ")
+        + failure.getMessage();
+  }
+
+  private static boolean isOvercommitted(Pool pool) {
+    return pool.promisedBytes().orElse(0) > pool.totalBytes().orElse(Long.MAX_VALUE);
+  }
+
+  private static String cell(PoolInfo info, Function<Pool, OptionalLong> which) {
+    return figure(info, which).map(Amounts::bytes).orElse("");
+  }
+
+  private static Optional<Long> figure(PoolInfo info, Function<Pool, OptionalLong> which) {
+    return info.pool().map(which).filter(OptionalLong::isPresent).map(OptionalLong::getAsLong);
+  }
+}
