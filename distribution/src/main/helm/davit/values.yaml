@@ -21,11 +21,11 @@ logFormat: text
 # Ranges that classes and volumes may not reach, besides the link-local ones.
 barredRanges: []
 
-# The `local` plugin, for one-node clusters only. The controller then shares node.home with the
-# agent, and runs as root with the capabilities to copy and delete the files of any user and to
-# freeze a volume for its snapshot.
+# The `local` plugin: directories and disk images on each node, below node.home.
 local:
   enabled: false
+  # The folders on the nodes below which a class's `path` may point, such as /mnt/disks.
+  roots: []
 
 # The next three take true, false or auto. auto asks the cluster, which plain `helm template` cannot.
 

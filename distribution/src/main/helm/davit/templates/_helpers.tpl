@@ -112,6 +112,10 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}
 {{- if not $root.Values.local.enabled }}
 - --no-local
+{{- else }}
+{{- range dig "local" "roots" list $root.Values.AsMap }}
+- {{ printf "--local-root=%s" . | quote }}
+{{- end }}
 {{- end }}
 {{- range $root.Values.barredRanges }}
 - {{ printf "--bar-range=%s" . | quote }}

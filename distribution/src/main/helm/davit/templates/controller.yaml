@@ -1,6 +1,5 @@
 {{- if .Values.controller.enabled }}
 {{- $part := list . "controller" }}
-{{- $staged := printf "%s/plugins/kubernetes.io/csi" .Values.node.kubeletDirectory }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -22,15 +21,12 @@ spec:
     metadata: {{- include "davit.podMetadata" $part | nindent 6 }}
     spec:
       {{- include "davit.podSettings" $part | nindent 6 }}
-      {{- if .Values.local.enabled }}
-      # A long copy runs detached, and the JVM as process 1 would leave it a zombie.
-      shareProcessNamespace: true
-      {{- end }}
       containers:
         - name: controller
           {{- include "davit.container" $part | nindent 10 }}
           args:
             {{- include "davit.args" $part | nindent 12 }}
+            - --node-calls
             {{- range .Values.controller.takeOver }}
             - {{ printf "--take-over=%s" . | quote }}
             {{- end }}
@@ -41,15 +37,10 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             seccompProfile: {type: RuntimeDefault}
-            {{- if and (include "davit.onOpenShift" .) (or .Values.local.enabled (hasKey (.Values.extraPlugins.volume | default dict) "hostPath")) }}
-            # SELinux keeps an ordinary container from the host's files and from other pods'.
+            {{- if and (include "davit.onOpenShift" .) (hasKey (.Values.extraPlugins.volume | default dict) "hostPath") }}
+            # SELinux keeps an ordinary container from the host's files.
             seLinuxOptions: {type: spc_t}
             {{- end }}
-            {{- if .Values.local.enabled }}
-            runAsUser: 0
-            # SYS_ADMIN freezes a mounted file system for the moment of its snapshot or clone.
-            capabilities: {drop: [ALL], add: [CHOWN, DAC_OVERRIDE, FOWNER, FSETID, MKNOD, SETFCAP, SYS_ADMIN]}
-            {{- else }}
             runAsNonRoot: true
             {{- /* OpenShift gives each namespace a range of users, and refuses any other. */}}
             {{- if not (include "davit.onOpenShift" .) }}
@@ -57,27 +48,12 @@ spec:
             runAsGroup: 65532
             {{- end }}
             capabilities: {drop: [ALL]}
-            {{- end }}
           volumeMounts:
             - name: home
               mountPath: {{ quote .Values.node.home }}
-              {{- if .Values.local.enabled }}
-              mountPropagation: HostToContainer
-            # A claim can go before kubelet has unstaged its volume; the controller must see that.
-            - name: staged
-              mountPath: {{ quote $staged }}
-              mountPropagation: HostToContainer
-              readOnly: true
-              {{- end }}
             {{- include "davit.volumeMounts" . | nindent 12 }}
       volumes:
         - name: home
-          {{- if .Values.local.enabled }}
-          hostPath: {path: {{ quote .Values.node.home }}, type: DirectoryOrCreate}
-        - name: staged
-          hostPath: {path: {{ quote $staged }}, type: DirectoryOrCreate}
-          {{- else }}
           emptyDir: {}
-          {{- end }}
         {{- include "davit.volumes" . | nindent 8 }}
 {{- end }}

@@ -7,7 +7,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "davit.labels" . | nindent 4 }}
 ---
-# The agent changes nothing and reads no Secret: kubelet hands it those of the volumes on its node.
+# The agent changes no volume and reads no Secret: kubelet hands it those of the volumes on its node.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -21,11 +21,31 @@ rules:
     resources: [endpoints]
     verbs: [get]
 ---
+# It answers the controller's calls, and can neither make nor alter one.
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
+kind: Role
 metadata:
   name: {{ $name }}
+  namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "davit.labels" . | nindent 4 }}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}}
-subjects: [{kind: ServiceAccount, name: {{ $name }}, namespace: {{ .Release.Namespace | quote }}}]
+rules:
+  - apiGroups: [davit.io]
+    resources: [nodecalls]
+    verbs: [list, watch]
+  - apiGroups: [davit.io]
+    resources: [nodecalls/status]
+    verbs: [patch]
+{{- range $role := list "ClusterRole" "Role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $role }}Binding
+metadata:
+  name: {{ $name }}
+  {{- if eq $role "Role" }}
+  namespace: {{ $.Release.Namespace | quote }}
+  {{- end }}
+  labels: {{- include "davit.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $role }}, name: {{ $name }}}
+subjects: [{kind: ServiceAccount, name: {{ $name }}, namespace: {{ $.Release.Namespace | quote }}}]
+{{- end }}
 {{- end }}

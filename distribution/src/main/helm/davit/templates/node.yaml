@@ -1,6 +1,7 @@
 {{- if .Values.node.enabled }}
 {{- $part := list . "node" }}
 {{- $node := .Values.node }}
+{{- $roots := ternary (dig "local" "roots" list .Values.AsMap) list .Values.local.enabled }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -25,6 +26,7 @@ spec:
             {{- include "davit.args" $part | nindent 12 }}
             - {{ printf "--kubelet-dir=%s" $node.kubeletDirectory | quote }}
             - --host-process={{ int64 $node.hostProcess }}
+            - {{ printf "--node-calls=%s" .Release.Namespace | quote }}
           securityContext:
             privileged: true
             runAsUser: 0
@@ -35,6 +37,9 @@ spec:
             - {name: kubelet, mountPath: {{ quote $node.kubeletDirectory }}, mountPropagation: HostToContainer}
             - {name: home, mountPath: {{ quote $node.home }}, mountPropagation: HostToContainer}
             - {name: dev, mountPath: /dev}
+            {{- range $number, $root := $roots }}
+            - {name: local-root-{{ $number }}, mountPath: {{ quote $root }}, mountPropagation: HostToContainer}
+            {{- end }}
             {{- include "davit.volumeMounts" . | nindent 12 }}
       volumes:
         - name: kubelet
@@ -43,5 +48,10 @@ spec:
           hostPath: {path: {{ quote $node.home }}, type: DirectoryOrCreate}
         - name: dev
           hostPath: {path: /dev, type: Directory}
+        {{- /* A node that lacks a root must still run the agent, for its other volumes. */}}
+        {{- range $number, $root := $roots }}
+        - name: local-root-{{ $number }}
+          hostPath: {path: {{ quote $root }}, type: DirectoryOrCreate}
+        {{- end }}
         {{- include "davit.volumes" . | nindent 8 }}
 {{- end }}

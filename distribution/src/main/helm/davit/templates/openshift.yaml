@@ -7,7 +7,7 @@
 {{- if .Values.controller.enabled }}
 {{- $restrictedTypes := list "configMap" "csi" "downwardAPI" "emptyDir" "ephemeral" "image" "persistentVolumeClaim" "projected" "secret" }}
 {{- $pluginsType := .Values.extraPlugins.volume | default dict | keys | first | default "emptyDir" }}
-{{- if or .Values.local.enabled (not (has $pluginsType $restrictedTypes)) }}
+{{- if not (has $pluginsType $restrictedTypes) }}
 {{- $_ := set $constraints "controller" "privileged" }}
 {{- else if .Values.controller.hostNetwork }}
 {{- $_ := set $constraints "controller" "hostnetwork-v2" }}

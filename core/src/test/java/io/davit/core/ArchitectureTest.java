@@ -135,6 +135,9 @@ class ArchitectureTest {
         .containsExactlyInAnyOrder(
             "VolumeCreation",
             "DeleteGuard",
+            // These only carry a call of the two above to a node.
+            "NodeVolumes",
+            "CallDispatch",
             "ContractFixture",
             "ProvisionChecks",
             "PoolChecks",
@@ -142,7 +145,8 @@ class ArchitectureTest {
             "UsageChecks",
             "CopyChecks");
     assertThat(callersOf(Snapshots.class))
-        .containsOnly("SnapshotCreation", "DeleteGuard", "CopyChecks");
+        .containsOnly(
+            "SnapshotCreation", "DeleteGuard", "NodeSnapshots", "CallDispatch", "CopyChecks");
     // The runtime's own calls to a plugin, which lie behind the two above.
     assertThat(callersOf(Provisioner.class))
         .containsExactlyInAnyOrder("BackEndCreation", "BackEndOperations");

@@ -1,8 +1,10 @@
 package io.davit.cli;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
 import io.davit.core.DavitBuilder;
 import io.davit.core.kubernetes.KubernetesCluster;
+import io.davit.core.kubernetes.NodeCallService;
 import io.davit.core.micrometer.DavitMetrics;
 import io.davit.csi.NodeAgent;
 import io.davit.csi.VolumeLookup;
@@ -10,7 +12,9 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -21,6 +25,8 @@ import picocli.CommandLine.ParentCommand;
 
 @Command(name = "node", description = "Serve CSI to kubelet, one driver per plugin.")
 final class NodeCommand implements Callable<Integer> {
+  private static final Duration PLUGIN_WATCH = Duration.ofSeconds(2);
+
   @ParentCommand private DavitCommand davit;
   @Mixin private ServiceOptions service;
   @Mixin private HostOptions host;
@@ -43,6 +49,12 @@ final class NodeCommand implements Callable<Integer> {
       description = "Leave out the local plugin, whose data is on this machine.")
   private boolean noLocal;
 
+  @Option(
+      names = "--node-calls",
+      paramLabel = "NAMESPACE",
+      description = "Run the calls of node-local plugins for the controller in this namespace.")
+  private @Nullable String controllerNamespace;
+
   private volatile Supplier<List<String>> whyNotReady = () -> List.of("the agent is starting");
 
   @Override
@@ -52,13 +64,21 @@ final class NodeCommand implements Callable<Integer> {
     DavitBuilder builder = DavitCommand.checked(() -> builder(kubelet));
     builder.listener(new DavitMetrics(service.registry()));
     builder.offer(MeterRegistry.class, service.registry());
-    VolumeLookup lookup = hasCluster() ? useCluster(builder) : VolumeLookup.NONE;
+    Optional<KubernetesCluster> cluster =
+        hasCluster() ? Optional.of(Clusters.connect(kubeconfig)) : Optional.empty();
+    VolumeLookup lookup = cluster.map(found -> use(found, builder)).orElse(VolumeLookup.NONE);
 
     try (ServiceOptions.Endpoints unused =
             service.startWithReasons(() -> true, () -> whyNotReady.get());
-        NodeAgent agent = NodeAgent.start(builder, kubelet, lookup)) {
+        NodeAgent agent = NodeAgent.start(builder, kubelet, lookup);
+        NodeCallService calls = cluster.map(found -> serveCalls(found, builder)).orElse(null)) {
       whyNotReady = agent::whyNotReady;
-      Serving.untilSignal(agent::close, agent::isAlive);
+      Serving.untilSignal(
+          () -> {
+            Optional.ofNullable(calls).ifPresent(NodeCallService::close);
+            agent.close();
+          },
+          agent::isAlive);
     }
     throw ErrorKind.FAILED.error("the agent has stopped; the log above says why");
   }
@@ -66,6 +86,12 @@ final class NodeCommand implements Callable<Integer> {
   private DavitBuilder builder(Path kubelet) {
     if (davit.nodeName().isEmpty()) {
       throw ErrorKind.INVALID.error("give --node-name: the name of this node in the cluster");
+    }
+    if (controllerNamespace != null) {
+      if (!hasCluster()) {
+        throw ErrorKind.INVALID.error("--node-calls needs a cluster: give --kubeconfig");
+      }
+      ObjectRef.of(controllerNamespace, "any");
     }
     if (!Files.isDirectory(kubelet)) {
       throw ErrorKind.INVALID.error(
@@ -81,10 +107,18 @@ final class NodeCommand implements Callable<Integer> {
   }
 
   /** Contacts nothing yet, so that the agent can unmount while the API server is down. */
-  private VolumeLookup useCluster(DavitBuilder builder) {
-    KubernetesCluster cluster = Clusters.connect(kubeconfig);
+  private static VolumeLookup use(KubernetesCluster cluster, DavitBuilder builder) {
     builder.store(cluster.store());
     builder.offer(KubernetesClient.class, cluster.client());
     return VolumeLookup.in(cluster);
+  }
+
+  private @Nullable NodeCallService serveCalls(KubernetesCluster cluster, DavitBuilder builder) {
+    return controllerNamespace == null
+        ? null
+        : cluster.serveNodeCalls(
+            builder.copy().watchPlugins(PLUGIN_WATCH),
+            davit.nodeName().orElseThrow(),
+            controllerNamespace);
   }
 }

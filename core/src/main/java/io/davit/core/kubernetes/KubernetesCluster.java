@@ -8,8 +8,7 @@ import io.davit.core.DavitBuilder;
 import io.davit.core.ObjectStore;
 import io.davit.core.claims.AuditReport;
 import io.davit.core.claims.ClaimExplanation;
-import io.davit.core.internal.audit.Audit;
-import io.davit.core.internal.audit.ClusterInventory;
+import io.davit.core.internal.audit.ClusterAudit;
 import io.davit.core.internal.calls.VolumeSources;
 import io.davit.core.internal.cluster.ClaimReport;
 import io.davit.core.internal.cluster.Clients;
@@ -17,6 +16,7 @@ import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.ClusterStore;
 import io.davit.core.internal.cluster.VolumeSearch;
 import io.davit.core.internal.clustermoves.MoveReports;
+import io.davit.core.internal.nodecalls.NodeCallServer;
 import io.davit.core.internal.support.ModulePath;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
@@ -112,7 +112,8 @@ public final class KubernetesCluster implements AutoCloseable {
   }
 
   /**
-   * Compares the cluster's volumes with what the back ends hold, and changes nothing.
+   * Compares the cluster's volumes with what the back ends hold, and changes none. A node-local
+   * plugin is asked through the nodes' agents, if the cluster has them.
    *
    * @param runtime the plugins and the home of a runtime that lasts for this call
    */
@@ -126,7 +127,7 @@ public final class KubernetesCluster implements AutoCloseable {
    */
   public AuditReport audit(DavitBuilder runtime, String controllerNamespace) {
     try (Davit davit = configure(runtime).build()) {
-      return Audit.run(davit, new ClusterInventory(api, davit, controllerNamespace));
+      return ClusterAudit.run(api, davit, controllerNamespace);
     }
   }
 
@@ -158,6 +159,22 @@ public final class KubernetesCluster implements AutoCloseable {
    */
   public ClusterMoves.Builder moves(DavitBuilder runtime) {
     return new ClusterMoves.Builder(this, runtime.copy());
+  }
+
+  /**
+   * Starts to run, in the background, the calls that the controller sends to one node. It needs
+   * only to list and watch NodeCalls and to patch their status, and waits for an API server that is
+   * down.
+   *
+   * @param runtime the plugins and the home that also serve the node's mounts
+   * @param controllerNamespace where the calls are; tenants must not be able to write there
+   */
+  public NodeCallService serveNodeCalls(
+      DavitBuilder runtime, String nodeName, String controllerNamespace) {
+    NodeCallServer server =
+        new NodeCallServer(api, withStoreAndClient(runtime), controllerNamespace, nodeName);
+    server.start();
+    return new NodeCallService(server);
   }
 
   /** Closes the client, unless it is the host's own. */

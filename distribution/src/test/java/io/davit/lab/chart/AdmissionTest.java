@@ -77,7 +77,7 @@ class AdmissionTest {
   void theControllerMeetsPodSecuritysRestrictedLevel() {
     kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted");
 
-    install().ok();
+    install("--set=local.enabled=true").ok();
 
     soon(() -> assertThatPods().contains("davit-controller-"));
     soon(() -> assertThat(kubectl("get", "events")).contains("violates PodSecurity"));
@@ -92,7 +92,20 @@ class AdmissionTest {
     install("--reuse-values").ok();
 
     soon(() -> assertThatPods().contains("davit-controller-", "davit-node-"));
-    assertThat(pod(AGENT).toString()).contains("--http=:9999");
+    assertThat(pod(AGENT).toString()).contains("--http=:9999", "--node-calls=" + namespace);
+    assertThat(pod(CONTROLLER).toString())
+        .contains("--node-calls")
+        .doesNotContain("hostPath", "SYS_ADMIN");
+    String agent = "--as=system:serviceaccount:" + namespace + ":davit-node";
+    assertThat(
+            kubectl("auth", "can-i", "--list", agent)
+                .lines()
+                .map(line -> line.replaceAll(" +", " ")))
+        .filteredOn(line -> line.matches("(nodecalls|secrets|persistentvolumes|configmaps).*"))
+        .containsExactlyInAnyOrder(
+            "persistentvolumes [] [] [get list]",
+            "nodecalls.davit.io [] [] [list watch]",
+            "nodecalls.davit.io/status [] [] [patch]");
     assertThat(kubectl("get", "flowschemas").contains("davit-leader-election"))
         .isEqualTo(
             kubectl("api-versions").lines().anyMatch("flowcontrol.apiserver.k8s.io/v1"::equals));
@@ -111,8 +124,8 @@ class AdmissionTest {
       assertControllerGets("restricted-v2", "extraPlugins.volume.configMap.name=jars");
       soon(() -> assertThat(OpenShiftStandIn.admit(namespace, pod(AGENT))).contains("privileged"));
       assertControllerGets("hostnetwork-v2", "controller.hostNetwork=true");
+      assertControllerGets("restricted-v2", "local.enabled=true");
       assertControllerGets("privileged", "extraPlugins.volume.hostPath.path=/opt/jars");
-      assertControllerGets("privileged", "local.enabled=true");
       assertThat(pod(CONTROLLER).findValue("seLinuxOptions")).hasToString("{\"type\":\"spc_t\"}");
     } finally {
       kubectl("delete", "crd", "securitycontextconstraints.security.openshift.io");

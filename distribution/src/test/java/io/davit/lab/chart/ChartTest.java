@@ -61,6 +61,22 @@ class ChartTest {
     assertThat(controller.toString()).doesNotContain("hostPath", "hostNetwork");
   }
 
+  @Test
+  void bothKnowTheRootsOfLocalAndOnlyTheAgentSeesThem() throws IOException {
+    String rendered = render("--set=local.enabled=true,local.roots={/mnt/disks}").ok();
+
+    JsonNode agent = specs(rendered, "DaemonSet").get("davit-node").at("/template/spec");
+    assertThat(agent.at("/containers/0/args"))
+        .map(JsonNode::asText)
+        .contains("--local-root=/mnt/disks");
+    assertThat(agent.at("/containers/0/volumeMounts").findValuesAsText("mountPath"))
+        .contains("/mnt/disks");
+    assertThat(agent.path("volumes").findValuesAsText("path")).contains("/mnt/disks");
+    assertThat(specs(rendered, "Deployment").toString())
+        .contains("--local-root=/mnt/disks")
+        .doesNotContain("hostPath");
+  }
+
   @ParameterizedTest
   @CsvSource({
     "1.25.3, v1beta2",
@@ -106,6 +122,8 @@ class ChartTest {
     "node.hostProces=7, hostProces",
     "node.hostProcess=0, hostProcess",
     "node.home=relative, home",
+    "local.roots={disks}, roots",
+    "local.roots={/mnt/../etc}, roots",
     "logFormat=xml, logFormat",
     "openShift.enabled=yes, openShift",
     "image.repository=, set image.repository"

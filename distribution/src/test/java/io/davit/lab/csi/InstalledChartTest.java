@@ -256,19 +256,12 @@ class InstalledChartTest {
     assertThat(exec("disk", "echo kept >/data/file; stat -c %g /data/file").ok())
         .isEqualTo("5000\n");
 
-    // Without the agent, the claim has to rest in the state between the two steps.
-    ProcessHandle agent = only(AGENT);
-    Shell.run("kill", "-STOP", Long.toString(agent.pid())).ok();
-    try {
-      grow("disk", "640Mi");
-      eventually(
-          () ->
-              assertThat(field("pvc/disk", ".status.conditions[*].type"))
-                  .contains("FileSystemResizePending"));
-    } finally {
-      Shell.run("kill", "-CONT", Long.toString(agent.pid())).ok();
-    }
+    grow("disk", "640Mi");
     eventually(() -> assertThat(field("pvc/disk", ".status.capacity.storage")).isEqualTo("640Mi"));
+    eventually(
+        () ->
+            assertThat(Cluster.kubectl("events", "--for=pvc/disk").ok())
+                .contains("FileSystemResizeRequired"));
     assertThat(Long.parseLong(exec("disk", "stat -f -c '%b*%S' /data | bc").ok().strip()))
         .isGreaterThan(500 * Sizes.MIB);
     assertThat(exec("disk", "cat /data/file").ok()).isEqualTo("kept\n");
@@ -286,7 +279,7 @@ class InstalledChartTest {
             assertThat(exec("raw", "blockdev --getsize64 /dev/disk").ok().strip())
                 .isEqualTo("" + 32 * Sizes.MIB));
 
-    // The controller must be able to delete what another user has hidden.
+    // The agent must be able to delete what another user has hidden.
     Pods.run("folder", "folder", "runAsUser: 1001, fsGroup: 5000", AT_DATA);
     exec("folder", "mkdir -m 1700 /data/private; touch /data/private/file").ok();
   }

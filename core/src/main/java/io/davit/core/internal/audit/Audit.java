@@ -10,6 +10,7 @@ import io.davit.core.internal.audit.Inventory.Entry;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
@@ -22,24 +23,33 @@ public final class Audit {
       int confirmed, int confirmedSnapshots, List<String> searched, List<Finding> findings)
       implements AuditReport {}
 
+  private final AuditReach reach;
   private final Davit runtime;
   private final Findings findings;
 
-  private Audit(Davit runtime) {
-    this.runtime = runtime;
+  private Audit(AuditReach reach) {
+    this.reach = reach;
+    runtime = reach.runtime();
     findings = new Findings(runtime);
   }
 
   public static AuditReport run(Davit runtime, Supplier<Inventory> records) {
-    return new Audit(runtime).run(records);
+    return run(new AuditReach(runtime, Optional.empty(), Optional.empty()), records);
+  }
+
+  static AuditReport run(AuditReach reach, Supplier<Inventory> records) {
+    return new Audit(reach).run(records);
   }
 
   private AuditReport run(Supplier<Inventory> records) {
     reportUnloadedPlugins();
-    Comparison volumes = new VolumeComparison(runtime, findings);
-    SnapshotComparison snapshots = new SnapshotComparison(runtime, findings);
+    Comparison volumes = new VolumeComparison(reach, findings);
+    SnapshotComparison snapshots = new SnapshotComparison(reach, findings);
     Inventory before = records.get();
-    List<SearchPlace> places = SearchPlace.allOf(before, runtime);
+    List<SearchPlace> places =
+        SearchPlace.allOf(before, runtime).stream()
+            .flatMap(place -> reach.spread(place, findings))
+            .toList();
     volumes.begin(places, before);
     snapshots.begin(
         snapshots.listable(places.stream().filter(volumes::mayAnswer).toList()), before);

@@ -59,17 +59,18 @@ abstract class Comparison {
       boolean madeHere,
       BooleanSupplier exists) {}
 
-  /** The plugins that made and that mount a volume, by any name, and whether one node has it. */
-  record Origin(String provisioner, String driver, boolean onOneNode) {
+  /** The plugins that made and that mount a volume, by any name, and its node if it has one. */
+  record Origin(String provisioner, String driver, String node) {
     static Origin of(Volume volume) {
       return new Origin(
-          Provisioners.provisionerOf(volume), volume.driver(), volume.node().isPresent());
+          Provisioners.provisionerOf(volume), volume.driver(), volume.node().orElse(""));
     }
   }
 
   record Held(String plugin, ListedVolume listed, SearchPlace place) {}
 
   final Findings findings;
+  private final AuditReach reach;
   private final boolean ofSnapshots;
   private final Map<VolumeId, Held> held = new HashMap<>();
   private final List<Item> denied = new CopyOnWriteArrayList<>();
@@ -77,7 +78,8 @@ abstract class Comparison {
   private final Set<SearchPlace> silent = ConcurrentHashMap.newKeySet();
   private final AtomicInteger confirmed = new AtomicInteger();
 
-  Comparison(Findings findings, boolean ofSnapshots) {
+  Comparison(AuditReach reach, Findings findings, boolean ofSnapshots) {
+    this.reach = reach;
     this.findings = findings;
     this.ofSnapshots = ofSnapshots;
   }
@@ -102,7 +104,8 @@ abstract class Comparison {
       } else if (!item.leaving()) {
         doubtful
             .computeIfAbsent(
-                item.origin().driver() + " " + item.backEnd(), key -> new ArrayList<>())
+                String.join(" ", item.origin().driver(), item.backEnd(), item.origin().node()),
+                key -> new ArrayList<>())
             .add(item);
       }
     }
@@ -170,7 +173,8 @@ abstract class Comparison {
 
   private boolean mayBeOnAnotherDisk(Item item) {
     return !item.madeHere()
-        && (item.origin().onOneNode() || asMounted(item).plugin().equals(LocalPlugin.ID));
+        && !reach.asksAgentsAbout(item.origin().provisioner())
+        && (!item.origin().node().isEmpty() || asMounted(item).plugin().equals(LocalPlugin.ID));
   }
 
   private void askInTurn(List<Item> items) {

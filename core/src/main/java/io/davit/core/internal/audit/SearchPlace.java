@@ -32,6 +32,14 @@ record SearchPlace(VolumeSpec request, String label, boolean former, boolean mus
         .toList();
   }
 
+  SearchPlace onNode(String node) {
+    return new SearchPlace(
+        request.toBuilder().selectedNode(node).build(),
+        label + " on node " + node,
+        former,
+        mustAnswer);
+  }
+
   boolean hasSecretPerClaim() {
     return request.claim().isEmpty()
         && StandardKeys.of(request.parameters()).hasProvisionerSecretPerVolume();

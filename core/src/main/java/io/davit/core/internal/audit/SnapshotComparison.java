@@ -7,6 +7,7 @@ import io.davit.api.Volume;
 import io.davit.core.Capability;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
+import io.davit.core.Snapshots;
 import io.davit.core.VolumeSpec;
 import io.davit.core.claims.Finding.Verdict;
 import java.util.ArrayList;
@@ -20,10 +21,12 @@ import java.util.stream.Stream;
 /** The half of an audit that is about snapshots. */
 final class SnapshotComparison extends Comparison {
   private final Davit runtime;
+  private final Snapshots snapshots;
 
-  SnapshotComparison(Davit runtime, Findings findings) {
-    super(findings, true);
-    this.runtime = runtime;
+  SnapshotComparison(AuditReach reach, Findings findings) {
+    super(reach, findings, true);
+    runtime = reach.runtime();
+    snapshots = reach.volumes().snapshots();
   }
 
   /** Keeps the places whose snapshots can be listed, and reports a plugin that hides its own. */
@@ -57,7 +60,7 @@ final class SnapshotComparison extends Comparison {
               return new Item(
                   entry.name(),
                   entry.handle(),
-                  source.map(Origin::of).orElse(new Origin(entry.driver(), entry.driver(), false)),
+                  source.map(Origin::of).orElse(new Origin(entry.driver(), entry.driver(), "")),
                   source.map(one -> classes.getOrDefault(idOf(one), one.handle())).orElse(""),
                   entry.leaving(),
                   entry.madeHere(),
@@ -68,7 +71,7 @@ final class SnapshotComparison extends Comparison {
 
   @Override
   List<ListedVolume> listAt(VolumeSpec place) {
-    return runtime.snapshots().listOnBackEnd(place);
+    return snapshots.listOnBackEnd(place);
   }
 
   /** Davit chooses a snapshot's name on its back end, so its unfinished work is known exactly. */
@@ -91,7 +94,7 @@ final class SnapshotComparison extends Comparison {
                 () ->
                     ErrorKind.UNSUPPORTED.error(
                         "no list has it, and the controller has not recorded where to ask"));
-    return runtime.snapshots().exists(record);
+    return snapshots.exists(record);
   }
 
   private VolumeId idOf(Volume volume) {

@@ -1,18 +1,18 @@
 package io.davit.core.internal.audit;
 
 import io.davit.api.ListedVolume;
-import io.davit.core.Davit;
 import io.davit.core.VolumeSpec;
+import io.davit.core.Volumes;
 import java.util.ArrayList;
 import java.util.List;
 
 /** The half of an audit that is about volumes. */
 final class VolumeComparison extends Comparison {
-  private final Davit runtime;
+  private final Volumes runtime;
 
-  VolumeComparison(Davit runtime, Findings findings) {
-    super(findings, false);
-    this.runtime = runtime;
+  VolumeComparison(AuditReach reach, Findings findings) {
+    super(reach, findings, false);
+    runtime = reach.volumes();
   }
 
   @Override

@@ -35,7 +35,8 @@ public abstract class CallWatcher {
     }
   }
 
-  static <T> T follow(Call call, Supplier<T> await) {
+  /** Waits for a call, and tells this thread's watcher of it. */
+  public static <T> T follow(Call call, Supplier<T> await) {
     Optional<CallWatcher> watcher = Optional.ofNullable(OF_THREAD.get());
     watcher.ifPresent(present -> present.began(call));
     boolean succeeded = false;

@@ -25,6 +25,9 @@ public enum ApiResource {
   CSI_NODE("storage.k8s.io", "CSINode", "csinodes", false),
   CAPACITY("storage.k8s.io", "CSIStorageCapacity", "csistoragecapacities", true),
   ATTACHMENT("storage.k8s.io", "VolumeAttachment", "volumeattachments", false),
+  NODE_CALL("davit.io", "NodeCall", "nodecalls", true),
+  DEFINITION(
+      "apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", false),
   // A cluster may lack these three, and a list of them is then NOT_FOUND.
   SNAPSHOT("snapshot.storage.k8s.io", "VolumeSnapshot", "volumesnapshots", true),
   SNAPSHOT_CLASS("snapshot.storage.k8s.io", "VolumeSnapshotClass", "volumesnapshotclasses", false),

@@ -23,6 +23,7 @@ import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
@@ -144,6 +145,11 @@ public final class ClusterApi {
     return merge(kind, object, "status", withVersionOf(object, newPatch().set("status", status)));
   }
 
+  /** Merges fields into an object's status, whatever has happened to it since it was read. */
+  public ObjectNode mergeStatus(ApiResource kind, JsonNode object, JsonNode status) {
+    return merge(kind, object, "status", newPatch().set("status", status));
+  }
+
   /** Adds or removes a finalizer, unless the object has changed since it was read. */
   public ObjectNode setFinalizer(
       ApiResource kind, ObjectNode object, String finalizer, boolean present) {
@@ -182,6 +188,11 @@ public final class ClusterApi {
   public SharedIndexInformer<GenericKubernetesResource> informer(ApiResource kind) {
     // With a limit the first list is a consistent read, and comes in pieces that fit a small heap.
     return resources(kind).inAnyNamespace().withLimit(PAGE).runnableInformer(0);
+  }
+
+  SharedIndexInformer<GenericKubernetesResource> informer(
+      ApiResource kind, String namespace, Map<String, String> labels) {
+    return in(kind, namespace).withLabels(labels).withLimit(PAGE).runnableInformer(0);
   }
 
   /** Asks whether this client has a right; {@code ""} stands for every namespace or name. */

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 final class ClaimIntent extends ClusterIntent<StoredIntent> {
   ClaimIntent(ReconcileContext context, IntentEntry entry, StoredIntent stored, String version) {
     super(context, context.intents(), entry, stored, version);
+    runsOn(stored.spec().selectedNode(), stored.spec().provisioner());
   }
 
   VolumeSpec spec() {
@@ -55,7 +56,7 @@ final class ClaimIntent extends ClusterIntent<StoredIntent> {
    * informer may not show them yet. Other volumes come from the informer.
    */
   @Override
-  public Optional<String> reasonToKeep() {
+  Optional<String> possibleUser() {
     VolumeSpec spec = spec();
     if (context.volume(spec.name()).isPresent()) {
       return Optional.of("the PersistentVolume " + spec.name() + " may point at it");

@@ -19,6 +19,9 @@ abstract class ClusterIntent<S extends IntentData<S>> implements OpenIntent {
   private S stored;
   private String version;
 
+  /** Whether the back end has finished or abandoned it, and so has let go of its source. */
+  private volatile boolean settled;
+
   ClusterIntent(
       ReconcileContext context,
       IntentStore<S, ?> store,
@@ -34,6 +37,25 @@ abstract class ClusterIntent<S extends IntentData<S>> implements OpenIntent {
 
   /** Returns what looks for writers of its source, if that is a volume. */
   abstract Optional<VolumeWriters> writers();
+
+  /** Returns why somebody may be using what it has made. */
+  abstract Optional<String> possibleUser();
+
+  /** Notes the node that its calls go to, if an agent runs them. */
+  final void runsOn(Optional<String> node, String plugin) {
+    entry.agent =
+        node.filter(any -> context.agents().filter(view -> view.isNodeLocal(plugin)).isPresent())
+            .map(name -> new IntentEntry.Agent(name, plugin));
+  }
+
+  @Override
+  public final Optional<String> reasonToKeep() {
+    return possibleUser()
+        .or(
+            () ->
+                entry.agent.flatMap(
+                    agent -> context.agents().orElseThrow().nodes().writeOff(agent.node())));
+  }
 
   final synchronized S stored() {
     return stored;
@@ -95,6 +117,7 @@ abstract class ClusterIntent<S extends IntentData<S>> implements OpenIntent {
           @Override
           public R create(Intent intent) {
             R made = creation.create(intent);
+            settled = true;
             if (entry.trustedTheWatch) {
               writers().ifPresent(VolumeWriters::requireNone);
               entry.trustedTheWatch = false;
@@ -105,6 +128,7 @@ abstract class ClusterIntent<S extends IntentData<S>> implements OpenIntent {
           @Override
           public void abandon(Intent intent) {
             creation.abandon(intent);
+            settled = true;
           }
         });
   }
@@ -117,8 +141,10 @@ abstract class ClusterIntent<S extends IntentData<S>> implements OpenIntent {
   @Override
   public final void end() {
     String name = stored().name();
-    if (store.holdsItsSource(name)) {
+    boolean heldOnNode = !settled && entry.agent.isPresent() && entry.mayHaveSource();
+    if (heldOnNode || store.holdsItsSource(name)) {
       markAbandoning();
+      store.releaseOnNode(context, name);
       store.releaseSource(name);
     }
     store.remove(name);

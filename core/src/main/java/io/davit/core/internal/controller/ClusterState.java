@@ -16,6 +16,7 @@ import io.davit.core.internal.lifecycle.HandWrittenVolume;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Key;
+import io.davit.core.internal.objects.NodeAffinity;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
@@ -104,6 +105,7 @@ final class ClusterState implements AutoCloseable {
    * A volume.
    *
    * @param driver empty unless it is a CSI volume
+   * @param node empty unless its object names the node that it lives on
    * @param claimKey empty if it refers to no claim
    * @param intentUid the intent that it fulfils, if a controller made it
    * @param groupId the text of its annotation
@@ -114,6 +116,7 @@ final class ClusterState implements AutoCloseable {
       String className,
       String driver,
       String handle,
+      String node,
       String claimKey,
       String intentUid,
       boolean madeForItsClaim,
@@ -132,6 +135,7 @@ final class ClusterState implements AutoCloseable {
           volume.className().intern(),
           volume.driver().orElse("").intern(),
           volume.handle(),
+          Meta.annotation(json, NodeAffinity.NODE_ANNOTATION).intern(),
           volume.claimKey(),
           Meta.annotation(json, WellKnownNames.INTENT),
           volume.wasMadeForItsClaim(),
@@ -166,7 +170,7 @@ final class ClusterState implements AutoCloseable {
      * Returns the key of the work queue for this volume: its class, as a class has one back end.
      */
     String backEnd() {
-      return className.isEmpty() ? "driver/" + driver : className;
+      return WorkQueue.onNode(className.isEmpty() ? "driver/" + driver : className, node);
     }
   }
 

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
  * @param key its reconciler's key: the name that its snapshot gets on the back end, if it is new
  * @param handle the snapshot's; empty until it is taken
  * @param sourceHandle that of the volume that it is taken of; empty if unknown
+ * @param node that of its source, by its record; empty if there is none
  * @param recordedName the name in its record; empty if it has none
  * @param ready whether its status hands the snapshot out
  * @param finished whether it is ready and recorded
@@ -27,6 +28,7 @@ record ContentState(
     String snapshotKey,
     String handle,
     String sourceHandle,
+    String node,
     String recordedName,
     boolean ready,
     boolean finished,
@@ -45,6 +47,7 @@ record ContentState(
         content.snapshotKey(),
         content.handle().orElse(""),
         content.volumeHandle().or(() -> recorded.map(known -> known.source().handle())).orElse(""),
+        recorded.flatMap(known -> known.source().node()).orElse("").intern(),
         recorded.map(Snapshot::name).orElse(""),
         content.isReady(),
         isFinished(content),

@@ -132,7 +132,10 @@ final class CopyTriggers implements SnapshotWatches.Listener {
 
   private void queueContent(WorkQueue.Adder add, ContentState content) {
     if (content.needsWork() || context.snapshotIntents().entries().containsKey(content.key())) {
-      String backEnd = backEnd(content.sourceHandle(), "driver/" + content.driver());
+      String backEnd =
+          backEnd(
+              content.sourceHandle(),
+              WorkQueue.onNode("driver/" + content.driver(), content.node()));
       add.to(snapshotter, content.key(), backEnd);
     }
   }

@@ -56,7 +56,9 @@ final class DataSource {
     return switch (kind) {
       case CLAIM -> asClone(request, new ClaimObject(object));
       case SNAPSHOT ->
-          request.toBuilder().fromSnapshot(snapshotOf(new SnapshotObject(object))).build();
+          request.toBuilder()
+              .fromSnapshot(context.located(snapshotOf(new SnapshotObject(object))))
+              .build();
     };
   }
 
@@ -76,7 +78,7 @@ final class DataSource {
       throw refusal(ErrorKind.INVALID, "names a volume that is not bound to it");
     }
     requireServed(volume.driver().orElse(String.join(", ", volume.sourceFields())));
-    Volume source = PersistentVolumes.readCsi(volume.json());
+    Volume source = context.located(PersistentVolumes.readCsi(volume.json()));
     VolumeSpec.Builder clone = request.toBuilder().fromVolume(source);
     // A back end may have rounded the source up, and asking for what the source asked is enough.
     if (request.sizeBytes() >= claim.requestBytes()) {

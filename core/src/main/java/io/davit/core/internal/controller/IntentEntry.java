@@ -1,6 +1,7 @@
 package io.davit.core.internal.controller;
 
 import java.time.Duration;
+import java.util.Optional;
 
 /** What the leader keeps in memory of one intent. */
 final class IntentEntry {
@@ -23,9 +24,15 @@ final class IntentEntry {
   /** Whether the last look for writers of its source has trusted the watch on pods. */
   volatile boolean trustedTheWatch;
 
+  /** Where its calls go, if an agent runs them; known once it has been opened. */
+  volatile Optional<Agent> agent = Optional.empty();
+
+  private volatile Optional<String> nodeQueue = Optional.empty();
   private volatile long inDoubtUntil = System.nanoTime();
   private int progressReports;
   private long nextReportAt = System.nanoTime();
+
+  record Agent(String node, String plugin) {}
 
   IntentEntry(String backEnd, String sourceHandle, String description) {
     this(backEnd, sourceHandle, description, true, false);
@@ -60,6 +67,17 @@ final class IntentEntry {
 
   boolean mayCopy(String handle) {
     return sourceUnknown || (mayHaveSource() && sourceHandle.equals(handle));
+  }
+
+  /** Returns true once, if its calls go to a node: they must wait in that node's queue. */
+  boolean moveToItsNode() {
+    boolean moves = nodeQueue.isEmpty() && agent.isPresent();
+    nodeQueue = agent.map(its -> WorkQueue.onNode(backEnd, its.node()));
+    return moves;
+  }
+
+  Optional<String> nodeQueue() {
+    return nodeQueue;
   }
 
   void doubt(Duration time) {

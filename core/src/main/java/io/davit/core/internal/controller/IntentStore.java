@@ -7,6 +7,7 @@ import io.davit.core.internal.cluster.IntentData;
 import io.davit.core.internal.cluster.IntentFormat;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.node.CopyHolds;
+import io.davit.core.internal.nodecalls.AgentNodes;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
@@ -93,6 +94,7 @@ abstract class IntentStore<S extends IntentData<S>, I> {
     }
     ObjectNode configMap = configMaps.find(IntentFormat.configMapName(name)).orElse(null);
     if (configMap == null) {
+      releaseOnNode(context, name);
       forget(name);
       return Optional.empty();
     }
@@ -124,6 +126,24 @@ abstract class IntentStore<S extends IntentData<S>, I> {
 
   final void releaseSource(String name) {
     keysOfCopy(name).forEach(holds::release);
+  }
+
+  /** A copy that an agent runs holds its source in that node's home. */
+  final void releaseOnNode(ReconcileContext context, String name) {
+    List<String> keys = keysOfCopy(name);
+    Optional<IntentEntry.Agent> agent =
+        Optional.ofNullable(entries.get(name)).flatMap(entry -> entry.agent);
+    if (keys.isEmpty() || agent.isEmpty()) {
+      return;
+    }
+    try {
+      context
+          .agents()
+          .orElseThrow()
+          .releaseSource(agent.get().node(), agent.get().plugin(), name, keys);
+    } catch (AgentNodes.WrittenOff e) {
+      LOG.debug("the source of {} stays held: {}", name, e.getMessage());
+    }
   }
 
   private List<String> keysOfCopy(String name) {

@@ -10,12 +10,16 @@ import io.davit.core.internal.controller.ClusterState.PodState;
 import io.davit.core.internal.controller.ClusterState.VolumeState;
 import io.davit.core.internal.controller.WorkQueue.Adder;
 import io.davit.core.internal.node.CopyHolds;
+import io.davit.core.internal.nodecalls.CallerSettings;
+import io.davit.core.internal.nodecalls.NodeCaller;
+import io.davit.core.internal.nodecalls.NodeVolumes;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.GroupIds;
 import io.davit.core.internal.objects.VolumeObject;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
@@ -47,6 +51,7 @@ final class LeaderSession implements AutoCloseable {
   private final MoveReconciler moves;
   private final CopyTriggers copies;
   private final RoomTriggers rooms;
+  private final Optional<NodeCaller> caller;
   private volatile boolean working;
 
   LeaderSession(ClusterApi api, Davit runtime, ControllerSettings settings) {
@@ -62,8 +67,13 @@ final class LeaderSession implements AutoCloseable {
     events = new EventRecorder(api);
     queue = new WorkQueue(settings.workers(), settings.timing(), settings.meters());
     takeOver = new TakeOver(settings.takeOver(), api, state.drivers);
+    CallerSettings calls =
+        new CallerSettings(settings.namespace(), true, settings.timing().pickUp());
+    caller = settings.nodeCalls() ? Optional.of(new NodeCaller(api, calls)) : Optional.empty();
+    Optional<NodeVolumes> agents = caller.map(present -> new NodeVolumes(runtime, present));
     ReconcileContext context =
-        new ReconcileContext(api, runtime, state, intents, snapshotIntents, events, settings);
+        new ReconcileContext(
+            api, runtime, agents, state, intents, snapshotIntents, events, settings);
     reclaimer = new ReclaimReconciler(context);
     upkeep = new UpkeepReconciler(context);
     attaching = new AttachmentReconciler(context);
@@ -93,6 +103,7 @@ final class LeaderSession implements AutoCloseable {
     Reconciler resync = new Chore("resync", this::resync);
     queue.repeat(settings.timing().resync(), () -> queue.add(resync, "", ""));
     queue.repeat(settings.timing().discovery(), this::queueMoves);
+    caller.ifPresent(this::tendCalls);
     queue.start();
     rooms.start();
     state.snapshots.start(settings.timing().discovery(), copies);
@@ -110,6 +121,21 @@ final class LeaderSession implements AutoCloseable {
       action.run();
       return Requeue.DONE;
     }
+  }
+
+  private void tendCalls(NodeCaller calls) {
+    Reconciler sweep = new Chore("node-calls", calls::sweep);
+    queue.add(sweep, "", "");
+    queue.repeat(settings.timing().resync(), () -> queue.add(sweep, "", ""));
+    Reconciler look =
+        new Chore(
+            "failed-nodes",
+            () -> {
+              if (calls.nodes().haveChanged()) {
+                queueEverything(true);
+              }
+            });
+    queue.repeat(settings.timing().discovery(), () -> queue.add(look, "", ""));
   }
 
   private void queueMoves() {
@@ -257,8 +283,8 @@ final class LeaderSession implements AutoCloseable {
     for (ClaimState claim : state.claims.all()) {
       if (claim.unbound() != null && claim.className().equals(after.name())) {
         queue.addWithoutBackOff(provisioning, claim.unbound().provisionedName(), after.name());
-      } else if (claim.wantsGrowth() && backEnd(claim).equals(after.name())) {
-        queue.addWithoutBackOff(resizer, claim.key(), after.name());
+      } else if (claim.wantsGrowth() && classOf(claim).equals(after.name())) {
+        queue.addWithoutBackOff(resizer, claim.key(), backEnd(claim));
       }
     }
   }
@@ -304,6 +330,14 @@ final class LeaderSession implements AutoCloseable {
   }
 
   /** A claim that has moved still names the class that it left. */
+  private String classOf(ClaimState claim) {
+    return state
+        .volumes
+        .find(claim.volumeName())
+        .map(VolumeState::className)
+        .orElse(claim.className());
+  }
+
   private String backEnd(ClaimState claim) {
     return state
         .volumes
@@ -348,6 +382,7 @@ final class LeaderSession implements AutoCloseable {
     working = false;
     queue.close();
     rooms.close();
+    caller.ifPresent(NodeCaller::close);
     events.close();
     state.close();
   }

@@ -74,6 +74,12 @@ final class ProvisionReconciler implements Reconciler {
   }
 
   @Override
+  public Optional<String> backEndOf(String name) {
+    return Optional.ofNullable(context.intents().entries().get(name))
+        .flatMap(IntentEntry::nodeQueue);
+  }
+
+  @Override
   public Requeue reconcile(String name) {
     ClusterState state = context.state();
     if (state.volumes.find(name).filter(context.intents()::isFulfilledBy).isPresent()) {
@@ -82,7 +88,7 @@ final class ProvisionReconciler implements Reconciler {
     }
     Optional<ClaimIntent> intent = context.intents().open(context, name);
     if (intent.isPresent()) {
-      return resume(intent.get());
+      return intent.get().entry.moveToItsNode() ? Requeue.IN_TURN : resume(intent.get());
     }
     if (state.volumes.find(name).isPresent()) {
       known.add(name);
@@ -112,6 +118,9 @@ final class ProvisionReconciler implements Reconciler {
     } catch (StorageException e) {
       return failed(
           EventRecorder.Subject.of(ApiResource.CLAIM, claim.json()), storageClass.name(), e);
+    }
+    if (intent.entry.moveToItsNode()) {
+      return Requeue.IN_TURN;
     }
     return finish(
         intent,
@@ -307,7 +316,7 @@ final class ProvisionReconciler implements Reconciler {
   private IntentRunner<Volume> runner(ClaimIntent intent) {
     Volumes view =
         context
-            .runtime()
+            .volumes()
             .withNotices(notice -> context.events().note(intent.subject(), "Provisioning", notice));
     return intent.runner(new VolumeCreation(view, intent.spec()));
   }

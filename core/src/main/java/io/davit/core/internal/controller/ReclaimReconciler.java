@@ -10,6 +10,7 @@ import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.cluster.SidecarFinalizers;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.lifecycle.DeleteGuard;
+import io.davit.core.internal.nodecalls.AgentNodes;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
@@ -174,12 +175,16 @@ final class ReclaimReconciler implements Reconciler {
     try {
       DeleteGuard.delete(
           new ClusterVolumeRecord(context, volume), context.noting(subject, "VolumeDelete"));
+      LOG.info("deleted volume {}", volume.name());
+    } catch (AgentNodes.WrittenOff e) {
+      context
+          .events()
+          .warn(subject, "VolumeWrittenOff", "its data is not deleted, since " + e.getMessage());
     } catch (DeleteGuard.Refusal refusal) {
       return afterRefusal(object, subject, refusal);
     } catch (StorageException e) {
       return context.events().failed(subject, FAILED, Operation.DELETE, withSnapshots(e, volume));
     }
-    LOG.info("deleted volume {}", volume.name());
     if (!facts.deleting()) {
       context.change(
           ApiResource.VOLUME,

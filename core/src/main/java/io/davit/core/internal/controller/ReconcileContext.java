@@ -2,6 +2,8 @@ package io.davit.core.internal.controller;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.Snapshot;
+import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.Volumes;
 import io.davit.core.internal.cluster.ApiResource;
@@ -9,6 +11,7 @@ import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.Patch;
+import io.davit.core.internal.nodecalls.NodeVolumes;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.PluginNames;
 import io.davit.core.internal.objects.SnapshotContentObject;
@@ -22,10 +25,15 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** What the reconcilers of one session share. */
+/**
+ * What the reconcilers of one session share.
+ *
+ * @param agents empty if the controller runs node-local plugins itself
+ */
 record ReconcileContext(
     ClusterApi api,
     Davit runtime,
+    Optional<NodeVolumes> agents,
     ClusterState state,
     ClaimIntentStore intents,
     SnapshotIntentStore snapshotIntents,
@@ -46,7 +54,16 @@ record ReconcileContext(
 
   /** Returns the way to the back ends. */
   Volumes volumes() {
-    return runtime;
+    return agents.isPresent() ? agents.get() : runtime;
+  }
+
+  /** Returns a volume with its node, if an agent serves it. */
+  Volume located(Volume volume) {
+    return agents.map(view -> view.located(volume)).orElse(volume);
+  }
+
+  Snapshot located(Snapshot snapshot) {
+    return agents.map(view -> view.located(snapshot)).orElse(snapshot);
   }
 
   /** Reads a live object by the key that its informer uses. */
@@ -87,7 +104,7 @@ record ReconcileContext(
 
   /** Returns the runtime, with a back end's notices recorded as events. */
   Volumes noting(EventRecorder.Subject subject, String reason) {
-    return runtime.withNotices(notice -> events.note(subject, reason, notice));
+    return volumes().withNotices(notice -> events.note(subject, reason, notice));
   }
 
   /** Runs work that decides which nodes may use a volume, while no other such work runs. */

@@ -161,7 +161,7 @@ final class ResizeReconciler implements Reconciler {
           volume.name(), WellKnownNames.OWNER, installationId);
     }
     return context
-        .runtime()
+        .volumes()
         .withNotices(notice -> context.events().note(subject, "Resizing", notice))
         .expand(PersistentVolumes.readCsi(volume.json()), sizeBytes);
   }

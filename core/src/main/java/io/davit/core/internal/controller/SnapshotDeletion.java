@@ -4,6 +4,7 @@ import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
 import io.davit.core.Operation;
 import io.davit.core.internal.lifecycle.DeleteGuard;
+import io.davit.core.internal.nodecalls.AgentNodes;
 import io.davit.core.internal.objects.SnapshotContentObject;
 import java.util.Optional;
 import org.slf4j.Logger;
@@ -25,6 +26,13 @@ record SnapshotDeletion(ReconcileContext context, SnapshotContentObject content)
           return Requeue.SLOWLY;
         }
       }
+    } catch (AgentNodes.WrittenOff e) {
+      context
+          .events()
+          .warn(
+              report.subject(),
+              "SnapshotWrittenOff",
+              "its data is not deleted, since " + e.getMessage());
     } catch (StorageException e) {
       return context.events().failed(report.subject(), FAILED, Operation.DELETE_SNAPSHOT, e);
     }

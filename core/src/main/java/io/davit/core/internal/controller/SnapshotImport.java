@@ -62,7 +62,7 @@ record SnapshotImport(ReconcileContext context, SnapshotContentObject content) {
         VolumeSpec.Builder place = storageClass.specBuilder(storageClass.name());
         content.secret().ifPresent(ref -> place.secretRef(SecretUse.PROVISION, ref));
         Optional<Snapshot> found =
-            context.runtime().snapshots().findOnBackEnd(place.build(), handle());
+            context.volumes().snapshots().findOnBackEnd(place.build(), handle());
         if (found.isPresent()) {
           return found.map(this::ofThisDriver).map(content::withSecret);
         }
@@ -83,7 +83,7 @@ record SnapshotImport(ReconcileContext context, SnapshotContentObject content) {
 
   private boolean exists(Snapshot snapshot) {
     try {
-      return context.runtime().snapshots().exists(snapshot);
+      return context.volumes().snapshots().exists(snapshot);
     } catch (StorageException e) {
       if (e.kind() == ErrorKind.UNSUPPORTED) {
         return true;

@@ -9,6 +9,7 @@ final class SnapshotIntent extends ClusterIntent<StoredSnapshotIntent> {
   SnapshotIntent(
       ReconcileContext context, IntentEntry entry, StoredSnapshotIntent stored, String version) {
     super(context, context.snapshotIntents(), entry, stored, version);
+    runsOn(stored.source().node(), stored.source().driver());
   }
 
   /** Reads the content that it is for, unless that has gone or another has its name. */
@@ -25,7 +26,7 @@ final class SnapshotIntent extends ClusterIntent<StoredSnapshotIntent> {
 
   /** Somebody may have imported the snapshot, or have restored this intent from a backup. */
   @Override
-  public Optional<String> reasonToKeep() {
+  Optional<String> possibleUser() {
     String name = stored().name();
     return context
         .state()

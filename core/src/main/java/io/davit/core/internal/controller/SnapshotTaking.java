@@ -114,7 +114,7 @@ final class SnapshotTaking {
     if (facts.isLeaving() || (facts.released() && facts.deletePolicy())) {
       throw ErrorKind.INVALID.error("volume %s is being deleted", volume.name());
     }
-    return PersistentVolumes.readCsi(volume.json());
+    return context.located(PersistentVolumes.readCsi(volume.json()));
   }
 
   private Requeue finish(SnapshotIntent intent, SnapshotContentObject content) {

@@ -35,6 +35,11 @@ public record Timing(
     return firstRetry.multipliedBy(5);
   }
 
+  /** Returns how long an agent may take to show that it has seen a call. */
+  Duration pickUp() {
+    return Duration.ofMillis(Math.max(2000, patience().multipliedBy(2).toMillis()));
+  }
+
   /** Returns how long a back end is judged by its last answer, or by its last unanswered call. */
   Duration memory() {
     return firstRetry.multipliedBy(30);

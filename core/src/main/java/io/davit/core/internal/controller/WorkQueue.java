@@ -99,6 +99,11 @@ final class WorkQueue implements AutoCloseable {
     timer.setRemoveOnCancelPolicy(true);
   }
 
+  /** Each node is a back end of its own, so that one that is down delays no other. */
+  static String onNode(String backEnd, String node) {
+    return node.isEmpty() ? backEnd : backEnd + "@" + node;
+  }
+
   /** Lets reconcilers run. Until now they were only collected. */
   synchronized void start() {
     open = !ending;
@@ -154,7 +159,9 @@ final class WorkQueue implements AutoCloseable {
       entry.alarm.cancel(false);
     }
     entry.state = State.READY;
-    scheduler.add(entry.backEnd, entry, entry.task.reconciler().isUrgent());
+    Reconciler reconciler = entry.task.reconciler();
+    String backEnd = reconciler.backEndOf(entry.task.key()).orElse(entry.backEnd);
+    scheduler.add(backEnd, entry, reconciler.isUrgent());
   }
 
   private synchronized void dispatch() {
@@ -195,7 +202,7 @@ final class WorkQueue implements AutoCloseable {
     }
     String result =
         switch (requeue.when()) {
-          case NEVER, ON_CHANGE, AFTER_DELAY -> "ok";
+          case NEVER, ON_CHANGE, AFTER_DELAY, IN_TURN -> "ok";
           case AFTER_CONFLICT -> "conflict";
           case BACK_OFF -> "failed";
           case SLOWLY -> "refused";
@@ -222,7 +229,7 @@ final class WorkQueue implements AutoCloseable {
             ? 0
             : switch (requeue.when()) {
               case NEVER, AFTER_DELAY -> 0;
-              case ON_CHANGE -> entry.failures;
+              case ON_CHANGE, IN_TURN -> entry.failures;
               case AFTER_CONFLICT, BACK_OFF, SLOWLY -> entry.failures + 1;
             };
     boolean again = entry.queuedAgain && (entry.failures == 0 || idle);
@@ -249,7 +256,7 @@ final class WorkQueue implements AutoCloseable {
 
   private Duration pause(Requeue requeue, int failures) {
     return switch (requeue.when()) {
-      case NEVER, ON_CHANGE, AFTER_DELAY -> requeue.delay();
+      case NEVER, ON_CHANGE, AFTER_DELAY, IN_TURN -> requeue.delay();
       case AFTER_CONFLICT -> timing.backOff(timing.firstRetry().dividedBy(32), failures);
       case BACK_OFF -> timing.backOff(timing.firstRetry(), failures);
       case SLOWLY -> timing.slowRetry();

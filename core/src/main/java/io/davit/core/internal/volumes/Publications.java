@@ -38,6 +38,10 @@ final class Publications {
     return entries;
   }
 
+  static boolean areIn(Map<String, String> record) {
+    return record.containsKey(SECRETS) || record.containsKey(ADDRESSES);
+  }
+
   static void publish(HostServices host, ProvisionResult result) {
     result.secrets().forEach(secret -> host.secrets().put(secret.ref(), secret.data()));
     result.addresses().forEach(host.store()::putAddresses);

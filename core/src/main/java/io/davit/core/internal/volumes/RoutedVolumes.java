@@ -52,7 +52,11 @@ public class RoutedVolumes implements Volumes {
 
   /** Returns the services of a runtime that Davit has built. */
   public static HostServices hostOf(Volumes runtime) {
-    return ((RoutedVolumes) runtime).invoker.host();
+    return invokerOf(runtime).host();
+  }
+
+  protected static PluginInvoker invokerOf(Volumes runtime) {
+    return ((RoutedVolumes) runtime).invoker;
   }
 
   /** Returns a view of such a runtime whose calls take at most this long, or its own time-out. */
@@ -295,7 +299,7 @@ public class RoutedVolumes implements Volumes {
     return with(invoker.options().withTimeout(timeout));
   }
 
-  private Volumes with(CallOptions options) {
+  protected Volumes with(CallOptions options) {
     return new RoutedVolumes(invoker.with(options));
   }
 

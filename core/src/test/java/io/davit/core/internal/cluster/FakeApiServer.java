@@ -61,6 +61,9 @@ public final class FakeApiServer implements AutoCloseable {
   /** Whether discovery shows the kinds of snapshots. */
   public volatile boolean hasSnapshotKinds;
 
+  /** Whether discovery shows the kind NodeCall. */
+  public volatile boolean hasNodeCalls;
+
   private record Change(String plural, String line) {}
 
   private record Fault(String pattern, int code, boolean afterEffect, AtomicInteger left) {}
@@ -155,6 +158,8 @@ public final class FakeApiServer implements AutoCloseable {
         answer = new Answer(201, review);
       } else if (exchange.getRequestURI().getPath().equals("/apis/snapshot.storage.k8s.io/v1")) {
         answer = hasSnapshotKinds ? new Answer(200, snapshotKinds()) : status(404, "NotFound");
+      } else if (hasNodeCalls && exchange.getRequestURI().getPath().equals("/apis/davit.io/v1")) {
+        answer = new Answer(200, Json.parse("{\"resources\": [{\"name\": \"nodecalls\"}]}"));
       } else if (path.matches()) {
         answer = withFaults(exchange, path, text.isEmpty() ? Json.object() : Json.parse(text));
       }

@@ -44,6 +44,7 @@ abstract class ControllerFixture {
   Duration resync = Duration.ofMinutes(15);
   Duration drain = Duration.ZERO;
   boolean watchPods = true;
+  boolean nodeCalls;
   FakeApiServer server;
   KubernetesClient client;
   ClusterApi admin;
@@ -79,7 +80,8 @@ abstract class ControllerFixture {
         new Supervisor(
             new ClusterApi(client),
             runtime(),
-            new ControllerSettings("davit", Set.of(takeOver), 4, watchPods, false, meters, timing));
+            new ControllerSettings(
+                "davit", Set.of(takeOver), 4, watchPods, nodeCalls, meters, timing));
     toClose.add(0, controller);
     controller.start();
     eventually(() -> assertThat(controller.isReady()).isTrue());
