@@ -3,9 +3,12 @@ package io.davit.lab.btrfs;
 import static io.davit.lab.support.Shell.bash;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.ListedVolume;
+import io.davit.api.Pool;
+import io.davit.api.Sizes;
 import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
@@ -176,7 +179,41 @@ class BtrfsExampleTest {
       assertRefused(ErrorKind.UNAVAILABLE, () -> davit.provision(spec));
       assertRefused(ErrorKind.UNAVAILABLE, () -> davit.expand(volume, 2 * volume.sizeBytes()));
       assertRefused(ErrorKind.UNAVAILABLE, () -> davit.mount(volume, folder.resolve("target")));
+      assertRefused(ErrorKind.UNAVAILABLE, () -> davit.usedBytes(volume));
       assertThat(root).isEmptyDirectory();
+    }
+
+    private Pool pool() {
+      return davit.room(spec).get(0).pool();
+    }
+
+    @Test
+    void everyVolumeOfTheFileSystemIsPromisedAndNothingElse() {
+      inFolder("mkdir pool/second");
+      VolumeSpec.Builder second =
+          inPool("second").parameter("root", root + "/second").parameter("overcommit", "1");
+      Volume other = davit.provision(second.size("1000Mi").build());
+      davit.snapshots().take(volume, "kept");
+      davit.delete(davit.provision(inPool("deleted").build()));
+
+      assertThat(pool().name()).isEqualTo(inFolder("findmnt -no SOURCE pool"));
+      assertThat(pool().totalBytes()).hasValue(Sizes.GIB);
+      assertThat(pool().promisedBytes()).hasValue(1016 * Sizes.MIB);
+      assertRefused(ErrorKind.NO_ROOM, () -> davit.expand(other, 1009 * Sizes.MIB));
+      davit.expand(other, 1008 * Sizes.MIB);
+
+      inFolder("btrfs quota disable pool");
+      assertThat(pool().promisedBytes()).isEmpty();
+    }
+
+    @Test
+    void usageIsWhatDuShowsWithOrWithoutQuotas() {
+      assertThat(write(subvolume.resolve("data"), 8)).isEmpty();
+      long du = Long.parseLong(bash("du -sB1 " + subvolume + " | cut -f1"));
+
+      assertThat(davit.usedBytes(volume).orElseThrow()).isCloseTo(du, withinPercentage(5));
+      inFolder("btrfs quota disable pool");
+      assertThat(davit.usedBytes(volume).orElseThrow()).isCloseTo(du, withinPercentage(5));
     }
 
     @Test

@@ -1,5 +1,6 @@
 package com.example.btrfs;
 
+import io.davit.api.CapacityReporter;
 import io.davit.api.Cloner;
 import io.davit.api.ErrorKind;
 import io.davit.api.ExpandRequest;
@@ -13,6 +14,8 @@ import io.davit.api.Mounter;
 import io.davit.api.Names;
 import io.davit.api.Parameter;
 import io.davit.api.PluginInfo;
+import io.davit.api.Pool;
+import io.davit.api.PoolRequest;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
@@ -26,8 +29,10 @@ import io.davit.api.StageRequest;
 import io.davit.api.Staged;
 import io.davit.api.StoragePlugin;
 import io.davit.api.TakeSnapshotRequest;
+import io.davit.api.UsageReporter;
 import io.davit.api.Volume;
 import io.davit.api.VolumeRequest;
+import io.davit.api.VolumeUsage;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
 import io.davit.api.host.Mounts;
@@ -36,12 +41,21 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.NullMarked;
 
 /** Gives each volume a btrfs subvolume, whose quota is the volume's size. */
 @NullMarked
 public final class BtrfsPlugin
-    implements StoragePlugin, Provisioner, Expander, Lister, Mounter, Snapshotter, Restorer {
+    implements StoragePlugin,
+        Provisioner,
+        Expander,
+        Lister,
+        Mounter,
+        Snapshotter,
+        Restorer,
+        CapacityReporter,
+        UsageReporter {
   private static final String HANDLE_PREFIX = "v1:";
   private static final Parameter<Path> ROOT =
       Parameter.of("root", "absolute path", BtrfsPlugin::absolutePath)
@@ -65,7 +79,8 @@ public final class BtrfsPlugin
         .description("Subvolumes of a btrfs file system on this machine, each with a quota.")
         .programs("btrfs")
         .fsGroupPolicy(FsGroupPolicy.OWNERSHIP)
-        .parameters(ROOT)
+        .nodeLocal(true)
+        .parameters(ROOT, OVERCOMMIT)
         .build();
   }
 
@@ -92,7 +107,7 @@ public final class BtrfsPlugin
 
   @Override
   public Snapshot snapshot(TakeSnapshotRequest request) {
-    Pool pool = pool(request.volume());
+    Subvolumes pool = pool(request.volume());
     if (!pool.hasSubvolume("snap-" + request.name())) {
       request.remember("takenAt", Instant.now().toString());
       pool.snapshot(pool.path(name(request.volume())), "snap-" + request.name(), true);
@@ -117,7 +132,7 @@ public final class BtrfsPlugin
 
   private ProvisionResult make(ProvisionRequest request, Optional<Path> source) {
     long wanted = request.sizeBytes(Sizes.MIB, Sizes.MIB);
-    Pool pool = pool(request);
+    Subvolumes pool = pool(request);
     String name = name(request);
     request.remember(poolKey(request), pool.id());
     pool.enforceQuotas(request::notice);
@@ -152,7 +167,7 @@ public final class BtrfsPlugin
   @Override
   public Expansion expand(ExpandRequest request) {
     String name = name(request.volume());
-    Pool pool = pool(request.volume());
+    Subvolumes pool = pool(request.volume());
     pool.requireSubvolume(name);
     pool.enforceQuotas(request::notice);
     long wanted = Sizes.roundUp(request.sizeBytes(), Sizes.MIB);
@@ -161,7 +176,7 @@ public final class BtrfsPlugin
 
   @Override
   public List<ListedVolume> list(ListRequest request) {
-    Pool pool = Pool.open(request.parameters().get(ROOT), commands);
+    Subvolumes pool = Subvolumes.open(request.parameters().get(ROOT), commands);
     return pool.names().stream()
         .filter(name -> name.startsWith(host.installationId() + "-"))
         .map(name -> listed(pool, name))
@@ -174,9 +189,34 @@ public final class BtrfsPlugin
   }
 
   @Override
+  public List<Pool> pools(PoolRequest request) {
+    return List.of(Subvolumes.open(request.parameters().get(ROOT), commands).describe("", mounts));
+  }
+
+  @Override
+  public Optional<Pool> thinPoolFor(ProvisionRequest request) {
+    return Optional.of(pool(request).describe(name(request), mounts));
+  }
+
+  @Override
+  public Optional<Pool> thinPoolOf(VolumeRequest request) {
+    String name = name(request.volume());
+    return Optional.of(pool(request.volume()).describe(name, mounts));
+  }
+
+  @Override
+  public VolumeUsage usage(VolumeRequest request) {
+    String name = name(request.volume());
+    Subvolumes pool = pool(request.volume());
+    Path subvolume = pool.requireSubvolume(name);
+    OptionalLong used = pool.usedBytes(name);
+    return used.isPresent() ? VolumeUsage.of(used.getAsLong()) : VolumeUsage.ofDirectory(subvolume);
+  }
+
+  @Override
   public Staged stage(StageRequest request) {
     String name = name(request.volume());
-    Pool pool = pool(request.volume());
+    Subvolumes pool = pool(request.volume());
     Path subvolume = pool.requireSubvolume(name);
     pool.enforceQuotas(request::notice);
     if (pool.limit(name).isEmpty()) {
@@ -188,19 +228,19 @@ public final class BtrfsPlugin
     return Staged.asDirectory(subvolume);
   }
 
-  private static ListedVolume listed(Pool pool, String name) {
+  private static ListedVolume listed(Subvolumes pool, String name) {
     ListedVolume volume = ListedVolume.of(HANDLE_PREFIX + name, name);
     return pool.hasSubvolume(name) ? volume : volume.withDamage("it is not a subvolume");
   }
 
-  private Pool pool(ProvisionRequest request) {
-    Pool pool = Pool.open(request.parameters().get(ROOT), commands);
+  private Subvolumes pool(ProvisionRequest request) {
+    Subvolumes pool = Subvolumes.open(request.parameters().get(ROOT), commands);
     request.recall(poolKey(request)).ifPresent(pool::requireId);
     return pool;
   }
 
-  private Pool pool(Volume volume) {
-    Pool pool = Pool.open(absolutePath(volume.requiredAttribute("root")), commands);
+  private Subvolumes pool(Volume volume) {
+    Subvolumes pool = Subvolumes.open(absolutePath(volume.requiredAttribute("root")), commands);
     pool.requireId(volume.requiredAttribute("pool"));
     return pool;
   }

@@ -3,6 +3,7 @@ package com.example.btrfs;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.Pool;
 import io.davit.api.StorageException;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
@@ -14,33 +15,40 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.NullMarked;
 
 /** A directory on btrfs, and the subvolumes directly in it. */
 @NullMarked
-final class Pool {
+final class Subvolumes {
   /** The top directory of every subvolume has this inode number. */
   private static final Long SUBVOLUME_INODE = 256L;
 
   /** A row of {@code qgroup show}: the id, referenced and exclusive bytes, and the limit. */
-  private static final Pattern LIMIT = Pattern.compile("(?m)^0/\\d+ +\\d+ +\\d+ +(\\d+|none)\\b");
+  private static final Pattern QGROUP =
+      Pattern.compile("(?m)^0/(\\d+) +(\\d+) +\\d+ +(\\d+|none)\\b");
+
+  /** A row of {@code subvolume list} for a volume of any installation: its id and its name. */
+  private static final Pattern VOLUME =
+      Pattern.compile("(?m)^ID (\\d+) .* path (?:.*/)?([0-9a-f]{12}-[-a-z0-9]+)$");
 
   private final Path root;
   private final String id;
   private final Commands commands;
 
-  private Pool(Path root, String id, Commands commands) {
+  private Subvolumes(Path root, String id, Commands commands) {
     this.root = root;
     this.id = id;
     this.commands = commands;
   }
 
-  static Pool open(Path root, Commands commands) {
+  static Subvolumes open(Path root, Commands commands) {
     Path real;
     Object inode;
     try {
@@ -56,7 +64,7 @@ final class Pool {
           .withDetail(stat.summary());
     }
     String fileSystem = stat.stdout().substring("btrfs ".length()).strip();
-    return new Pool(real, fileSystem + "/" + inode, commands);
+    return new Subvolumes(real, fileSystem + "/" + inode, commands);
   }
 
   /** Returns what identifies the root: its file system and subvolume, and its inode there. */
@@ -125,15 +133,68 @@ final class Pool {
 
   OptionalLong limit(String name) {
     CommandResult shown = btrfs(path(name), "qgroup", "show", "--raw", "-r", "-f");
-    Matcher row = LIMIT.matcher(shown.stdout());
+    Matcher row = QGROUP.matcher(shown.stdout());
     if (!row.find()) {
       throw ErrorKind.UNAVAILABLE
           .error("cannot read the quota of %s", path(name))
           .withDetail(shown.summary());
     }
-    return row.group(1).equals("none")
+    return row.group(3).equals("none")
         ? OptionalLong.empty()
-        : OptionalLong.of(Long.parseLong(row.group(1)));
+        : OptionalLong.of(Long.parseLong(row.group(3)));
+  }
+
+  /** Returns what a subvolume's quota counts; empty if btrfs has no figure that it trusts. */
+  OptionalLong usedBytes(String name) {
+    CommandResult shown = showQuota(path(name));
+    Matcher row = QGROUP.matcher(shown.stdout());
+    return isTrusted(shown) && row.find()
+        ? OptionalLong.of(Long.parseLong(row.group(2)))
+        : OptionalLong.empty();
+  }
+
+  /** Describes the file system, which all roots on it share. Its promises leave one volume out. */
+  Pool describe(String leftOut, Mounts mounts) {
+    String device =
+        mounts.table().stream()
+            .filter(mount -> mount.type().equals("btrfs") && root.startsWith(mount.target()))
+            .reduce((earlier, later) -> later)
+            .map(MountEntry::source)
+            .orElseGet(root::toString);
+    Pool.Builder pool =
+        Pool.builder(device).thin(true).totalBytes(bytes("%b")).freeBytes(bytes("%a"));
+    promisedBytes(leftOut).ifPresent(pool::promisedBytes);
+    return pool.build();
+  }
+
+  private long bytes(String blocks) {
+    Command stat = Command.of("stat", "-f", "-c", blocks + " %S", root.toString());
+    String[] figures = commands.run(stat).orThrow().stdout().strip().split(" ", 2);
+    return Long.parseLong(figures[0]) * Long.parseLong(figures[1]);
+  }
+
+  /** Returns empty if a volume has no limit, since nothing else records its size. */
+  private OptionalLong promisedBytes(String leftOut) {
+    // Snapshots and deleted subvolumes have limits too, so the list says which ones count.
+    List<String> ids =
+        VOLUME
+            .matcher(btrfs(root, "subvolume", "list").stdout())
+            .results()
+            .filter(row -> !row.group(2).equals(leftOut))
+            .map(row -> row.group(1))
+            .toList();
+    Map<String, Long> limits =
+        QGROUP
+            .matcher(
+                commands
+                    .run(Command.of("btrfs", "qgroup", "show", "--raw", "-r", root.toString()))
+                    .stdout())
+            .results()
+            .filter(row -> !row.group(3).equals("none"))
+            .collect(Collectors.toMap(row -> row.group(1), row -> Long.valueOf(row.group(3))));
+    return limits.keySet().containsAll(ids)
+        ? OptionalLong.of(ids.stream().mapToLong(limits::get).sum())
+        : OptionalLong.empty();
   }
 
   /** Sets a limit so that it survives a power cut, and returns what btrfs then reports. */
@@ -158,9 +219,16 @@ final class Pool {
   }
 
   private boolean quotasAreEnforced() {
-    CommandResult shown =
-        commands.run(Command.of("btrfs", "qgroup", "show", "--sync", "-f", root.toString()));
-    // It warns of figures that are inconsistent or still being counted.
+    return isTrusted(showQuota(root));
+  }
+
+  private CommandResult showQuota(Path path) {
+    return commands.run(
+        Command.of("btrfs", "qgroup", "show", "--sync", "--raw", "-r", "-f", path.toString()));
+  }
+
+  /** btrfs warns of figures that are inconsistent or still being counted. */
+  private static boolean isTrusted(CommandResult shown) {
     return shown.succeeded() && !shown.stderr().contains("WARNING");
   }
 
