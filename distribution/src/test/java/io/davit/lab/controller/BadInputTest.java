@@ -39,7 +39,8 @@ class BadInputTest extends ProcessFixture {
                             .singleElement()
                             .asString()
                             .containsPattern(" x[12]: ")));
-    assertThat(heketi.requests()).isEmpty();
+    // The controller reads the room of every class, but asks for no volume.
+    assertThat(heketi.count(".* /volumes.*")).isZero();
     assertThat(intents()).isEmpty();
     assertThat(
             Replica.DAVIT
