@@ -73,14 +73,59 @@ public record Pass(
 
   /** Returns the command, for two directories or two devices. It needs room in {@code TMPDIR}. */
   public List<String> command(String source, String target) {
+    return command(source, target, "");
+  }
+
+  /**
+   * Returns the command for a source on another machine, which runs {@link #serving}.
+   *
+   * @param link an empty folder that it shares with its relay
+   */
+  public List<String> commandThrough(String link, String target) {
+    return command(link + "/elsewhere", target, link);
+  }
+
+  /** Returns the command of the source's side. It ends when its relay does. */
+  public static List<String> serving(String source, String link) {
     return List.of(
         "bash",
         "-c",
-        script(),
+        script(Stream.of("reading.sh", "serve.sh")),
+        "davit-copy",
+        "purpose=serve",
+        "source=" + source,
+        "link=" + link);
+  }
+
+  /** Returns a command that only finds out whether the source's side answers. */
+  public static List<String> probing(String link) {
+    return List.of(
+        "bash",
+        "-c",
+        script(Stream.of("pass.sh", "link.sh")) + "finish no 0 0 0\n",
+        "davit-copy",
+        "purpose=probe",
+        "link=" + link);
+  }
+
+  private List<String> command(String source, String target, String link) {
+    Stream<String> start =
+        link.isEmpty()
+            ? Stream.of("pass.sh", "reading.sh")
+            : Stream.of("pass.sh", "reading.sh", "link.sh");
+    Stream<String> rest =
+        volumeMode == VolumeMode.BLOCK
+            ? Stream.of("blocks.sh")
+            : Stream.of("listing.sh", "losses.sh", "tools.sh", "files.sh");
+    return List.of(
+        "bash",
+        "-c",
+        script(Stream.concat(start, rest)),
         "davit-copy",
         "purpose=" + purpose.name().toLowerCase(Locale.ROOT),
         "source=" + source,
         "target=" + target,
+        "link=" + link,
         "id=" + id,
         "capacity=" + capacityBytes,
         "allowed=" + allowedLosses.stream().sorted().map(Object::toString).collect(joining(" ")),
@@ -89,11 +134,7 @@ public record Pass(
         "verify=" + (verify ? "yes" : ""));
   }
 
-  private String script() {
-    Stream<String> parts =
-        volumeMode == VolumeMode.BLOCK
-            ? Stream.of("pass.sh", "blocks.sh")
-            : Stream.of("pass.sh", "listing.sh", "losses.sh", "tools.sh", "files.sh");
+  private static String script(Stream<String> parts) {
     return parts.map(part -> Resources.text(Pass.class, part)).collect(joining("\n"));
   }
 }

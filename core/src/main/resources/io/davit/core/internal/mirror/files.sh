@@ -44,7 +44,7 @@ store_stamps() {
 require_same_source() {
   local before now
   ((files == 0)) && read -r _ before _ <"$work/stamps" || return 0
-  now=$(stat -L -c %i "$source")
+  now=$(on_source inode_of)
   [[ $now == "$before" ]] || fail UNAVAILABLE "the old volume is no longer mounted"
 }
 
@@ -94,7 +94,7 @@ remove_stale() {
 # sets that time only if the page is clean, so the pages are flushed too.
 settle() {
   if cut -f 3 "$work/source" | grep -E '^[0-9]+ [0-9]+\.0*[1-9]' >/dev/null; then pause 0.03; else pause 2; fi
-  sync -f "$source/" 2>/dev/null || true
+  on_source flush_pages || true
 }
 
 flush() {
@@ -109,16 +109,15 @@ differences() {
   [[ -s $work/differences ]]
 }
 
-read_files() { (cd "$1" && xargs -0 -r cat -- <"$work/regular"); }
-
 verify_files() {
-  local path
+  local path ours theirs
   awk -F '\t' '$6 > 0 { print $1 }' "$work/source" | unescaped >"$work/regular"
-  same_checksums "$(awk -F '\t' '{ all += $6 } END { printf "%.0f\n", all }' "$work/source")" read_files && return
-  while IFS= read -r -d '' path; do
-    cmp -s "$source/$path" "$target/$path" || fail FAILED "the checksums differ, first in $path"
-    echo >>"$work/compared"
-  done <"$work/regular"
+  same_checksums "$(awk -F '\t' '{ all += $6 } END { printf "%.0f\n", all }' "$work/source")" files "$work/regular" && return
+  on_source sum_each <"$work/regular" >"$work/source-sums" &
+  on_target sum_each <"$work/regular" >"$work/target-sums" && wait $! &&
+    while IFS= read -r -d '' path && read -r ours <&4 && read -r theirs <&8; do
+      [[ $ours == "$theirs" ]] || fail FAILED "the checksums differ, first in $path"
+    done <"$work/regular" 4<"$work/source-sums" 8<"$work/target-sums"
   fail FAILED "the checksums of the two volumes differ"
 }
 
@@ -133,8 +132,8 @@ check_copy() {
   [[ -z $verify ]] || verify_files
 }
 
-[[ -d $source ]] || fail UNAVAILABLE "the old volume is not mounted"
-[[ ! -d $source/lost+found ]] || has_lost_files=$(find "$source/lost+found" -mindepth 1 -printf y -quit 2>/dev/null) || true
+on_source is_folder || fail UNAVAILABLE "the old volume is not mounted"
+has_lost_files=$(on_source has_lost_files) || true
 choose_tool
 incremental=no
 [[ $tool != rsync ]] || incremental=yes
@@ -148,7 +147,8 @@ fi
 [[ ! $source -ef $target ]] || fail FAILED "the old and the new volume are the same directory"
 [[ $purpose == last || $incremental == no ]] || is_safe_while_written || incremental=no
 # While these are open, neither volume can be unmounted but by force.
-exec 5<"$source/" 6<"$target/"
+[[ -n $link ]] || exec 5<"$source/"
+exec 6<"$target/"
 
 try_target
 load_stamps
@@ -171,8 +171,8 @@ rm "$state/unflushed"
 if [[ $purpose == last ]]; then
   check_copy
   rm -r "$state"
-  lacks times || touch -c -m -r "$source/" "$target/"
+  lacks times || touch -c -m -d "$(on_source time_of)" "$target/"
   sync "$target/"
 fi
-[[ $source/ -ef /proc/self/fd/5 && $target/ -ef /proc/self/fd/6 ]] || fail UNAVAILABLE "a volume was unmounted during the copy"
+on_source is_held && [[ $target/ -ef /proc/self/fd/6 ]] || fail UNAVAILABLE "a volume was unmounted during the copy"
 finish "$incremental" "$used" "$files" "$bytes"

@@ -69,8 +69,7 @@ list() {
   # The one that mkfs makes belongs to its file system.
   [[ -n $has_lost_files ]] || skip+=(-o -path ./lost+found -type d)
   : >"$file-losses"
-  if ! (cd "${!1}" && find . -ignore_readdir_race \( "${skip[@]}" \) -prune \
-    -o -printf '%p\0%l\0%y %m %U %G %s %T@ %i %n %C@ %b\0') >"$file-raw" 2>"$file-errors"; then
+  if ! "on_$1" walk "${skip[@]}" >"$file-raw" 2>"$file-errors"; then
     if [[ $1 == target || $purpose == last || ! -s $file-raw ]] || grep -aqvE "$races" "$file-errors"; then
       failed_by "$file-errors" "the files of the $1 volume cannot be listed"
     fi

@@ -8,7 +8,7 @@ set -Eeuo pipefail
 export LC_ALL=C
 # A user's defaults could exclude files, or switch off a guard.
 unset TAR_OPTIONS POSIXLY_CORRECT "${!RSYNC_@}"
-on_host=''
+on_host='' link=''
 for setting; do declare -- "$setting"; done
 exec 3>&1
 
@@ -86,11 +86,11 @@ meter() {
   return 1
 }
 
-# same_checksums TOTAL READER: compares what READER prints for the source and for the target.
+# same_checksums TOTAL files|device INPUT: compares the checksums of what both volumes hold.
 same_checksums() {
   step verifying "$1"
-  "$2" "$source" | b2sum >"$work/source-sum" &
-  "$2" "$target" | meter 0 | b2sum >"$work/target-sum" || fail FAILED "the new volume cannot be read"
+  on_source "sum_$2" "$1" <"$3" >"$work/source-sum" &
+  on_target "read_$2" "$1" <"$3" | meter 0 | b2sum >"$work/target-sum" || fail FAILED "the new volume cannot be read"
   wait $! || fail FAILED "the old volume cannot be read"
   cmp -s "$work/source-sum" "$work/target-sum"
 }

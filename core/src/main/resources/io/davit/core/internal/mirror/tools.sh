@@ -13,6 +13,7 @@ choose_tool() {
 }
 
 run_rsync() {
+  local from=$source/
   local options=(--numeric-ids --dirs --force --links --devices --specials --whole-file --modify-window=-1 --xattrs
     '--filter=-x user.davit-*' '--filter=+x user.*' '--filter=+x security.capability' '--filter=-x *')
   lacks owners || options+=(--owner --group ${regroup:+"--groupmap=$regroup"})
@@ -23,7 +24,8 @@ run_rsync() {
   # With incremental recursion, rsync can hang for good under a writer that renames and links.
   [[ $purpose == last ]] || options+=(--no-inc-recursive)
   ((limit == 0)) || options+=("--bwlimit=$((limit / 1024))")
-  rsync "${options[@]}" "$@" "$source/" "$target/" 2>>"$work/errors" || {
+  if [[ -n $link ]]; then options+=(--blocking-io "--rsh=bash '$work/shell'") from=source:./; fi
+  rsync "${options[@]}" "$@" "$from" "$target/" 2>>"$work/errors" || {
     local status=$?
     require_scratch
     # 23 and 24 are about single files, and the complaints say which.
@@ -71,15 +73,11 @@ copy_with_tar() {
   ! lacks set-id || create+=(--mode=ug-s)
   ! lacks times || extract+=(--touch)
   ! lacks hard-links || create+=(--hard-dereference)
-  if [[ -n $regroup ]]; then
-    echo "+${regroup%:*} +${regroup#*:}" >"$work/groups"
-    create+=("--group-map=$work/groups")
-  fi
   # An entry comes before its directory, so it inherits no default ACL. Nor can it be reached
   # through a link, so tar need not hold links back, which would change its directories' times.
   { cat "$work/sparse"; tac -s '' "$work/dense"; printf '.\0'; } >"$work/entries"
   {
-    tar -C "$source" -cf - "${both[@]}" "${create[@]}" --null --verbatim-files-from -T "$work/entries" | meter "$limit" |
+    on_source pack "$regroup" "${both[@]}" "${create[@]}" <"$work/entries" | meter "$limit" |
       tar -C "$target" -xf - "${both[@]}" "${extract[@]}"
   } 2>>"$work/errors" || echo "tar has failed" >>"$work/errors"
 }

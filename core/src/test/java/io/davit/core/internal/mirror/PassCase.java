@@ -32,6 +32,9 @@ abstract class PassCase {
   OptionalLong limit = OptionalLong.empty();
   boolean verify = true;
 
+  /** Whether the source is behind a {@link Link}, which costs each pass two starts of Java. */
+  boolean linked = Boolean.getBoolean("davit.test.linked");
+
   @BeforeEach
   void makeFolders() {
     sh("mkdir source target bin scratch");
@@ -83,11 +86,27 @@ abstract class PassCase {
   }
 
   PassResult run(Purpose purpose) {
-    ProcessBuilder builder =
-        new ProcessBuilder(pass(purpose).command(folder + "/source", folder + "/target"));
+    if (!linked) {
+      return resultOf(await(script(pass(purpose).command(folder + "/source", folder + "/target"))));
+    }
+    try (Link link = new Link(folder, this::script)) {
+      Ended ended = await(script(pass(purpose).commandThrough(link.target(), folder + "/target")));
+      PassResult result = resultOf(ended);
+      link.assertAllEnd();
+      return result;
+    } catch (IOException | InterruptedException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  ProcessBuilder script(List<String> command) {
+    ProcessBuilder builder = new ProcessBuilder(command);
     builder.environment().merge("PATH", folder + "/bin:", (path, first) -> first + path);
     builder.environment().put("TMPDIR", folder + "/scratch");
-    Ended ended = await(builder);
+    return builder;
+  }
+
+  PassResult resultOf(Ended ended) {
     PassOutput output = output();
     ended.text().lines().forEach(output::accept);
     return output.result(ended.exit());
@@ -107,9 +126,9 @@ abstract class PassCase {
     assertThat(sh(archive.formatted("target"))).isEqualTo(sh(archive.formatted("source")));
   }
 
-  private record Ended(int exit, String text) {}
+  record Ended(int exit, String text) {}
 
-  private static Ended await(ProcessBuilder builder) {
+  static Ended await(ProcessBuilder builder) {
     try {
       Process process = builder.redirectErrorStream(true).start();
       String text = new String(process.getInputStream().readAllBytes(), ISO_8859_1);

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class TreePassTest extends PassCase {
-  private static final String EVERY_KIND =
+  static final String EVERY_KIND =
       """
       cd source; mkdir -p a/b 'sp ace' empty closed
       echo one >a/b/f; ln a/b/f hard; ln -s /etc/passwd a/b/absolute; ln -s $'x\\ty' dangling; mkfifo pipe
