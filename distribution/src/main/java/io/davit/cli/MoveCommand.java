@@ -24,12 +24,14 @@ import picocli.CommandLine.Spec;
 
 @Command(
     name = "move",
-    description = "Take claims' data to another class, and keep the claims.",
+    description = "Take claims' data to another class or node, and keep the claims.",
     sortOptions = false,
     customSynopsis = {
       "davit move CLAIMS --to CLASS [--apply] [OPTION...]",
+      "       davit move CLAIMS --to-node NODE [--apply] [OPTION...]",
+      "       davit move --from-node NODE [--apply] [OPTION...]",
       "       davit move CLAIMS --finish | --rollback [OPTION...]",
-      "CLAIMS is CLAIM..., or -l SELECTOR, --from-class CLASS or both."
+      "CLAIMS is CLAIM..., or any of -l, --from-class and --from-node."
     },
     footer = {
       "%nWithout --apply, --finish or --rollback it prints a plan and changes nothing.",
@@ -38,14 +40,15 @@ import picocli.CommandLine.Spec;
       "  davit move data --to fast            see what would happen",
       "  davit move data --to fast --apply    copy, and swap once it is unmounted",
       "  davit move data --finish             give up the old volume",
-      "  davit move --cluster -A --from-class gluster --to fast --evict --apply"
+      "  davit move --cluster -A --from-class gluster --to fast --evict --apply",
+      "  davit move --cluster --from-node worker-1 --evict --apply"
     })
 final class MoveCommand implements Callable<Integer> {
   private static final Duration STOP_PATIENCE = Duration.ofMinutes(2);
   private static final List<String> ONLY_WITH_TO =
-      join(MoveRequestOptions.NAMES, "--apply", "--image", "--sync-paused");
+      join(MoveRequestOptions.NAMES, "--apply", "--image", "--relay-image", "--sync-paused");
   private static final List<String> ONLY_IN_A_CLUSTER =
-      List.of("--evict", "--image", "--sync-paused", "--davit-namespace");
+      List.of("--evict", "--from-node", "--to-node", "--image", "--relay-image", "--sync-paused", "--davit-namespace");
 
   @ParentCommand private DavitCommand davit;
   @Spec private CommandSpec spec;
@@ -77,6 +80,12 @@ final class MoveCommand implements Callable<Integer> {
 
   @Option(names = "--image", paramLabel = "IMAGE", description = "The image of the copy's Jobs.")
   private @Nullable String image;
+
+  @Option(
+      names = "--relay-image",
+      paramLabel = "IMAGE",
+      description = "Davit's image, which carries the data between nodes; default: the controller's.")
+  private @Nullable String relayImage;
 
   @Option(
       names = "--sync-paused",
@@ -146,9 +155,9 @@ final class MoveCommand implements Callable<Integer> {
       RollbackOptions options = davit.timeout().map(given::withTimeout).orElse(given);
       return run -> run.rollBack(selection, options, place());
     }
-    MoveRequest.Builder builder = copy.request().evict(evict);
+    MoveRequest.Builder builder = copy.request(selection.fromNode()).evict(evict);
     davit.timeout().ifPresent(builder::timeout);
-    MoveRequest request = builder.build();
+    MoveRequest request = DavitCommand.checked(builder::build);
     return run -> apply ? run.apply(selection, request) : run.plan(selection, request);
   }
 
@@ -186,6 +195,7 @@ final class MoveCommand implements Callable<Integer> {
               ClusterMoves.Builder builder = connected.moves(runtime).syncPaused(syncPaused);
               Optional.ofNullable(ownNamespace).ifPresent(builder::davitNamespace);
               Optional.ofNullable(image).ifPresent(builder::image);
+              Optional.ofNullable(relayImage).ifPresent(builder::relayImage);
               return builder;
             });
     try (ClusterMoves moves = settings.open()) {

@@ -15,6 +15,8 @@ final class MoveJson {
     ObjectNode json = entry(plan.claim()).put("status", plan.status().toString());
     plan.fromClass().ifPresent(name -> json.put("fromClass", name));
     json.put("toClass", plan.toClass());
+    plan.fromNode().ifPresent(name -> json.put("fromNode", name));
+    plan.toNode().ifPresent(name -> json.put("toNode", name));
     plan.sizeBytes().ifPresent(bytes -> json.put("sizeBytes", bytes));
     plan.usedBytes().ifPresent(bytes -> json.put("usedBytes", bytes));
     plan.method().ifPresent(words -> json.put("method", words));
@@ -30,6 +32,8 @@ final class MoveJson {
     ObjectNode json = entry(move.claim()).put("phase", move.phase().toString());
     move.fromClass().ifPresent(name -> json.put("fromClass", name));
     json.put("toClass", move.toClass()).put("oldVolume", move.oldVolume());
+    move.fromNode().ifPresent(name -> json.put("fromNode", name));
+    move.toNode().ifPresent(name -> json.put("toNode", name));
     move.newVolume().ifPresent(name -> json.put("newVolume", name));
     return json.put("startedAt", MoveList.startOf(move)).put("claimDeleted", move.claimDeleted());
   }

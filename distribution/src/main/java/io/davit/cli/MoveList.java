@@ -49,8 +49,8 @@ final class MoveList {
               move.claim().namespace(),
               move.claim().name() + (move.claimDeleted() ? " (deleted)" : ""),
               move.phase().toString(),
-              move.fromClass().orElse(""),
-              move.toClass(),
+              MoveText.place(move.fromClass().orElse(""), move.fromNode()),
+              MoveText.place(move.toClass(), move.toNode()),
               move.oldVolume(),
               move.newVolume().orElse(""),
               startOf(move));

@@ -1,5 +1,6 @@
 package io.davit.cli;
 
+import java.util.Optional;
 import io.davit.api.ErrorKind;
 import io.davit.api.FileFeature;
 import io.davit.api.Sizes;
@@ -16,7 +17,7 @@ import picocli.CommandLine.Option;
 /** Where {@code move} takes claims, and how it copies them. */
 final class MoveRequestOptions {
   static final List<String> NAMES =
-      List.of("--to", "--size", "--verify", "--bwlimit", "--allow-loss");
+      List.of("--to", "--to-node", "--size", "--verify", "--bwlimit", "--allow-loss");
 
   private static final String ACCESS_MODES = "access-modes";
   private static final List<String> LOSSES =
@@ -25,6 +26,12 @@ final class MoveRequestOptions {
 
   @Option(names = "--to", paramLabel = "CLASS", description = "The class of the new volume.")
   private @Nullable String toClass;
+
+  @Option(
+      names = "--to-node",
+      paramLabel = "NODE",
+      description = "The node of the new volume; default with --from-node: the roomiest that will do.")
+  private @Nullable String toNode;
 
   @Option(
       names = "--size",
@@ -51,12 +58,18 @@ final class MoveRequestOptions {
       description = "Go on although the new volume cannot keep these: ${COMPLETION-CANDIDATES}.")
   private List<String> losses = new ArrayList<>();
 
-  MoveRequest.Builder request() {
+  MoveRequest.Builder request(Optional<String> fromNode) {
     String className = toClass;
-    if (className == null || className.isBlank()) {
+    String node = toNode;
+    if (className == null ? node == null && fromNode.isEmpty() : className.isBlank()) {
       throw new InputException(ErrorKind.INVALID, "give --to CLASS, --finish or --rollback");
     }
-    MoveRequest.Builder request = MoveRequest.to(className).verify(verify);
+    MoveRequest.Builder request =
+        (className == null ? MoveRequest.inSameClass() : MoveRequest.to(className)).verify(verify);
+    fromNode.ifPresent(name -> read("--from-node", () -> request.fromNode(name)));
+    if (node != null) {
+      read("--to-node", () -> request.toNode(node));
+    }
     String sizeText = size;
     if (sizeText != null) {
       read("--size", () -> request.sizeBytes(bytes(sizeText)));

@@ -72,7 +72,10 @@ final class MoveRun {
       MovePlan plan = plans.get(i);
       ObjectNode entry = entries.get(i);
       if (!MoveText.isPending(plan)) {
-        progress.changed("claim %s is of class %s already".formatted(plan.claim(), plan.toClass()));
+        progress.changed(
+            request.namesNode()
+                ? "claim %s need not move".formatted(plan.claim())
+                : "claim %s is of class %s already".formatted(plan.claim(), plan.toClass()));
         continue;
       }
       try {
@@ -144,7 +147,7 @@ final class MoveRun {
 
   private List<MovePlan> plans(MoveSelection selection, MoveRequest request) {
     List<MovePlan> plans = new ArrayList<>();
-    for (ObjectRef claim : selection.toMove(moves, request.className())) {
+    for (ObjectRef claim : selection.toMove(moves, request)) {
       requireNoSignal();
       progress.show("looking at " + claim, "");
       plans.add(moves.plan(claim, request));

@@ -1,5 +1,6 @@
 package io.davit.cli;
 
+import io.davit.core.moves.MoveRequest;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
@@ -20,7 +21,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The claims that {@code move} is about. A claim that has begun to move keeps its old class. */
+/** The claims that {@code move} is about. A claim that has begun to move keeps its old class and node. */
 final class MoveSelection {
   @Parameters(paramLabel = "CLAIM", description = "NAME or NAMESPACE/NAME.")
   private List<String> names = new ArrayList<>();
@@ -37,6 +38,12 @@ final class MoveSelection {
       description = "The claims whose volume is of this class, or was before an open move.")
   private @Nullable String fromClass;
 
+  @Option(
+      names = "--from-node",
+      paramLabel = "NODE",
+      description = "The claims whose volume lives on this node, in any namespace unless -n is given.")
+  private @Nullable String fromNode;
+
   @Mixin private NamespaceOption namespace;
 
   @Option(
@@ -49,8 +56,8 @@ final class MoveSelection {
       given.refuse(
           List.of("--selector", "--from-class", "--all-namespaces"),
           "does not go with the names of claims");
-    } else if (labels == null && fromClass == null) {
-      throw new InputException(ErrorKind.INVALID, "name a claim, or give -l or --from-class");
+    } else if (labels == null && fromClass == null && fromNode == null) {
+      throw new InputException(ErrorKind.INVALID, "name a claim, or give -l, --from-class or --from-node");
     }
     // A script's unset variable must not select every claim.
     if (labels != null && labels.isBlank()) {
@@ -59,27 +66,39 @@ final class MoveSelection {
     if (fromClass != null && fromClass.isBlank()) {
       throw new InputException(ErrorKind.INVALID, "--from-class is empty");
     }
+    if (fromNode != null && fromNode.isBlank()) {
+      throw new InputException(ErrorKind.INVALID, "--from-node is empty");
+    }
     if (allNamespaces) {
       given.refuse(List.of("--namespace"), "does not go with --all-namespaces");
     }
+    // A node that looked empty for one namespace's sake might be wiped.
+    allNamespaces |= fromNode != null && !given.has("--namespace");
     names.forEach(namespace::ref);
     namespace.name();
   }
 
-  /** Returns the claims to move, with those that an earlier run has taken to this class. */
-  List<ObjectRef> toMove(Moves moves, String toClass) {
+  Optional<String> fromNode() {
+    return Optional.ofNullable(fromNode);
+  }
+
+  /** Returns the claims to move, with those that an earlier run has taken there. */
+  List<ObjectRef> toMove(Moves moves, MoveRequest request) {
     if (!names.isEmpty()) {
       return named();
     }
-    if (fromClass == null) {
+    if (fromClass == null && fromNode == null) {
       return select(moves, scope());
     }
+    ClaimSelection ofClass = fromClass == null ? scope() : scope().ofClass(fromClass);
+    ClaimSelection wanted = fromNode().map(ofClass::onNode).orElse(ofClass);
     Stream<ObjectRef> begun =
         open(moves)
-            .filter(move -> move.toClass().equals(toClass))
+            .filter(move -> request.className().stream().allMatch(move.toClass()::equals))
+            .filter(move -> request.toNode().isEmpty() || request.toNode().equals(move.toNode()))
             .filter(move -> !move.claimDeleted() && move.phase() != MovePhase.FINISHING)
             .map(MoveInfo::claim);
-    return Stream.concat(select(moves, scope().ofClass(fromClass)).stream(), begun)
+    return Stream.concat(select(moves, wanted).stream(), begun)
         .distinct()
         .sorted(Comparator.comparing(ObjectRef::namespace).thenComparing(ObjectRef::name))
         .toList();
@@ -94,6 +113,7 @@ final class MoveSelection {
   String where() {
     return (labels == null ? "" : "with the labels " + labels + " ")
         + (fromClass == null ? "" : "from class " + fromClass + " ")
+        + (fromNode == null ? "" : "from node " + fromNode + " ")
         + (allNamespaces ? "in any namespace" : "in namespace " + namespace.name());
   }
 
@@ -108,7 +128,8 @@ final class MoveSelection {
             : Set.copyOf(select(moves, scope()))::contains;
     return moves.list().stream()
         .filter(move -> inScope.test(move.claim()))
-        .filter(move -> fromClass == null || move.fromClass().equals(Optional.of(fromClass)));
+        .filter(move -> fromClass == null || move.fromClass().equals(Optional.of(fromClass)))
+        .filter(move -> fromNode == null || move.fromNode().equals(fromNode()));
   }
 
   private static List<ObjectRef> select(Moves moves, ClaimSelection selection) {

@@ -1,5 +1,6 @@
 package io.davit.cli;
 
+import java.util.Optional;
 import static java.util.stream.Collectors.joining;
 
 import io.davit.api.Sizes;
@@ -20,6 +21,11 @@ import java.util.stream.Stream;
 record MoveText(PrintWriter out, String command, String selecting) {
   static List<MovePlan> with(List<MovePlan> plans, Status status) {
     return plans.stream().filter(plan -> plan.status() == status).toList();
+  }
+
+  /** Returns a class with its node, as one word of a table. */
+  static String place(String className, Optional<String> node) {
+    return className + node.map(name -> "@" + name).orElse("");
   }
 
   static boolean isPending(MovePlan plan) {
@@ -85,8 +91,8 @@ record MoveText(PrintWriter out, String command, String selecting) {
       table.add(
           List.of(
               name(plan),
-              plan.fromClass().orElse(""),
-              plan.toClass(),
+              place(plan.fromClass().orElse(""), plan.fromNode()),
+              place(plan.toClass(), plan.toNode()),
               plan.usedBytes().stream().mapToObj(Amounts::bytes).collect(joining()),
               plan.sizeBytes().stream().mapToObj(Sizes::format).collect(joining()),
               fits(plan),

@@ -20,7 +20,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Moves a cluster's claims to other classes, of any driver. Jobs copy the data, and all else that a
+ * Moves a cluster's claims to other classes or nodes, of any driver. Jobs copy the data, and all else that a
  * move needs is in the cluster too, so any machine can go on with it. Thread-safe.
  *
  * <pre>{@code
@@ -80,6 +80,7 @@ public final class ClusterMoves implements Moves, AutoCloseable {
     private final DavitBuilder runtime;
     private String davitNamespace = "davit-system";
     private Optional<String> image = Optional.empty();
+    private Optional<String> relayImage = Optional.empty();
     private boolean syncPaused;
 
     Builder(KubernetesCluster cluster, DavitBuilder runtime) {
@@ -98,11 +99,24 @@ public final class ClusterMoves implements Moves, AutoCloseable {
 
     /** Sets the image that copies, which by default is the controller's. */
     public Builder image(String name) {
+      image = checkedImage(name);
+      return this;
+    }
+
+    /**
+     * Sets the image of Davit that carries the data between nodes. The default is the controller's,
+     * or else {@link #image}.
+     */
+    public Builder relayImage(String name) {
+      relayImage = checkedImage(name);
+      return this;
+    }
+
+    private static Optional<String> checkedImage(String name) {
       if (!name.matches("\\S+")) {
         throw ErrorKind.INVALID.error("\"%s\" is not the name of an image", name);
       }
-      image = Optional.of(name);
-      return this;
+      return Optional.of(name);
     }
 
     /** Confirms that Argo CD, Flux and Helm will not touch the volumes meanwhile. */
@@ -117,7 +131,7 @@ public final class ClusterMoves implements Moves, AutoCloseable {
       MoveApi api = new KubernetesMoveApi(new ClusterApi(cluster.client()));
       return new ClusterMoves(
           davit,
-          new ClusterMover(api, davit, new MoverSettings(davitNamespace, image, syncPaused)));
+          new ClusterMover(api, davit, new MoverSettings(davitNamespace, image, relayImage, syncPaused)));
     }
   }
 }

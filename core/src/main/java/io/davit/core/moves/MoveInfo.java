@@ -14,6 +14,12 @@ public interface MoveInfo {
 
   String toClass();
 
+  /** In a move between nodes, returns the node that the old volume lives on, if it has one. */
+  Optional<String> fromNode();
+
+  /** In a move between nodes, returns the node that the new volume is made on. */
+  Optional<String> toNode();
+
   /** Returns the name that the old volume has now. In a cluster, the swap changes it. */
   String oldVolume();
 

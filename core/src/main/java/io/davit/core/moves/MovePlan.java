@@ -18,7 +18,14 @@ public interface MovePlan {
   /** Returns the class of the volume that the claim has now. */
   Optional<String> fromClass();
 
+  /** Returns the new class; empty text if it is to be the old one, and that is unknown. */
   String toClass();
+
+  /** In a move between nodes, returns the node that the old volume lives on, if it has one. */
+  Optional<String> fromNode();
+
+  /** In a move between nodes, returns the node that the new volume is made on. */
+  Optional<String> toNode();
 
   /** Returns the new volume's size, unless the claim has no volume to move. */
   OptionalLong sizeBytes();
@@ -52,7 +59,7 @@ public interface MovePlan {
     BEGUN,
     /** This move is done, and waits to be finished or rolled back. */
     MOVED,
-    /** Its volume is of that class already. */
+    /** Its volume is of that class, and where it should be, already. */
     NOT_NEEDED,
     /** Something is in the way. */
     BLOCKED;

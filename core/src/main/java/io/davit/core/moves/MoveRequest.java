@@ -1,5 +1,6 @@
 package io.davit.core.moves;
 
+import java.util.Optional;
 import io.davit.api.ErrorKind;
 import io.davit.api.FileFeature;
 import java.time.Duration;
@@ -9,12 +10,14 @@ import java.util.EnumSet;
 import java.util.OptionalLong;
 import java.util.Set;
 
-/** Where a claim is to go, and how. A repeated move may change all but the class and the size. */
+/** Where a claim is to go, and how. A repeated move may change all but the class, the size and the nodes. */
 public final class MoveRequest {
   static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(30);
   private static final long MIN_BYTES_PER_SECOND = 1024;
 
-  private final String className;
+  private final Optional<String> className;
+  private final Optional<String> fromNode;
+  private final Optional<String> toNode;
   private final OptionalLong sizeBytes;
   private final boolean evict;
   private final boolean verify;
@@ -25,6 +28,8 @@ public final class MoveRequest {
 
   private MoveRequest(Builder builder) {
     className = builder.className;
+    fromNode = builder.fromNode;
+    toNode = builder.toNode;
     sizeBytes = builder.sizeBytes;
     evict = builder.evict;
     verify = builder.verify;
@@ -39,11 +44,30 @@ public final class MoveRequest {
     if (className.isBlank()) {
       throw ErrorKind.INVALID.error("a move needs the name of a class");
     }
-    return new Builder(className);
+    return new Builder(Optional.of(className));
   }
 
-  public String className() {
+  /** Starts a request that keeps the volume's class, and so must name a node. */
+  public static Builder inSameClass() {
+    return new Builder(Optional.empty());
+  }
+
+  /** Returns the new volume's class; empty if that is the old one's. */
+  public Optional<String> className() {
     return className;
+  }
+
+  public Optional<String> fromNode() {
+    return fromNode;
+  }
+
+  public Optional<String> toNode() {
+    return toNode;
+  }
+
+  /** Returns whether it names a node, which only a cluster can serve. */
+  public boolean namesNode() {
+    return fromNode.isPresent() || toNode.isPresent();
   }
 
   public OptionalLong sizeBytes() {
@@ -83,7 +107,9 @@ public final class MoveRequest {
 
   /** Builds a {@link MoveRequest}. A bad value is {@link ErrorKind#INVALID} at the call. */
   public static final class Builder {
-    private final String className;
+    private final Optional<String> className;
+    private Optional<String> fromNode = Optional.empty();
+    private Optional<String> toNode = Optional.empty();
     private OptionalLong sizeBytes = OptionalLong.empty();
     private boolean evict;
     private boolean verify;
@@ -92,8 +118,27 @@ public final class MoveRequest {
     private boolean allowsFewerAccessModes;
     private Duration timeout = DEFAULT_TIMEOUT;
 
-    private Builder(String className) {
+    private Builder(Optional<String> className) {
       this.className = className;
+    }
+
+    /** Takes the volume off this node. A claim whose volume does not live there is left alone. */
+    public Builder fromNode(String name) {
+      fromNode = checkedNode(name);
+      return this;
+    }
+
+    /** Makes the new volume on this node. With only {@link #fromNode}, Davit chooses one. */
+    public Builder toNode(String name) {
+      toNode = checkedNode(name);
+      return this;
+    }
+
+    private static Optional<String> checkedNode(String name) {
+      if (!name.matches("[a-z0-9]([-.a-z0-9]*[a-z0-9])?")) {
+        throw ErrorKind.INVALID.error("\"%s\" is not the name of a node", name);
+      }
+      return Optional.of(name);
     }
 
     /** Sets the new volume's size, which by default is the old one's. */
@@ -147,7 +192,14 @@ public final class MoveRequest {
       return this;
     }
 
+    /** Refuses a request that would lead nowhere. */
     public MoveRequest build() {
+      if (className.isEmpty() && fromNode.isEmpty() && toNode.isEmpty()) {
+        throw ErrorKind.INVALID.error("a move needs a class or a node");
+      }
+      if (fromNode.isPresent() && fromNode.equals(toNode)) {
+        throw ErrorKind.INVALID.error("a move cannot go from node %s to itself", fromNode.get());
+      }
       return new MoveRequest(this);
     }
   }

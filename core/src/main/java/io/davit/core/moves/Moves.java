@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Moves claims to other classes. A claim keeps its name and its UID. Every call can be repeated,
+ * Moves claims to other classes or nodes. A claim keeps its name and its UID. Every call can be repeated,
  * and repeating one finishes what a crash cut short. Davit implements it, and may add methods.
  *
  * <pre>{@code

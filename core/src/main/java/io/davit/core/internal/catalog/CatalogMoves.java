@@ -29,11 +29,15 @@ import java.util.function.Consumer;
 
 /** The moves of a catalog's claims. */
 public record CatalogMoves(CatalogVolumes volumes) implements Moves {
+  static final String NO_NODES = "a catalog is on one machine, and only a cluster has nodes";
   static final String NO_EVICTION =
       "--evict is for the pods of a cluster: leave it out, and unmount the claim when the move waits for that";
 
   @Override
   public List<ObjectRef> select(ClaimSelection selection) {
+    if (selection.node().isPresent()) {
+      throw ErrorKind.UNSUPPORTED.error(NO_NODES);
+    }
     Optional<LabelQuery> labels = selection.labelSelector().map(LabelQuery::parse);
     return selection
         .namespace()

@@ -244,7 +244,7 @@ final class ClaimFill {
     MoveRequest allowed =
         MoveRequest.to(claim.className()).allowLossOf(wanted.allowedLosses()).build();
     Losses losses = destination.losses(claim, origin);
-    Optional<String> refusal = losses.refusal(allowed);
+    Optional<String> refusal = losses.refusal(allowed, allowed.className().orElseThrow());
     if (refusal.isPresent()) {
       throw new InputException(ErrorKind.UNSUPPORTED, refusal.get());
     }

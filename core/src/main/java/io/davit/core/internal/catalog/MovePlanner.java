@@ -40,6 +40,10 @@ final class MovePlanner {
    *     checks the rest
    */
   PlannedMove plan(boolean alwaysMeasure) {
+    if (request.namesNode()) {
+      plan.block(ErrorKind.UNSUPPORTED, CatalogMoves.NO_NODES);
+      return plan;
+    }
     if (request.evict()) {
       plan.block(ErrorKind.UNSUPPORTED, CatalogMoves.NO_EVICTION);
     }
@@ -66,11 +70,11 @@ final class MovePlanner {
     if (open.isEmpty()) {
       plan.source(classOf(old), old.volumeMode(), old.capacityBytes(), claim.requestBytes());
     }
-    if (old.className().equals(request.className())) {
+    if (old.className().equals(plan.toClass())) {
       return;
     }
     refuseUnfinishedWork(volumes, claim);
-    Destination destination = Destination.of(volumes, request.className());
+    Destination destination = Destination.of(volumes, plan.toClass());
     long size = plan.sizeBytes().orElseThrow();
     VolumeSpec wanted = destination.request(claim, claim.provisionedName(), size);
     Volume source = volumes.read(old);

@@ -44,9 +44,9 @@ public record PodRequests(ClusterApi api) {
     }
   }
 
-  /** Returns the last lines of a pod's log, each after its time and a blank. */
-  public List<String> log(String namespace, String name) {
-    String query = "/log?timestamps=true&tailLines=" + LOG_LINES;
+  /** Returns the last lines of a container's log, each after its time and a blank. */
+  public List<String> log(String namespace, String name, String container) {
+    String query = "/log?timestamps=true&tailLines=" + LOG_LINES + "&container=" + container;
     return get("the log of pod " + Meta.key(namespace, name), path(namespace, name) + query)
         .lines()
         .toList();

@@ -1,5 +1,9 @@
 package io.davit.core.internal.clustermoves;
 
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import io.davit.core.claims.InputException;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
@@ -57,6 +61,7 @@ public final class ClusterMover implements Moves {
           .forEach(
               entry -> classes.put(entry.volumeName(), entry.info(false).fromClass().orElse("")));
     }
+    Predicate<ClaimObject> isOnNode = selection.node().map(this::isOn).orElse(claim -> true);
     String namespace = selection.namespace().orElse("");
     return api.list(ApiResource.CLAIM, namespace, selection.labelSelector().orElse(""), "").stream()
         .filter(claim -> Meta.label(claim, WellKnownNames.MOVE).isEmpty())
@@ -65,9 +70,24 @@ public final class ClusterMover implements Moves {
             claim ->
                 selection.className().isEmpty()
                     || selection.className().equals(claim.volumeName().map(classes::get)))
+        .filter(isOnNode)
         .map(ClaimObject::ref)
         .sorted(BY_NAME)
         .toList();
+  }
+
+  private Predicate<ClaimObject> isOn(String node) {
+    ClusterNodes nodes = ClusterNodes.of(api);
+    Optional<String> unknown = nodes.unknown(node);
+    if (unknown.isPresent()) {
+      throw new InputException(ErrorKind.NOT_FOUND, unknown.get());
+    }
+    Set<String> names =
+        api.list(ApiResource.VOLUME, "", "", "").stream()
+            .filter(volume -> nodes.homeOf(new VolumeObject(volume)).equals(Optional.of(node)))
+            .map(Meta::name)
+            .collect(Collectors.toSet());
+    return claim -> claim.volumeName().filter(names::contains).isPresent();
   }
 
   @Override
@@ -95,7 +115,7 @@ public final class ClusterMover implements Moves {
       }
     }
     Optional<Filling> filling =
-        planner.image().map(image -> new Filling(request, image, plan.losses().allowedBy(request)));
+        planner.image().map(image -> new Filling(request, image, planner.relayImage(), plan.losses().allowedBy(request)));
     return Optional.of(
         on(entry, listener, request.timeout(), move -> move.apply(filling, request.evict())));
   }

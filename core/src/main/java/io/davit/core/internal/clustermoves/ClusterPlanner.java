@@ -1,5 +1,7 @@
 package io.davit.core.internal.clustermoves;
 
+import java.util.Map;
+import java.util.stream.Stream;
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
@@ -29,6 +31,8 @@ final class ClusterPlanner {
   private final PlannedMove plan;
   private Optional<MoveEntry> entry = Optional.empty();
   private Optional<CopyImage> image = Optional.empty();
+  private Optional<CopyImage> relayImage = Optional.empty();
+  private Optional<ClusterNodes> nodes = Optional.empty();
 
   ClusterPlanner(
       MoveApi api, Davit runtime, MoverSettings settings, ObjectRef ref, MoveRequest request) {
@@ -48,6 +52,11 @@ final class ClusterPlanner {
   /** Returns the image, if the plan has anything left to copy. */
   Optional<CopyImage> image() {
     return image;
+  }
+
+  /** Returns the relays' image, if there is an {@link #image}. */
+  CopyImage relayImage() {
+    return relayImage.or(() -> image).orElseThrow();
   }
 
   PlannedMove plan() {
@@ -85,18 +94,14 @@ final class ClusterPlanner {
 
   private void plan(ClaimObject claim, VolumeObject volume) {
     boolean isNew = entry.isEmpty();
-    if (isNew) {
-      Optional<String> className = Optional.of(volume.className()).filter(name -> !name.isEmpty());
-      plan.source(className, volume.volumeMode(), volume.capacityBytes(), claim.requestBytes());
-      if (plan.status() == MovePlan.Status.NOT_NEEDED) {
-        return;
-      }
+    if (isNew && !begin(claim, volume)) {
+      return;
     }
-    Optional<ClassObject> target = findClass(request.className());
+    Optional<ClassObject> target = findClass(plan.toClass());
     if (target.isEmpty()) {
       List<String> names =
           api.list(ApiResource.CLASS, "", "", "").stream().map(Meta::name).toList();
-      plan.block(ErrorKind.NOT_FOUND, Spelling.unknown("class", request.className(), names));
+      plan.block(ErrorKind.NOT_FOUND, Spelling.unknown("class", plan.toClass(), names));
       return;
     }
     ClassFit fit = new ClassFit(runtime, plan, request, claim, volume, target.get());
@@ -107,13 +112,14 @@ final class ClusterPlanner {
     if (isNew) {
       MoveEntry.Target wanted =
           new MoveEntry.Target(
-              request.className(), plan.sizeBytes().orElseThrow(), modes, keepsRetain);
+              plan.toClass(), plan.sizeBytes().orElseThrow(), modes, keepsRetain);
       MoveEntry begun = MoveEntry.begin(claim, volume, wanted);
       entry =
           pods.all().stream()
               .findFirst()
               .map(pod -> begun.withPlacement(CopyPlacement.like(pod).spec()))
               .or(() -> Optional.of(begun));
+      nodes.ifPresent(all -> place(all, target.get(), new PodDemands(api, all, claim, pods)));
     }
     ClaimObject temporary =
         new ClaimObject(TemporaryClaims.targetFor(entry(), claim, target.get()));
@@ -134,13 +140,77 @@ final class ClusterPlanner {
       return;
     }
     plan.method(image.get().method(volume.volumeMode(), Filling.allowsLivePasses(volume, claim)));
+    if (entry().toNode().isPresent()) {
+      relayImage = image.map(own -> own.relay(api, settings));
+      plan.method(
+          "%s. The data crosses the network between two pods, encrypted under keys made for this move, by relays on %s"
+              .formatted(plan.method().orElseThrow(), relayImage().name()));
+      plan.note("if the namespace is isolated, " + CopyRelay.policyAdvice(ref.namespace()));
+    }
     if (!image.get().pullSecrets().isEmpty()) {
       plan.note("if a node has to pull the image, " + image.get().pullAdvice(ref.namespace()));
     }
     // An open move's own objects may have used up a quota.
     if (checks.rights() && isNew) {
-      checks.admission(entry(), image.get(), temporary);
+      checks.admission(entry(), image.get(), relayImage(), temporary);
     }
+  }
+
+  /** Puts the claim's volume in the plan, and returns whether there is more to plan. */
+  private boolean begin(ClaimObject claim, VolumeObject volume) {
+    Optional<String> className = Optional.of(volume.className()).filter(name -> !name.isEmpty());
+    boolean needed = plan.changesClass(className);
+    if (request.namesNode()) {
+      ClusterNodes all = ClusterNodes.of(api);
+      nodes = Optional.of(all);
+      Stream.concat(request.fromNode().stream(), request.toNode().stream())
+          .flatMap(name -> all.unknown(name).stream())
+          .forEach(reason -> plan.block(ErrorKind.NOT_FOUND, reason));
+      plan.nodes(all.homeOf(volume), request.toNode());
+      boolean outOfReach =
+          request.toNode().flatMap(all::find).stream()
+              .anyMatch(node -> !ClusterNodes.facts(node).canReach(volume));
+      needed =
+          request.fromNode().isPresent()
+              ? request.fromNode().equals(plan.fromNode())
+              : needed || outOfReach;
+      if (!needed && plan.fromNode().isEmpty()) {
+        plan.note("its volume's node affinity does not tie it to one node");
+      }
+    }
+    boolean isKnown = plan.reasons().isEmpty();
+    plan.source(className, volume.volumeMode(), volume.capacityBytes(), claim.requestBytes(), needed);
+    if (needed && plan.toClass().isEmpty()) {
+      plan.block(ErrorKind.INVALID, "its volume has no class to make another: give --to");
+      return false;
+    }
+    return needed && isKnown;
+  }
+
+  private void place(ClusterNodes all, ClassObject target, PodDemands demands) {
+    Optional<String> to = new NodeChoice(api, plan, all, target, demands).choose(request.toNode());
+    if (to.isEmpty()) {
+      return;
+    }
+    plan.nodes(plan.fromNode(), to);
+    plan.fromNode()
+        .flatMap(all::find)
+        .filter(node -> node.at("/spec/unschedulable").asBoolean())
+        .ifPresent(
+            node ->
+                plan.note(
+                    "node %s is cordoned, so if the move fails or is rolled back, pods that have stopped wait until you uncordon it"
+                        .formatted(Meta.name(node))));
+    Map<String, String> tied = demands.tiedClaims();
+    entry = Optional.of(entry().between(plan.fromNode(), to.get(), !tied.isEmpty()));
+    tied.forEach(
+        (name, node) -> {
+          if (!node.equals(to.get())) {
+            plan.note(
+                "its pod also uses claim %s on node %s, and cannot start again until that has moved too"
+                    .formatted(name, node));
+          }
+        });
   }
 
   private Optional<ClassObject> findClass(String name) {

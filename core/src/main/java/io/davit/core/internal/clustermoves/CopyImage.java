@@ -27,9 +27,18 @@ record CopyImage(
 
   /** Returns the image that was asked for, or else the controller's if that can be found. */
   static Optional<CopyImage> find(MoveApi api, MoverSettings settings) {
+    return find(api, settings.namespace(), settings.image());
+  }
+
+  /** Returns the image for the relays between nodes, which must be Davit's. */
+  CopyImage relay(MoveApi api, MoverSettings settings) {
+    return find(api, settings.namespace(), settings.relayImage()).orElse(this);
+  }
+
+  private static Optional<CopyImage> find(MoveApi api, String namespace, Optional<String> asked) {
     Optional<CopyImage> controllers;
     try {
-      controllers = ofController(api, settings.namespace());
+      controllers = ofController(api, namespace);
     } catch (StorageException e) {
       if (e.kind() != ErrorKind.DENIED) {
         throw e;
@@ -37,11 +46,10 @@ record CopyImage(
       controllers = Optional.empty();
     }
     return controllers
-        .filter(image -> settings.image().orElse(image.name).equals(image.name))
+        .filter(image -> asked.orElse(image.name).equals(image.name))
         .or(
             () ->
-                settings
-                    .image()
+                asked
                     .map(
                         name ->
                             new CopyImage(name, Optional.empty(), List.of(), Optional.empty())));

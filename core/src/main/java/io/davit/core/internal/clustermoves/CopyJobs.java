@@ -1,5 +1,7 @@
 package io.davit.core.internal.clustermoves;
 
+import io.davit.api.StorageException;
+import io.davit.core.internal.ssh.relay.RelayEnd;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
@@ -13,7 +15,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one Job in each round, and follows its log. A Job is made suspended, and starts only once
+ * Runs one Job or one pair in each round, and follows its log. A Job is made suspended, and starts only once
  * the entry has its UID. So a run that lags behind cannot start a second copy.
  */
 final class CopyJobs {
@@ -21,11 +23,13 @@ final class CopyJobs {
   private static final int KEPT_SECONDS = 600;
 
   private static final int MOST_LOST = 3;
+  private static final String SOURCE_LOST = "the old volume's pod has ended";
   private static final PassResult UNKNOWN = new PassResult(false, 0, 0, 0, Duration.ZERO);
 
   private final Duration timeout;
   private boolean inherited = true;
   private int lost;
+  private String keyedJob = "";
   private @Nullable PodLog log;
 
   /** Takes how long a pass may make no progress. */
@@ -63,19 +67,53 @@ final class CopyJobs {
   /** Takes this round's Job one step further, and at its end calls the function. */
   Optional<NextStep> run(
       MoveScene scene, CopyPod wanted, Function<PassResult, Optional<NextStep>> done) {
+    return drive(scene, wanted, pod -> follow(scene, pod, done));
+  }
+
+  /** The same for a pair of Jobs. The second is made once the first one's pod has an address. */
+  Optional<NextStep> run(
+      MoveScene scene, PodPair pair, Function<PassResult, Optional<NextStep>> done) {
+    if (!scene.entry.peerJobUid().isEmpty()) {
+      return drive(scene, pair.target(""), pod -> followPair(scene, pod, done));
+    }
+    return drive(
+        scene,
+        pair.source(),
+        pod -> {
+          Optional<String> address = CopyRelay.addressOf(pod);
+          if (address.isPresent()) {
+            return drive(scene, pair.target(address.get()), unused -> NextStep.AGAIN);
+          }
+          return hasEnded(pod) || pod.at("/status/phase").asText().equals("Failed")
+              ? repeat(scene, SOURCE_LOST)
+              : NextStep.waitFor(
+                  NextStep.Awaited.TARGET,
+                  "the old volume's pod to start",
+                  PodTrouble.of(scene, pod));
+        });
+  }
+
+  /** Has a Job made, recorded and started, and then hands its pod on. */
+  private Optional<NextStep> drive(
+      MoveScene scene, CopyPod wanted, Function<ObjectNode, Optional<NextStep>> next) {
     MoveEntry entry = scene.entry;
-    String name = entry.objectName(String.valueOf(entry.round()));
+    boolean isPeer = wanted.relay().isPresent() && !wanted.serves();
+    String uid = isPeer ? entry.peerJobUid() : entry.jobUid();
+    Function<JsonNode, Optional<NextStep>> record =
+        job -> scene.save(isPeer ? entry.withPeerJob(Meta.uid(job)) : entry.withJob(Meta.uid(job)));
+    String name = entry.objectName((wanted.serves() ? "from-" : "") + entry.round());
     Optional<ObjectNode> found = scene.api.find(ApiResource.JOB, scene.namespace, name);
     boolean mayBeStale = inherited;
     inherited = false;
-    if (entry.jobUid().isEmpty()) {
+    if (uid.isEmpty()) {
       if (found.isEmpty()) {
-        return awaitNone(scene).or(() -> create(scene, name, wanted));
+        Optional<NextStep> held = isPeer ? Optional.empty() : awaitNone(scene);
+        return held.or(() -> record.apply(create(scene, name, wanted)));
       }
       boolean usable = isSuspended(found.get()) && wanted.isRunBy(found.get());
-      return scene.save(usable ? entry.withJob(Meta.uid(found.get())) : entry.nextRound());
+      return usable ? record.apply(found.get()) : scene.save(entry.nextRound());
     }
-    if (found.filter(job -> Meta.uid(job).equals(entry.jobUid())).isEmpty()) {
+    if (found.filter(job -> Meta.uid(job).equals(uid)).isEmpty()) {
       return repeat(scene, "its Job was deleted");
     }
     ObjectNode job = found.get();
@@ -84,23 +122,85 @@ final class CopyJobs {
       return scene.save(entry.nextRound());
     }
     if (isSuspended(job)) {
+      if (wanted.serves() && !makeKeys(scene, job)) {
+        return scene.save(entry.nextRound());
+      }
       job.withObjectProperty("spec").put("suspend", false);
       scene.api.update(ApiResource.JOB, job);
       return NextStep.AGAIN;
     }
-    Optional<ObjectNode> pod =
-        scene.listOwned(ApiResource.POD).stream()
-            .filter(
-                one -> one.at("/metadata/ownerReferences/0/uid").asText().equals(entry.jobUid()))
-            .findFirst();
+    Optional<ObjectNode> pod = podOf(scene, uid);
     if (pod.isPresent()) {
       return PodTrouble.hopeless(pod.get(), wanted.image())
+          .or(() -> wanted.relay().flatMap(relay -> relay.hopeless(pod.get())))
           .flatMap(NextStep::fail)
-          .or(() -> follow(scene, pod.get(), done));
+          .or(() -> next.apply(pod.get()));
     }
     return job.at("/status/failed").asInt() + job.at("/status/succeeded").asInt() > 0
         ? repeat(scene, "its pod was deleted")
         : awaitStart(scene.warningAbout(job));
+  }
+
+  /** Returns false if the Secret is there already. No run reads one, so it could be anyone's. */
+  private boolean makeKeys(MoveScene scene, ObjectNode job) {
+    if (!keyedJob.equals(Meta.uid(job))) {
+      try {
+        scene.api.create(ApiResource.SECRET, CopyRelay.secretFor(scene.entry, job));
+      } catch (StorageException e) {
+        if (e.kind() != ErrorKind.ALREADY_EXISTS) {
+          throw e;
+        }
+        return false;
+      }
+      keyedJob = Meta.uid(job);
+    }
+    return true;
+  }
+
+  private static Optional<ObjectNode> podOf(MoveScene scene, String jobUid) {
+    return scene.listOwned(ApiResource.POD).stream()
+        .filter(one -> one.at("/metadata/ownerReferences/0/uid").asText().equals(jobUid))
+        .findFirst();
+  }
+
+  private static boolean hasEnded(JsonNode pod) {
+    return PodTrouble.stateOf(pod, CopyPod.CONTAINER).has("terminated") || CopyRelay.wasKilled(pod);
+  }
+
+  /** The source's pod ends with the pass, so its end counts only if the pass has not reached it. */
+  private Optional<NextStep> followPair(
+      MoveScene scene, ObjectNode pod, Function<PassResult, Optional<NextStep>> done) {
+    JsonNode state = PodTrouble.stateOf(pod, CopyPod.CONTAINER);
+    int code = state.at("/terminated/exitCode").asInt(-1);
+    if (code != 0 && CopyRelay.wasKilled(pod)) {
+      return repeat(scene, "its relay was killed");
+    }
+    boolean started = state.has("running") || state.has("terminated");
+    if ((!started || code == RelayEnd.UNREACHABLE)
+        && podOf(scene, scene.entry.jobUid())
+            .filter(source -> (!started && isSound(source)) || CopyRelay.addressOf(source).isPresent())
+            .isEmpty()) {
+      return repeat(scene, SOURCE_LOST);
+    }
+    Optional<NextStep> next = follow(scene, pod, done);
+    if (!(next.orElseThrow() instanceof NextStep.Fail failure)) {
+      return next;
+    }
+    String why = String.valueOf(failure.error().getMessage());
+    return switch (code) {
+      case RelayEnd.BROKEN -> repeat(scene, why);
+      case RelayEnd.UNREACHABLE ->
+          NextStep.fail(
+              ErrorKind.UNAVAILABLE.error("%s: %s", why, CopyRelay.policyAdvice(scene.namespace)));
+      default -> next;
+    };
+  }
+
+  /** One that has ended well counts: the news of a short pass may come from its node first. */
+  private static boolean isSound(JsonNode source) {
+    return !Meta.isDeleting(source) && !CopyRelay.wasKilled(source)
+        && PodTrouble.stateOf(source, CopyPod.CONTAINER).at("/terminated/exitCode").asInt() == 0
+        && !source.at("/status/phase").asText().equals("Failed");
   }
 
   private Optional<NextStep> follow(
@@ -155,7 +255,7 @@ final class CopyJobs {
     return NextStep.AGAIN;
   }
 
-  private static Optional<NextStep> create(MoveScene scene, String name, CopyPod wanted) {
+  private static ObjectNode create(MoveScene scene, String name, CopyPod wanted) {
     ObjectNode pod = wanted.admitted(scene.api);
     pod.retain("metadata", "spec").withObjectProperty("metadata").retain("labels", "annotations");
     ObjectNode job = MoveScene.owned(scene.entry, ApiResource.JOB, name);
@@ -163,7 +263,7 @@ final class CopyJobs {
     if (wanted.source().equals(Optional.of(scene.entry.claim().name()))) {
       job.withObjectProperty("spec").put("ttlSecondsAfterFinished", KEPT_SECONDS);
     }
-    return scene.save(scene.entry.withJob(Meta.uid(scene.api.create(ApiResource.JOB, job))));
+    return scene.api.create(ApiResource.JOB, job);
   }
 
   private static boolean isSuspended(JsonNode job) {

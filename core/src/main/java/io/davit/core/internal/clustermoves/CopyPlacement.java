@@ -40,6 +40,16 @@ record CopyPlacement(ObjectNode spec) {
     return new CopyPlacement(copy);
   }
 
+  /** A node that is being emptied is cordoned, and may have been tainted too. */
+  CopyPlacement despiteTaints() {
+    ObjectNode copy = spec.deepCopy();
+    copy.withArrayProperty("tolerations")
+        .addObject()
+        .put("operator", "Exists")
+        .put("effect", "NoSchedule");
+    return new CopyPlacement(copy);
+  }
+
   CopyPlacement near(String node) {
     ObjectNode copy = spec.deepCopy();
     copy.withArray(NODES + "/preferredDuringSchedulingIgnoredDuringExecution")

@@ -1,5 +1,6 @@
 package io.davit.core.internal.clustermoves;
 
+import io.davit.core.internal.ssh.relay.RelayEnd;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.StorageException;
@@ -15,7 +16,8 @@ import java.util.Optional;
 /**
  * The pod of a Job.
  *
- * @param source the claim to copy from; empty for a pod that only has the new volume made
+ * @param source the claim to copy from; empty for a pod that does not mount it
+ * @param relay present in both pods of a {@link PodPair}
  */
 record CopyPod(
     MoveEntry entry,
@@ -23,8 +25,10 @@ record CopyPod(
     VolumeMode mode,
     Optional<String> source,
     List<String> command,
-    CopyPlacement placement) {
+    CopyPlacement placement,
+    Optional<CopyRelay> relay) {
 
+  static final String CONTAINER = "copy";
   static final String SOURCE = "/davit/source";
   static final String TARGET = "/davit/target";
 
@@ -35,7 +39,12 @@ record CopyPod(
   /** Returns a pod that mounts the new volume and ends. */
   static CopyPod empty(MoveEntry entry, CopyImage image, VolumeMode mode, CopyPlacement placement) {
     return new CopyPod(
-        entry, image, mode, Optional.empty(), List.of("bash", "-c", "true"), placement);
+        entry, image, mode, Optional.empty(), List.of("bash", "-c", "true"), placement, Optional.empty());
+  }
+
+  /** Returns whether it only serves the old volume to another pod. */
+  boolean serves() {
+    return relay.filter(own -> own.end() == RelayEnd.SOURCE).isPresent();
   }
 
   /**
@@ -50,9 +59,11 @@ record CopyPod(
       if (!e.detail().orElse("").contains("must specify")) {
         throw e;
       }
-      ObjectNode resources = pod.withObject("/spec/containers/0/resources");
-      resources.putObject("requests").put("cpu", "100m").put("memory", "128Mi");
-      resources.putObject("limits").put("cpu", "1").put("memory", "1Gi");
+      for (JsonNode container : pod.at("/spec/containers")) {
+        ObjectNode resources = container.withObjectProperty("resources");
+        resources.putObject("requests").put("cpu", "100m").put("memory", "128Mi");
+        resources.putObject("limits").put("cpu", "1").put("memory", "1Gi");
+      }
       api.rehearse(ApiResource.POD, pod);
     }
     return pod;
@@ -63,8 +74,12 @@ record CopyPod(
     JsonNode spec = job.at("/spec/template/spec");
     JsonNode wanted = pod().path("spec");
     return spec.at("/containers/0/command").equals(wanted.at("/containers/0/command"))
-        && Meta.annotation(job.at("/spec/template"), "davit.io/image").equals(image.name())
+        && Meta.annotation(job.at("/spec/template"), "davit.io/image").equals(images())
         && spec.findValuesAsText("claimName").equals(wanted.findValuesAsText("claimName"));
+  }
+
+  private String images() {
+    return image.name() + relay.map(own -> " " + own.image().name()).orElse("");
   }
 
   private ObjectNode pod() {
@@ -74,7 +89,7 @@ record CopyPod(
         .put("sidecar.istio.io/inject", "false");
     MoveMarks.annotations(pod)
         // A webhook may rewrite the container's image.
-        .put("davit.io/image", image.name())
+        .put("davit.io/image", images())
         .put("linkerd.io/inject", "disabled")
         .put("cluster-autoscaler.kubernetes.io/safe-to-evict", "false");
     ObjectNode spec = pod.putObject("spec").setAll(placement.spec().deepCopy());
@@ -83,7 +98,7 @@ record CopyPod(
         .put("enableServiceLinks", false)
         .put("terminationGracePeriodSeconds", 1);
     ObjectNode container = spec.putArray("containers").addObject();
-    container.put("name", "copy").put("image", image.name());
+    container.put("name", CONTAINER).put("image", image.name());
     image.pullPolicy().ifPresent(policy -> container.put("imagePullPolicy", policy));
     // Kubernetes expands $(NAME) in a command, and turns $$ into $.
     container.set(
@@ -93,7 +108,10 @@ record CopyPod(
     spec.putArray("volumes").addObject().put("name", "tmp").putObject("emptyDir");
     container.putArray("volumeMounts").addObject().put("name", "tmp").put("mountPath", "/tmp");
     source.ifPresent(claim -> mount(spec, "source", claim, SOURCE));
-    mount(spec, "target", entry.targetClaimName(), TARGET);
+    if (!serves()) {
+      mount(spec, "target", entry.targetClaimName(), TARGET);
+    }
+    relay.ifPresent(own -> own.addTo(spec, entry));
     return pod;
   }
 

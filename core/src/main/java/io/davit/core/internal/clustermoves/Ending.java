@@ -32,8 +32,8 @@ record Ending(MoveScene scene) {
             () ->
                 scene.save(
                     entry.in(MovePhase.MOVED),
-                    "claim %s is on class %s, and its old volume is kept as %s"
-                        .formatted(entry.claim(), entry.target().className(), entry.keptName())));
+                    "claim %s is on %s, and its old volume is kept as %s"
+                        .formatted(entry.claim(), entry.info(false).destination(), entry.keptName())));
   }
 
   /** Takes a move from FINISHING to its end. */

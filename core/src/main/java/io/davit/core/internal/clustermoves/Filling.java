@@ -29,13 +29,15 @@ import java.util.stream.Stream;
 final class Filling {
   private final MoveRequest request;
   private final CopyImage image;
+  private final CopyImage relayImage;
   private final Set<FileFeature> allowedLosses;
   private final CopyJobs jobs;
   private final List<PassResult> passes = new ArrayList<>();
 
-  Filling(MoveRequest request, CopyImage image, Set<FileFeature> allowedLosses) {
+  Filling(MoveRequest request, CopyImage image, CopyImage relayImage, Set<FileFeature> allowedLosses) {
     this.request = request;
     this.image = image;
+    this.relayImage = relayImage;
     this.allowedLosses = allowedLosses;
     jobs = new CopyJobs(request.timeout());
   }
@@ -76,7 +78,7 @@ final class Filling {
 
   /**
    * A pod that only mounts the new volume has it made, if its class waits for one. Where no live
-   * pass follows, that pod also shows that the image and the volume work before anything stops.
+   * pass follows, that pod also shows that the image, the volume and the network work before anything stops.
    */
   private Optional<NextStep> provision(MoveScene scene) {
     Optional<ObjectNode> claim = new TemporaryClaims(scene).target();
@@ -93,10 +95,14 @@ final class Filling {
       return awaitVolume(scene, claim.get());
     }
     CopyPlacement placement = placement(scene).reaching(scene.volume.orElseThrow());
-    return jobs.run(
-        scene,
-        CopyPod.empty(scene.entry, image, source(scene).volumeMode(), placement),
-        unused -> awaitVolume(scene, claim.get()));
+    MoveEntry entry = scene.entry;
+    VolumeMode mode = source(scene).volumeMode();
+    Function<PassResult, Optional<NextStep>> done = unused -> awaitVolume(scene, claim.get());
+    if (entry.toNode().isPresent() && !allowsLivePasses(source(scene), user(scene))) {
+      return jobs.run(scene, PodPair.probing(entry, image, relayImage, mode, placement), done);
+    }
+    CopyPlacement place = entry.toNode().map(placement::on).orElse(placement);
+    return jobs.run(scene, CopyPod.empty(entry, image, mode, place), done);
   }
 
   private static Optional<NextStep> awaitVolume(MoveScene scene, ObjectNode claim) {
@@ -237,10 +243,16 @@ final class Filling {
             Pass.GroupChange.between(source(scene).groupId(), target.get().groupId()),
             request.bytesPerSecond(),
             request.verify());
+    Optional<String> from = Optional.of(sourceClaim);
+    if (scene.entry.toNode().isPresent()) {
+      List<String> command = pass.commandThrough(CopyRelay.LINK, CopyPod.TARGET);
+      return jobs.run(
+          scene, new PodPair(scene.entry, image, relayImage, mode, from, command, placement), done);
+    }
     List<String> command = pass.command(CopyPod.SOURCE, CopyPod.TARGET);
     return jobs.run(
         scene,
-        new CopyPod(scene.entry, image, mode, Optional.of(sourceClaim), command, placement),
+        new CopyPod(scene.entry, image, mode, from, command, placement, Optional.empty()),
         done);
   }
 

@@ -63,7 +63,7 @@ public record KubernetesMoveApi(ClusterApi api) implements MoveApi {
 
   @Override
   public List<String> log(String namespace, String name) {
-    return new PodRequests(api).log(namespace, name);
+    return new PodRequests(api).log(namespace, name, CopyPod.CONTAINER);
   }
 
   @Override

@@ -14,13 +14,13 @@ public interface MoveApi extends ObjectApi {
 
   boolean allows(String verb, ApiResource kind, String namespace);
 
-  /** Fails if validation or admission would refuse to create this claim or pod. */
+  /** Fails if validation or admission would refuse to create this claim, pod or Secret. */
   void rehearse(ApiResource kind, ObjectNode object);
 
   /** Evicts this very pod, or returns why a disruption budget does not allow that now. */
   Optional<String> evict(JsonNode pod, boolean dryRun);
 
-  /** Returns the last lines of a pod's log, each after its time and a blank. */
+  /** Returns the last lines that a pod's copy has logged, each after its time and a blank. */
   List<String> log(String namespace, String name);
 
   /** Returns the summary of a node's kubelet. */

@@ -131,6 +131,10 @@ record MoveChecks(
     lack(lacking, ApiResource.CLAIM, namespace, "list", "create", "patch", "delete");
     lack(lacking, ApiResource.JOB, namespace, "get", "list", "create", "patch", "delete");
     lack(lacking, ApiResource.POD, namespace, "create");
+    if (plan.toNode().isPresent()) {
+      lack(lacking, ApiResource.NODE, "", "get");
+      lack(lacking, ApiResource.SECRET, namespace, "create");
+    }
     try {
       api.log(namespace, "davit-move");
     } catch (StorageException e) {
@@ -153,10 +157,16 @@ record MoveChecks(
   }
 
   /** Tries the pod and the claims in a dry run. */
-  void admission(MoveEntry entry, CopyImage image, ClaimObject temporary) {
+  void admission(MoveEntry entry, CopyImage image, CopyImage relay, ClaimObject temporary) {
     CopyPlacement placement = new CopyPlacement(entry.placement());
-    rehearse(
-        "pod", () -> CopyPod.empty(entry, image, volume.volumeMode(), placement).admitted(api));
+    if (entry.toNode().isPresent()) {
+      PodPair pair = PodPair.probing(entry, image, relay, volume.volumeMode(), placement);
+      rehearse("pods", () -> Stream.of(pair.source(), pair.target("")).forEach(pod -> pod.admitted(api)));
+      rehearse("Secret", () -> api.rehearse(ApiResource.SECRET, CopyRelay.emptySecret(entry)));
+    } else {
+      rehearse(
+          "pod", () -> CopyPod.empty(entry, image, volume.volumeMode(), placement).admitted(api));
+    }
     rehearse(
         "claims",
         () -> {
@@ -178,7 +188,7 @@ record MoveChecks(
         remedy =
             "; the copy runs as root, so label the namespace pod-security.kubernetes.io/enforce=baseline for the move";
       } else if (words.contains("quota")) {
-        remedy = "; raise the quota for the move, by two claims, the new volume's size and one pod";
+        remedy = "; raise the quota for the move, by two claims, the new volume's size" + (plan.toNode().isPresent() ? ", two pods and a Secret" : " and one pod");
       }
       plan.block(e.kind(), "the move's %s would be refused: %s%s".formatted(what, words, remedy));
     }

@@ -119,7 +119,28 @@ public record MoveEntry(ObjectNode json, String version, Instant startedAt) {
         swapped ? Optional.of(volumeName()) : targetName(),
         startedAt,
         claimDeleted,
-        /* inCluster= */ true);
+        /* inCluster= */ true,
+        fromNode(),
+        toNode());
+  }
+
+  /** Returns the old volume's node, in a move between nodes whose volume has one. */
+  Optional<String> fromNode() {
+    return Json.text(json.path("fromNode"));
+  }
+
+  /** Returns the new volume's node, just if this is a move between nodes. */
+  Optional<String> toNode() {
+    return Json.text(json.path("toNode"));
+  }
+
+  /** Takes whether the pods have other claims on a node, and so cannot come back by this move. */
+  MoveEntry between(Optional<String> from, String to, boolean podsAreTied) {
+    return edit(
+        copy ->
+            copy.put("fromNode", from.orElse(""))
+                .put("toNode", to)
+                .put("podsAreTied", podsAreTied));
   }
 
   Target target() {
@@ -154,12 +175,12 @@ public record MoveEntry(ObjectNode json, String version, Instant startedAt) {
     return entry;
   }
 
-  /** Gives up the current Job. */
+  /** Gives up the current Jobs. */
   MoveEntry nextRound() {
-    return edit(copy -> copy.put("round", round() + 1).remove("jobUid"));
+    return edit(copy -> copy.put("round", round() + 1).remove(List.of("jobUid", "peerJobUid")));
   }
 
-  /** Returns a number that only grows. A round has at most one Job. */
+  /** Returns a number that only grows. A round has at most one Job, or one pair. */
   int round() {
     return json.path("round").asInt();
   }
@@ -176,6 +197,15 @@ public record MoveEntry(ObjectNode json, String version, Instant startedAt) {
 
   MoveEntry withJob(String uid) {
     return edit(copy -> copy.put("jobUid", uid));
+  }
+
+  /** Returns the same for the second Job of a pair, which has the new volume. */
+  String peerJobUid() {
+    return text("peerJobUid");
+  }
+
+  MoveEntry withPeerJob(String uid) {
+    return edit(copy -> copy.put("peerJobUid", uid));
   }
 
   /** Returns the UID of one of the two temporary claims; empty text until it is on record. */
@@ -216,7 +246,7 @@ public record MoveEntry(ObjectNode json, String version, Instant startedAt) {
 
   /** Returns how many pods are to come back, in place of evicted ones. */
   int replacements() {
-    return json.path("replacements").asInt();
+    return json.path("podsAreTied").asBoolean() ? 0 : json.path("replacements").asInt();
   }
 
   MoveEntry withReplacements(int count) {

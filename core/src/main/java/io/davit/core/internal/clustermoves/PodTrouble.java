@@ -59,6 +59,19 @@ final class PodTrouble {
         : Optional.empty();
   }
 
+  static boolean lacksImage(JsonNode state) {
+    return NO_IMAGE.contains(state.at("/waiting/reason").asText());
+  }
+
+  static JsonNode stateOf(JsonNode pod, String container) {
+    return pod.at("/status/containerStatuses")
+        .valueStream()
+        .filter(status -> status.path("name").asText().equals(container))
+        .map(status -> status.path("state"))
+        .findFirst()
+        .orElseGet(Json::object);
+  }
+
   private static JsonNode waiting(JsonNode pod) {
     return pod.at("/status/containerStatuses/0/state/waiting");
   }

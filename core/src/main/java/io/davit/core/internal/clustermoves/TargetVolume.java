@@ -66,9 +66,21 @@ record TargetVolume(MoveScene scene) {
       return NextStep.fail(
           ErrorKind.UNSUPPORTED.error("%s has the volume mode %s", gave, volume.volumeMode()));
     }
+    Optional<String> astray = scene.entry.toNode().filter(node -> !reaches(node, volume));
+    if (astray.isPresent()) {
+      return NextStep.fail(
+          ErrorKind.UNSUPPORTED.error(
+              "%s node %s cannot reach; a class with the volumeBindingMode WaitForFirstConsumer heeds the node",
+              gave, astray.get()));
+    }
     return scene.save(
         scene.entry.withTarget(volume.name()).nextRound(),
         "made volume %s of class %s".formatted(volume.name(), wanted.className()));
+  }
+
+  private boolean reaches(String node, VolumeObject volume) {
+    return scene.api.find(ApiResource.NODE, "", node).stream()
+        .anyMatch(found -> ClusterNodes.facts(found).canReach(volume));
   }
 
   /** Fails if it has gone, or if the claim has outgrown it. */

@@ -45,6 +45,11 @@ record TemporaryClaims(MoveScene scene) {
                 MoveMarks.annotations(object).put(key, value);
               }
             });
+    // A class that waits for a consumer gets its node from the scheduler, by the copy's pod.
+    entry
+        .toNode()
+        .filter(unused -> !storageClass.waitsForConsumer())
+        .ifPresent(node -> MoveMarks.annotations(object).put(ClaimObject.SELECTED_NODE, node));
     return object;
   }
 

@@ -39,7 +39,7 @@ public record Losses(
   }
 
   /** Returns why the move is blocked, if the request does not allow all of these. */
-  public Optional<String> refusal(MoveRequest request) {
+  public Optional<String> refusal(MoveRequest request, String className) {
     List<Object> lost = new ArrayList<>(features());
     List<Object> words = new ArrayList<>(features());
     lost.removeAll(request.allowedLosses());
@@ -53,7 +53,7 @@ public record Losses(
         ? Optional.empty()
         : Optional.of(
             "class %s cannot keep %s; to go on without, give --allow-loss %s"
-                .formatted(request.className(), join(lost, ", "), join(words, ",")));
+                .formatted(className, join(lost, ", "), join(words, ",")));
   }
 
   private static String join(Collection<?> items, String separator) {

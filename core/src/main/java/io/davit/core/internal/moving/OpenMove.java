@@ -16,23 +16,30 @@ public record OpenMove(
     Optional<String> newVolume,
     Instant startedAt,
     boolean claimDeleted,
-    boolean inCluster)
+    boolean inCluster,
+    Optional<String> fromNode,
+    Optional<String> toNode)
     implements MoveInfo {
+
+  /** Returns where it leads, in words. */
+  public String destination() {
+    return "class " + toClass + toNode.map(node -> " on node " + node).orElse("");
+  }
 
   @Override
   public String describe() {
     String command = "davit move " + claim + (inCluster ? " --cluster" : "");
     if (claimDeleted) {
-      return "claim %s was deleted during its move to class %s: clean up with %s --finish"
-          .formatted(claim, toClass, command);
+      return "claim %s was deleted during its move to %s: clean up with %s --finish"
+          .formatted(claim, destination(), command);
     }
     return switch (phase) {
       case COPYING, STOPPING, LAST_PASS, SWAPPING ->
-          "claim %s is being moved to class %s (%s). If that was cut short, go on with %s --to %2$s --apply, or undo it with %4$s --rollback"
-              .formatted(claim, toClass, phase, command);
+          "claim %s is being moved to %s (%s). If that was cut short, go on with %s --to %s%s --apply, or undo it with %4$s --rollback"
+              .formatted(claim, destination(), phase, command, toClass, toNode.map(node -> " --to-node " + node).orElse(""));
       case MOVED ->
-          "claim %s has moved to class %s, and its old volume %s is kept: end the move with %s --finish, or --rollback"
-              .formatted(claim, toClass, oldVolume, command);
+          "claim %s has moved to %s, and its old volume %s is kept: end the move with %s --finish, or --rollback"
+              .formatted(claim, destination(), oldVolume, command);
       case FINISHING ->
           "the move of claim %s is being finished. If that was cut short, repeat %s --finish"
               .formatted(claim, command);

@@ -26,6 +26,9 @@ public final class PlannedMove implements MovePlan {
   private Status status = Status.READY;
   private ErrorKind refusalKind = ErrorKind.INVALID;
   private Optional<String> fromClass = Optional.empty();
+  private Optional<String> toClass;
+  private Optional<String> fromNode = Optional.empty();
+  private Optional<String> toNode;
   private OptionalLong sizeBytes = OptionalLong.empty();
   private OptionalLong usedBytes = OptionalLong.empty();
   private Optional<String> method = Optional.empty();
@@ -34,15 +37,24 @@ public final class PlannedMove implements MovePlan {
   public PlannedMove(ObjectRef claim, MoveRequest request) {
     this.claim = claim;
     this.request = request;
+    toClass = request.className();
+    toNode = request.toNode();
   }
 
   /** Takes the claim's volume, and the size that the claim asks for. */
   public void source(
       Optional<String> className, VolumeMode mode, long capacityBytes, long requestedBytes) {
+    source(className, mode, capacityBytes, requestedBytes, changesClass(className));
+  }
+
+  /** The same, where more than the class decides whether the move is needed. */
+  public void source(
+      Optional<String> className, VolumeMode mode, long capacityBytes, long requestedBytes, boolean needed) {
     fromClass = className;
+    toClass = toClass.or(() -> className);
     long size = request.sizeBytes().orElse(Math.max(capacityBytes, requestedBytes));
     sizeBytes = OptionalLong.of(size);
-    if (className.equals(Optional.of(request.className()))) {
+    if (!needed) {
       status = Status.NOT_NEEDED;
     } else if (size < requestedBytes) {
       block(
@@ -54,14 +66,31 @@ public final class PlannedMove implements MovePlan {
     }
   }
 
+  public boolean changesClass(Optional<String> className) {
+    return differs(request.className(), className);
+  }
+
+  private static boolean differs(Optional<String> asked, Optional<String> actual) {
+    return asked.isPresent() && !asked.equals(actual);
+  }
+
+  public void nodes(Optional<String> from, Optional<String> to) {
+    fromNode = from;
+    toNode = to;
+  }
+
   /** Takes the claim's open move, and the size that it has asked for, in place of the source. */
   public void open(OpenMove move, long movingBytes) {
     fromClass = move.fromClass();
+    toClass = toClass.or(() -> Optional.of(move.toClass()));
+    nodes(move.fromNode(), toNode.or(move::toNode));
     sizeBytes = OptionalLong.of(movingBytes);
     if (move.claimDeleted()
         || move.phase() == MovePhase.FINISHING
         || move.phase() == MovePhase.ROLLING_BACK
-        || !move.toClass().equals(request.className())) {
+        || differs(request.className(), Optional.of(move.toClass()))
+        || differs(request.fromNode(), move.fromNode())
+        || differs(request.toNode(), move.toNode())) {
       block(ErrorKind.BUSY, move.describe());
     } else if (request.sizeBytes().orElse(movingBytes) != movingBytes) {
       block(
@@ -88,7 +117,7 @@ public final class PlannedMove implements MovePlan {
 
   public void losses(Losses known) {
     losses = known;
-    known.refusal(request).ifPresent(reason -> block(ErrorKind.UNSUPPORTED, reason));
+    known.refusal(request, toClass()).ifPresent(reason -> block(ErrorKind.UNSUPPORTED, reason));
   }
 
   public Losses losses() {
@@ -137,7 +166,17 @@ public final class PlannedMove implements MovePlan {
 
   @Override
   public String toClass() {
-    return request.className();
+    return toClass.orElse("");
+  }
+
+  @Override
+  public Optional<String> fromNode() {
+    return fromNode;
+  }
+
+  @Override
+  public Optional<String> toNode() {
+    return toNode;
   }
 
   @Override

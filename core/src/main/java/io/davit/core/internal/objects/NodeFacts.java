@@ -38,7 +38,8 @@ public record NodeFacts(String name, Map<String, String> labels) {
         && Topologies.mayInclude(places, labels);
   }
 
-  private boolean satisfies(JsonNode term) {
+  /** Takes a term of a node affinity. */
+  public boolean satisfies(JsonNode term) {
     JsonNode onLabels = term.path("matchExpressions");
     JsonNode onFields = term.path("matchFields");
     return onLabels.size() + onFields.size() > 0

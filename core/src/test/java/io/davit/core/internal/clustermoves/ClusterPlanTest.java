@@ -104,7 +104,7 @@ class ClusterPlanTest extends MovingClaim {
     ObjectNode lease = ApiResource.LEASE.object(OWN, WellKnownNames.LEASE);
     MoveMarks.annotations(lease).put(WellKnownNames.HAS_RSYNC, hasRsync);
     cluster.add(ApiResource.LEASE, lease);
-    settings = new MoverSettings(OWN, Optional.ofNullable(image), false);
+    settings = new MoverSettings(OWN, Optional.ofNullable(image), Optional.empty(), false);
     assertThat(plan().method().orElseThrow()).startsWith(words);
   }
 
@@ -112,7 +112,7 @@ class ClusterPlanTest extends MovingClaim {
   void withNoControllerInSightAnImageMustBeGiven() {
     cluster.forbidden = "list Deployment"::equals;
     assertBlocked(EVICTING, "give --image");
-    settings = new MoverSettings(OWN, Optional.of("other:1"), false);
+    settings = new MoverSettings(OWN, Optional.of("other:1"), Optional.empty(), false);
     assertThat(plan().status()).isEqualTo(MovePlan.Status.READY);
   }
 
@@ -170,7 +170,7 @@ class ClusterPlanTest extends MovingClaim {
   @Test
   void aMoveInAnotherNamespacesJournalIsNoticed() {
     cluster.killAfter(4, this::apply);
-    settings = new MoverSettings("elsewhere", Optional.of("other:1"), false);
+    settings = new MoverSettings("elsewhere", Optional.of("other:1"), Optional.empty(), false);
     assertBlocked(EVICTING, "--davit-namespace");
   }
 
@@ -195,7 +195,7 @@ class ClusterPlanTest extends MovingClaim {
   void aVolumeFromGitBlocksUntilSyncIsPaused() {
     editVolume(pv -> MoveMarks.annotations(pv).put("argocd.argoproj.io/tracking-id", "shop"));
     assertBlocked(EVICTING, "Argo CD manages volume", "--sync-paused");
-    settings = new MoverSettings(OWN, Optional.empty(), true);
+    settings = new MoverSettings(OWN, Optional.empty(), Optional.empty(), true);
     assertThat(plan().status()).isEqualTo(MovePlan.Status.READY);
   }
 

@@ -112,6 +112,13 @@ final class MemoryControllers {
     if (claim.isBeingDeleted() || (from.waitsForConsumer() && !cluster.node.wants(claim.name()))) {
       return;
     }
+    Optional<String> node =
+        from.waitsForConsumer()
+            ? cluster.node.chosenFor(claim.name())
+            : claim.selectedNode().or(() -> Optional.of(MemoryNode.NAME));
+    if (node.isEmpty()) {
+      return;
+    }
     if (backEndError.isPresent()) {
       warn(object, "ProvisioningFailed", backEndError.get());
       return;
@@ -126,11 +133,27 @@ final class MemoryControllers {
     String handle = from.name() + ":" + claim.uid();
     spec.putObject("csi").put("driver", from.provisioner()).put("volumeHandle", handle);
     PersistentVolumes.setClaim(volume, claim.ref(), claim.uid());
+    if (from.parameters().containsKey("onOneNode")) {
+      tie(volume, node.get());
+    }
     quirks.getOrDefault(from.name(), unused -> {}).accept(volume);
     disks.put(handle, new ArrayList<>());
     cluster.add(ApiResource.VOLUME, volume);
     object.withObject("/spec").put("volumeName", Meta.name(volume));
     cluster.store(ApiResource.CLAIM, object);
+  }
+
+  /** Uses a label of the driver's own, as most do. */
+  static void tie(ObjectNode volume, String node) {
+    volume
+        .withObjectProperty("spec")
+        .set(
+            "nodeAffinity",
+            MovingClaim.json(
+                """
+                {'required': {'nodeSelectorTerms': [{'matchExpressions': [
+                  {'key': 'example.com/host', 'operator': 'In', 'values': ['id-%s']}]}]}}"""
+                    .formatted(node)));
   }
 
   private void syncVolume(ObjectNode object) {
@@ -189,7 +212,7 @@ final class MemoryControllers {
     Set<String> owners = new HashSet<>(Set.of("", MemoryNode.WORKLOAD));
     cluster.all(ApiResource.CLAIM).forEach(claim -> owners.add(Meta.uid(claim)));
     cluster.all(ApiResource.JOB).forEach(job -> owners.add(Meta.uid(job)));
-    for (ApiResource kind : List.of(ApiResource.CLAIM, ApiResource.JOB, ApiResource.POD)) {
+    for (ApiResource kind : List.of(ApiResource.CLAIM, ApiResource.JOB, ApiResource.POD, ApiResource.SECRET)) {
       cluster.all(kind).stream()
           .filter(object -> !owners.contains(object.at("/metadata/ownerReferences/0/uid").asText()))
           .forEach(object -> cluster.remove(kind, object));

@@ -1,5 +1,11 @@
 package io.davit.core.internal.clustermoves;
 
+import java.util.Set;
+import java.util.HashSet;
+import java.util.function.Consumer;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.NodeFacts;
+import io.davit.core.internal.ssh.relay.RelayEnd;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -42,9 +48,17 @@ final class MemoryNode {
   boolean replicated = true;
 
   boolean applicationStarts = true;
+
+  /** Whether pods can reach each other. */
+  boolean connected = true;
+
+  /** Changes each pod of the workload. */
+  Consumer<ObjectNode> template = pod -> {};
+
   Optional<ObjectNode> copyPodStatus = Optional.empty();
 
   private final MemoryCluster cluster;
+  private final Set<String> joined = new HashSet<>();
   private final Map<String, List<VolumeObject>> mounts = new HashMap<>();
   private final Map<String, List<String>> logs = new HashMap<>();
 
@@ -68,13 +82,48 @@ final class MemoryNode {
     return cluster.all(ApiResource.POD).stream().anyMatch(pod -> claims(pod).contains(claim));
   }
 
+  /** Returns the node that the scheduler would choose for the pod that waits for a claim. */
+  Optional<String> chosenFor(String claim) {
+    return cluster.all(ApiResource.POD).stream()
+        .filter(pod -> claims(pod).contains(claim))
+        .findFirst()
+        .flatMap(this::schedule);
+  }
+
+  private Optional<String> schedule(JsonNode pod) {
+    if (cluster.all(ApiResource.NODE).isEmpty()) {
+      return Optional.of(NAME);
+    }
+    JsonNode terms = pod.path("spec").path("affinity").findPath("nodeSelectorTerms");
+    boolean tolerant = pod.at("/spec/tolerations").toString().contains("Exists");
+    List<VolumeObject> volumes =
+        claims(pod).stream()
+            .flatMap(name -> cluster.get(ApiResource.CLAIM, "shop/" + name).stream())
+            .flatMap(claim -> new ClaimObject(claim).volumeName().stream())
+            .flatMap(name -> cluster.get(ApiResource.VOLUME, name).stream())
+            .map(VolumeObject::new)
+            .toList();
+    return cluster.all(ApiResource.NODE).stream()
+        .filter(node -> tolerant || !node.at("/spec/unschedulable").asBoolean())
+        .map(ClusterNodes::facts)
+        .filter(node -> terms.isEmpty() || terms.valueStream().anyMatch(node::satisfies))
+        .filter(node -> volumes.stream().allMatch(node::canReach))
+        .map(NodeFacts::name)
+        .findFirst();
+  }
+
+  /** Ends a pod's containers as the kernel does when memory runs out. */
+  void kill(ObjectNode pod) {
+    end(pod, 137);
+  }
+
   boolean protects(String claim) {
     return cluster.all(ApiResource.POD).stream()
         .anyMatch(pod -> claims(pod).contains(claim) && ClaimPods.nodeOf(pod).isPresent());
   }
 
   boolean applicationHas(String handle) {
-    return running().anyMatch(pod -> !isCopy(pod) && handle(pod, 0).equals(handle));
+    return running().anyMatch(pod -> !isCopy(pod) && handle(pod).equals(handle));
   }
 
   void sync() {
@@ -82,6 +131,7 @@ final class MemoryNode {
       ObjectNode pod = pod("db-0", "data");
       ObjectNode owner = pod.withArray("/metadata/ownerReferences").addObject();
       owner.put("uid", WORKLOAD).put("kind", "StatefulSet").put("controller", true);
+      template.accept(pod);
       cluster.add(ApiResource.POD, pod);
     }
     for (ObjectNode pod : cluster.all(ApiResource.POD)) {
@@ -94,7 +144,7 @@ final class MemoryNode {
   void write() {
     for (ObjectNode pod : running().filter(one -> !isCopy(one)).toList()) {
       String line = "write " + acknowledged.size();
-      disk(handle(pod, 0)).add(line);
+      disk(handle(pod)).add(line);
       acknowledged.add(line);
     }
   }
@@ -110,14 +160,38 @@ final class MemoryNode {
     for (ObjectNode pod : running().toList()) {
       if (Meta.isDeleting(pod)) {
         stop(pod);
-      } else if (isCopy(pod) && !"".equals(faults.get(purpose(pod)))) {
+      } else if (isLinked(pod) && sourceOf(pod).isEmpty()) {
+        say(pod, "davit failed UNAVAILABLE the link has failed");
+        end(pod, joined.contains(Meta.uid(pod)) ? RelayEnd.BROKEN : RelayEnd.UNREACHABLE);
+      } else if (isCopy(pod) && !serves(pod) && !"".equals(faults.get(purpose(pod)))) {
         String fault = faults.get(purpose(pod));
         say(pod, fault == null ? "davit done yes 3000 4 3000 20" : fault);
-        setState(pod, fault == null ? "Succeeded" : "Failed", "terminated")
-            .put("exitCode", fault == null ? 0 : 1);
-        stop(pod);
+        sourceOf(pod).ifPresent(source -> end(source, 0));
+        end(pod, fault == null ? 0 : 1);
       }
     }
+  }
+
+  private void end(ObjectNode pod, int code) {
+    setState(pod, code == 0 ? "Succeeded" : "Failed", "terminated").put("exitCode", code);
+    stop(pod);
+  }
+
+  /** Returns the running pod that a target's relay is pointed to, if both have the same keys. */
+  private Optional<ObjectNode> sourceOf(JsonNode pod) {
+    return running()
+        .filter(other -> connected && isLinked(pod) && serves(other))
+        .filter(other -> other.at("/status/podIP").equals(pod.at("/spec/containers/1/env/0/value")))
+        .filter(other -> other.findValue("secretName").equals(pod.findValue("secretName")))
+        .findFirst();
+  }
+
+  private static boolean serves(JsonNode pod) {
+    return purpose(pod).equals("serve");
+  }
+
+  private static boolean isLinked(JsonNode pod) {
+    return pod.at("/spec/containers").size() == 2 && !serves(pod);
   }
 
   private void start(ObjectNode pod) {
@@ -131,8 +205,16 @@ final class MemoryNode {
       return;
     }
     if (ClaimPods.nodeOf(pod).isEmpty()) {
-      pod.withObject("/spec").put("nodeName", NAME);
+      Optional<String> node = schedule(pod);
+      if (node.isEmpty()) {
+        return;
+      }
+      pod.withObject("/spec").put("nodeName", node.get());
       cluster.store(ApiResource.POD, pod);
+    }
+    if (pod.findValuesAsText("secretName").stream()
+        .anyMatch(name -> cluster.get(ApiResource.SECRET, "shop/" + name).isEmpty())) {
+      return;
     }
     if (isCopy(pod) && copyPodStatus.isPresent()) {
       cluster.store(ApiResource.POD, pod.set("status", copyPodStatus.get()));
@@ -155,7 +237,7 @@ final class MemoryNode {
       pod.withArray("/status/conditions").addObject().put("type", "Ready").put("status", "True");
       pod.withArray("/metadata/finalizers").add(ALIVE);
       cluster.store(ApiResource.POD, pod);
-      if (isCopy(pod)) {
+      if (isCopy(pod) && !serves(pod)) {
         copy(pod);
       }
     }
@@ -164,16 +246,24 @@ final class MemoryNode {
   private void copy(ObjectNode pod) {
     passes.add(purpose(pod));
     copyPods.add(pod.deepCopy());
-    if (running().filter(MemoryNode::isCopy).count() > 1) {
+    if (running().filter(one -> isCopy(one) && !serves(one)).count() > 1) {
       cluster.harm.add("two copies ran at once");
     }
-    if (claims(pod).size() == 2) {
-      if (applicationHas(handle(pod, 1)) || handle(pod, 0).equals(handle(pod, 1))) {
+    sourceOf(pod).ifPresent(source -> joined.add(Meta.uid(pod)));
+    List<String> handles =
+        Stream.concat(sourceOf(pod).stream(), Stream.of(pod))
+            .flatMap(one -> requireNonNull(mounts.get(Meta.uid(one))).stream())
+            .map(VolumeObject::handle)
+            .toList();
+    if (handles.size() == 2) {
+      String from = handles.get(0);
+      String to = handles.get(1);
+      if (applicationHas(to) || from.equals(to)) {
         cluster.harm.add("a copy ran into the claim's volume");
       }
-      cluster.controllers.disks.put(handle(pod, 1), new ArrayList<>(disk(handle(pod, 0))));
+      cluster.controllers.disks.put(to, new ArrayList<>(disk(from)));
       say(pod, "davit progress 1000 3000 10 copying");
-      if (purpose(pod).equals("last") && applicationHas(handle(pod, 0))) {
+      if (purpose(pod).equals("last") && applicationHas(from)) {
         cluster.harm.add("the last pass began beside the application");
       }
     }
@@ -195,12 +285,17 @@ final class MemoryNode {
   }
 
   private static ObjectNode setState(ObjectNode pod, String phase, String state) {
-    return pod.putObject("status")
-        .put("phase", phase)
-        .putArray("containerStatuses")
-        .addObject()
-        .putObject("state")
-        .putObject(state);
+    ObjectNode status = pod.putObject("status").put("phase", phase);
+    status.put("podIP", "address-of-" + Meta.uid(pod));
+    ObjectNode details = Json.object();
+    for (String name : List.of("copy", "relay")) {
+      if (name.equals("copy") || pod.at("/spec/containers").size() == 2) {
+        ObjectNode container = status.withArrayProperty("containerStatuses").addObject();
+        // A relay outlives its script's failure, and then ends well.
+        container.put("name", name).putObject("state").set(state, name.equals("copy") ? details : Json.object());
+      }
+    }
+    return details;
   }
 
   private void say(ObjectNode pod, String line) {
@@ -216,8 +311,8 @@ final class MemoryNode {
     return cluster.all(ApiResource.POD).stream().filter(pod -> mounts.containsKey(Meta.uid(pod)));
   }
 
-  private String handle(JsonNode pod, int index) {
-    return requireNonNull(mounts.get(Meta.uid(pod))).get(index).handle();
+  private String handle(JsonNode pod) {
+    return requireNonNull(mounts.get(Meta.uid(pod))).get(0).handle();
   }
 
   private static String purpose(JsonNode pod) {

@@ -1,5 +1,6 @@
 package io.davit.core.internal.clustermoves;
 
+import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -47,7 +48,8 @@ public abstract class MovingClaim {
   final List<String> lines = new ArrayList<>();
   final List<MoveProgress> steps = new ArrayList<>();
   MemoryCluster cluster = new MemoryCluster();
-  MoverSettings settings = new MoverSettings(OWN, Optional.empty(), false);
+  MoverSettings settings = new MoverSettings(OWN, Optional.empty(), Optional.empty(), false);
+  MoveRequest request = EVICTING;
   String claimUid = "";
   ObjectNode original = Json.object();
 
@@ -75,7 +77,9 @@ public abstract class MovingClaim {
     /** Kubernetes acts only when the move waits. */
     LAGGING,
     /** A raw volume, and a class that waits for a consumer and has the policy Retain. */
-    RAW_TO_DELAYED_RETAIN
+    RAW_TO_DELAYED_RETAIN,
+    /** Both classes tie their volumes to a node, and the claim leaves its own. */
+    BETWEEN_NODES
   }
 
   /** A back end for one node, which keeps no owners. */
@@ -129,10 +133,33 @@ public abstract class MovingClaim {
           }
         });
     cluster.eager = setting != Setting.LAGGING;
+    if (setting == Setting.BETWEEN_NODES) {
+      spreadOverNodes("other");
+      request = to("fast").fromNode(MemoryNode.NAME).build();
+    }
+  }
+
+  /** Adds nodes, and ties the claim's volume and those to come to one. */
+  void spreadOverNodes(String... others) {
+    Stream.concat(Stream.of(MemoryNode.NAME), Stream.of(others))
+        .map(
+            name ->
+                json(
+                    """
+                    {'metadata': {'name': '%s', 'labels': {'example.com/host': 'id-%<s'}},
+                     'status': {'conditions': [{'type': 'Ready', 'status': 'True'}]}}"""
+                        .formatted(name)))
+        .forEach(node -> cluster.add(ApiResource.NODE, node));
+    for (String name : List.of("slow", "fast")) {
+      cluster.edit(ApiResource.CLASS, name, one -> one.putObject("parameters").put("onOneNode", "yes"));
+    }
+    editVolume(volume -> MemoryControllers.tie(volume, MemoryNode.NAME));
+    original = volume().json().deepCopy();
   }
 
   void begin(Consumer<ObjectNode> claimSpec, Consumer<ObjectNode> fastClass) {
     cluster = new MemoryCluster();
+    request = EVICTING;
     lines.clear();
     addClass("slow", "slow.example.com", slow -> slow.put("allowVolumeExpansion", true));
     addClass("fast", "fast.example.com", fastClass);
@@ -167,7 +194,7 @@ public abstract class MovingClaim {
   }
 
   MoveInfo apply() {
-    return mover().apply(CLAIM, EVICTING, listener).orElseThrow();
+    return mover().apply(CLAIM, request, listener).orElseThrow();
   }
 
   void finish() {
@@ -254,7 +281,7 @@ public abstract class MovingClaim {
                 assertThat(new VolumeObject(volume).annotations().keySet())
                     .noneMatch(key -> key.startsWith("davit.io/")));
     for (ApiResource kind :
-        List.of(ApiResource.CONFIG_MAP, ApiResource.JOB, ApiResource.CLAIM, ApiResource.POD)) {
+        List.of(ApiResource.CONFIG_MAP, ApiResource.JOB, ApiResource.CLAIM, ApiResource.POD, ApiResource.SECRET)) {
       assertThat(cluster.all(kind).stream().map(Meta::name)).isSubsetOf("data", "db-0");
     }
   }
