@@ -48,7 +48,14 @@ final class MoveCommand implements Callable<Integer> {
   private static final List<String> ONLY_WITH_TO =
       join(MoveRequestOptions.NAMES, "--apply", "--image", "--relay-image", "--sync-paused");
   private static final List<String> ONLY_IN_A_CLUSTER =
-      List.of("--evict", "--from-node", "--to-node", "--image", "--relay-image", "--sync-paused", "--davit-namespace");
+      List.of(
+          "--evict",
+          "--from-node",
+          "--to-node",
+          "--image",
+          "--relay-image",
+          "--sync-paused",
+          "--davit-namespace");
 
   @ParentCommand private DavitCommand davit;
   @Spec private CommandSpec spec;
@@ -84,7 +91,8 @@ final class MoveCommand implements Callable<Integer> {
   @Option(
       names = "--relay-image",
       paramLabel = "IMAGE",
-      description = "Davit's image, which carries the data between nodes; default: the controller's.")
+      description =
+          "Davit's image, which carries the data between nodes; default: the controller's.")
   private @Nullable String relayImage;
 
   @Option(

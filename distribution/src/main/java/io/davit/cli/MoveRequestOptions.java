@@ -1,6 +1,5 @@
 package io.davit.cli;
 
-import java.util.Optional;
 import io.davit.api.ErrorKind;
 import io.davit.api.FileFeature;
 import io.davit.api.Sizes;
@@ -10,6 +9,7 @@ import io.davit.core.moves.MoveRequest;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -30,7 +30,8 @@ final class MoveRequestOptions {
   @Option(
       names = "--to-node",
       paramLabel = "NODE",
-      description = "The node of the new volume; default with --from-node: the roomiest that will do.")
+      description =
+          "The node of the new volume; default with --from-node: the roomiest that will do.")
   private @Nullable String toNode;
 
   @Option(

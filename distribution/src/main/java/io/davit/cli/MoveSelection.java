@@ -1,6 +1,5 @@
 package io.davit.cli;
 
-import io.davit.core.moves.MoveRequest;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
@@ -8,6 +7,7 @@ import io.davit.core.claims.InputException;
 import io.davit.core.moves.ClaimSelection;
 import io.davit.core.moves.MoveInfo;
 import io.davit.core.moves.MovePhase;
+import io.davit.core.moves.MoveRequest;
 import io.davit.core.moves.Moves;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -21,7 +21,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The claims that {@code move} is about. A claim that has begun to move keeps its old class and node. */
+/**
+ * The claims that {@code move} is about. A claim that has begun to move keeps its old class and
+ * node.
+ */
 final class MoveSelection {
   @Parameters(paramLabel = "CLAIM", description = "NAME or NAMESPACE/NAME.")
   private List<String> names = new ArrayList<>();
@@ -41,7 +44,8 @@ final class MoveSelection {
   @Option(
       names = "--from-node",
       paramLabel = "NODE",
-      description = "The claims whose volume lives on this node, in any namespace unless -n is given.")
+      description =
+          "The claims whose volume lives on this node, in any namespace unless -n is given.")
   private @Nullable String fromNode;
 
   @Mixin private NamespaceOption namespace;
@@ -57,7 +61,8 @@ final class MoveSelection {
           List.of("--selector", "--from-class", "--all-namespaces"),
           "does not go with the names of claims");
     } else if (labels == null && fromClass == null && fromNode == null) {
-      throw new InputException(ErrorKind.INVALID, "name a claim, or give -l, --from-class or --from-node");
+      throw new InputException(
+          ErrorKind.INVALID, "name a claim, or give -l, --from-class or --from-node");
     }
     // A script's unset variable must not select every claim.
     if (labels != null && labels.isBlank()) {

@@ -1,6 +1,5 @@
 package io.davit.cli;
 
-import java.util.Optional;
 import static java.util.stream.Collectors.joining;
 
 import io.davit.api.Sizes;
@@ -8,6 +7,7 @@ import io.davit.core.moves.MovePlan;
 import io.davit.core.moves.MovePlan.Status;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.function.Function;
 import java.util.stream.Stream;

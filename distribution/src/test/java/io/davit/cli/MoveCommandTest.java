@@ -164,7 +164,12 @@ class MoveCommandTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "move --to new|name a claim, or give -l or --from-class",
+        "move --to new|name a claim, or give -l, --from-class or --from-node",
+        "move --from-node n1|--from-node",
+        "move a --to-node n1|--to-node",
+        "move --cluster --from-node n1 --to-node n1|cannot go from node n1 to itself",
+        "move --cluster a --to-node N/1|is not the name of a node",
+        "move --cluster --from-node n1 --to-node n2 --finish|--to-node does not go with --finish",
         "move -A --finish|name a claim",
         "move a|give --to CLASS, --finish or --rollback",
         "move a -l app=db --to new|--selector does not go with the names",

@@ -69,7 +69,9 @@ class MoveRunTest {
         Optional.of("pvc-2"),
         Instant.parse("2026-03-04T05:06:07.890Z"),
         false,
-        false, Optional.empty(), Optional.empty());
+        false,
+        Optional.empty(),
+        Optional.empty());
   }
 
   private int run(Output output, ToIntBiFunction<MoveRun, MoveSelection> task, String... claims) {

@@ -20,8 +20,8 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Moves a cluster's claims to other classes or nodes, of any driver. Jobs copy the data, and all else that a
- * move needs is in the cluster too, so any machine can go on with it. Thread-safe.
+ * Moves a cluster's claims to other classes or nodes, of any driver. Jobs copy the data, and all
+ * else that a move needs is in the cluster too, so any machine can go on with it. Thread-safe.
  *
  * <pre>{@code
  * try (ClusterMoves moves = cluster.moves(Davit.builder().plugins(folder)).open()) {
@@ -131,7 +131,8 @@ public final class ClusterMoves implements Moves, AutoCloseable {
       MoveApi api = new KubernetesMoveApi(new ClusterApi(cluster.client()));
       return new ClusterMoves(
           davit,
-          new ClusterMover(api, davit, new MoverSettings(davitNamespace, image, relayImage, syncPaused)));
+          new ClusterMover(
+              api, davit, new MoverSettings(davitNamespace, image, relayImage, syncPaused)));
     }
   }
 }

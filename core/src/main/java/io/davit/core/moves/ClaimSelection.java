@@ -10,7 +10,10 @@ public final class ClaimSelection {
   private final Optional<String> node;
 
   private ClaimSelection(
-      Optional<String> namespace, Optional<String> labelSelector, Optional<String> className, Optional<String> node) {
+      Optional<String> namespace,
+      Optional<String> labelSelector,
+      Optional<String> className,
+      Optional<String> node) {
     this.namespace = namespace;
     this.labelSelector = labelSelector;
     this.className = className;
@@ -19,7 +22,8 @@ public final class ClaimSelection {
 
   /** Returns every claim of every namespace. */
   public static ClaimSelection all() {
-    return new ClaimSelection(Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty());
+    return new ClaimSelection(
+        Optional.empty(), Optional.empty(), Optional.empty(), Optional.empty());
   }
 
   public ClaimSelection inNamespace(String name) {

@@ -1,16 +1,19 @@
 package io.davit.core.moves;
 
-import java.util.Optional;
 import io.davit.api.ErrorKind;
 import io.davit.api.FileFeature;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
-/** Where a claim is to go, and how. A repeated move may change all but the class, the size and the nodes. */
+/**
+ * Where a claim is to go, and how. A repeated move may change all but the class, the size and the
+ * nodes.
+ */
 public final class MoveRequest {
   static final Duration DEFAULT_TIMEOUT = Duration.ofMinutes(30);
   private static final long MIN_BYTES_PER_SECOND = 1024;

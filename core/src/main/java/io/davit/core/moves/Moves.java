@@ -5,8 +5,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Moves claims to other classes or nodes. A claim keeps its name and its UID. Every call can be repeated,
- * and repeating one finishes what a crash cut short. Davit implements it, and may add methods.
+ * Moves claims to other classes or nodes. A claim keeps its name and its UID. Every call can be
+ * repeated, and repeating one finishes what a crash cut short. Davit implements it, and may add
+ * methods.
  *
  * <pre>{@code
  * MoveRequest request = MoveRequest.to("fast").build();

@@ -46,8 +46,17 @@ record App(String namespace, String className, String size, int replicas, Node n
   }
 
   App start() {
+    return start(manifests());
+  }
+
+  /** Starts it with no tie to its node. */
+  App startAnywhere() {
+    return start(manifests().replaceAll(" *nodeSelector: .*\n", ""));
+  }
+
+  private App start(String manifests) {
     Shell.run("install", "-d", "-m", "777", notes().toString()).ok();
-    Cluster.apply(manifests());
+    Cluster.apply(manifests);
     IntStream.range(0, replicas).forEach(this::awaitWrites);
     return this;
   }

@@ -9,6 +9,7 @@ import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
+import io.davit.lab.support.Node;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -44,8 +45,11 @@ final class ForeignProvisioner implements AutoCloseable {
 
   /** Returns the file systems that it has on the first node. */
   List<Path> disks() {
-    return NODE1
-        .bash("findmnt -rno TARGET")
+    return disks(NODE1);
+  }
+
+  List<Path> disks(Node node) {
+    return node.bash("findmnt -rno TARGET")
         .lines()
         .map(Path::of)
         .filter(path -> path.startsWith(DISKS))
@@ -72,9 +76,10 @@ final class ForeignProvisioner implements AutoCloseable {
 
   private void provision(ClaimObject claim) {
     Path disk = DISKS.resolve(claim.provisionedName());
-    NODE1.bash(
-        "mkdir -p %s; mount -t tmpfs -o size=%d foreign %1$s; mkdir %1$s/volume"
-            .formatted(disk, claim.requestBytes()));
+    Node.named(claim.selectedNode().orElseThrow())
+        .bash(
+            "mkdir -p %s; mount -t tmpfs -o size=%d foreign %1$s; mkdir %1$s/volume"
+                .formatted(disk, claim.requestBytes()));
     made.add(claim.uid());
     Cluster.apply(
         """
@@ -106,7 +111,8 @@ final class ForeignProvisioner implements AutoCloseable {
 
   private void delete(VolumeObject volume) {
     Path disk = Path.of(volume.spec().at("/local/path").asText()).getParent();
-    NODE1.bash("! mountpoint -q %s || umount %1$s".formatted(disk));
+    Node.named(volume.spec().path("nodeAffinity").findPath("values").path(0).asText())
+        .bash("! mountpoint -q %s || umount %1$s".formatted(disk));
     API.delete(ApiResource.VOLUME, "", volume.name());
   }
 

@@ -63,7 +63,9 @@ final class MoveTable {
         catalog.volume(move.newVolume()).map(VolumeObject::name),
         move.startedAt(),
         claimOf(move).isEmpty(),
-        /* inCluster= */ false, Optional.empty(), Optional.empty());
+        /* inCluster= */ false,
+        Optional.empty(),
+        Optional.empty());
   }
 
   /** Refuses to drop a volume that a move keeps. */

@@ -1,13 +1,10 @@
 package io.davit.core.internal.clustermoves;
 
-import java.util.Set;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
-import io.davit.core.claims.InputException;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.core.Davit;
+import io.davit.core.claims.InputException;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
@@ -28,8 +25,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** Plans, applies and ends the moves of a cluster's claims. */
 public final class ClusterMover implements Moves {
@@ -87,7 +87,14 @@ public final class ClusterMover implements Moves {
             .filter(volume -> nodes.homeOf(new VolumeObject(volume)).equals(Optional.of(node)))
             .map(Meta::name)
             .collect(Collectors.toSet());
-    return claim -> claim.volumeName().filter(names::contains).isPresent();
+    // An ephemeral volume goes with its pod, and would only block the others.
+    return claim ->
+        claim.volumeName().filter(names::contains).isPresent()
+            && !claim
+                .json()
+                .at("/metadata/ownerReferences")
+                .findValuesAsText("kind")
+                .contains("Pod");
   }
 
   @Override
@@ -115,7 +122,12 @@ public final class ClusterMover implements Moves {
       }
     }
     Optional<Filling> filling =
-        planner.image().map(image -> new Filling(request, image, planner.relayImage(), plan.losses().allowedBy(request)));
+        planner
+            .image()
+            .map(
+                image ->
+                    new Filling(
+                        request, image, planner.relayImage(), plan.losses().allowedBy(request)));
     return Optional.of(
         on(entry, listener, request.timeout(), move -> move.apply(filling, request.evict())));
   }

@@ -1,7 +1,5 @@
 package io.davit.core.internal.clustermoves;
 
-import java.util.Map;
-import java.util.stream.Stream;
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
@@ -18,8 +16,10 @@ import io.davit.core.moves.MovePhase;
 import io.davit.core.moves.MovePlan;
 import io.davit.core.moves.MoveRequest;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Makes the plan for one claim, from the cluster as it is now. It changes nothing. */
 final class ClusterPlanner {
@@ -111,8 +111,7 @@ final class ClusterPlanner {
     ClaimPods pods = ClaimPods.of(api, ref);
     if (isNew) {
       MoveEntry.Target wanted =
-          new MoveEntry.Target(
-              plan.toClass(), plan.sizeBytes().orElseThrow(), modes, keepsRetain);
+          new MoveEntry.Target(plan.toClass(), plan.sizeBytes().orElseThrow(), modes, keepsRetain);
       MoveEntry begun = MoveEntry.begin(claim, volume, wanted);
       entry =
           pods.all().stream()
@@ -179,7 +178,8 @@ final class ClusterPlanner {
       }
     }
     boolean isKnown = plan.reasons().isEmpty();
-    plan.source(className, volume.volumeMode(), volume.capacityBytes(), claim.requestBytes(), needed);
+    plan.source(
+        className, volume.volumeMode(), volume.capacityBytes(), claim.requestBytes(), needed);
     if (needed && plan.toClass().isEmpty()) {
       plan.block(ErrorKind.INVALID, "its volume has no class to make another: give --to");
       return false;

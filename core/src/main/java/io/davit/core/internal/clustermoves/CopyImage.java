@@ -49,10 +49,8 @@ record CopyImage(
         .filter(image -> asked.orElse(image.name).equals(image.name))
         .or(
             () ->
-                asked
-                    .map(
-                        name ->
-                            new CopyImage(name, Optional.empty(), List.of(), Optional.empty())));
+                asked.map(
+                    name -> new CopyImage(name, Optional.empty(), List.of(), Optional.empty())));
   }
 
   private static Optional<CopyImage> ofController(MoveApi api, String namespace) {

@@ -1,22 +1,22 @@
 package io.davit.core.internal.clustermoves;
 
-import io.davit.api.StorageException;
-import io.davit.core.internal.ssh.relay.RelayEnd;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.mirror.PassResult;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.ssh.relay.RelayEnd;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one Job or one pair in each round, and follows its log. A Job is made suspended, and starts only once
- * the entry has its UID. So a run that lags behind cannot start a second copy.
+ * Runs one Job or one pair in each round, and follows its log. A Job is made suspended, and starts
+ * only once the entry has its UID. So a run that lags behind cannot start a second copy.
  */
 final class CopyJobs {
   /** The pod of a live pass keeps a deleted claim from going, also when it has ended. */
@@ -178,7 +178,8 @@ final class CopyJobs {
     boolean started = state.has("running") || state.has("terminated");
     if ((!started || code == RelayEnd.UNREACHABLE)
         && podOf(scene, scene.entry.jobUid())
-            .filter(source -> (!started && isSound(source)) || CopyRelay.addressOf(source).isPresent())
+            .filter(
+                source -> (!started && isSound(source)) || CopyRelay.addressOf(source).isPresent())
             .isEmpty()) {
       return repeat(scene, SOURCE_LOST);
     }
@@ -198,7 +199,8 @@ final class CopyJobs {
 
   /** One that has ended well counts: the news of a short pass may come from its node first. */
   private static boolean isSound(JsonNode source) {
-    return !Meta.isDeleting(source) && !CopyRelay.wasKilled(source)
+    return !Meta.isDeleting(source)
+        && !CopyRelay.wasKilled(source)
         && PodTrouble.stateOf(source, CopyPod.CONTAINER).at("/terminated/exitCode").asInt() == 0
         && !source.at("/status/phase").asText().equals("Failed");
   }

@@ -1,6 +1,5 @@
 package io.davit.core.internal.clustermoves;
 
-import io.davit.core.internal.ssh.relay.RelayEnd;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.StorageException;
@@ -9,6 +8,7 @@ import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.ssh.relay.RelayEnd;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -39,7 +39,13 @@ record CopyPod(
   /** Returns a pod that mounts the new volume and ends. */
   static CopyPod empty(MoveEntry entry, CopyImage image, VolumeMode mode, CopyPlacement placement) {
     return new CopyPod(
-        entry, image, mode, Optional.empty(), List.of("bash", "-c", "true"), placement, Optional.empty());
+        entry,
+        image,
+        mode,
+        Optional.empty(),
+        List.of("bash", "-c", "true"),
+        placement,
+        Optional.empty());
   }
 
   /** Returns whether it only serves the old volume to another pod. */

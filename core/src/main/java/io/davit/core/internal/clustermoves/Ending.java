@@ -33,7 +33,8 @@ record Ending(MoveScene scene) {
                 scene.save(
                     entry.in(MovePhase.MOVED),
                     "claim %s is on %s, and its old volume is kept as %s"
-                        .formatted(entry.claim(), entry.info(false).destination(), entry.keptName())));
+                        .formatted(
+                            entry.claim(), entry.info(false).destination(), entry.keptName())));
   }
 
   /** Takes a move from FINISHING to its end. */

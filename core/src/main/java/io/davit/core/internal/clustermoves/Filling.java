@@ -34,7 +34,8 @@ final class Filling {
   private final CopyJobs jobs;
   private final List<PassResult> passes = new ArrayList<>();
 
-  Filling(MoveRequest request, CopyImage image, CopyImage relayImage, Set<FileFeature> allowedLosses) {
+  Filling(
+      MoveRequest request, CopyImage image, CopyImage relayImage, Set<FileFeature> allowedLosses) {
     this.request = request;
     this.image = image;
     this.relayImage = relayImage;
@@ -78,7 +79,8 @@ final class Filling {
 
   /**
    * A pod that only mounts the new volume has it made, if its class waits for one. Where no live
-   * pass follows, that pod also shows that the image, the volume and the network work before anything stops.
+   * pass follows, that pod also shows that the image, the volume and the network work before
+   * anything stops.
    */
   private Optional<NextStep> provision(MoveScene scene) {
     Optional<ObjectNode> claim = new TemporaryClaims(scene).target();

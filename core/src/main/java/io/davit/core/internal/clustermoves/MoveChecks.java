@@ -161,7 +161,9 @@ record MoveChecks(
     CopyPlacement placement = new CopyPlacement(entry.placement());
     if (entry.toNode().isPresent()) {
       PodPair pair = PodPair.probing(entry, image, relay, volume.volumeMode(), placement);
-      rehearse("pods", () -> Stream.of(pair.source(), pair.target("")).forEach(pod -> pod.admitted(api)));
+      rehearse(
+          "pods",
+          () -> Stream.of(pair.source(), pair.target("")).forEach(pod -> pod.admitted(api)));
       rehearse("Secret", () -> api.rehearse(ApiResource.SECRET, CopyRelay.emptySecret(entry)));
     } else {
       rehearse(
@@ -188,7 +190,9 @@ record MoveChecks(
         remedy =
             "; the copy runs as root, so label the namespace pod-security.kubernetes.io/enforce=baseline for the move";
       } else if (words.contains("quota")) {
-        remedy = "; raise the quota for the move, by two claims, the new volume's size" + (plan.toNode().isPresent() ? ", two pods and a Secret" : " and one pod");
+        remedy =
+            "; raise the quota for the move, by two claims, the new volume's size"
+                + (plan.toNode().isPresent() ? ", two pods and a Secret" : " and one pod");
       }
       plan.block(e.kind(), "the move's %s would be refused: %s%s".formatted(what, words, remedy));
     }

@@ -8,4 +8,5 @@ import java.util.Optional;
  * @param namespace Davit's own
  * @param syncPaused whether tools that sync volumes from Git are known to be paused
  */
-public record MoverSettings(String namespace, Optional<String> image, Optional<String> relayImage, boolean syncPaused) {}
+public record MoverSettings(
+    String namespace, Optional<String> image, Optional<String> relayImage, boolean syncPaused) {}

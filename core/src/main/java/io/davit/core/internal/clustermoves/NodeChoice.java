@@ -109,15 +109,15 @@ final class NodeChoice {
 
   private boolean isAllowed(NodeFacts node) {
     return target.allowedTopologies().isEmpty()
-        || target.allowedTopologies().stream()
-            .anyMatch(place -> place.includes(node.labels()));
+        || target.allowedTopologies().stream().anyMatch(place -> place.includes(node.labels()));
   }
 
   /** As for the scheduler, a node with no figure has no room, once the class has any. */
   private Optional<String> lackOfRoom(ObjectNode node) {
     long largest =
         capacitiesOn(node)
-            .mapToLong(one -> bytes(one, one.has("maximumVolumeSize") ? "maximumVolumeSize" : "capacity"))
+            .mapToLong(
+                one -> bytes(one, one.has("maximumVolumeSize") ? "maximumVolumeSize" : "capacity"))
             .max()
             .orElse(0);
     return capacities.isEmpty() || largest >= plan.sizeBytes().orElseThrow()

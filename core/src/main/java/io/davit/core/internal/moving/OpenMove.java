@@ -36,7 +36,13 @@ public record OpenMove(
     return switch (phase) {
       case COPYING, STOPPING, LAST_PASS, SWAPPING ->
           "claim %s is being moved to %s (%s). If that was cut short, go on with %s --to %s%s --apply, or undo it with %4$s --rollback"
-              .formatted(claim, destination(), phase, command, toClass, toNode.map(node -> " --to-node " + node).orElse(""));
+              .formatted(
+                  claim,
+                  destination(),
+                  phase,
+                  command,
+                  toClass,
+                  toNode.map(node -> " --to-node " + node).orElse(""));
       case MOVED ->
           "claim %s has moved to %s, and its old volume %s is kept: end the move with %s --finish, or --rollback"
               .formatted(claim, destination(), oldVolume, command);

@@ -49,7 +49,11 @@ public final class PlannedMove implements MovePlan {
 
   /** The same, where more than the class decides whether the move is needed. */
   public void source(
-      Optional<String> className, VolumeMode mode, long capacityBytes, long requestedBytes, boolean needed) {
+      Optional<String> className,
+      VolumeMode mode,
+      long capacityBytes,
+      long requestedBytes,
+      boolean needed) {
     fromClass = className;
     toClass = toClass.or(() -> className);
     long size = request.sizeBytes().orElse(Math.max(capacityBytes, requestedBytes));

@@ -212,7 +212,8 @@ final class MemoryControllers {
     Set<String> owners = new HashSet<>(Set.of("", MemoryNode.WORKLOAD));
     cluster.all(ApiResource.CLAIM).forEach(claim -> owners.add(Meta.uid(claim)));
     cluster.all(ApiResource.JOB).forEach(job -> owners.add(Meta.uid(job)));
-    for (ApiResource kind : List.of(ApiResource.CLAIM, ApiResource.JOB, ApiResource.POD, ApiResource.SECRET)) {
+    for (ApiResource kind :
+        List.of(ApiResource.CLAIM, ApiResource.JOB, ApiResource.POD, ApiResource.SECRET)) {
       cluster.all(kind).stream()
           .filter(object -> !owners.contains(object.at("/metadata/ownerReferences/0/uid").asText()))
           .forEach(object -> cluster.remove(kind, object));

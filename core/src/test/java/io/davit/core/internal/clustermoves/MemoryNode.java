@@ -1,11 +1,5 @@
 package io.davit.core.internal.clustermoves;
 
-import java.util.Set;
-import java.util.HashSet;
-import java.util.function.Consumer;
-import io.davit.core.internal.objects.Json;
-import io.davit.core.internal.objects.NodeFacts;
-import io.davit.core.internal.ssh.relay.RelayEnd;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,13 +8,19 @@ import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.NodeFacts;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.ssh.relay.RelayEnd;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /**
@@ -292,7 +292,10 @@ final class MemoryNode {
       if (name.equals("copy") || pod.at("/spec/containers").size() == 2) {
         ObjectNode container = status.withArrayProperty("containerStatuses").addObject();
         // A relay outlives its script's failure, and then ends well.
-        container.put("name", name).putObject("state").set(state, name.equals("copy") ? details : Json.object());
+        container
+            .put("name", name)
+            .putObject("state")
+            .set(state, name.equals("copy") ? details : Json.object());
       }
     }
     return details;

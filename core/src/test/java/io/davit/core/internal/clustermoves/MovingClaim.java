@@ -1,6 +1,5 @@
 package io.davit.core.internal.clustermoves;
 
-import java.util.stream.Stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -32,6 +31,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.IntConsumer;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.io.TempDir;
@@ -151,7 +151,8 @@ public abstract class MovingClaim {
                         .formatted(name)))
         .forEach(node -> cluster.add(ApiResource.NODE, node));
     for (String name : List.of("slow", "fast")) {
-      cluster.edit(ApiResource.CLASS, name, one -> one.putObject("parameters").put("onOneNode", "yes"));
+      cluster.edit(
+          ApiResource.CLASS, name, one -> one.putObject("parameters").put("onOneNode", "yes"));
     }
     editVolume(volume -> MemoryControllers.tie(volume, MemoryNode.NAME));
     original = volume().json().deepCopy();
@@ -281,7 +282,12 @@ public abstract class MovingClaim {
                 assertThat(new VolumeObject(volume).annotations().keySet())
                     .noneMatch(key -> key.startsWith("davit.io/")));
     for (ApiResource kind :
-        List.of(ApiResource.CONFIG_MAP, ApiResource.JOB, ApiResource.CLAIM, ApiResource.POD, ApiResource.SECRET)) {
+        List.of(
+            ApiResource.CONFIG_MAP,
+            ApiResource.JOB,
+            ApiResource.CLAIM,
+            ApiResource.POD,
+            ApiResource.SECRET)) {
       assertThat(cluster.all(kind).stream().map(Meta::name)).isSubsetOf("data", "db-0");
     }
   }

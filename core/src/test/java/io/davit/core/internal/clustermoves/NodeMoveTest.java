@@ -1,11 +1,11 @@
 package io.davit.core.internal.clustermoves;
 
-import io.davit.api.ObjectRef;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ObjectRef;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.moves.ClaimSelection;
@@ -108,11 +108,17 @@ class NodeMoveTest extends MovingClaim {
     apply();
 
     List<String> keys =
-        secrets.stream().flatMap(one -> one.path("data").valueStream()).map(JsonNode::asText).toList();
+        secrets.stream()
+            .flatMap(one -> one.path("data").valueStream())
+            .map(JsonNode::asText)
+            .toList();
     assertThat(keys).hasSize(8).doesNotHaveDuplicates();
     assertThat(others.toString() + lines + steps).doesNotContain(keys);
     List<JsonNode> pods =
-        others.stream().map(one -> one.at("/spec/template/spec")).filter(JsonNode::isObject).toList();
+        others.stream()
+            .map(one -> one.at("/spec/template/spec"))
+            .filter(JsonNode::isObject)
+            .toList();
     assertThat(pods).hasSize(4);
     for (JsonNode pod : pods) {
       boolean serves = pod.at("/containers/0/command/4").asText().equals("purpose=serve");
@@ -236,7 +242,8 @@ class NodeMoveTest extends MovingClaim {
       case "pod" -> editPod(fields);
       case "class" -> cluster.edit(ApiResource.CLASS, "slow", slow -> slow.setAll(json(fields)));
       case "driver" ->
-          cluster.add(ApiResource.CSI_NODE, ApiResource.CSI_NODE.object("", "b").setAll(json(fields)));
+          cluster.add(
+              ApiResource.CSI_NODE, ApiResource.CSI_NODE.object("", "b").setAll(json(fields)));
       default -> {
         offer("a", fields);
         offer("b", "{'capacity': '1Gi'}");
@@ -261,14 +268,17 @@ class NodeMoveTest extends MovingClaim {
   @Test
   void theClaimsOfOnePodGoToOneNode() {
     ObjectNode log = ApiResource.CLAIM.object("shop", "log");
-    cluster.add(ApiResource.CLAIM, log.set("spec", claim().spec().<ObjectNode>deepCopy().without("volumeName")));
+    cluster.add(
+        ApiResource.CLAIM,
+        log.set("spec", claim().spec().<ObjectNode>deepCopy().without("volumeName")));
     cluster.settle();
     editPod(
         """
         {'volumes': [{'persistentVolumeClaim': {'claimName': 'data'}},
                      {'persistentVolumeClaim': {'claimName': 'log'}}]}""");
     request = leaving().toNode("b").build();
-    assertThat(plan().notes()).anyMatch(note -> note.contains("also uses claim log on node worker"));
+    assertThat(plan().notes())
+        .anyMatch(note -> note.contains("also uses claim log on node worker"));
 
     apply();
     MoveInfo second =
@@ -279,6 +289,16 @@ class NodeMoveTest extends MovingClaim {
     assertThat(cluster.harm).isEmpty();
     assertThat(runningPod("db-0").flatMap(ClaimPods::nodeOf)).contains("b");
     assertNoWriteIsLost();
+  }
+
+  @Test
+  void anEphemeralVolumeIsLeftToItsPod() {
+    cluster.edit(
+        ApiResource.CLAIM,
+        "shop/data",
+        claim -> claim.withArray("/metadata/ownerReferences").addObject().put("kind", "Pod"));
+
+    assertThat(mover().select(ClaimSelection.all().onNode(SOURCE))).isEmpty();
   }
 
   @Test

@@ -68,6 +68,7 @@ final class Link implements AutoCloseable {
       Files.write(own.resolve(name), files.get(name));
     }
     List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java"));
+    command.add("-XX:TieredStopAtLevel=1");
     command.addAll(
         end.javaArguments(
             System.getProperty("java.class.path"),

@@ -44,7 +44,8 @@ public final class Relay {
   static void configure(FactoryManager manager) {
     manager.setCipherFactories(List.of(BuiltinCiphers.aes256gcm));
     CoreModuleProperties.TCP_NODELAY.set(manager, true);
-    // Under a low speed limit the reader may take nothing for long. A stall is the mover's to judge.
+    // Under a low speed limit the reader may take nothing for long. A stall is the mover's to
+    // judge.
     CoreModuleProperties.WAIT_FOR_SPACE_TIMEOUT.set(manager, Duration.ofDays(7));
   }
 }

@@ -123,7 +123,8 @@ final class SourceRelay {
                   RelayedCall.pump(in, pipe);
                 }
               });
-      CompletableFuture<Boolean> complaints = RelayedCall.inBackground(() -> send(call, "err", err));
+      CompletableFuture<Boolean> complaints =
+          RelayedCall.inBackground(() -> send(call, "err", err));
       send(call, "out", out);
       if (!complaints.join()) {
         throw new IOException("its complaints were lost");
