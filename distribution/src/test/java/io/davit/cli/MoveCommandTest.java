@@ -165,8 +165,8 @@ class MoveCommandTest {
       delimiter = '|',
       value = {
         "move --to new|name a claim, or give -l, --from-class or --from-node",
-        "move --from-node n1|--from-node",
-        "move a --to-node n1|--to-node",
+        "move --from-node n1|--from-node applies only to a cluster",
+        "move a --to-node n1|--to-node applies only to a cluster",
         "move --cluster --from-node n1 --to-node n1|cannot go from node n1 to itself",
         "move --cluster a --to-node N/1|is not the name of a node",
         "move --cluster --from-node n1 --to-node n2 --finish|--to-node does not go with --finish",

@@ -5,6 +5,7 @@ import static io.davit.lab.support.Node.NODE1;
 import static io.davit.lab.support.Node.NODE2;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.davit.lab.csi.Pods;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.Node;
 import io.davit.lab.support.Shell;
@@ -80,6 +81,29 @@ class BetweenNodesTest extends MoveCase {
       assertThat(foreign.disks(NODE2)).isEmpty();
       app.delete();
     }
+  }
+
+  @Test
+  void localVolumesOfBothKindsLeaveACordonedNode() {
+    String device = "volumeDevices: [{name: data, devicePath: /dev/disk}]";
+    String sum = "sha256sum /dev/disk";
+    Pods.claim("disk", "folder", "ReadWriteOnce", "24Mi", "volumeMode: Block");
+    Pods.run("before", "disk", "", device);
+    Pods.exec("before", "dd if=/dev/urandom of=/dev/disk bs=1M seek=3 count=9 conv=fsync").ok();
+    String written = Pods.exec("before", sum).ok();
+    Cluster.kubectl("delete", "pod/before").ok();
+    App app = startOnFirstNode("local", "folder");
+    Cluster.kubectl("cordon", "node1").ok();
+
+    Site.davit("move", "--from-node=node1", "--evict", "--verify", "--apply", Site.RSYNC).ok();
+    Site.davit("move", "--from-node=node1", "--finish").ok();
+
+    assertThat(Site.localData()).isEmpty();
+    assertSettled(app, "folder", NODE2);
+    Pods.run("after", "disk", "", device);
+    assertThat(Pods.exec("after", sum).ok()).isEqualTo(written);
+    Cluster.kubectl("delete", "pod/after", "pvc/disk").ok();
+    app.delete();
   }
 
   /** The second node is cordoned until then. */

@@ -188,7 +188,7 @@ final class ClusterPlanner {
   }
 
   private void place(ClusterNodes all, ClassObject target, PodDemands demands) {
-    Optional<String> to = new NodeChoice(api, plan, all, target, demands).choose(request.toNode());
+    Optional<String> to = new TargetNode(api, plan, all, target, demands).choose(request.toNode());
     if (to.isEmpty()) {
       return;
     }

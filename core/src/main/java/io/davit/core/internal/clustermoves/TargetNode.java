@@ -21,7 +21,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Adds to a plan the node that the new volume is made on. */
-final class NodeChoice {
+final class TargetNode {
   private static final int MOST_NAMED = 5;
 
   private final MoveApi api;
@@ -32,7 +32,7 @@ final class NodeChoice {
   private final List<ObjectNode> capacities;
   private final List<String> withDriver;
 
-  NodeChoice(
+  TargetNode(
       MoveApi api, PlannedMove plan, ClusterNodes nodes, ClassObject target, PodDemands demands) {
     this.api = api;
     this.plan = plan;
