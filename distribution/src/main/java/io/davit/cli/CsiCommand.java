@@ -8,6 +8,7 @@ import io.davit.core.claims.Claims;
 import io.davit.core.micrometer.DavitMetrics;
 import io.davit.csi.CsiServer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -57,6 +58,9 @@ final class CsiCommand implements Callable<Integer> {
         Claims claims = Claims.open(builder);
         CsiServer server =
             DavitCommand.checked(() -> CsiServer.start(claims, plugin, socket, segments))) {
+      if (service.isServed()) {
+        server.publishPools(service.registry(), Duration.ofMinutes(1));
+      }
       ready = true;
       Serving.untilSignal(
           () -> {

@@ -47,6 +47,10 @@ public final class ServiceOptions {
     return registry;
   }
 
+  boolean isServed() {
+    return http != null;
+  }
+
   /** Starts to listen, if {@code --http} was given. */
   public Endpoints start(BooleanSupplier healthy, BooleanSupplier ready) {
     return startWithReasons(healthy, failures(ready));

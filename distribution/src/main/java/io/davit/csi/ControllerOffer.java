@@ -4,6 +4,7 @@ import static io.davit.csi.wire.ControllerServiceCapability.Type.CLONE_VOLUME;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.CREATE_DELETE_SNAPSHOT;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.CREATE_DELETE_VOLUME;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.EXPAND_VOLUME;
+import static io.davit.csi.wire.ControllerServiceCapability.Type.GET_CAPACITY;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.LIST_SNAPSHOTS;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.LIST_VOLUMES;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.PUBLISH_READONLY;
@@ -24,6 +25,9 @@ record ControllerOffer(Driver driver) {
         EnumSet.noneOf(ControllerServiceCapability.Type.class);
     if (driver.can(Capability.PROVISION)) {
       Collections.addAll(types, CREATE_DELETE_VOLUME, LIST_VOLUMES);
+    }
+    if (driver.can(Capability.REPORT_CAPACITY)) {
+      types.add(GET_CAPACITY);
     }
     if (driver.can(Capability.ATTACH)) {
       Collections.addAll(types, PUBLISH_UNPUBLISH_VOLUME, PUBLISH_READONLY);

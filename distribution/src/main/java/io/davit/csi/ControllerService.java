@@ -4,6 +4,7 @@ import static io.davit.csi.Calls.required;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.CREATE_DELETE_SNAPSHOT;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.CREATE_DELETE_VOLUME;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.EXPAND_VOLUME;
+import static io.davit.csi.wire.ControllerServiceCapability.Type.GET_CAPACITY;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.LIST_SNAPSHOTS;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.LIST_VOLUMES;
 import static io.davit.csi.wire.ControllerServiceCapability.Type.PUBLISH_UNPUBLISH_VOLUME;
@@ -36,6 +37,8 @@ import io.davit.csi.wire.CreateVolumeResponse;
 import io.davit.csi.wire.CsiVolume;
 import io.davit.csi.wire.DeleteSnapshotRequest;
 import io.davit.csi.wire.DeleteVolumeRequest;
+import io.davit.csi.wire.GetCapacityRequest;
+import io.davit.csi.wire.GetCapacityResponse;
 import io.davit.csi.wire.ListSnapshotsRequest;
 import io.davit.csi.wire.ListSnapshotsResponse;
 import io.davit.csi.wire.ListVolumesRequest;
@@ -60,9 +63,11 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
   private final ControllerOffer offer;
   private final ContentSources sources;
   private final SnapshotCalls snapshots;
+  private final PoolWatch pools;
 
-  ControllerService(Driver driver, UnclaimedVolumes volumes) {
+  ControllerService(Driver driver, UnclaimedVolumes volumes, PoolWatch pools) {
     this.driver = driver;
+    this.pools = pools;
     this.calls = driver.calls();
     this.volumes = volumes;
     offer = new ControllerOffer(driver);
@@ -106,7 +111,20 @@ final class ControllerService extends ControllerGrpc.ControllerImplBase {
           UnclaimedVolumes view = using(request.getSecretsMap());
           Volume volume =
               calls.alone(spec.name(), () -> CopyWait.briefly(() -> view.provision(spec)));
+          pools.add(request.getParametersMap());
           return CreateVolumeResponse.newBuilder().setVolume(describe(volume)).build();
+        });
+  }
+
+  @Override
+  public void getCapacity(GetCapacityRequest request, StreamObserver<GetCapacityResponse> caller) {
+    calls.answer(
+        caller,
+        Operation.INSPECT,
+        "capacity",
+        () -> {
+          offer.require(GET_CAPACITY);
+          return new CapacityCalls(driver, pools).answer(request);
         });
   }
 

@@ -5,17 +5,21 @@ import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.UnclaimedVolumes;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Map;
 
 /** All three CSI services for one plugin, on one socket. */
 public final class CsiServer implements AutoCloseable {
   private final Sockets sockets;
   private final Sockets.Listener listener;
+  private final PoolWatch pools;
 
-  private CsiServer(Sockets sockets, Sockets.Listener listener) {
+  private CsiServer(Sockets sockets, Sockets.Listener listener, PoolWatch pools) {
     this.sockets = sockets;
     this.listener = listener;
+    this.pools = pools;
   }
 
   /** Starts serving. The claims must stay open until this is closed. */
@@ -37,6 +41,7 @@ public final class CsiServer implements AutoCloseable {
       driver.topology().refuseContradiction();
     }
     UnclaimedVolumes volumes = claims.unclaimed();
+    PoolWatch pools = new PoolWatch(driver);
     Sockets sockets = new Sockets();
     try {
       return new CsiServer(
@@ -44,12 +49,18 @@ public final class CsiServer implements AutoCloseable {
           sockets.open(
               socket,
               new IdentityService(driver, true),
-              new ControllerService(driver, volumes),
-              new NodeService(driver, volumes::recordOf, ClientQuirks.NONE)));
+              new ControllerService(driver, volumes, pools),
+              new NodeService(driver, volumes::recordOf, ClientQuirks.NONE)),
+          pools);
     } catch (RuntimeException e) {
       sockets.close();
       throw e;
     }
+  }
+
+  /** Asks the back ends for their pools at this interval, and shows them as metrics. */
+  public void publishPools(MeterRegistry registry, Duration interval) {
+    pools.start(registry, interval);
   }
 
   /** Returns false once its socket has been removed, when no client can reach it any more. */
@@ -60,6 +71,7 @@ public final class CsiServer implements AutoCloseable {
   /** Removes the socket, and waits a while for calls under way. Mounts stay up. */
   @Override
   public void close() {
+    pools.close();
     listener.close();
     sockets.close();
   }

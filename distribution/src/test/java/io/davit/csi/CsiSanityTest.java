@@ -98,6 +98,7 @@ class CsiSanityTest {
         .containsExactly(
             "CREATE_DELETE_VOLUME",
             "LIST_VOLUMES",
+            "GET_CAPACITY",
             "CREATE_DELETE_SNAPSHOT",
             "LIST_SNAPSHOTS",
             "CLONE_VOLUME",
@@ -313,8 +314,7 @@ class CsiSanityTest {
   }
 
   @ParameterizedTest
-  @ValueSource(
-      strings = {"GetSnapshot", "ControllerModifyVolume", "GetCapacity", "ControllerPublishVolume"})
+  @ValueSource(strings = {"GetSnapshot", "ControllerModifyVolume", "ControllerPublishVolume"})
   void whatIsNotAdvertisedIsUnimplemented(String call) {
     var method =
         IdentityGrpc.getProbeMethod().toBuilder()
