@@ -189,11 +189,10 @@ final class CapacityPublisher implements AutoCloseable {
       }
       throw e;
     }
-    boolean complete = offers.size() == readings.size();
-    if (complete) {
+    if (readings.stream().allMatch(Reading::isSettled)) {
       unplaced.tell(storageClass, offers);
     }
-    return complete;
+    return offers.size() == readings.size();
   }
 
   @Override

@@ -77,8 +77,7 @@ final class NodeChoice {
     if (readings.stream().anyMatch(reading -> reading.outcome() == Outcome.PENDING)) {
       return Optional.empty();
     }
-    List<Reading> working =
-        readings.stream().filter(reading -> reading.outcome() != Outcome.FAILED).toList();
+    List<Reading> working = readings.stream().filter(Reading::works).toList();
     if (working.isEmpty()) {
       // The poll keeps no error, and this one names the cause.
       working = List.of(askNow(spec, readings.get(0).site()));

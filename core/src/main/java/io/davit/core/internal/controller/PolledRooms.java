@@ -32,6 +32,8 @@ final class PolledRooms {
   enum Outcome {
     /** It is being asked for the first time. */
     PENDING,
+    /** Its first answer is overdue, and nothing waits for it any longer. */
+    LATE,
     ANSWERED,
     /** The back end cannot tell. */
     UNKNOWN,
@@ -49,6 +51,15 @@ final class PolledRooms {
 
     static Reading of(Site site, Outcome outcome) {
       return new Reading(site, outcome, List.of());
+    }
+
+    boolean works() {
+      return outcome == Outcome.ANSWERED || outcome == Outcome.UNKNOWN;
+    }
+
+    /** Returns whether it has given an answer or a failure. */
+    boolean isSettled() {
+      return works() || outcome == Outcome.FAILED;
     }
 
     /** Returns the size past which a volume is refused here, or {@link #NO_LIMIT}. */

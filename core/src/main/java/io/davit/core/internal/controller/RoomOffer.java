@@ -30,32 +30,29 @@ record RoomOffer(Site site, long largestBytes, OptionalLong availableBytes) {
    * the others offer their free space. So a claim goes where it fits, and one that fits nowhere is
    * still placed.
    *
-   * <p>A site that fails offers nothing while another works. If none does, each takes any claim,
-   * whose provision then tells the user what is wrong.
+   * <p>A site that fails or is late offers nothing while another works. If none does, each takes
+   * any claim, whose provision then tells the user what is wrong.
    *
    * @param takesAnyPod whether a site is neither down, cordoned nor tainted
    */
   static List<RoomOffer> of(List<Reading> readings, Predicate<Site> takesAnyPod) {
     boolean allHeard = readings.stream().noneMatch(one -> one.outcome() == Outcome.PENDING);
-    List<Reading> working = readings.stream().filter(RoomOffer::works).toList();
+    boolean settled = readings.stream().allMatch(Reading::isSettled);
+    List<Reading> working = readings.stream().filter(Reading::works).toList();
     List<Reading> open = working.stream().filter(one -> takesAnyPod.test(one.site())).toList();
     long most =
         (open.isEmpty() ? working : open).stream().mapToLong(Reading::fittingBytes).max().orElse(0);
     List<RoomOffer> offers = new ArrayList<>();
     for (Reading one : readings) {
-      if (works(one)) {
-        boolean roomiest = allHeard && one.fittingBytes() >= most;
+      if (one.works()) {
+        boolean roomiest = settled && one.fittingBytes() >= most;
         long largest = roomiest ? one.limitBytes() : one.fittingBytes();
         offers.add(new RoomOffer(one.site(), largest, one.availableBytes()));
-      } else if (one.outcome() == Outcome.FAILED && (allHeard || !working.isEmpty())) {
+      } else if (one.outcome() != Outcome.PENDING && (allHeard || !working.isEmpty())) {
         offers.add(
             new RoomOffer(one.site(), working.isEmpty() ? ANY_SIZE : 0, OptionalLong.empty()));
       }
     }
     return offers;
-  }
-
-  private static boolean works(Reading reading) {
-    return reading.outcome() == Outcome.ANSWERED || reading.outcome() == Outcome.UNKNOWN;
   }
 }

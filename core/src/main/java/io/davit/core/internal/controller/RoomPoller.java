@@ -221,12 +221,11 @@ final class RoomPoller implements AutoCloseable {
             || (probe.wanted && probe.failures == 0 && now - probe.rested >= 0));
   }
 
-  /** A first answer that is late counts as a failure until it comes, so that others can go on. */
   private void giveUpWaiting(Probe probe, long now) {
     if (probe.running
         && probe.reading.outcome() == Outcome.PENDING
         && now - probe.began > timing.patience().toNanos()) {
-      show(probe, Reading.of(probe.question.site(), Outcome.FAILED));
+      show(probe, Reading.of(probe.question.site(), Outcome.LATE));
     }
   }
 

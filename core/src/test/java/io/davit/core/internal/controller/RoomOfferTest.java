@@ -39,6 +39,8 @@ class RoomOfferTest {
           thin:5 !thin:9         | any any
           !thin:5 !thin:9        | 5 any
           thin:9 pending         | 9 -
+          thin:9 late            | 9 0
+          late                   | any
           unknown thin:9         | any 9
           blank thick:9          | any 9
           failed thin:9          | 0 any
@@ -74,7 +76,7 @@ class RoomOfferTest {
 
   private static Reading reading(String word, int number) {
     Site site = new Site(Optional.empty(), Optional.of(word + number));
-    return word.matches("pending|unknown|failed")
+    return word.matches("pending|late|unknown|failed")
         ? Reading.of(site, Outcome.valueOf(word.toUpperCase(Locale.ROOT)))
         : new Reading(
             site,
