@@ -37,14 +37,17 @@ record CapacityCalls(Driver driver, PoolWatch watch) {
           : response(
               Room.availableIn(rooms).orElse(0), Room.largestIn(rooms).orElse(Long.MAX_VALUE));
     } catch (StorageException e) {
-      // The client sends its Secret with CreateVolume, but this call has no field for one.
-      if (e.kind() != ErrorKind.UNSUPPORTED
-          && SECRET_KEYS.stream().noneMatch(parameters::containsKey)) {
+      if (e.kind() != ErrorKind.UNSUPPORTED && !mayBeIncomplete(parameters)) {
         throw e;
       }
       // After an error the scheduler would place none of the class's claims.
       return response(0, Long.MAX_VALUE);
     }
+  }
+
+  /** CSI lets a client leave the parameters out, and this call has no field for its Secret. */
+  private static boolean mayBeIncomplete(Map<String, String> parameters) {
+    return parameters.isEmpty() || SECRET_KEYS.stream().anyMatch(parameters::containsKey);
   }
 
   /** Always gives the largest size, since the scheduler would else take the room for one. */

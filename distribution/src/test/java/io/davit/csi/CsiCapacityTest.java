@@ -91,7 +91,8 @@ class CsiCapacityTest {
   void roomThatIsUnknownBlocksOnlyAnAccessModeThatIsNotOffered() {
     serveRemote();
     assertThat(ask(using(VolumeCapability.Mode.MULTI_NODE_MULTI_WRITER))).isEqualTo(room(0, 0));
-    assertThat(ask(GetCapacityRequest.newBuilder())).isEqualTo(room(0, Long.MAX_VALUE));
+    assertThat(ask(with(Map.of("server", "old")))).isEqualTo(room(0, Long.MAX_VALUE));
+    assertThat(ask(with(Map.of()))).as("no server is named").isEqualTo(room(0, Long.MAX_VALUE));
   }
 
   @Test
@@ -163,7 +164,7 @@ class CsiCapacityTest {
   /** A plugin for one node at a time, of whose servers only the new one can tell its room. */
   public static final class Remote implements StoragePlugin, CapacityReporter, Mounter {
     private static final Parameter<String> SERVER =
-        Parameter.choice("server", "old", "new", "down").withDefault("old").withHelp("Which.");
+        Parameter.choice("server", "old", "new", "down").required().withHelp("Which.");
 
     @Override
     public PluginInfo info() {
