@@ -1,9 +1,12 @@
 package io.davit.lab.azure;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
+import io.davit.api.Volume;
+import io.davit.core.Davit;
 import io.davit.core.MountOptions;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.Manifests;
@@ -92,9 +95,20 @@ class AzureFilesTest {
     assertThat(size(target)).isEqualTo(3 * Sizes.GIB);
     assertThat(Guest.bash("cat " + target + "/link")).isEqualTo("kept");
 
+    Guest.bash("head -c 1M /dev/urandom >%1$s/data; sync %1$s/data".formatted(target));
+    long du = Long.parseLong(Guest.bash("du -sB1 " + target + " | cut -f1"));
+
     GuestJvm.run(
         () -> {
-          InGuest.claims().runtime().unmount(Path.of(target));
+          Davit runtime = InGuest.claims().runtime();
+          Volume volume = runtime.node().staged().get(0).volume();
+          assertThat(runtime.usedBytes(volume).orElseThrow())
+              .as("mounted")
+              .isCloseTo(du, withinPercentage(5));
+          runtime.unmount(Path.of(target));
+          assertThat(runtime.usedBytes(volume).orElseThrow())
+              .as("by Azure")
+              .isCloseTo(du, withinPercentage(5));
           InGuest.claims().deleteClaim(ObjectRef.of("team", name));
         });
     Samba.exec("test", "-e", share).failed(1);

@@ -3,10 +3,12 @@ package io.davit.lab.iscsi;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.NodeId;
+import io.davit.core.Room;
 import io.davit.core.VolumeSpec;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Shell;
@@ -87,6 +89,57 @@ class TargetHostTest extends LabCase {
           ErrorKind.NO_ROOM, "reserve", () -> davit.provision(spec("c", Map.of("reserve", "1Pi"))));
     }
     assertThat(Path.of(unmounted)).isEmptyDirectory();
+  }
+
+  @Test
+  void roomAndUsageAreWhatDfAndDuShow() throws IOException {
+    Path pool = Files.createDirectory(folder.resolve("pool"));
+    Map<String, String> limited =
+        Map.of("pool", pool.toString(), "reserve", "1Mi", "overcommit", "2");
+    VolumeSpec any = spec("any", limited);
+    try (Davit davit = GuestDavit.builder(folder.resolve("home")).build()) {
+      assertRefused(ErrorKind.UNAVAILABLE, ".davit-pool", () -> davit.room(any));
+      onHost("mount -t tmpfs -o size=50M pool %1$s && touch %1$s/.davit-pool".formatted(pool));
+      try {
+        List<Volume> volumes =
+            atOnce(5, n -> tryProvision(davit, spec("claim-" + n, limited))).stream()
+                .flatMap(Optional::stream)
+                .toList();
+        assertThat(volumes).hasSize(3);
+        String file = pool + "/" + volumes.get(0).handle().substring("v1:".length()) + ".img";
+        onHost(
+            "dd if=/dev/urandom of=%s bs=1M seek=9 count=5 conv=notrunc status=none"
+                .formatted(file));
+
+        assertThat(davit.usedBytes(volumes.get(0)))
+            .hasValue(Long.parseLong(onHost("du -B1 " + file + " | cut -f1")))
+            .hasValue(5 * Sizes.MIB);
+        Room room = davit.room(any).get(0);
+        assertThat(room.pool().name()).isEqualTo(Target.TGT.portal + ":" + pool);
+        assertThat(room.pool().totalBytes()).hasValue(50 * Sizes.MIB);
+        assertThat(room.pool().freeBytes())
+            .hasValue(
+                Long.parseLong(onHost("df -B1 --output=avail " + pool + " | tail -1").strip()));
+        assertThat(room.pool().promisedBytes()).hasValue(96 * Sizes.MIB);
+        assertThat(room.largestVolumeBytes()).hasValue(4 * Sizes.MIB);
+        volumes.forEach(davit::delete);
+      } finally {
+        onHost("umount -l " + pool);
+      }
+    }
+  }
+
+  private static String onHost(String script) {
+    return Target.server("tgt.sh", "exec sh -c '" + script + "'");
+  }
+
+  private static Optional<Volume> tryProvision(Davit davit, VolumeSpec spec) {
+    try {
+      return Optional.of(davit.provision(spec));
+    } catch (StorageException e) {
+      assertThat(e.kind()).as(e.getMessage()).isEqualTo(ErrorKind.NO_ROOM);
+      return Optional.empty();
+    }
   }
 
   @Test
