@@ -37,7 +37,7 @@ class BlockPassTest extends PassCase {
 
   @Test
   void verifyingNoticesAWriteThatWasLost() {
-    replace("dd", "[[ $* == *seek_bytes* ]] || exec $real \"$@\"");
+    replace("dd", "[[ $* == *seek_bytes* ]] || exec $real \"$@\"; exec $real \"$@\" of=/dev/null");
 
     assertThatThrownBy(() -> run(LAST)).hasMessageContaining("checksums of the two volumes differ");
   }
