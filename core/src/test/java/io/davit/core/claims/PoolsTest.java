@@ -96,7 +96,7 @@ class PoolsTest {
     backEnd.beforeLook =
         (pool, request) -> {
           asked.countDown();
-          Uninterruptibles.awaitUninterruptibly(asked, Duration.ofSeconds(30));
+          assertThat(Uninterruptibles.awaitUninterruptibly(asked, Duration.ofSeconds(30))).isTrue();
         };
 
     assertThat(claims.pools()).hasSize(12).allMatch(info -> info.pool().isPresent());
