@@ -7,6 +7,7 @@ import java.io.StringWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -14,6 +15,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class CsiCommandTest {
   @TempDir private Path folder;
+
+  @AfterEach
+  void stopLoggingAsAServer() {
+    LogSetup.choose(false, LogSetup.Format.TEXT, false);
+    LogSetup.reapply();
+  }
 
   @Timeout(60)
   @ParameterizedTest
