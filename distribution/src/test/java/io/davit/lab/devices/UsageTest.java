@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.davit.api.AccessMode;
 import io.davit.api.Mounter;
+import io.davit.api.ObjectRef;
 import io.davit.api.PluginInfo;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
@@ -17,6 +18,9 @@ import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
+import io.davit.core.claims.ClaimSpec;
+import io.davit.core.claims.Claims;
+import io.davit.lab.support.Archive;
 import io.davit.lab.support.InProcess;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
@@ -46,7 +50,7 @@ class UsageTest {
 
   private static final String FILL =
       """
-      cd %s; mkdir -p a/b; head -c 2M /dev/urandom >a/file; ln a/file twin; ln -s /usr out
+      cd %s; mkdir -p a/b; head -c 2M /dev/urandom >a/file; ln a/file twin; ln -s a out
       truncate -s 100M sparse; for n in $(seq 200); do echo $n >a/b/$n; done
       head -c 20M /dev/zero >deleted; sync -f .; rm deleted
       """;
@@ -199,6 +203,28 @@ class UsageTest {
       assertThat(ofClaim().asLong(-1)).isBetween(0L, 8192L);
     } finally {
       bash("umount " + inside);
+    }
+  }
+
+  @Test
+  void aHomeThatCanOnlyBeReadIsListedAndRefusesChanges() throws IOException {
+    mountClaim("", "Filesystem");
+    bash(FILL.formatted(mount));
+    Path writable = home;
+    home = Files.createDirectory(folder.resolve("view"));
+    bash("mount --bind -o ro %s %s".formatted(writable, home));
+    try {
+      assertNear(ofClaim(), du("-B1", mount));
+      davit("delete claim data").failed(1);
+
+      try (Claims owner = Claims.open(Davit.builder().home(writable))) {
+        owner.create(ClaimSpec.builder(ObjectRef.of("default", "more")).size("1Gi").build());
+        // Another process, since SQLite shares an open log within one.
+        assertThat(new Archive(home).run("get", "claims").ok()).contains("more", " 2.8Mi\n");
+      }
+    } finally {
+      bash("umount " + home);
+      home = writable;
     }
   }
 

@@ -74,6 +74,26 @@ final class CatalogFile {
         });
   }
 
+  /** The state of the files, which any write changes. */
+  record Stamp(long modifiedMillis, long length, boolean hasLog) {}
+
+  Stamp stamp() {
+    return new Stamp(
+        file.toFile().lastModified(), file.toFile().length(), Files.exists(Path.of(file + "-wal")));
+  }
+
+  boolean isOnlyReadable() {
+    return !Files.isWritable(file) && Files.isReadable(file);
+  }
+
+  /**
+   * Opens a catalog that this process may not write. SQLite cannot make a log then, and without one
+   * it takes no lock, so what is read holds only while the stamp stays the same.
+   */
+  Connection openToRead(Stamp stamp) throws SQLException {
+    return connect(stamp.hasLog() ? "?mode=ro" : "?immutable=1", Database.PATIENCE, this::check);
+  }
+
   /** Returns whether the last {@link #open} found an older schema and no room to migrate it. */
   boolean lackedRoomToMigrate() {
     return lackedRoomToMigrate;
@@ -192,10 +212,14 @@ final class CatalogFile {
   }
 
   private Connection connect(Duration patience, Setup setup) throws SQLException {
+    return connect("", patience, setup);
+  }
+
+  private Connection connect(String query, Duration patience, Setup setup) throws SQLException {
     Properties settings = new Properties();
     settings.setProperty("busy_timeout", Long.toString(patience.toMillis()));
     settings.setProperty("jdbc.get_generated_keys", "false");
-    Connection connection = JDBC.createConnection(JDBC.PREFIX + file.toUri(), settings);
+    Connection connection = JDBC.createConnection(JDBC.PREFIX + file.toUri() + query, settings);
     try (Statement statement = connection.createStatement()) {
       setup.run(statement);
     } catch (SQLException | RuntimeException e) {

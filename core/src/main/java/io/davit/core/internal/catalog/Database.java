@@ -1,5 +1,6 @@
 package io.davit.core.internal.catalog;
 
+import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import java.nio.file.Path;
 import java.sql.Connection;
@@ -21,6 +22,8 @@ final class Database implements AutoCloseable {
   /** How long to wait for other processes. */
   static final Duration PATIENCE = Duration.ofMinutes(2);
 
+  private static final int MAX_READS = 20;
+
   /** Reads one row of a result. */
   interface Row<T> {
     T read(ResultSet row) throws SQLException;
@@ -31,6 +34,10 @@ final class Database implements AutoCloseable {
   private final DiskReserve reserve;
   private final Map<String, PreparedStatement> statements = new HashMap<>();
   private @Nullable Connection connection;
+
+  /** Set while the connection is that of a process which may only read. */
+  private CatalogFile.@Nullable Stamp readingAt;
+
   private boolean inTransaction;
   private boolean diskWasFull;
   private boolean onReserve;
@@ -47,6 +54,9 @@ final class Database implements AutoCloseable {
       return List.of();
     }
     Supplier<List<T>> work = () -> read(reader, sql, values);
+    if (readingAt != null || (connection == null && !inTransaction && file.isOnlyReadable())) {
+      return untilUndisturbed(work);
+    }
     if (!readsOldSchema()) {
       try {
         return evenOnFullDisk(work);
@@ -57,6 +67,28 @@ final class Database implements AutoCloseable {
       }
     }
     return reserve.use(() -> onReserve(work));
+  }
+
+  /** Reads with no right to write, and again if another process has written meanwhile. */
+  private <T> T untilUndisturbed(Supplier<T> work) {
+    for (int tries = 0; tries < MAX_READS; tries++) {
+      CatalogFile.Stamp before = file.stamp();
+      if (!before.equals(readingAt)) {
+        disconnect();
+        readingAt = before;
+      }
+      try {
+        T result = work.get();
+        if (before.hasLog() || before.equals(file.stamp())) {
+          return result;
+        }
+      } catch (StorageException e) {
+        if (before.equals(file.stamp())) {
+          throw e;
+        }
+      }
+    }
+    throw ErrorKind.BUSY.error("the catalog %s keeps changing; run as its owner", path);
   }
 
   /**
@@ -130,6 +162,9 @@ final class Database implements AutoCloseable {
     if (inTransaction) {
       return work.get();
     }
+    if (readingAt != null) {
+      disconnect();
+    }
     if (connection != null) {
       file.requireSameFile();
     }
@@ -187,6 +222,7 @@ final class Database implements AutoCloseable {
   private void disconnect() {
     Connection open = connection;
     connection = null;
+    readingAt = null;
     statements.clear();
     try {
       if (open != null) {
@@ -213,7 +249,9 @@ final class Database implements AutoCloseable {
     if (closed) {
       throw new IllegalStateException("the catalog is closed");
     }
-    if (connection == null) {
+    if (connection == null && readingAt != null) {
+      connection = file.openToRead(readingAt);
+    } else if (connection == null) {
       connection = onReserve ? file.openOnFullDisk() : file.open();
     }
     return connection;

@@ -112,8 +112,7 @@ record LongWalk(Path folder, Tree tree) {
   }
 
   private boolean isOfThisHome(Walker walker) {
-    return List.of(walker.timeout().info().arguments().orElse(new String[0]))
-        .contains(folder.toString());
+    return walker.arguments().contains(folder.toString());
   }
 
   private static boolean hasRoom(List<Walker> walks) {

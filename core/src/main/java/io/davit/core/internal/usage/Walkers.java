@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -18,8 +17,11 @@ import java.util.List;
 public final class Walkers {
   private static final String MARK = "DAVIT_MEASURES=";
 
+  /** The mark's place among the arguments of {@code timeout}. */
+  private static final int MARK_AT = 5;
+
   /** One of them; {@code timeout} passes a signal on to all that it has started. */
-  record Walker(ProcessHandle timeout, String root, Instant began) {}
+  record Walker(ProcessHandle timeout, String root, List<String> arguments, Instant began) {}
 
   private Walkers() {}
 
@@ -37,18 +39,11 @@ public final class Walkers {
     List<Walker> walkers = new ArrayList<>();
     for (ProcessHandle process : ProcessHandle.allProcesses().toList()) {
       ProcessHandle.Info info = process.info();
-      if (info.command().filter(program -> program.endsWith("/timeout")).isPresent()) {
-        info.arguments().stream()
-            .flatMap(Arrays::stream)
-            .filter(argument -> argument.startsWith(MARK))
-            .findFirst()
-            .ifPresent(
-                mark ->
-                    walkers.add(
-                        new Walker(
-                            process,
-                            mark.substring(MARK.length()),
-                            info.startInstant().orElse(Instant.EPOCH))));
+      List<String> arguments = List.of(info.arguments().orElse(new String[0]));
+      if (arguments.size() > MARK_AT && arguments.get(MARK_AT).startsWith(MARK)) {
+        String root = arguments.get(MARK_AT).substring(MARK.length());
+        walkers.add(
+            new Walker(process, root, arguments, info.startInstant().orElse(Instant.EPOCH)));
       }
     }
     return walkers;
