@@ -3,11 +3,17 @@ package io.davit.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.davit.api.ObjectRef;
+import io.davit.core.Davit;
+import io.davit.core.DavitBuilder;
+import io.davit.core.claims.ClaimInfo;
+import io.davit.core.claims.Claims;
 import io.davit.lab.support.InProcess;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -44,6 +50,26 @@ class ClaimUsageTest {
     assertThat(davit("get claims").ok())
         .containsPattern("^NAME +STATUS +VOLUME +CAPACITY +ACCESS +CLASS +USED\n")
         .endsWith(" 3Mi\n");
+  }
+
+  @Test
+  void aClaimOnADiskOfItsOwnIsMeasuredWithNoPlugin() throws IOException {
+    Path disk = Files.createDirectory(folder.resolve("disk"));
+    Files.createFile(disk.resolve(".davit-pool"));
+    String manifest =
+        "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: own}, provisioner: local, parameters: {path: %s}}";
+    davit("apply -f " + Files.writeString(folder.resolve("in"), manifest.formatted(disk))).ok();
+    davit("create far 1Gi --class own").ok();
+    Path directory = Path.of(Shell.bash("echo " + disk + "/davit-*/pvc-*/data").strip());
+    Files.write(directory.resolve("file"), new byte[3 << 20]);
+    DavitBuilder builder = Davit.builder().home(folder.resolve("home")).localPlugin(false);
+    ObjectRef far = ObjectRef.of("default", "far");
+
+    ClaimInfo claim = Claims.read(builder.home(), stored -> stored.claims().get(far));
+
+    assertThat(Claims.usedBytes(builder, List.of(claim)).get(far))
+        .asString()
+        .isEqualTo(Shell.bash("du -sB1 " + directory + " | cut -f1").strip());
   }
 
   @Test

@@ -1,7 +1,9 @@
 package io.davit.core.internal.catalog;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
+import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.api.VolumeUsage;
 import io.davit.api.host.HostFiles;
@@ -58,6 +60,7 @@ public final class CatalogUsage {
       String className,
       String driver,
       String handle,
+      String path,
       VolumeMode mode) {}
 
   private final DavitBuilder builder;
@@ -102,22 +105,35 @@ public final class CatalogUsage {
                         volume.className(),
                         volume.driver().orElse(""),
                         volume.handle(),
+                        pathOf(volume),
                         volume.volumeMode())));
       }
     }
     return volumes;
   }
 
+  private static String pathOf(VolumeObject volume) {
+    JsonNode set = volume.json().at("/metadata/annotations").path(Volume.OVERRIDE_PREFIX + "path");
+    return set.asText(volume.spec().at("/csi/volumeAttributes/path").asText(""));
+  }
+
   private Map<ObjectRef, Long> measure(List<Bound> volumes) {
     long deadline = after(FOR_DISKS.plus(FOR_EACH_CLAIM.multipliedBy(volumes.size())));
-    try (Errands sorting = new Errands(2);
+    try (Errands sorting = new Errands(WALKS_AT_ONCE);
         Errands walks = new Errands(WALKS_AT_ONCE);
         Errands asking = new Errands(1)) {
-      // Apart, so that a local disk that hangs hides no other volume.
-      List<Bound> local = volumes.stream().filter(CatalogUsage::isLocal).toList();
-      List<Bound> others = volumes.stream().filter(volume -> !isLocal(volume)).toList();
-      sorting.add(() -> glanceAt(local, walks));
+      // Apart, so that a disk that hangs hides no other's volumes.
+      Map<String, List<Bound>> byDisk = new HashMap<>();
+      List<Bound> others = new ArrayList<>();
+      for (Bound volume : volumes) {
+        if (LocalUsage.serves(volume.driver())) {
+          byDisk.computeIfAbsent(volume.path(), unused -> new ArrayList<>()).add(volume);
+        } else {
+          others.add(volume);
+        }
+      }
       sorting.add(() -> others.stream().filter(one -> !walkMount(one, walks)).forEach(toAsk::add));
+      byDisk.values().forEach(local -> sorting.add(() -> glanceAt(local, walks)));
       sorting.await(deadline);
       long serversDeadline = after(FOR_SERVERS);
       if (!toAsk.isEmpty()) {
@@ -136,7 +152,8 @@ public final class CatalogUsage {
     HostFiles files = HostServices.filesWithoutRuntime();
     Map<Path, List<Bound>> batch = new LinkedHashMap<>();
     for (Bound volume : volumes) {
-      VolumeUsage usage = LocalUsage.atAGlance(files, directory, volume.handle(), volume.mode());
+      VolumeUsage usage =
+          LocalUsage.atAGlance(files, directory, volume.path(), volume.handle(), volume.mode());
       // A directory is the same through its mount, and an image's own counts lag behind that.
       if (usage.directory().filter(Files::isDirectory).isEmpty() && walkMount(volume, walks)) {
         continue;
@@ -211,10 +228,6 @@ public final class CatalogUsage {
         lanes.values().forEach(Errands::close);
       }
     }
-  }
-
-  private static boolean isLocal(Bound volume) {
-    return LocalUsage.serves(volume.driver());
   }
 
   private static long after(Duration time) {

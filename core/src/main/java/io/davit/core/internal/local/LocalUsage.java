@@ -6,11 +6,13 @@ import io.davit.api.VolumeMode;
 import io.davit.api.VolumeRequest;
 import io.davit.api.VolumeUsage;
 import io.davit.api.host.HostFiles;
+import io.davit.core.internal.local.LocalVolume.Role;
 import jakarta.inject.Inject;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Says what a local volume holds, or where to measure that. */
 public final class LocalUsage implements UsageReporter {
@@ -36,20 +38,22 @@ public final class LocalUsage implements UsageReporter {
   }
 
   /**
-   * Answers for a listing, which has no time to start a runtime or to parse each record. It knows
-   * only the volumes in the home.
+   * Answers for a listing, which has no time to start a runtime or to parse each record. What is
+   * out of the ordinary is unknown here, and left to {@link #usage}.
    *
    * @param directory the plugin's own
+   * @param path the volume's attribute of that name, or empty text
    */
   public static VolumeUsage atAGlance(
-      HostFiles files, Path directory, String handle, VolumeMode mode) {
+      HostFiles files, Path directory, String path, String handle, VolumeMode mode) {
+    Optional<LocalStore> store =
+        path.startsWith("/")
+            ? Role.VOLUME.storeIdIn(handle).map(id -> LocalStore.below(Path.of(path), id))
+            : Optional.of(LocalStore.inHome(directory.resolve("volumes")));
     Optional<LocalVolume> volume =
-        LocalVolume.find(
-                files,
-                LocalStore.inHome(directory.resolve("volumes")),
-                LocalVolume.Role.VOLUME,
-                handle)
-            .filter(found -> Files.exists(found.factsFile()));
+        store
+            .flatMap(found -> LocalVolume.find(files, found, Role.VOLUME, handle))
+            .filter(found -> Files.exists(found.factsFile()) && !mayLeadOffItsPath(found));
     if (volume.isEmpty()) {
       return VolumeUsage.unknown();
     }
@@ -60,6 +64,12 @@ public final class LocalUsage implements UsageReporter {
     } catch (StorageException e) {
       return VolumeUsage.unknown();
     }
+  }
+
+  private static boolean mayLeadOffItsPath(LocalVolume volume) {
+    return volume.store().path().isPresent()
+        && Stream.of(volume.store().folder(), volume.folder(), volume.directory(), volume.image())
+            .anyMatch(Files::isSymbolicLink);
   }
 
   private static VolumeUsage ofImage(LocalVolume volume, VolumeMode mode) {
