@@ -87,6 +87,31 @@ class SharedHomeIT {
   }
 
   @Test
+  void fiftyClaimsInFiveProcessesNeverPassOvercommit() throws IOException {
+    long size = Files.getFileStore(folder).getTotalSpace() / 12;
+    List<String> files = new ArrayList<>();
+    for (int process = 0; process < 5; process++) {
+      StringBuilder text =
+          new StringBuilder(
+              "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: thin}, provisioner: local.davit.io, parameters: {overcommit: '2'}}");
+      for (int i = 0; i < 10; i++) {
+        text.append(
+            "\n---\n{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c%d-%d}, spec: {storageClassName: thin, accessModes: [ReadWriteOnce], resources: {requests: {storage: '%d'}}}}"
+                .formatted(process, i, size));
+      }
+      files.add(Files.writeString(folder.resolve(process + ".yaml"), text).toString());
+    }
+
+    List<Shell.Running> running =
+        files.stream().map(file -> davit.start("apply", "-f", file)).toList();
+    List<Shell.Result> results = running.stream().map(Shell.Running::finish).toList();
+
+    assertThat(volumes()).hasSize(24);
+    assertThat(davit.home().resolve("plugins/local/volumes").toFile().list()).hasSize(24);
+    assertThat(results).anyMatch(result -> result.err().contains("the largest room on offer"));
+  }
+
+  @Test
   void aKilledCommandIsHealedByRunningItAgain() throws IOException {
     killThenRepeat("apply", "-f", manifest("data"));
     assertThat(heketi.volumes()).hasSize(1);
