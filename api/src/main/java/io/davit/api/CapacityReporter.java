@@ -31,8 +31,8 @@ public interface CapacityReporter {
    * Returns the thin pool that a volume is about to be made in; empty if its pool is not thin. The
    * promised bytes leave out whatever an earlier try has made under the request's name.
    *
-   * @throws StorageException as {@link #pools} does. If the class sets {@link #OVERCOMMIT}, the
-   *     provision fails with that error.
+   * @throws StorageException {@link ErrorKind#UNAVAILABLE}, or another kind as {@link #pools} does.
+   *     If the class sets {@link #OVERCOMMIT}, the provision fails with that error.
    */
   default Optional<Pool> thinPoolFor(ProvisionRequest request) {
     return Optional.empty();
@@ -42,7 +42,8 @@ public interface CapacityReporter {
    * Returns the thin pool of a volume that is about to grow; empty if its pool is not thin. The
    * promised bytes leave out this volume.
    *
-   * @throws StorageException as {@link #thinPoolFor} does
+   * @throws StorageException {@link ErrorKind#NOT_FOUND} if the volume is gone; otherwise as {@link
+   *     #thinPoolFor} does
    */
   default Optional<Pool> thinPoolOf(VolumeRequest request) {
     return Optional.empty();

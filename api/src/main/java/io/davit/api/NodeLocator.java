@@ -9,8 +9,8 @@ public interface NodeLocator {
    * Returns this node's place, which must never change: kubelet makes node labels of it, and
    * refuses a driver that contradicts a label.
    *
-   * @throws StorageException of any kind if the place is not known. The driver is then not
-   *     registered on this node, and Davit asks again.
+   * @throws StorageException {@link ErrorKind#UNAVAILABLE}, or any other kind, if the place is not
+   *     known. The driver is then not registered on this node, and Davit asks again.
    */
   Topology locateNode(Request request);
 }

@@ -13,6 +13,7 @@ import io.davit.core.moves.MoveInfo;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -60,7 +61,7 @@ final class GetCommand implements Runnable {
   @Option(
       names = "--davit-namespace",
       paramLabel = "NAME",
-      description = "Where a cluster keeps the moves' journals; default: davit-system.")
+      description = "The controller's namespace in a cluster; default for moves: davit-system.")
   private @Nullable String ownNamespace;
 
   @Override
@@ -73,18 +74,18 @@ final class GetCommand implements Runnable {
       printMoves();
       return;
     }
+    if (PoolList.isMeant(word)) {
+      printPools();
+      return;
+    }
     given.refuse(
         List.of("--kubeconfig", "--cluster"),
-        "applies only to get moves; kubectl lists a cluster's other objects");
+        "applies only to get moves and get pools; kubectl lists a cluster's other objects");
     if (word.equals("mounts") || word.equals("mount")) {
       if (!names.isEmpty()) {
         throw new InputException(ErrorKind.INVALID, "get mounts takes no name");
       }
       MountList.print(davit, output);
-      return;
-    }
-    if (PoolList.isMeant(word)) {
-      PoolList.print(davit, names, output);
       return;
     }
     if (Places.isMeant(word)) {
@@ -103,6 +104,19 @@ final class GetCommand implements Runnable {
     } else {
       ObjectTables.of(kind, objects, allNamespaces, usage).print(davit.out());
     }
+  }
+
+  private void printPools() {
+    if (!names.isEmpty()) {
+      throw new InputException(ErrorKind.INVALID, "get pools takes no name");
+    }
+    String controllers = Objects.requireNonNullElse(ownNamespace, "");
+    PoolList.print(
+        cluster.isChosen()
+            ? cluster.ask(davit, (connected, runtime) -> connected.pools(runtime, controllers))
+            : PoolList.read(davit),
+        output,
+        davit);
   }
 
   private void printMoves() {

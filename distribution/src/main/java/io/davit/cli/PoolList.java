@@ -5,12 +5,13 @@ import io.davit.api.ErrorKind;
 import io.davit.api.Pool;
 import io.davit.api.StorageException;
 import io.davit.core.claims.Claims;
-import io.davit.core.claims.InputException;
 import io.davit.core.claims.PoolInfo;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What {@code get pools} prints: where classes put their data, and how full it is there. */
 final class PoolList {
@@ -20,15 +21,14 @@ final class PoolList {
     return word.equals("pools") || word.equals("pool");
   }
 
-  static void print(DavitCommand davit, List<String> names, Output output) {
-    if (!names.isEmpty()) {
-      throw new InputException(ErrorKind.INVALID, "get pools takes no name");
-    }
-    List<PoolInfo> pools;
+  static List<PoolInfo> read(DavitCommand davit) {
     try (Progress progress = new Progress(davit, "asking");
         Claims claims = progress.open(davit.builder())) {
-      pools = claims.pools();
+      return claims.pools();
     }
+  }
+
+  static void print(List<PoolInfo> pools, Output output, DavitCommand davit) {
     if (output != Output.TABLE) {
       output.print(Json.array(pools.stream().map(PoolList::describe).toList()), davit.out());
     } else if (pools.isEmpty()) {
@@ -44,7 +44,8 @@ final class PoolList {
   private static List<String> row(PoolInfo info) {
     return List.of(
         info.plugin(),
-        info.pool().map(Pool::name).orElse(""),
+        Stream.concat(info.node().stream(), info.pool().map(Pool::name).stream())
+            .collect(Collectors.joining(":")),
         String.join(",", info.classes()),
         cell(info, Pool::totalBytes),
         cell(info, Pool::freeBytes),
@@ -60,6 +61,7 @@ final class PoolList {
         Json.object()
             .put("plugin", info.plugin())
             .put("name", info.pool().map(Pool::name).orElse(null));
+    info.node().ifPresent(node -> json.put("node", node));
     json.set("classes", Json.array(info.classes()));
     json.put("totalBytes", figure(info, Pool::totalBytes).orElse(null))
         .put("freeBytes", figure(info, Pool::freeBytes).orElse(null))

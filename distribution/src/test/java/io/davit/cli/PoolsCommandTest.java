@@ -1,9 +1,9 @@
 package io.davit.cli;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
 import java.io.PrintWriter;

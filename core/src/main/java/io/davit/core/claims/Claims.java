@@ -167,7 +167,7 @@ public final class Claims implements AutoCloseable {
    * why.
    */
   public List<PoolInfo> pools() {
-    return new PoolSurvey(runtime(), listener::notice).of(volumes.catalog().classes());
+    return new PoolSurvey(runtime(), view()).of(volumes.catalog().classes());
   }
 
   /** Returns every claim, by namespace and name. */

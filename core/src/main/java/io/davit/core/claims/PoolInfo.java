@@ -13,6 +13,9 @@ public interface PoolInfo {
   /** Returns the plugin's id or, if there is no such plugin, the class's provisioner. */
   String plugin();
 
+  /** Returns the cluster's node that was asked, for a plugin whose pools are on each node. */
+  Optional<String> node();
+
   /** Returns the names of the classes, in order. */
   List<String> classes();
 

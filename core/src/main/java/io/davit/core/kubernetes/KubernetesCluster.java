@@ -8,7 +8,9 @@ import io.davit.core.DavitBuilder;
 import io.davit.core.ObjectStore;
 import io.davit.core.claims.AuditReport;
 import io.davit.core.claims.ClaimExplanation;
+import io.davit.core.claims.PoolInfo;
 import io.davit.core.internal.audit.ClusterAudit;
+import io.davit.core.internal.audit.ClusterPools;
 import io.davit.core.internal.calls.VolumeSources;
 import io.davit.core.internal.cluster.ClaimReport;
 import io.davit.core.internal.cluster.Clients;
@@ -20,6 +22,7 @@ import io.davit.core.internal.nodecalls.NodeCallServer;
 import io.davit.core.internal.support.ModulePath;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -128,6 +131,19 @@ public final class KubernetesCluster implements AutoCloseable {
   public AuditReport audit(DavitBuilder runtime, String controllerNamespace) {
     try (Davit davit = configure(runtime).build()) {
       return ClusterAudit.run(api, davit, controllerNamespace);
+    }
+  }
+
+  /**
+   * Returns the pools in which the cluster's classes put their data. A node-local plugin is asked
+   * through each node's agent.
+   *
+   * @param runtime the plugins and the home of a runtime that lasts for this call
+   * @param controllerNamespace where the agents listen; {@code ""} to have it looked up
+   */
+  public List<PoolInfo> pools(DavitBuilder runtime, String controllerNamespace) {
+    try (Davit davit = configure(runtime).build()) {
+      return ClusterPools.of(api, davit, controllerNamespace);
     }
   }
 

@@ -12,6 +12,7 @@ import io.davit.core.internal.nodecalls.NodeCaller;
 import io.davit.core.internal.nodecalls.NodeVolumes;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** Audits a cluster, through its nodes' agents if it has the chart's NodeCall kind. */
 public final class ClusterAudit {
@@ -29,19 +30,24 @@ public final class ClusterAudit {
    */
   public static AuditReport run(ClusterApi api, Davit runtime, String namespace) {
     ClusterInventory inventory = new ClusterInventory(api, runtime, namespace);
+    return withReach(api, runtime, namespace, reach -> Audit.run(reach, inventory));
+  }
+
+  static <T> T withReach(
+      ClusterApi api, Davit runtime, String namespace, Function<AuditReach, T> work) {
     if (!api.has(ApiResource.NODE_CALL)) {
-      return Audit.run(runtime, inventory);
+      return work.apply(new AuditReach(runtime, Optional.empty(), Optional.empty()));
     }
     String callsIn;
     try {
       callsIn = namespace.isEmpty() ? agentsNamespace(api) : namespace;
     } catch (StorageException e) {
-      return Audit.run(new AuditReach(runtime, Optional.empty(), Optional.of(e)), inventory);
+      return work.apply(new AuditReach(runtime, Optional.empty(), Optional.of(e)));
     }
     CallerSettings settings = new CallerSettings(callsIn, false, PICK_UP);
     try (NodeCaller caller = new NodeCaller(api, settings)) {
       NodeVolumes agents = new NodeVolumes(runtime, caller);
-      return Audit.run(new AuditReach(runtime, Optional.of(agents), Optional.empty()), inventory);
+      return work.apply(new AuditReach(runtime, Optional.of(agents), Optional.empty()));
     }
   }
 

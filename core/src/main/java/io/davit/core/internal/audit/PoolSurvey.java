@@ -13,6 +13,7 @@ import io.davit.core.internal.support.Threads;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import io.davit.core.internal.volumes.StandardKeys;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -20,75 +21,118 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
-import java.util.function.Consumer;
+import java.util.concurrent.Executors;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Asks every class for its pools, all at once so that a back end which hangs delays no other. */
+/** Asks classes for their pools, all at once so that a back end which hangs delays no other. */
 public final class PoolSurvey {
   private static final Duration PATIENCE = Duration.ofSeconds(20);
 
+  /** Only a large cluster, with a question for each node, has more. */
+  private static final int MOST_AT_ONCE = 256;
+
   private record Row(
-      String plugin, List<String> classes, Optional<Pool> pool, Optional<StorageException> failure)
+      String plugin,
+      Optional<String> node,
+      List<String> classes,
+      Optional<Pool> pool,
+      Optional<StorageException> failure)
       implements PoolInfo {
     Row sharedWith(Row other) {
       List<String> both =
           Stream.concat(classes.stream(), other.classes.stream()).distinct().sorted().toList();
-      return new Row(plugin, both, pool, failure);
+      return new Row(plugin, node, both, pool, failure);
     }
 
     /** A failure stays with its class, since nothing says which pool it would have named. */
     List<Object> key() {
-      return List.of(plugin, pool.<Object>map(Pool::name).orElse(classes));
+      return List.of(plugin, node, pool.<Object>map(Pool::name).orElse(classes));
     }
   }
 
   private final Davit runtime;
   private final Volumes brief;
 
-  public PoolSurvey(Davit runtime, Consumer<String> notices) {
+  /**
+   * Prepares a survey.
+   *
+   * @param backEnds the view of the runtime through which to ask
+   */
+  public PoolSurvey(Davit runtime, Volumes backEnds) {
     this.runtime = runtime;
-    brief = RoutedVolumes.within(runtime, PATIENCE).withNotices(notices);
+    brief = RoutedVolumes.within(backEnds, PATIENCE);
   }
 
   public List<PoolInfo> of(List<ClassObject> classes) {
-    ExecutorService threads = Threads.onDemand("pools");
+    return of(classes, any -> List.of(Optional.empty()));
+  }
+
+  /** Asks each class on each of its nodes, where empty means from this machine. */
+  List<PoolInfo> of(
+      List<ClassObject> classes, Function<ClassObject, List<Optional<String>>> nodesOf) {
+    ExecutorService threads = Executors.newFixedThreadPool(MOST_AT_ONCE, Threads.named("pools"));
     try {
-      Map<List<Object>, Row> rows = new LinkedHashMap<>();
-      classes.stream()
-          .filter(ClassObject::provisions)
-          .map(each -> CompletableFuture.supplyAsync(() -> ask(each), threads))
-          .toList()
-          .forEach(
-              answer -> answer.join().forEach(row -> rows.merge(row.key(), row, Row::sharedWith)));
-      return rows.values().stream()
-          .sorted(Comparator.comparing(Row::plugin).thenComparing(row -> row.classes().get(0)))
-          .map(PoolInfo.class::cast)
-          .toList();
+      List<CompletableFuture<List<Row>>> answers = new ArrayList<>();
+      for (ClassObject each : classes.stream().filter(ClassObject::provisions).toList()) {
+        try {
+          for (Optional<String> node : nodesOf.apply(each)) {
+            answers.add(CompletableFuture.supplyAsync(() -> ask(each, node), threads));
+          }
+        } catch (StorageException e) {
+          answers.add(CompletableFuture.completedFuture(failed(each, Optional.empty(), e)));
+        }
+      }
+      return merged(answers.stream().flatMap(answer -> answer.join().stream()));
     } finally {
       threads.shutdownNow();
     }
   }
 
-  private List<Row> ask(ClassObject storageClass) {
-    String provisioner = storageClass.provisioner();
-    String plugin = runtime.findPlugin(provisioner).map(PluginStatus::id).orElse(provisioner);
-    List<String> name = List.of(storageClass.name());
+  private static List<PoolInfo> merged(Stream<Row> answers) {
+    Map<List<Object>, Row> rows = new LinkedHashMap<>();
+    answers.forEach(row -> rows.merge(row.key(), row, Row::sharedWith));
+    return rows.values().stream()
+        .sorted(
+            Comparator.comparing(Row::plugin)
+                .thenComparing(row -> row.node().orElse(""))
+                .thenComparing(row -> row.classes().get(0)))
+        .map(PoolInfo.class::cast)
+        .toList();
+  }
+
+  private List<Row> ask(ClassObject storageClass, Optional<String> node) {
     try {
-      VolumeSpec request = storageClass.specBuilder(storageClass.name()).build();
-      if (StandardKeys.of(request.parameters()).hasProvisionerSecretPerVolume()) {
+      if (StandardKeys.of(storageClass.parameters()).hasProvisionerSecretPerVolume()) {
         throw ErrorKind.UNSUPPORTED.error(
             "each claim has a Secret of its own, so there is none to ask with");
       }
+      VolumeSpec.Builder request = storageClass.specBuilder(storageClass.name());
+      node.ifPresent(request::selectedNode);
       List<Row> rows =
-          brief.room(request).stream()
-              .map(room -> new Row(plugin, name, Optional.of(room.pool()), Optional.empty()))
+          brief.room(request.build()).stream()
+              .map(room -> row(storageClass, node, Optional.of(room.pool()), Optional.empty()))
               .toList();
       if (rows.isEmpty()) {
         throw ErrorKind.NOT_FOUND.error("its back end names no pool");
       }
       return rows;
     } catch (StorageException e) {
-      return List.of(new Row(plugin, name, Optional.empty(), Optional.of(e)));
+      return failed(storageClass, node, e);
     }
+  }
+
+  private List<Row> failed(ClassObject storageClass, Optional<String> node, StorageException why) {
+    return List.of(row(storageClass, node, Optional.empty(), Optional.of(why)));
+  }
+
+  private Row row(
+      ClassObject storageClass,
+      Optional<String> node,
+      Optional<Pool> pool,
+      Optional<StorageException> failure) {
+    String provisioner = storageClass.provisioner();
+    String plugin = runtime.findPlugin(provisioner).map(PluginStatus::id).orElse(provisioner);
+    return new Row(plugin, node, List.of(storageClass.name()), pool, failure);
   }
 }

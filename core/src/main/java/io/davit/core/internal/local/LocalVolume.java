@@ -19,6 +19,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -32,6 +33,7 @@ import java.util.stream.Stream;
  */
 record LocalVolume(HostFiles files, LocalStore store, Role role, String key, Path folder) {
   private static final String KEY = "[a-z0-9][-a-z0-9]*";
+  private static final Predicate<String> IS_KEY = Pattern.compile(KEY).asMatchPredicate();
   private static final int MAX_NAME_LENGTH = 100;
 
   /** Leaves room in a handle for the store's id. */
@@ -117,7 +119,7 @@ record LocalVolume(HostFiles files, LocalStore store, Role role, String key, Pat
     return Optional.of(text)
         .filter(whole -> whole.startsWith(prefix))
         .map(whole -> whole.substring(prefix.length()))
-        .filter(key -> key.matches(KEY));
+        .filter(IS_KEY);
   }
 
   /** Returns the same volume in another folder. */
@@ -196,6 +198,10 @@ record LocalVolume(HostFiles files, LocalStore store, Role role, String key, Pat
 
   /** Returns the size that it has or, as an unfinished copy, will have. */
   long promisedBytes() {
+    Optional<LocalFacts> whole = facts();
+    if (whole.isPresent()) {
+      return whole.get().sizeBytes();
+    }
     // In this order, since a copy gets its record before it loses its promise.
     long asCopy = PartialCopy.promisedBytes(files, this);
     return facts().map(LocalFacts::sizeBytes).orElse(asCopy);

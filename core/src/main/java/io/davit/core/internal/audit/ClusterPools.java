@@ -1,0 +1,80 @@
+package io.davit.core.internal.audit;
+
+import io.davit.api.ErrorKind;
+import io.davit.api.Topology;
+import io.davit.core.Davit;
+import io.davit.core.claims.PoolInfo;
+import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Finds the pools of a cluster's classes. Those of a node-local plugin are on each node. */
+public final class ClusterPools {
+  private final ClusterApi api;
+  private final AuditReach reach;
+
+  private ClusterPools(ClusterApi api, AuditReach reach) {
+    this.api = api;
+    this.reach = reach;
+  }
+
+  /**
+   * Leaves out the classes of other drivers.
+   *
+   * @param namespace the controller's; {@code ""} if it is not known
+   */
+  public static List<PoolInfo> of(ClusterApi api, Davit runtime, String namespace) {
+    List<ClassObject> classes =
+        api.list(ApiResource.CLASS, "").stream()
+            .map(ClassObject::new)
+            .filter(
+                one ->
+                    one.provisioner().endsWith(".davit.io")
+                        || runtime.findPlugin(one.provisioner()).isPresent())
+            .toList();
+    return ClusterAudit.withReach(
+        api,
+        runtime,
+        namespace,
+        reach ->
+            new PoolSurvey(runtime, reach.volumes())
+                .of(classes, new ClusterPools(api, reach)::nodesOf));
+  }
+
+  private List<Optional<String>> nodesOf(ClassObject storageClass) {
+    String plugin = storageClass.provisioner();
+    if (!reach.runtime().plugin(plugin).info().isNodeLocal()) {
+      return List.of(Optional.empty());
+    }
+    if (reach.agents().isEmpty()) {
+      throw reach
+          .obstacle()
+          .orElseGet(
+              () ->
+                  ErrorKind.UNSUPPORTED.error(
+                      "only its node can see it, and the cluster has no agents that take calls"));
+    }
+    List<Topology> allowed = storageClass.allowedTopologies();
+    List<Optional<String>> nodes =
+        reach.agents().get().nodesOf(plugin).stream()
+            .filter(node -> allowed.isEmpty() || liesIn(allowed, node))
+            .map(Optional::of)
+            .toList();
+    if (nodes.isEmpty()) {
+      throw ErrorKind.NOT_FOUND.error("no node with an agent is within its allowedTopologies");
+    }
+    return nodes;
+  }
+
+  private boolean liesIn(List<Topology> places, String node) {
+    Map<String, String> labels =
+        api.find(ApiResource.NODE, "", node)
+            .map(found -> Json.textMap(found.at("/metadata/labels")))
+            .orElse(Map.of());
+    return places.stream().anyMatch(place -> place.includes(labels));
+  }
+}
