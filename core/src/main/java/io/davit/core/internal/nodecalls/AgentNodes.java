@@ -50,6 +50,15 @@ public final class AgentNodes {
     }
   }
 
+  /** Kubernetes has lost touch with the node, or no longer has it. */
+  static final class Down extends StorageException {
+    private static final long serialVersionUID = 1L;
+
+    private Down(String message) {
+      super(ErrorKind.UNAVAILABLE, message);
+    }
+  }
+
   AgentNodes(ClusterApi api, String namespace) {
     this.api = api;
     this.namespace = namespace;
@@ -91,7 +100,10 @@ public final class AgentNodes {
         };
     if (!why.isEmpty()) {
       refused.put(agent, standing);
-      throw ErrorKind.UNAVAILABLE.error("node %s %s", node, why);
+      String message = "node " + node + " " + why;
+      throw standing == Standing.NO_DRIVER
+          ? new StorageException(ErrorKind.UNAVAILABLE, message)
+          : new Down(message);
     }
   }
 

@@ -59,6 +59,10 @@ record NodeCallObject(JsonNode json) {
     return spec("node");
   }
 
+  boolean is(CallKind kind) {
+    return spec("operation").equals(kind.toString());
+  }
+
   CallRequest request() {
     CallKind kind =
         CallKind.parse(spec("operation"))

@@ -27,7 +27,7 @@ record NodeRoutes(NodeCaller caller, Davit runtime, CallOptions options) {
   }
 
   /** Returns a parameter that holds a key, if the class sets one. */
-  Optional<String> keyIn(VolumeSpec spec) {
+  private Optional<String> keyIn(VolumeSpec spec) {
     return runtime.plugin(spec.provisioner()).info().parameters().stream()
         .filter(Parameter::isSecret)
         .map(Parameter::name)

@@ -15,8 +15,10 @@ import io.davit.core.Snapshots;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.internal.calls.CallOptions;
+import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.NodeSegment;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import java.util.List;
 
@@ -84,7 +86,18 @@ public final class NodeVolumes extends RoutedVolumes {
     } catch (AgentNodes.WrittenOff e) {
       // This kind sends the claim back to the scheduler.
       throw new StorageException(ErrorKind.NO_ROOM, e.getMessage());
+    } catch (AgentNodes.Down e) {
+      boolean canGoElsewhere = hasNotBegun(spec, intent) && Copies.sourceOf(spec).isEmpty();
+      throw canGoElsewhere ? ErrorKind.NO_ROOM.error("node %s is down", node) : e;
     }
+  }
+
+  /** Only a request that was placed for an agent is sure to be marked when it begins. */
+  private static boolean hasNotBegun(VolumeSpec spec, Intent intent) {
+    return spec.selectedNode()
+            .filter(node -> spec.requisiteTopologies().equals(List.of(NodeSegment.of(node))))
+            .isPresent()
+        && !intent.choices().containsKey(OutgoingCall.BEGUN_ON_NODE);
   }
 
   @Override
@@ -92,8 +105,8 @@ public final class NodeVolumes extends RoutedVolumes {
     String plugin = spec.provisioner();
     if (!isNodeLocal(plugin)) {
       super.abandon(spec, intent);
-    } else if (routes.keyIn(spec).isEmpty()) {
-      // A request with a key was never sent. One of release 0.1.0 may have run on any node.
+    } else if (!hasNotBegun(spec, intent)) {
+      // A request of release 0.1.0 may have run on any node.
       for (String node :
           spec.selectedNode().map(List::of).orElseGet(() -> locator.nodesOf(plugin))) {
         routes.call(node, plugin, CallKind.ABANDON, spec.name(), CallValues.about(spec), intent);

@@ -25,6 +25,9 @@ import org.slf4j.LoggerFactory;
 final class OutgoingCall implements CallWatcher.Call {
   static final String BEGIN = "begin";
 
+  /** Among an intent's choices, from before its node is first told to begin. */
+  static final String BEGUN_ON_NODE = "davit.io/begun-on-node";
+
   private static final Logger LOG = LoggerFactory.getLogger(OutgoingCall.class);
 
   private final ClusterApi api;
@@ -151,6 +154,9 @@ final class OutgoingCall implements CallWatcher.Call {
     if (question.path("about").asText().equals(BEGIN)) {
       if (begun) {
         throw ErrorKind.UNAVAILABLE.error("two agents answer to its name");
+      }
+      if (object.is(CallKind.PROVISION)) {
+        intent.remember(BEGUN_ON_NODE, "true");
       }
       // Set first, since a write that fails may have happened.
       begun = true;

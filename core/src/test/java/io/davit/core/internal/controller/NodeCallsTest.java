@@ -13,7 +13,9 @@ import io.davit.core.Davit;
 import io.davit.core.VolumeSpec;
 import io.davit.core.claims.AuditReport;
 import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.node.CopyHolds;
+import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.NodeSegment;
 import io.davit.core.internal.support.VolumeJson;
@@ -23,6 +25,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
@@ -118,6 +121,27 @@ class NodeCallsTest extends AgentFixture {
     patch(ApiResource.NODE, "a", "{'status':{'conditions':[{'type':'Ready','status':'True'}]}}");
     awaitNoObjects();
     assertThat(onShelf("a")).isEmpty();
+  }
+
+  @Test
+  void aClaimLeavesANodeThatGoesDownUnlessWorkHasBegunThere() {
+    withoutLocal();
+    ShelfPlugin.STEPS.put(
+        shelf("a"),
+        step -> {
+          throw ErrorKind.BUSY.error("not yet");
+        });
+    start();
+    String begun = claimOn("a", "begun", SHELF, "{}");
+    awaitEvent("ProvisioningFailed: .*node a: not yet");
+    patch(ApiResource.NODE, "a", "{'status':{'conditions':[]}}");
+
+    claimOn("a", "fresh", SHELF, "{}");
+
+    eventually(() -> assertThat(selectedNode("fresh")).isEmpty());
+    awaitEvent("ProvisioningFailed: .*node a is not Ready");
+    eventually(() -> assertThat(intents()).map(StoredIntent::name).containsExactly(begun));
+    assertThat(selectedNode("begun")).contains("a");
   }
 
   @Test
@@ -265,6 +289,10 @@ class NodeCallsTest extends AgentFixture {
             text ->
                 text.startsWith(
                     "UNREACHABLE class local.davit.io no node was searched: cannot tell where"));
+  }
+
+  private Optional<String> selectedNode(String claim) {
+    return new ClaimObject(get(ApiResource.CLAIM, claim)).selectedNode();
   }
 
   private AuditReport audit(String namespace) {
