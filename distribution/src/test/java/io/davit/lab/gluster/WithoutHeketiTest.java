@@ -2,8 +2,10 @@ package io.davit.lab.gluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.davit.api.ObjectRef;
+import io.davit.api.Pool;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
 import io.davit.api.host.Command;
@@ -88,6 +90,50 @@ class WithoutHeketiTest {
     assertThat(two.resolve("private")).hasContent("kept");
     davit.run("unmount", two.toString()).ok();
     davit.run("delete", "claim", "two").ok();
+  }
+
+  @Test
+  void roomAndUsageAreWhatDfAndDuShow() {
+    Path target = folder.resolve("target");
+    try (Davit runtime = builder().build()) {
+      VolumeSpec any = SharedVolume.spec("any").build();
+      Pool empty = runtime.room(any).get(0).pool();
+      long others = empty.promisedBytes().orElseThrow();
+      Volume whole = runtime.provision(SharedVolume.spec("whole").size("8Gi").build());
+      Volume volume =
+          runtime.provision(SharedVolume.spec("v").parameter("overcommit", "1.5").build());
+      assertThat(runtime.usedBytes(volume)).hasValue(0);
+
+      runtime.mount(volume, target);
+      Shell.bash(
+          "cd %s; mkdir d; for n in {1..20}; do head -c 100K /dev/urandom >d/$n; done; truncate -s 1G holes"
+              .formatted(target));
+      fill(target.resolve("big"), 6).ok();
+      long du = Long.parseLong(Shell.bash("du -sB1 " + target + " | cut -f1"));
+      // Gluster counts in the background.
+      Gluster.until(
+          () ->
+              Math.abs(
+                      Long.parseLong(Shell.bash("df -B1 --output=used " + target + " | tail -1"))
+                          - du)
+                  < du / 20);
+      assertThat(runtime.usedBytes(volume).orElseThrow()).isCloseTo(du, withinPercentage(5));
+      runtime.unmount(target);
+      assertThat(runtime.usedBytes(volume).orElseThrow()).isCloseTo(du, withinPercentage(5));
+      assertThat(runtime.usedBytes(whole)).hasValue(0);
+
+      assertThatThrownBy(() -> runtime.expand(volume, 5 * Sizes.GIB))
+          .hasMessageContaining("overcommit");
+      runtime.expand(volume, Sizes.GIB);
+      Pool pool = runtime.room(any).get(0).pool();
+      assertThat(pool.name()).isEqualTo("10.77.0.11:/shared");
+      assertThat(pool.totalBytes()).hasValue(8 * Sizes.GIB);
+      assertThat(pool.promisedBytes()).hasValue(others + 9 * Sizes.GIB);
+      assertThat(empty.freeBytes().orElseThrow() - pool.freeBytes().orElseThrow())
+          .isCloseTo(du, withinPercentage(5));
+      runtime.delete(volume);
+      runtime.delete(whole);
+    }
   }
 
   @Test
