@@ -15,9 +15,11 @@ import org.junit.jupiter.api.Test;
 
 /** Takes volumes that live on one node to the other. */
 class BetweenNodesTest extends MoveCase {
+  /** Its modes are those that kubelet gives for an fsGroup whenever the pod starts. */
   private static final String TREE =
       "mkdir /data/tree; cd /data/tree; head -c 9000000 /dev/urandom >large; ln large hard;"
-          + " ln -s large soft; mkfifo pipe; truncate -s 100M holes; chmod 640 large";
+          + " ln -s large soft; mkfifo pipe; truncate -s 100M holes; chmod 660 large holes";
+
   private static final String LISTING =
       "cd /data/tree; stat -c '%N %F %a %u %g %h %s %Y' large hard holes; readlink soft;"
           + " test -p pipe; sha256sum large";
