@@ -22,24 +22,33 @@ public final class Release {
 
   /** Installs or upgrades it, and waits until its pods are ready. */
   public static void install(String... moreValues) {
-    List<String> command =
-        new ArrayList<>(List.of("upgrade", "--install", "davit", Cluster.CHART.toString()));
-    command.addAll(
-        List.of(
-            "--namespace",
-            NAMESPACE,
-            "--create-namespace",
-            "--kubeconfig",
-            Cluster.ADMIN_KUBECONFIG.toString()));
-    Stream.concat(
+    install(Cluster.CHART, moreValues);
+  }
+
+  public static void install(Path chart, String... moreValues) {
+    upgrade(
+        chart,
+        List.of("--install", "--create-namespace"),
+        Stream.concat(
             Stream.of(
                 "image.repository=lab.local/davit,image.tag=lab,image.pullPolicy=Never",
                 "node.hostProcess=" + Node.HOST_PROCESS,
                 "node.home=" + Archive.labState("davit-home"),
                 "extraPlugins.volume.hostPath.path=" + EXTRA_PLUGINS,
                 "extraPlugins.volume.hostPath.type=DirectoryOrCreate"),
-            Stream.of(moreValues))
-        .forEach(value -> command.addAll(List.of("--set", value)));
+            Stream.of(moreValues)));
+  }
+
+  public static void upgradeWithItsValues(String... moreValues) {
+    upgrade(Cluster.CHART, List.of("--reuse-values"), Stream.of(moreValues));
+  }
+
+  private static void upgrade(Path chart, List<String> flags, Stream<String> values) {
+    List<String> command = new ArrayList<>(List.of("upgrade", "davit", chart.toString()));
+    command.addAll(
+        List.of("--namespace", NAMESPACE, "--kubeconfig", Cluster.ADMIN_KUBECONFIG.toString()));
+    command.addAll(flags);
+    values.forEach(value -> command.addAll(List.of("--set", value)));
     helm(command.toArray(String[]::new)).ok();
     awaitRollout("daemonset/davit-node");
     awaitRollout("deployment/davit-controller");
