@@ -218,6 +218,41 @@ class LifecycleTest extends ProcessFixture {
     API.delete(ApiResource.NODE, "", "node2");
   }
 
+  @Test
+  void theSchedulerHoldsBackAClaimThatFitsNowhere() {
+    API.delete(ApiResource.CSI_DRIVER, "", "local.davit.io");
+    create(ApiResource.CSI_DRIVER, "local.davit.io", "spec: {attachRequired: false}");
+    String limited =
+        storageClass(
+            "limited",
+            "local.davit.io",
+            "volumeBindingMode: WaitForFirstConsumer\nparameters: {overcommit: '1'}");
+    eventually(
+        () ->
+            assertThat(get(ApiResource.CSI_DRIVER, "local.davit.io").at("/spec/storageCapacity"))
+                .hasToString("true"));
+    node("node3");
+    claim(
+        "huge",
+        limited,
+        claim -> claim.withObject("/spec/resources/requests").put("storage", "1Pi"));
+    pod("waits", "huge");
+    claim("small", limited);
+    pod("runs", "small");
+
+    bound("small");
+    eventually(
+        () ->
+            assertThat(get(ApiResource.POD, "waits").at("/status/conditions/0/message").asText())
+                .contains("did not have enough free storage"));
+    awaitEvent("huge", "NoRoom x1: .* no room for 1Pi: the largest room on offer is \\d+.i?");
+    assertThat(events("huge")).hasSize(1);
+
+    API.delete(ApiResource.CSI_DRIVER, "", "local.davit.io");
+    eventually(() -> assertThat(API.list(ApiResource.CAPACITY, SYSTEM)).isEmpty());
+    API.delete(ApiResource.NODE, "", "node3");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"defaults", "all-parameters"})
   void aRecordedInTreeClassYieldsTheRecordedObjects(String sample) throws IOException {

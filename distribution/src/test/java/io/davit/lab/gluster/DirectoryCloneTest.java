@@ -52,6 +52,10 @@ class DirectoryCloneTest {
     return Gluster.script("on", "1", "bash", "-ec", script);
   }
 
+  private long promisedBytes() {
+    return davit.room(spec("any").build()).get(0).pool().promisedBytes().orElseThrow();
+  }
+
   @AfterEach
   void nothingIsLeft() {
     server("rm -f /run/hold /run/held; umount -l /usr/bin/tar || true; rm -f /run/{real,slow}-tar");
@@ -99,7 +103,9 @@ class DirectoryCloneTest {
   @Test
   void aKilledJobStartsAgainAndAnAbandonedOneStops() {
     server("echo kept >" + onServer + "/file");
+    long promised = promisedBytes();
     beginHeldCopy();
+    assertThat(promisedBytes()).isEqualTo(promised + 32 * Sizes.MIB);
     davit.abandon(copy, intent);
     assertThat(jobs()).isEmpty();
     assertThat(SharedVolume.directories()).noneMatch(name -> name.contains("_copy"));
@@ -107,7 +113,8 @@ class DirectoryCloneTest {
     server("rm /run/held");
     awaitHeld();
     // What a reboot does to the job: it ends without a word, and its part of /run is gone.
-    server("kill -KILL " + String.join(" ", jobs()) + " || true");
+    // All are stopped first, or one could see another end and clean up.
+    server("for signal in STOP KILL; do kill -$signal " + String.join(" ", jobs()) + " || :; done");
     server(
         "cd /run/davit-glusterfs; umount -l copy.*/mount; rm -r --one-file-system copy.* /run/hold");
     Volume clone = finish();

@@ -152,6 +152,9 @@ class WithoutHeketiTest {
       assertThat(Gluster.script("on", "2", "sh", "-c", groups).lines()).doesNotHaveDuplicates();
       assertThat(Gluster.cli("volume quota shared list").lines().filter(l -> l.contains("5.0MB")))
           .hasSize(50);
+      assertThat(
+              claims.runtime().room(SharedVolume.spec("any").build()).get(0).pool().promisedBytes())
+          .hasValue(250 * Sizes.MIB);
       long withLimits = Files.size(SharedVolume.quotaFile(1));
       fiftyAtOnce(name -> claims.deleteClaim(ObjectRef.of("default", name)));
       assertThat(SharedVolume.quotaFile(1)).hasSize(withLimits - 50 * 17);
