@@ -36,15 +36,12 @@ import org.slf4j.event.Level;
  * Keeps {@link PolledRooms} and the pools' metrics up to date.
  *
  * <p>One thread owns all the state, and wakes a few times a second to start what is due. Each
- * question runs on a thread of its own, outside the work queue, so a back end that hangs holds up
- * nothing but its own next question.
+ * question runs on a thread of its own, outside the work queue, and in a {@link Lane}. So back ends
+ * that hang take only a few threads, and hold up none that answers.
  */
 final class RoomPoller implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RoomPoller.class);
   private static final Duration TIMEOUT = Duration.ofSeconds(30);
-
-  /** Spreads the questions to a large cluster's nodes over some seconds. */
-  private static final int STARTS_PER_TICK = 16;
 
   private final ReconcileContext context;
   private final TakeOver takeOver;
@@ -59,6 +56,7 @@ final class RoomPoller implements AutoCloseable {
   private final AtomicBoolean retryNodes = new AtomicBoolean();
   private final Set<Use> uses = ConcurrentHashMap.newKeySet();
   private final Set<String> changedClasses = new HashSet<>();
+  private final Set<Probe> running = new HashSet<>();
   private Map<String, List<Probe>> probes = Map.of();
   private long nextSurvey = System.nanoTime();
 
@@ -67,16 +65,30 @@ final class RoomPoller implements AutoCloseable {
 
   private record Question(ClassObject storageClass, String plugin, String driver, Site site) {}
 
+  /** A kind of question, of which only so many run at once. */
+  private enum Lane {
+    /** A silent agent holds up only one question, and the others to its node fail at once. */
+    NODES(16),
+    ANSWERING(4),
+    /** The back end has not been asked yet, or has failed. */
+    DOUBTFUL(4);
+
+    final int width;
+
+    Lane(int width) {
+      this.width = width;
+    }
+  }
+
   private static final class Probe {
     final Question question;
     Reading reading;
     long due = System.nanoTime();
-    long began;
+    long began = due;
 
     /** When a change may have it asked again, so that a burst keeps no back end busy. */
     long rested;
 
-    boolean running;
     boolean wanted;
     boolean dropped;
     int failures;
@@ -84,6 +96,13 @@ final class RoomPoller implements AutoCloseable {
     Probe(Question question) {
       this.question = question;
       reading = Reading.of(question.site(), Outcome.PENDING);
+    }
+
+    Lane lane() {
+      if (question.site().node().isPresent()) {
+        return Lane.NODES;
+      }
+      return reading.outcome() == Outcome.ANSWERED ? Lane.ANSWERING : Lane.DOUBTFUL;
     }
   }
 
@@ -141,9 +160,10 @@ final class RoomPoller implements AutoCloseable {
       all.forEach(probe -> giveUpWaiting(probe, now));
       all.stream()
           .filter(probe -> isDue(probe, now))
-          .sorted(Comparator.comparingLong(probe -> probe.due - now))
-          .limit(STARTS_PER_TICK)
-          .forEach(this::begin);
+          .sorted(
+              Comparator.<Probe, Boolean>comparing(probe -> probe.failures > 0)
+                  .thenComparingLong(probe -> probe.due - now))
+          .forEach(this::beginIfLaneIsFree);
       share();
     } catch (StorageException e) {
       // The rest of the controller reports an API server that does not answer.
@@ -215,22 +235,25 @@ final class RoomPoller implements AutoCloseable {
             : question.storageClass().waitsForConsumer());
   }
 
-  private static boolean isDue(Probe probe, long now) {
-    return !probe.running
+  private boolean isDue(Probe probe, long now) {
+    return !running.contains(probe)
         && (now - probe.due >= 0
             || (probe.wanted && probe.failures == 0 && now - probe.rested >= 0));
   }
 
   private void giveUpWaiting(Probe probe, long now) {
-    if (probe.running
-        && probe.reading.outcome() == Outcome.PENDING
+    if (probe.reading.outcome() == Outcome.PENDING
         && now - probe.began > timing.patience().toNanos()) {
       show(probe, Reading.of(probe.question.site(), Outcome.LATE));
     }
   }
 
-  private void begin(Probe probe) {
-    probe.running = true;
+  private void beginIfLaneIsFree(Probe probe) {
+    Lane lane = probe.lane();
+    if (running.stream().filter(other -> other.lane() == lane).count() >= lane.width) {
+      return;
+    }
+    running.add(probe);
     probe.wanted = false;
     probe.began = System.nanoTime();
     Level level = probe.failures == 0 ? Level.INFO : Level.DEBUG;
@@ -272,7 +295,7 @@ final class RoomPoller implements AutoCloseable {
 
   private void end(Probe probe, Answer answer) {
     long now = System.nanoTime();
-    probe.running = false;
+    running.remove(probe);
     probe.failures = answer.reading().outcome() == Outcome.FAILED ? probe.failures + 1 : 0;
     probe.rested = now + Math.max(timing.firstRetry().toNanos(), 4 * (now - probe.began));
     probe.due = now + pause(probe.failures, answer.timedOut()).toNanos();

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.slf4j.LoggerFactory;
@@ -146,6 +147,21 @@ class CapacityPublisherTest extends ControllerFixture {
 
     east.countDown();
     awaitOffers("late east 9Gi 9Gi", "late north 1Gi 1Gi", "late west 3Gi 3Gi");
+  }
+
+  @Test
+  void manyClassesThatHangTakeFewThreadsAndBlockNoPod() {
+    CountDownLatch all = holdAt("pools all");
+    List<String> classes = IntStream.range(0, 10).mapToObj(number -> "late" + number).toList();
+    classes.forEach(name -> delayed(name, LIMITED));
+    start();
+
+    awaitOffers(classes.stream().map(name -> name + " * 1Ei -").toArray(String[]::new));
+    awaitCalls("pools all", 4);
+    assertThat(backEnd.count("pools all")).isEqualTo(4);
+
+    all.countDown();
+    awaitOffers(classes.stream().map(name -> name + " * 10Gi 10Gi").toArray(String[]::new));
   }
 
   @Test
