@@ -48,7 +48,7 @@ public final class Audit {
     Inventory before = records.get();
     List<SearchPlace> places =
         SearchPlace.allOf(before, runtime).stream()
-            .flatMap(place -> reach.spread(place, findings))
+            .flatMap(place -> reach.spread(place, findings).stream())
             .toList();
     volumes.begin(places, before);
     snapshots.begin(

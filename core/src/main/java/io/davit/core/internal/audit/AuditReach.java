@@ -1,12 +1,13 @@
 package io.davit.core.internal.audit;
 
 import io.davit.api.StorageException;
+import io.davit.api.Topology;
 import io.davit.core.Davit;
 import io.davit.core.Volumes;
 import io.davit.core.claims.Finding;
 import io.davit.core.internal.nodecalls.NodeVolumes;
+import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * How an audit reaches the back ends: from this machine, or also through the nodes' agents.
@@ -23,16 +24,20 @@ record AuditReach(
     return agents.filter(view -> view.isNodeLocal(plugin)).isPresent();
   }
 
-  /** Returns a place, or for a node-local plugin the same place on each node that runs it. */
-  Stream<SearchPlace> spread(SearchPlace place, Findings findings) {
+  /** Returns a place, or for a node-local plugin the same place on each of its nodes. */
+  List<SearchPlace> spread(SearchPlace place, Findings findings) {
     String plugin = place.request().provisioner();
     boolean nodeLocal =
         runtime.findPlugin(plugin).filter(found -> found.info().isNodeLocal()).isPresent();
     if (!nodeLocal || (agents.isEmpty() && obstacle.isEmpty())) {
-      return Stream.of(place);
+      return List.of(place);
     }
     try {
-      return agents.orElseThrow(obstacle::orElseThrow).nodesOf(plugin).stream().map(place::onNode);
+      NodeVolumes view = agents.orElseThrow(obstacle::orElseThrow);
+      List<Topology> allowed = place.request().requisiteTopologies();
+      return view.nodesOf(plugin).stream()
+          .map(node -> place.onNode(node, view.nodes().allows(allowed, node)))
+          .toList();
     } catch (StorageException e) {
       findings.add(
           new Observation(
@@ -42,7 +47,7 @@ record AuditReach(
               "",
               "no node was searched: " + e.getMessage(),
               false));
-      return Stream.empty();
+      return List.of();
     }
   }
 }

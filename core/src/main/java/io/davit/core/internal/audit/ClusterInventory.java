@@ -52,11 +52,24 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
         classes.stream()
             .filter(one -> runtime.findPlugin(one.provisioner()).isPresent())
             .filter(one -> !OtherDrivers.includes(one.provisioner()) || isTakenOver(one, volumes))
-            .map(one -> one.specBuilder(one.name()).build())
+            .map(this::requestOf)
             .toList();
     return Inventory.of(places, unfinished, withoutTwinsOfMoves(volumes), ClusterInventory::entry)
         .withGaps(Stream.concat(deletedClasses(volumes, classes).stream(), moves()).toList())
         .withSnapshots(new ClusterSnapshots(api, runtime, namespace).read());
+  }
+
+  /** A node-local class's places tell which of the nodes have to answer for it. */
+  private VolumeSpec requestOf(ClassObject storageClass) {
+    VolumeSpec.Builder request = storageClass.specBuilder(storageClass.name());
+    try {
+      if (runtime.plugin(storageClass.provisioner()).info().isNodeLocal()) {
+        request.requisiteTopologies(storageClass.allowedTopologies());
+      }
+    } catch (StorageException invalidPlaces) {
+      // Then every node has to.
+    }
+    return request.build();
   }
 
   private Stream<Finding> moves() {

@@ -7,18 +7,14 @@ import io.davit.core.claims.PoolInfo;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.objects.ClassObject;
-import io.davit.core.internal.objects.Json;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** Finds the pools of a cluster's classes. Those of a node-local plugin are on each node. */
 public final class ClusterPools {
-  private final ClusterApi api;
   private final AuditReach reach;
 
-  private ClusterPools(ClusterApi api, AuditReach reach) {
-    this.api = api;
+  private ClusterPools(AuditReach reach) {
     this.reach = reach;
   }
 
@@ -41,8 +37,7 @@ public final class ClusterPools {
         runtime,
         namespace,
         reach ->
-            new PoolSurvey(runtime, reach.volumes())
-                .of(classes, new ClusterPools(api, reach)::nodesOf));
+            new PoolSurvey(runtime, reach.volumes()).of(classes, new ClusterPools(reach)::nodesOf));
   }
 
   private List<Optional<String>> nodesOf(ClassObject storageClass) {
@@ -61,20 +56,12 @@ public final class ClusterPools {
     List<Topology> allowed = storageClass.allowedTopologies();
     List<Optional<String>> nodes =
         reach.agents().get().nodesOf(plugin).stream()
-            .filter(node -> allowed.isEmpty() || liesIn(allowed, node))
+            .filter(node -> reach.agents().get().nodes().allows(allowed, node))
             .map(Optional::of)
             .toList();
     if (nodes.isEmpty()) {
       throw ErrorKind.NOT_FOUND.error("no node with an agent is within its allowedTopologies");
     }
     return nodes;
-  }
-
-  private boolean liesIn(List<Topology> places, String node) {
-    Map<String, String> labels =
-        api.find(ApiResource.NODE, "", node)
-            .map(found -> Json.textMap(found.at("/metadata/labels")))
-            .orElse(Map.of());
-    return places.stream().anyMatch(place -> place.includes(labels));
   }
 }

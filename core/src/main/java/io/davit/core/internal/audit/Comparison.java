@@ -9,6 +9,7 @@ import io.davit.core.claims.Finding.Verdict;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.lifecycle.FailureRules;
 import io.davit.core.internal.local.LocalPlugin;
+import io.davit.core.internal.nodecalls.NodeVolumes;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -18,6 +19,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -27,6 +29,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Compares the recorded volumes, or the recorded snapshots, with what the back ends hold.
@@ -59,20 +62,31 @@ abstract class Comparison {
       boolean madeHere,
       BooleanSupplier exists) {}
 
-  /** The plugins that made and that mount a volume, by any name, and its node if it has one. */
-  record Origin(String provisioner, String driver, String node) {
+  /**
+   * The plugins that made and that mount a volume, by any name, and its node if it has one.
+   *
+   * @param tied whether it can be on no other node
+   */
+  record Origin(String provisioner, String driver, String node, boolean tied) {
     static Origin of(Volume volume) {
       return new Origin(
-          Provisioners.provisionerOf(volume), volume.driver(), volume.node().orElse(""));
+          Provisioners.provisionerOf(volume),
+          volume.driver(),
+          volume.node().orElse(""),
+          NodeVolumes.isTied(volume));
     }
   }
+
+  /** Two nodes may each hold data under one handle. The node is that of the search's place. */
+  private record Spot(VolumeId id, String node) {}
 
   record Held(String plugin, ListedVolume listed, SearchPlace place) {}
 
   final Findings findings;
   private final AuditReach reach;
   private final boolean ofSnapshots;
-  private final Map<VolumeId, Held> held = new HashMap<>();
+  private final Map<Spot, Held> held = new HashMap<>();
+  private final Set<String> nodes = new TreeSet<>();
   private final List<Item> denied = new CopyOnWriteArrayList<>();
   private final Set<String> searched = ConcurrentHashMap.newKeySet();
   private final Set<SearchPlace> silent = ConcurrentHashMap.newKeySet();
@@ -94,9 +108,10 @@ abstract class Comparison {
   /** Takes the first look at the back ends, after the first reading of the records. */
   final void begin(List<SearchPlace> places, Inventory before) {
     held.putAll(list(places));
+    places.forEach(place -> nodes.add(place.node()));
     Map<String, List<Item>> doubtful = new TreeMap<>();
     for (Item item : recorded(before)) {
-      Held found = held.get(asMade(item));
+      Held found = find(item).orElse(null);
       if (found != null && found.listed().damage().isEmpty()) {
         confirmed.incrementAndGet();
       } else if (found == null && mayBeOnAnotherDisk(item)) {
@@ -114,11 +129,15 @@ abstract class Comparison {
 
   /** Reports what the second reading of the records does not explain. */
   final void finish(Inventory after) {
-    Map<VolumeId, Held> strays = new HashMap<>(held);
+    Map<Spot, Held> strays = new HashMap<>(held);
+    Map<VolumeId, String> tiedTo = new HashMap<>();
     Set<VolumeId> staying = new HashSet<>();
     for (Item item : recorded(after)) {
-      strays.remove(asMade(item));
-      strays.remove(asMounted(item));
+      spots(asMade(item), item).forEach(strays::remove);
+      spots(asMounted(item), item).forEach(strays::remove);
+      if (item.origin().tied()) {
+        tiedTo.put(asMade(item), item.origin().node());
+      }
       if (!item.leaving()) {
         staying.add(asMade(item));
       }
@@ -127,7 +146,12 @@ abstract class Comparison {
     strays
         .keySet()
         .retainAll(list(strays.values().stream().map(Held::place).distinct().toList()).keySet());
-    strays.values().forEach(stray -> reportStray(stray, suspects(stray, after)));
+    strays.forEach(
+        (spot, stray) ->
+            Optional.ofNullable(tiedTo.get(spot.id()))
+                .ifPresentOrElse(
+                    node -> reportNamesake(stray, node),
+                    () -> reportStray(stray, suspects(stray, after))));
   }
 
   final int confirmed() {
@@ -144,8 +168,8 @@ abstract class Comparison {
   }
 
   /** Returns what the back ends hold; several classes may point at one. */
-  private Map<VolumeId, Held> list(List<SearchPlace> places) {
-    Map<VolumeId, Held> found = new ConcurrentHashMap<>();
+  private Map<Spot, Held> list(List<SearchPlace> places) {
+    Map<Spot, Held> found = new ConcurrentHashMap<>();
     inParallel(
         places,
         place -> {
@@ -158,7 +182,8 @@ abstract class Comparison {
           }
           try {
             for (ListedVolume one : listAt(place.request())) {
-              found.putIfAbsent(new VolumeId(plugin, one.handle()), new Held(plugin, one, place));
+              Spot spot = new Spot(new VolumeId(plugin, one.handle()), place.node());
+              found.putIfAbsent(spot, new Held(plugin, one, place));
             }
             searched.add(place.label());
           } catch (StorageException e) {
@@ -169,6 +194,16 @@ abstract class Comparison {
           }
         });
     return found;
+  }
+
+  private Optional<Held> find(Item item) {
+    return spots(asMade(item), item).flatMap(spot -> Stream.ofNullable(held.get(spot))).findFirst();
+  }
+
+  private Stream<Spot> spots(VolumeId id, Item item) {
+    Origin origin = item.origin();
+    return (origin.tied() ? Stream.of("", origin.node()) : nodes.stream())
+        .map(node -> new Spot(id, node));
   }
 
   private boolean mayBeOnAnotherDisk(Item item) {
@@ -200,11 +235,17 @@ abstract class Comparison {
 
   private void reportLoss(Item item) {
     String remains =
-        Optional.ofNullable(held.get(asMade(item)))
-            .flatMap(found -> found.listed().damage())
-            .map(" whole: "::concat)
-            .orElse("");
+        find(item).flatMap(found -> found.listed().damage()).map(" whole: "::concat).orElse("");
     report(Verdict.MISSING, item, "its back end does not have it" + remains);
+  }
+
+  /** It may be a leftover, or the only data of a volume whose disk has moved to another node. */
+  private void reportNamesake(Held stray, String node) {
+    ListedVolume listed = stray.listed();
+    String detail =
+        "its record names node %s, but it was found through %s"
+            .formatted(node, stray.place().label());
+    report(Verdict.UNDECIDED, stray.plugin(), label(listed.name()), listed.handle(), detail);
   }
 
   private void reportStray(Held stray, List<String> suspects) {

@@ -11,8 +11,10 @@ import java.util.stream.Stream;
  *
  * @param former whether nothing points at it any more
  * @param mustAnswer whether its silence may hide data of this installation
+ * @param node whose agent is asked; empty if this machine asks
  */
-record SearchPlace(VolumeSpec request, String label, boolean former, boolean mustAnswer) {
+record SearchPlace(
+    VolumeSpec request, String label, boolean former, boolean mustAnswer, String node) {
   static List<SearchPlace> allOf(Inventory inventory, Davit runtime) {
     return Stream.concat(
             inventory.places().stream()
@@ -22,22 +24,25 @@ record SearchPlace(VolumeSpec request, String label, boolean former, boolean mus
                             request,
                             request.className().map("class "::concat).orElse(request.name()),
                             false,
-                            !mayBeAnothers(request, inventory, runtime))),
+                            !mayBeAnothers(request, inventory, runtime),
+                            "")),
             // A deleted class may have had a typing mistake, and never a volume.
             inventory.formerPlaces().stream()
                 .map(
                     place ->
                         new SearchPlace(
-                            place.request(), "place " + place.name(), true, place.holdsData())))
+                            place.request(), "place " + place.name(), true, place.holdsData(), "")))
         .toList();
   }
 
-  SearchPlace onNode(String node) {
+  /** A node that the class leaves out need not have the class's disk. */
+  SearchPlace onNode(String name, boolean allowed) {
     return new SearchPlace(
-        request.toBuilder().selectedNode(node).build(),
-        label + " on node " + node,
+        request.toBuilder().selectedNode(name).build(),
+        label + " on node " + name,
         former,
-        mustAnswer);
+        mustAnswer && allowed,
+        name);
   }
 
   boolean hasSecretPerClaim() {

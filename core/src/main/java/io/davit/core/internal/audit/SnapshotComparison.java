@@ -60,7 +60,9 @@ final class SnapshotComparison extends Comparison {
               return new Item(
                   entry.name(),
                   entry.handle(),
-                  source.map(Origin::of).orElse(new Origin(entry.driver(), entry.driver(), "")),
+                  source
+                      .map(Origin::of)
+                      .orElse(new Origin(entry.driver(), entry.driver(), "", false)),
                   source.map(one -> classes.getOrDefault(idOf(one), one.handle())).orElse(""),
                   entry.leaving(),
                   entry.madeHere(),

@@ -6,6 +6,7 @@ import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.lifecycle.HandWrittenVolume;
 import io.davit.core.internal.lifecycle.NameGuard;
+import io.davit.core.internal.nodecalls.NodeVolumes;
 import io.davit.core.internal.objects.ClaimObject;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -15,6 +16,13 @@ final class ClaimIntent extends ClusterIntent<StoredIntent> {
   ClaimIntent(ReconcileContext context, IntentEntry entry, StoredIntent stored, String version) {
     super(context, context.intents(), entry, stored, version);
     runsOn(stored.spec().selectedNode(), stored.spec().provisioner());
+  }
+
+  @Override
+  void requireReach() {
+    if (context.agents().isEmpty() && NodeVolumes.hasBegunOnNode(this)) {
+      throw ReconcileContext.outOfReach(spec().selectedNode().orElseThrow());
+    }
   }
 
   VolumeSpec spec() {

@@ -41,6 +41,9 @@ abstract class ClusterIntent<S extends IntentData<S>> implements OpenIntent {
   /** Returns why somebody may be using what it has made. */
   abstract Optional<String> possibleUser();
 
+  /** Fails if an agent may have begun it, and this controller calls none. */
+  abstract void requireReach();
+
   /** Notes the node that its calls go to, if an agent runs them. */
   final void runsOn(Optional<String> node, String plugin) {
     entry.agent =
@@ -116,6 +119,7 @@ abstract class ClusterIntent<S extends IntentData<S>> implements OpenIntent {
         new Creation<R>() {
           @Override
           public R create(Intent intent) {
+            requireReach();
             R made = creation.create(intent);
             settled = true;
             if (entry.trustedTheWatch) {
@@ -127,6 +131,7 @@ abstract class ClusterIntent<S extends IntentData<S>> implements OpenIntent {
 
           @Override
           public void abandon(Intent intent) {
+            requireReach();
             creation.abandon(intent);
             settled = true;
           }

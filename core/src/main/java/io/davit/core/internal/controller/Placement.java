@@ -9,13 +9,11 @@ import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.cluster.ApiResource;
-import io.davit.core.internal.cluster.NodeObject;
 import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.controller.NodeWatches.DriverNode;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.NodeSegment;
-import io.davit.core.internal.support.Topologies;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -89,6 +87,13 @@ final class Placement {
       nodesRunning(driver)
           .filter(known -> !known.isEmpty())
           .ifPresent(known -> selected(claim, node, driver, known));
+      // A claim's author can write the annotation too.
+      if (!isAllowed(spec, node)) {
+        selectNode(claim, null);
+        throw ErrorKind.UNAVAILABLE.error(
+            "node %s is not among the class's allowedTopologies, so the scheduler chooses again",
+            node);
+      }
       return Optional.of(on(node, spec, Map.of()));
     }
     return nodesRunning(driver)
@@ -104,12 +109,7 @@ final class Placement {
                 () ->
                     ErrorKind.UNAVAILABLE.error(
                         "spec.dataSource: the node of volume %s is not known", source.name()));
-    List<Topology> allowed = spec.requisiteTopologies();
-    if (!allowed.isEmpty()
-        && context
-            .read(ApiResource.NODE, node)
-            .filter(found -> Topologies.include(allowed, new NodeObject(found).labels()))
-            .isEmpty()) {
+    if (!isAllowed(spec, node)) {
       throw ErrorKind.INVALID.error(
           "a copy is made on its source's node, %s, which is not among the class's allowedTopologies",
           node);
@@ -127,6 +127,10 @@ final class Placement {
                   .formatted(node));
     }
     return on(node, spec, Map.of(DECIDED_BY, SOURCE));
+  }
+
+  private boolean isAllowed(VolumeSpec spec, String node) {
+    return context.agents().orElseThrow().nodes().allows(spec.requisiteTopologies(), node);
   }
 
   private Placed inSegments(

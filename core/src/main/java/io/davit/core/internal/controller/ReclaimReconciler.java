@@ -173,8 +173,9 @@ final class ReclaimReconciler implements Reconciler {
       return Requeue.DONE;
     }
     try {
-      DeleteGuard.delete(
-          new ClusterVolumeRecord(context, volume), context.noting(subject, "VolumeDelete"));
+      ClusterVolumeRecord record = new ClusterVolumeRecord(context, volume);
+      context.requireReach(record.volume());
+      DeleteGuard.delete(record, context.noting(subject, "VolumeDelete"));
       LOG.info("deleted volume {}", volume.name());
     } catch (AgentNodes.WrittenOff e) {
       context

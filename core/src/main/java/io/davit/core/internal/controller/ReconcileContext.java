@@ -2,7 +2,9 @@ package io.davit.core.internal.controller;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
 import io.davit.api.Snapshot;
+import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.Volumes;
@@ -64,6 +66,19 @@ record ReconcileContext(
 
   Snapshot located(Snapshot snapshot) {
     return agents.map(view -> view.located(snapshot)).orElse(snapshot);
+  }
+
+  /** Fails for an agent's volume if no agent is called: from here it would seem to have gone. */
+  void requireReach(Volume volume) {
+    if (agents.isEmpty() && NodeVolumes.isTied(volume) && api.has(ApiResource.NODE_CALL)) {
+      throw outOfReach(volume.node().orElseThrow());
+    }
+  }
+
+  static StorageException outOfReach(String node) {
+    return ErrorKind.UNAVAILABLE.error(
+        "only the agent of node %s can reach it, and this controller runs without --node-calls",
+        node);
   }
 
   /** Reads a live object by the key that its informer uses. */

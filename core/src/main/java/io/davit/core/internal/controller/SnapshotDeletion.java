@@ -61,6 +61,7 @@ record SnapshotDeletion(ReconcileContext context, SnapshotContentObject content)
 
   /** Deletes the data or leaves it to a twin, and returns false if the content must wait. */
   private boolean settle(Snapshot snapshot, ContentReport report) {
+    context.requireReach(snapshot.source());
     ClusterSnapshotRecord record = new ClusterSnapshotRecord(context, content, snapshot);
     try {
       DeleteGuard.delete(record, context.noting(report.subject(), "SnapshotDelete"));

@@ -12,6 +12,11 @@ final class SnapshotIntent extends ClusterIntent<StoredSnapshotIntent> {
     runsOn(stored.source().node(), stored.source().driver());
   }
 
+  @Override
+  void requireReach() {
+    context.requireReach(stored().source());
+  }
+
   /** Reads the content that it is for, unless that has gone or another has its name. */
   Optional<SnapshotContentObject> liveContent() {
     return context

@@ -4,15 +4,19 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
+import io.davit.api.Topology;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.CsiNodeObject;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.NodeObject;
+import io.davit.core.internal.objects.NodeSegment;
+import io.davit.core.internal.support.Topologies;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Tells from the cluster's objects whether a node's agent can be called. */
 public final class AgentNodes {
@@ -64,13 +68,28 @@ public final class AgentNodes {
     this.namespace = namespace;
   }
 
-  /** Returns the nodes on which kubelet has registered a driver, whether or not they are up. */
-  List<String> running(String driver) {
-    return api.list(ApiResource.CSI_NODE, "").stream()
-        .filter(node -> new CsiNodeObject(node).idFor(driver).isPresent())
+  /**
+   * Returns the nodes that may hold a driver's volumes, whether or not they are up. Kubelet drops a
+   * driver from the CSINode while its agent is away, but leaves the node's label.
+   */
+  List<String> mayHold(String driver) {
+    return Stream.concat(
+            api.list(ApiResource.CSI_NODE, "").stream()
+                .filter(node -> new CsiNodeObject(node).idFor(driver).isPresent()),
+            api.list(ApiResource.NODE, "").stream()
+                .filter(node -> Meta.label(node, NodeSegment.KEY).isPresent()))
         .map(Meta::name)
+        .distinct()
         .sorted()
         .toList();
+  }
+
+  /** Returns whether a class with these places allows a node. One with none allows any. */
+  public boolean allows(List<Topology> places, String node) {
+    return places.isEmpty()
+        || api.find(ApiResource.NODE, "", node)
+            .filter(found -> Topologies.include(places, new NodeObject(found).labels()))
+            .isPresent();
   }
 
   /** Returns words that say so, if a node is written off. */

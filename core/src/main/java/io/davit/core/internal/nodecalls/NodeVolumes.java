@@ -21,6 +21,7 @@ import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.NodeSegment;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A view of a runtime that sends a node-local plugin's work on its back end to an agent. */
 public final class NodeVolumes extends RoutedVolumes {
@@ -39,6 +40,16 @@ public final class NodeVolumes extends RoutedVolumes {
     locator = new VolumeLocator(routes);
   }
 
+  /** Returns whether a volume is sure to be on the node that it names, as an agent's is. */
+  public static boolean isTied(Volume volume) {
+    return VolumeLocator.isTied(volume);
+  }
+
+  /** Returns whether an agent has been told to make an intent's volume. */
+  public static boolean hasBegunOnNode(Intent intent) {
+    return intent.choices().containsKey(OutgoingCall.BEGUN_ON_NODE);
+  }
+
   public boolean isNodeLocal(String plugin) {
     return routes.isNodeLocal(plugin);
   }
@@ -47,7 +58,7 @@ public final class NodeVolumes extends RoutedVolumes {
     return routes.caller().nodes();
   }
 
-  /** Returns the nodes that run a plugin, and fails if there is none. */
+  /** Returns the nodes that may hold a plugin's volumes, and fails if there is none. */
   public List<String> nodesOf(String plugin) {
     return locator.nodesOf(plugin);
   }
@@ -94,10 +105,19 @@ public final class NodeVolumes extends RoutedVolumes {
 
   /** Only a request that was placed for an agent is sure to be marked when it begins. */
   private static boolean hasNotBegun(VolumeSpec spec, Intent intent) {
+    return isPlacedForAgent(spec) && !hasBegunOnNode(intent);
+  }
+
+  private static boolean isPlacedForAgent(VolumeSpec spec) {
     return spec.selectedNode()
-            .filter(node -> spec.requisiteTopologies().equals(List.of(NodeSegment.of(node))))
-            .isPresent()
-        && !intent.choices().containsKey(OutgoingCall.BEGUN_ON_NODE);
+        .filter(node -> spec.requisiteTopologies().equals(List.of(NodeSegment.of(node))))
+        .isPresent();
+  }
+
+  /** A request of release 0.1.0 ran on the controller's node, whichever it names. */
+  private List<String> whereItMayHaveRun(VolumeSpec spec) {
+    List<String> others = isPlacedForAgent(spec) ? List.of() : nodesOf(spec.provisioner());
+    return Stream.concat(spec.selectedNode().stream(), others.stream()).distinct().toList();
   }
 
   @Override
@@ -106,9 +126,7 @@ public final class NodeVolumes extends RoutedVolumes {
     if (!isNodeLocal(plugin)) {
       super.abandon(spec, intent);
     } else if (!hasNotBegun(spec, intent)) {
-      // A request of release 0.1.0 may have run on any node.
-      for (String node :
-          spec.selectedNode().map(List::of).orElseGet(() -> locator.nodesOf(plugin))) {
+      for (String node : whereItMayHaveRun(spec)) {
         routes.call(node, plugin, CallKind.ABANDON, spec.name(), CallValues.about(spec), intent);
       }
     }

@@ -72,10 +72,10 @@ record VolumeLocator(NodeRoutes routes) {
     return snapshot.toBuilder().source(NodeAnswers.onNode(source, node)).build();
   }
 
-  /** Returns the nodes that run a plugin, and fails if there is none to ask. */
+  /** Returns the nodes that may hold a plugin's volumes, and fails if there is none to ask. */
   List<String> nodesOf(String plugin) {
     String driver = routes.driverOf(plugin);
-    List<String> nodes = routes.caller().nodes().running(driver);
+    List<String> nodes = routes.caller().nodes().mayHold(driver);
     if (nodes.isEmpty()) {
       throw ErrorKind.UNAVAILABLE.error("no node has an agent with the driver %s", driver);
     }
@@ -101,7 +101,7 @@ record VolumeLocator(NodeRoutes routes) {
     return Optional.empty();
   }
 
-  private static boolean isTied(Volume volume) {
+  static boolean isTied(Volume volume) {
     return volume.node().filter(node -> isIn(volume, NodeSegment.of(node))).isPresent();
   }
 
@@ -119,7 +119,7 @@ record VolumeLocator(NodeRoutes routes) {
               .map(
                   named ->
                       Stream.concat(
-                              Stream.of(named), routes.caller().nodes().running(driver).stream())
+                              Stream.of(named), routes.caller().nodes().mayHold(driver).stream())
                           .distinct()
                           .toList())
               .orElseGet(() -> nodesOf(driver));

@@ -9,9 +9,6 @@ import io.davit.api.ObjectRef;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
-import io.davit.core.Davit;
-import io.davit.core.VolumeSpec;
-import io.davit.core.claims.AuditReport;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.node.CopyHolds;
@@ -19,7 +16,6 @@ import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.NodeSegment;
 import io.davit.core.internal.support.VolumeJson;
-import io.davit.core.kubernetes.KubernetesCluster;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -262,47 +258,43 @@ class NodeCallsTest extends AgentFixture {
   }
 
   @Test
-  void anAuditAsksEachAgentAndNamesThoseThatItCannot() {
-    start();
-    String lost = boundOn("a", "lost", LOCAL);
-    localSnapshot("nightly", boundOn("b", "whole", LOCAL));
-    try (Davit a = runtimeOn("a").build()) {
-      a.delete(volume(lost));
-      a.provision(VolumeSpec.builder("stray", LOCAL).size("1Gi").build());
-    }
-    admin.delete(ApiResource.CLASS, "", SHELF);
+  void aControllerThatCallsNoAgentTakesNothingOfTheirsForDeleted() {
     server.hasNodeCalls = true;
+    Supervisor first = start();
+    String data = boundOn("a", "data", LOCAL);
+    localSnapshot("nightly", data);
+    ShelfPlugin.STEPS.put(
+        shelf("a"),
+        step -> {
+          if (step.equals("draft")) {
+            throw ErrorKind.BUSY.error("not yet");
+          }
+        });
+    claimOn("a", "unfinished", SHELF, "{}");
+    awaitEvent("ProvisioningFailed: .*node a: not yet");
+    first.close();
+    admin.delete(ApiResource.CLAIM, "team", "unfinished");
+    deleteSnapshot("nightly");
+    release("data", data);
 
-    AuditReport report = audit("davit");
+    nodeCalls = false;
+    Supervisor mistaken = start();
 
-    assertThat(report.confirmed()).isEqualTo(1);
-    assertThat(report.confirmedSnapshots()).isEqualTo(1);
-    assertThat(findings(report))
-        .anyMatch(text -> text.startsWith("MISSING " + lost))
-        .anyMatch(text -> text.matches("UNREFERENCED stray.*class local.davit.io on node a"));
-
-    patch(ApiResource.NODE, "b", "{'status':{'conditions':[]}}");
-    assertThat(findings(audit("davit")))
-        .contains("UNREACHABLE class local.davit.io on node b node b is not Ready");
-    assertThat(findings(audit("")))
-        .anyMatch(
-            text ->
-                text.startsWith(
-                    "UNREACHABLE class local.davit.io no node was searched: cannot tell where"));
+    for (String reason :
+        List.of("VolumeFailedDelete", "SnapshotDeleteError", "ProvisioningCleanupFailed")) {
+      awaitEvent(reason + ": .*only the agent of node a can reach it.*without --node-calls");
+    }
+    mistaken.close();
+    nodeCalls = true;
+    start();
+    awaitNoObjects();
+    awaitGone(ApiResource.SNAPSHOT_CONTENT, "nightly");
+    assertThat(localOn("a")).isEmpty();
+    assertThat(onShelf("a")).isEmpty();
   }
 
   private Optional<String> selectedNode(String claim) {
     return new ClaimObject(get(ApiResource.CLAIM, claim)).selectedNode();
-  }
-
-  private AuditReport audit(String namespace) {
-    return KubernetesCluster.of(agentClient).audit(runtime(), namespace);
-  }
-
-  private static List<String> findings(AuditReport report) {
-    return report.findings().stream()
-        .map(one -> String.join(" ", one.verdict().name(), one.name(), one.detail()))
-        .toList();
   }
 
   private ObjectNode awaitCall(String operation) {

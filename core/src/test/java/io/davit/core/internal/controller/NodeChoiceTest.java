@@ -243,6 +243,22 @@ class NodeChoiceTest extends AgentFixture {
   }
 
   @Test
+  void aDelayedClaimThatNamesANodeOutsideItsClassGoesBackToTheScheduler() {
+    storageClass(
+        "only-a",
+        "{'provisioner':'%s','volumeBindingMode':'WaitForFirstConsumer',%s}"
+            .formatted(DISK, allowingOnly("a")));
+    start();
+
+    askOn("b", "outside", "only-a");
+
+    awaitEvent("ProvisioningFailed: .*node b is not among the class's allowedTopologies.*");
+    assertThat(new ClaimObject(get(ApiResource.CLAIM, "outside")).selectedNode()).isEmpty();
+    assertThat(intents()).isEmpty();
+    assertThat(nodeOf(askOn("a", "inside", "only-a"))).isEqualTo("a");
+  }
+
+  @Test
   void aNodeWhoseNameIsTooLongForALabelGetsItsVolume() {
     String node = "ip-10-0-0-1." + "long.".repeat(20) + "internal";
     largeNode(node);

@@ -73,6 +73,22 @@ class UntiedVolumesTest extends AgentFixture {
     assertThat(localOn("b")).isEmpty();
   }
 
+  @Test
+  void anIntentThatNamesTheWrongNodeIsAbandonedWhereItRan() {
+    server.refuse("POST persistentvolumes", 500, Integer.MAX_VALUE);
+    Supervisor old = startOn("b");
+    claimOn("a", "data", LOCAL, "{}");
+    eventually(() -> assertThat(server.requests("POST persistentvolumes")).isNotEmpty());
+    old.close();
+    admin.delete(ApiResource.CLAIM, "team", "data");
+    assertThat(localOn("b")).hasSize(1);
+
+    start();
+
+    awaitNoObjects();
+    assertThat(localOn("b")).isEmpty();
+  }
+
   private String madeByAControllerOn(String node, Optional<String> selected) {
     Supervisor old = startOn(node);
     String data = bind("data", immediateClaim());
