@@ -1,6 +1,7 @@
 package io.davit.core.internal.local;
 
 import static io.davit.core.internal.local.LocalPaths.PATH;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Names;
@@ -30,6 +31,10 @@ record LocalStores(Host host, HostFiles files, LocalDisk homeDisk, LocalPaths pa
     String id = host.installationId() + "-" + Names.digest(path.get().toString(), 12);
     LocalStore store = LocalStore.below(path.get(), id);
     paths.requireConfined(store.folder());
+    // A new volume would make the folder anew, and the old ones would then pass for deleted.
+    if (Files.exists(noteOf(store))) {
+      requireFolder(store);
+    }
     return store;
   }
 
@@ -102,7 +107,14 @@ record LocalStores(Host host, HostFiles files, LocalDisk homeDisk, LocalPaths pa
   void seen(LocalStore store) {
     if (store.path().isEmpty()) {
       homeDisk.remember();
+    } else if (!Files.exists(noteOf(store))) {
+      host.writeFile(noteOf(store), store.folder().toString().getBytes(UTF_8));
     }
+  }
+
+  /** Returns the file in the home which says that a store on a path has held a volume. */
+  private Path noteOf(LocalStore store) {
+    return host.directory().resolve("stores").resolve(Names.digest(store.folder().toString(), 12));
   }
 
   private Optional<LocalVolume> describe(Role role, String handle, Volume record) {
@@ -125,13 +137,17 @@ record LocalStores(Host host, HostFiles files, LocalDisk homeDisk, LocalPaths pa
   private LocalVolume inSight(LocalVolume volume) {
     LocalStore store = volume.store();
     store.path().ifPresentOrElse(paths::requireUsable, homeDisk::requireMounted);
-    // A store outlasts its volumes, so without it this is not the disk that they were made on.
+    requireFolder(store);
+    return confined(volume);
+  }
+
+  /** A store outlasts its volumes, so without it this is not the disk that they were made on. */
+  private void requireFolder(LocalStore store) {
     if (store.path().isPresent() && Files.notExists(store.folder())) {
       throw ErrorKind.UNAVAILABLE.error(
           "there is no %s on %s, so another disk may be mounted there: if the data is gone for good, create that folder",
           store.folder(), host.nodeName());
     }
-    return confined(volume);
   }
 
   private LocalVolume confined(LocalVolume volume) {

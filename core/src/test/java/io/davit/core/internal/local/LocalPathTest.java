@@ -207,6 +207,22 @@ class LocalPathTest {
   }
 
   @Test
+  void aNewVolumeOnAnotherDiskDoesNotMakeTheOldOnesPassForDeleted() throws IOException {
+    Volume old = davit.provision(on(fast, "a").build());
+    Path folder = dataOf(old).resolve("../..").normalize();
+    Files.move(fast, scratch.resolve("away"));
+    pool("disks/fast");
+
+    assertFails(ErrorKind.UNAVAILABLE, () -> davit.provision(on(fast, "b").build()))
+        .hasMessageContaining("there is no " + folder);
+    assertFails(ErrorKind.UNAVAILABLE, () -> davit.delete(old));
+
+    Files.createDirectory(folder);
+    davit.delete(old);
+    assertThat(dataOf(davit.provision(on(fast, "b").build()))).startsWith(folder);
+  }
+
+  @Test
   void aRequestIsAbandonedWithoutItsDiskOnlyIfItNeverReachedIt() throws IOException {
     VolumeSpec spec = on(fast, "a").build();
     Intent reached = Intent.inMemory();
