@@ -32,7 +32,7 @@ public final class NameGuard {
     TAKEN,
     /** The back end cannot tell, and nothing suggests that the name was taken. */
     UNKNOWN,
-    /** The look failed, so no try was made. */
+    /** The look failed, or the runtime refused the request, so no try was made. */
     UNTRIED,
     /** The look before abandoning failed, and nothing shows that there has been a try. */
     UNSEEN
@@ -52,6 +52,7 @@ public final class NameGuard {
   private final HandedOutNames handedOut;
   private final Supplier<Before> backEnd;
   private Optional<Finding> stored;
+  private boolean isFirstTry;
 
   /**
    * Guards one name.
@@ -109,6 +110,7 @@ public final class NameGuard {
     if (stored
         .filter(finding -> finding.before() != Before.UNTRIED && finding.before() != Before.UNSEEN)
         .isEmpty()) {
+      isFirstTry = true;
       try {
         store(look());
       } catch (StorageException e) {
@@ -133,6 +135,13 @@ public final class NameGuard {
   public void learn(Before shown) {
     if (shown != Before.UNKNOWN && stored.orElseThrow().before() == Before.UNKNOWN) {
       store(shown);
+    }
+  }
+
+  /** Records that this try has not reached the back end, which may hold older data by the name. */
+  public void withdrawTry() {
+    if (isFirstTry) {
+      learn(Before.UNTRIED);
     }
   }
 

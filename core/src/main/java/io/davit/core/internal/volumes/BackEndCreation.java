@@ -8,6 +8,7 @@ import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
+import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.core.Intent;
@@ -39,6 +40,9 @@ final class BackEndCreation {
   /** Empty for a volume that starts empty. */
   private final Optional<VolumeCopy> copy;
 
+  private final boolean nameMayBeOld;
+  private boolean reachedBackEnd;
+
   BackEndCreation(PluginCall call, PluginRegistry plugins, VolumeSpec spec, Intent intent) {
     this.call = call;
     this.plugins = plugins;
@@ -52,15 +56,15 @@ final class BackEndCreation {
             .map(origin -> new VolumeCopy(call, plugins, spec, request.parameters(), intent));
     lookup = new NameLookup(call, spec, request);
     // A name made from a claim's UID is checked only against HandedOutNames, not the back end.
-
-    Supplier<NameGuard.Before> backEnd =
-        NameGuard.isNeeded(spec, intent) ? lookup::ask : () -> NameGuard.Before.UNKNOWN;
+    boolean asks = NameGuard.isNeeded(spec, intent);
+    Supplier<NameGuard.Before> backEnd = asks ? lookup::ask : () -> NameGuard.Before.UNKNOWN;
     guard =
         intent instanceof OpenIntent open && open.hasNewName()
             ? Optional.empty()
             : Optional.of(
                 new NameGuard(
                     intent, spec.name(), place(), BackEndOperations.handedOutNames(call), backEnd));
+    nameMayBeOld = asks && guard.isPresent();
   }
 
   Volume provision() {
@@ -113,16 +117,37 @@ final class BackEndCreation {
     return provisioner.provision(request);
   }
 
+  private ProvisionResult make() {
+    reachedBackEnd = true;
+    ProvisionResult result = copy.map(VolumeCopy::make).orElseGet(this::createEmpty);
+    guard.ifPresent(names -> names.learn(lookup.judgeBy(result.handle())));
+    return result;
+  }
+
+  /** A refusal has the request abandoned, which must not remove a volume that it only found. */
+  private ProvisionResult makeWithin(Overcommit limit) {
+    try {
+      return limit.create(
+          request, place(), this::make, () -> !nameMayBeOld || nameWas(NameGuard.Before.FREE));
+    } catch (StorageException e) {
+      if (nameMayBeOld && !reachedBackEnd) {
+        guard.ifPresent(NameGuard::withdrawTry);
+      }
+      throw e;
+    }
+  }
+
+  private boolean nameWas(NameGuard.Before answer) {
+    return NameGuard.answerIn(intent).equals(Optional.of(answer));
+  }
+
   private ProvisionResult create() {
-    Supplier<ProvisionResult> make = () -> copy.map(VolumeCopy::make).orElseGet(this::createEmpty);
     // A volume that was there before has its room already.
-    boolean existed = NameGuard.answerIn(intent).equals(Optional.of(NameGuard.Before.TAKEN));
     ProvisionResult result =
         Overcommit.ofClass(call, request.parameters())
-            .filter(limit -> !existed)
-            .map(limit -> limit.create(request, place(), make))
-            .orElseGet(make);
-    guard.ifPresent(names -> names.learn(lookup.judgeBy(result.handle())));
+            .filter(limit -> !nameWas(NameGuard.Before.TAKEN))
+            .map(this::makeWithin)
+            .orElseGet(this::make);
     requireFit(spec, result.sizeBytes());
     // Refused here, before its name counts as handed out.
     VolumePlaces.of(spec, result);

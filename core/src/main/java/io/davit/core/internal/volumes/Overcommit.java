@@ -18,6 +18,7 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
@@ -75,8 +76,13 @@ record Overcommit(PluginCall call, CapacityReporter reporter, BigDecimal multipl
    * Makes one try of a provision, a restore or a clone.
    *
    * @param place a word that differs if the request points elsewhere
+   * @param isOwn tells after the work whether this request made the volume, and did not find it
    */
-  ProvisionResult create(ProvisionRequest request, String place, Supplier<ProvisionResult> work) {
+  ProvisionResult create(
+      ProvisionRequest request,
+      String place,
+      Supplier<ProvisionResult> work,
+      BooleanSupplier isOwn) {
     String grant = place + " " + request.sizeBytes();
     if (request.recall(GRANTED).filter(grant::equals).isPresent()) {
       // With no lock, so that the tries of a long copy keep no other claim waiting.
@@ -90,7 +96,9 @@ record Overcommit(PluginCall call, CapacityReporter reporter, BigDecimal multipl
           try {
             ProvisionResult result = work.get();
             // The back end may have rounded up. The refusal has the volume abandoned.
-            requireRoom(pool, result.sizeBytes());
+            if (isOwn.getAsBoolean()) {
+              requireRoom(pool, result.sizeBytes());
+            }
             request.remember(GRANTED, grant);
             return result;
           } catch (CopyInProgressException e) {

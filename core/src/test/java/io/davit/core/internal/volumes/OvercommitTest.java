@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -180,6 +181,37 @@ class OvercommitTest {
 
     assertFails(ErrorKind.NO_ROOM, () -> davit.provision(spec)).hasMessageContaining("for 101Mi");
     assertThat(backEnd.sizes).isEmpty();
+  }
+
+  @Test
+  void aRefusalLeavesOlderDataThatThePluginCannotTellOf() {
+    backEnd.knowsItsNames = false;
+    backEnd.sizes.putAll(Map.of("tank/kept", 10 * MIB, "tank/hog", 150 * MIB));
+
+    assertFails(ErrorKind.NO_ROOM, () -> davit.provision(limited("kept", 10).build()));
+    assertThat(backEnd.sizes).containsKey("tank/kept");
+  }
+
+  @Test
+  void aVolumeThatMayHaveBeenFoundIsNotTakenBackForItsSize() {
+    backEnd.knowsItsNames = false;
+    backEnd.sizes.put("tank/kept", 200 * MIB);
+
+    assertThat(davit.provision(limited("kept", 10).build()).sizeBytes()).isEqualTo(200 * MIB);
+  }
+
+  @Test
+  void aRefusalStillRemovesWhatAnEarlierTryMade() {
+    backEnd.knowsItsNames = false;
+    backEnd.beforeChange =
+        request -> {
+          backEnd.sizes.putAll(Map.of("tank/a", 10 * MIB, "tank/hog", 150 * MIB));
+          throw ErrorKind.UNAVAILABLE.error("down");
+        };
+    assertFails(ErrorKind.UNAVAILABLE, () -> davit.provision(limited("a", 10).build()));
+
+    assertFails(ErrorKind.NO_ROOM, () -> davit.provision(limited("a", 10).build()));
+    assertThat(backEnd.sizes).containsOnlyKeys("tank/hog");
   }
 
   @Test

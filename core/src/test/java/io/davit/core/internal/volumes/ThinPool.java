@@ -57,6 +57,7 @@ public final class ThinPool
     public volatile boolean copiesRun;
     public volatile boolean thin = true;
     public volatile boolean knowsItsSize = true;
+    public volatile boolean knowsItsNames = true;
     public volatile Flaw flaw = Flaw.NONE;
 
     public DavitBuilder install(DavitBuilder builder) {
@@ -86,7 +87,9 @@ public final class ThinPool
 
   @Override
   public boolean isNameTaken(ProvisionRequest request) {
-    return backEnd.sizes.containsKey(handle(request));
+    return backEnd.knowsItsNames
+        ? backEnd.sizes.containsKey(handle(request))
+        : Provisioner.super.isNameTaken(request);
   }
 
   @Override
