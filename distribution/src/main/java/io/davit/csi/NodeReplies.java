@@ -58,7 +58,8 @@ final class NodeReplies {
                 NodeGetVolumeStatsResponse.Condition.newBuilder()
                     .setAbnormal(usage.problem().isPresent())
                     .setMessage(usage.problem().orElse("the mount works")));
-    if (!usage.isMeasured() && usage.usedBytes() == 0 && usage.availableBytes() > 0) {
+    boolean isFileSystem = usage.availableBytes() > 0 || usage.totalInodes() > 0;
+    if (isFileSystem && !usage.isMeasured() && usage.usedBytes() == 0) {
       // Beside the other figures, kubelet would report an unknown one as 0.
       return response.build();
     }

@@ -43,6 +43,12 @@ class NodeRepliesTest {
   }
 
   @Test
+  void aFullDiskDoesNotMakeAnUnmeasuredDirectoryEmpty() {
+    assertThat(NodeReplies.stats(new Figures(900, 0, 0, 90, 0, 50, false)).getUsageList())
+        .isEmpty();
+  }
+
+  @Test
   void aRawDeviceKeepsItsSize() {
     assertThat(NodeReplies.stats(new Figures(900, 0, 0, 0, 0, 0, false)).getUsageList())
         .extracting(Amount::getTotal)
