@@ -15,6 +15,8 @@ import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.loading.LoadedPlugin;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.slf4j.LoggerFactory;
@@ -24,7 +26,7 @@ import org.slf4j.LoggerFactory;
  * short call of its own after the work, so that its failure cannot put the work in doubt.
  */
 final class PromiseWarning {
-  private static final Duration PATIENCE = Duration.ofSeconds(5);
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
 
   private final PluginInvoker invoker;
   private final LoadedPlugin plugin;
@@ -68,7 +70,8 @@ final class PromiseWarning {
   }
 
   private Optional<Pool> look(Volume volume, SecretUse use) {
-    CallOptions brief = new CallOptions(PATIENCE, invoker.options().secret(), unheard -> {});
+    Duration limit = Collections.min(List.of(PATIENCE, invoker.options().timeout()));
+    CallOptions brief = new CallOptions(limit, invoker.options().secret(), unheard -> {});
     try {
       return invoker
           .with(brief)
