@@ -100,7 +100,7 @@ class StatefulSetTest extends MoveCase {
     assertThat(Site.davit("explain", "-n", "shop", "data-app-1").ok()).contains(open);
     // The audit's exit code is not asked: it cannot see a node's own disk, nor load every plugin.
     assertThat(Site.davit("audit").out())
-        .contains(open, "3 confirmed")
+        .contains(open, "6 confirmed")
         .doesNotContain("unreferenced ", "missing ", "duplicate ");
   }
 
