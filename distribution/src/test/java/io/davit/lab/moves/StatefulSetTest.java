@@ -98,8 +98,7 @@ class StatefulSetTest extends MoveCase {
     assertThat(Site.davit("get", "moves", "-A").ok()).contains("data-app-1");
     assertThat(Site.davit("doctor").out()).contains(open);
     assertThat(Site.davit("explain", "-n", "shop", "data-app-1").ok()).contains(open);
-    // The audit's exit code is not asked: it cannot see a node's own disk, nor load every plugin.
-    assertThat(Site.davit("audit").out())
+    assertThat(Site.davit("audit").ok())
         .contains(open, "6 confirmed")
         .doesNotContain("unreferenced ", "missing ", "duplicate ");
   }
