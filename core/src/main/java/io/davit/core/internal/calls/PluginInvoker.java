@@ -73,6 +73,19 @@ public final class PluginInvoker {
     return new PluginInvoker(shared, changed);
   }
 
+  /** Returns a view for calls that nobody asked for, of which no listener or meter hears. */
+  public PluginInvoker unheard() {
+    return new PluginInvoker(
+        new Shared(
+            plugins(),
+            host(),
+            new DavitListener() {},
+            shared.limit(),
+            background(),
+            shared.promises()),
+        options);
+  }
+
   public CallOptions options() {
     return options;
   }

@@ -75,6 +75,7 @@ final class PromiseWarning {
     try {
       return invoker
           .with(brief)
+          .unheard()
           .call(
               plugin.id(),
               Operation.INSPECT,
