@@ -119,18 +119,16 @@ class PlacementTest {
 
   @Test
   void aSilentAgentDelaysNoOtherNodeAndLeavesNothing() {
-    Cluster.kubectl("cordon", "node1").ok();
     String agent = Long.toString(NODE2.processes(".*io.davit.cli.Main node .*").get(0).pid());
     Shell.run("kill", "-STOP", agent).ok();
     try {
-      for (int number = 0; number < 3; number++) {
-        Writers stuck = Writers.start("stuck" + number, "exact", "320Mi", 1);
-        eventually(
-            () ->
-                assertThat(field("pvc/" + stuck.claim(0), ".metadata.annotations"))
-                    .contains("selected-node\":\"node2"));
+      // By hand, since the scheduler passes over a node as soon as that is known to be silent.
+      for (String claim : List.of("stuck0", "stuck1", "stuck2")) {
+        Pods.claim(claim, "exact", "ReadWriteOnce", "320Mi", "");
+        Cluster.kubectl("annotate", "pvc", claim, "volume.kubernetes.io/selected-node=node2").ok();
       }
-      Cluster.kubectl("uncordon", "node1").ok();
+      eventually(
+          () -> assertThat(warningsAbout("stuck0")).anyMatch(text -> text.contains("its agent")));
       Cluster.kubectl("cordon", "node2").ok();
 
       assertThat(Writers.start("other", "exact", "320Mi", 1).node(0)).isEqualTo(NODE1);
