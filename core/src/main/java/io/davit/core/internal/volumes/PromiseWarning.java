@@ -15,8 +15,6 @@ import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.loading.LoadedPlugin;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 import org.slf4j.LoggerFactory;
@@ -70,7 +68,7 @@ final class PromiseWarning {
   }
 
   private Optional<Pool> look(Volume volume, SecretUse use) {
-    Duration limit = Collections.min(List.of(PATIENCE, invoker.options().timeout()));
+    Duration limit = invoker.options().timeoutWithin(PATIENCE);
     CallOptions brief = new CallOptions(limit, invoker.options().secret(), unheard -> {});
     try {
       return invoker

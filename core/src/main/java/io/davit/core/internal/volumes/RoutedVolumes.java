@@ -61,8 +61,7 @@ public class RoutedVolumes implements Volumes {
 
   /** Returns a view of such a runtime whose calls take at most this long, or its own time-out. */
   public static Volumes within(Volumes runtime, Duration limit) {
-    Duration own = ((RoutedVolumes) runtime).invoker.options().timeout();
-    return own.compareTo(limit) < 0 ? runtime : runtime.withTimeout(limit);
+    return runtime.withTimeout(invokerOf(runtime).options().timeoutWithin(limit));
   }
 
   @Override
