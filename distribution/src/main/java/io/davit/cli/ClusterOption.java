@@ -22,14 +22,29 @@ final class ClusterOption {
       description = "The same, with the default kubeconfig or the pod's own account.")
   private boolean cluster;
 
+  @Option(
+      names = "--context",
+      paramLabel = "NAME",
+      description = "The same, with this context of the kubeconfig.")
+  private @Nullable String context;
+
   boolean isChosen() {
-    return cluster || kubeconfig != null;
+    return cluster || kubeconfig != null || context != null;
+  }
+
+  /** Does what {@code --cluster} does. */
+  void choose() {
+    cluster = true;
+  }
+
+  KubernetesCluster connect() {
+    return Clusters.connect(kubeconfig, context);
   }
 
   /** Gives work the cluster, and the settings of a runtime whose home lasts for this call. */
   <T> T ask(DavitCommand davit, BiFunction<KubernetesCluster, DavitBuilder, T> work) {
     DavitBuilder runtime = davit.builder();
-    try (KubernetesCluster connected = Clusters.connect(kubeconfig);
+    try (KubernetesCluster connected = connect();
         ScratchHome home = new ScratchHome()) {
       return work.apply(connected, runtime.home(home.path));
     }

@@ -75,6 +75,7 @@ public final class Main {
             .setExecutionStrategy(
                 parsed -> {
                   root.startLogging();
+                  KubectlPlugin.prepare(parsed);
                   return new CommandLine.RunLast().execute(parsed);
                 })
             .execute(arguments);

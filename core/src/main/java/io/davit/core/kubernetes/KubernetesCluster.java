@@ -25,6 +25,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A cluster's storage, for an operator's tool or a node's CSI server. Making one contacts nothing.
@@ -67,6 +68,17 @@ public final class KubernetesCluster implements AutoCloseable {
     return new KubernetesCluster(Clients.connect(Optional.of(kubeconfig)), true);
   }
 
+  /**
+   * Connects to a context of a kubeconfig. One that it lacks is {@link ErrorKind#INVALID}.
+   *
+   * @param kubeconfig null for the one that {@link #connect()} finds
+   * @param context null for the current one
+   */
+  public static KubernetesCluster connect(@Nullable Path kubeconfig, @Nullable String context) {
+    return new KubernetesCluster(
+        Clients.connectTo(Optional.ofNullable(kubeconfig), Optional.ofNullable(context)), true);
+  }
+
   /** Uses the host's own client, and never closes it. */
   public static KubernetesCluster of(KubernetesClient client) {
     return new KubernetesCluster(client, false);
@@ -80,6 +92,11 @@ public final class KubernetesCluster implements AutoCloseable {
   /** Returns the client, as {@link KubernetesController#builder} takes it. */
   public KubernetesClient client() {
     return client;
+  }
+
+  /** Returns the context's or the pod's namespace, and like kubectl {@code default} if none. */
+  public String namespace() {
+    return Clients.namespace(client);
   }
 
   /** Returns the cluster's Secrets and Endpoints, as {@link DavitBuilder#store} takes them. */

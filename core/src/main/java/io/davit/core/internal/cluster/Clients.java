@@ -44,9 +44,22 @@ public final class Clients {
     return connect(kubeconfig, System.getenv());
   }
 
+  /** Like {@link #connect}, with another context than the current one. */
+  public static KubernetesClient connectTo(Optional<Path> kubeconfig, Optional<String> context) {
+    return connect(kubeconfig, context, System.getenv());
+  }
+
   static KubernetesClient connect(Optional<Path> kubeconfig, Map<String, String> environment) {
+    return connect(kubeconfig, Optional.empty(), environment);
+  }
+
+  private static KubernetesClient connect(
+      Optional<Path> kubeconfig, Optional<String> context, Map<String, String> environment) {
     Target target =
-        kubeconfig.map(Clients::fromFile).or(Clients::ambient).orElseThrow(Clients::none);
+        kubeconfig
+            .map(file -> fromFile(file, context))
+            .or(() -> ambient(context))
+            .orElseThrow(Clients::none);
     Config config = target.config();
     // Refuses a bad name now, where it would otherwise look like a server that is down.
     Optional.ofNullable(config.getTlsServerName())
@@ -108,30 +121,38 @@ public final class Clients {
     return namespace == null || namespace.isEmpty() ? "default" : namespace;
   }
 
-  private static Target fromFile(Path file) {
+  private static Target fromFile(Path file, Optional<String> context) {
     if (!Files.isReadable(file) || Files.isDirectory(file)) {
       throw ErrorKind.INVALID.error("the kubeconfig %s is not a file that can be read", file);
     }
-    return checked(List.of(file.toFile()), () -> Config.fromKubeconfig(file.toFile()));
+    return checked(
+        List.of(file.toFile()),
+        context,
+        () -> Config.fromKubeconfig(context.orElse(null), file.toFile()));
   }
 
-  private static Optional<Target> ambient() {
+  private static Optional<Target> ambient(Optional<String> context) {
     List<File> files = defaultFiles();
     if (!files.isEmpty()) {
-      return Optional.of(checked(files, () -> Config.autoConfigure(null)));
+      return Optional.of(checked(files, context, () -> Config.autoConfigure(context.orElse(null))));
     }
-    return inPod()
+    return inPod() && context.isEmpty()
         ? Optional.of(new Target(Config.autoConfigure(null), Optional.empty()))
         : Optional.empty();
   }
 
-  /** The library falls back to the in-cluster address when a file names no server. */
-  private static Target checked(List<File> files, Supplier<Config> reader) {
+  /**
+   * The library falls back to the current context when it lacks the one asked for, and to the
+   * in-cluster address when a file names no server.
+   */
+  private static Target checked(
+      List<File> files, Optional<String> context, Supplier<Config> reader) {
     String names = files.stream().map(File::toString).collect(Collectors.joining(", "));
     try {
       Config config = reader.get();
       Optional<Cluster> cluster =
           Optional.ofNullable(config.getCurrentContext())
+              .filter(current -> context.stream().allMatch(current.getName()::equals))
               .flatMap(current -> withServer(files, current.getContext().getCluster()));
       if (cluster.isPresent()) {
         return new Target(config, cluster.map(Cluster::getProxyUrl).filter(url -> !url.isBlank()));
@@ -141,7 +162,8 @@ public final class Clients {
       throw ErrorKind.INVALID.error("%s is not a valid kubeconfig", names);
     }
     throw ErrorKind.INVALID.error(
-        "the kubeconfig %s has no current context that names a server", names);
+        "the kubeconfig %s has no %s that names a server",
+        names, context.map("context \"%s\""::formatted).orElse("current context"));
   }
 
   private static Optional<Cluster> withServer(List<File> files, String cluster) {
