@@ -45,6 +45,11 @@ public interface StoragePlugin extends ExtensionPoint {
     return as(NodeExpander.class);
   }
 
+  /** Returns the part that reports a device's lost paths, and connects them again. */
+  default Optional<PathKeeper> pathKeeper() {
+    return as(PathKeeper.class);
+  }
+
   /** Returns the part that reports what the back end holds. */
   default Optional<Lister> lister() {
     return as(Lister.class);

@@ -65,6 +65,38 @@ public interface Node {
     return usage(plugin, handle, path).problem();
   }
 
+  /**
+   * Looks at every volume that is mounted on this node, and changes nothing. It returns within
+   * about five seconds, however many mounts hang. A volume that was mounted only before a reboot is
+   * left out. Keep this object for the next look: it remembers which mounts hang.
+   */
+  default List<MountHealth> health() {
+    throw NotImplemented.by(this, "health");
+  }
+
+  /**
+   * Stages a {@linkplain MountHealth.State#DEAD dead} volume again, and binds its targets again. A
+   * container that is running keeps the dead mount until it restarts.
+   *
+   * <p>It changes nothing for a mount that may come back by itself ({@link ErrorKind#UNAVAILABLE}),
+   * a disk that a container still has mounted ({@link ErrorKind#IN_USE}), a volume that a move
+   * holds ({@link ErrorKind#BUSY}), or one that is not mounted here ({@link ErrorKind#NOT_FOUND}).
+   *
+   * @param volume as it is now, since its servers may have moved
+   * @return false if the mount works, so that nothing was done
+   */
+  default boolean repair(Volume volume) {
+    throw NotImplemented.by(this, "repair");
+  }
+
+  /**
+   * Connects the lost {@linkplain MountHealth#paths paths} of a staged volume again, without
+   * disturbing its users. It fails if one stays lost.
+   */
+  default void restorePaths(String plugin, String handle) {
+    throw NotImplemented.by(this, "restorePaths");
+  }
+
   /** Returns the volumes that are staged here, each with its targets and its latest size. */
   List<StagedVolume> staged();
 

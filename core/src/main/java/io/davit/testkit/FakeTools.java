@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Function;
@@ -101,17 +102,23 @@ final class FakeTools {
 
   private CommandResult stat(Command command) {
     Path path = lastPath(command);
-    if (kernel.isBroken(path)) {
+    List<Path> paths =
+        command.arguments().stream().filter(word -> word.startsWith("/")).map(Path::of).toList();
+    Optional<Path> broken = paths.stream().filter(kernel::isBroken).findFirst();
+    if (broken.isPresent()) {
       return CommandResult.of(
-          command, 1, "", "stat: " + path + ": Transport endpoint is not connected");
+          command, 1, "", "stat: " + broken.get() + ": Transport endpoint is not connected");
     }
     if (command.arguments().contains("%b")) {
       return holdsData(path) ? printed(command, "2048") : RealPrograms.runToTheEnd(command);
     }
+    return printed(command, String.join("\n", paths.stream().map(this::figures).toList()));
+  }
+
+  private String figures(Path path) {
     long blocks =
         kernel.diskAt(path).map(FakeDisk::fileSystemBytes).orElse(Sizes.GIB) / BLOCK_BYTES;
-    return printed(
-        command, "%d %d %d %d 1000 990".formatted(BLOCK_BYTES, blocks, blocks - 1, blocks - 1));
+    return "%d %d %d %d 1000 990".formatted(BLOCK_BYTES, blocks, blocks - 1, blocks - 1);
   }
 
   private synchronized boolean holdsData(Path file) {

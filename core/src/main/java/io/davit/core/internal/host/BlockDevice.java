@@ -50,9 +50,14 @@ public final class BlockDevice {
 
   /** Takes a look at a device. Make a new one after any change. */
   public BlockDevice(HostServices host, Path path) {
+    this(host, path, host.mounts().table());
+  }
+
+  /** The same, with a mount table that has just been read. */
+  public BlockDevice(HostServices host, Path path, List<MountEntry> table) {
     this.path = path;
+    this.table = table;
     commands = host.commands();
-    table = host.mounts().table();
     proc = KernelFiles.root(table, "proc");
     sys = KernelFiles.root(table, "sysfs");
     sys.map(root -> root.resolve("class/block").resolve(kernelName(path)))
@@ -70,9 +75,7 @@ public final class BlockDevice {
 
   /** Returns text that changes when the name passes to another disk; empty if there is none. */
   public Optional<String> identity() {
-    String boot =
-        proc.flatMap(root -> KernelFiles.text(root.resolve("sys/kernel/random/boot_id")))
-            .orElse("");
+    String boot = bootId(proc);
     // diskseq exists from Linux 5.15. On older kernels, use the id that the kind of device has.
     return parts.values().stream()
         .limit(1)
@@ -83,6 +86,16 @@ public final class BlockDevice {
         .flatMap(file -> KernelFiles.text(file).stream())
         .findFirst()
         .map(text -> boot + " " + text.replaceFirst(" \\(deleted\\)$", ""));
+  }
+
+  /** Returns whether an {@link #identity} was taken since this machine last started. */
+  public static boolean isOfThisBoot(String identity, List<MountEntry> table) {
+    return identity.startsWith(bootId(KernelFiles.root(table, "proc")) + " ");
+  }
+
+  private static String bootId(Optional<Path> proc) {
+    return proc.flatMap(root -> KernelFiles.text(root.resolve("sys/kernel/random/boot_id")))
+        .orElse("");
   }
 
   /** Describes the file system, swap area or stacked device that has the device to itself. */
@@ -249,10 +262,7 @@ public final class BlockDevice {
   }
 
   private List<Path> processes() {
-    return proc.stream()
-        .flatMap(root -> KernelFiles.list(root).stream())
-        .filter(entry -> Character.isDigit(PrivateFiles.name(entry).charAt(0)))
-        .toList();
+    return KernelFiles.processes(proc);
   }
 
   private static Program program(Path process) {

@@ -3,6 +3,7 @@ package io.davit.core.internal.host;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.davit.api.host.MountEntry;
+import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -22,6 +23,13 @@ final class KernelFiles {
         .filter(entry -> entry.type().equals(type) && entry.root().equals("/"))
         .map(MountEntry::target)
         .min(Comparator.comparingInt(Path::getNameCount));
+  }
+
+  static List<Path> processes(Optional<Path> proc) {
+    return proc.stream()
+        .flatMap(root -> list(root).stream())
+        .filter(entry -> Character.isDigit(PrivateFiles.name(entry).charAt(0)))
+        .toList();
   }
 
   static Optional<String> text(Path file) {

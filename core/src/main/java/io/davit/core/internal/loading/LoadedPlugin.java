@@ -9,6 +9,7 @@ import io.davit.api.Lister;
 import io.davit.api.Mounter;
 import io.davit.api.NodeExpander;
 import io.davit.api.NodeLocator;
+import io.davit.api.PathKeeper;
 import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
 import io.davit.api.Restorer;
@@ -79,6 +80,7 @@ public final class LoadedPlugin {
     offer(Capability.REPORT_CAPACITY, CapacityReporter.class, plugin.capacityReporter());
     offer(Capability.REPORT_USAGE, UsageReporter.class, plugin.usageReporter());
     offer(Capability.LOCATE_NODE, NodeLocator.class, plugin.nodeLocator());
+    offer(Capability.KEEP_PATHS, PathKeeper.class, plugin.pathKeeper());
   }
 
   public String id() {

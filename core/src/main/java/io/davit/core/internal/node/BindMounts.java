@@ -233,6 +233,10 @@ final class BindMounts {
     try {
       host.mounts().unmount(path);
     } catch (StorageException e) {
+      if (e.kind() == ErrorKind.IN_USE && Probe.stopAt(path)) {
+        host.mounts().unmount(path);
+        return;
+      }
       if (e.kind() != ErrorKind.IN_USE
           || !detachIfDead
           || !Probe.read(host.commands(), path, false).dead()) {

@@ -2,9 +2,12 @@ package io.davit.core.internal.node;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.NodeExpander;
+import io.davit.api.PathKeeper;
+import io.davit.api.StorageException;
 import io.davit.api.Topology;
 import io.davit.api.Volume;
 import io.davit.api.host.MountEntry;
+import io.davit.core.MountHealth;
 import io.davit.core.MountOptions;
 import io.davit.core.Node;
 import io.davit.core.NodeId;
@@ -28,11 +31,13 @@ public final class NodeOperations implements Node {
   private final PluginInvoker invoker;
   private final HostServices host;
   private final NodeRecords records;
+  private final HealthSurvey survey;
 
   public NodeOperations(PluginInvoker invoker) {
     this.invoker = invoker;
     host = invoker.host();
     records = new NodeRecords(host.home());
+    survey = new HealthSurvey(invoker, records);
   }
 
   @Override
@@ -156,10 +161,7 @@ public final class NodeOperations implements Node {
               records
                   .find(call.plugin().id(), handle)
                   .filter(found -> Staging.isStaged(found, host.mounts().table()))
-                  .orElseThrow(
-                      () ->
-                          ErrorKind.NOT_FOUND.error(
-                              "volume %s is not mounted on this node", handle));
+                  .orElseThrow(() -> notMounted(handle));
           return record
               .device
               .map(device -> grow(call, record, device))
@@ -185,6 +187,41 @@ public final class NodeOperations implements Node {
   }
 
   @Override
+  public List<MountHealth> health() {
+    return survey.run();
+  }
+
+  @Override
+  public boolean repair(Volume volume) {
+    return invoker.callLocked(
+        volume.driver(),
+        volume.handle(),
+        Operation.STAGE,
+        Subject.volume(volume.name()),
+        call -> {
+          NodeRecord known = live(call, volume.handle());
+          return new UnattendedRepair(call, records)
+              .run(new Staging(call, records).begin(asStaged(known, volume), known.stagingPath));
+        });
+  }
+
+  @Override
+  public void restorePaths(String plugin, String handle) {
+    invoker.runLocked(
+        plugin,
+        handle,
+        Operation.STAGE,
+        aboutHandle(plugin, handle),
+        call -> {
+          PathKeeper keeper = call.plugin().require(PathKeeper.class, "restore paths");
+          NodeRecord record = live(call, handle);
+          record.device.ifPresent(
+              device ->
+                  keeper.restorePaths(NodeRequests.restorePaths(call, record.volume, device)));
+        });
+  }
+
+  @Override
   public List<StagedVolume> staged() {
     return List.copyOf(records.all());
   }
@@ -203,6 +240,17 @@ public final class NodeOperations implements Node {
 
   VolumeMounts volumeMounts() {
     return new VolumeMounts(invoker, records);
+  }
+
+  private NodeRecord live(PluginCall call, String handle) {
+    return records
+        .find(call.plugin().id(), handle)
+        .filter(new MountVerdicts(host)::isLive)
+        .orElseThrow(() -> notMounted(handle));
+  }
+
+  private static StorageException notMounted(String handle) {
+    return ErrorKind.NOT_FOUND.error("volume %s is not mounted on this node", handle);
   }
 
   // Without the lock: a slow mount of the volume must not hold up reports on it.
@@ -228,8 +276,9 @@ public final class NodeOperations implements Node {
   private Probe.Reading read(PluginCall call, NodeRecord record, Path path) {
     List<MountEntry> table = host.mounts().table();
     boolean isTarget = record.bound.containsKey(path);
-    if (isTarget ? !BindMounts.isBound(record, path, table) : !Staging.isStaged(record, table)) {
-      return Probe.Reading.broken("nothing is mounted there any more", true);
+    if ((isTarget ? !BindMounts.isBound(record, path, table) : !Staging.isStaged(record, table))
+        || MountPoints.at(table, path).filter(TargetCovers::isCover).isPresent()) {
+      return Probe.Reading.broken(Probe.NOT_MOUNTED, true);
     }
     return new Repair(call, records)
         .read(record, isTarget ? path : record.linkedDirectory.orElse(record.stagedAt()));

@@ -112,6 +112,7 @@ final class NodeRecord implements StagedVolume {
   /** The same, for a mount that has moved away from its recorded target. */
   boolean isShownBy(MountEntry entry, Path target) {
     return origins.contains(origin(entry))
+        || TargetCovers.isCover(entry)
         || (isRaw() && isReadOnly(target) && entry.root().startsWith("/loop"));
   }
 

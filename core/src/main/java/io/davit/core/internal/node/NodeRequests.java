@@ -1,9 +1,13 @@
 package io.davit.core.internal.node;
 
+import io.davit.api.DevicePaths;
 import io.davit.api.FsGroupPolicy;
 import io.davit.api.Mounter;
 import io.davit.api.NodeExpandRequest;
+import io.davit.api.PathKeeper;
+import io.davit.api.PathsRequest;
 import io.davit.api.Request;
+import io.davit.api.RestorePathsRequest;
 import io.davit.api.SecretUse;
 import io.davit.api.StageRequest;
 import io.davit.api.UnstageRequest;
@@ -28,17 +32,44 @@ final class NodeRequests {
   }
 
   static NodeExpandRequest expandOnNode(PluginCall call, Volume volume, Path device) {
-    class ExpandOnNode extends PluginRequest.ForVolume implements NodeExpandRequest {
-      ExpandOnNode() {
-        super(call, volume, SecretUse.MOUNT);
+    return new OnDevice(call, volume, device);
+  }
+
+  /** Asks a plugin for the paths of its devices. One that keeps none has no answer. */
+  static Map<Path, DevicePaths> pathsOf(PluginCall call, Map<Path, Volume> devices) {
+    class Paths extends PluginRequest implements PathsRequest {
+      Paths() {
+        super(call, Optional::empty);
       }
 
       @Override
-      public Path device() {
-        return device;
+      public Map<Path, Volume> devices() {
+        return Map.copyOf(devices);
       }
     }
-    return new ExpandOnNode();
+    return call.plugin()
+        .find(PathKeeper.class)
+        .map(keeper -> Map.copyOf(keeper.paths(new Paths())))
+        .orElse(Map.of());
+  }
+
+  static RestorePathsRequest restorePaths(PluginCall call, Volume volume, Path device) {
+    return new OnDevice(call, volume, device);
+  }
+
+  private static final class OnDevice extends PluginRequest.ForVolume
+      implements NodeExpandRequest, RestorePathsRequest {
+    private final Path device;
+
+    OnDevice(PluginCall call, Volume volume, Path device) {
+      super(call, volume, SecretUse.MOUNT);
+      this.device = device;
+    }
+
+    @Override
+    public Path device() {
+      return device;
+    }
   }
 
   static final class Stage extends PluginRequest.ForVolume implements StageRequest {

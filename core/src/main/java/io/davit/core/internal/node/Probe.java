@@ -9,15 +9,26 @@ import io.davit.core.Usage;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Measures a mount through a program, which can be killed if the mount hangs; a thread cannot. */
 final class Probe {
   static final String DEVICE_GONE = "its device has been detached";
+  static final String NOT_MOUNTED = "nothing is mounted there any more";
+  static final String STOPPED_WRITING = "its file system has turned read-only after errors";
+  static final String NO_ANSWER = "it does not answer";
+  static final String NO_PATH = "no path to its disk works";
 
   private static final Duration LIMIT = Duration.ofSeconds(20);
+  private static final Duration STOP_LIMIT = Duration.ofSeconds(1);
+  private static final int KILLED = 128;
+  private static final Command FIGURES_OF = Command.of("stat", "-f", "-c", "%S %b %f %a %c %d");
+  private static final Command INODE_OF = Command.of("stat", "-c", "%i");
   private static final Pattern FIGURES = Pattern.compile("\\d{1,18}( \\d{1,18}){5}");
 
   /** A mount's figures, or what is wrong with it. Only a dead one is worth mounting again. */
@@ -50,20 +61,68 @@ final class Probe {
                 : new Reading(size, 0, 0, 0, 0, 0, Optional.empty(), false);
           });
     }
-    return run(
-        commands,
-        Command.of("stat", "-f", "-c", "%S %b %f %a %c %d", path.toString()),
-        Probe::parse);
+    return run(commands, FIGURES_OF.withArguments(path.toString()), Probe::parse);
   }
 
-  /** Returns what is wrong, if the top directory cannot be looked at. */
-  static Optional<Reading> lookAt(Commands commands, Path path) {
-    return Optional.of(
-            run(
-                commands,
-                Command.of("stat", "-c", "%i", path.toString()),
-                output -> new Reading(0, 0, 0, 0, 0, 0, Optional.empty(), false)))
-        .filter(reading -> reading.problem().isPresent());
+  /** A disk's file system that has shut down still reports its figures, but no longer its files. */
+  static Reading readDisk(Commands commands, Path path) {
+    Reading top =
+        run(
+            commands,
+            INODE_OF.withArguments(path.toString()),
+            output -> new Reading(0, 0, 0, 0, 0, 0, Optional.empty(), false));
+    return top.problem().isPresent() ? top : read(commands, path, false);
+  }
+
+  /**
+   * Reads many file systems with two programs at most. Returns nothing unless all of them work.
+   *
+   * @param disks those of the paths that need {@link #readDisk}
+   */
+  static List<Reading> readAll(
+      Commands commands, List<Path> paths, List<Path> disks, Duration limit) {
+    if (!disks.isEmpty() && !commands.run(of(INODE_OF, disks).withTimeout(limit)).succeeded()) {
+      return List.of();
+    }
+    CommandResult result = commands.run(of(FIGURES_OF, paths).withTimeout(limit));
+    List<String> lines = result.stdout().lines().toList();
+    return result.succeeded() && lines.size() == paths.size()
+        ? lines.stream().map(Probe::parse).toList()
+        : List.of();
+  }
+
+  /** Returns whether an earlier probe of this process still waits for a mount. */
+  static boolean isWaitingAt(Path path) {
+    return !waitingAt(path).isEmpty();
+  }
+
+  /** Kills this process's probes of a mount, which keep it busy. Returns whether there was any. */
+  static boolean stopAt(Path path) {
+    List<ProcessHandle> probes = waitingAt(path);
+    probes.forEach(ProcessHandle::destroyForcibly);
+    long end = System.nanoTime() + STOP_LIMIT.toNanos();
+    while (probes.stream().anyMatch(ProcessHandle::isAlive) && System.nanoTime() - end < 0) {
+      LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
+    }
+    return !probes.isEmpty();
+  }
+
+  private static List<ProcessHandle> waitingAt(Path path) {
+    return ProcessHandle.current()
+        .children()
+        .filter(
+            child -> {
+              List<String> words = List.of(child.info().arguments().orElse(new String[0]));
+              return words.contains(path.toString())
+                  && Stream.of(FIGURES_OF, INODE_OF)
+                      .map(Command::arguments)
+                      .anyMatch(probe -> words.containsAll(probe.subList(1, probe.size())));
+            })
+        .toList();
+  }
+
+  private static Command of(Command probe, List<Path> paths) {
+    return probe.withArguments(paths.stream().map(Path::toString).toArray(String[]::new));
   }
 
   private static Reading run(Commands commands, Command command, Function<String, Reading> parser) {
@@ -74,7 +133,10 @@ final class Probe {
       if (e.kind() != ErrorKind.OUTCOME_UNKNOWN) {
         throw e;
       }
-      return Reading.broken("it does not answer", false);
+      return Reading.broken(NO_ANSWER, false);
+    }
+    if (result.exitCode() > KILLED) {
+      return Reading.broken(NO_ANSWER, false);
     }
     if (result.succeeded()) {
       return parser.apply(result.stdout().strip());

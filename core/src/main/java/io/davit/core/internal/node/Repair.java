@@ -37,27 +37,43 @@ final class Repair {
         binding.rebind(record);
         return false;
       }
-      if (!reading.dead()) {
-        throw ErrorKind.UNAVAILABLE.error(
-            "volume %s is mounted, but %s", record.volume.name(), reading.problem().get());
-      }
+      refuseUnlessDead(record, reading);
       call.scope()
           .notice(
               "repairing the mount of " + record.volume.name() + ": " + reading.problem().get());
-      if (record.device.isPresent()) {
-
-        // The kernel would hand back the dead file system while anything still holds it.
-        binding.unbindForRepair(record, target -> true);
-        teardown.refuseIfUsed(record);
-      }
-      teardown.unmountStaged(record);
-      if (record.device.isPresent()) {
-        teardown.dropCopies(record.device.get(), record.awaitingRebind);
-        teardown.dropCopies(record.device.get(), List.of(record.stagingPath));
-        teardown.release(Optional.of(record.volume), record.device);
-      }
+      clear(record, () -> {});
     }
     return true;
+  }
+
+  static void refuseUnlessDead(NodeRecord record, Probe.Reading broken) {
+    if (!broken.dead()) {
+      throw ErrorKind.UNAVAILABLE.error(
+          "volume %s is mounted, but %s", record.volume.name(), broken.problem().orElseThrow());
+    }
+  }
+
+  /**
+   * Takes down a staged mount. A share's targets stay as they are until the new mount is there.
+   *
+   * @param onceUnbound runs as soon as a device's targets are bare, even if a step has failed
+   */
+  void clear(NodeRecord record, Runnable onceUnbound) {
+    if (record.device.isEmpty()) {
+      teardown.unmountStaged(record);
+      return;
+    }
+    try {
+      // The kernel would hand back the dead file system while anything still holds it.
+      binding.unbindForRepair(record, target -> true);
+      teardown.refuseIfUsed(record);
+      teardown.unmountStaged(record);
+      teardown.dropCopies(record.device.get(), record.awaitingRebind);
+      teardown.dropCopies(record.device.get(), List.of(record.stagingPath));
+    } finally {
+      onceUnbound.run();
+    }
+    teardown.release(Optional.of(record.volume), record.device);
   }
 
   /** Measures a path of the volume. */
@@ -68,16 +84,16 @@ final class Repair {
     if (record.device.isEmpty() || record.isRaw()) {
       return Probe.read(host.commands(), path, record.isRaw());
     }
-    if (!record.stagedReadOnly
-        && host.mounts().at(record.stagingPath).filter(Repair::hasStoppedWriting).isPresent()) {
-      return Probe.Reading.broken("its file system has turned read-only after errors", true);
-    }
-    // A file system that has shut down still reports its figures, but no longer its files.
-    return Probe.lookAt(host.commands(), path)
-        .orElseGet(() -> Probe.read(host.commands(), path, false));
+    Optional<MountEntry> staged = host.mounts().at(record.stagingPath);
+    return staged.filter(entry -> hasStoppedWriting(record, entry)).isPresent()
+        ? Probe.Reading.broken(Probe.STOPPED_WRITING, true)
+        : Probe.readDisk(host.commands(), path);
   }
 
-  private static boolean hasStoppedWriting(MountEntry entry) {
-    return entry.readOnly() || entry.options().contains("emergency_ro");
+  static boolean hasStoppedWriting(NodeRecord record, MountEntry staged) {
+    return record.device.isPresent()
+        && !record.isRaw()
+        && !record.stagedReadOnly
+        && (staged.readOnly() || staged.options().contains("emergency_ro"));
   }
 }

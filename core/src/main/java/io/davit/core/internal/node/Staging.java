@@ -133,18 +133,22 @@ final class Staging {
 
   /** Mounts a dead or vanished staged mount again, and binds its targets to the new one. */
   void repairIfDead(NodeRecord record) {
+    refuseIfRemoved(record);
+    if (new Repair(call, records).clearIfDead(record)) {
+      setUp(record);
+    }
+  }
+
+  void refuseIfRemoved(NodeRecord record) {
     if (!record.isRaw()
         && host.mounts().at(record.stagingPath).filter(MountTable::isRemoved).isPresent()) {
       throw ErrorKind.NOT_FOUND.error(
           "the directory of volume %s was removed while it was mounted: unmount it everywhere, then restore the directory or delete the volume",
           record.volume.name());
     }
-    if (new Repair(call, records).clearIfDead(record)) {
-      setUp(record);
-    }
   }
 
-  private void setUp(NodeRecord record) {
+  void setUp(NodeRecord record) {
     for (String program : call.plugin().info().programs()) {
       if (!host.commands().has(program)) {
         throw ErrorKind.UNAVAILABLE.error(

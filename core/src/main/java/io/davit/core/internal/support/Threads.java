@@ -2,6 +2,7 @@ package io.davit.core.internal.support;
 
 import java.security.PrivilegedAction;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -25,6 +26,20 @@ public final class Threads {
         TimeUnit.SECONDS,
         new SynchronousQueue<>(),
         named(purpose));
+  }
+
+  /** Returns a pool whose further tasks wait their turn, and which keeps no idle thread. */
+  public static ExecutorService atMost(int threads, String purpose) {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            threads,
+            threads,
+            IDLE_SECONDS,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            named(purpose));
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
   }
 
   public static ThreadFactory named(String purpose) {

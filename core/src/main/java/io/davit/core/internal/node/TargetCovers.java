@@ -1,0 +1,30 @@
+package io.davit.core.internal.node;
+
+import io.davit.api.host.MountCall;
+import io.davit.api.host.MountEntry;
+import io.davit.api.host.Mounts;
+import java.nio.file.Path;
+
+/**
+ * Empty, read-only mounts on the targets that a repair has unbound. A container that starts
+ * meanwhile would otherwise write to the node's own disk, and lose what it wrote.
+ */
+final class TargetCovers {
+  private static final String SOURCE = "davit-awaiting-repair";
+
+  private TargetCovers() {}
+
+  static boolean isCover(MountEntry entry) {
+    return entry.source().equals(SOURCE);
+  }
+
+  /** A raw target needs none: it is then a plain file, which no container takes for a device. */
+  static void place(NodeRecord record, Mounts mounts) {
+    for (Path target : record.awaitingRebind) {
+      if (!record.isRaw() && mounts.at(target).isEmpty()) {
+        MountPoints.create(target, false);
+        mounts.mount(MountCall.of("tmpfs", SOURCE, target).withOptions("ro", "size=4k", "mode=0"));
+      }
+    }
+  }
+}
