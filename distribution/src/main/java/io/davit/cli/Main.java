@@ -44,6 +44,7 @@ public final class Main {
           "node",
           "csi",
           "migrate",
+          "uninstall-check",
           "completion");
 
   private Main() {}
@@ -99,7 +100,11 @@ public final class Main {
   }
 
   private static void register(CommandLine line, String name) {
-    String type = Character.toUpperCase(name.charAt(0)) + name.substring(1) + "Command";
+    String type = "";
+    for (String word : name.split("-", -1)) {
+      type += Character.toUpperCase(word.charAt(0)) + word.substring(1);
+    }
+    type += "Command";
     Class<?> command = Class.forName(Main.class.getModule(), "io.davit.cli." + type);
     line.addSubcommand(name, requireNonNull(command, type));
   }

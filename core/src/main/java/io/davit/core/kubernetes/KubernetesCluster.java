@@ -17,6 +17,7 @@ import io.davit.core.internal.cluster.Clients;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.ClusterStore;
 import io.davit.core.internal.cluster.VolumeSearch;
+import io.davit.core.internal.cluster.VolumeUses;
 import io.davit.core.internal.clustermoves.MoveReports;
 import io.davit.core.internal.nodecalls.NodeCallServer;
 import io.davit.core.internal.support.ModulePath;
@@ -24,6 +25,7 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -174,6 +176,14 @@ public final class KubernetesCluster implements AutoCloseable {
     try (Davit davit = withStoreAndClient(runtime).build()) {
       return report.explain(davit);
     }
+  }
+
+  /**
+   * Returns a sentence for each use of these CSI drivers' volumes: by a pod that has a node and has
+   * not ended, or by an attachment. The wording is for people, and may change.
+   */
+  public List<String> usesOf(Set<String> drivers) {
+    return VolumeUses.of(api, drivers);
   }
 
   /**
