@@ -385,10 +385,14 @@
                     <from>${project.build.directory}/davit</from>
                     <into>/opt/davit</into>
                   </path>
+                  <path>
+                    <from>${project.basedir}/src/main/image</from>
+                    <into>/usr/bin</into>
+                  </path>
                 </paths>
                 <permissions>
                   <permission>
-                    <file>/opt/davit/bin/*</file>
+                    <file>/{opt/davit,usr}/bin/*</file>
                     <mode>755</mode>
                   </permission>
                 </permissions>

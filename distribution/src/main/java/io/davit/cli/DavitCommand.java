@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -129,7 +130,7 @@ public final class DavitCommand implements Callable<Integer> {
           pluginFolders().forEach(builder::plugins);
           nodeName().ifPresent(builder::nodeName);
           Optional.ofNullable(timeout).ifPresent(builder::timeout);
-          barredRanges.forEach(builder::barRange);
+          barredRanges().forEach(builder::barRange);
           return builder;
         });
   }
@@ -179,7 +180,7 @@ public final class DavitCommand implements Callable<Integer> {
                 arguments.addAll(
                     List.of("--plugins", folder.toAbsolutePath().normalize().toString())));
     nodeName().ifPresent(name -> arguments.addAll(List.of("--node-name", name)));
-    barredRanges.forEach(range -> arguments.addAll(List.of("--bar-range", range)));
+    barredRanges().forEach(range -> arguments.addAll(List.of("--bar-range", range)));
     if (timeout != null) {
       arguments.addAll(List.of("--timeout", timeout.toMillis() + "ms"));
     }
@@ -225,9 +226,12 @@ public final class DavitCommand implements Callable<Integer> {
     return exit;
   }
 
+  private List<String> barredRanges() {
+    return barredRanges.isEmpty() ? listVariable("DAVIT_BAR_RANGES", ",") : barredRanges;
+  }
+
   private List<Path> pluginFolders() {
-    List<Path> given =
-        plugins.isEmpty() ? variable("DAVIT_PLUGINS").map(Path::of).stream().toList() : plugins;
+    List<Path> given = plugins.isEmpty() ? pluginsVariable() : plugins;
     for (Path folder : given) {
       if (!Files.isDirectory(folder)) {
         throw ErrorKind.INVALID.error("the plugins folder %s is not a directory", folder);
@@ -236,6 +240,22 @@ public final class DavitCommand implements Callable<Integer> {
     return given.isEmpty()
         ? installation().map(root -> root.resolve("plugins")).stream().toList()
         : given;
+  }
+
+  /** Reads it as PATH is read, unless it names one folder that has a colon in its name. */
+  private static List<Path> pluginsVariable() {
+    return variable("DAVIT_PLUGINS")
+        .map(Path::of)
+        .filter(Files::isDirectory)
+        .map(List::of)
+        .orElseGet(() -> listVariable("DAVIT_PLUGINS", ":").stream().map(Path::of).toList());
+  }
+
+  private static List<String> listVariable(String name, String separator) {
+    return variable(name).stream()
+        .flatMap(value -> Stream.of(value.split(separator, -1)))
+        .filter(part -> !part.isEmpty())
+        .toList();
   }
 
   static Optional<String> variable(String name) {

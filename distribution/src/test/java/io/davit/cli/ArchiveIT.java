@@ -65,6 +65,20 @@ class ArchiveIT {
   }
 
   @Test
+  void variablesNameSeveralPluginFoldersAndBarredRanges() throws IOException {
+    Files.createSymbolicLink(folder.resolve("davit"), Archive.FOLDER.resolve("bin/davit"));
+    Files.createSymbolicLink(folder.resolve("a:b"), Archive.PLUGINS);
+    Files.createSymbolicLink(folder.resolve("shipped"), Archive.PLUGINS);
+    Files.createDirectory(folder.resolve("empty"));
+    String plugins = " DAVIT_CLASS_CACHE=off ./davit plugins";
+
+    assertThat(inFolder("DAVIT_PLUGINS=empty:shipped" + plugins).ok()).contains("glusterfs");
+    assertThat(inFolder("DAVIT_PLUGINS=a:b DAVIT_BAR_RANGES=10.0.0.0/8,ten" + plugins).failed(2))
+        .contains("ten")
+        .doesNotContain("10.0.0.0/8,", "plugins folder");
+  }
+
+  @Test
   void theQuickStartRunsThroughALinkFromAPathWithASpace() throws IOException {
     Path root = unpack();
     Files.createSymbolicLink(folder.resolve("davit"), folder.relativize(root.resolve("bin/davit")));
