@@ -4,7 +4,10 @@
 
 kubernetes=${CHART_KUBERNETES:-1.34.3}
 
-prepare() { "$LAB/servers/control-plane.sh" install "$kubernetes"; }
+prepare() {
+  "$LAB/servers/control-plane.sh" install "$kubernetes"
+  need_packages prometheus
+}
 
 up() {
   LAB_RELEASE=$("$DAVIT_ROOT/.ci/release")

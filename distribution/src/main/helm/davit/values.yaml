@@ -43,6 +43,40 @@ priorityQuota:
 flowSchema:
   enabled: auto
 
+monitoring:
+  # A headless Service for the controller's metrics, and one for the agents'.
+  service:
+    enabled: true
+  # This and the rules need the Prometheus Operator. Give them the labels that your Prometheus selects.
+  podMonitor:
+    enabled: false
+    labels: {}
+    interval: 15s
+  rules:
+    enabled: false
+    labels: {}
+    # Where people can open Davit's folder docs/. Each alert links to troubleshooting.md there.
+    docsUrl: docs
+    volumeFullPercent: 90
+    poolFullPercent: 90
+    intentStuckMinutes: 30
+    # Names of alerts to leave out.
+    disabled: []
+  # A ConfigMap with the label grafana_dashboard, which Grafana's sidecar loads.
+  dashboard:
+    enabled: false
+    labels: {}
+    annotations: {}
+
+# A CronJob that runs `davit audit`, and fails if it finds a leaked or lost volume.
+audit:
+  enabled: false
+  schedule: "17 3 * * *"
+
+# Stops `helm uninstall` while pods use Davit's volumes. `helm uninstall --no-hooks` skips it.
+uninstallCheck:
+  enabled: true
+
 extraPlugins:
   # A volume source that holds plugin jars, such as {hostPath: {path: /opt/davit-plugins}}.
   # Jars that appear, change or go in it are followed without a restart.
@@ -55,6 +89,8 @@ extraPlugins:
 controller:
   enabled: true
   replicas: 1
+  # Whether a drain takes only one replica at a time. With one replica no budget is made.
+  disruptionBudget: true
   # In-tree provisioners to serve, such as kubernetes.io/glusterfs.
   takeOver: []
   # Whether it may list and watch pods. A copy that needs its source at rest is refused without that.

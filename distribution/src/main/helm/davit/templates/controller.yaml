@@ -20,10 +20,11 @@ spec:
   template:
     metadata: {{- include "davit.podMetadata" $part | nindent 6 }}
     spec:
+      serviceAccountName: {{ include "davit.name" . }}-controller
       {{- include "davit.podSettings" $part | nindent 6 }}
       containers:
         - name: controller
-          {{- include "davit.container" $part | nindent 10 }}
+          {{- include "davit.serverContainer" $part | nindent 10 }}
           args:
             {{- include "davit.args" $part | nindent 12 }}
             - --node-calls
@@ -33,27 +34,25 @@ spec:
             {{- if not .Values.controller.watchPods }}
             - --no-watch-pods
             {{- end }}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            seccompProfile: {type: RuntimeDefault}
-            {{- if and (include "davit.onOpenShift" .) (hasKey (.Values.extraPlugins.volume | default dict) "hostPath") }}
-            # SELinux keeps an ordinary container from the host's files.
-            seLinuxOptions: {type: spc_t}
-            {{- end }}
-            runAsNonRoot: true
-            {{- /* OpenShift gives each namespace a range of users, and refuses any other. */}}
-            {{- if not (include "davit.onOpenShift" .) }}
-            runAsUser: 65532
-            runAsGroup: 65532
-            {{- end }}
-            capabilities: {drop: [ALL]}
-          volumeMounts:
-            - name: home
-              mountPath: {{ quote .Values.node.home }}
-            {{- include "davit.volumeMounts" . | nindent 12 }}
-      volumes:
-        - name: home
-          emptyDir: {}
-        {{- include "davit.volumes" . | nindent 8 }}
+          {{- include "davit.unprivilegedRuntime" . | nindent 10 }}
+      volumes: {{- include "davit.unprivilegedVolumes" . | nindent 8 }}
+{{- /* Even a budget that allows one loss would hold up a drain for a lone replica that is not ready. */}}
+{{- if and (gt (int .Values.controller.replicas) 1) (dig "controller" "disruptionBudget" true .Values.AsMap) }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: {{ include "davit.name" . }}-controller
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "davit.labels" . | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  {{- if semverCompare ">=1.27.0-0" .Capabilities.KubeVersion.Version }}
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  {{- end }}
+  selector:
+    matchLabels:
+      {{- include "davit.selector" . | nindent 6 }}
+      app.kubernetes.io/component: controller
+{{- end }}
 {{- end }}

@@ -1,10 +1,4 @@
-{{- $drivers := .Files.Get "drivers.yaml" | fromYaml }}
-{{- if not .Values.local.enabled }}
-{{- $_ := unset $drivers "local.davit.io" }}
-{{- end }}
-{{- range $name, $spec := .Values.extraPlugins.drivers }}
-{{- $_ := set $drivers $name $spec }}
-{{- end }}
+{{- $drivers := include "davit.drivers" . | fromYaml }}
 {{- /* The fields that the API server lets nobody change, each with its default. */}}
 {{- $fixed := dict "attachRequired" true "volumeLifecycleModes" (list "Persistent") }}
 {{- if semverCompare "<1.29.0-0" .Capabilities.KubeVersion.Version }}

@@ -16,12 +16,13 @@ spec:
   template:
     metadata: {{- include "davit.podMetadata" $part | nindent 6 }}
     spec:
+      serviceAccountName: {{ include "davit.name" . }}-node
       {{- include "davit.podSettings" $part | nindent 6 }}
       # Mount helpers are started as the host's own, so that they outlive this pod.
       hostPID: true
       containers:
         - name: node
-          {{- include "davit.container" $part | nindent 10 }}
+          {{- include "davit.serverContainer" $part | nindent 10 }}
           args:
             {{- include "davit.args" $part | nindent 12 }}
             - {{ printf "--kubelet-dir=%s" $node.kubeletDirectory | quote }}

@@ -13,6 +13,9 @@
 {{- $_ := set $constraints "controller" "hostnetwork-v2" }}
 {{- end }}
 {{- end }}
+{{- if and .Values.controller.hostNetwork (dig "uninstallCheck" "enabled" true .Values.AsMap) }}
+{{- $_ := set $constraints "uninstall-check" "hostnetwork-v2" }}
+{{- end }}
 {{- range $part, $constraint := $constraints }}
 {{- $account := printf "%s-%s" (include "davit.name" $) $part }}
 ---

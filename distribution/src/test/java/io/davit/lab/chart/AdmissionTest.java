@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.core.internal.objects.Json;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.Shell;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,8 +20,6 @@ import org.junit.jupiter.api.Test;
 
 /** The installed chart, on an API server that limits the system priority classes as GKE's does. */
 class AdmissionTest {
-  private static final Path RELEASED_CHART =
-      Path.of(System.getenv("LAB_RELEASE"), "distribution/src/main/helm/davit");
   private static final String CONTROLLER = "deployment/davit-controller";
   private static final String AGENT = "daemonset/davit-node";
   private static final AtomicInteger NAMESPACES = new AtomicInteger();
@@ -56,9 +53,10 @@ class AdmissionTest {
     kubectl("create", "namespace", namespace);
   }
 
+  /** No kubelet would run the check that comes before an uninstall. */
   @AfterEach
   void uninstall() {
-    Helm.run("uninstall", "davit", "-n", namespace).ok();
+    Helm.run("uninstall", "davit", "-n", namespace, "--no-hooks").ok();
   }
 
   @Test
@@ -74,19 +72,25 @@ class AdmissionTest {
   }
 
   @Test
-  void theControllerMeetsPodSecuritysRestrictedLevel() {
+  void allButTheAgentMeetPodSecuritysRestrictedLevel() {
     kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted");
 
-    install("--set=local.enabled=true").ok();
+    install("--set=local.enabled=true,audit.enabled=true,controller.replicas=2").ok();
+    kubectl("create", "job", "davit-audit", "--from=cronjob/davit-audit");
+    Cluster.apply(Helm.run("get", "hooks", "davit", "-n", namespace).ok());
 
-    soon(() -> assertThatPods().contains("davit-controller-"));
+    soon(
+        () ->
+            assertThatPods()
+                .contains("davit-controller-", "davit-audit-", "davit-uninstall-check-"));
+    assertThat(kubectl("get", "poddisruptionbudgets")).contains("davit-controller");
     soon(() -> assertThat(kubectl("get", "events")).contains("violates PodSecurity"));
     assertThatPods().doesNotContain("davit-node-");
   }
 
   @Test
   void release010UpgradesWithItsOwnValues() {
-    Helm.install(RELEASED_CHART, namespace, "--set=local.enabled=true,node.port=9999").ok();
+    Helm.install(Helm.RELEASED_CHART, namespace, "--set=local.enabled=true,node.port=9999").ok();
     soon(() -> assertThat(kubectl("get", "events")).contains("insufficient quota"));
 
     install("--reuse-values").ok();
@@ -96,6 +100,7 @@ class AdmissionTest {
     assertThat(pod(CONTROLLER).toString())
         .contains("--node-calls")
         .doesNotContain("hostPath", "SYS_ADMIN");
+    assertThat(kubectl("get", "services")).contains("davit-node-metrics", "9999/TCP");
     String agent = "--as=system:serviceaccount:" + namespace + ":davit-node";
     assertThat(
             kubectl("auth", "can-i", "--list", agent)

@@ -1,18 +1,20 @@
 package io.davit.lab.chart;
 
 import static io.davit.lab.chart.Helm.render;
+import static io.davit.lab.chart.Helm.specs;
+import static java.nio.file.StandardCopyOption.REPLACE_EXISTING;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import io.davit.core.internal.objects.Json;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
+import io.davit.lab.support.Shell;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -77,6 +79,52 @@ class ChartTest {
         .doesNotContain("hostPath");
   }
 
+  @Test
+  void onlySeveralReplicasGetADisruptionBudget() throws IOException {
+    assertThat(specs(render().ok(), "PodDisruptionBudget")).isEmpty();
+    String rendered = render("--set=controller.replicas=2", "--kube-version=1.26.0").ok();
+
+    JsonNode budget = specs(rendered, "PodDisruptionBudget").get("davit-controller");
+    assertThat(budget.path("maxUnavailable").asInt()).isOne();
+    assertThat(budget.has("unhealthyPodEvictionPolicy")).as("unknown to 1.26").isFalse();
+    assertThat(budget.path("selector"))
+        .isEqualTo(specs(rendered, "Deployment").get("davit-controller").path("selector"));
+  }
+
+  @Test
+  void aJobReachesWhatTheControllerReachesAndMayShareItsNode() throws IOException {
+    String rendered =
+        render(
+                "--set=audit.enabled=true,controller.hostNetwork=true,barredRanges={10.0.0.0/8}",
+                "--set-json=controller.affinity={\"nodeAffinity\":{},\"podAntiAffinity\":{}}")
+            .ok();
+
+    assertThat(specs(rendered, "Deployment").toString()).contains("podAntiAffinity");
+    assertThat(Stream.of("CronJob", "Job"))
+        .allSatisfy(
+            kind ->
+                assertThat(specs(rendered, kind).toString())
+                    .contains("\"hostNetwork\":true", "nodeAffinity", "10.0.0.0/8")
+                    .doesNotContain("podAntiAffinity", "priorityClassName"));
+  }
+
+  /**
+   * {@code helm upgrade --reuse-values} puts the old chart's defaults in place of the new one's.
+   */
+  @Test
+  void theValuesOfRelease010GiveTheSameObjects(@TempDir Path copy) throws IOException {
+    Shell.run("cp", "-rT", Cluster.CHART.toString(), copy.toString()).ok();
+    Files.copy(
+        Helm.RELEASED_CHART.resolve("values.yaml"), copy.resolve("values.yaml"), REPLACE_EXISTING);
+    String all =
+        "--set=controller.replicas=2,audit.enabled=true,monitoring.rules.enabled=true,"
+            + "monitoring.podMonitor.enabled=true,monitoring.dashboard.enabled=true";
+
+    assertThat(Helm.run("template", "davit", copy.toString(), Helm.IMAGE, all).ok())
+        .contains("PrometheusRule", "PodMonitor", "grafana_dashboard", "CronJob")
+        .isEqualTo(render(all).ok());
+  }
+
   @ParameterizedTest
   @CsvSource({
     "1.25.3, v1beta2",
@@ -126,18 +174,13 @@ class ChartTest {
     "local.roots={/mnt/../etc}, roots",
     "logFormat=xml, logFormat",
     "openShift.enabled=yes, openShift",
+    "audit.schedule=daily, schedule",
+    "'audit.enabled=true,controller.enabled=false', needs controller.enabled",
+    "monitoring.rules.poolFullPercent=900, poolFullPercent",
+    "'monitoring.rules.enabled=true,monitoring.rules.disabled={PoolFull}', no alert PoolFull",
     "image.repository=, set image.repository"
   })
   void aBadValueIsNamed(String value, String named) {
     assertThat(render("--set=" + value).failed(1)).contains(named);
-  }
-
-  private static Map<String, JsonNode> specs(String documents, String kind) throws IOException {
-    return new YAMLMapper()
-        .readerFor(JsonNode.class).<JsonNode>readValues(documents).readAll().stream()
-            .filter(object -> object.path("kind").asText().equals(kind))
-            .collect(
-                Collectors.toMap(
-                    object -> object.at("/metadata/name").asText(), object -> object.path("spec")));
   }
 }

@@ -47,6 +47,7 @@ abstract class NodeCase {
     Cluster.apply(
         Cluster.renderChart(
             NAMESPACE,
+            "--no-hooks",
             "--set=image.tag=lab,image.pullPolicy=Never,apiServer.host=10.78.0.1",
             "--set=controller.replicas=0,controller.writeSecrets=true"));
     String kubeconfig = Cluster.kubeconfigFor(NAMESPACE, "davit-controller").toString();
