@@ -33,6 +33,7 @@
       <includes>
         <include>README.md</include>
         <include>docs/**</include>
+        <include>examples/README.md</include>
         <include>examples/*.yaml</include>
         <include>examples/*/pom.xml</include>
         <include>examples/*/README.md</include>
