@@ -2,6 +2,7 @@ package io.davit.core.internal.cluster;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.core.internal.objects.Json;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
@@ -32,6 +33,12 @@ public final class Meta {
 
   public static String version(JsonNode object) {
     return field(object, "resourceVersion");
+  }
+
+  public static Optional<Instant> created(JsonNode object) {
+    return Optional.of(field(object, "creationTimestamp"))
+        .filter(time -> !time.isEmpty())
+        .map(Instant::parse);
   }
 
   public static boolean isDeleting(JsonNode object) {

@@ -1,6 +1,7 @@
 package io.davit.core.internal.controller;
 
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 
 /** What the leader keeps in memory of one intent. */
@@ -20,6 +21,9 @@ final class IntentEntry {
   final boolean sourceUnknown;
 
   volatile String uid = "";
+
+  /** When it was first stored, perhaps by an earlier leader. */
+  volatile Instant began = Instant.now();
 
   /** Whether the last look for writers of its source has trusted the watch on pods. */
   volatile boolean trustedTheWatch;

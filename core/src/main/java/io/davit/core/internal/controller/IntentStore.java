@@ -164,6 +164,7 @@ abstract class IntentStore<S extends IntentData<S>, I> {
       LOG.error("an intent is left alone: {}", e.getMessage());
     }
     entry.uid = Meta.uid(configMap);
+    entry.began = Meta.created(configMap).orElse(entry.began);
     entry.doubt(doubt);
     return entry;
   }

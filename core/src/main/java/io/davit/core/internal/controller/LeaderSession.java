@@ -18,11 +18,13 @@ import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.GroupIds;
 import io.davit.core.internal.objects.VolumeObject;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -364,6 +366,15 @@ final class LeaderSession implements AutoCloseable {
 
   int unfinished() {
     return intents.size() + snapshotIntents.entries().size();
+  }
+
+  /** Returns how long the oldest intent has been open; 0 with none. */
+  long oldestIntentSeconds() {
+    Instant now = Instant.now();
+    return Stream.concat(
+            intents.entries().values().stream(), snapshotIntents.entries().values().stream())
+        .mapToLong(entry -> Duration.between(entry.began, now).toSeconds())
+        .reduce(0, Math::max);
   }
 
   /** Lets the reconcilers in flight end, and their events be written, for as long as it leads. */

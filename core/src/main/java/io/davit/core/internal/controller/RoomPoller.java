@@ -1,14 +1,12 @@
 package io.davit.core.internal.controller;
 
-import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
 import io.davit.core.Room;
-import io.davit.core.VolumeSpec;
 import io.davit.core.internal.controller.PolledRooms.Outcome;
 import io.davit.core.internal.controller.PolledRooms.Reading;
-import io.davit.core.internal.controller.PolledRooms.Site;
+import io.davit.core.internal.controller.RoomQuestion.Answer;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.support.Threads;
 import io.davit.core.micrometer.PoolMetrics;
@@ -33,7 +31,7 @@ import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
 
 /**
- * Keeps {@link PolledRooms} and the pools' metrics up to date.
+ * Keeps {@link PolledRooms}, the pools' metrics and {@link BackEndHealth} up to date.
  *
  * <p>One thread owns all the state, and wakes a few times a second to start what is due. Each
  * question runs on a thread of its own, outside the work queue, and in a {@link Lane}. So back ends
@@ -41,7 +39,6 @@ import org.slf4j.event.Level;
  */
 final class RoomPoller implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(RoomPoller.class);
-  private static final Duration TIMEOUT = Duration.ofSeconds(30);
 
   private final ReconcileContext context;
   private final TakeOver takeOver;
@@ -49,6 +46,7 @@ final class RoomPoller implements AutoCloseable {
   private final Timing timing;
   private final RoomSites sites;
   private final PoolMetrics metrics;
+  private final BackEndHealth health;
   private final ScheduledExecutorService clock =
       Executors.newSingleThreadScheduledExecutor(Threads.named("controller-rooms"));
   private final ExecutorService askers = Threads.onDemand("controller-room");
@@ -62,8 +60,6 @@ final class RoomPoller implements AutoCloseable {
 
   /** A change to what a driver has promised, on a node if that is known. */
   private record Use(String driver, Optional<String> node) {}
-
-  private record Question(ClassObject storageClass, String plugin, String driver, Site site) {}
 
   /** A kind of question, of which only so many run at once. */
   private enum Lane {
@@ -81,7 +77,7 @@ final class RoomPoller implements AutoCloseable {
   }
 
   private static final class Probe {
-    final Question question;
+    final RoomQuestion question;
     Reading reading;
     long due = System.nanoTime();
     long began = due;
@@ -93,7 +89,7 @@ final class RoomPoller implements AutoCloseable {
     boolean dropped;
     int failures;
 
-    Probe(Question question) {
+    Probe(RoomQuestion question) {
       this.question = question;
       reading = Reading.of(question.site(), Outcome.PENDING);
     }
@@ -102,7 +98,9 @@ final class RoomPoller implements AutoCloseable {
       if (question.site().node().isPresent()) {
         return Lane.NODES;
       }
-      return reading.outcome() == Outcome.ANSWERED ? Lane.ANSWERING : Lane.DOUBTFUL;
+      return reading.outcome() == Outcome.ANSWERED && failures == 0
+          ? Lane.ANSWERING
+          : Lane.DOUBTFUL;
     }
   }
 
@@ -113,6 +111,7 @@ final class RoomPoller implements AutoCloseable {
     timing = context.settings().timing();
     sites = new RoomSites(context, this::surveySoon);
     metrics = new PoolMetrics(context.settings().meters());
+    health = new BackEndHealth(context.settings().meters(), context.events());
   }
 
   synchronized void start() {
@@ -176,7 +175,7 @@ final class RoomPoller implements AutoCloseable {
 
   /** Makes a probe for each site of each class, and keeps those that exist. */
   private void survey() {
-    Map<Question, Probe> old = new HashMap<>();
+    Map<RoomQuestion, Probe> old = new HashMap<>();
     probes.values().forEach(ofClass -> ofClass.forEach(probe -> old.put(probe.question, probe)));
     Map<String, List<Probe>> fresh = new HashMap<>();
     for (ClassObject storageClass : context.state().classes.all()) {
@@ -192,18 +191,24 @@ final class RoomPoller implements AutoCloseable {
     for (Probe probe : old.values()) {
       probe.dropped = true;
       metrics.forget(probe);
+      health.forget(probe.question.backEnd());
     }
     changedClasses.addAll(probes.keySet());
     changedClasses.addAll(fresh.keySet());
     probes = fresh;
   }
 
-  private Optional<List<Question>> questions(ClassObject storageClass) {
+  private Optional<List<RoomQuestion>> questions(ClassObject storageClass) {
     String provisioner = storageClass.provisioner();
     if (!context.serves(provisioner) && !takeOver.covers(provisioner)) {
       return Optional.empty();
     }
-    Optional<PluginStatus> found = reporter(context, provisioner);
+    Optional<PluginStatus> found =
+        context
+            .runtime()
+            .findPlugin(provisioner)
+            .filter(
+                plugin -> reportsRoom(plugin) || plugin.capabilities().contains(Capability.LIST));
     if (found.isEmpty() || (takeOver.covers(provisioner) && takeOver.hasEnded(provisioner))) {
       return Optional.empty();
     }
@@ -214,22 +219,27 @@ final class RoomPoller implements AutoCloseable {
         .map(
             all ->
                 all.stream()
-                    .map(site -> new Question(storageClass, plugin.id(), driver, site))
+                    .map(
+                        site ->
+                            new RoomQuestion(
+                                storageClass, plugin.id(), driver, site, reportsRoom(plugin)))
                     .toList());
   }
 
   /** Returns the plugin of this name, if it can tell its room. */
   static Optional<PluginStatus> reporter(ReconcileContext context, String name) {
-    return context
-        .runtime()
-        .findPlugin(name)
-        .filter(plugin -> plugin.capabilities().contains(Capability.REPORT_CAPACITY));
+    return context.runtime().findPlugin(name).filter(RoomPoller::reportsRoom);
+  }
+
+  private static boolean reportsRoom(PluginStatus plugin) {
+    return plugin.capabilities().contains(Capability.REPORT_CAPACITY);
   }
 
   /** A class that only feeds the metrics waits for the timer. */
-  private static boolean affects(Use use, Question question) {
+  private static boolean affects(Use use, RoomQuestion question) {
     Optional<String> node = question.site().node();
-    return use.driver().equals(question.driver())
+    return question.reportsRoom()
+        && use.driver().equals(question.driver())
         && (node.isPresent()
             ? use.node().isEmpty() || use.node().equals(node)
             : question.storageClass().waitsForConsumer());
@@ -256,52 +266,31 @@ final class RoomPoller implements AutoCloseable {
     running.add(probe);
     probe.wanted = false;
     probe.began = System.nanoTime();
-    Level level = probe.failures == 0 ? Level.INFO : Level.DEBUG;
     Future<?> unused =
-        CompletableFuture.supplyAsync(() -> ask(probe.question, level), askers)
+        CompletableFuture.supplyAsync(() -> probe.question.ask(context), askers)
             .thenAcceptAsync(answer -> end(probe, answer), clock);
-  }
-
-  /** What a question gave, and whether the plugin may still be at it. */
-  private record Answer(Reading reading, boolean timedOut) {}
-
-  private Answer ask(Question question, Level levelOfFailure) {
-    Site site = question.site();
-    try {
-      if (site.node().isEmpty()
-          && RoomSites.areNodes(context.runtime().plugin(question.plugin()), context.settings())) {
-        return new Answer(Reading.of(site, Outcome.UNKNOWN), false);
-      }
-      VolumeSpec.Builder spec = question.storageClass().specBuilder("room");
-      spec.preferredTopologies(site.place().stream().toList());
-      site.node().ifPresent(spec::selectedNode);
-      List<Room> rooms = context.volumes().withTimeout(TIMEOUT).room(spec.build());
-      return new Answer(
-          new Reading(site, rooms.isEmpty() ? Outcome.FAILED : Outcome.ANSWERED, rooms), false);
-    } catch (RuntimeException e) {
-      ErrorKind kind = e instanceof StorageException known ? known.kind() : ErrorKind.FAILED;
-      boolean cannotTell = kind == ErrorKind.UNSUPPORTED;
-      LOG.atLevel(cannotTell || clock.isShutdown() ? Level.DEBUG : levelOfFailure)
-          .log(
-              "the room of class {}{} is not known: {}",
-              question.storageClass().name(),
-              site.where(),
-              EventRecorder.forOperator(e));
-      return new Answer(
-          Reading.of(site, cannotTell ? Outcome.UNKNOWN : Outcome.FAILED),
-          kind == ErrorKind.OUTCOME_UNKNOWN);
-    }
   }
 
   private void end(Probe probe, Answer answer) {
     long now = System.nanoTime();
     running.remove(probe);
-    probe.failures = answer.reading().outcome() == Outcome.FAILED ? probe.failures + 1 : 0;
+    probe.failures = answer.hasFailed() ? probe.failures + 1 : 0;
     probe.rested = now + Math.max(timing.firstRetry().toNanos(), 4 * (now - probe.began));
     probe.due = now + pause(probe.failures, answer.timedOut()).toNanos();
     if (!probe.dropped) {
+      answer.failure().ifPresent(failure -> log(probe, failure));
       show(probe, answer.reading());
+      health.report(probe.question.backEnd(), answer.failure());
     }
+  }
+
+  private static void log(Probe probe, StorageException failure) {
+    LOG.atLevel(probe.failures == 1 ? Level.INFO : Level.DEBUG)
+        .log(
+            "the room of class {}{} is not known: {}",
+            probe.question.storageClass().name(),
+            probe.question.site().where(),
+            EventRecorder.forOperator(failure));
   }
 
   /** A call that hangs may keep its thread for good, so such a back end is asked ever less. */
@@ -313,7 +302,7 @@ final class RoomPoller implements AutoCloseable {
   }
 
   private void show(Probe probe, Reading reading) {
-    Question question = probe.question;
+    RoomQuestion question = probe.question;
     probe.reading = reading;
     metrics.report(
         probe,
@@ -327,7 +316,7 @@ final class RoomPoller implements AutoCloseable {
     PolledRooms rooms = context.state().rooms;
     for (String name : changedClasses) {
       List<Probe> ofClass = probes.get(name);
-      if (ofClass == null) {
+      if (ofClass == null || !reportsRoom(name)) {
         rooms.remove(name);
       } else {
         rooms.put(name, ofClass.stream().map(probe -> probe.reading).toList());
@@ -339,10 +328,20 @@ final class RoomPoller implements AutoCloseable {
     }
   }
 
+  private boolean reportsRoom(String className) {
+    return context
+        .state()
+        .classes
+        .find(className)
+        .flatMap(found -> reporter(context, found.provisioner()))
+        .isPresent();
+  }
+
   @Override
   public synchronized void close() {
     clock.shutdownNow();
     askers.shutdownNow();
     metrics.close();
+    health.close();
   }
 }

@@ -17,7 +17,7 @@ import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.function.ToIntFunction;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -109,6 +109,7 @@ public final class Supervisor implements AutoCloseable {
     gauge("davit.controller.leader", current -> 1);
     gauge("davit.controller.queued", LeaderSession::queued);
     gauge("davit.controller.intents", LeaderSession::unfinished);
+    gauge("davit.controller.intent.age.seconds", LeaderSession::oldestIntentSeconds);
     LOG.info(
         "Davit {} has started as installation {} in namespace {}",
         Davit.version(),
@@ -117,9 +118,9 @@ public final class Supervisor implements AutoCloseable {
     thread.start();
   }
 
-  private void gauge(String name, ToIntFunction<LeaderSession> value) {
+  private void gauge(String name, ToLongFunction<LeaderSession> value) {
     gauges.add(
-        Gauge.builder(name, () -> Optional.ofNullable(session).map(value::applyAsInt).orElse(0))
+        Gauge.builder(name, () -> Optional.ofNullable(session).map(value::applyAsLong).orElse(0L))
             .register(settings.meters()));
   }
 

@@ -109,9 +109,7 @@ record NodeCallObject(JsonNode json) {
   }
 
   boolean isOlderThan(Duration age) {
-    return Json.text(json.at("/metadata/creationTimestamp"))
-        .filter(time -> Instant.parse(time).isBefore(Instant.now().minus(age)))
-        .isPresent();
+    return Meta.created(json).filter(time -> time.isBefore(Instant.now().minus(age))).isPresent();
   }
 
   private String spec(String field) {
