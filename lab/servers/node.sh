@@ -4,6 +4,7 @@
 #   node.sh install
 #   node.sh NODE up | down
 #   node.sh NODE restart-kubelet    pods keep running
+#   node.sh NODE rejoin NAME        registers it again, under another name
 #   node.sh NODE exec COMMAND...    runs a command on the node, such as `davit node --node-name node1`
 #   node.sh NODE host-pid           prints this machine's id of the process that stands for the node
 #   node.sh NODE import FILE        loads an image archive; lab.local/busybox:1 is loaded already
@@ -138,8 +139,15 @@ YAML
 
 start_kubelet() {
   start kubelet "$cluster/bin/kubelet" "--config=$state/kubelet.yaml" "--kubeconfig=$cluster/$node.kubeconfig" \
-    --container-runtime-endpoint=unix:///run/containerd/containerd.sock "--node-ip=$(<"$state/address")" --v=2
+    --container-runtime-endpoint=unix:///run/containerd/containerd.sock "--node-ip=$(<"$state/address")" --v=2 "$@"
   await 120 "kubelet" on_node curl -fsS --max-time 5 http://127.0.0.1:10248/healthz
+}
+
+# A node's own token is bound to its name. The name may be too long for the label that kubelet sets.
+rejoin() {
+  halt "$state/kubelet"
+  sed "s/token: .*\"/token: \"$(<"$cluster/admin.token")\"/" "$cluster/$node.kubeconfig" >"$state/rejoined.kubeconfig"
+  start_kubelet "--kubeconfig=$state/rejoined.kubeconfig" "--hostname-override=$1" "--node-labels=kubernetes.io/hostname=$node"
 }
 
 # The zeros keep it from changing the machine's limits on connection tracking.
@@ -186,6 +194,7 @@ down() {
 case ${1:-} in
   up | down | furnish) "$1" ;;
   restart-kubelet) halt "$state/kubelet"; start_kubelet ;;
+  rejoin) rejoin "${2:?give a name}" ;;
   exec) find_node; exec "${enter[@]}" "${@:2}" ;;
   host-pid) host_pid ;;
   import) ctr_k8s images import "$(realpath "${2:?give an image archive}")" >/dev/null ;;

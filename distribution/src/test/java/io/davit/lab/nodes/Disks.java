@@ -20,14 +20,18 @@ final class Disks {
 
   /** Makes a class whose claims wait for their first pod. */
   static void delayedClass(String name, String parameters) {
+    delayedClass(name, "local.davit.io", parameters);
+  }
+
+  static void delayedClass(String name, String provisioner, String parameters) {
     Cluster.apply(
         Pods.yaml(
             """
             {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: %s},
-             provisioner: local.davit.io, volumeBindingMode: WaitForFirstConsumer,
+             provisioner: %s, volumeBindingMode: WaitForFirstConsumer,
              allowVolumeExpansion: true, parameters: {%s}}
             """
-                .formatted(name, parameters)));
+                .formatted(name, provisioner, parameters)));
   }
 
   /** Returns the folders of volumes and snapshots, whole or not. */
@@ -47,6 +51,18 @@ final class Disks {
     List<Node> nodes = Stream.of(Node.values()).filter(node -> on(node).contains(folder)).toList();
     assertThat(nodes).as("the nodes with " + folder).hasSize(1);
     return nodes.get(0);
+  }
+
+  static List<String> warningsAbout(String name) {
+    return Cluster.kubectl(
+            "get",
+            "events",
+            "--field-selector=type=Warning,involvedObject.name=" + name,
+            "-o",
+            "jsonpath={range .items[*]}{.message}{\"\\n\"}{end}")
+        .ok()
+        .lines()
+        .toList();
   }
 
   static Shell.Result davit(String words) {

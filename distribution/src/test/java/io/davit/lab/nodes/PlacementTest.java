@@ -46,7 +46,9 @@ class PlacementTest {
     Writers small = Writers.start("small", "exact", "3Gi", 2);
     assertThat(small.node(0)).isEqualTo(Disks.holding(small.claim(0))).isEqualTo(NODE2);
     eventually(
-        () -> assertThat(warningsAbout(small.claim(1))).anyMatch(text -> text.contains("largest")));
+        () ->
+            assertThat(Disks.warningsAbout(small.claim(1)))
+                .anyMatch(text -> text.contains("largest")));
     assertThat(field("pvc/" + small.claim(1), ".status.phase")).isEqualTo("Pending");
 
     int lines = small.awaitWrites(0, 0);
@@ -77,7 +79,7 @@ class PlacementTest {
     // Each file system keeps some of its disk for itself.
     eventually(() -> assertThat(claimsThatAre("Bound")).hasSize(19 + 3));
     for (String claim : claimsThatAre("Pending")) {
-      eventually(() -> assertThat(warningsAbout(claim)).isNotEmpty());
+      eventually(() -> assertThat(Disks.warningsAbout(claim)).isNotEmpty());
     }
     assertThat(Disks.on(NODE1)).hasSize(19);
     assertThat(Disks.on(NODE2)).hasSize(3);
@@ -128,7 +130,9 @@ class PlacementTest {
         Cluster.kubectl("annotate", "pvc", claim, "volume.kubernetes.io/selected-node=node2").ok();
       }
       eventually(
-          () -> assertThat(warningsAbout("stuck0")).anyMatch(text -> text.contains("its agent")));
+          () ->
+              assertThat(Disks.warningsAbout("stuck0"))
+                  .anyMatch(text -> text.contains("its agent")));
       Cluster.kubectl("cordon", "node2").ok();
 
       assertThat(Writers.start("other", "exact", "320Mi", 1).node(0)).isEqualTo(NODE1);
@@ -150,37 +154,15 @@ class PlacementTest {
       String fill =
           "dd if=/dev/zero of=/data/file bs=1M count=200 conv=fsync; du -sk /data | cut -f 1";
       double du = Long.parseLong(Pods.exec(name, fill).ok().strip()) * 1024.0;
-      eventually(() -> assertThat(usedBytes(name)).isCloseTo(du, Percentage.withPercentage(5)));
+      eventually(
+          () ->
+              assertThat(Cluster.usedBytesOf(name, Disks.holding(name).toString()))
+                  .isCloseTo(du, Percentage.withPercentage(5)));
     }
-  }
-
-  private static double usedBytes(String claim) {
-    String metric =
-        "kubelet_volume_stats_used_bytes{namespace=\"default\",persistentvolumeclaim=\"%s\"} "
-            .formatted(claim);
-    String path = "/api/v1/nodes/" + Disks.holding(claim) + "/proxy/metrics";
-    return Cluster.kubectl("get", "--raw", path)
-        .ok()
-        .lines()
-        .filter(line -> line.startsWith(metric))
-        .mapToDouble(line -> Double.parseDouble(line.substring(metric.length())))
-        .sum();
   }
 
   private static List<String> claimsThatAre(String phase) {
     String names = ".items[?(@.status.phase==\"%s\")].metadata.name".formatted(phase);
     return List.of(field("pvc", names).split(" "));
-  }
-
-  private static List<String> warningsAbout(String claim) {
-    return Cluster.kubectl(
-            "get",
-            "events",
-            "--field-selector=type=Warning,involvedObject.name=" + claim,
-            "-o",
-            "jsonpath={range .items[*]}{.message}{\"\\n\"}{end}")
-        .ok()
-        .lines()
-        .toList();
   }
 }

@@ -47,6 +47,19 @@ public final class Cluster {
     Shell.run(script(Stream.of("kubectl", "apply", "--validate=false", "-f", "-")), manifests).ok();
   }
 
+  /** Returns what a node's kubelet reports as used of a claim in "default"; 0 with no sample. */
+  public static double usedBytesOf(String claim, String node) {
+    String metric =
+        "kubelet_volume_stats_used_bytes{namespace=\"default\",persistentvolumeclaim=\"%s\"} "
+            .formatted(claim);
+    return kubectl("get", "--raw", "/api/v1/nodes/" + node + "/proxy/metrics")
+        .ok()
+        .lines()
+        .filter(line -> line.startsWith(metric))
+        .mapToDouble(line -> Double.parseDouble(line.substring(metric.length())))
+        .sum();
+  }
+
   /** Renders the shipped chart, with further arguments for helm such as {@code --set}. */
   public static String renderChart(String namespace, String... arguments) {
     List<String> command = new ArrayList<>();

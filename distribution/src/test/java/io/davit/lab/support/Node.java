@@ -43,6 +43,11 @@ public enum Node {
     Shell.run(server("node"), toString(), "restart-kubelet").ok();
   }
 
+  /** Registers it as a new Node, with the disks that it had. */
+  public void rejoinAs(String name) {
+    Shell.run(server("node"), toString(), "rejoin", name).ok();
+  }
+
   /** Parts it from the control plane. Its pods run on, and still reach their storage. */
   public void cutOff() {
     Shell.run(server("node-network"), "cut", toString()).ok();

@@ -2,6 +2,7 @@ package io.davit.lab.systemd;
 
 import static io.davit.lab.systemd.NodeCase.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.davit.lab.support.Cluster;
 import io.fabric8.kubernetes.api.model.ContainerStatus;
@@ -64,6 +65,16 @@ record Pod(String name) {
   /** Runs a script that must succeed, and returns its output without the final newline. */
   String exec(String script) {
     return Cluster.kubectl("exec", name, "--", "sh", "-ec", script).ok().strip();
+  }
+
+  /** Adds a file, and waits until kubelet's figure for the claim is within 5% of what du counts. */
+  void awaitTrueUsage() {
+    String fill = "dd if=/dev/zero of=/data/file bs=1M count=8 conv=fsync; du -sk /data | cut -f 1";
+    double counted = Long.parseLong(exec(fill)) * 1024.0;
+    assertThat(counted).isGreaterThanOrEqualTo(8 << 20);
+    eventually(
+        () ->
+            assertThat(Cluster.usedBytesOf(name, "guest")).isCloseTo(counted, withinPercentage(5)));
   }
 
   /** Returns the claim's line of the container's mount table. */

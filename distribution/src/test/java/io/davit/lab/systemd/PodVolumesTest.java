@@ -62,6 +62,7 @@ class PodVolumesTest extends NodeCase {
 
     assertThat(size(pod)).isGreaterThan(100 * Sizes.MIB);
     pod.awaitWrites(0);
+    pod.awaitTrueUsage();
   }
 
   @Test
@@ -73,6 +74,7 @@ class PodVolumesTest extends NodeCase {
     assertThat(size(pod)).isEqualTo(Sizes.GIB);
     String share = azure.subscription().shares().firstKey();
     assertThat(Samba.exec("head", "-n1", share + "/lines").ok()).isEqualTo("line\n");
+    pod.awaitTrueUsage();
 
     deletingLeavesNothing();
     assertThat(azure.subscription().shares()).isEmpty();
@@ -99,6 +101,7 @@ class PodVolumesTest extends NodeCase {
 
     pod.awaitWrites(0);
     assertThat(Machine.bash(FUSE_CLIENT)).isEqualTo(client);
+    pod.awaitTrueUsage();
     deletingLeavesNothing();
     assertThat(heketi.volumes()).isEmpty();
   }
