@@ -8,6 +8,7 @@ import io.davit.api.Request;
 import io.davit.api.Secret;
 import io.davit.api.SecretParameters;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * How a class says to log in to its servers. A plugin declares these parameters, with its own help
@@ -76,12 +77,11 @@ public final class SshLogin {
 
   /** Returns the login to one host. A key in the request's Secret wins over the class's. */
   public SshTarget target(String host, Request request, Secrets secrets) {
-    Secret key =
-        request
-            .secret()
-            .flatMap(given -> given.find(PRIVATE_KEY))
-            .orElseGet(() -> secrets.get(secret).get(PRIVATE_KEY));
-    return SshTarget.of(host, user, key, hostKey).withPort(port);
+    Optional<Secret> given = request.secret().flatMap(data -> data.find(PRIVATE_KEY));
+    Secret key = given.orElseGet(() -> secrets.get(secret).get(PRIVATE_KEY));
+    return SshTarget.of(host, user, key, hostKey)
+        .withPort(port)
+        .withKeyName((given.isPresent() ? "the request's, in place of " : "") + secret);
   }
 
   /** Returns the command as it is for root, and behind {@code sudo -n} for any other user. */

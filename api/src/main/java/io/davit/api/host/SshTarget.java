@@ -11,8 +11,11 @@ public final class SshTarget {
   private final String user;
   private final Secret privateKey;
   private final String hostKey;
+  private final String keyName;
 
-  private SshTarget(String host, int port, String user, Secret privateKey, String hostKey) {
+  private SshTarget(
+      String host, int port, String user, Secret privateKey, String hostKey, String keyName) {
+    this.keyName = keyName;
     this.host = host;
     this.port = port;
     this.user = user;
@@ -28,11 +31,24 @@ public final class SshTarget {
    *     ssh-keyscan} prints them
    */
   public static SshTarget of(String host, String user, Secret privateKey, String hostKey) {
-    return new SshTarget(host, 22, user, privateKey, hostKey);
+    return new SshTarget(host, 22, user, privateKey, hostKey, "");
   }
 
   public SshTarget withPort(int number) {
-    return new SshTarget(host, number, user, privateKey, hostKey);
+    return new SshTarget(host, number, user, privateKey, hostKey, keyName);
+  }
+
+  /**
+   * Names where the private key is kept, such as its Secret. Once that name stands for another key,
+   * the connections that were made with this one are closed.
+   */
+  public SshTarget withKeyName(String name) {
+    return new SshTarget(host, port, user, privateKey, hostKey, name);
+  }
+
+  /** Returns where the private key is kept; by default, the user, host and port stand for that. */
+  public String keyName() {
+    return keyName.isEmpty() ? toString() : keyName;
   }
 
   public String host() {
@@ -71,6 +87,6 @@ public final class SshTarget {
   }
 
   private List<Object> state() {
-    return List.of(host, port, user, privateKey, hostKey);
+    return List.of(host, port, user, privateKey, hostKey, keyName);
   }
 }

@@ -9,8 +9,9 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -25,7 +26,7 @@ public final class SshConnections implements AutoCloseable {
   private static final int COMMANDS_PER_CONNECTION = 6;
 
   private final Function<String, InetAddress[]> resolver;
-  private final Map<SshTarget, Connection> connections = new ConcurrentHashMap<>();
+  private final Map<SshTarget, Connection> connections = new HashMap<>();
   private @Nullable SshClient client;
   private boolean closed;
 
@@ -54,10 +55,9 @@ public final class SshConnections implements AutoCloseable {
   }
 
   private CommandResult runChecked(SshTarget target, Command command, Duration timeout) {
+    Connection connection = borrow(target);
     try {
-      return connections
-          .computeIfAbsent(target, Connection::new)
-          .run(command, Deadline.after(timeout));
+      return connection.run(command, Deadline.after(timeout));
     } catch (IOException | InterruptedException e) {
       if (isInterrupt(e)) {
         Thread.currentThread().interrupt();
@@ -66,6 +66,38 @@ public final class SshConnections implements AutoCloseable {
           .error("cannot reach %s over SSH", target)
           .withDetail(e.toString())
           .withCause(e);
+    } finally {
+      giveBack(connection);
+    }
+  }
+
+  /**
+   * Returns a login's connection, and retires those of the key that it has replaced. A server keeps
+   * a session open after its key is revoked.
+   */
+  private synchronized Connection borrow(SshTarget target) {
+    for (Connection old : List.copyOf(connections.values())) {
+      if (old.target.keyName().equals(target.keyName())
+          && !old.target.privateKey().equals(target.privateKey())) {
+        connections.remove(old.target);
+        closeIfRetired(old);
+      }
+    }
+    Connection connection = connections.computeIfAbsent(target, Connection::new);
+    connection.users++;
+    return connection;
+  }
+
+  private synchronized void giveBack(Connection connection) {
+    connection.users--;
+    closeIfRetired(connection);
+  }
+
+  /** The commands that it has begun run to their end. */
+  private void closeIfRetired(Connection connection) {
+    ClientSession session = connection.session;
+    if (session != null && connection.users == 0 && !connections.containsValue(connection)) {
+      session.close(true);
     }
   }
 
@@ -97,7 +129,8 @@ public final class SshConnections implements AutoCloseable {
     private final SshTarget target;
     private final Semaphore slots = new Semaphore(COMMANDS_PER_CONNECTION, true);
     private final ReentrantLock loggingIn = new ReentrantLock();
-    private @Nullable ClientSession session;
+    private volatile @Nullable ClientSession session;
+    private int users;
 
     Connection(SshTarget target) {
       this.target = target;
@@ -125,11 +158,12 @@ public final class SshConnections implements AutoCloseable {
         throw new IOException("an earlier login has not ended");
       }
       try {
-        if (session == null || !session.isOpen()) {
-          session =
-              new LoginAttempt(target).open(client(), resolver.apply(target.host()), deadline);
+        ClientSession open = session;
+        if (open == null || !open.isOpen()) {
+          open = new LoginAttempt(target).open(client(), resolver.apply(target.host()), deadline);
+          session = open;
         }
-        return session;
+        return open;
       } finally {
         loggingIn.unlock();
       }

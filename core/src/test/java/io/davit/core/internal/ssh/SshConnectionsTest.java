@@ -18,6 +18,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
@@ -93,6 +94,35 @@ class SshConnectionsTest {
     assertThat(result.stdout()).isEqualTo("größe\n");
     assertThat(result.stderr()).isEqualTo("oh\n");
     assertThat(result.exitCode()).isEqualTo(3);
+  }
+
+  @Test
+  void aReplacedKeysConnectionsCloseOnceTheirCommandsHaveEnded() throws Exception {
+    SshTarget old = target(USER, text(HOST)).withKeyName("default/ssh");
+    SshTarget oldElsewhere =
+        SshTarget.of("other", "root", old.privateKey(), text(HOST))
+            .withPort(server.getPort())
+            .withKeyName("default/ssh");
+    SshTarget unrelated = old.withKeyName("default/another");
+    ssh.run(oldElsewhere, Command.of("true"), LIMIT);
+    ssh.run(unrelated, Command.of("true"), LIMIT);
+    Path go = folder.resolve("go");
+    Command waiting =
+        Command.of("sh", "-c", "until test -e \"$0\"; do sleep .05; done", go.toString());
+    CompletableFuture<CommandResult> running =
+        CompletableFuture.supplyAsync(() -> ssh.run(old, waiting, LIMIT));
+    await().atMost(LIMIT).until(() -> started.get() == 3);
+    server.setPublickeyAuthenticator(
+        (user, key, session) -> KeyUtils.compareKeys(key, STRANGER.getPublic()));
+
+    ssh.run(target(STRANGER, text(HOST)).withKeyName("default/ssh"), Command.of("true"), LIMIT);
+    Files.createFile(go);
+
+    assertThat(running.get().exitCode()).isZero();
+    await().atMost(LIMIT).until(() -> server.getActiveSessions().size() == 2);
+    assertThat(ssh.run(unrelated, Command.of("true"), LIMIT).exitCode()).isZero();
+    assertThat(logins).hasValue(4);
+    fails(ErrorKind.DENIED, "root", () -> ssh.run(old, Command.of("true"), LIMIT));
   }
 
   /** Stands for a plugin's code on the stack. */
