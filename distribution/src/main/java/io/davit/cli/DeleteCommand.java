@@ -39,6 +39,8 @@ final class DeleteCommand implements Callable<Integer> {
       description = "Drop the record of a volume or a snapshot, and leave its back end alone.")
   private boolean forget;
 
+  @Mixin private DeleteQuestion question;
+
   @Override
   public Integer call() {
     if (Places.isMeant(word)) {
@@ -50,6 +52,14 @@ final class DeleteCommand implements Callable<Integer> {
       throw new InputException(ErrorKind.INVALID, "--forget applies only to volumes and snapshots");
     }
     List<Consumer<Claims>> deletions = names.stream().map(name -> deletion(kind, name)).toList();
+    if (!forget) {
+      question.ask(
+          davit,
+          () ->
+              Claims.read(
+                  davit.builder().home(),
+                  stored -> DeleteQuestion.losses(stored, kind, names, namespace)));
+    }
     List<StorageException> failures = new ArrayList<>();
     try (Progress progress =
             new Progress(davit, "deleting " + kind + " " + String.join(" ", names));

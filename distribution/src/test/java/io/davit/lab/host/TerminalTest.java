@@ -3,10 +3,14 @@ package io.davit.lab.host;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.lab.support.Archive;
+import io.davit.lab.support.InProcess;
 import io.davit.lab.support.Shell;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What only a real shell or terminal shows. */
@@ -51,6 +55,28 @@ class TerminalTest {
                     script)
                 .ok())
         .contains("ran:unmount --keep-unit:");
+  }
+
+  @Test
+  void deleteAsksWhoeverTypedItAndNeverAScript() throws IOException {
+    Archive own = new Archive(Archive.labState("asking"));
+    for (String claim : List.of("typed", "sure", "scripted")) {
+      InProcess.run(List.of("--home", own.home().toString(), "create", claim, "1Mi")).ok();
+    }
+    String delete = String.join(" ", own.command("delete", "claim")) + " ";
+    Path script = Files.writeString(Archive.labState("clean.sh"), delete + "scripted; true\n");
+
+    Shell.Result declined = typed(delete + "typed", "n\n");
+    declined.failed(1);
+    assertThat(declined.out()).contains("claim default/typed (1Mi)", "nothing was deleted");
+    assertThat(typed(delete + "typed", "y\n").ok()).contains("[y/N]", "deleted");
+    assertThat(typed(delete + "sure --yes", "n\n").ok()).doesNotContain("[y/N]");
+    assertThat(typed("bash " + script, "n\n").ok()).doesNotContain("[y/N]");
+    assertThat(own.home().resolve("plugins/local/volumes")).isEmptyDirectory();
+  }
+
+  private static Shell.Result typed(String command, String answer) {
+    return Shell.run(List.of("script", "-qec", command, "/dev/null"), answer);
   }
 
   @Test
