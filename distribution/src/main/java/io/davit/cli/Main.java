@@ -55,36 +55,39 @@ public final class Main {
 
   /** Runs a command in this process, and returns its exit code. */
   public static int run(PrintWriter out, PrintWriter err, String... arguments) {
-    DavitCommand root = new DavitCommand(out, err);
-    CommandLine line = new CommandLine(root);
-    needed(List.of(arguments)).forEach(name -> register(line, name));
-    int exit =
-        line.setOut(out)
-            .setErr(err)
-            .setExpandAtFiles(false)
-            .registerConverter(Output.class, oneOf(Output.values()))
-            .registerConverter(LogSetup.Format.class, oneOf(LogSetup.Format.values()))
-            .registerConverter(
-                PluginsCommand.Describe.Form.class, oneOf(PluginsCommand.Describe.Form.values()))
-            .registerConverter(
-                CompletionCommand.Shell.class, oneOf(CompletionCommand.Shell.values()))
-            .setCaseInsensitiveEnumValuesAllowed(true)
-            .registerConverter(Duration.class, Durations::parse)
-            .registerConverter(Path.class, Path::of)
-            .setParameterExceptionHandler((error, unused) -> badUsage(error, err))
-            .setExecutionExceptionHandler((error, command, parsed) -> root.report(error))
-            .setExecutionStrategy(
-                parsed -> {
-                  root.startLogging();
-                  KubectlPlugin.prepare(parsed);
-                  return new CommandLine.RunLast().execute(parsed);
-                })
-            .execute(arguments);
+    int exit = commandLine(out, err, List.of(arguments)).execute(arguments);
     if (out.checkError() && exit == 0) {
       err.println("davit: standard output could not be written");
       return 1;
     }
     return exit;
+  }
+
+  /** Returns the parser for these arguments. */
+  static CommandLine commandLine(PrintWriter out, PrintWriter err, List<String> arguments) {
+    DavitCommand root = new DavitCommand(out, err);
+    CommandLine line = new CommandLine(root);
+    needed(arguments).forEach(name -> register(line, name));
+    HelpLayout.install(line);
+    return line.setOut(out)
+        .setErr(err)
+        .setExpandAtFiles(false)
+        .registerConverter(Output.class, oneOf(Output.values()))
+        .registerConverter(LogSetup.Format.class, oneOf(LogSetup.Format.values()))
+        .registerConverter(
+            PluginsCommand.Describe.Form.class, oneOf(PluginsCommand.Describe.Form.values()))
+        .registerConverter(CompletionCommand.Shell.class, oneOf(CompletionCommand.Shell.values()))
+        .setCaseInsensitiveEnumValuesAllowed(true)
+        .registerConverter(Duration.class, Durations::parse)
+        .registerConverter(Path.class, Path::of)
+        .setParameterExceptionHandler((error, unused) -> badUsage(error, err))
+        .setExecutionExceptionHandler((error, command, parsed) -> root.report(error))
+        .setExecutionStrategy(
+            parsed -> {
+              root.startLogging();
+              KubectlPlugin.prepare(parsed);
+              return new CommandLine.RunLast().execute(parsed);
+            });
   }
 
   /** Describing a command to picocli takes time, so only those that may be meant are loaded. */

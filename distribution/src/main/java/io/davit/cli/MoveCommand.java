@@ -35,13 +35,7 @@ import picocli.CommandLine.Spec;
     },
     footer = {
       "%nWithout --apply, --finish or --rollback it prints a plan and changes nothing.",
-      "Here --timeout also limits each wait, such as for a pod to end; default: 30m.",
-      "%nExamples:",
-      "  davit move data --to fast            see what would happen",
-      "  davit move data --to fast --apply    copy, and swap once it is unmounted",
-      "  davit move data --finish             give up the old volume",
-      "  davit move --cluster -A --from-class gluster --to fast --evict --apply",
-      "  davit move --cluster --from-node worker-1 --evict --apply"
+      "Here --timeout also limits each wait, such as for a pod to end; default: 30m."
     })
 final class MoveCommand implements Callable<Integer> {
   private static final Duration STOP_PATIENCE = Duration.ofMinutes(2);

@@ -16,8 +16,6 @@ import picocli.CommandLine.ParentCommand;
     name = "uninstall-check",
     description = "List the volumes in a cluster that are still mounted or attached.",
     footer = {
-      "%nExample:",
-      "  davit uninstall-check --driver glusterfs.davit.io",
       "%nThe Helm chart runs it before an uninstall.",
       "Exit code 1: a volume is in use, or the cluster could not be asked."
     })
