@@ -5,6 +5,7 @@ import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.core.claims.InputException;
+import io.davit.core.moves.ClaimSelection;
 import io.davit.core.moves.MoveListener;
 import io.davit.core.moves.MovePlan;
 import io.davit.core.moves.MovePlan.Status;
@@ -128,6 +129,9 @@ final class MoveRun {
       try {
         requireNoSignal();
         boolean wasOpen = ending.test(claim, display(tried, claims.size()));
+        if (!wasOpen) {
+          requireClaim(claim, place);
+        }
         entry.put("status", wasOpen ? status : "not-open");
         changed |= wasOpen;
         if (!wasOpen) {
@@ -143,6 +147,15 @@ final class MoveRun {
     int exit = failures.stream().map(davit::report).toList().stream().reduce(Math::min).orElse(0);
     tellOfTheRest(claims.size() - tried);
     return changed ? Math.min(exit, 1) : exit;
+  }
+
+  /** A mistyped name must not read as a move that has ended. */
+  private void requireClaim(ObjectRef claim, String place) {
+    if (!moves.select(ClaimSelection.all().inNamespace(claim.namespace())).contains(claim)) {
+      throw new InputException(
+          ErrorKind.NOT_FOUND,
+          "there is no claim %s, and no move of one, in %s".formatted(claim, place));
+    }
   }
 
   private List<MovePlan> plans(MoveSelection selection, MoveRequest request) {

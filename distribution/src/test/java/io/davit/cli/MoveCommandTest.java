@@ -101,6 +101,8 @@ class MoveCommandTest {
 
     runPrinted(applied, "--finish").ok();
     assertThat(runPrinted(applied, "--finish").ok()).contains("has no open move in the catalog");
+    assertThat(davit("move typo --finish").failed(1)).contains("there is no claim default/typo");
+    assertThat(davit("move typo --rollback").failed(1)).contains("there is no claim default/typo");
     assertThat(davit("get claim a").ok()).containsPattern("Bound +\\S+ +16Mi +RWO +new");
     assertThat(Json.parse(davit("get claim a -o json").ok()).at("/metadata/uid")).isEqualTo(uid);
     assertThat(write("")).isEqualTo("kept");
