@@ -24,6 +24,11 @@ final class Amounts {
             + "i";
   }
 
+  /** Returns text such as {@code 1 volume} or {@code 50 volumes}. */
+  static String counted(long count, String noun) {
+    return count + " " + noun + (count == 1 ? "" : "s");
+  }
+
   /** Returns text such as {@code 45s}, {@code 3m20s} or {@code 26h5m}. */
   static String time(Duration time) {
     if (time.toHours() > 0) {

@@ -2,6 +2,8 @@ package io.davit.cli;
 
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.Manifests;
+import java.util.ArrayList;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.ParentCommand;
@@ -23,6 +25,14 @@ final class ValidateCommand implements Runnable {
               Claims.validate(runtime, manifests);
               return manifests.size();
             });
-    davit.out().println(count == 1 ? "1 object is valid" : count + " objects are valid");
+    List<String> checked = new ArrayList<>();
+    if (count > 0 || manifests.templates() == 0) {
+      checked.add(Amounts.counted(count, "object"));
+    }
+    if (manifests.templates() > 0) {
+      checked.add(Amounts.counted(manifests.templates(), "claim template"));
+    }
+    String verb = count + manifests.templates() == 1 ? " is valid" : " are valid";
+    davit.out().println(String.join(" and ", checked) + verb);
   }
 }

@@ -40,6 +40,19 @@ class ClaimUsageTest {
   }
 
   @Test
+  void anEmptyDirectoryShowsItsOwnUseAndNotItsDisks() {
+    davit("mount data " + folder + "/target").ok();
+    try {
+      JsonNode mount =
+          Json.parse("{\"all\":" + davit("get mounts -o json").ok() + "}").at("/all/0");
+
+      assertThat(mount.path("usedBytes").asLong(-1)).isBetween(0L, 8192L);
+    } finally {
+      davit("unmount data").ok();
+    }
+  }
+
+  @Test
   void theNextListingShowsAWrite() throws IOException {
     assertThat(status("data").path("usedBytes").asLong(-1)).isBetween(0L, 8192L);
 

@@ -2,6 +2,7 @@ package io.davit.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -190,6 +192,74 @@ class CommandLineTest {
   }
 
   @Test
+  void aSizeWithAPlusIsAdded() {
+    davit("create data 1Gi").ok();
+
+    assertThat(davit("expand data +100Mi").ok()).isEqualTo("claim default/data has 1124Mi\n");
+    assertThat(davit("expand data +2Gi").ok()).isEqualTo("claim default/data has 3172Mi\n");
+    assertThat(davit("expand data +9223372036854775807").failed(2)).contains("too much to add");
+    assertThat(davit("expand typo +1Gi").failed(1)).contains("there is no claim default/typo");
+  }
+
+  @Test
+  void aClaimThatIsAppliedAgainIsToldOfItsReleasedVolume() throws IOException {
+    Path retaining = quickStartWith("allowVolumeExpansion: true", "reclaimPolicy: Retain");
+    assertThat(davit("apply -f", retaining).err()).doesNotContain("Released");
+    String old = Json.parse(davit("get claim data -o json").ok()).at("/spec/volumeName").asText();
+    write("data", "kept");
+    davit("delete claim data").ok();
+
+    assertThat(davit("apply -f", retaining).err()).contains("in the Released volume " + old);
+
+    // The steps of docs/operations.md.
+    davit("delete claim data").ok();
+    ObjectNode volume = (ObjectNode) Json.parse(davit("get volume " + old + " -o json").ok());
+    volume.withObject("/spec/claimRef").remove("uid");
+    davit("apply -f", Files.writeString(folder.resolve("volume.json"), volume.toString())).ok();
+    assertThat(davit("apply -f", retaining).ok()).contains("bound to " + old);
+    assertThat(write("data", "")).isEqualTo("kept");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "ReadWriteOnce|1Gi|",
+        "ReadWriteOnce|5GB|spec.resources.requests.storage: \"5GB\" is not a size",
+        "ReadWriteOnse|1Gi|did you mean \"ReadWriteOnce\""
+      })
+  void aWorkloadsClaimTemplatesAreCheckedAndNotStored(
+      String access, String size, @Nullable String problem) throws IOException {
+    String template =
+        "{metadata: {name: data}, spec: {storageClassName: local, accessModes: [%s], resources: {requests: {storage: %s}}}}"
+            .formatted(access, size);
+    Path set =
+        Files.writeString(
+            folder.resolve("set.yaml"),
+            "apiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db}\nspec: {volumeClaimTemplates: [%s]}"
+                .formatted(template));
+    Path pod =
+        Files.writeString(
+            folder.resolve("pod.yaml"),
+            "apiVersion: v1\nkind: Pod\nspec: {volumes: [{name: tmp, ephemeral: {volumeClaimTemplate: %s}}]}"
+                .formatted(template));
+
+    if (problem == null) {
+      assertThat(davit("validate -f", set).ok()).isEqualTo("1 claim template is valid\n");
+      assertThat(davit("validate -f", set, pod, QUICK_START).ok())
+          .isEqualTo("2 objects and 2 claim templates are valid\n");
+      davit("apply -f", set, pod, QUICK_START).ok();
+      assertThat(davit("get claims").ok()).hasLineCount(2);
+    } else {
+      assertThat(davit("validate -f", set, QUICK_START).failed(2))
+          .contains("StatefulSet \"db\": spec.volumeClaimTemplates[0]: ", problem);
+      assertThat(davit("apply -f", pod, QUICK_START).failed(2))
+          .contains("volume \"tmp\": ephemeral.volumeClaimTemplate: ", problem);
+      assertThat(davit("get classes").ok()).isEmpty();
+    }
+  }
+
+  @Test
   void namespacesWorkAsInKubectl() {
     davit("apply -n team -f", QUICK_START).ok();
 
@@ -253,6 +323,9 @@ class CommandLineTest {
         "expand data 5GB|write 5Gi or 5G",
         "get claims -n Team|not a namespace",
         "mount data dir --fs-group=-1|negative",
+        "mount data|give a CLAIM and a DIR, or else --all",
+        "mount data --all|give a CLAIM and a DIR, or else --all",
+        "mount --all --read-only|does not go with --all",
         "detach data --node gone|--force",
         "delete claim data --forget|only to volumes",
         "--timeout 0 get claims|not a time",

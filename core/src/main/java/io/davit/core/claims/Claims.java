@@ -1,6 +1,7 @@
 package io.davit.core.claims;
 
 import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
@@ -23,6 +24,7 @@ import io.davit.core.internal.catalog.CatalogVolumes;
 import io.davit.core.internal.catalog.ClaimBinder;
 import io.davit.core.internal.catalog.ClaimCreation;
 import io.davit.core.internal.catalog.InputChecks;
+import io.davit.core.internal.catalog.Remounting;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.moves.Moves;
@@ -87,7 +89,7 @@ public final class Claims implements AutoCloseable {
 
   /** Has plugins check manifests, with no catalog, no server contacted and nothing changed. */
   public static void validate(Davit runtime, Manifests manifests) {
-    InputChecks.run(manifests.objects, runtime, Optional.empty());
+    InputChecks.run(manifests.withTemplates(), runtime, Optional.empty());
   }
 
   /** Returns the runtime, which closes with this object. Unmount through it. */
@@ -110,6 +112,9 @@ public final class Claims implements AutoCloseable {
    * @throws InputException if any object is refused, in which case none is stored
    */
   public List<ClaimResult> apply(Manifests manifests) {
+    if (manifests.templates() > 0) {
+      InputChecks.run(manifests.withTemplates(), runtime(), Optional.of(volumes.catalog()));
+    }
     return new ApplyRun(volumes, listener).run(manifests.objects);
   }
 
@@ -121,8 +126,8 @@ public final class Claims implements AutoCloseable {
    * @return the claim, which is bound
    * @throws InputException if it is refused, as for an unknown class, or for another class or a
    *     smaller size than a bound claim has; nothing has changed
-   * @throws io.davit.api.StorageException of another type if it is stored but Pending, has not
-   *     grown, or was changed by another call meanwhile; repeat the call, or delete the claim
+   * @throws StorageException of another type if it is stored but Pending, has not grown, or was
+   *     changed by another call meanwhile; repeat the call, or delete the claim
    */
   public ClaimInfo create(ClaimSpec claim) {
     return new ClaimCreation(volumes, listener, claim).run();
@@ -183,7 +188,17 @@ public final class Claims implements AutoCloseable {
 
   /** Mounts a claim's volume. One that asks only for ReadOnlyMany is mounted read-only. */
   public void mount(ObjectRef claim, Path target, MountOptions options) {
-    new CatalogArchives(volumes, listener::notice).mount(claim, target, options);
+    new Remounting(volumes, listener).mount(claim, target, options);
+  }
+
+  /**
+   * Repeats each {@link #mount} that no unmount has ended, with its options, as after a reboot.
+   * Several run at once, so the listener is called from other threads.
+   *
+   * @return why each one that is not mounted has failed; one failure stops no other
+   */
+  public List<StorageException> mountAll() {
+    return new Remounting(volumes, listener).mountAll();
   }
 
   /**
@@ -191,7 +206,11 @@ public final class Claims implements AutoCloseable {
    * not those through which a running move or {@link #create} copies it.
    */
   public List<Path> targets(ObjectRef claim) {
-    return new CatalogMounts(volumes).targets(volume(claim));
+    return Stream.concat(
+            new CatalogMounts(volumes).targets(volume(claim)).stream(),
+            new Remounting(volumes, listener).targets(claim).stream())
+        .distinct()
+        .toList();
   }
 
   /** Grows a claim to a total size, also where it is mounted here, and returns the real size. */

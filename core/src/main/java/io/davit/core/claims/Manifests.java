@@ -11,6 +11,7 @@ import java.io.ByteArrayInputStream;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Kubernetes objects in YAML or JSON: StorageClass, PersistentVolumeClaim, PersistentVolume,
@@ -22,10 +23,12 @@ public final class Manifests {
   }
 
   final List<Manifest> objects;
+  private final List<Manifest> templates;
   private final List<String> skipped;
 
   private Manifests(ManifestReader reader) {
     objects = reader.manifests();
+    templates = reader.templates();
     skipped = reader.notes();
   }
 
@@ -47,6 +50,15 @@ public final class Manifests {
   /** Returns how many objects will be applied. */
   public int size() {
     return objects.size();
+  }
+
+  /** Returns how many claim templates its workloads have. Those are checked, and not applied. */
+  public int templates() {
+    return templates.size();
+  }
+
+  List<Manifest> withTemplates() {
+    return Stream.concat(objects.stream(), templates.stream()).toList();
   }
 
   /** Returns the claims, in the input's order. */

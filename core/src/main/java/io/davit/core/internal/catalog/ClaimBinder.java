@@ -172,12 +172,24 @@ public final class ClaimBinder {
                       .orElse(VolumeObject.RETAIN);
               new CatalogProvisioner(volumes, view)
                   .provision(wanted, policy, purpose(claim, wanted));
+              noteReleased(claim, notices);
             }
           } catch (StorageException failure) {
             recordFailure(ref, failure);
             throw failure;
           }
         });
+  }
+
+  /** Whoever applies a deleted claim again may expect its data back. */
+  private void noteReleased(ClaimObject claim, Consumer<String> notices) {
+    for (VolumeObject earlier : catalog.volumesOf(claim.ref())) {
+      if (earlier.is(Phase.RELEASED) && !earlier.isBeingDeleted()) {
+        notices.accept(
+            "it has a new volume. The data of an earlier claim of this name is in the Released volume %s; to use that, see \"Recover a Released volume\" in docs/operations.md"
+                .formatted(earlier.name()));
+      }
+    }
   }
 
   private void recordFailure(ObjectRef ref, StorageException failure) {

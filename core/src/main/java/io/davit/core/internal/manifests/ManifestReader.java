@@ -50,6 +50,7 @@ public final class ManifestReader {
   private final Budget budget = new Budget();
   private final Problems problems = new Problems();
   private final Map<Key, Manifest> manifests = new LinkedHashMap<>();
+  private final List<Manifest> templates = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
 
   /** Takes the namespace of objects that name none. */
@@ -113,6 +114,11 @@ public final class ManifestReader {
     return manifests.values().stream()
         .sorted(Comparator.comparing(each -> each.key().kind()))
         .toList();
+  }
+
+  /** Returns a claim for each template in the workloads that were skipped. */
+  public List<Manifest> templates() {
+    return List.copyOf(templates);
   }
 
   /** Returns a sentence on each object that was skipped. */
@@ -198,7 +204,16 @@ public final class ManifestReader {
             || kindName.matches("(?i)pvc?|sc|list")
             || (node.has("items") && !otherGroup);
     if ((otherGroup && sharedName) || !meantForUs || kindName.equals("VolumeSnapshotContent")) {
-      notes.add(place + " is skipped: Davit does not keep this kind");
+      int before = templates.size();
+      problems.check(
+          place,
+          () ->
+              ClaimTemplates.in(node, version)
+                  .forEach((field, template) -> addTemplate(template, node, place + ": " + field)));
+      notes.add(
+          place
+              + " is skipped: Davit does not keep this kind"
+              + (templates.size() > before ? ", and only checks its claim templates" : ""));
       return;
     }
     if (!KINDS.contains(kindName)) {
@@ -222,6 +237,21 @@ public final class ManifestReader {
       String ownNamespace = Json.text(clean.path("metadata").path("namespace")).orElse(namespace);
       Key key = new Key(kind, ownNamespace, clean.path("metadata").path("name").asText());
       keep(new Manifest(key, normalize(key, (ObjectNode) clean, node), place));
+    }
+  }
+
+  private void addTemplate(JsonNode template, JsonNode workload, String place) {
+    ObjectNode claim = ClaimTemplates.claim(template);
+    claim
+        .withObjectProperty("metadata")
+        .put("namespace", Json.text(workload.at("/metadata/namespace")).orElse(namespace));
+    int before = problems.count();
+    JsonNode clean = Schemas.of(Kind.CLAIM).check(claim, new Place(place, "", problems));
+    if (problems.count() == before) {
+      Key key = Key.claim(new ClaimObject(clean).ref());
+      ObjectNode object = normalize(key, (ObjectNode) clean, claim);
+      problems.check(place, new ClaimObject(object)::dataSource);
+      templates.add(new Manifest(key, object, place));
     }
   }
 

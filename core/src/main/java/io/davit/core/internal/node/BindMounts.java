@@ -2,7 +2,6 @@ package io.davit.core.internal.node;
 
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
-import io.davit.api.FsGroupPolicy;
 import io.davit.api.StorageException;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountEntry;
@@ -84,6 +83,10 @@ final class BindMounts {
         askFor(record, target, flags);
         records.save(record);
         enforceFlags(record, target);
+        if (!readOnly) {
+          // The root is changed last, so one that fits spares a repeated mount the walk.
+          Ownership.apply(call, record, options.withFsGroupOnRootMismatch(true));
+        }
         return;
       }
       unmount(target, record.device.isEmpty());
@@ -101,19 +104,11 @@ final class BindMounts {
       throw ErrorKind.DENIED.error("a read-only mount needs root: a link cannot refuse writes");
     }
     record.linkedDirectory.ifPresent(directory -> checkLinkCanHave(flags, directory, table));
-    if (!readOnly
-        && !record.isRaw()
-        && call.plugin().info().fsGroupPolicy() == FsGroupPolicy.OWNERSHIP) {
-      options
-          .fsGroup()
-          .ifPresent(
-              group -> {
-                call.scope().progress("giving the files to group " + group);
-                Ownership.change(
-                    record.linkedDirectory.orElse(record.stagingPath),
-                    group,
-                    options.fsGroupOnRootMismatch());
-              });
+    if (!readOnly) {
+      Ownership.apply(call, record, options);
+    }
+    if (record.linkedDirectory.isEmpty() && MountPoints.holdsFiles(target)) {
+      call.scope().notice(target + " holds files, which are hidden until it is unmounted");
     }
     MountPoints.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
     records.claim(target, record);

@@ -63,6 +63,7 @@ public final class MountOperations {
                           staging.stage(
                               record, options.withAttachment(attach(call, record, options)));
                           binding.publish(record, path, options, MountFlags.of(volume));
+                          Ownership.noteIfIgnored(call, record, path, options);
                         });
               });
         });
@@ -100,11 +101,14 @@ public final class MountOperations {
       Path recorded = moved.get().target();
       return released(recorded, unmountRecorded(moved.get().record(), recorded, Optional.of(path)));
     }
+    // Its record goes with a failed mount, or with the volume's last live target.
+    boolean remembered = new RememberedMounts(host).has(path);
     boolean found = unmountUnrecorded(path);
+    new RememberedMounts(host).forget(path);
     records.all().stream()
         .filter(record -> record.headedFor.equals(Optional.of(path)))
         .forEach(record -> releaseLeftovers(record.volume));
-    return found ? released(path, true) : Optional.empty();
+    return found || remembered ? released(path, found) : Optional.empty();
   }
 
   private static Optional<Unmounted> released(Path target, boolean wasMounted) {
@@ -146,6 +150,7 @@ public final class MountOperations {
       call.scope().notice(target + " has moved to " + path);
     }
     binding.disconnect(record, target, path);
+    new RememberedMounts(host).forget(target);
     // The last target stays in the record until the unstage has succeeded, so that a repeated
     // unmount can still find the volume by that path.
     if (stagedByUs && teardown.users(record).isEmpty()) {

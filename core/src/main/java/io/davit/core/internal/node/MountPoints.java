@@ -15,6 +15,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Paths that may hold a mount. Nothing here looks inside one, since it may be dead or hung. */
 final class MountPoints {
@@ -116,6 +117,14 @@ final class MountPoints {
     String root = origin.root().endsWith("/") ? origin.root() : origin.root() + "/";
     return view.deviceNumber().equals(origin.deviceNumber())
         && (view.root() + "/").startsWith(root);
+  }
+
+  static boolean holdsFiles(Path directory) {
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.findAny().isPresent();
+    } catch (IOException absentOrNoDirectory) {
+      return false;
+    }
   }
 
   private static void createParents(Path path) throws IOException {

@@ -1,5 +1,8 @@
 package io.davit.core.internal.node;
 
+import io.davit.api.FsGroupPolicy;
+import io.davit.core.MountOptions;
+import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.host.CallScope;
 import io.davit.core.internal.support.PrivateFiles;
 import io.davit.core.internal.support.TreeWalk;
@@ -29,6 +32,36 @@ final class Ownership {
       throw Thread.currentThread().isInterrupted()
           ? CallScope.interrupted()
           : PrivateFiles.failure("give group " + group + " the files in", root, e);
+    }
+  }
+
+  /** Gives a writer's volume to the group that it asks for, if that is the plugin's policy. */
+  static void apply(PluginCall call, NodeRecord record, MountOptions options) {
+    if (options.fsGroup().isPresent()
+        && !record.isRaw()
+        && call.plugin().info().fsGroupPolicy() == FsGroupPolicy.OWNERSHIP) {
+      int group = options.fsGroup().getAsInt();
+      call.scope().progress("giving the files to group " + group);
+      change(
+          record.linkedDirectory.orElse(record.stagingPath),
+          group,
+          options.fsGroupOnRootMismatch());
+    }
+  }
+
+  /** Says why a mounted target has not got the group that was asked for. */
+  static void noteIfIgnored(PluginCall call, NodeRecord record, Path target, MountOptions options) {
+    FsGroupPolicy policy = call.plugin().info().fsGroupPolicy();
+    String why = "";
+    if (record.isRaw()) {
+      why = "a raw volume has no files";
+    } else if (policy == FsGroupPolicy.NONE) {
+      why = "plugin " + call.plugin().id() + " does not support it";
+    } else if (policy == FsGroupPolicy.OWNERSHIP && record.isReadOnly(target)) {
+      why = "a read-only mount changes no file";
+    }
+    if (options.fsGroup().isPresent() && !why.isEmpty()) {
+      call.scope().notice("the fsGroup is not applied: " + why);
     }
   }
 

@@ -22,7 +22,7 @@ final class ProtectedPaths {
   private static final Pattern OWN_ENTRY =
       Pattern.compile(
           "catalog.*|csi-attachments|expected|formatted|installation|intents|loaded|locks|names|node"
-              + "|objects|plugins|staging|targets");
+              + "|objects|plugins|remembered-mounts|staging|targets");
 
   private final PluginInvoker invoker;
   private final NodeRecords records;

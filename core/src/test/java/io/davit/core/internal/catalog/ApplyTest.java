@@ -29,6 +29,17 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ApplyTest extends CatalogFixture {
   @Test
+  void aClaimTemplateMustSuitTheStoredClass() {
+    apply(growable("fast"));
+    String set =
+        "apiVersion: apps/v1\nkind: StatefulSet\nspec: {volumeClaimTemplates: [{spec: {storageClassName: fast, volumeMode: Block, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]}";
+
+    assertThatThrownBy(() -> apply(set))
+        .isInstanceOf(InputException.class)
+        .hasMessageContainingAll("volumeClaimTemplates[0]", "does not support volumeMode Block");
+  }
+
+  @Test
   void applyingTwiceProvisionsOnce() {
     String volume = bind(claim("a", "2500M"), growable("fast"));
     String before = everything();
