@@ -127,6 +127,8 @@ node:
   # The process whose namespaces and cgroups mount helpers join.
   hostProcess: 1
   hostNetwork: true
+  # Lets the agent list pods, to name those that hold a dead mount. Otherwise it gives their UIDs.
+  namePods: true
   # Empty for the cluster's DNS; Default for the node's own.
   dnsPolicy: ""
   # Serves /healthz, /readyz and /metrics.

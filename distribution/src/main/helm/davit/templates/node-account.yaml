@@ -20,6 +20,15 @@ rules:
   - apiGroups: [""]
     resources: [endpoints]
     verbs: [get]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  {{- if dig "namePods" true .Values.node }}
+  # The event about a dead mount names the pods that must restart.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list]
+  {{- end }}
 ---
 # It answers the controller's calls, and can neither make nor alter one.
 apiVersion: rbac.authorization.k8s.io/v1

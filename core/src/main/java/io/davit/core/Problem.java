@@ -42,7 +42,9 @@ public final class Problem {
     /** A file system may have been left frozen. The subject is the file that marks the freeze. */
     LEFT_FROZEN,
     /** A move is neither finished nor rolled back. The subject is the claim. */
-    OPEN_MOVE
+    OPEN_MOVE,
+    /** A mounted volume has lost a path to its disk. The subject is the volume's name. */
+    LOST_PATH
   }
 
   private final Kind kind;

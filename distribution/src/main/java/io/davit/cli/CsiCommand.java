@@ -24,6 +24,7 @@ final class CsiCommand implements Callable<Integer> {
   @ParentCommand private DavitCommand davit;
   @Mixin private ServiceOptions service;
   @Mixin private HostOptions host;
+  @Mixin private MountCheckOptions checks;
 
   @Option(
       names = "--plugin",
@@ -61,6 +62,7 @@ final class CsiCommand implements Callable<Integer> {
       if (service.isServed()) {
         server.publishPools(service.registry(), Duration.ofMinutes(1));
       }
+      checks.interval().ifPresent(pause -> server.watchMounts(service.registry(), pause));
       ready = true;
       Serving.untilSignal(
           () -> {

@@ -32,11 +32,19 @@ final class MountList {
                 mount.claim().map(ObjectRef::toString).orElse(""),
                 mount.volume().name(),
                 mount.isReadOnly() ? "ro" : "rw",
-                mount.problem().map("broken: "::concat).orElse("ok"),
+                state(mount),
                 usedBytes(mount).map(Amounts::bytes).orElse("")));
       }
       table.print(davit.out());
     }
+  }
+
+  private static String state(MountInfo mount) {
+    return mount
+        .problem()
+        .map("broken: "::concat)
+        .or(() -> mount.paths().filter(paths -> !paths.lost().isEmpty()).map(Object::toString))
+        .orElse("ok");
   }
 
   private static ObjectNode describe(MountInfo mount) {
@@ -46,6 +54,11 @@ final class MountList {
         .put("driver", mount.volume().driver())
         .put("readOnly", mount.isReadOnly());
     mount.problem().ifPresent(problem -> json.put("problem", problem));
+    mount
+        .paths()
+        .ifPresent(
+            paths ->
+                paths.lost().forEach(json.put("paths", paths.count()).putArray("lostPaths")::add));
     mount
         .usage()
         .ifPresent(

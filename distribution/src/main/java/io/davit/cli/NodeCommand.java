@@ -30,6 +30,7 @@ final class NodeCommand implements Callable<Integer> {
   @ParentCommand private DavitCommand davit;
   @Mixin private ServiceOptions service;
   @Mixin private HostOptions host;
+  @Mixin private MountCheckOptions checks;
 
   @Option(
       names = "--kubelet-dir",
@@ -72,6 +73,7 @@ final class NodeCommand implements Callable<Integer> {
             service.startWithReasons(() -> true, () -> whyNotReady.get());
         NodeAgent agent = NodeAgent.start(builder, kubelet, lookup);
         NodeCallService calls = cluster.map(found -> serveCalls(found, builder)).orElse(null)) {
+      checks.interval().ifPresent(pause -> agent.watchMounts(service.registry(), pause, cluster));
       whyNotReady = agent::whyNotReady;
       Serving.untilSignal(
           () -> {

@@ -83,6 +83,12 @@ final class Calls {
     reply(caller, response);
   }
 
+  boolean isBusy(String volume) {
+    synchronized (busyParts) {
+      return busyParts.containsKey(volume);
+    }
+  }
+
   /** Does work on a volume, unless any other is under way. */
   <T> T alone(String volume, Supplier<T> work) {
     return beside(volume, WHOLE, work);

@@ -9,14 +9,26 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** All three CSI services for one plugin, on one socket. */
 public final class CsiServer implements AutoCloseable {
   private final Sockets sockets;
   private final Sockets.Listener listener;
   private final PoolWatch pools;
+  private final Driver driver;
+  private final NodeService node;
+  private volatile @Nullable MountWatch mounts;
 
-  private CsiServer(Sockets sockets, Sockets.Listener listener, PoolWatch pools) {
+  private CsiServer(
+      Sockets sockets,
+      Sockets.Listener listener,
+      PoolWatch pools,
+      Driver driver,
+      NodeService node) {
+    this.driver = driver;
+    this.node = node;
     this.sockets = sockets;
     this.listener = listener;
     this.pools = pools;
@@ -42,6 +54,7 @@ public final class CsiServer implements AutoCloseable {
     }
     UnclaimedVolumes volumes = claims.unclaimed();
     PoolWatch pools = new PoolWatch(driver);
+    NodeService node = new NodeService(driver, volumes::recordOf, ClientQuirks.NONE);
     Sockets sockets = new Sockets();
     try {
       return new CsiServer(
@@ -50,8 +63,10 @@ public final class CsiServer implements AutoCloseable {
               socket,
               new IdentityService(driver, true),
               new ControllerService(driver, volumes, pools),
-              new NodeService(driver, volumes::recordOf, ClientQuirks.NONE)),
-          pools);
+              node),
+          pools,
+          driver,
+          node);
     } catch (RuntimeException e) {
       sockets.close();
       throw e;
@@ -63,6 +78,18 @@ public final class CsiServer implements AutoCloseable {
     pools.start(registry, interval);
   }
 
+  /** Starts to check and repair the mounts that clients have asked for. */
+  public void watchMounts(MeterRegistry registry, Duration interval) {
+    mounts =
+        new MountWatch(
+                driver.runtime(),
+                plugin -> Optional.of(node).filter(unused -> plugin.equals(driver.id())),
+                MountOwners.NONE,
+                registry,
+                interval)
+            .start();
+  }
+
   /** Returns false once its socket has been removed, when no client can reach it any more. */
   public boolean isReachable() {
     return listener.file().isInPlace();
@@ -71,6 +98,7 @@ public final class CsiServer implements AutoCloseable {
   /** Removes the socket, and waits a while for calls under way. Mounts stay up. */
   @Override
   public void close() {
+    Optional.ofNullable(mounts).ifPresent(MountWatch::close);
     pools.close();
     listener.close();
     sockets.close();

@@ -7,6 +7,7 @@ import io.davit.api.host.Mounts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.slf4j.Logger;
@@ -16,10 +17,27 @@ import org.slf4j.LoggerFactory;
 record KubeletQuirks(Mounts mounts) implements ClientQuirks {
   private static final Logger LOG = LoggerFactory.getLogger(KubeletQuirks.class);
   private static final Pattern POD_TARGET =
-      Pattern.compile("(.*/pods/[^/]+/volumes)/kubernetes\\.io~csi/([^/]+)/mount");
+      Pattern.compile("(.*/pods/([^/]+)/volumes)/kubernetes\\.io~csi/([^/]+)/mount");
 
   private static final Pattern DEVICE_COPY =
       Pattern.compile("(.*/kubernetes\\.io/csi/volumeDevices)/([^/]+)/dev/([^/]+)");
+
+  private static final Pattern DEVICE_TARGET =
+      Pattern.compile(".*/kubernetes\\.io/csi/volumeDevices/publish/([^/]+)/([^/]+)");
+
+  /** The UID of the pod that a target is for, and the name of its PersistentVolume. */
+  record Use(String pod, String volume, boolean isRaw) {}
+
+  static Optional<Use> useOf(Path target) {
+    Matcher files = POD_TARGET.matcher(target.toString());
+    if (files.matches()) {
+      return Optional.of(new Use(files.group(2), files.group(3), false));
+    }
+    Matcher raw = DEVICE_TARGET.matcher(target.toString());
+    return raw.matches()
+        ? Optional.of(new Use(raw.group(2), raw.group(1), true))
+        : Optional.empty();
+  }
 
   /**
    * For a raw device, kubelet asks about its own bind mount. This maps it to the publish target.
@@ -51,7 +69,7 @@ record KubeletQuirks(Mounts mounts) implements ClientQuirks {
     for (String alias : plugin.aliases()) {
       Path folder = Path.of(parts.group(1), alias.replace('/', '~'));
       if (alias.startsWith("kubernetes.io/") && Files.isDirectory(folder)) {
-        remove(folder, parts.group(2));
+        remove(folder, parts.group(3));
       }
     }
   }

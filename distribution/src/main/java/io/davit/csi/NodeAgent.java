@@ -10,18 +10,22 @@ import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.DavitListener;
 import io.davit.core.PluginStatus;
+import io.davit.core.kubernetes.KubernetesCluster;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -37,6 +41,7 @@ public final class NodeAgent implements AutoCloseable {
   private final Semaphore changes = new Semaphore(0);
   private final AtomicReference<Mounts> mounts = new AtomicReference<>();
   private final Map<String, KubeletDriver> drivers = new ConcurrentHashMap<>();
+  private final Map<String, NodeService> services = new ConcurrentHashMap<>();
   private final Map<String, String> lastProblems = new HashMap<>();
   private final Davit runtime;
   private final HostCheck host;
@@ -44,6 +49,7 @@ public final class NodeAgent implements AutoCloseable {
   private final Thread keeper;
   private volatile List<String> unserved = List.of();
   private volatile boolean closed;
+  private @Nullable MountWatch watch;
 
   private NodeAgent(
       DavitBuilder builder, Path kubeletDirectory, VolumeLookup lookup, Duration socketWatch) {
@@ -94,6 +100,21 @@ public final class NodeAgent implements AutoCloseable {
     return agent;
   }
 
+  /** Starts to check and repair the mounts. In a cluster, the claims get events. */
+  public synchronized void watchMounts(
+      MeterRegistry registry, Duration interval, Optional<KubernetesCluster> cluster) {
+    MountOwners owners =
+        cluster
+            .<MountOwners>map(found -> new ClusterOwners(found.claimEvents(), runtime.nodeName()))
+            .orElse(MountOwners.NONE);
+    watch = mountWatch(owners, registry, interval).start();
+  }
+
+  MountWatch mountWatch(MountOwners owners, MeterRegistry registry, Duration interval) {
+    return new MountWatch(
+        runtime, plugin -> Optional.ofNullable(services.get(plugin)), owners, registry, interval);
+  }
+
   public boolean isAlive() {
     return keeper.isAlive();
   }
@@ -127,6 +148,7 @@ public final class NodeAgent implements AutoCloseable {
   public void close() {
     synchronized (this) {
       closed = true;
+      Optional.ofNullable(watch).ifPresent(MountWatch::close);
       drivers.values().forEach(KubeletDriver::close);
     }
     changes.release();
@@ -175,6 +197,7 @@ public final class NodeAgent implements AutoCloseable {
         LOG.info("{}: withdrawn from kubelet", key);
       }
     }
+    services.keySet().retainAll(wanted.values().stream().map(PluginStatus::id).toList());
     List<StorageException> failures = new ArrayList<>();
     wanted.forEach(
         (key, plugin) -> {
@@ -200,7 +223,8 @@ public final class NodeAgent implements AutoCloseable {
   private KubeletDriver driverFor(PluginStatus plugin) {
     Driver driver = new Driver(runtime, plugin);
     ClientQuirks quirks = new KubeletQuirks(requireNonNull(mounts.get()));
-    return new KubeletDriver(
-        driver, new NodeService(driver, lookup, quirks), sockets, kubeletDirectory);
+    NodeService service = new NodeService(driver, lookup, quirks);
+    services.put(plugin.id(), service);
+    return new KubeletDriver(driver, service, sockets, kubeletDirectory);
   }
 }

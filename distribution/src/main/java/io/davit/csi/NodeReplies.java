@@ -11,6 +11,7 @@ import io.davit.csi.wire.NodeGetVolumeStatsResponse.Amount;
 import io.davit.csi.wire.NodeGetVolumeStatsResponse.Unit;
 import io.davit.csi.wire.NodeServiceCapability;
 import java.util.EnumSet;
+import java.util.Optional;
 import java.util.Set;
 
 /** Puts what a node can do, and how its volumes fare, in CSI's terms. */
@@ -51,19 +52,25 @@ final class NodeReplies {
     return response.build();
   }
 
-  static NodeGetVolumeStatsResponse stats(Usage usage) {
+  /**
+   * kubelet drops an answer without usage, condition and all, and reports an unknown figure as 0.
+   * So a broken mount has its last figures, or else none.
+   */
+  static NodeGetVolumeStatsResponse stats(Usage now, Optional<Usage> last) {
     NodeGetVolumeStatsResponse.Builder response =
         NodeGetVolumeStatsResponse.newBuilder()
             .setVolumeCondition(
                 NodeGetVolumeStatsResponse.Condition.newBuilder()
-                    .setAbnormal(usage.problem().isPresent())
-                    .setMessage(usage.problem().orElse("the mount works")));
-    boolean isFileSystem = usage.availableBytes() > 0 || usage.totalInodes() > 0;
-    if (isFileSystem && !usage.isMeasured() && usage.usedBytes() == 0) {
-      // Beside the other figures, kubelet would report an unknown one as 0.
+                    .setAbnormal(now.problem().isPresent())
+                    .setMessage(now.problem().orElse("the mount works")));
+    if (now.problem().isPresent() && last.isEmpty()) {
       return response.build();
     }
-    // Even for a broken mount: kubelet drops an answer without usage, condition and all.
+    Usage usage = now.problem().isEmpty() ? now : last.get();
+    boolean isFileSystem = usage.availableBytes() > 0 || usage.totalInodes() > 0;
+    if (isFileSystem && !knowsUsedBytes(usage)) {
+      return response.build();
+    }
     response.addUsage(
         Amount.newBuilder()
             .setUnit(Unit.BYTES)
@@ -79,5 +86,9 @@ final class NodeReplies {
               .setAvailable(usage.availableInodes()));
     }
     return response.build();
+  }
+
+  static boolean knowsUsedBytes(Usage usage) {
+    return usage.isMeasured() || usage.usedBytes() > 0;
   }
 }

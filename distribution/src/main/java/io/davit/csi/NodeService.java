@@ -13,6 +13,7 @@ import io.davit.core.MountOptions;
 import io.davit.core.Node;
 import io.davit.core.Operation;
 import io.davit.core.StagedVolume;
+import io.davit.core.Usage;
 import io.davit.core.Volumes;
 import io.davit.csi.wire.NodeExpandVolumeRequest;
 import io.davit.csi.wire.NodeExpandVolumeResponse;
@@ -35,9 +36,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** CSI's Node service for one plugin. Each call checks its required fields before anything else. */
 final class NodeService extends NodeGrpc.NodeImplBase {
+  private static final Logger LOG = LoggerFactory.getLogger(NodeService.class);
   private static final Nothing DONE = Nothing.getDefaultInstance();
 
   /** Well below kubelet's two minutes, so that it hears of a mount that hangs. */
@@ -49,11 +53,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   private final ClientQuirks quirks;
   private final NodeIdentity identity;
 
-  /**
-   * The runtime with each volume's staging secrets. Repairs and growth need them, and a client may
-   * send them only with NodeStageVolume.
-   */
-  private final Map<String, Volumes> stagedWith = new ConcurrentHashMap<>();
+  private final Map<String, StagedMemory> memories = new ConcurrentHashMap<>();
 
   NodeService(Driver driver, VolumeLookup lookup, ClientQuirks quirks) {
     this.driver = driver;
@@ -103,7 +103,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
                             .withReadOnly(onlyReads(volume, access))
                             .withAttachment(request.getPublishContextMap()));
                 if (request.getSecretsCount() > 0) {
-                  stagedWith.put(id, runtime);
+                  keepSecrets(id, runtime);
                 }
                 return DONE;
               });
@@ -165,8 +165,8 @@ final class NodeService extends NodeGrpc.NodeImplBase {
               id,
               () -> {
                 node().unstage(driver.id(), id, staging);
-                if (stagedWith.containsKey(id) && staged(id).isEmpty()) {
-                  stagedWith.remove(id);
+                if (memories.containsKey(id) && staged(id).isEmpty()) {
+                  memories.remove(id);
                 }
                 return DONE;
               });
@@ -183,12 +183,8 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         () -> {
           String id = required("volume_id", request.getVolumeId());
           // A relative path gets NOT_FOUND, not INVALID_ARGUMENT: the volume is not there.
-          return NodeReplies.stats(
-              inspector()
-                  .usage(
-                      driver.id(),
-                      id,
-                      quirks.published(path("volume_path", request.getVolumePath()))));
+          Usage usage = measure(id, quirks.published(path("volume_path", request.getVolumePath())));
+          return NodeReplies.stats(usage, memoryOf(id).lastUsage());
         });
   }
 
@@ -207,6 +203,50 @@ final class NodeService extends NodeGrpc.NodeImplBase {
           long size = calls.alone(id, () -> expand(request));
           return NodeExpandVolumeResponse.newBuilder().setCapacityBytes(size).build();
         });
+  }
+
+  StagedMemory memoryOf(String id) {
+    return memories.computeIfAbsent(id, unused -> new StagedMemory());
+  }
+
+  /** Drops what a look has left behind after an unstage. Only an unstage drops secrets. */
+  void forgetUnlessStaged(String id, StagedMemory memory) {
+    memories.computeIfPresent(
+        id, (unused, known) -> known == memory && known.withSecrets().isEmpty() ? null : known);
+  }
+
+  boolean isBusyWith(String id) {
+    return calls.isBusy(id);
+  }
+
+  boolean isStaged(Volume volume) {
+    return staged(volume.handle()).isPresent();
+  }
+
+  Usage measure(String id, Path path) {
+    Usage usage = inspector().usage(driver.id(), id, path);
+    memoryOf(id).note(usage);
+    return usage;
+  }
+
+  /** Repairs a dead mount with today's servers or, if they cannot be looked up, the known ones. */
+  boolean repair(Volume staged) {
+    Volume volume = staged;
+    try {
+      volume =
+          lookup
+              .find(staged)
+              .filter(recorded -> recorded.name().equals(staged.name()))
+              .map(recorded -> recorded.toBuilder().attributes(staged.attributes()).build())
+              .orElse(staged);
+    } catch (StorageException e) {
+      LOG.info("volume {} is repaired as it was staged: {}", staged.name(), e.getMessage());
+    }
+    return withSecrets(staged.handle(), Map.of()).node().repair(volume);
+  }
+
+  void restorePaths(Volume staged) {
+    withSecrets(staged.handle(), Map.of()).node().restorePaths(driver.id(), staged.handle());
   }
 
   private Nothing publish(
@@ -257,7 +297,21 @@ final class NodeService extends NodeGrpc.NodeImplBase {
   }
 
   private Volumes withSecrets(String id, Map<String, String> secrets) {
-    return using(stagedWith.getOrDefault(id, driver.runtime()), secrets);
+    return using(
+        Optional.ofNullable(memories.get(id))
+            .flatMap(StagedMemory::withSecrets)
+            .orElse(driver.runtime()),
+        secrets);
+  }
+
+  private void keepSecrets(String id, Volumes runtime) {
+    memories.compute(
+        id,
+        (unused, known) -> {
+          StagedMemory memory = known == null ? new StagedMemory() : known;
+          memory.keep(runtime);
+          return memory;
+        });
   }
 
   private static Volumes using(Volumes view, Map<String, String> secrets) {

@@ -225,10 +225,11 @@ class NodeAgentTest {
   void aBrokenMountIsReportedAndTheNextPublishRepairsItWithTodaysServers() {
     volume.withSecrets(Map.of("key", "k")).stage(staging);
     volume.publish(staging, target, false);
+    NodeGetVolumeStatsResponse before = volume.stats(target);
     node.breakMount(staging);
     NodeGetVolumeStatsResponse stats = volume.stats(target);
     assertThat(stats.getVolumeCondition().getAbnormal()).isTrue();
-    assertThat(stats.getUsageList()).isNotEmpty();
+    assertThat(stats.getUsageList()).isNotEmpty().isEqualTo(before.getUsageList());
 
     recorded = Optional.of(record().annotation("davit.io/set.server", "moved").build());
     volume.publish(staging, kubelet.resolve("second"), false);

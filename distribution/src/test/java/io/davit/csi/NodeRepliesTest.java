@@ -28,15 +28,14 @@ class NodeRepliesTest {
 
   @Test
   void anEmptyVolumeHasFigures() {
-    assertThat(NodeReplies.stats(new Figures(900, 0, 500, 90, 1, 50, true)).getUsageList())
+    assertThat(stats(new Figures(900, 0, 500, 90, 1, 50, true)).getUsageList())
         .extracting(Amount::getUnit, Amount::getTotal, Amount::getUsed, Amount::getAvailable)
         .containsExactly(tuple(Unit.BYTES, 900L, 0L, 500L), tuple(Unit.INODES, 90L, 1L, 50L));
   }
 
   @Test
   void aDirectoryThatIsNotMeasuredYetHasNoneAndIsHealthy() {
-    NodeGetVolumeStatsResponse stats =
-        NodeReplies.stats(new Figures(900, 0, 500, 90, 0, 50, false));
+    NodeGetVolumeStatsResponse stats = stats(new Figures(900, 0, 500, 90, 0, 50, false));
 
     assertThat(stats.getUsageList()).isEmpty();
     assertThat(stats.getVolumeCondition().getAbnormal()).isFalse();
@@ -44,14 +43,17 @@ class NodeRepliesTest {
 
   @Test
   void aFullDiskDoesNotMakeAnUnmeasuredDirectoryEmpty() {
-    assertThat(NodeReplies.stats(new Figures(900, 0, 0, 90, 0, 50, false)).getUsageList())
-        .isEmpty();
+    assertThat(stats(new Figures(900, 0, 0, 90, 0, 50, false)).getUsageList()).isEmpty();
   }
 
   @Test
   void aRawDeviceKeepsItsSize() {
-    assertThat(NodeReplies.stats(new Figures(900, 0, 0, 0, 0, 0, false)).getUsageList())
+    assertThat(stats(new Figures(900, 0, 0, 0, 0, 0, false)).getUsageList())
         .extracting(Amount::getTotal)
         .containsExactly(900L);
+  }
+
+  private static NodeGetVolumeStatsResponse stats(Usage usage) {
+    return NodeReplies.stats(usage, Optional.empty());
   }
 }

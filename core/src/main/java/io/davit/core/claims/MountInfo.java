@@ -1,5 +1,6 @@
 package io.davit.core.claims;
 
+import io.davit.api.DevicePaths;
 import io.davit.api.ObjectRef;
 import io.davit.api.Volume;
 import io.davit.core.Usage;
@@ -25,4 +26,9 @@ public interface MountInfo {
 
   /** Returns why it does not work, or could not be checked. */
   Optional<String> problem();
+
+  /** Returns the paths to its disk, if its plugin has paths and could tell. */
+  default Optional<DevicePaths> paths() {
+    return Optional.empty();
+  }
 }

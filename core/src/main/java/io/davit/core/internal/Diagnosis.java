@@ -1,5 +1,6 @@
 package io.davit.core.internal;
 
+import io.davit.api.DevicePaths;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.Node;
@@ -13,10 +14,12 @@ import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.loading.LoadedPlugin;
 import io.davit.core.internal.node.ForgottenFreezes;
+import io.davit.core.internal.node.VolumeMounts;
 import io.davit.core.internal.volumes.HomeCopies;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -49,8 +52,18 @@ record Diagnosis(PluginInvoker invoker, Node node) {
       problems.add(
           Problem.of(Kind.OTHER, "", "a snapshot's record is unreadable: " + e.getMessage()));
     }
+    Map<Path, DevicePaths> paths = VolumeMounts.of(node).paths();
     for (StagedVolume staged : node.staged()) {
       Volume volume = staged.volume();
+      DevicePaths own = paths.get(staged.stagingPath());
+      if (own != null && !own.lost().isEmpty()) {
+        problems.add(
+            Problem.of(
+                Kind.LOST_PATH,
+                volume.name(),
+                "the disk of volume %s has %s: check the network and the server"
+                    .formatted(volume.name(), own)));
+      }
       if (staged.targets().isEmpty()) {
         problems.add(
             Problem.of(

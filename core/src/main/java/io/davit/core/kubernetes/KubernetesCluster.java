@@ -19,6 +19,7 @@ import io.davit.core.internal.cluster.ClusterStore;
 import io.davit.core.internal.cluster.VolumeSearch;
 import io.davit.core.internal.cluster.VolumeUses;
 import io.davit.core.internal.clustermoves.MoveReports;
+import io.davit.core.internal.controller.ClaimEventWriter;
 import io.davit.core.internal.nodecalls.NodeCallServer;
 import io.davit.core.internal.support.ModulePath;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -218,6 +219,11 @@ public final class KubernetesCluster implements AutoCloseable {
         new NodeCallServer(api, withStoreAndClient(runtime), controllerNamespace, nodeName);
     server.start();
     return new NodeCallService(server);
+  }
+
+  /** Returns the way for a node to put events on claims. It needs to create and patch events. */
+  public ClaimEvents claimEvents() {
+    return new ClaimEvents(new ClaimEventWriter(api));
   }
 
   /** Closes the client, unless it is the host's own. */

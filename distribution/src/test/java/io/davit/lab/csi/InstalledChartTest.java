@@ -236,8 +236,10 @@ class InstalledChartTest {
       client.destroyForcibly();
       eventually(
           () ->
-              assertThat(handle.stats(target).getVolumeCondition().getMessage())
-                  .contains("not connected"));
+              assertThat(Cluster.kubectl("events", "--for=pvc/busy").ok())
+                  .containsPattern("MountDead .*not connected")
+                  .containsPattern("MountRepaired .*must restart to see the new mount: writer\\."));
+      assertThat(handle.stats(target).getVolumeCondition().getAbnormal()).isFalse();
     }
     Pods.run("successor", "busy", "", AT_DATA);
     assertThat(exec("successor", "head -n 1 /data/lines; touch /data/more").ok()).isEqualTo("1\n");

@@ -9,6 +9,7 @@ import io.davit.api.FsGroupPolicy;
 import io.davit.api.Lister;
 import io.davit.api.Mounter;
 import io.davit.api.NodeExpander;
+import io.davit.api.PathKeeper;
 import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
 import io.davit.api.Restorer;
@@ -126,6 +127,11 @@ public final class IscsiPlugin implements StoragePlugin {
 
   @Override
   public Optional<NodeExpander> nodeExpander() {
+    return Optional.of(initiator);
+  }
+
+  @Override
+  public Optional<PathKeeper> pathKeeper() {
     return Optional.of(initiator);
   }
 

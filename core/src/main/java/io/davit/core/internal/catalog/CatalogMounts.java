@@ -1,5 +1,6 @@
 package io.davit.core.internal.catalog;
 
+import io.davit.api.DevicePaths;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
@@ -7,11 +8,13 @@ import io.davit.core.Node;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
 import io.davit.core.claims.MountInfo;
+import io.davit.core.internal.node.VolumeMounts;
 import io.davit.core.internal.objects.VolumeObject;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -27,7 +30,8 @@ public final class CatalogMounts {
       Optional<ObjectRef> claim,
       boolean isReadOnly,
       Optional<Usage> usage,
-      Optional<String> problem)
+      Optional<String> problem,
+      Optional<DevicePaths> paths)
       implements MountInfo {}
 
   private final CatalogVolumes volumes;
@@ -41,10 +45,12 @@ public final class CatalogMounts {
   }
 
   public Stream<MountInfo> list() {
+    Map<Path, DevicePaths> paths = VolumeMounts.of(node).paths();
     return node.staged().stream()
         .flatMap(staged -> staged.targets().stream().map(path -> new Target(staged, path)))
         .sorted(Comparator.comparing(target -> target.path().toString()))
-        .map(this::check);
+        .map(
+            target -> check(target, Optional.ofNullable(paths.get(target.staged().stagingPath()))));
   }
 
   /** Returns a volume's targets, but for those of running copies. */
@@ -55,7 +61,7 @@ public final class CatalogMounts {
         .toList();
   }
 
-  private MountInfo check(Target target) {
+  private MountInfo check(Target target, Optional<DevicePaths> paths) {
     Volume volume = target.staged().volume();
     Optional<Usage> usage = Optional.empty();
     Optional<String> problem;
@@ -74,6 +80,7 @@ public final class CatalogMounts {
         catalog.volume(volume.name()).flatMap(VolumeObject::claim),
         target.staged().isReadOnly(target.path()),
         usage,
-        problem);
+        problem,
+        paths);
   }
 }

@@ -109,7 +109,7 @@ final class EventRecorder implements AutoCloseable {
         : new String(bytes, 0, MAX_MESSAGE - 8, UTF_8) + "...";
   }
 
-  private void write(Subject subject, String type, String reason, String message) {
+  void write(Subject subject, String type, String reason, String message) {
     // The name follows from the content, so that the next leader finds the same event.
     String name =
         Names.safe(subject.name(), 200) + "." + Names.digest(subject.uid() + reason + message, 16);

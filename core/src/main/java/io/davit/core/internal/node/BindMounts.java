@@ -229,7 +229,7 @@ final class BindMounts {
       host.mounts().unmount(path);
     } catch (StorageException e) {
       if (e.kind() == ErrorKind.IN_USE && Probe.stopAt(path)) {
-        host.mounts().unmount(path);
+        unmount(path, detachIfDead);
         return;
       }
       if (e.kind() != ErrorKind.IN_USE

@@ -30,6 +30,8 @@ import org.slf4j.LoggerFactory;
 
 /** Finds how every volume on this node fares. It takes no lock and changes nothing. */
 final class HealthSurvey {
+  private static final Duration PROMPT = Duration.ofSeconds(2);
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
   private static final Duration PATHS_LIMIT = Duration.ofSeconds(30);
 
   private record Found(
@@ -51,7 +53,7 @@ final class HealthSurvey {
   HealthSurvey(PluginInvoker invoker, NodeRecords records) {
     this.invoker = invoker.unheard().with(invoker.options().withTimeout(PATHS_LIMIT));
     this.records = records;
-    looks = new MountLooks(invoker.host().commands());
+    looks = new MountLooks(invoker.host().commands(), PROMPT, PATIENCE);
   }
 
   List<MountHealth> run() {
@@ -60,6 +62,19 @@ final class HealthSurvey {
     } catch (InterruptedException e) {
       throw CallScope.interrupted();
     }
+  }
+
+  /** Returns the paths alone, by staging path. It looks at no mount, and waits for each plugin. */
+  Map<Path, DevicePaths> paths() {
+    List<NodeRecord> live =
+        records.all().stream().filter(new MountVerdicts(invoker.host())::isLive).toList();
+    Map<Path, DevicePaths> byDevice = new HashMap<>();
+    devicesByPlugin(live).forEach((plugin, devices) -> byDevice.putAll(ask(plugin, devices)));
+    Map<Path, DevicePaths> all = new HashMap<>();
+    for (NodeRecord record : live) {
+      record.device.map(byDevice::get).ifPresent(paths -> all.put(record.stagingPath, paths));
+    }
+    return all;
   }
 
   private List<MountHealth> survey() throws InterruptedException {
@@ -82,7 +97,7 @@ final class HealthSurvey {
         looks.read(live.stream().flatMap(record -> before.spot(record).stream()).toList());
     Map<Path, DevicePaths> paths = new HashMap<>();
     for (Future<Map<Path, DevicePaths>> answer : answers) {
-      MountLooks.await(answer, began, MountLooks.PATIENCE).ifPresent(paths::putAll);
+      MountLooks.await(answer, began, PATIENCE).ifPresent(paths::putAll);
     }
 
     List<MountHealth> found = new ArrayList<>();
@@ -126,8 +141,7 @@ final class HealthSurvey {
         mountId);
   }
 
-  /** Asks each plugin once, unless it still owes the last answer. */
-  private List<Future<Map<Path, DevicePaths>>> askForPaths(List<NodeRecord> live) {
+  private static Map<String, Map<Path, Volume>> devicesByPlugin(List<NodeRecord> live) {
     Map<String, Map<Path, Volume>> byPlugin = new HashMap<>();
     for (NodeRecord record : live) {
       record.device.ifPresent(
@@ -136,16 +150,22 @@ final class HealthSurvey {
                   .computeIfAbsent(record.pluginId, unused -> new HashMap<>())
                   .put(device, record.volume));
     }
+    return byPlugin;
+  }
+
+  /** Asks each plugin once, unless it still owes the last answer. */
+  private List<Future<Map<Path, DevicePaths>>> askForPaths(List<NodeRecord> live) {
     List<Future<Map<Path, DevicePaths>>> answers = new ArrayList<>();
-    byPlugin.forEach(
-        (plugin, devices) ->
-            answers.add(
-                asked.compute(
-                    plugin,
-                    (unused, last) ->
-                        last == null || last.isDone()
-                            ? CompletableFuture.supplyAsync(() -> ask(plugin, devices), askers)
-                            : last)));
+    devicesByPlugin(live)
+        .forEach(
+            (plugin, devices) ->
+                answers.add(
+                    asked.compute(
+                        plugin,
+                        (unused, last) ->
+                            last == null || last.isDone()
+                                ? CompletableFuture.supplyAsync(() -> ask(plugin, devices), askers)
+                                : last)));
     return answers;
   }
 

@@ -29,10 +29,7 @@ import java.util.concurrent.TimeoutException;
  * looked at together, so a server that is down costs little however many volumes it has.
  */
 final class MountLooks {
-  static final Duration PATIENCE = Duration.ofSeconds(5);
-  static final int BATCH = 32;
-
-  private static final Duration PROMPT = Duration.ofSeconds(2);
+  private static final int BATCH = 32;
   private static final int TROUBLED_AT_ONCE = 16;
   private static final Probe.Reading SILENT = Probe.Reading.broken(Probe.NO_ANSWER, false);
 
@@ -52,13 +49,23 @@ final class MountLooks {
   }
 
   private final Commands commands;
+  private final Duration prompt;
+  private final Duration patience;
   private final Executor atOnce = Threads.onDemand("looks");
   private final Executor inTurn = Threads.atMost(TROUBLED_AT_ONCE, "troubled-looks");
   private final Map<Spot, Probe.Reading> troubled = new ConcurrentHashMap<>();
   private final Map<Spot, Future<Probe.Reading>> latest = new ConcurrentHashMap<>();
 
-  MountLooks(Commands commands) {
+  /**
+   * Takes two waits, both counted from the start of a reading.
+   *
+   * @param prompt how long a batch, or a troubled mount, is waited for
+   * @param patience when a mount that has just left its batch counts as not answering
+   */
+  MountLooks(Commands commands, Duration prompt, Duration patience) {
     this.commands = commands;
+    this.prompt = prompt;
+    this.patience = patience;
   }
 
   /** Returns a reading for each spot. Neighbours in the list share a batch. */
@@ -83,7 +90,7 @@ final class MountLooks {
 
     Map<Spot, Probe.Reading> readings = new HashMap<>();
     for (Map.Entry<List<Spot>, Future<List<Probe.Reading>>> batch : inBatches(sound).entrySet()) {
-      List<Probe.Reading> all = await(batch.getValue(), began, PROMPT).orElse(List.of());
+      List<Probe.Reading> all = await(batch.getValue(), began, prompt).orElse(List.of());
       for (int i = 0; i < batch.getKey().size(); i++) {
         Spot spot = batch.getKey().get(i);
         if (all.isEmpty()) {
@@ -94,11 +101,11 @@ final class MountLooks {
       }
     }
     for (Map.Entry<Spot, Future<Probe.Reading>> look : first.entrySet()) {
-      readings.put(look.getKey(), await(look.getValue(), began, PATIENCE).orElse(SILENT));
+      readings.put(look.getKey(), await(look.getValue(), began, patience).orElse(SILENT));
     }
     for (Map.Entry<Spot, Future<Probe.Reading>> look : again.entrySet()) {
       Probe.Reading last = troubled.getOrDefault(look.getKey(), SILENT);
-      readings.put(look.getKey(), await(look.getValue(), began, PROMPT).orElse(last));
+      readings.put(look.getKey(), await(look.getValue(), began, prompt).orElse(last));
     }
     return readings;
   }
@@ -124,7 +131,7 @@ final class MountLooks {
       batches.put(
           batch,
           CompletableFuture.supplyAsync(
-              () -> Probe.readAll(commands, paths, disks, PROMPT), atOnce));
+              () -> Probe.readAll(commands, paths, disks, prompt), atOnce));
     }
     return batches;
   }
@@ -150,7 +157,7 @@ final class MountLooks {
     } catch (StorageException e) {
       reading = Probe.Reading.broken("it cannot be checked: " + e.getMessage(), false);
     }
-    if (reading.problem().isEmpty() && System.nanoTime() - began < PROMPT.toNanos()) {
+    if (reading.problem().isEmpty() && System.nanoTime() - began < prompt.toNanos()) {
       troubled.remove(spot);
     } else {
       troubled.put(spot, reading);

@@ -96,7 +96,7 @@ final class Probe {
     return !waitingAt(path).isEmpty();
   }
 
-  /** Kills this process's probes of a mount, which keep it busy. Returns whether there was any. */
+  /** Kills this process's probes of a mount, which keep it busy. Returns whether that freed it. */
   static boolean stopAt(Path path) {
     List<ProcessHandle> probes = waitingAt(path);
     probes.forEach(ProcessHandle::destroyForcibly);
@@ -104,7 +104,7 @@ final class Probe {
     while (probes.stream().anyMatch(ProcessHandle::isAlive) && System.nanoTime() - end < 0) {
       LockSupport.parkNanos(Duration.ofMillis(10).toNanos());
     }
-    return !probes.isEmpty();
+    return !probes.isEmpty() && probes.stream().noneMatch(ProcessHandle::isAlive);
   }
 
   private static List<ProcessHandle> waitingAt(Path path) {

@@ -1,8 +1,10 @@
 package io.davit.core.internal.node;
 
 import io.davit.api.Attacher;
+import io.davit.api.DevicePaths;
 import io.davit.api.Volume;
 import io.davit.api.host.MountEntry;
+import io.davit.core.Node;
 import io.davit.core.Operation;
 import io.davit.core.Volumes;
 import io.davit.core.internal.calls.PluginCall;
@@ -10,6 +12,7 @@ import io.davit.core.internal.calls.PluginInvoker;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Says where a volume object is mounted on this node. */
@@ -24,7 +27,16 @@ public final class VolumeMounts {
 
   /** Takes a runtime that Davit has built. */
   public static VolumeMounts of(Volumes runtime) {
-    return ((NodeOperations) runtime.node()).volumeMounts();
+    return of(runtime.node());
+  }
+
+  public static VolumeMounts of(Node node) {
+    return ((NodeOperations) node).volumeMounts();
+  }
+
+  /** Returns the paths of the mounted volumes that have any, by staging path. */
+  public Map<Path, DevicePaths> paths() {
+    return new HealthSurvey(invoker, records).paths();
   }
 
   /** Writes a lost record again, if the volume is still mounted at the runtime's staging path. */

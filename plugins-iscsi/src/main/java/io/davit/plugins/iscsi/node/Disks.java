@@ -51,6 +51,17 @@ final class Disks {
     return device.path();
   }
 
+  /** Finds the LUN on sessions that lack it, and adds it to the map, which stays in use. */
+  void rejoinMap() {
+    LunPaths paths = scan();
+    checkIdentity(paths);
+    refuseStaleBinds(paths);
+    if (!unmapped(paths).isEmpty() && tools.multipath().isRunning()) {
+      unmapped(paths).forEach(unit -> unit.disk().ifPresent(kernel::awaitUdev));
+      awaitMap(read());
+    }
+  }
+
   /** Makes every path, and then the map, as large as the LUN. */
   void refreshSize() {
     LunPaths paths = rescan(read());

@@ -1,8 +1,12 @@
 package io.davit.plugins.iscsi.node;
 
+import io.davit.api.DevicePaths;
 import io.davit.api.Mounter;
 import io.davit.api.NodeExpandRequest;
 import io.davit.api.NodeExpander;
+import io.davit.api.PathKeeper;
+import io.davit.api.PathsRequest;
+import io.davit.api.RestorePathsRequest;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
 import io.davit.api.UnstageRequest;
@@ -17,11 +21,13 @@ import io.davit.plugins.iscsi.pool.HostSettings;
 import jakarta.inject.Inject;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** Makes a LUN a device on this node, and takes it away again. */
-public final class Initiator implements Mounter, NodeExpander {
+public final class Initiator implements Mounter, NodeExpander, PathKeeper {
   private final Commands commands;
   private final Locks locks;
   private final Tools tools;
@@ -64,7 +70,7 @@ public final class Initiator implements Mounter, NodeExpander {
     return locks.call(
         lockOf(lun),
         () -> {
-          new Login(tools, lun, request).run();
+          new Login(tools, lun, request).run().forEach(request::notice);
           return Staged.asDevice(new Disks(tools, lun, request).find());
         });
   }
@@ -89,6 +95,26 @@ public final class Initiator implements Mounter, NodeExpander {
   public void refreshSize(NodeExpandRequest request) {
     Lun lun = Lun.of(request.volume());
     locks.run(lockOf(lun), () -> new Disks(tools, lun, request).refreshSize());
+  }
+
+  @Override
+  public Map<Path, DevicePaths> paths(PathsRequest request) {
+    SessionReport report = tools.kernel().read("");
+    Map<Path, DevicePaths> all = new HashMap<>();
+    request
+        .devices()
+        .forEach(
+            (device, volume) ->
+                new Reconnection(Lun.of(volume), device)
+                    .paths(report)
+                    .ifPresent(paths -> all.put(device, paths)));
+    return all;
+  }
+
+  @Override
+  public void restorePaths(RestorePathsRequest request) {
+    Lun lun = Lun.of(request.volume());
+    locks.run(lockOf(lun), () -> new Reconnection(lun, request.device()).restore(tools, request));
   }
 
   private Optional<Lun> lunOf(UnstageRequest request) {

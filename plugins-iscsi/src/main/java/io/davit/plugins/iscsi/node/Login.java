@@ -48,8 +48,8 @@ final class Login {
     answerLimit = Duration.ofSeconds(Math.max(2, Math.min(10, share)));
   }
 
-  /** Fails only if no portal works, and reports each that does not. */
-  void run() {
+  /** Fails only if no portal works, and otherwise returns why each other one does not. */
+  List<String> run() {
     tools.interfaces().prepare(lun);
     SessionReport before = tools.kernel().read(lun.target());
     List<StorageException> failures = new ArrayList<>();
@@ -75,7 +75,7 @@ final class Login {
       StorageException all = new StorageException(telling.kind(), String.join("; ", reasons));
       throw telling.detail().map(all::withDetail).orElse(all);
     }
-    reasons.forEach(request::notice);
+    return reasons;
   }
 
   /**

@@ -4,10 +4,16 @@
 # disks, and for what holds those. Nothing here waits for a disk.
 wanted=$2
 cd /sys/class/iscsi_session 2>/dev/null || exit 0
+show() {
+  # A file that is missing gives 2.
+  [ $# = 0 ] || grep -sH '' "$@"
+  [ $? -le 2 ] || exit 1
+}
+set --
 for s in session*; do
   { read -r target <"$s/targetname"; } 2>/dev/null || continue
   [ -z "$wanted" ] || [ "$wanted" = "$target" ] || continue
-  set -- "$s/targetname" "$s/ifacename" "$s/state" "$s/target_id" \
+  set -- "$@" "$s/targetname" "$s/ifacename" "$s/state" "$s/target_id" \
     "$s"/device/../scsi_host/*/proc_name \
     "$s"/device/connection*/iscsi_connection/*/persistent_address \
     "$s"/device/connection*/iscsi_connection/*/persistent_port
@@ -19,10 +25,13 @@ for s in session*; do
       [ ! -e "$holder" ] || set -- "$@" "$holder/dev" "$holder/size" "$holder/dm/name" "$holder/dm/uuid"
     done
   done
-  # A file that is missing gives 2.
-  grep -sH '' "$@"
-  [ $? -le 2 ] || exit 1
+  # One grep reads many sessions, since a node may have hundreds.
+  if [ $# -gt 500 ]; then
+    show "$@"
+    set --
+  fi
 done
+show "$@"
 # A file system is listed here for as long as any mount namespace has it.
 for live in /sys/fs/ext4/* /sys/fs/xfs/* /sys/fs/f2fs/* /sys/fs/btrfs/*/devices/*; do
   [ ! -e "$live" ] || echo "filesystem:${live##*/}"
