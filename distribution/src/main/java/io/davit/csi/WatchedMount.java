@@ -199,7 +199,10 @@ final class WatchedMount {
     }
     String text = what + ": " + error.getMessage();
     if (memory.withSecrets().isEmpty()
-        && volume().secretRef(SecretUse.MOUNT).filter(ref -> error.getMessage().contains(ref.toString())).isPresent()) {
+        && volume()
+            .secretRef(SecretUse.MOUNT)
+            .filter(ref -> error.getMessage().contains(ref.toString()))
+            .isPresent()) {
       text +=
           ". Davit forgets the Secrets that it was handed when it restarts. It is handed this one again once every user of the volume has left the node";
     }
