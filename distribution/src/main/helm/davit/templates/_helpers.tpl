@@ -100,6 +100,8 @@ env:
   {{- /* With these, `kubectl exec POD -- davit COMMAND` needs no options. */}}
   - name: DAVIT_HOME
     value: {{ quote $root.Values.node.home }}
+  - name: DAVIT_NAMESPACE
+    value: {{ quote $root.Release.Namespace }}
   - name: DAVIT_PLUGINS
     value: {{ include "davit.pluginFolders" $root | fromJsonArray | join ":" | quote }}
   {{- with $root.Values.barredRanges }}

@@ -1,14 +1,13 @@
 package io.davit.cli;
 
 import io.davit.core.kubernetes.KubernetesCluster;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParentCommand;
 
@@ -21,6 +20,7 @@ import picocli.CommandLine.ParentCommand;
     })
 final class UninstallCheckCommand implements Callable<Integer> {
   @ParentCommand private DavitCommand davit;
+  @Mixin private ClusterOption cluster;
 
   @Option(
       names = "--driver",
@@ -28,12 +28,6 @@ final class UninstallCheckCommand implements Callable<Integer> {
       required = true,
       description = "A CSI driver whose volumes count; may be repeated.")
   private Set<String> drivers = new TreeSet<>();
-
-  @Option(
-      names = "--kubeconfig",
-      paramLabel = "FILE",
-      description = "The cluster; default: KUBECONFIG, ~/.kube/config, or the pod's own.")
-  private @Nullable Path kubeconfig;
 
   @Option(
       names = "--advice",
@@ -44,8 +38,8 @@ final class UninstallCheckCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     int exit;
-    try (KubernetesCluster cluster = Clusters.connect(kubeconfig)) {
-      exit = print(cluster.usesOf(drivers));
+    try (KubernetesCluster connected = cluster.connect()) {
+      exit = print(connected.usesOf(drivers));
     } catch (RuntimeException e) {
       exit = davit.report(e);
     }
