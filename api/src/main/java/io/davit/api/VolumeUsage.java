@@ -6,6 +6,9 @@ import java.util.OptionalLong;
 
 /** What a {@link UsageReporter} knows of a volume: a figure, where to measure one, or nothing. */
 public final class VolumeUsage {
+  /** How much of a disk's start {@link #ofSuperblock} needs. */
+  public static final int SUPERBLOCK_BYTES = 2048;
+
   private final OptionalLong usedBytes;
   private final Optional<Path> directory;
 
@@ -27,6 +30,17 @@ public final class VolumeUsage {
    */
   public static VolumeUsage ofDirectory(Path directory) {
     return new VolumeUsage(OptionalLong.empty(), Optional.of(directory));
+  }
+
+  /**
+   * Takes the figure from the ext4 or xfs on a disk that nobody has mounted for writing. The disk's
+   * own blocks do not give it, since they count the journal and deleted files too. The result is
+   * unknown for any other content, and for an ext4 that was not cleanly unmounted.
+   *
+   * @param firstBytes the disk's first {@link #SUPERBLOCK_BYTES}
+   */
+  public static VolumeUsage ofSuperblock(byte[] firstBytes) {
+    return Superblock.usage(firstBytes);
   }
 
   public static VolumeUsage unknown() {

@@ -8,6 +8,8 @@ import io.davit.api.Sizes;
 import io.davit.api.host.Command;
 import io.davit.testkit.FakeDisk;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,6 +33,7 @@ public final class TargetHost {
       Set.of(
           "survey",
           "space",
+          "first_bytes",
           "volumes",
           "lock",
           "lio_load",
@@ -60,6 +63,7 @@ public final class TargetHost {
   static final class Image {
     final Export.Content content = new Export.Content();
     long sizeBytes;
+    byte[] firstBytes = {};
   }
 
   /** Is told of each step that has run. By throwing, it cuts a script short. */
@@ -115,6 +119,11 @@ public final class TargetHost {
   /** Puts a blank volume's file into the pool. */
   public void addImage(String file, long sizeBytes) {
     images.computeIfAbsent(file, unused -> new Image()).sizeBytes = sizeBytes;
+  }
+
+  /** Sets what the host reads at the start of a file. No simulated node writes there. */
+  public void setFirstBytes(String file, byte[] bytes) {
+    image(file).firstBytes = bytes.clone();
   }
 
   public void loseImage(String file) {
@@ -259,6 +268,11 @@ public final class TargetHost {
       }
       case "space" -> {
         return space(words.get(0));
+      }
+      case "first_bytes" -> {
+        int count = Integer.parseInt(words.get(1));
+        byte[] bytes = Arrays.copyOf(need(words.get(0), count).firstBytes, count);
+        return HexFormat.of().withPrefix(" ").formatHex(bytes).replaceAll(".{48}", "$0\n");
       }
       case "volumes" -> {
         String pool = words.get(0);

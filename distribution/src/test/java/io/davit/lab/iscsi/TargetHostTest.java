@@ -1,11 +1,13 @@
 package io.davit.lab.iscsi;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
 import io.davit.core.Davit;
 import io.davit.core.NodeId;
 import io.davit.core.Room;
@@ -111,9 +113,15 @@ class TargetHostTest extends LabCase {
             "dd if=/dev/urandom of=%s bs=1M seek=9 count=5 conv=notrunc status=none"
                 .formatted(file));
 
-        assertThat(davit.usedBytes(volumes.get(0)))
+        assertThat(davit.usedBytes(volumes.get(0).toBuilder().volumeMode(VolumeMode.BLOCK).build()))
             .hasValue(Long.parseLong(onHost("du -B1 " + file + " | cut -f1")))
             .hasValue(5 * Sizes.MIB);
+        assertThat(davit.usedBytes(volumes.get(0))).as("with no file system").isEmpty();
+        Path files = Files.createDirectory(folder.resolve("files"));
+        Shell.bash("head -c 3M /dev/urandom >" + files + "/data");
+        onHost("mkfs.ext4 -q -F -E nodiscard -d %s %s".formatted(files, file));
+        assertThat(davit.usedBytes(volumes.get(0)).orElseThrow())
+            .isCloseTo(3 * Sizes.MIB, withinPercentage(5));
         Room room = davit.room(any).get(0);
         assertThat(room.pool().name()).isEqualTo(Target.TGT.portal + ":" + pool);
         assertThat(room.pool().totalBytes()).hasValue(50 * Sizes.MIB);

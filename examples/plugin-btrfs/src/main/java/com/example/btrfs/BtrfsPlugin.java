@@ -41,7 +41,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalLong;
 import org.jspecify.annotations.NullMarked;
 
 /** Gives each volume a btrfs subvolume, whose quota is the volume's size. */
@@ -204,13 +203,11 @@ public final class BtrfsPlugin
     return Optional.of(pool(request.volume()).describe(name, mounts));
   }
 
+  /** The quota's own count is taken after compression, so it is not what du shows. */
   @Override
   public VolumeUsage usage(VolumeRequest request) {
     String name = name(request.volume());
-    Subvolumes pool = pool(request.volume());
-    Path subvolume = pool.requireSubvolume(name);
-    OptionalLong used = pool.usedBytes(name);
-    return used.isPresent() ? VolumeUsage.of(used.getAsLong()) : VolumeUsage.ofDirectory(subvolume);
+    return VolumeUsage.ofDirectory(pool(request.volume()).requireSubvolume(name));
   }
 
   @Override

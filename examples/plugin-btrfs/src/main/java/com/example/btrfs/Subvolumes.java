@@ -144,15 +144,6 @@ final class Subvolumes {
         : OptionalLong.of(Long.parseLong(row.group(3)));
   }
 
-  /** Returns what a subvolume's quota counts; empty if btrfs has no figure that it trusts. */
-  OptionalLong usedBytes(String name) {
-    CommandResult shown = showQuota(path(name));
-    Matcher row = QGROUP.matcher(shown.stdout());
-    return isTrusted(shown) && row.find()
-        ? OptionalLong.of(Long.parseLong(row.group(2)))
-        : OptionalLong.empty();
-  }
-
   /** Describes the file system, which all roots on it share. Its promises leave one volume out. */
   Pool describe(String leftOut, Mounts mounts) {
     String device =
@@ -219,16 +210,9 @@ final class Subvolumes {
   }
 
   private boolean quotasAreEnforced() {
-    return isTrusted(showQuota(root));
-  }
-
-  private CommandResult showQuota(Path path) {
-    return commands.run(
-        Command.of("btrfs", "qgroup", "show", "--sync", "--raw", "-r", "-f", path.toString()));
-  }
-
-  /** btrfs warns of figures that are inconsistent or still being counted. */
-  private static boolean isTrusted(CommandResult shown) {
+    CommandResult shown =
+        commands.run(Command.of("btrfs", "qgroup", "show", "--sync", "-f", root.toString()));
+    // It warns of figures that are inconsistent or still being counted.
     return shown.succeeded() && !shown.stderr().contains("WARNING");
   }
 

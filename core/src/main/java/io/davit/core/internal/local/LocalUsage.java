@@ -9,8 +9,10 @@ import io.davit.api.host.HostFiles;
 import io.davit.core.internal.local.LocalVolume.Role;
 import jakarta.inject.Inject;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -74,8 +76,13 @@ public final class LocalUsage implements UsageReporter {
 
   private static VolumeUsage ofImage(LocalVolume volume, VolumeMode mode) {
     VolumeUsage blocks = VolumeUsage.ofDirectory(volume.image());
-    try {
-      return mode == VolumeMode.BLOCK ? blocks : Superblock.usage(volume.image()).orElse(blocks);
+    if (mode == VolumeMode.BLOCK) {
+      return blocks;
+    }
+    try (InputStream in = Files.newInputStream(volume.image())) {
+      byte[] start = in.readNBytes(VolumeUsage.SUPERBLOCK_BYTES);
+      boolean unformatted = Arrays.equals(start, new byte[start.length]);
+      return unformatted ? blocks : VolumeUsage.ofSuperblock(start);
     } catch (IOException e) {
       throw volume.files().failure("read", volume.image(), e);
     }

@@ -6,14 +6,17 @@ import io.davit.api.PoolRequest;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.Sizes;
 import io.davit.api.UsageReporter;
+import io.davit.api.VolumeMode;
 import io.davit.api.VolumeRequest;
 import io.davit.api.VolumeUsage;
 import io.davit.api.host.Host;
+import io.davit.plugins.iscsi.pool.Pool.Survey;
 import jakarta.inject.Inject;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** Reports a pool's room and a volume's usage, each from one script on the target host. */
+/** Reports a pool's room and a volume's usage, as the target host sees them. */
 public final class Measuring implements CapacityReporter, UsageReporter {
   private final Host host;
   private final TargetHosts hosts;
@@ -58,8 +61,25 @@ public final class Measuring implements CapacityReporter, UsageReporter {
   public VolumeUsage usage(VolumeRequest request) {
     return hosts
         .find(request)
-        .map(volume -> VolumeUsage.of(volume.get().allocatedBytes()))
+        .map(volume -> usageOf(volume, request.volume().volumeMode()))
         .orElseGet(VolumeUsage::unknown);
+  }
+
+  private static VolumeUsage usageOf(PoolVolume volume, VolumeMode mode) {
+    Survey survey = volume.get();
+    if (mode == VolumeMode.BLOCK) {
+      return VolumeUsage.of(survey.allocatedBytes());
+    }
+    VolumeRecord record = survey.record().orElseThrow();
+    // A superblock lags behind a writer, and stays so if that one was cut off.
+    if (!Stream.concat(record.attachments().stream(), record.fenced().stream())
+        .allMatch(VolumeRecord.Attachment::readOnly)) {
+      return VolumeUsage.unknown();
+    }
+    return survey.allocatedBytes() == 0
+        ? VolumeUsage.of(0)
+        : VolumeUsage.ofSuperblock(
+            volume.pool().firstBytes(volume.id(), VolumeUsage.SUPERBLOCK_BYTES));
   }
 
   private static Pool.Builder describe(HostSettings settings, Space space, String leftOut) {

@@ -9,6 +9,7 @@ import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import java.time.Duration;
+import java.util.HexFormat;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -171,6 +172,15 @@ final class Pool {
 
   Space space() {
     return Space.parse(run(new Script().add("space", path())));
+  }
+
+  byte[] firstBytes(String id, int count) {
+    String output = run(new Script().add("first_bytes", disk(id), String.valueOf(count)));
+    try {
+      return HexFormat.of().parseHex(output.replaceAll("\\s", ""));
+    } catch (IllegalArgumentException e) {
+      throw unreadable();
+    }
   }
 
   /** Returns the ids that start with this text, and for each whether its volume is whole. */

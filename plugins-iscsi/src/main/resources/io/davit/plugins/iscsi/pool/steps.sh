@@ -36,6 +36,12 @@ space() {
   find -L "$1" -ignore_readdir_race -maxdepth 1 -name '*.img' -type f -printf '%s %f\n'
 }
 
+# first_bytes FILE COUNT: in hex.
+first_bytes() {
+  need "$1" "$2"
+  od -A n -v -t x1 -N "$2" "$1"
+}
+
 # volumes POOL PREFIX: prints each id, and "damaged" after one that is half made or has lost a part.
 volumes() {
   local file

@@ -1,32 +1,22 @@
-package io.davit.core.internal.local;
+package io.davit.api;
 
-import io.davit.api.VolumeUsage;
-import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.Optional;
 
-/**
- * Reads from an unmounted image what its files take. The image's own blocks do not say: they count
- * the journal, and every file that was ever deleted.
- */
+/** Reads from an unmounted ext4 or xfs what its files take. */
 final class Superblock {
-  private static final int LENGTH = 2048;
-
   // Offsets in struct ext4_super_block, which starts 1024 bytes into the image.
   private static final int EXT_BLOCKS = 1024 + 0x4;
   private static final int EXT_FREE = 1024 + 0xc;
   private static final int EXT_LOG_BLOCK_SIZE = 1024 + 0x18;
   private static final int EXT_MAGIC = 1024 + 0x38;
+  private static final int EXT_STATE = 1024 + 0x3a;
   private static final int EXT_INCOMPAT = 1024 + 0x60;
   private static final int EXT_BLOCKS_HIGH = 1024 + 0x150;
   private static final int EXT_FREE_HIGH = 1024 + 0x158;
   private static final int EXT_OVERHEAD = 1024 + 0x248;
   private static final int EXT_NEEDS_RECOVERY = 0x4;
+  private static final int EXT_CLEAN = 1;
 
   // Offsets in struct xfs_dsb.
   private static final int XFS_BLOCK_SIZE = 4;
@@ -44,23 +34,24 @@ final class Superblock {
 
   private Superblock() {}
 
-  /** Returns empty if the image holds neither ext4 nor xfs. */
-  static Optional<VolumeUsage> usage(Path image) throws IOException {
-    ByteBuffer start;
-    try (InputStream in = Files.newInputStream(image)) {
-      start = ByteBuffer.wrap(Arrays.copyOf(in.readNBytes(LENGTH), LENGTH));
+  static VolumeUsage usage(byte[] firstBytes) {
+    if (firstBytes.length < VolumeUsage.SUPERBLOCK_BYTES) {
+      return VolumeUsage.unknown();
     }
+    ByteBuffer start = ByteBuffer.wrap(firstBytes);
     if (start.getInt(0) == 0x58465342) {
-      return Optional.of(xfs(start));
+      return xfs(start);
     }
     start.order(ByteOrder.LITTLE_ENDIAN);
-    return start.getChar(EXT_MAGIC) == 0xef53 ? Optional.of(ext4(start)) : Optional.empty();
+    return start.getChar(EXT_MAGIC) == 0xef53 ? ext4(start) : VolumeUsage.unknown();
   }
 
   private static VolumeUsage ext4(ByteBuffer block) {
     long overhead = unsigned(block, EXT_OVERHEAD);
-    // The counts are out of date until a mount replays the journal. Old tools record no overhead.
-    if ((block.getInt(EXT_INCOMPAT) & EXT_NEEDS_RECOVERY) != 0 || overhead == 0) {
+    // The counts are out of date until a clean unmount. Old tools record no overhead.
+    if ((block.getInt(EXT_INCOMPAT) & EXT_NEEDS_RECOVERY) != 0
+        || block.getChar(EXT_STATE) != EXT_CLEAN
+        || overhead == 0) {
       return VolumeUsage.unknown();
     }
     long blocks = (unsigned(block, EXT_BLOCKS_HIGH) << 32) + unsigned(block, EXT_BLOCKS);
