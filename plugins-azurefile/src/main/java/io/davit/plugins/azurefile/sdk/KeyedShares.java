@@ -14,6 +14,7 @@ import com.azure.storage.file.share.ShareServiceClientBuilder;
 import com.azure.storage.file.share.ShareServiceVersion;
 import com.azure.storage.file.share.models.ListSharesOptions;
 import com.azure.storage.file.share.models.ShareAccessTier;
+import com.azure.storage.file.share.models.ShareItem;
 import com.azure.storage.file.share.models.ShareProperties;
 import com.azure.storage.file.share.models.ShareSnapshotsDeleteOptionType;
 import com.azure.storage.file.share.options.ShareCreateOptions;
@@ -33,6 +34,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** An account's shares, through the Files API with the account's key. */
@@ -79,32 +81,25 @@ final class KeyedShares implements Shares {
 
   @Override
   public List<Share> list() {
-    ListSharesOptions options = new ListSharesOptions().setIncludeMetadata(true);
-    return step("list the shares", false)
-        .call(
-            () ->
-                Pages.readAll(
-                    client.listShares(options, null, Context.NONE),
-                    share ->
-                        convert(
-                            share.getName(),
-                            share.getProperties().getQuota(),
-                            share.getMetadata())));
+    return listShares(
+        new ListSharesOptions().setIncludeMetadata(true),
+        share -> convert(share.getName(), share.getProperties().getQuota(), share.getMetadata()));
   }
 
   @Override
   public List<Quota> quotas() {
-    ListSharesOptions options = new ListSharesOptions().setIncludeDeleted(true);
+    return listShares(
+        new ListSharesOptions().setIncludeDeleted(true),
+        share ->
+            new Quota(
+                requireNonNull(share.getName()),
+                share.getProperties().getQuota(),
+                Boolean.TRUE.equals(share.isDeleted())));
+  }
+
+  private <T> List<T> listShares(ListSharesOptions options, Function<ShareItem, T> convert) {
     return step("list the shares", false)
-        .call(
-            () ->
-                Pages.readAll(
-                    client.listShares(options, null, Context.NONE),
-                    share ->
-                        new Quota(
-                            requireNonNull(share.getName()),
-                            share.getProperties().getQuota(),
-                            Boolean.TRUE.equals(share.isDeleted()))));
+        .call(() -> Pages.readAll(client.listShares(options, null, Context.NONE), convert));
   }
 
   @Override
