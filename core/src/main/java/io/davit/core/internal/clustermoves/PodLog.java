@@ -15,11 +15,15 @@ import java.util.Set;
 
 /** Feeds the new lines of one pod's log to a {@link PassOutput}. */
 final class PodLog {
+  /** The step in which a pass between nodes waits for its first answer. */
+  private static final String CONNECTING = "connecting";
+
   private final MoveApi api;
   private final JsonNode pod;
   private final PassOutput output;
   private Set<String> seen = Set.of();
   private Duration heardAt;
+  private String step = "";
   private Optional<StorageException> unreadable = Optional.empty();
 
   PodLog(MoveScene scene, JsonNode pod) {
@@ -29,7 +33,10 @@ final class PodLog {
     MoveListener listener = scene.listener;
     output =
         new PassOutput(
-            progress -> listener.progress(new MoveStep(entry.claim(), entry.phase(), progress)),
+            progress -> {
+              step = progress.step();
+              listener.progress(new MoveStep(entry.claim(), entry.phase(), progress));
+            },
             listener::notice);
     heardAt = api.clock();
   }
@@ -61,6 +68,12 @@ final class PodLog {
   Optional<StorageException> stall(Duration timeout) {
     if (api.clock().minus(heardAt).compareTo(timeout) <= 0) {
       return Optional.empty();
+    }
+    if (step.equals(CONNECTING) && unreadable.isEmpty()) {
+      return Optional.of(
+          ErrorKind.UNAVAILABLE.error(
+              "the old volume's pod has not answered for %d s: %s",
+              timeout.toSeconds(), CopyRelay.policyAdvice(Meta.namespace(pod))));
     }
     String silence = "the copy has shown no progress for %d s".formatted(timeout.toSeconds());
     return unreadable

@@ -1,7 +1,8 @@
 # All that a pass does to the source. Each function takes the volume's path first, and changes nothing.
 # A pass calls them through on_source, so the source may be on another machine (link.sh, serve.sh).
 
-readers=' answer is_folder has_lost_files inode_of time_of is_held walk flush_pages pack send sum_files sum_each size_of read_part sum_part sum_device '
+tree_readers='has_lost_files inode_of time_of is_held walk flush_pages pack send sum_files sum_each'
+device_readers='size_of read_part sum_part sum_device'
 
 on_source() { "$1" "$source" "${@:2}"; }
 on_target() { "$1" "$target" "${@:2}"; }

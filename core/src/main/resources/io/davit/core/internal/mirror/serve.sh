@@ -1,5 +1,6 @@
 # Answers the calls of a pass on another machine, as link.sh describes them, until the relay ends.
-# Only the functions of reading.sh can be called, and only on $source.
+# Only the functions of reading.sh can be called. Those for a tree hand the caller's options to find,
+# tar or rsync, and rely on a read-only mount. A device has no such guard, so it gets none of them.
 set -uo pipefail
 export LC_ALL=C
 unset TAR_OPTIONS POSIXLY_CORRECT "${!RSYNC_@}"
@@ -7,8 +8,12 @@ for setting; do declare -- "$setting"; done
 
 work=$(mktemp -d) || exit
 trap 'rm -rf "$work"' EXIT
-# While this is open, the volume cannot be unmounted but by force.
-[[ ! -d $source ]] || exec 5<"$source/"
+readers=" answer is_folder $device_readers "
+if [[ -d $source ]]; then
+  readers=" answer is_folder $tree_readers "
+  # While this is open, the volume cannot be unmounted but by force.
+  exec 5<"$source/"
+fi
 
 answer_call() {
   local words

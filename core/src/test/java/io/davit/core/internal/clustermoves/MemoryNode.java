@@ -52,6 +52,9 @@ final class MemoryNode {
   /** Whether pods can reach each other. */
   boolean connected = true;
 
+  /** Whether a relay that cannot connect still goes on trying. */
+  boolean relayKeepsTrying;
+
   /** Changes each pod of the workload. */
   Consumer<ObjectNode> template = pod -> {};
 
@@ -160,6 +163,8 @@ final class MemoryNode {
     for (ObjectNode pod : running().toList()) {
       if (Meta.isDeleting(pod)) {
         stop(pod);
+      } else if (isLinked(pod) && !connected && relayKeepsTrying) {
+        logs.put(Meta.name(pod), List.of("2026-01-01T12:00:00Z davit progress 0 0 0 connecting"));
       } else if (isLinked(pod) && sourceOf(pod).isEmpty()) {
         say(pod, "davit failed UNAVAILABLE the link has failed");
         end(pod, joined.contains(Meta.uid(pod)) ? RelayEnd.BROKEN : RelayEnd.UNREACHABLE);

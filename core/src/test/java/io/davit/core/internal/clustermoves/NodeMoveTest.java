@@ -142,7 +142,7 @@ class NodeMoveTest extends MovingClaim {
     cluster.node.connected = false;
 
     assertThatThrownBy(this::apply)
-        .hasMessageContaining("NetworkPolicy", "davit.io/move", "TCP port 7447", "rolled back");
+        .hasMessageContainingAll("NetworkPolicy", "davit.io/move", "TCP port 7447", "rolled back");
 
     assertThat(cluster.writes).noneMatch(write -> write.startsWith("evict"));
     assertEndedOnNode(SOURCE);
@@ -151,6 +151,17 @@ class NodeMoveTest extends MovingClaim {
     apply();
     finish();
     assertEndedOnNode("a");
+  }
+
+  @Test
+  void aBlockedNetworkIsNamedUnderATimeoutShorterThanTheRelaysPatience() {
+    request = leaving().timeout(Duration.ofSeconds(20)).build();
+    cluster.node.connected = false;
+    cluster.node.relayKeepsTrying = true;
+
+    assertThatThrownBy(this::apply).hasMessageContainingAll("for 20 s", "NetworkPolicy");
+
+    assertEndedOnNode(SOURCE);
   }
 
   @ParameterizedTest
@@ -186,7 +197,7 @@ class NodeMoveTest extends MovingClaim {
                 {'containerStatuses': [{'name': 'copy', 'state': {'running': {}}}, {'name': 'relay',
                   'state': {'terminated': {'exitCode': 128, 'message': 'no java'}}}]}"""));
 
-    assertThatThrownBy(this::apply).hasMessageContaining("image davit:test", "--relay-image");
+    assertThatThrownBy(this::apply).hasMessageContainingAll("image davit:test", "--relay-image");
 
     assertEndedOnNode(SOURCE);
   }

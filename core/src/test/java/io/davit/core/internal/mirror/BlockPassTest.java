@@ -32,7 +32,7 @@ class BlockPassTest extends PassCase {
   void aSmallerTargetIsRefused() {
     sh("truncate -s 65M target");
 
-    assertThatThrownBy(() -> run(LAST)).hasMessageContaining("needs 66Mi", "room for 65Mi");
+    assertThatThrownBy(() -> run(LAST)).hasMessageContainingAll("needs 66Mi", "room for 65Mi");
   }
 
   @Test

@@ -105,6 +105,20 @@ class LinkedPassTest extends PassCase {
   }
 
   @Test
+  void aDeviceAnswersNoCallThatTakesAProgramsOptions() throws IOException {
+    sh("rmdir source; echo data >source");
+    try (Link link = new Link(folder, this::script)) {
+      List<String> probe = new ArrayList<>(Pass.probing(link.target()));
+      String calls = "for call in walk pack send; do on_source $call '' </dev/null || :; done";
+      probe.set(2, probe.get(2).replace("finish no 0 0 0", calls + "; finish no 0 0 0"));
+
+      assertThat(await(script(probe)).text().lines())
+          .filteredOn(line -> line.contains("has no such call"))
+          .hasSize(3);
+    }
+  }
+
+  @Test
   void aSourceThatTakesNoConnectionIsNamed() throws IOException {
     try (Link link = new Link(folder, this::script);
         Socket deaf = new Socket()) {
