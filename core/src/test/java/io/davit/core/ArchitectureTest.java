@@ -67,6 +67,7 @@ class ArchitectureTest {
             "jakarta.inject",
             "org.jspecify..",
             "org.slf4j",
+            "com.github.benmanes.caffeine.cache",
             // A library that any plugin may bundle.
             "com.fasterxml.jackson..")
         .check(SOURCE);

@@ -45,7 +45,8 @@ record LocalDisk(Host host, Mounts mounts, HostFiles files) {
     }
   }
 
-  private boolean isSeparate() {
+  /** Returns whether the folder is a mount point or a link. */
+  boolean isSeparate() {
     Path folder = folder();
     return Files.isSymbolicLink(folder)
         || mounts.table().stream().anyMatch(entry -> entry.target().equals(folder));

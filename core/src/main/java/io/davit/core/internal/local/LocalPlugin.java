@@ -67,6 +67,8 @@ public final class LocalPlugin
   private final LocalSnapshots snapshots;
   private final LocalPools pools;
   private final LocalUsage usage;
+  private final StoreIdentities identities;
+  private final LocalPromises promises;
 
   @Inject
   LocalPlugin(
@@ -78,7 +80,9 @@ public final class LocalPlugin
       LocalCopier copier,
       LocalSnapshots snapshots,
       LocalPools pools,
-      LocalUsage usage) {
+      LocalUsage usage,
+      StoreIdentities identities,
+      LocalPromises promises) {
     this.commands = commands;
     this.stores = stores;
     this.paths = paths;
@@ -88,6 +92,8 @@ public final class LocalPlugin
     this.snapshots = snapshots;
     this.pools = pools;
     this.usage = usage;
+    this.identities = identities;
+    this.promises = promises;
   }
 
   /** Returns whether a class with these parameters keeps its volumes outside the home. */
@@ -167,7 +173,10 @@ public final class LocalPlugin
       throw ErrorKind.ALREADY_EXISTS.error(
           "volume %s exists as %s, not %s", request.name(), existing.get().kind(), kind);
     }
-    LocalFacts facts = existing.isPresent() ? volume.requireFacts() : create(volume, kind, request);
+    LocalFacts facts =
+        existing.isPresent()
+            ? volume.requireFacts()
+            : promises.changing(volume, () -> create(volume, kind, request));
     return result(request, volume, facts);
   }
 
@@ -190,17 +199,26 @@ public final class LocalPlugin
       // No try has reached the disk, and a misspelt path would never appear.
       return;
     }
-    copier.discard(request, named(request));
-    folderOf(request)
-        .filter(volume -> !volume.hasUnrecordedData(commands))
-        .ifPresent(removal::remove);
+    LocalVolume named = named(request);
+    promises.change(
+        named,
+        () -> {
+          copier.discard(request, named);
+          folderOf(request)
+              .filter(volume -> !volume.hasUnrecordedData(commands))
+              .ifPresent(removal::remove);
+        });
   }
 
   @Override
   public void delete(VolumeRequest request) {
     LocalVolume volume = stores.volume(request.volume());
-    copier.discard(request, volume);
-    removal.delete(volume);
+    promises.change(
+        volume,
+        () -> {
+          copier.discard(request, volume);
+          removal.delete(volume, request.volume());
+        });
   }
 
   @Override
@@ -215,7 +233,8 @@ public final class LocalPlugin
     if (!facts.isDirectory()) {
       size = volume.growImage(size);
     }
-    volume.record(facts.withSize(size));
+    LocalFacts grown = facts.withSize(size);
+    promises.change(volume, () -> volume.record(grown));
     return facts.isDirectory() ? Expansion.complete(size) : Expansion.pendingOnNode(size);
   }
 
@@ -279,7 +298,8 @@ public final class LocalPlugin
     long size = request.sizeBytes(from.isDirectory() ? 1 : Sizes.MIB, from.sizeBytes());
     LocalCopier.Job job =
         new LocalCopier.Job(request, request::recall, request::remember, source, live, volume);
-    return result(request, volume, copier.copy(job, request.name(), size));
+    return result(
+        request, volume, promises.changing(volume, () -> copier.copy(job, request.name(), size)));
   }
 
   private static Optional<LocalFacts> existing(LocalVolume volume, ProvisionRequest request) {
@@ -295,6 +315,9 @@ public final class LocalPlugin
     stores.seen(volume.store());
     ProvisionResult.Builder result = ProvisionResult.builder(volume.handle(), facts.sizeBytes());
     volume.store().attributes().forEach(result::attribute);
+    identities
+        .of(volume.store())
+        .ifPresent(id -> result.annotation(StoreIdentities.ANNOTATION, id));
     facts.fsType().ifPresent(result::fsType);
     facts.origin().ifPresent(origin -> result.neverWritten(origin.blank()));
     request.selectedNode().ifPresent(result::node);
@@ -316,6 +339,7 @@ public final class LocalPlugin
   /** Returns where the volume goes, for a try that may go on to make it. */
   private LocalVolume begin(ProvisionRequest request) {
     LocalVolume volume = named(request);
+    identities.establish();
     volume
         .store()
         .path()

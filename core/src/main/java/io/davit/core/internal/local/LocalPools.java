@@ -10,9 +10,9 @@ import io.davit.api.host.Host;
 import io.davit.api.host.HostFiles;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
-import io.davit.core.internal.local.LocalVolume.Role;
 import jakarta.inject.Inject;
 import java.io.IOException;
+import java.math.BigInteger;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,13 +22,20 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /**
  * A pool is a file system, named after its mount point. It is thin, since directories and images
  * fill as they are written.
  */
-record LocalPools(Host host, HostFiles files, Mounts mounts, LocalStores stores, LocalPaths paths)
+record LocalPools(
+    Host host,
+    HostFiles files,
+    Mounts mounts,
+    LocalStores stores,
+    LocalPaths paths,
+    LocalPromises promises)
     implements CapacityReporter {
   @Inject
   LocalPools {}
@@ -39,7 +46,7 @@ record LocalPools(Host host, HostFiles files, Mounts mounts, LocalStores stores,
     List<MountEntry> table = mounts.table();
     Pool.Builder pool = measure(store, table);
     try {
-      pool.promisedBytes(promised(store, table, Optional.empty()));
+      pool.promisedBytes(promised(store, table, promises::read));
     } catch (StorageException e) {
       request.notice("the promised bytes are not known: " + e.getMessage());
     }
@@ -48,7 +55,11 @@ record LocalPools(Host host, HostFiles files, Mounts mounts, LocalStores stores,
 
   @Override
   public Optional<Pool> thinPoolFor(ProvisionRequest request) {
-    return Optional.of(around(stores.named(request.parameters(), request.name())));
+    LocalVolume volume = stores.named(request.parameters(), request.name());
+    if (request.parameters().isSet(OVERCOMMIT)) {
+      promises.beginCounting();
+    }
+    return Optional.of(around(volume));
   }
 
   @Override
@@ -59,7 +70,7 @@ record LocalPools(Host host, HostFiles files, Mounts mounts, LocalStores stores,
   private Pool around(LocalVolume volume) {
     List<MountEntry> table = mounts.table();
     return measure(volume.store(), table)
-        .promisedBytes(promised(volume.store(), table, Optional.of(volume.handle())))
+        .promisedBytes(promised(volume.store(), table, store -> promises.besides(volume, store)))
         .build();
   }
 
@@ -75,19 +86,16 @@ record LocalPools(Host host, HostFiles files, Mounts mounts, LocalStores stores,
     }
   }
 
-  private long promised(LocalStore store, List<MountEntry> table, Optional<String> leftOut) {
-    // By handle, since a bind mount shows one folder in two places.
-    Map<String, LocalVolume> volumes = new HashMap<>();
-    for (LocalStore each : sharingWith(store, table)) {
-      // One listing can miss a copy that is renamed meanwhile, under both its names.
-      Stream.of(each, each)
-          .flatMap(listed -> LocalVolume.all(files, listed, Role.VOLUME).stream())
-          .forEach(volume -> volumes.putIfAbsent(volume.handle(), volume));
-    }
-    leftOut.ifPresent(volumes::remove);
-    return volumes.values().stream()
-        .mapToLong(LocalVolume::promisedBytes)
-        .reduce(0, (sum, size) -> sum + Math.min(size, Long.MAX_VALUE - sum));
+  private long promised(
+      LocalStore store, List<MountEntry> table, Function<LocalStore, BigInteger> sumOf) {
+    // By id, since a bind mount shows one folder in two places.
+    Map<Optional<String>, LocalStore> distinct = new HashMap<>();
+    sharingWith(store, table).forEach(each -> distinct.putIfAbsent(each.id(), each));
+    return distinct.values().stream()
+        .map(sumOf)
+        .reduce(BigInteger.ZERO, BigInteger::add)
+        .min(BigInteger.valueOf(Long.MAX_VALUE))
+        .longValue();
   }
 
   /** The mount table tells which paths share the disk, so that no other disk is touched. */

@@ -1,6 +1,7 @@
 package io.davit.core.internal.local;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.Volume;
 import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
@@ -14,7 +15,13 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** Removes a volume's folder. It needs no free space, and succeeds only if the data is gone. */
-record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files, LocalUse use) {
+record LocalRemoval(
+    Host host,
+    Commands commands,
+    Mounts mounts,
+    HostFiles files,
+    LocalUse use,
+    StoreIdentities identities) {
   /** Run in a mount namespace of its own: succeeds if the folder $2 lies under a mount at $1. */
   private static final String LOOK_BENEATH =
       "while umount -n -l \"$1\"; do [ ! -e \"$2\" ] || exit 0; done; exit 1";
@@ -22,11 +29,18 @@ record LocalRemoval(Host host, Commands commands, Mounts mounts, HostFiles files
   @Inject
   LocalRemoval {}
 
-  void delete(LocalVolume volume) {
+  /**
+   * Deletes a volume or a snapshot.
+   *
+   * @param record the volume's description, or that of the snapshot's source
+   */
+  void delete(LocalVolume volume, Volume record) {
     if (volume.isPresent()) {
+      identities.adopt(volume.store(), record);
       remove(volume);
     } else {
       requireGone(volume);
+      identities.requireKnown(volume, record);
     }
   }
 

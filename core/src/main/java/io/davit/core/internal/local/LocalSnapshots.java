@@ -17,7 +17,8 @@ import java.util.List;
 import java.util.Optional;
 
 /** Snapshots: whole copies that lie beside the volumes, and need nothing of their sources. */
-record LocalSnapshots(LocalStores stores, LocalCopier copier, LocalRemoval removal)
+record LocalSnapshots(
+    LocalStores stores, LocalCopier copier, LocalRemoval removal, StoreIdentities identities)
     implements Snapshotter, SnapshotLister {
   @Inject
   LocalSnapshots {}
@@ -60,7 +61,7 @@ record LocalSnapshots(LocalStores stores, LocalCopier copier, LocalRemoval remov
   public void deleteSnapshot(SnapshotRequest request) {
     LocalVolume snapshot = of(request);
     copier.discard(request, snapshot);
-    removal.delete(snapshot);
+    removal.delete(snapshot, request.snapshot().source());
   }
 
   @Override
@@ -92,6 +93,9 @@ record LocalSnapshots(LocalStores stores, LocalCopier copier, LocalRemoval remov
                       .volumeMode(facts.volumeMode());
               facts.fsType().ifPresent(source::fsType);
               source.attributes(snapshot.store().attributes());
+              identities
+                  .of(snapshot.store())
+                  .ifPresent(id -> source.annotation(StoreIdentities.ANNOTATION, id));
               return describe(snapshot, facts, source.build());
             });
   }

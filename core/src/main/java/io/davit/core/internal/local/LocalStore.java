@@ -29,6 +29,10 @@ record LocalStore(Path folder, Optional<Path> path) {
     return path.map(given -> Map.of(LocalPaths.PATH.name(), given.toString())).orElse(Map.of());
   }
 
+  boolean isOf(String installationId) {
+    return id().stream().allMatch(id -> id.startsWith(installationId));
+  }
+
   /** Returns what sets its handles apart from those of other stores; empty for the home's. */
   Optional<String> id() {
     return path.map(any -> String.valueOf(folder.getFileName()).substring(FOLDER_PREFIX.length()));

@@ -50,7 +50,7 @@ record LocalStores(Host host, HostFiles files, LocalDisk homeDisk, LocalPaths pa
   List<LocalVolume> all(Parameters parameters, Role role) {
     LocalStore store = on(parameters.find(PATH));
     return store.path().map(this::below).orElse(List.of(store)).stream()
-        .filter(each -> each.id().stream().allMatch(id -> id.startsWith(host.installationId())))
+        .filter(each -> each.isOf(host.installationId()))
         .flatMap(each -> LocalVolume.all(files, each, role).stream())
         .toList();
   }

@@ -110,7 +110,7 @@ record LocalVolume(HostFiles files, LocalStore store, Role role, String key, Pat
     }
   }
 
-  private static LocalVolume withKey(HostFiles files, LocalStore store, Role role, String key) {
+  static LocalVolume withKey(HostFiles files, LocalStore store, Role role, String key) {
     return new LocalVolume(
         files, store, role, key, store.folder().resolve(role.folderPrefix + key));
   }

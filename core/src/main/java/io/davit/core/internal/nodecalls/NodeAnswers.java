@@ -17,7 +17,7 @@ import java.util.regex.Pattern;
  * that no node can point the controller at another driver, node or Secret.
  */
 final class NodeAnswers {
-  /** The annotations that Kubernetes or Davit acts on. */
+  /** The annotations that Kubernetes or Davit acts on, and those of the drivers. */
   private static final Pattern RESERVED =
       Pattern.compile("([^/]*\\.)?(kubernetes\\.io|k8s\\.io|davit\\.io)/.*");
 
@@ -65,7 +65,9 @@ final class NodeAnswers {
           node);
     }
     Map<String, String> annotations = new TreeMap<>(answer.annotations());
-    annotations.keySet().removeIf(RESERVED.asMatchPredicate());
+    annotations
+        .keySet()
+        .removeIf(key -> RESERVED.matcher(key).matches() && !key.startsWith(driver + "/"));
     Volume.Builder volume =
         Volume.builder(driver)
             .handle(answer.handle())

@@ -12,7 +12,9 @@ import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.Intent;
+import io.davit.core.MountOptions;
 import io.davit.core.VolumeSpec;
+import io.davit.testkit.FakeNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -238,6 +240,24 @@ class LocalPathTest {
     assertFails(ErrorKind.UNAVAILABLE, () -> davit.provision(misspelt, never));
     davit.abandon(misspelt, never);
     assertThat(scratch.resolve("typo")).doesNotExist();
+  }
+
+  @Test
+  void aLoopDeviceIsDetachedThoughTheNodesRecordIsLost() throws IOException {
+    FakeNode node = new FakeNode();
+    Path staging = scratch.resolve("staging");
+    Volume volume;
+    try (Davit first = node.install(Davit.builder().home(scratch.resolve("first"))).build()) {
+      volume = first.provision(on(fast, "a").fsType("ext4").build());
+      first.node().stage(volume, staging, MountOptions.defaults());
+    }
+    assertThat(node.devices()).hasSize(1);
+
+    try (Davit second = node.install(Davit.builder().home(scratch.resolve("second"))).build()) {
+      second.node().unstage("local", volume.handle(), staging);
+    }
+
+    assertThat(node.devices()).isEmpty();
   }
 
   @ParameterizedTest
