@@ -106,11 +106,18 @@ record LocalBackEnd(Path home, Map<String, String> parameters, FakeNode node) im
 
   @Override
   public long unitBytes() {
-    return 4 * Sizes.MIB;
+    // A volume and its clone just fit, so whatever is counted twice after a kill is refused.
+    return parameters.containsKey("overcommit")
+        ? home.resolveSibling("").toFile().getTotalSpace() * 2 / 9
+        : 4 * Sizes.MIB;
+  }
+
+  private boolean isDirectory() {
+    return !parameters.containsKey("fsType");
   }
 
   private long size(Path folder) {
-    return parameters.isEmpty()
+    return isDirectory()
         ? JsonFiles.read(folder.resolve("volume.json"))
             .map(facts -> facts.path("sizeBytes").asLong())
             .orElse(0L)
@@ -118,7 +125,7 @@ record LocalBackEnd(Path home, Map<String, String> parameters, FakeNode node) im
   }
 
   private Path dataFile(Path folder) {
-    return folder.resolve(parameters.isEmpty() ? "data/file" : "disk.img");
+    return folder.resolve(isDirectory() ? "data/file" : "disk.img");
   }
 
   private List<Path> folders() {

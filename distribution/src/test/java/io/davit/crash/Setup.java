@@ -49,6 +49,10 @@ record Setup(String name, Function<Path, BackEnd> backEnd, Set<Step> steps, Volu
             "local image",
             home -> local(home, Map.of("fsType", "ext4")),
             both(without(PLAIN, ATTACH, DETACH, FENCE), COPYING)),
+        new Setup(
+            "local with overcommit",
+            home -> local(home, Map.of("overcommit", "1")),
+            EnumSet.of(PROVISION, EXPAND, CLONE)),
         new Setup("glusterfs with Heketi", home -> new HeketiBackEnd(), files),
         new Setup(
             "glusterfs directory",

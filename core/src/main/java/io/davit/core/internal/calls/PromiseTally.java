@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import io.davit.api.Pool;
 import io.davit.api.host.Caches;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.DoubleAdder;
@@ -24,12 +25,19 @@ public final class PromiseTally {
   private final DoubleAdder promised = new DoubleAdder();
   private final DoubleAdder freed = new DoubleAdder();
   private final Cache<String, AtomicReference<Look>> looks;
+  private final Cache<String, String> poolNames;
 
   /** A pool, or empty if nothing is known of it, and the sums as they were before the look. */
   private record Look(Optional<Pool> pool, double promisedBefore, double freedBefore) {}
 
   PromiseTally(Caches caches) {
     looks = caches.create(LIFETIME, MAX_CLASSES);
+    poolNames = caches.create(LIFETIME, MAX_CLASSES);
+  }
+
+  /** Returns, by a word for each class, the pool that its last volume went to. It is a guess. */
+  public Map<String, String> poolNames() {
+    return poolNames.asMap();
   }
 
   public void promised(long bytes) {

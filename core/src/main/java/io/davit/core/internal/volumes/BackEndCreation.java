@@ -3,21 +3,26 @@ package io.davit.core.internal.volumes;
 import io.davit.api.ErrorKind;
 import io.davit.api.GroupIdRange;
 import io.davit.api.Names;
+import io.davit.api.Pool;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.ProvisionResult;
 import io.davit.api.Provisioner;
 import io.davit.api.SecretUse;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
+import io.davit.api.Topology;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.core.Intent;
+import io.davit.core.Room;
 import io.davit.core.VolumeSpec;
 import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.lifecycle.OpenIntent;
 import io.davit.core.internal.loading.PluginRegistry;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -36,6 +41,7 @@ final class BackEndCreation {
   private final Optional<NameGuard> guard;
 
   private final PluginRegistry plugins;
+  private final Map<String, String> poolNames;
 
   /** Empty for a volume that starts empty. */
   private final Optional<VolumeCopy> copy;
@@ -43,9 +49,12 @@ final class BackEndCreation {
   private final boolean nameMayBeOld;
   private boolean reachedBackEnd;
 
-  BackEndCreation(PluginCall call, PluginRegistry plugins, VolumeSpec spec, Intent intent) {
+  private record Made(ProvisionResult result, List<Topology> places) {}
+
+  BackEndCreation(PluginCall call, PluginInvoker invoker, VolumeSpec spec, Intent intent) {
     this.call = call;
-    this.plugins = plugins;
+    plugins = invoker.plugins();
+    poolNames = invoker.promises(call.plugin().id()).poolNames();
     this.spec = spec;
     this.intent = intent;
     provisioner = call.plugin().require(Provisioner.class, "provision");
@@ -82,12 +91,14 @@ final class BackEndCreation {
       // The look fails if the back end cannot be seen, which the caller must mend first.
       throw FileIntent.unfinishedDelete(spec.name(), lookup.ask() == NameGuard.Before.FREE);
     }
-    ProvisionResult result = guard.isPresent() ? guard.get().create(this::create) : create();
+    Made made = guard.isPresent() ? guard.get().create(this::create) : create();
+    ProvisionResult result = made.result();
     parameters.keys().store();
     Map<String, String> published = Publications.record(result, parameters.keys().ownSecret());
     published.forEach(request::remember);
     Publications.publish(call.host(), result);
-    return BackEndOperations.complete(describe(result), result, published);
+    return BackEndOperations.complete(
+        describe(result).accessibleFrom(made.places()), result, published);
   }
 
   void abandon() {
@@ -128,7 +139,8 @@ final class BackEndCreation {
   private ProvisionResult makeWithin(Overcommit limit) {
     try {
       return limit.create(
-          request, place(), this::make, () -> !nameMayBeOld || nameWas(NameGuard.Before.FREE));
+          new Overcommit.Creation(request, place(), this::make, this::isOwn, this::hasRoomIn),
+          poolNames);
     } catch (StorageException e) {
       if (nameMayBeOld && !reachedBackEnd) {
         guard.ifPresent(NameGuard::withdrawTry);
@@ -137,21 +149,41 @@ final class BackEndCreation {
     }
   }
 
+  /** Returns whether it is known that this request made the volume, and did not find it. */
+  private boolean isOwn() {
+    return !nameWas(NameGuard.Before.TAKEN) && (!nameMayBeOld || nameWas(NameGuard.Before.FREE));
+  }
+
+  /**
+   * Returns whether an older volume of this name has its room already. A name may also be taken by
+   * what a delete has left, and then the pool's figure is the same with it as without.
+   */
+  private boolean hasRoomIn(Pool without) {
+    return nameWas(NameGuard.Before.TAKEN)
+        && Pools.roomFor(call, spec).stream()
+            .map(Room::pool)
+            .filter(pool -> pool.name().equals(without.name()))
+            .flatMapToLong(pool -> pool.promisedBytes().stream())
+            .allMatch(all -> all > without.promisedBytes().orElse(0));
+  }
+
   private boolean nameWas(NameGuard.Before answer) {
     return NameGuard.answerIn(intent).equals(Optional.of(answer));
   }
 
-  private ProvisionResult create() {
-    // A volume that was there before has its room already.
+  /** Its refusals come before the name counts as handed out. */
+  private Made create() {
     ProvisionResult result =
-        Overcommit.ofClass(call, request.parameters())
-            .filter(limit -> !nameWas(NameGuard.Before.TAKEN))
-            .map(this::makeWithin)
-            .orElseGet(this::make);
+        Overcommit.ofClass(call, request.parameters()).map(this::makeWithin).orElseGet(this::make);
     requireFit(spec, result.sizeBytes());
-    // Refused here, before its name counts as handed out.
-    VolumePlaces.of(spec, result);
-    return result;
+    try {
+      return new Made(result, VolumePlaces.of(spec, result));
+    } catch (StorageException e) {
+      if (!isOwn()) {
+        guard.ifPresent(names -> names.learn(NameGuard.Before.TAKEN));
+      }
+      throw e;
+    }
   }
 
   static void requireFit(VolumeSpec spec, long sizeBytes) {
@@ -169,7 +201,6 @@ final class BackEndCreation {
             .name(spec.name())
             .accessModes(request.accessModes())
             .volumeMode(spec.volumeMode())
-            .accessibleFrom(VolumePlaces.of(spec, result))
             .mountOptions(spec.mountOptions());
     if (spec.volumeMode() == VolumeMode.FILESYSTEM) {
       request.fsType().ifPresent(volume::fsType);

@@ -21,6 +21,7 @@ import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.LongFunction;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
@@ -73,39 +74,59 @@ record Overcommit(PluginCall call, CapacityReporter reporter, BigDecimal multipl
   }
 
   /**
-   * Makes one try of a provision, a restore or a clone.
+   * One try of a provision, a restore or a clone.
    *
    * @param place a word that differs if the request points elsewhere
    * @param isOwn tells after the work whether this request made the volume, and did not find it
+   * @param hasRoomIn tells whether a pool has promised room to the request's name before
    */
-  ProvisionResult create(
+  record Creation(
       ProvisionRequest request,
       String place,
       Supplier<ProvisionResult> work,
-      BooleanSupplier isOwn) {
-    String grant = place + " " + request.sizeBytes();
+      BooleanSupplier isOwn,
+      Predicate<Pool> hasRoomIn) {}
+
+  /**
+   * Makes the try.
+   *
+   * @param poolNames by place, the pool that the last volume went to
+   */
+  ProvisionResult create(Creation creation, Map<String, String> poolNames) {
+    ProvisionRequest request = creation.request();
+    String grant = creation.place() + " " + request.sizeBytes();
     if (request.recall(GRANTED).filter(grant::equals).isPresent()) {
       // With no lock, so that the tries of a long copy keep no other claim waiting.
-      return work.get();
+      return creation.work().get();
     }
-    return inPool(
-        () -> reporter.thinPoolFor(request),
-        work,
+    Supplier<Optional<Pool>> look = () -> reporter.thinPoolFor(request);
+    Function<Pool, ProvisionResult> work =
         pool -> {
-          requireRoom(pool, request.sizeBytes());
-          try {
-            ProvisionResult result = work.get();
-            // The back end may have rounded up. The refusal has the volume abandoned.
-            if (isOwn.getAsBoolean()) {
-              requireRoom(pool, result.sizeBytes());
-            }
-            request.remember(GRANTED, grant);
-            return result;
-          } catch (CopyInProgressException e) {
-            request.remember(GRANTED, grant);
-            throw e;
-          }
-        });
+          poolNames.put(creation.place(), pool.name());
+          return admit(creation, pool, grant);
+        };
+    return Optional.ofNullable(poolNames.get(creation.place()))
+        .flatMap(likely -> ifIn(likely, look, work))
+        .orElseGet(() -> inPool(look, creation.work(), work));
+  }
+
+  private ProvisionResult admit(Creation creation, Pool pool, String grant) {
+    ProvisionRequest request = creation.request();
+    if (request.sizeBytes() > roomIn(pool) && !creation.hasRoomIn().test(pool)) {
+      throw noRoom(pool, request.sizeBytes());
+    }
+    try {
+      ProvisionResult result = creation.work().get();
+      // The back end may have rounded up. The refusal has the volume abandoned.
+      if (creation.isOwn().getAsBoolean() && result.sizeBytes() > roomIn(pool)) {
+        throw noRoom(pool, result.sizeBytes());
+      }
+      request.remember(GRANTED, grant);
+      return result;
+    } catch (CopyInProgressException e) {
+      request.remember(GRANTED, grant);
+      throw e;
+    }
   }
 
   /** Call it once the request has been abandoned, since its intent may get another try. */
@@ -140,24 +161,18 @@ record Overcommit(PluginCall call, CapacityReporter reporter, BigDecimal multipl
       return ifNotThin.get();
     }
     String name = first.get().name();
+    return ifIn(name, look, work)
+        .orElseThrow(
+            () -> ErrorKind.BUSY.error("the volume's pool is no longer %s: try again", name));
+  }
+
+  /** Runs the work under a pool's lock, unless the look shows another pool. */
+  private <T> Optional<T> ifIn(String name, Supplier<Optional<Pool>> look, Function<Pool, T> work) {
     return call.host()
         .locks()
         .call(
             "the " + call.plugin().id() + " pool " + name,
-            () ->
-                work.apply(
-                    look.get()
-                        .filter(pool -> pool.isThin() && pool.name().equals(name))
-                        .orElseThrow(
-                            () ->
-                                ErrorKind.BUSY.error(
-                                    "the volume's pool is no longer %s: try again", name))));
-  }
-
-  private void requireRoom(Pool pool, long sizeBytes) {
-    if (sizeBytes > roomIn(pool)) {
-      throw noRoom(pool, sizeBytes);
-    }
+            () -> look.get().filter(pool -> pool.isThin() && pool.name().equals(name)).map(work));
   }
 
   private long roomIn(Pool pool) {

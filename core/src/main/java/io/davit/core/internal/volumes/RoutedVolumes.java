@@ -130,9 +130,7 @@ public class RoutedVolumes implements Volumes {
     PromiseWarning warning = new PromiseWarning(invoker, spec.provisioner());
     Volume volume =
         byName(
-            spec,
-            operation,
-            call -> new BackEndCreation(call, invoker.plugins(), spec, intent).provision());
+            spec, operation, call -> new BackEndCreation(call, invoker, spec, intent).provision());
     warning.made(spec, volume);
     return volume;
   }
@@ -147,8 +145,7 @@ public class RoutedVolumes implements Volumes {
     byName(
         spec,
         Operation.ABANDON,
-        PluginInvoker.done(
-            call -> new BackEndCreation(call, invoker.plugins(), spec, intent).abandon()));
+        PluginInvoker.done(call -> new BackEndCreation(call, invoker, spec, intent).abandon()));
   }
 
   @Override

@@ -9,6 +9,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import io.davit.api.CopyInProgressException;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
+import io.davit.api.Topology;
 import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.Intent;
@@ -198,6 +199,43 @@ class OvercommitTest {
     backEnd.sizes.put("tank/kept", 200 * MIB);
 
     assertThat(davit.provision(limited("kept", 10).build()).sizeBytes()).isEqualTo(200 * MIB);
+  }
+
+  @Test
+  void aVolumeInTheWrongPlaceIsTakenBackOnlyIfItWasNotFound() {
+    backEnd.places = List.of(Topology.of("zone", "west"));
+    List<Topology> east = List.of(Topology.of("zone", "east"));
+    backEnd.sizes.put("tank/kept", 10 * MIB);
+
+    assertFails(
+        ErrorKind.NO_ROOM,
+        () -> davit.provision(unlimited("new", 10).requisiteTopologies(east).build()));
+    backEnd.knowsItsNames = false;
+    assertFails(
+        ErrorKind.NO_ROOM,
+        () -> davit.provision(unlimited("kept", 10).requisiteTopologies(east).build()));
+
+    assertThat(backEnd.sizes).containsOnlyKeys("tank/kept");
+  }
+
+  @Test
+  void aNameThatWasHandedOutButHoldsNothingHasNoRoomOfItsOwn() {
+    backEnd.knowsItsNames = false;
+    davit.provision(limited("a", 10).build(), Intent.inMemory());
+    backEnd.sizes.clear();
+    davit.provision(limited("hog", 150).build());
+
+    assertFails(
+        ErrorKind.NO_ROOM, () -> davit.provision(limited("a", 10).build(), Intent.inMemory()));
+  }
+
+  @Test
+  void aClassesPoolIsReadOnceForEachVolumeAfterTheFirst() {
+    for (int i = 0; i < 10; i++) {
+      davit.provision(limited("v" + i, 1).build());
+    }
+
+    assertThat(backEnd.looks).hasValue(11);
   }
 
   @Test

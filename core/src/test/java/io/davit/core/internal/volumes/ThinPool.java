@@ -18,6 +18,7 @@ import io.davit.api.Provisioner;
 import io.davit.api.Request;
 import io.davit.api.Sizes;
 import io.davit.api.StoragePlugin;
+import io.davit.api.Topology;
 import io.davit.api.VolumeRequest;
 import io.davit.core.DavitBuilder;
 import io.davit.core.GuiceModules;
@@ -58,6 +59,7 @@ public final class ThinPool
     public volatile boolean thin = true;
     public volatile boolean knowsItsSize = true;
     public volatile boolean knowsItsNames = true;
+    public volatile List<Topology> places = List.of();
     public volatile Flaw flaw = Flaw.NONE;
 
     public DavitBuilder install(DavitBuilder builder) {
@@ -95,7 +97,9 @@ public final class ThinPool
   @Override
   public ProvisionResult provision(ProvisionRequest request) {
     String handle = handle(request);
-    return ProvisionResult.builder(handle, promise(request, handle, request.sizeBytes())).build();
+    return ProvisionResult.builder(handle, promise(request, handle, request.sizeBytes()))
+        .accessibleFrom(backEnd.places)
+        .build();
   }
 
   @Override
