@@ -8,6 +8,7 @@ import io.davit.api.ListedVolume;
 import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.core.Capability;
 import io.davit.core.Davit;
 import io.davit.core.Intent;
 import io.davit.core.Room;
@@ -17,10 +18,12 @@ import io.davit.core.Volumes;
 import io.davit.core.internal.calls.CallOptions;
 import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.calls.PluginInvoker;
+import io.davit.core.internal.lifecycle.NameMatch;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.NodeSegment;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** A view of a runtime that sends a node-local plugin's work on its back end to an agent. */
@@ -90,6 +93,9 @@ public final class NodeVolumes extends RoutedVolumes {
             .orElseThrow(
                 () -> ErrorKind.FAILED.error("an earlier try named no node, so it starts again"));
     try {
+      if (!isPlacedForAgent(spec) && !hasBegunOnNode(intent)) {
+        requireNoTryElsewhere(spec, node);
+      }
       JsonNode answer =
           routes.call(node, plugin, CallKind.PROVISION, spec.name(), routes.about(spec), intent);
       return NodeAnswers.provisioned(
@@ -101,6 +107,28 @@ public final class NodeVolumes extends RoutedVolumes {
       boolean canGoElsewhere = hasNotBegun(spec, intent) && Copies.sourceOf(spec).isEmpty();
       throw canGoElsewhere ? ErrorKind.NO_ROOM.error("node %s is down", node) : e;
     }
+  }
+
+  /** Fails for good if another node has the volume, which the abandon then removes. */
+  private void requireNoTryElsewhere(VolumeSpec spec, String named) {
+    if (!routes.runtime().plugin(spec.provisioner()).capabilities().contains(Capability.LIST)) {
+      throw ErrorKind.FAILED.error(
+          "an earlier try may have run on another node, so it starts again");
+    }
+    Optional<String> other =
+        VolumeLocator.firstAnswer(
+                whereItMayHaveRun(spec),
+                node -> Optional.of(node).filter(asked -> has(asked, spec)))
+            .filter(node -> !node.equals(named));
+    if (other.isPresent()) {
+      throw ErrorKind.FAILED.error(
+          "an earlier try ran on node %s, so it starts again", other.get());
+    }
+  }
+
+  private boolean has(String node, VolumeSpec spec) {
+    return list(spec.toBuilder().selectedNode(node).build()).stream()
+        .anyMatch(volume -> NameMatch.endsWith(volume.name(), spec.name()));
   }
 
   /** Only a request that was placed for an agent is sure to be marked when it begins. */

@@ -7,9 +7,13 @@ import io.davit.api.Volume;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.objects.NodeAffinity;
 import io.davit.core.internal.objects.NodeSegment;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a controller that ran plugins itself has left, with no node or with the wrong one. */
 class UntiedVolumesTest extends AgentFixture {
@@ -87,6 +91,39 @@ class UntiedVolumesTest extends AgentFixture {
 
     awaitNoObjects();
     assertThat(localOn("b")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"a", "b"})
+  void anIntentThatIsResumedLeavesOneVolumeOnTheNodeThatItNames(String ranOn) {
+    server.refuse("POST persistentvolumes", 500, Integer.MAX_VALUE);
+    Supervisor old = startOn(ranOn);
+    String data = claimOn("a", "data", LOCAL, "{}");
+    eventually(() -> assertThat(server.requests("POST persistentvolumes")).isNotEmpty());
+    old.close();
+    server.heal();
+
+    start();
+
+    provisioned(data);
+    assertThat(localOn("a")).hasSize(1);
+    assertThat(localOn("b")).isEmpty();
+  }
+
+  @Test
+  void aVolumeIsNotTakenForDeletedOnANodeThatWasReinstalled() throws IOException {
+    start();
+    String data = boundOn("a", "data", LOCAL);
+    stopAgent("a");
+    Files.move(homes.resolve("a"), homes.resolve("old"));
+    // As if a new disk were mounted there.
+    Files.createDirectories(homes.resolve("a/plugins/local/volumes"));
+    startAgent("a");
+    boundOn("a", "new", LOCAL);
+
+    release("data", data);
+
+    awaitEvent("VolumeFailedDelete: .*gone for good, create the folder .*");
   }
 
   private String madeByAControllerOn(String node, Optional<String> selected) {
