@@ -37,6 +37,7 @@ final class CapacityPublisher implements AutoCloseable {
   private final ReconcileContext context;
   private final Timing timing;
   private final UnplacedClaims unplaced;
+  private final HeldClaims held;
   private final ScheduledExecutorService clock =
       Executors.newSingleThreadScheduledExecutor(Threads.named("controller-capacity"));
   private final AtomicBoolean changed = new AtomicBoolean();
@@ -55,6 +56,7 @@ final class CapacityPublisher implements AutoCloseable {
     this.context = context;
     timing = context.settings().timing();
     unplaced = new UnplacedClaims(context);
+    held = new HeldClaims(context);
   }
 
   synchronized void start() {
@@ -83,6 +85,9 @@ final class CapacityPublisher implements AutoCloseable {
       attempt(
           "any class",
           () -> objects = new CapacityObjects(context.api(), context.settings().namespace()));
+    }
+    if (held.look()) {
+      changed.set(true);
     }
     CapacityObjects known = objects;
     if (known == null || !changed.getAndSet(false)) {
@@ -180,7 +185,9 @@ final class CapacityPublisher implements AutoCloseable {
             .map(DriverNode::name)
             .collect(Collectors.toSet());
     List<RoomOffer> offers =
-        RoomOffer.of(readings, site -> site.node().filter(closed::contains).isEmpty());
+        held.admit(
+            storageClass.name(),
+            RoomOffer.of(readings, site -> site.node().filter(closed::contains).isEmpty()));
     try {
       offers.forEach(offer -> known.put(driver, storageClass.name(), offer));
     } catch (StorageException e) {

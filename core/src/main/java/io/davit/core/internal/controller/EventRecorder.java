@@ -36,6 +36,11 @@ final class EventRecorder implements AutoCloseable {
   private final ClusterApi api;
   private final Cache<String, Integer> counts =
       Caffeine.newBuilder().maximumSize(2000).executor(Runnable::run).build();
+
+  /** Events last for an hour. */
+  private final Cache<String, Boolean> told =
+      Caffeine.newBuilder().expireAfterWrite(Duration.ofHours(1)).executor(Runnable::run).build();
+
   private final ExecutorService writer =
       new ThreadPoolExecutor(
           1,
@@ -77,6 +82,11 @@ final class EventRecorder implements AutoCloseable {
   void warn(Subject subject, String reason, String message) {
     LOG.warn("{}: {}: {}", subject, reason, message);
     writer.execute(() -> write(subject, "Warning", reason, message));
+  }
+
+  /** Returns true once an hour, for news whose every new figure would be another event. */
+  boolean isNews(Subject subject, String topic) {
+    return told.asMap().putIfAbsent(subject.uid() + " " + topic, true) == null;
   }
 
   /** Reports a failure, and returns when to try again. A lost race is passed on in silence. */

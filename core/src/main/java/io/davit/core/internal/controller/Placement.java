@@ -47,7 +47,7 @@ final class Placement {
         && !intent.stored().choices().containsKey(DECIDED_BY);
   }
 
-  static boolean choseByRoom(ClaimIntent intent) {
+  private static boolean choseByRoom(ClaimIntent intent) {
     return ROOM.equals(intent.stored().choices().get(DECIDED_BY));
   }
 
@@ -62,6 +62,27 @@ final class Placement {
       return nodesRunning(driver).map(nodes -> inSegments(claim, spec, driver, nodes));
     }
     return Optional.of(new Placed(spec, Map.of()));
+  }
+
+  /**
+   * Returns whether a back end's "no room" needs no warning yet, since the claim is placed again
+   * and is told if it fits nowhere. The scheduler's figures may stay wrong, so it gets one such
+   * try.
+   */
+  boolean mayFitElsewhere(ClaimIntent intent, StorageException error) {
+    boolean sentBack =
+        followsScheduler(intent)
+            && intent.spec().className().flatMap(context.state().rooms::find).isPresent()
+            && context.events().isNews(intent.subject(), "sent back");
+    if (sentBack) {
+      context
+          .events()
+          .note(
+              intent.subject(),
+              "Provisioning",
+              "the scheduler chooses again: " + error.getMessage());
+    }
+    return sentBack || choseByRoom(intent);
   }
 
   /** Has the scheduler, or the next try, choose another node after a back end's "no room". */

@@ -53,9 +53,6 @@ final class ProvisionReconciler implements Reconciler {
   /** The volumes that were begun or seen here, for longer than their claims count as new. */
   private final Set<String> known = keptFor(NEW_FOR.multipliedBy(3));
 
-  /** The UIDs of the claims that have heard that there is no room. Events last for an hour. */
-  private final Set<String> toldNoRoom = keptFor(Duration.ofHours(1));
-
   private final ReconcileContext context;
   private final Placement placement;
   private final TakeOver takeOver;
@@ -270,7 +267,7 @@ final class ProvisionReconciler implements Reconciler {
     VolumeSpec spec = intent.spec();
     StorageException error = failure.error();
     Requeue retry =
-        Placement.choseByRoom(intent) && error.kind() == ErrorKind.NO_ROOM
+        error.kind() == ErrorKind.NO_ROOM && placement.mayFitElsewhere(intent, error)
             ? Requeue.BACK_OFF
             : failed(intent.subject(), spec.className().orElse(""), error);
     Requeue requeue =
@@ -322,8 +319,7 @@ final class ProvisionReconciler implements Reconciler {
   }
 
   private Requeue failed(EventRecorder.Subject claim, String className, StorageException error) {
-    // The figure in the message changes, and each new one would be another event.
-    if (error.kind() == ErrorKind.NO_ROOM && !toldNoRoom.add(claim.uid())) {
+    if (error.kind() == ErrorKind.NO_ROOM && !context.events().isNews(claim, NoRoom.REASON)) {
       LOG.debug("{}: {}", claim, EventRecorder.forOperator(error));
       return error instanceof NoRoom
           ? Requeue.BACK_OFF

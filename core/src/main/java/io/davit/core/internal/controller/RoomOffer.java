@@ -13,9 +13,10 @@ import java.util.function.Predicate;
  * that is unknown has to be offered as unlimited.
  *
  * @param largestBytes the largest claim that the scheduler may place there
+ * @param limitBytes the largest volume that would be granted there
  * @param availableBytes the room there, if it is known
  */
-record RoomOffer(Site site, long largestBytes, OptionalLong availableBytes) {
+record RoomOffer(Site site, long largestBytes, long limitBytes, OptionalLong availableBytes) {
   /** Stands for no limit. */
   static final long ANY_SIZE = 1L << 60;
 
@@ -47,12 +48,22 @@ record RoomOffer(Site site, long largestBytes, OptionalLong availableBytes) {
       if (one.works()) {
         boolean roomiest = settled && one.fittingBytes() >= most;
         long largest = roomiest ? one.limitBytes() : one.fittingBytes();
-        offers.add(new RoomOffer(one.site(), largest, one.availableBytes()));
+        offers.add(new RoomOffer(one.site(), largest, one.limitBytes(), one.availableBytes()));
       } else if (one.outcome() != Outcome.PENDING && (allHeard || !working.isEmpty())) {
-        offers.add(
-            new RoomOffer(one.site(), working.isEmpty() ? ANY_SIZE : 0, OptionalLong.empty()));
+        long largest = working.isEmpty() ? ANY_SIZE : 0;
+        offers.add(new RoomOffer(one.site(), largest, largest, OptionalLong.empty()));
       }
     }
     return offers;
+  }
+
+  /** Returns whether it keeps the scheduler from placing a claim that would be granted. */
+  boolean holdsBack(long sizeBytes) {
+    return largestBytes < sizeBytes && sizeBytes <= limitBytes;
+  }
+
+  /** Returns an offer that admits a claim, if that would be granted. */
+  RoomOffer admitting(long sizeBytes) {
+    return holdsBack(sizeBytes) ? new RoomOffer(site, sizeBytes, limitBytes, availableBytes) : this;
   }
 }

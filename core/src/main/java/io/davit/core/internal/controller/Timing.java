@@ -60,6 +60,11 @@ public record Timing(
     return firstRetry.multipliedBy(60);
   }
 
+  /** Returns how long the scheduler may take to try a pod again. It backs off for up to 10 s. */
+  Duration scheduling() {
+    return firstRetry.multipliedBy(15);
+  }
+
   /** Returns for how long changes of room are gathered before they are acted on. */
   Duration roomTick() {
     return Duration.ofMillis(Math.max(10, firstRetry.toMillis() / 5));

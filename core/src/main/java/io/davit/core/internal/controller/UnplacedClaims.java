@@ -42,12 +42,12 @@ final class UnplacedClaims {
         now.add(claim.uid());
       } else if (summary.requestBytes() > largest && needsRoom(claim)) {
         now.add(claim.uid());
-        context
-            .events()
-            .warn(
-                EventRecorder.Subject.of(ApiResource.CLAIM, claim.json()),
-                NoRoom.REASON,
-                NoRoom.message(claim, describe(storageClass, best)));
+        EventRecorder.Subject subject = EventRecorder.Subject.of(ApiResource.CLAIM, claim.json());
+        if (context.events().isNews(subject, NoRoom.REASON)) {
+          context
+              .events()
+              .warn(subject, NoRoom.REASON, NoRoom.message(claim, describe(storageClass, best)));
+        }
       }
     }
     told.put(storageClass.name(), now);

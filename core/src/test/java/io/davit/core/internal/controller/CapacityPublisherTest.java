@@ -13,6 +13,7 @@ import io.davit.api.Sizes;
 import io.davit.core.DavitBuilder;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.objects.ClaimObject;
 import io.micrometer.core.instrument.search.Search;
 import java.time.Duration;
 import java.util.List;
@@ -186,6 +187,76 @@ class CapacityPublisherTest extends ControllerFixture {
                     "NoRoom: class \"late\" has no room for 10Gi: the largest room on offer is 8Gi in example.test/zone=east",
                     "NoRoom: class \"late\" has no room for 11Gi: the largest room on offer is 10Gi in example.test/zone=east"));
     assertThat(server.requests(".* events.*")).hasSize(2);
+  }
+
+  @Test
+  void aThinPoolsOfferRisesOnlyForAPodThatItHoldsUp() {
+    plugin = PooledPlugin.Zoned.class;
+    firstRetry = Duration.ofMillis(5);
+    node("a", "east");
+    node("b", "west");
+    delayed("late", "'parameters':{}");
+    sized("pinned", "3Gi");
+    sized("hungry", "4Gi");
+    sized("without-a-pod", "5Gi");
+    unschedulable("hungry", "2 Insufficient memory");
+    start();
+    awaitOffers("late east 1Ei 5Gi", "late west 2Gi 2Gi");
+
+    unschedulable("pinned", "1 node(s) did not have enough free storage");
+    awaitOffers("late east 1Ei 5Gi", "late west 3Gi 2Gi");
+
+    admin.delete(ApiResource.POD, "team", "pinned");
+    awaitOffers("late east 1Ei 5Gi", "late west 2Gi 2Gi");
+
+    server.refuse("GET pods.*", 403, Integer.MAX_VALUE);
+    awaitOffers("late east 1Ei 5Gi", "late west 5Gi 2Gi");
+  }
+
+  private void unschedulable(String claim, String why) {
+    create(
+        ApiResource.POD,
+        claim,
+        """
+        {'spec':{'volumes':[{'name':'v','persistentVolumeClaim':{'claimName':'%s'}}]},
+         'status':{'phase':'Pending','conditions':[{'type':'PodScheduled','status':'False',
+           'reason':'Unschedulable','message':'0/2 nodes are available: %s.'}]}}"""
+            .formatted(claim, why));
+  }
+
+  @Test
+  void aClaimThatIsSentBackAndThenFitsNowhereGetsOneWarning() {
+    delayed("late", LIMITED);
+    readyNode("a");
+    backEnd.script.put(
+        "provision",
+        () -> {
+          backEnd.texts.put("all", "512Mi");
+          throw ErrorKind.NO_ROOM.error("the pool is full");
+        });
+    start();
+    awaitOffers("late * 10Gi 10Gi");
+
+    claim(
+        "data",
+        "late",
+        claim ->
+            claim
+                .withObject("/metadata/annotations")
+                .put(HAND_OFF, PooledPlugin.DRIVER)
+                .put(ClaimObject.SELECTED_NODE, "a"));
+    awaitEvent("NoRoom: .* is 512Mi");
+    patch(
+        ApiResource.CLAIM,
+        "data",
+        "{'metadata':{'annotations':{'%s':'a'}}}".formatted(ClaimObject.SELECTED_NODE));
+    awaitCalls("abandoned", 2);
+
+    remains(
+        () ->
+            assertThat(admin.list(ApiResource.EVENT, "team"))
+                .filteredOn(event -> event.path("type").asText().equals("Warning"))
+                .hasSize(1));
   }
 
   @Test
