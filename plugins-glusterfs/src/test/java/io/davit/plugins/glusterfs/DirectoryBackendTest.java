@@ -8,12 +8,9 @@ import io.davit.api.ListedVolume;
 import io.davit.api.SecretData;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
-import io.davit.api.host.Commands;
-import io.davit.core.DavitBuilder;
 import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
-import io.davit.standin.gluster.FakeGlusterServers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -26,23 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class DirectoryBackendTest extends Rig {
-  private final FakeGlusterServers pool = new FakeGlusterServers();
-
-  @Override
-  DavitBuilder builder() {
-    store.secret("storage/ssh", Map.of("ssh-privatekey", "canary-ssh-key"));
-    return super.builder().decorate(Commands.class, pool::around);
-  }
-
-  @Override
-  VolumeSpec.Builder spec(String name) {
-    return VolumeSpec.builder(name, "glusterfs")
-        .size("10Mi")
-        .groupId(2005)
-        .parameters(FakeGlusterServers.PARAMETERS);
-  }
-
+class DirectoryBackendTest extends DirectoryRig {
   private String directory(String name) {
     return "davit_" + runtime.installationId() + "_" + name;
   }

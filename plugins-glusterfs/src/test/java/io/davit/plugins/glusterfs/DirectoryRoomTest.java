@@ -10,31 +10,12 @@ import io.davit.api.CopyInProgressException;
 import io.davit.api.ErrorKind;
 import io.davit.api.Pool;
 import io.davit.api.Volume;
-import io.davit.api.host.Commands;
-import io.davit.core.DavitBuilder;
 import io.davit.core.Intent;
 import io.davit.core.VolumeSpec;
-import io.davit.standin.gluster.FakeGlusterServers;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-class DirectoryRoomTest extends Rig {
-  private final FakeGlusterServers servers = new FakeGlusterServers();
-
-  @Override
-  DavitBuilder builder() {
-    store.secret("storage/ssh", Map.of("ssh-privatekey", "canary-ssh-key"));
-    return super.builder().decorate(Commands.class, servers::around);
-  }
-
-  @Override
-  VolumeSpec.Builder spec(String name) {
-    return VolumeSpec.builder(name, "glusterfs")
-        .size("10Mi")
-        .groupId(2005)
-        .parameters(FakeGlusterServers.PARAMETERS);
-  }
-
+class DirectoryRoomTest extends DirectoryRig {
   private VolumeSpec.Builder limited(String name, String size) {
     return spec(name).size(size).parameter("overcommit", "1.5");
   }
@@ -53,10 +34,10 @@ class DirectoryRoomTest extends Rig {
     for (int i = 0; i < 5; i++) {
       provision("v" + i);
     }
-    servers.groupsByDirectory.put("davit_0123456789ab_theirs", "+2000");
-    servers.limits.put("davit_0123456789ab_theirs", GIB);
-    servers.usedBytes.put(directory("v0"), 4 * MIB);
-    servers.log.clear();
+    pool.groupsByDirectory.put("davit_0123456789ab_theirs", "+2000");
+    pool.limits.put("davit_0123456789ab_theirs", GIB);
+    pool.usedBytes.put(directory("v0"), 4 * MIB);
+    pool.log.clear();
 
     assertThat(pool())
         .isEqualTo(
@@ -67,7 +48,7 @@ class DirectoryRoomTest extends Rig {
                 .promisedBytes(GIB + 50 * MIB)
                 .largestVolumeBytes(VOLUME_BYTES)
                 .build());
-    assertThat(servers.log).hasSize(3);
+    assertThat(pool.log).hasSize(3);
     assertThat(davit.room(spec("any").parameter("servers", "g2").build()).get(0).pool().name())
         .isEqualTo("g1:/pool");
   }
@@ -77,18 +58,18 @@ class DirectoryRoomTest extends Rig {
     Volume whole = davit.provision(spec("whole").sizeBytes(VOLUME_BYTES).build());
     Volume small = provision("small");
     Volume unlimited = provision("unlimited");
-    servers.limits.remove(directory("unlimited"));
-    servers.usedBytes.putAll(Map.of(directory("whole"), GIB, directory("small"), MIB));
+    pool.limits.remove(directory("unlimited"));
+    pool.usedBytes.putAll(Map.of(directory("whole"), GIB, directory("small"), MIB));
 
     for (String deemed : new String[] {"on", "off"}) {
-      servers.options.put("features.quota-deem-statfs", deemed);
+      pool.options.put("features.quota-deem-statfs", deemed);
       assertThat(pool().promisedBytes()).hasValue(VOLUME_BYTES + 10 * MIB);
       assertThat(davit.usedBytes(whole)).hasValue(GIB);
       assertThat(davit.usedBytes(small)).hasValue(MIB);
       assertThat(davit.usedBytes(unlimited)).hasValue(0);
     }
 
-    servers.options.remove("features.quota");
+    pool.options.remove("features.quota");
     assertThat(pool().promisedBytes()).isEmpty();
     assertThat(davit.usedBytes(small)).isEmpty();
   }
@@ -96,20 +77,20 @@ class DirectoryRoomTest extends Rig {
   @Test
   void usageCanPassTheQuota() {
     Volume volume = provision("v");
-    servers.usedBytes.put(directory("v"), 12 * MIB);
+    pool.usedBytes.put(directory("v"), 12 * MIB);
     assertThat(davit.usedBytes(volume)).hasValue(12 * MIB);
   }
 
   @Test
   void aLostDirectoryIsGoneButALostMountIsNot() {
     Volume volume = provision("v");
-    servers.groupsByDirectory.clear();
+    pool.groupsByDirectory.clear();
     fails(ErrorKind.NOT_FOUND, "no directory", () -> davit.usedBytes(volume));
 
-    servers.afterCommand = line -> servers.mounted &= !line.startsWith("stat -f");
-    servers.mountable = false;
+    pool.afterCommand = line -> pool.mounted &= !line.startsWith("stat -f");
+    pool.mountable = false;
     fails(ErrorKind.UNAVAILABLE, "cannot be read", () -> davit.usedBytes(volume));
-    servers.mounted = true;
+    pool.mounted = true;
     fails(ErrorKind.UNAVAILABLE, "cannot be read", this::pool);
   }
 
@@ -118,7 +99,7 @@ class DirectoryRoomTest extends Rig {
     Volume source = davit.provision(limited("source", "60Gi").build());
     VolumeSpec clone = limited("clone", "80Gi").fromVolume(source).build();
     Intent intent = Intent.inMemory();
-    servers.copyLooks = 0;
+    pool.copyLooks = 0;
     assertThatThrownBy(() -> davit.provision(clone, intent))
         .isInstanceOf(CopyInProgressException.class);
 

@@ -4,20 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.api.ErrorKind;
-import io.davit.api.NodeLocator;
-import io.davit.api.PluginInfo;
-import io.davit.api.ProvisionRequest;
-import io.davit.api.ProvisionResult;
-import io.davit.api.Provisioner;
-import io.davit.api.Request;
 import io.davit.api.StorageException;
-import io.davit.api.StoragePlugin;
 import io.davit.api.Topology;
 import io.davit.api.Volume;
-import io.davit.api.VolumeRequest;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.VolumeSpec;
+import io.davit.core.ZonedPlugin;
 import io.davit.core.internal.objects.NodeFacts;
 import java.util.List;
 import java.util.stream.Stream;
@@ -25,35 +18,9 @@ import org.junit.jupiter.api.Test;
 
 /** Places on one machine, in the catalog and without it. */
 class TopologyTest extends CatalogFixture {
-  /** Its node is in zone b, and it makes a volume in the first preferred place. */
-  public static final class Zoned implements StoragePlugin, Provisioner, NodeLocator {
-    @Override
-    public PluginInfo info() {
-      return PluginInfo.builder("zoned").build();
-    }
-
-    @Override
-    public Topology locateNode(Request request) {
-      return Topology.of("zone", "b");
-    }
-
-    @Override
-    public ProvisionResult provision(ProvisionRequest request) {
-      return ProvisionResult.builder(request.name(), request.sizeBytes())
-          .accessibleFrom(request.preferredTopologies().stream().limit(1).toList())
-          .build();
-    }
-
-    @Override
-    public void abandon(ProvisionRequest request) {}
-
-    @Override
-    public void delete(VolumeRequest request) {}
-  }
-
   @Override
   DavitBuilder builder() {
-    return super.builder().plugin(Zoned.class);
+    return super.builder().plugin(ZonedPlugin.class);
   }
 
   @Test

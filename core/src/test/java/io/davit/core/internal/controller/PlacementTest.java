@@ -4,16 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
-import io.davit.api.NodeLocator;
-import io.davit.api.PluginInfo;
-import io.davit.api.ProvisionRequest;
-import io.davit.api.ProvisionResult;
-import io.davit.api.Provisioner;
 import io.davit.api.Request;
-import io.davit.api.StoragePlugin;
 import io.davit.api.Topology;
-import io.davit.api.VolumeRequest;
 import io.davit.core.DavitBuilder;
+import io.davit.core.ZonedPlugin;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.PersistentVolumes;
@@ -28,33 +22,11 @@ class PlacementTest extends ControllerFixture {
   private static final String ZONED = "zoned.davit.io";
   private static final String DELAYED = "'volumeBindingMode':'WaitForFirstConsumer'";
 
-  /** Makes a volume in the first preferred zone, and records what it was offered. */
-  public static final class Zoned implements StoragePlugin, Provisioner, NodeLocator {
-    @Override
-    public PluginInfo info() {
-      return PluginInfo.builder("zoned").build();
-    }
-
+  public static final class Zoned extends ZonedPlugin {
     @Override
     public Topology locateNode(Request request) {
       throw new AssertionError("the controller has no place");
     }
-
-    @Override
-    public ProvisionResult provision(ProvisionRequest request) {
-      String zone = request.preferredTopologies().get(0).segments().get("zone");
-      return ProvisionResult.builder(request.name(), request.sizeBytes())
-          .accessibleFrom(List.of(Topology.of("zone", zone)))
-          .attribute("requisite", request.requisiteTopologies().toString())
-          .attribute("preferred", request.preferredTopologies().toString())
-          .build();
-    }
-
-    @Override
-    public void abandon(ProvisionRequest request) {}
-
-    @Override
-    public void delete(VolumeRequest request) {}
   }
 
   @Override
