@@ -61,6 +61,11 @@ class CsiTopologyTest {
     }
 
     @Override
+    public boolean isNameTaken(ProvisionRequest request) {
+      return DISKS.contains(request.name());
+    }
+
+    @Override
     public ProvisionResult provision(ProvisionRequest request) {
       DISKS.add(request.name());
       Topology zone =
