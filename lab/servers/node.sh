@@ -4,7 +4,7 @@
 #   node.sh install
 #   node.sh NODE up | down
 #   node.sh NODE restart-kubelet    pods keep running
-#   node.sh NODE rejoin NAME        registers it again, under another name
+#   node.sh NODE rejoin NAME        ends its pods, and registers it again under another name
 #   node.sh NODE exec COMMAND...    runs a command on the node, such as `davit node --node-name node1`
 #   node.sh NODE host-pid           prints this machine's id of the process that stands for the node
 #   node.sh NODE import FILE        loads an image archive; lab.local/busybox:1 is loaded already
@@ -145,7 +145,9 @@ start_kubelet() {
 
 # A node's own token is bound to its name. The name may be too long for the label that kubelet sets.
 rejoin() {
+  local task
   halt "$state/kubelet"
+  for task in $(ctr_k8s tasks list --quiet); do ctr_k8s tasks delete --force "$task" 2>/dev/null || true; done
   sed "s/token: .*\"/token: \"$(<"$cluster/admin.token")\"/" "$cluster/$node.kubeconfig" >"$state/rejoined.kubeconfig"
   start_kubelet "--kubeconfig=$state/rejoined.kubeconfig" "--hostname-override=$1" "--node-labels=kubernetes.io/hostname=$node"
 }

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,7 +38,8 @@ class KilledMidCallTest {
     gate = new WriteGate();
     Release.install("local.enabled=true", "controller.extraArgs={--workers=64}");
     Disks.delayedClass("killed", "fsType: ext4");
-    // The first shows the controller that the node answers, and is slow enough for heartbeats.
+    // The first shows the controller that the node answers, and may meet the webhook before it is
+    // in force.
     for (int round = 0; round < 2; round++) {
       gate.holdAt(List.of());
       claims("counted", 1);
@@ -55,6 +57,11 @@ class KilledMidCallTest {
   @AfterAll
   static void restore() {
     gate.close();
+  }
+
+  @AfterEach
+  void nothingIsLeft() {
+    gate.release(true);
     Disks.deleteAllAndExpectNothingLeft();
   }
 
@@ -78,7 +85,7 @@ class KilledMidCallTest {
     gate.holdAt(IntStream.rangeClosed(1, steps).boxed().toList());
     start.run();
     eventually(() -> assertThat(gate.held()).hasSize(steps));
-    System.out.println("held at " + gate.held());
+    System.out.println("killing at " + gate.held());
   }
 
   private static void kill(String component, boolean writesTakeEffect, Runnable whileDead) {

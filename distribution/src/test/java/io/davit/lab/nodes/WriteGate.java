@@ -31,6 +31,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 
@@ -133,7 +134,12 @@ final class WriteGate implements AutoCloseable {
                   request.at("/resource/resource").asText(),
                   request.path("subResource").asText());
       Optional<String> volume =
-          VOLUME.matcher(request.toString()).results().map(MatchResult::group).findFirst();
+          VOLUME
+              .matcher(request.toString())
+              .results()
+              .map(MatchResult::group)
+              .findFirst()
+              .filter(any -> !isHeartbeat(request));
       review
           .putObject("response")
           .put("uid", request.path("uid").asText())
@@ -144,6 +150,14 @@ final class WriteGate implements AutoCloseable {
       exchange.sendResponseHeaders(200, 0);
       JSON.writeValue(exchange.getResponseBody(), review);
     }
+  }
+
+  /** A slow call has more of them, and they change nothing. */
+  private static boolean isHeartbeat(JsonNode request) {
+    return request.path("subResource").asText().equals("status")
+        && Stream.of("/status/question", "/status/result")
+            .allMatch(
+                field -> request.at("/object" + field).equals(request.at("/oldObject" + field)));
   }
 
   private static SSLContext theLabsKey() throws IOException, GeneralSecurityException {

@@ -11,6 +11,8 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.controller.NodeWatches.DriverNode;
+import io.davit.core.internal.controller.PolledRooms.Outcome;
+import io.davit.core.internal.controller.PolledRooms.Reading;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.NodeSegment;
@@ -115,11 +117,38 @@ final class Placement {
             "node %s is not among the class's allowedTopologies, so the scheduler chooses again",
             node);
       }
-      return Optional.of(on(node, spec, Map.of()));
+      return isReady(claim, storageClass, plugin, node)
+          ? Optional.of(on(node, spec, Map.of()))
+          : Optional.empty();
     }
     return nodesRunning(driver)
         .flatMap(nodes -> choice.choose(claim, storageClass, spec, plugin, nodes))
         .map(node -> on(node, spec, Map.of(DECIDED_BY, ROOM)));
+  }
+
+  /**
+   * The scheduler heeds a driver's room only once that is published, so it may pick a node that
+   * lacks the class's disk. An intent would tie the claim to that node for good.
+   *
+   * @return false while the node's first answer is awaited
+   */
+  private boolean isReady(
+      ClaimObject claim, ClassObject storageClass, PluginStatus plugin, String node) {
+    if (!plugin.capabilities().contains(Capability.REPORT_CAPACITY)) {
+      return true;
+    }
+    Optional<List<Reading>> all = context.state().rooms.find(storageClass.name());
+    Optional<Reading> own = context.state().rooms.onNode(storageClass.name(), node);
+    if (all.isEmpty() || own.isEmpty() || own.get().works()) {
+      return all.isPresent();
+    }
+    if (all.get().stream().anyMatch(Reading::works) && own.get().isSettled()) {
+      selectNode(claim, null);
+      throw ErrorKind.UNAVAILABLE.error(
+          "node %s lacks the class's disk or does not answer, so the scheduler chooses again",
+          node);
+    }
+    return all.get().stream().noneMatch(reading -> reading.outcome() == Outcome.PENDING);
   }
 
   private Placed besideSource(ClaimObject claim, VolumeSpec spec, Volume source) {

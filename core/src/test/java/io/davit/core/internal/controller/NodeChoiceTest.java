@@ -243,6 +243,20 @@ class NodeChoiceTest extends AgentFixture {
   }
 
   @Test
+  void aDelayedClaimWhoseNodeLacksTheDiskGoesBackToTheScheduler() {
+    storageClass(
+        "late", "{'provisioner':'%s','volumeBindingMode':'WaitForFirstConsumer'}".formatted(DISK));
+    disks.sizes.remove("b");
+    askOn("b", "early", "late");
+
+    start();
+
+    awaitEvent("ProvisioningFailed: .*node b lacks the class's disk.*");
+    assertThat(new ClaimObject(get(ApiResource.CLAIM, "early")).selectedNode()).isEmpty();
+    assertThat(intents()).isEmpty();
+  }
+
+  @Test
   void aDelayedClaimThatNamesANodeOutsideItsClassGoesBackToTheScheduler() {
     storageClass(
         "only-a",
