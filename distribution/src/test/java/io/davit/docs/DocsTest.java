@@ -6,10 +6,15 @@ import io.davit.lab.support.Archive;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -52,13 +57,68 @@ class DocsTest {
   }
 
   @Test
-  void everyLinkLeadsToAFile() throws IOException {
-    for (Path page :
-        Stream.concat(Stream.of(ROOT.resolve("README.md")), pages().stream()).toList()) {
-      assertThat(matches("]\\((?!https?:)([^)#]+)[^)]*\\)", page))
-          .as(page.toString())
-          .allSatisfy(link -> assertThat(page.resolveSibling(link)).exists());
+  void everyLinkLeadsToItsFileAndHeading() throws IOException {
+    List<Path> pages = new ArrayList<>(pages());
+    pages.addAll(List.of(ROOT.resolve("README.md"), ROOT.resolve("examples/README.md")));
+    List<String> broken = new ArrayList<>();
+    for (Path page : pages) {
+      brokenLinks(page).forEach(link -> broken.add(ROOT.relativize(page) + ": " + link));
     }
+
+    assertThat(broken).isEmpty();
+  }
+
+  @Test
+  void anchorsAreThoseThatGitHubMakes(@TempDir Path folder) throws IOException {
+    Path page =
+        Files.writeString(
+            folder.resolve("page.md"),
+            """
+            # 1. The host's `fs_type`, and [more](page.md)
+            ## Twice
+            ## Twice
+            ```sh
+            # comment
+            ```
+            [a](#1-the-hosts-fs_type-and-more) [b](page.md#twice) [c](#twice-1)
+            [d](#twice-2) [e](page.md#comment) [f](other.md#twice) [g](.#twice)
+            """);
+
+    assertThat(brokenLinks(page))
+        .containsExactly("#twice-2", "page.md#comment", "other.md#twice", ".#twice");
+  }
+
+  private static List<String> brokenLinks(Path page) throws IOException {
+    List<String> broken = new ArrayList<>();
+    for (String link : matches("]\\((?!https?:)([^)]+)\\)", page)) {
+      String[] parts = link.split("#", 2);
+      Path target = parts[0].isEmpty() ? page : page.resolveSibling(parts[0]);
+      boolean found =
+          parts.length == 1
+              ? Files.exists(target)
+              : Files.isRegularFile(target) && anchors(target).contains(parts[1]);
+      if (!found) {
+        broken.add(link);
+      }
+    }
+    return broken;
+  }
+
+  private static Set<String> anchors(Path page) throws IOException {
+    Set<String> anchors = new HashSet<>();
+    String prose = Files.readString(page).replaceAll("(?ms)^ *```.*?^ *```", "");
+    for (String heading : prose.lines().filter(line -> line.matches("#+ .*")).toList()) {
+      String name =
+          heading
+              .replaceAll("^#+ |]\\([^)]*\\)|[^\\p{L}\\p{N} _-]", "")
+              .replace(' ', '-')
+              .toLowerCase(Locale.ROOT);
+      String anchor = name;
+      for (int repeat = 1; !anchors.add(anchor); repeat++) {
+        anchor = name + "-" + repeat;
+      }
+    }
+    return anchors;
   }
 
   @Test
