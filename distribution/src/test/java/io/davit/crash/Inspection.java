@@ -19,7 +19,8 @@ import java.util.regex.Pattern;
 final class Inspection {
   /** Folders with a fixed name, and the files that belong to the home rather than to a volume. */
   private static final Pattern FIXTURE =
-      Pattern.compile("home(/[a-z]+(-v\\d)?)*|home/remembered-mounts|home/names/[a-z]+\\.davit\\.io");
+      Pattern.compile(
+          "home(/[a-z]+(-v\\d)?)*|home/remembered-mounts|home/names/[a-z]+\\.davit\\.io");
 
   /** The class and the Secrets that serve all its volumes. */
   private static final Pattern SHARED_ROW =
