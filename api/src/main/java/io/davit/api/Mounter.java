@@ -1,5 +1,7 @@
 package io.davit.api;
 
+import java.util.Optional;
+
 /**
  * Makes a volume usable on this node. A volume is staged once; the runtime binds it to each target,
  * and unmounts it. The {@linkplain io.davit.api package's description} has the rules that hold for
@@ -15,6 +17,16 @@ public interface Mounter {
    *     kind Davit refuses the volume, and does not call {@link #stage}.
    */
   default void validate(Volume volume) {}
+
+  /**
+   * Says where a volume's data is, in a few words for a table, such as {@code server:/export}. It
+   * reads only the volume, and returns no secret. With none, Davit shows the volume's handle.
+   *
+   * @throws StorageException as {@link #validate} does. Davit then shows the handle.
+   */
+  default Optional<String> location(Volume volume) {
+    return Optional.empty();
+  }
 
   /**
    * Mounts the volume at the staging path, or names the device or directory that holds it.

@@ -12,7 +12,10 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 
-/** An export's file. It is for its owner only, and gets its name once it is whole and on disk. */
+/**
+ * An export's or a bundle's file. It is for its owner only, and gets its name once it is whole and
+ * on disk.
+ */
 final class ArchiveFile implements AutoCloseable {
   private final Path file;
   private final Path folder;
@@ -21,19 +24,27 @@ final class ArchiveFile implements AutoCloseable {
   private final FileChannel channel;
 
   ArchiveFile(Path wanted, boolean replace) throws IOException {
+    this("-o", wanted, replace);
+  }
+
+  ArchiveFile(String option, Path wanted, boolean replace) throws IOException {
     file = wanted.toAbsolutePath();
     this.replace = replace;
     if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
       if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
-        throw refusal(wanted + " is no regular file: name one, or redirect standard output");
+        throw refusal(
+            option,
+            wanted
+                + " is no regular file: name one"
+                + (option.equals("-o") ? ", or redirect standard output" : ""));
       }
       if (!replace) {
-        throw refusal(wanted + " exists: choose another name, or replace it with --force");
+        throw refusal(option, wanted + " exists: choose another name, or replace it with --force");
       }
     }
     folder = requireNonNull(file.getParent());
     if (!Files.isDirectory(folder) || !Files.isWritable(folder)) {
-      throw refusal(folder + " is no directory that can be written");
+      throw refusal(option, folder + " is no directory that can be written");
     }
     partial = Files.createTempFile(folder, "davit-export-", ".partial");
     channel = FileChannel.open(partial, StandardOpenOption.WRITE);
@@ -63,7 +74,7 @@ final class ArchiveFile implements AutoCloseable {
     }
   }
 
-  private static InputException refusal(String message) {
-    return new InputException(ErrorKind.INVALID, "-o: " + message);
+  private static InputException refusal(String option, String message) {
+    return new InputException(ErrorKind.INVALID, option + ": " + message);
   }
 }

@@ -3,7 +3,7 @@ package io.davit.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.claims.AuditReport;
-import io.davit.core.claims.Claims;
+import io.davit.core.claims.Diagnostics;
 import io.davit.core.claims.Finding;
 import java.util.EnumMap;
 import java.util.List;
@@ -25,11 +25,8 @@ final class AuditCommand implements Callable<Integer> {
 
   @Mixin private ClusterOption cluster;
 
-  @Option(
-      names = "--davit-namespace",
-      paramLabel = "NAME",
-      description = "The controller's, to heed only the unfinished work there; default: all.")
-  private String ownNamespace = "";
+  @Mixin private ViewOptions options;
+  @Mixin private HomeChecks homeChecks;
 
   @Option(
       names = {"-o", "--output"},
@@ -37,24 +34,46 @@ final class AuditCommand implements Callable<Integer> {
       description = "table, json or yaml.")
   private Output output = Output.TABLE;
 
+  private record Audited(String records, AuditReport report) {}
+
   @Override
   public Integer call() {
-    AuditReport result =
+    options.check(cluster);
+    String namespace = cluster.isChosen() ? options.davitNamespace() : "";
+    Audited audited =
         cluster.isChosen()
-            ? cluster.ask(davit, (connected, runtime) -> connected.audit(runtime, ownNamespace))
-            : ofCatalog();
+            ? cluster.ask(
+                davit,
+                (connected, runtime) ->
+                    new Audited(
+                        "the cluster at " + connected.server(),
+                        connected.audit(runtime, namespace)))
+            : new Audited(
+                "the catalog in " + davit.builder().home(),
+                homeChecks.askCatalog(davit, Diagnostics::audit));
+    AuditReport result = audited.report();
     if (output == Output.TABLE) {
       printTable(result);
     } else {
-      output.print(json(result), davit.out());
+      output.print(
+          json(result)
+              .put("audited", audited.records())
+              .set("searched", Json.array(result.searched())),
+          davit.out());
+    }
+    davit
+        .err()
+        .println(
+            "davit: compared %s with %s"
+                .formatted(
+                    audited.records(),
+                    result.searched().isEmpty()
+                        ? "no back end's list"
+                        : String.join(", ", result.searched())));
+    if (!cluster.isChosen()) {
+      HomeChecks.noteIfClusterAtHand(davit);
     }
     return result.isClean() ? 0 : 1;
-  }
-
-  private AuditReport ofCatalog() {
-    try (Claims claims = Claims.open(davit.builder())) {
-      return claims.diagnostics().audit();
-    }
   }
 
   private void printTable(AuditReport result) {

@@ -36,7 +36,7 @@ final class Examples {
               """
               davit get claims
               davit get volume pvc-1234 -o yaml
-              davit get pools --cluster
+              davit get claims -A --cluster    # with pods, nodes and health
               """),
           entry(
               "davit mount",
@@ -101,6 +101,7 @@ final class Examples {
               """
               davit doctor
               davit doctor --cluster
+              davit doctor --cluster --bundle report.zip
               """),
           entry(
               "davit audit",

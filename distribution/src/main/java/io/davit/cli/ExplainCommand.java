@@ -1,7 +1,8 @@
 package io.davit.cli;
 
 import io.davit.api.ObjectRef;
-import io.davit.core.claims.Claims;
+import io.davit.core.kubernetes.ClusterView;
+import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -9,8 +10,8 @@ import picocli.CommandLine.ParentCommand;
 
 @Command(
     name = "explain",
-    description = "Say why a claim is Pending, and name its origin and snapshots.")
-final class ExplainCommand implements Runnable {
+    description = "Follow a claim from provisioning to its mounts, and say which step fails.")
+final class ExplainCommand implements Callable<Integer> {
   @ParentCommand private DavitCommand davit;
   @Mixin private NamespaceOption namespace;
 
@@ -18,19 +19,23 @@ final class ExplainCommand implements Runnable {
   private String name;
 
   @Mixin private ClusterOption cluster;
+  @Mixin private ViewOptions options;
+  @Mixin private HomeChecks homeChecks;
 
   @Override
-  public void run() {
+  public Integer call() {
+    options.check(cluster);
     ObjectRef claim = namespace.ref(name);
     if (cluster.isChosen()) {
-      cluster
-          .ask(davit, (connected, runtime) -> connected.explain(runtime, claim))
-          .lines()
-          .forEach(davit.out()::println);
-      return;
+      ClusterView.Survey<String> lines = options.ask(davit, cluster, view -> view.explain(claim));
+      lines.items().stream().map(Table::printable).forEach(davit.out()::println);
+      return ViewOptions.report(davit, lines.gaps());
     }
-    try (Claims claims = Claims.open(davit.builder())) {
-      claims.explain(claim).forEach(davit.out()::println);
-    }
+    HomeChecks.noteIfClusterAtHand(davit);
+    homeChecks
+        .askCatalog(davit, checks -> checks.explain(claim))
+        .lines()
+        .forEach(davit.out()::println);
+    return 0;
   }
 }

@@ -4,31 +4,32 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
+import io.davit.core.claims.ClaimInfo;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.InputException;
 import io.davit.core.claims.Listing;
 import io.davit.core.claims.ObjectInfo;
+import io.davit.core.claims.PoolInfo;
 import io.davit.core.claims.StoredObjects;
+import io.davit.core.kubernetes.ClusterMount;
+import io.davit.core.kubernetes.ClusterView;
 import io.davit.core.moves.MoveInfo;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
-import picocli.CommandLine.Spec;
 
 @Command(
     name = "get",
     description = "List claims, volumes, snapshots, classes, pools, mounts or moves, or show one.")
-final class GetCommand implements Runnable {
+final class GetCommand implements Callable<Integer> {
   @ParentCommand private DavitCommand davit;
-  @Spec private CommandSpec spec;
   @Mixin private NamespaceOption namespace;
 
   @Parameters(
@@ -53,80 +54,134 @@ final class GetCommand implements Runnable {
       description = "table, json or yaml.")
   private Output output = Output.TABLE;
 
-  @Option(names = "--no-usage", description = "Measure no claim and ask no server.")
+  @Option(names = "--no-usage", description = "Measure nothing, and ask no server or agent.")
   private boolean skipUsage;
 
   @Mixin private ClusterOption cluster;
-
-  @Option(
-      names = "--davit-namespace",
-      paramLabel = "NAME",
-      description = "The controller's namespace in a cluster; default for moves: davit-system.")
-  private @Nullable String ownNamespace;
+  @Mixin private ViewOptions options;
+  @Mixin private HomeChecks homeChecks;
 
   @Override
-  public void run() {
-    GivenOptions given = new GivenOptions(spec);
-    if (!cluster.isChosen()) {
-      given.refuse(List.of("--davit-namespace"), ClusterOption.NOT_CHOSEN);
-    }
+  public Integer call() {
+    options.check(cluster);
+    return ViewOptions.report(davit, print());
+  }
+
+  /** Returns what could not be seen. */
+  private List<String> print() {
     if (MoveList.isMeant(word)) {
       printMoves();
-      return;
+      return List.of();
     }
     if (PoolList.isMeant(word)) {
-      printPools();
-      return;
+      return printPools();
     }
-    given.refuse(
-        List.of("--kubeconfig", "--cluster"),
-        "applies only to get moves and get pools; kubectl lists a cluster's other objects");
     if (word.equals("mounts") || word.equals("mount")) {
-      if (!names.isEmpty()) {
-        throw new InputException(ErrorKind.INVALID, "get mounts takes no name");
-      }
-      MountList.print(davit, output);
-      return;
+      return printMounts();
     }
     if (Places.isMeant(word)) {
+      if (cluster.isChosen()) {
+        throw new InputException(
+            ErrorKind.INVALID, "only a catalog has places, and a cluster has none");
+      }
       Places.print(davit, names, output);
-      return;
+      return List.of();
     }
     Kind kind = Kind.parse(word, "pools", "mounts", "moves", "places");
-    List<? extends ObjectInfo> objects =
-        Claims.read(davit.builder().home(), stored -> select(stored, kind));
+    if (kind == Kind.CLAIM && cluster.isChosen()) {
+      return options.ask(davit, cluster, this::printClaims);
+    }
+    List<? extends ObjectInfo> objects = read(stored -> select(stored, kind));
     ClaimUsage usage = skipUsage ? ClaimUsage.UNKNOWN : ClaimUsage.of(davit, objects);
     if (output != Output.TABLE) {
-      List<ObjectNode> trees = objects.stream().map(usage::manifest).toList();
-      output.print(names.size() == 1 ? trees.get(0) : list(trees), davit.out());
+      printManifests(objects.stream().map(usage::manifest).toList());
     } else if (objects.isEmpty()) {
       printNone(kind.isNamespaced());
     } else {
       ObjectTables.of(kind, objects, allNamespaces, usage).print(davit.out());
     }
+    return List.of();
   }
 
-  private void printPools() {
-    if (!names.isEmpty()) {
-      throw new InputException(ErrorKind.INVALID, "get pools takes no name");
+  private <T> T read(Function<StoredObjects, T> query) {
+    if (cluster.isChosen()) {
+      return options.ask(davit, cluster, view -> query.apply(view.objects()));
     }
-    String controllers = Objects.requireNonNullElse(ownNamespace, "");
-    PoolList.print(
+    homeChecks.requireCatalog(davit);
+    return Claims.read(davit.builder().home(), query);
+  }
+
+  private void printManifests(List<ObjectNode> trees) {
+    output.print(names.size() == 1 ? trees.get(0) : list(trees), davit.out());
+  }
+
+  private List<String> printClaims(ClusterView view) {
+    List<ClaimInfo> found = inNamespace(view.objects().claims());
+    ClusterClaims claims = new ClusterClaims(view, found, !skipUsage);
+    if (output != Output.TABLE) {
+      printManifests(claims.manifests());
+    } else if (found.isEmpty()) {
+      printNone(true);
+    } else {
+      claims.print(allNamespaces, davit.out());
+    }
+    return claims.gaps();
+  }
+
+  private List<String> printMounts() {
+    refuseNames("mounts");
+    if (!cluster.isChosen()) {
+      MountList.print(
+          homeChecks.ask(davit, home -> home.checks().mounts(!skipUsage)), output, davit);
+      return List.of();
+    }
+    String only = namespace.name();
+    ClusterView.Survey<ClusterMount> all =
+        options.ask(davit, cluster, view -> view.mounts(!skipUsage));
+    // A silent node may have mounts of any namespace.
+    List<ClusterMount> mounts =
+        all.items().stream()
+            .filter(
+                mount ->
+                    allNamespaces
+                        || mount.target().isEmpty()
+                        || mount
+                            .claim()
+                            .filter(claim -> claim.namespace().equals(only))
+                            .isPresent())
+            .toList();
+    if (output != Output.TABLE) {
+      output.print(
+          Json.array(mounts.stream().map(ClusterMountList::describe).toList()), davit.out());
+    } else if (mounts.isEmpty()) {
+      printNone(true);
+    } else {
+      ClusterMountList.printTable(mounts, davit.out());
+    }
+    return all.gaps();
+  }
+
+  private List<String> printPools() {
+    refuseNames("pools");
+    List<PoolInfo> pools =
         cluster.isChosen()
-            ? cluster.ask(davit, (connected, runtime) -> connected.pools(runtime, controllers))
-            : PoolList.read(davit),
-        output,
-        davit);
+            ? cluster.ask(
+                davit, (connected, runtime) -> connected.pools(runtime, options.davitNamespace()))
+            : PoolList.read(davit);
+    PoolList.print(pools, output, davit);
+    return PoolList.gaps(pools);
+  }
+
+  private void refuseNames(String kind) {
+    if (!names.isEmpty()) {
+      throw new InputException(ErrorKind.INVALID, "get " + kind + " takes no name");
+    }
   }
 
   private void printMoves() {
     List<ObjectRef> claims = names.stream().map(namespace::ref).toList();
     String only = namespace.name();
-    List<MoveInfo> open =
-        cluster.isChosen()
-            ? cluster.ask(
-                davit, (connected, runtime) -> MoveList.read(connected, runtime, ownNamespace))
-            : Claims.read(davit.builder().home(), StoredObjects::moves);
+    List<MoveInfo> open = read(StoredObjects::moves);
     List<MoveInfo> moves =
         claims.isEmpty()
             ? open.stream()
@@ -145,6 +200,9 @@ final class GetCommand implements Runnable {
   private void printNone(boolean namespaced) {
     boolean scoped = namespaced && !allNamespaces;
     davit.err().println("none found" + (scoped ? " in namespace " + namespace.name() : ""));
+    if (!cluster.isChosen()) {
+      HomeChecks.noteIfClusterAtHand(davit);
+    }
   }
 
   private List<? extends ObjectInfo> select(StoredObjects stored, Kind kind) {

@@ -3,8 +3,8 @@ package io.davit.cli;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.Usage;
-import io.davit.core.claims.Claims;
 import io.davit.core.claims.MountInfo;
+import java.io.PrintWriter;
 import java.util.List;
 import java.util.Optional;
 
@@ -14,29 +14,29 @@ import java.util.Optional;
 final class MountList {
   private MountList() {}
 
-  static void print(DavitCommand davit, Output output) {
-    List<MountInfo> mounts;
-    try (Claims claims = Claims.open(davit.builder())) {
-      mounts = claims.mounts().toList();
-    }
+  static void print(List<MountInfo> mounts, Output output, DavitCommand davit) {
     if (output != Output.TABLE) {
       output.print(Json.array(mounts.stream().map(MountList::describe).toList()), davit.out());
     } else if (mounts.isEmpty()) {
       davit.err().println("none found");
     } else {
-      Table table = new Table(List.of("TARGET", "CLAIM", "VOLUME", "MODE", "STATE", "USED"));
-      for (MountInfo mount : mounts) {
-        table.add(
-            List.of(
-                mount.target().toString(),
-                mount.claim().map(ObjectRef::toString).orElse(""),
-                mount.volume().name(),
-                mount.isReadOnly() ? "ro" : "rw",
-                state(mount),
-                usedBytes(mount).map(Amounts::bytes).orElse("")));
-      }
-      table.print(davit.out());
+      printTable(mounts, davit.out());
     }
+  }
+
+  static void printTable(List<MountInfo> mounts, PrintWriter out) {
+    Table table = new Table(List.of("TARGET", "CLAIM", "VOLUME", "MODE", "STATE", "USED"));
+    for (MountInfo mount : mounts) {
+      table.add(
+          List.of(
+              mount.target().toString(),
+              mount.claim().map(ObjectRef::toString).orElse(""),
+              mount.volume().name(),
+              mount.isReadOnly() ? "ro" : "rw",
+              state(mount),
+              usedBytes(mount).map(Amounts::bytes).orElse("")));
+    }
+    table.print(out);
   }
 
   private static String state(MountInfo mount) {

@@ -2,15 +2,10 @@ package io.davit.cli;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
-import io.davit.core.DavitBuilder;
-import io.davit.core.kubernetes.ClusterMoves;
-import io.davit.core.kubernetes.KubernetesCluster;
 import io.davit.core.moves.MoveInfo;
 import java.io.PrintWriter;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** What {@code get moves} prints: the moves that are neither finished nor rolled back. */
 final class MoveList {
@@ -21,16 +16,6 @@ final class MoveList {
 
   static boolean isMeant(String word) {
     return word.equals("moves") || word.equals("move");
-  }
-
-  static List<MoveInfo> read(
-      KubernetesCluster cluster, DavitBuilder runtime, @Nullable String ownNamespace) {
-    ClusterMoves.Builder settings = cluster.moves(runtime);
-    Optional.ofNullable(ownNamespace)
-        .ifPresent(name -> DavitCommand.checked(() -> settings.davitNamespace(name)));
-    try (ClusterMoves moves = settings.open()) {
-      return moves.list();
-    }
   }
 
   static MoveInfo of(ObjectRef claim, List<MoveInfo> moves) {

@@ -64,12 +64,16 @@ final class ObjectTables {
 
   private static List<String> claim(ClaimInfo claim, ClaimUsage usage) {
     return List.of(
-        claim.isBeingDeleted() ? "Terminating" : capitalized(claim.phase()),
+        status(claim),
         claim.volumeName().orElse(""),
         claim.size().orElse(""),
         modes(claim.accessModes()),
         claim.className().orElse(""),
         usage.cell(claim));
+  }
+
+  static String status(ClaimInfo claim) {
+    return claim.isBeingDeleted() ? "Terminating" : capitalized(claim.phase());
   }
 
   private static List<String> volume(VolumeInfo volume) {

@@ -41,6 +41,20 @@ final class PoolList {
     }
   }
 
+  /** Returns why pools are missing from the list, apart from those that no back end can tell. */
+  static List<String> gaps(List<PoolInfo> pools) {
+    return pools.stream()
+        .flatMap(
+            info ->
+                info.failure().stream()
+                    .filter(failure -> failure.kind() != ErrorKind.UNSUPPORTED)
+                    .map(
+                        failure ->
+                            "class %s: %s"
+                                .formatted(String.join(",", info.classes()), failure.getMessage())))
+        .toList();
+  }
+
   private static List<String> row(PoolInfo info) {
     return List.of(
         info.plugin(),

@@ -33,7 +33,8 @@ final class Table {
     out.flush();
   }
 
-  private static String printable(String cell) {
+  /** Keeps a server's words from steering the terminal. */
+  static String printable(String cell) {
     StringBuilder text = new StringBuilder();
     cell.chars().forEach(c -> text.append(Character.isISOControl(c) ? ' ' : (char) c));
     return cell.isEmpty() ? "-" : text.toString();

@@ -198,7 +198,9 @@ class MoveCommandTest {
         "doctor --kubeconfig missing|kubeconfig",
         "doctor --davit-namespace x|only to a cluster",
         "get moves --davit-namespace mine|--davit-namespace applies only to a cluster",
-        "get claims --cluster|--cluster applies only to get moves"
+        "get claims --kubeconfig missing|kubeconfig",
+        "get places --kubeconfig missing|a cluster has none",
+        "doctor --kubeconfig missing --host-process 5|only to a home"
       })
   void badUsageExitsWithTwoAndOpensNothing(String words, String message) {
     Shell.Result result = davit(words);

@@ -56,9 +56,11 @@ class PoolsCommandTest {
 
     Files.delete(mark);
 
-    assertThat(davit("get pools").ok())
+    Shell.Result unreachable = davit("get pools");
+    assertThat(unreachable.failed(1)).contains("class fast: ");
+    assertThat(unreachable.out())
         .containsPattern("local +- +fast +- +- +- +unreachable: .*there is no \\S+/.davit-pool");
-    JsonNode away = new ObjectMapper().readTree(davit("get pools -o json").ok()).get(0);
+    JsonNode away = new ObjectMapper().readTree(davit("get pools -o json").out()).get(0);
     assertThat(List.of("name", "totalBytes", "freeBytes", "promisedBytes"))
         .allMatch(field -> away.get(field).isNull());
     assertThat(away.path("problem").asText()).contains(mark.toString());

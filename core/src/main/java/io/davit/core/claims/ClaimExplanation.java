@@ -25,7 +25,7 @@ public interface ClaimExplanation {
   /** Returns why Davit will provision nothing, if no volume matches. */
   Optional<StorageException> refusal();
 
-  /** Returns the error of the last try, as a catalog recorded it. A cluster has events instead. */
+  /** Returns the error of the last try, as a catalog recorded it or a cluster's events tell. */
   Optional<String> lastFailure();
 
   /** Returns whether it waits for a cluster to schedule a pod that uses it. */

@@ -159,11 +159,11 @@ public final class Claims implements AutoCloseable {
   }
 
   /**
-   * Returns this node's mounts, by target. Each is checked as the stream reaches it, for at most 10
-   * seconds, so finish with the stream before closing this object.
+   * Returns this node's mounts, by target. They are checked side by side, each for at most 10
+   * seconds.
    */
   public Stream<MountInfo> mounts() {
-    return new CatalogMounts(volumes).list();
+    return new CatalogMounts(volumes).list(true).stream();
   }
 
   /**

@@ -21,7 +21,7 @@ public interface MountInfo {
 
   boolean isReadOnly();
 
-  /** Returns how full it is, if it works. */
+  /** Returns how full it is, if it works and was measured. */
   Optional<Usage> usage();
 
   /** Returns why it does not work, or could not be checked. */

@@ -16,12 +16,14 @@ import io.davit.core.internal.cluster.ClaimReport;
 import io.davit.core.internal.cluster.Clients;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.ClusterStore;
+import io.davit.core.internal.cluster.DavitNamespace;
 import io.davit.core.internal.cluster.VolumeSearch;
 import io.davit.core.internal.cluster.VolumeUses;
 import io.davit.core.internal.clustermoves.MoveReports;
 import io.davit.core.internal.controller.ClaimEventWriter;
 import io.davit.core.internal.nodecalls.NodeCallServer;
 import io.davit.core.internal.support.ModulePath;
+import io.davit.core.internal.view.ApiClusterView;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.nio.file.Path;
 import java.util.List;
@@ -97,6 +99,11 @@ public final class KubernetesCluster implements AutoCloseable {
     return client;
   }
 
+  /** Returns the API server's host and port. */
+  public String server() {
+    return api.server();
+  }
+
   /** Returns the context's or the pod's namespace, and like kubectl {@code default} if none. */
   public String namespace() {
     return Clients.namespace(client);
@@ -149,7 +156,7 @@ public final class KubernetesCluster implements AutoCloseable {
    * namespace, where tenants cannot forge any. {@code ""} stands for all namespaces.
    */
   public AuditReport audit(DavitBuilder runtime, String controllerNamespace) {
-    try (Davit davit = configure(runtime).build()) {
+    try (Davit davit = asController(runtime, controllerNamespace)) {
       return ClusterAudit.run(api, davit, controllerNamespace);
     }
   }
@@ -162,7 +169,7 @@ public final class KubernetesCluster implements AutoCloseable {
    * @param controllerNamespace where the agents listen; {@code ""} to have it looked up
    */
   public List<PoolInfo> pools(DavitBuilder runtime, String controllerNamespace) {
-    try (Davit davit = configure(runtime).build()) {
+    try (Davit davit = asController(runtime, controllerNamespace)) {
       return ClusterPools.of(api, davit, controllerNamespace);
     }
   }
@@ -185,6 +192,16 @@ public final class KubernetesCluster implements AutoCloseable {
    */
   public List<String> usesOf(Set<String> drivers) {
     return VolumeUses.of(api, drivers);
+  }
+
+  /**
+   * Opens a view of the cluster's objects, mounts and health.
+   *
+   * @param runtime the plugins and the home of a runtime that closes with the view
+   * @param controllerNamespace {@code ""} to have it looked up
+   */
+  public ClusterView view(DavitBuilder runtime, String controllerNamespace) {
+    return new ApiClusterView(api, withStoreAndClient(runtime), controllerNamespace);
   }
 
   /**
@@ -232,6 +249,13 @@ public final class KubernetesCluster implements AutoCloseable {
     if (ownsClient) {
       client.close();
     }
+  }
+
+  /** The keys that are written in classes are kept in the controller's namespace. */
+  private Davit asController(DavitBuilder runtime, String controllerNamespace) {
+    DavitBuilder settings = configure(runtime);
+    DavitNamespace.find(api, controllerNamespace).ifPresent(settings::namespace);
+    return settings.build();
   }
 
   private DavitBuilder withStoreAndClient(DavitBuilder runtime) {

@@ -47,6 +47,19 @@ final class SmbMounter implements Mounter {
     refuseLogins(volume.mountOptions());
   }
 
+  /** An in-tree volume's account is in its Secret, so only its share is known. */
+  @Override
+  public Optional<String> location(Volume volume) {
+    ShareVolume share = new ShareVolume(volume);
+    Parameters recorded = share.recorded();
+    return Optional.of(
+        recorded
+            .find(ClassParameters.SERVER)
+            .or(() -> recorded.find(ClassParameters.ACCOUNT))
+            .map(server -> "//" + server + "/" + share.path())
+            .orElse("share " + share.path()));
+  }
+
   @Override
   public Staged stage(StageRequest request) {
     ShareVolume volume = new ShareVolume(request.volume());

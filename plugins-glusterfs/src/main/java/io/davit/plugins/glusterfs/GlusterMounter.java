@@ -52,6 +52,14 @@ record GlusterMounter(Host host, Mounts mounts, Addresses addresses) implements 
   }
 
   @Override
+  public Optional<String> location(Volume volume) {
+    return volume
+        .attribute(Servers.ATTRIBUTE)
+        .or(() -> volume.attribute(Servers.ENDPOINTS).map("Endpoints "::concat))
+        .map(servers -> servers + ":" + GlusterPath.of(volume));
+  }
+
+  @Override
   public Staged stage(StageRequest request) {
     List<String> all = Servers.of(request.volume(), addresses);
     List<String> servers = new ArrayList<>(Servers.mountable(all));

@@ -14,7 +14,7 @@ import java.util.Optional;
 public final class ClusterPools {
   private final AuditReach reach;
 
-  private ClusterPools(AuditReach reach) {
+  ClusterPools(AuditReach reach) {
     this.reach = reach;
   }
 
@@ -24,14 +24,7 @@ public final class ClusterPools {
    * @param namespace the controller's; {@code ""} if it is not known
    */
   public static List<PoolInfo> of(ClusterApi api, Davit runtime, String namespace) {
-    List<ClassObject> classes =
-        api.list(ApiResource.CLASS, "").stream()
-            .map(ClassObject::new)
-            .filter(
-                one ->
-                    one.provisioner().endsWith(".davit.io")
-                        || runtime.findPlugin(one.provisioner()).isPresent())
-            .toList();
+    List<ClassObject> classes = classesOf(api, runtime);
     return ClusterAudit.withReach(
         api,
         runtime,
@@ -40,7 +33,17 @@ public final class ClusterPools {
             new PoolSurvey(runtime, reach.volumes()).of(classes, new ClusterPools(reach)::nodesOf));
   }
 
-  private List<Optional<String>> nodesOf(ClassObject storageClass) {
+  static List<ClassObject> classesOf(ClusterApi api, Davit runtime) {
+    return api.list(ApiResource.CLASS, "").stream()
+        .map(ClassObject::new)
+        .filter(
+            one ->
+                one.provisioner().endsWith(".davit.io")
+                    || runtime.findPlugin(one.provisioner()).isPresent())
+        .toList();
+  }
+
+  List<Optional<String>> nodesOf(ClassObject storageClass) {
     String plugin = storageClass.provisioner();
     if (!reach.runtime().plugin(plugin).info().isNodeLocal()) {
       return List.of(Optional.empty());

@@ -7,8 +7,11 @@ import io.davit.core.Problem;
 import io.davit.core.claims.AuditReport;
 import io.davit.core.claims.ClaimExplanation;
 import io.davit.core.claims.Diagnostics;
+import io.davit.core.claims.MountInfo;
 import io.davit.core.internal.DavitRuntime;
+import io.davit.core.internal.bundle.Bundle;
 import io.davit.core.internal.catalog.CatalogDiagnostics;
+import io.davit.core.internal.catalog.CatalogMounts;
 import io.davit.core.internal.catalog.CatalogVolumes;
 import io.davit.core.internal.catalog.CopyProblems;
 import io.davit.core.internal.node.CopyHolds;
@@ -16,6 +19,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** The checks of a catalog and its runtime. */
@@ -39,6 +43,23 @@ public record HomeDiagnostics(CatalogVolumes volumes) implements Diagnostics {
             strayHolds())
         .flatMap(List::stream)
         .toList();
+  }
+
+  @Override
+  public List<MountInfo> mounts(boolean measure) {
+    return new CatalogMounts(volumes).list(measure);
+  }
+
+  @Override
+  public Set<String> pluginsInUse() {
+    return new NodeDiagnostics(volumes.runtime()).idsOf(CatalogDiagnostics.driversNamed(volumes));
+  }
+
+  @Override
+  public Map<String, String> bundle(Map<String, String> more) {
+    Bundle bundle = new NodeDiagnostics(volumes.runtime()).startBundle(more);
+    CatalogDiagnostics.addTo(bundle, volumes.catalog());
+    return bundle.files();
   }
 
   private List<Problem> strayHolds() {

@@ -22,12 +22,13 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Asks classes for their pools, all at once so that a back end which hangs delays no other. */
 public final class PoolSurvey {
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
+  static final Duration PATIENCE = Duration.ofSeconds(20);
 
   /** Only a large cluster, with a question for each node, has more. */
   private static final int MOST_AT_ONCE = 256;
@@ -71,22 +72,43 @@ public final class PoolSurvey {
   /** Asks each class on each of its nodes, where empty means from this machine. */
   List<PoolInfo> of(
       List<ClassObject> classes, Function<ClassObject, List<Optional<String>>> nodesOf) {
+    return merged(
+        askAll(classes, nodesOf, this::ask, (each, e) -> failed(each, Optional.empty(), e)).stream()
+            .flatMap(List::stream));
+  }
+
+  /** Returns an answer for each class and node, or one for a class whose nodes are not known. */
+  static <T> List<T> askAll(
+      List<ClassObject> classes,
+      Function<ClassObject, List<Optional<String>>> nodesOf,
+      BiFunction<ClassObject, Optional<String>, T> ask,
+      BiFunction<ClassObject, StorageException, T> withoutNodes) {
     ExecutorService threads = Executors.newFixedThreadPool(MOST_AT_ONCE, Threads.named("pools"));
     try {
-      List<CompletableFuture<List<Row>>> answers = new ArrayList<>();
+      List<CompletableFuture<T>> answers = new ArrayList<>();
       for (ClassObject each : classes.stream().filter(ClassObject::provisions).toList()) {
         try {
           for (Optional<String> node : nodesOf.apply(each)) {
-            answers.add(CompletableFuture.supplyAsync(() -> ask(each, node), threads));
+            answers.add(CompletableFuture.supplyAsync(() -> ask.apply(each, node), threads));
           }
         } catch (StorageException e) {
-          answers.add(CompletableFuture.completedFuture(failed(each, Optional.empty(), e)));
+          answers.add(CompletableFuture.completedFuture(withoutNodes.apply(each, e)));
         }
       }
-      return merged(answers.stream().flatMap(answer -> answer.join().stream()));
+      return answers.stream().map(CompletableFuture::join).toList();
     } finally {
       threads.shutdownNow();
     }
+  }
+
+  static VolumeSpec requestOf(ClassObject storageClass, Optional<String> node) {
+    if (StandardKeys.of(storageClass.parameters()).hasProvisionerSecretPerVolume()) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "each claim has a Secret of its own, so there is none to ask with");
+    }
+    VolumeSpec.Builder request = storageClass.specBuilder(storageClass.name());
+    node.ifPresent(request::selectedNode);
+    return request.build();
   }
 
   private static List<PoolInfo> merged(Stream<Row> answers) {
@@ -103,14 +125,8 @@ public final class PoolSurvey {
 
   private List<Row> ask(ClassObject storageClass, Optional<String> node) {
     try {
-      if (StandardKeys.of(storageClass.parameters()).hasProvisionerSecretPerVolume()) {
-        throw ErrorKind.UNSUPPORTED.error(
-            "each claim has a Secret of its own, so there is none to ask with");
-      }
-      VolumeSpec.Builder request = storageClass.specBuilder(storageClass.name());
-      node.ifPresent(request::selectedNode);
       List<Row> rows =
-          brief.room(request.build()).stream()
+          brief.room(requestOf(storageClass, node)).stream()
               .map(room -> row(storageClass, node, Optional.of(room.pool()), Optional.empty()))
               .toList();
       if (rows.isEmpty()) {

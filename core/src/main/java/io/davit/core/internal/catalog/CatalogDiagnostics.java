@@ -1,21 +1,32 @@
 package io.davit.core.internal.catalog;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
+import io.davit.api.StorageException;
 import io.davit.core.Problem;
 import io.davit.core.VolumeSpec;
 import io.davit.core.claims.ClaimExplanation;
+import io.davit.core.internal.bundle.Bundle;
 import io.davit.core.internal.moving.OpenMove;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Explanation;
+import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.NodeFacts;
 import io.davit.core.internal.objects.Phase;
+import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.volumes.RoomOnOffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** What the catalog can tell about claims that are stuck and work that was cut short. */
 public final class CatalogDiagnostics {
@@ -80,6 +91,44 @@ public final class CatalogDiagnostics {
                     .orElseGet(() -> unfinishedDelete(Key.volume(volume.name()))))
         .forEach(problems::add);
     return problems;
+  }
+
+  /** Returns the names by which the classes and the volumes call their plugins. */
+  public static Stream<String> driversNamed(CatalogVolumes volumes) {
+    return Stream.concat(
+        volumes.catalog().classes().stream().map(ClassObject::provisioner),
+        volumes.catalog().volumes().stream()
+            .flatMap(volume -> volume.driver().or(() -> inTreeDriver(volumes, volume)).stream()));
+  }
+
+  private static Optional<String> inTreeDriver(CatalogVolumes volumes, VolumeObject volume) {
+    try {
+      return Optional.of(volumes.read(volume).driver());
+    } catch (StorageException itsPluginIsMissing) {
+      return Optional.empty();
+    }
+  }
+
+  /** Adds the catalog's objects, and has the secrets that it holds masked in every file. */
+  public static void addTo(Bundle bundle, Catalog catalog) {
+    for (Kind kind : Kind.values()) {
+      bundle.addObjects(kind.kubernetesName().toLowerCase(Locale.ROOT), catalog.list(kind));
+    }
+    for (ObjectNode secret : catalog.list(Kind.SECRET)) {
+      JsonNode metadata = secret.path("metadata");
+      ObjectRef ref =
+          ObjectRef.of(metadata.path("namespace").asText(), metadata.path("name").asText());
+      new CatalogStore(catalog)
+          .findSecret(ref)
+          .ifPresent(
+              data ->
+                  data.entries()
+                      .values()
+                      .forEach(value -> bundle.hide(new String(value.revealBytes(), UTF_8))));
+    }
+    for (ClassObject one : catalog.classes()) {
+      Json.textMap(catalog.hidden(Key.storageClass(one.name()))).values().forEach(bundle::hide);
+    }
   }
 
   private static Problem damage(String verdict) {

@@ -1,6 +1,7 @@
 package io.davit.core.internal.catalog;
 
 import io.davit.core.VolumeSpec;
+import io.davit.core.internal.node.MountSurvey;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
@@ -28,7 +29,8 @@ record CatalogLineage(CatalogVolumes volumes, ClaimObject claim) implements Line
   @Override
   public List<String> lines() {
     Catalog catalog = volumes.catalog();
-    List<String> lines = new ArrayList<>();
+    List<String> lines = new ArrayList<>(mountLines());
+    MountFailures.describe(claim).ifPresent(lines::add);
     catalog
         .moves
         .find(claim.ref())
@@ -40,6 +42,21 @@ record CatalogLineage(CatalogVolumes volumes, ClaimObject claim) implements Line
       }
     }
     return lines;
+  }
+
+  private List<String> mountLines() {
+    return MountSurvey.of(
+            volumes.runtime(),
+            volume -> claim.volumeName().equals(Optional.of(volume.name())),
+            false)
+        .stream()
+        .map(
+            mount ->
+                mount
+                    .problem()
+                    .map(why -> "its mount at %s is broken: %s".formatted(mount.target(), why))
+                    .orElse("it is mounted at " + mount.target() + ", which answers"))
+        .toList();
   }
 
   /** The volume's own request tells, since a restore in place leaves the claim's spec as it was. */

@@ -2,28 +2,19 @@ package io.davit.core.internal.catalog;
 
 import io.davit.api.DevicePaths;
 import io.davit.api.ObjectRef;
-import io.davit.api.StorageException;
 import io.davit.api.Volume;
-import io.davit.core.Node;
-import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
+import io.davit.core.Volumes;
 import io.davit.core.claims.MountInfo;
-import io.davit.core.internal.node.VolumeMounts;
+import io.davit.core.internal.node.MountSurvey;
 import io.davit.core.internal.objects.VolumeObject;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.function.Function;
 
-/** Lists this node's mounts with their claims, and checks each as the stream reaches it. */
+/** Lists this node's mounts with their claims. */
 public final class CatalogMounts {
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
-
-  private record Target(StagedVolume staged, Path path) {}
-
   private record Checked(
       Path target,
       Volume volume,
@@ -35,22 +26,33 @@ public final class CatalogMounts {
       implements MountInfo {}
 
   private final CatalogVolumes volumes;
-  private final Catalog catalog;
-  private final Node node;
 
   public CatalogMounts(CatalogVolumes volumes) {
     this.volumes = volumes;
-    catalog = volumes.catalog();
-    node = volumes.runtime().withTimeout(PATIENCE).node();
   }
 
-  public Stream<MountInfo> list() {
-    Map<Path, DevicePaths> paths = VolumeMounts.of(node).paths();
-    return node.staged().stream()
-        .flatMap(staged -> staged.targets().stream().map(path -> new Target(staged, path)))
-        .sorted(Comparator.comparing(target -> target.path().toString()))
-        .map(
-            target -> check(target, Optional.ofNullable(paths.get(target.staged().stagingPath()))));
+  public List<MountInfo> list(boolean measure) {
+    return list(
+        volumes.runtime(),
+        measure,
+        volume -> volumes.catalog().volume(volume.name()).flatMap(VolumeObject::claim));
+  }
+
+  /** Lists the mounts of any runtime, given the way to their claims. */
+  public static List<MountInfo> list(
+      Volumes runtime, boolean measure, Function<Volume, Optional<ObjectRef>> claims) {
+    return MountSurvey.of(runtime, any -> true, measure).stream()
+        .<MountInfo>map(
+            mount ->
+                new Checked(
+                    mount.target(),
+                    mount.staged().volume(),
+                    claims.apply(mount.staged().volume()),
+                    mount.staged().isReadOnly(mount.target()),
+                    mount.usage(),
+                    mount.problem(),
+                    mount.paths()))
+        .toList();
   }
 
   /** Returns a volume's targets, but for those of running copies. */
@@ -59,28 +61,5 @@ public final class CatalogMounts {
     return volumes.runtime().node().targets(volume).stream()
         .filter(target -> !transfers.isOfRunningCopy(target))
         .toList();
-  }
-
-  private MountInfo check(Target target, Optional<DevicePaths> paths) {
-    Volume volume = target.staged().volume();
-    Optional<Usage> usage = Optional.empty();
-    Optional<String> problem;
-    try {
-      Usage measured = node.usage(volume.driver(), volume.handle(), target.path());
-      problem = measured.problem();
-      if (problem.isEmpty()) {
-        usage = Optional.of(measured);
-      }
-    } catch (StorageException failure) {
-      problem = Optional.of(failure.getMessage());
-    }
-    return new Checked(
-        target.path(),
-        volume,
-        catalog.volume(volume.name()).flatMap(VolumeObject::claim),
-        target.staged().isReadOnly(target.path()),
-        usage,
-        problem,
-        paths);
   }
 }

@@ -82,7 +82,8 @@ public final class ClaimBinder {
           ClaimObject claim = bound(ref);
           ClaimRestore.refuseUse(volumes, claim);
           Volume volume = volume(claim);
-          view.mount(volume, target, options.withReadOnly(options.readOnly() || volume.readOnly()));
+          MountOptions wanted = options.withReadOnly(options.readOnly() || volume.readOnly());
+          MountFailures.record(catalog, claim, () -> view.mount(volume, target, wanted));
         });
   }
 

@@ -21,6 +21,7 @@ import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import java.net.URL;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -228,6 +229,12 @@ public final class ClusterApi {
             Optional.ofNullable(client.raw("/apis/" + kind.apiVersion())).stream()
                 .flatMap(list -> Json.parse(list).path("resources").valueStream())
                 .anyMatch(resource -> resource.path("name").asText().equals(kind.plural())));
+  }
+
+  /** Returns the server's address, without any password in it. */
+  public String server() {
+    URL url = client.getMasterUrl();
+    return url.getHost() + (url.getPort() < 0 ? "" : ":" + url.getPort());
   }
 
   /** Returns the server's minor version, such as 34. */

@@ -21,7 +21,8 @@ public record PodObject(JsonNode json) implements KubeObject {
         : claimKeys(volume -> !volume.path("persistentVolumeClaim").path("readOnly").asBoolean());
   }
 
-  private List<String> claimKeys(Predicate<JsonNode> wanted) {
+  /** Returns those of some of its volumes. */
+  public List<String> claimKeys(Predicate<JsonNode> wanted) {
     if (Set.of("Succeeded", "Failed").contains(json.path("status").path("phase").asText())) {
       return List.of();
     }

@@ -2,6 +2,7 @@ package io.davit.core.internal.cluster;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ObjectRef;
 import io.davit.core.internal.objects.Json;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import java.util.List;
@@ -50,6 +51,12 @@ public record PodRequests(ClusterApi api) {
     return get("the log of pod " + Meta.key(namespace, name), path(namespace, name) + query)
         .lines()
         .toList();
+  }
+
+  /** Returns the end of the log of a container, or of its run before the last restart. */
+  public String logText(ObjectRef pod, String container, int lines, boolean previous) {
+    String query = "/log?tailLines=" + lines + "&previous=" + previous + "&container=" + container;
+    return get("the log of pod " + pod, path(pod.namespace(), pod.name()) + query);
   }
 
   /** Returns what a node's kubelet has measured. */

@@ -47,6 +47,12 @@ final class LocalMounter implements Mounter, NodeExpander {
     stores.described(volume).store().path().ifPresent(paths::requireAllowed);
   }
 
+  /** The home's path is known only on the volume's node. */
+  @Override
+  public Optional<String> location(Volume volume) {
+    return Optional.of(stores.described(volume).store().path().map(Path::toString).orElse("home"));
+  }
+
   @Override
   public Staged stage(StageRequest request) {
     LocalVolume volume = stores.volume(request.volume());

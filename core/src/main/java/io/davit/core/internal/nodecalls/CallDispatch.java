@@ -45,6 +45,7 @@ final class CallDispatch {
               .map(CallValues::about)
               .orElseGet(Json::object);
       case SNAPSHOT_EXISTS -> BooleanNode.valueOf(snapshots.exists(CallValues.snapshot(given)));
+      case MOUNTS -> NodeMounts.answer(given, runtime);
     };
   }
 

@@ -19,7 +19,8 @@ enum CallKind {
   ROOM(false),
   LIST_SNAPSHOTS(false),
   FIND_SNAPSHOT(false),
-  SNAPSHOT_EXISTS(false);
+  SNAPSHOT_EXISTS(false),
+  MOUNTS(false);
 
   final boolean changes;
 

@@ -120,7 +120,7 @@ final class CallValues {
         pool.build(), figure(json, "availableBytes"), figure(json, "largestBytes"));
   }
 
-  private static OptionalLong figure(JsonNode json, String name) {
+  static OptionalLong figure(JsonNode json, String name) {
     long bytes = json.path(name).asLong(-1);
     return bytes < 0 ? OptionalLong.empty() : OptionalLong.of(bytes);
   }

@@ -9,6 +9,11 @@ import java.time.Duration;
  * @param pickUp how long an agent may take to show that it has seen a call
  */
 public record CallerSettings(String namespace, boolean isController, Duration pickUp) {
+  /** Returns the settings of an operator's command. */
+  public static CallerSettings ofTool(String namespace) {
+    return new CallerSettings(namespace, false, Duration.ofSeconds(10));
+  }
+
   String role() {
     return isController ? "controller" : "audit";
   }

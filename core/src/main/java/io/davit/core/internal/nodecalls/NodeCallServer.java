@@ -97,7 +97,7 @@ public final class NodeCallServer implements AutoCloseable {
     }
     CallRequest request = object.request();
     Volumes view =
-        runtimeFor(object.installation(), request.driver())
+        runtimeFor(object.installation(), request)
             .withTimeout(object.timeout())
             .withNotices(notices);
     Intent intent = new RemoteIntent(request.arguments(), call::ask);
@@ -115,10 +115,11 @@ public final class NodeCallServer implements AutoCloseable {
   }
 
   /** What is wrong here says nothing of the request, so no failure is a final one. */
-  private Davit runtimeFor(String installation, String driver) {
+  private Davit runtimeFor(String installation, CallRequest request) {
+    String driver = request.driver();
     try {
       Davit runtime = runtimeOf(installation);
-      if (!runtime.plugin(driver).info().isNodeLocal()) {
+      if (request.kind() != CallKind.MOUNTS && !runtime.plugin(driver).info().isNodeLocal()) {
         throw ErrorKind.UNAVAILABLE.error("its version of the plugin is not node-local");
       }
       return runtime;

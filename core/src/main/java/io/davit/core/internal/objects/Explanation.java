@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Says where a claim stands, from objects that may come from the catalog or from a cluster. */
 public final class Explanation implements ClaimExplanation {
+  public static final String LAST_FAILURE = "the last try failed: ";
+
+  private static final String FAILURE_EVENT = "Warning ProvisioningFailed: ";
   private static final int MOST_NEAR_MISSES = 20;
 
   private final ClaimObject claim;
@@ -110,6 +113,12 @@ public final class Explanation implements ClaimExplanation {
             && claim.selectedNode().isEmpty()
             && classOf(claim, classes).filter(ClassObject::waitsForConsumer).isPresent();
     result.events = List.copyOf(events);
+    result.lastFailure =
+        events.stream()
+            .filter(event -> claim.is(Phase.PENDING) && event.startsWith(FAILURE_EVENT))
+            .map(event -> event.substring(FAILURE_EVENT.length()))
+            .reduce((earlier, later) -> later)
+            .orElse(null);
     return result;
   }
 
@@ -186,7 +195,7 @@ public final class Explanation implements ClaimExplanation {
     lines.addAll(lineageLines);
     lastFailure()
         .filter(why -> lines.stream().noneMatch(line -> line.endsWith(why)))
-        .ifPresent(why -> lines.add("the last try failed: " + why));
+        .ifPresent(why -> lines.add(LAST_FAILURE + why));
     if (waitsForConsumer) {
       lines.add(
           "its class binds with WaitForFirstConsumer, and no pod that uses it has been scheduled");
@@ -214,6 +223,10 @@ public final class Explanation implements ClaimExplanation {
     if (refusal != null) {
       return (waitsForSource ? "it waits for its source: " : "Davit will provision none: ")
           + refusal.getMessage();
+    }
+    if (source == null && lastFailure != null) {
+      return "class %s has asked %s for a volume, and got none"
+          .formatted(claim.className(), provisioner);
     }
     return source == null
         ? "class %s can provision it through %s".formatted(claim.className(), provisioner)

@@ -4,6 +4,7 @@ import io.davit.api.Expansion;
 import io.davit.api.GroupIdRange;
 import io.davit.api.ListedVolume;
 import io.davit.api.Lister;
+import io.davit.api.Mounter;
 import io.davit.api.Provisioner;
 import io.davit.api.SecretData;
 import io.davit.api.Volume;
@@ -53,6 +54,16 @@ public class RoutedVolumes implements Volumes {
   /** Returns the services of a runtime that Davit has built. */
   public static HostServices hostOf(Volumes runtime) {
     return invokerOf(runtime).host();
+  }
+
+  /** Returns what the plugin of such a runtime says of where a volume's data is. */
+  public static Optional<String> locationOf(Volumes runtime, Volume volume) {
+    return invokerOf(runtime)
+        .call(
+            volume.driver(),
+            Operation.VALIDATE,
+            Subject.volume(volume.name()),
+            call -> call.plugin().find(Mounter.class).flatMap(mounter -> mounter.location(volume)));
   }
 
   protected static PluginInvoker invokerOf(Volumes runtime) {

@@ -50,6 +50,26 @@ class ClientsTest {
         .hasMessageContaining("absent is not a file");
   }
 
+  @Test
+  void aNamedContextIsUsedAndAnUnknownOneNeverFallsBack() throws IOException {
+    String text =
+        """
+        clusters:
+          - {name: a, cluster: {server: 'https://127.0.0.1:1'}}
+          - {name: b, cluster: {server: 'https://127.0.0.1:2'}}
+        contexts: [{name: live, context: {cluster: a}}, {name: test, context: {cluster: b, namespace: shop}}]
+        current-context: live
+        """;
+    Optional<Path> file = Optional.of(Files.writeString(folder.resolve("config"), text));
+
+    try (KubernetesClient client = Clients.connectTo(file, Optional.of("test"))) {
+      assertThat(client.getMasterUrl()).hasToString("https://127.0.0.1:2/");
+      assertThat(Clients.namespace(client)).isEqualTo("shop");
+    }
+    assertThatThrownBy(() -> Clients.connectTo(file, Optional.of("tset")))
+        .hasMessageContaining("has no context \"tset\"");
+  }
+
   @ParameterizedTest
   @CsvSource({"'',default", "'namespace: storage, ',storage"})
   void theNamespaceIsTheContexts(String field, String expected) throws IOException {

@@ -65,6 +65,12 @@ public final class Initiator implements Mounter, NodeExpander, PathKeeper {
   }
 
   @Override
+  public Optional<String> location(Volume volume) {
+    Lun lun = Lun.of(volume);
+    return Optional.of(Portal.join(lun.portals()) + "/" + lun.target() + "/" + lun.number());
+  }
+
+  @Override
   public Staged stage(StageRequest request) {
     Lun lun = Lun.of(request.volume());
     return locks.call(

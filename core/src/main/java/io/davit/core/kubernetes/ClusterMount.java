@@ -1,0 +1,32 @@
+package io.davit.core.kubernetes;
+
+import io.davit.api.ObjectRef;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * A mount on a cluster's node, or a node whose mounts are not known. Davit implements it, and may
+ * add methods.
+ */
+public interface ClusterMount {
+  String node();
+
+  /** Returns the path on the node; empty if the node's mounts are not known. */
+  Optional<String> target();
+
+  Optional<String> volumeName();
+
+  Optional<ObjectRef> claim();
+
+  Optional<ObjectRef> pod();
+
+  boolean isReadOnly();
+
+  /** Returns what the volume's files take, if that was measured. */
+  OptionalLong usedBytes();
+
+  Health health();
+
+  /** Returns why its health is not {@link Health#OK}. */
+  Optional<String> reason();
+}
