@@ -273,6 +273,10 @@ final class NodeService extends NodeGrpc.NodeImplBase {
       volume = volume.toBuilder().mountOptions(access.mountOptions()).build();
     }
     runtime.node().publish(volume, staging, target, options(access).withReadOnly(readOnly));
+    if (request.getSecretsCount() > 0 && memoryOf(id).withSecrets().isEmpty()) {
+      // Those from staging were lost in a restart.
+      keepSecrets(id, runtime);
+    }
     return DONE;
   }
 

@@ -204,7 +204,7 @@ final class WatchedMount {
             .filter(ref -> error.getMessage().contains(ref.toString()))
             .isPresent()) {
       text +=
-          ". Davit forgets the Secrets that it was handed when it restarts. It is handed this one again once every user of the volume has left the node";
+          ". Davit forgets the Secrets that it was handed when it restarts, and gets this one again with the volume's next user on this node";
     }
     if (retry.isNews(text, look)) {
       history.tell(

@@ -22,6 +22,7 @@ import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -226,8 +227,11 @@ class MountWatchTest implements MountOwners {
     lookUntil(() -> reasons().contains(Reason.MOUNT_REPAIR_FAILED));
     assertThat(told.get(1).text()).contains("shop/key", "when it restarts");
 
-    volume.withSecrets(Map.of("key", "k")).stage(staging);
+    volume.withSecrets(Map.of("key", "k")).publish(staging, targetOf("2"), false);
     lookUntil(() -> reasons().contains(Reason.MOUNT_REPAIRED));
+
+    node.breakMount(staging);
+    lookUntil(() -> Collections.frequency(reasons(), Reason.MOUNT_REPAIRED) == 2);
   }
 
   /** Returns how many looks it took. */
