@@ -83,7 +83,7 @@ public final class CsiServer implements AutoCloseable {
     mounts =
         new MountWatch(
                 driver.runtime(),
-                plugin -> Optional.of(node).filter(unused -> plugin.equals(driver.id())),
+                plugin -> Optional.of(node.volumes()).filter(unused -> plugin.equals(driver.id())),
                 MountOwners.NONE,
                 registry,
                 interval)

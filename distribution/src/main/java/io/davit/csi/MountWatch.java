@@ -6,6 +6,7 @@ import io.davit.core.MountHealth;
 import io.davit.core.Node;
 import io.davit.csi.MountOwners.Notice;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.composite.CompositeMeterRegistry;
 import io.micrometer.core.instrument.util.NamedThreadFactory;
 import java.time.Duration;
 import java.util.HashMap;
@@ -39,7 +40,7 @@ final class MountWatch implements AutoCloseable {
 
   private final Davit runtime;
   private final Node node;
-  private final Function<String, Optional<NodeService>> services;
+  private final Function<String, Optional<StagedVolumes>> drivers;
   private final MountOwners owners;
   private final MeterRegistry registry;
   private final Duration interval;
@@ -56,17 +57,21 @@ final class MountWatch implements AutoCloseable {
   private final ExecutorService events = pool(1);
 
   private String lastFailure = "";
+  private int failedLooks;
   private volatile boolean closed;
 
-  /** Takes the services by plugin id. A volume of a plugin that is not served is left alone. */
+  /**
+   * Takes each driver's volumes by plugin id. A volume of a plugin that is not served is left
+   * alone.
+   */
   MountWatch(
       Davit runtime,
-      Function<String, Optional<NodeService>> services,
+      Function<String, Optional<StagedVolumes>> drivers,
       MountOwners owners,
       MeterRegistry registry,
       Duration interval) {
     this.runtime = runtime;
-    this.services = services;
+    this.drivers = drivers;
     this.owners = owners;
     this.registry = registry;
     this.interval = interval;
@@ -84,13 +89,22 @@ final class MountWatch implements AutoCloseable {
       long began = System.nanoTime();
       see(node.health(), began);
       lastFailure = "";
+      failedLooks = 0;
     } catch (RuntimeException e) {
       String failure = Objects.toString(e.getMessage(), e.toString());
       if (!closed && !failure.equals(lastFailure)) {
         LOG.error("cannot check the mounts: {}", failure, e instanceof StorageException ? null : e);
       }
       lastFailure = failure;
+      if (++failedLooks >= MountHistory.UNAVAILABLE_LOOKS) {
+        hideMeters();
+      }
     }
+  }
+
+  /** What was true some looks ago must not read as "up". */
+  private synchronized void hideMeters() {
+    mounts.values().forEach(WatchedMount::hideMeters);
   }
 
   private synchronized void see(List<MountHealth> all, long began) {
@@ -100,23 +114,23 @@ final class MountWatch implements AutoCloseable {
     Map<List<String>, WatchedMount> missing = new HashMap<>(mounts);
     for (MountHealth health : all) {
       String handle = health.staged().volume().handle();
-      Optional<NodeService> service = services.apply(health.plugin());
+      Optional<StagedVolumes> volumes = drivers.apply(health.plugin());
       // A command that shares the home has mounted it, and may be copying from it.
-      if (service.isEmpty()
+      if (volumes.isEmpty()
           || health.staged().stagingPath().startsWith(runtime.home().resolve("staging"))) {
         continue;
       }
       List<String> key = List.of(health.plugin(), handle);
       missing.remove(key);
-      if (health.staged().targets().isEmpty() && service.get().isBusyWith(handle)) {
+      if (health.staged().targets().isEmpty() && volumes.get().isBusy(handle)) {
         // It is on its way in or out.
         continue;
       }
-      StagedMemory memory = service.get().memoryOf(handle);
+      StagedMemory memory = volumes.get().memoryOf(handle);
       WatchedMount mount = mounts.get(key);
       if (mount == null || !mount.isOf(memory)) {
         Optional.ofNullable(mount).ifPresent(WatchedMount::drop);
-        mount = new WatchedMount(this, service.get(), memory, health);
+        mount = new WatchedMount(this, volumes.get(), memory, health);
         mounts.put(key, mount);
       }
       mount.see(health, began);
@@ -128,7 +142,11 @@ final class MountWatch implements AutoCloseable {
             mounts.remove(key);
           }
         });
-    measureTheOldest();
+    // Nobody reads a registry that passes its meters on to none.
+    if (!(registry instanceof CompositeMeterRegistry composite
+        && composite.getRegistries().isEmpty())) {
+      measureTheOldest();
+    }
   }
 
   private void measureTheOldest() {

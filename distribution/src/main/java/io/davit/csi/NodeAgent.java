@@ -41,7 +41,7 @@ public final class NodeAgent implements AutoCloseable {
   private final Semaphore changes = new Semaphore(0);
   private final AtomicReference<Mounts> mounts = new AtomicReference<>();
   private final Map<String, KubeletDriver> drivers = new ConcurrentHashMap<>();
-  private final Map<String, NodeService> services = new ConcurrentHashMap<>();
+  private final Map<String, StagedVolumes> staged = new ConcurrentHashMap<>();
   private final Map<String, String> lastProblems = new HashMap<>();
   private final Davit runtime;
   private final HostCheck host;
@@ -112,7 +112,7 @@ public final class NodeAgent implements AutoCloseable {
 
   MountWatch mountWatch(MountOwners owners, MeterRegistry registry, Duration interval) {
     return new MountWatch(
-        runtime, plugin -> Optional.ofNullable(services.get(plugin)), owners, registry, interval);
+        runtime, plugin -> Optional.ofNullable(staged.get(plugin)), owners, registry, interval);
   }
 
   public boolean isAlive() {
@@ -197,7 +197,7 @@ public final class NodeAgent implements AutoCloseable {
         LOG.info("{}: withdrawn from kubelet", key);
       }
     }
-    services.keySet().retainAll(wanted.values().stream().map(PluginStatus::id).toList());
+    staged.keySet().retainAll(wanted.values().stream().map(PluginStatus::id).toList());
     List<StorageException> failures = new ArrayList<>();
     wanted.forEach(
         (key, plugin) -> {
@@ -224,7 +224,7 @@ public final class NodeAgent implements AutoCloseable {
     Driver driver = new Driver(runtime, plugin);
     ClientQuirks quirks = new KubeletQuirks(requireNonNull(mounts.get()));
     NodeService service = new NodeService(driver, lookup, quirks);
-    services.put(plugin.id(), service);
+    staged.put(plugin.id(), service.volumes());
     return new KubeletDriver(driver, service, sockets, kubeletDirectory);
   }
 }

@@ -12,7 +12,6 @@ import io.davit.api.VolumeMode;
 import io.davit.core.MountOptions;
 import io.davit.core.Node;
 import io.davit.core.Operation;
-import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
 import io.davit.core.Volumes;
 import io.davit.csi.wire.NodeExpandVolumeRequest;
@@ -31,29 +30,20 @@ import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** CSI's Node service for one plugin. Each call checks its required fields before anything else. */
 final class NodeService extends NodeGrpc.NodeImplBase {
-  private static final Logger LOG = LoggerFactory.getLogger(NodeService.class);
   private static final Nothing DONE = Nothing.getDefaultInstance();
-
-  /** Well below kubelet's two minutes, so that it hears of a mount that hangs. */
-  private static final Duration INSPECTION = Duration.ofSeconds(30);
 
   private final Driver driver;
   private final Calls calls;
   private final VolumeLookup lookup;
   private final ClientQuirks quirks;
   private final NodeIdentity identity;
-
-  private final Map<String, StagedMemory> memories = new ConcurrentHashMap<>();
+  private final StagedVolumes volumes;
 
   NodeService(Driver driver, VolumeLookup lookup, ClientQuirks quirks) {
     this.driver = driver;
@@ -61,6 +51,11 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     this.lookup = lookup;
     this.quirks = quirks;
     identity = new NodeIdentity(driver);
+    volumes = new StagedVolumes(driver, lookup);
+  }
+
+  StagedVolumes volumes() {
+    return volumes;
   }
 
   NodeIdentity identity() {
@@ -103,7 +98,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
                             .withReadOnly(onlyReads(volume, access))
                             .withAttachment(request.getPublishContextMap()));
                 if (request.getSecretsCount() > 0) {
-                  keepSecrets(id, runtime);
+                  volumes.keepSecrets(id, runtime);
                 }
                 return DONE;
               });
@@ -165,9 +160,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
               id,
               () -> {
                 node().unstage(driver.id(), id, staging);
-                if (memories.containsKey(id) && staged(id).isEmpty()) {
-                  memories.remove(id);
-                }
+                volumes.unstaged(id);
                 return DONE;
               });
         });
@@ -183,8 +176,9 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         () -> {
           String id = required("volume_id", request.getVolumeId());
           // A relative path gets NOT_FOUND, not INVALID_ARGUMENT: the volume is not there.
-          Usage usage = measure(id, quirks.published(path("volume_path", request.getVolumePath())));
-          return NodeReplies.stats(usage, memoryOf(id).lastUsage());
+          Usage usage =
+              volumes.measure(id, quirks.published(path("volume_path", request.getVolumePath())));
+          return NodeReplies.stats(usage, volumes.memoryOf(id).lastUsage());
         });
   }
 
@@ -205,55 +199,11 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         });
   }
 
-  StagedMemory memoryOf(String id) {
-    return memories.computeIfAbsent(id, unused -> new StagedMemory());
-  }
-
-  /** Drops what a look has left behind after an unstage. Only an unstage drops secrets. */
-  void forgetUnlessStaged(String id, StagedMemory memory) {
-    memories.computeIfPresent(
-        id, (unused, known) -> known == memory && known.withSecrets().isEmpty() ? null : known);
-  }
-
-  boolean isBusyWith(String id) {
-    return calls.isBusy(id);
-  }
-
-  boolean isStaged(Volume volume) {
-    return staged(volume.handle()).isPresent();
-  }
-
-  Usage measure(String id, Path path) {
-    Usage usage = inspector().usage(driver.id(), id, path);
-    memoryOf(id).note(usage);
-    return usage;
-  }
-
-  /** Repairs a dead mount with today's servers or, if they cannot be looked up, the known ones. */
-  boolean repair(Volume staged) {
-    Volume volume = staged;
-    try {
-      volume =
-          lookup
-              .find(staged)
-              .filter(recorded -> recorded.name().equals(staged.name()))
-              .map(recorded -> recorded.toBuilder().attributes(staged.attributes()).build())
-              .orElse(staged);
-    } catch (StorageException e) {
-      LOG.info("volume {} is repaired as it was staged: {}", staged.name(), e.getMessage());
-    }
-    return withSecrets(staged.handle(), Map.of()).node().repair(volume);
-  }
-
-  void restorePaths(Volume staged) {
-    withSecrets(staged.handle(), Map.of()).node().restorePaths(driver.id(), staged.handle());
-  }
-
   private Nothing publish(
       NodePublishVolumeRequest request, Access access, Path staging, Path target) {
     String id = request.getVolumeId();
-    Volumes runtime = withSecrets(id, request.getSecretsMap());
-    Optional<Volume> staged = staged(id);
+    Volumes runtime = using(volumes.runtimeFor(id), request.getSecretsMap());
+    Optional<Volume> staged = volumes.find(id);
     staged.ifPresent(access::checkedFor);
     // kubelet does not stage a staged volume again, so publish must repair a broken mount, and
     // looks the volume up afresh in case its servers have changed. kubelet also skips staging for a
@@ -273,22 +223,23 @@ final class NodeService extends NodeGrpc.NodeImplBase {
       volume = volume.toBuilder().mountOptions(access.mountOptions()).build();
     }
     runtime.node().publish(volume, staging, target, options(access).withReadOnly(readOnly));
-    if (request.getSecretsCount() > 0 && memoryOf(id).withSecrets().isEmpty()) {
+    if (request.getSecretsCount() > 0 && volumes.memoryOf(id).withSecrets().isEmpty()) {
       // Those from staging were lost in a restart.
-      keepSecrets(id, runtime);
+      volumes.keepSecrets(id, runtime);
     }
     return DONE;
   }
 
   private long expand(NodeExpandVolumeRequest request) {
     String id = request.getVolumeId();
-    Volumes runtime = withSecrets(id, request.getSecretsMap());
+    Volumes runtime = using(volumes.runtimeFor(id), request.getSecretsMap());
     long size = runtime.node().expand(driver.id(), id);
     long wanted = request.getCapacityRange().getRequiredBytes();
     if (size >= wanted) {
       return size;
     }
-    if (staged(id)
+    if (volumes
+        .find(id)
         .filter(volume -> volume.volumeMode() == VolumeMode.BLOCK || volume.fsType().isPresent())
         .isPresent()) {
       throw ErrorKind.OUT_OF_RANGE.error(
@@ -298,24 +249,6 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     // A share has no device to measure, and the size recorded at staging is out of date. Returning
     // 0 leaves the optional capacity_bytes out of the reply.
     return 0;
-  }
-
-  private Volumes withSecrets(String id, Map<String, String> secrets) {
-    return using(
-        Optional.ofNullable(memories.get(id))
-            .flatMap(StagedMemory::withSecrets)
-            .orElse(driver.runtime()),
-        secrets);
-  }
-
-  private void keepSecrets(String id, Volumes runtime) {
-    memories.compute(
-        id,
-        (unused, known) -> {
-          StagedMemory memory = known == null ? new StagedMemory() : known;
-          memory.keep(runtime);
-          return memory;
-        });
   }
 
   private static Volumes using(Volumes view, Map<String, String> secrets) {
@@ -382,26 +315,15 @@ final class NodeService extends NodeGrpc.NodeImplBase {
         : MountOptions.defaults();
   }
 
-  private Optional<Volume> staged(String id) {
-    return node().staged().stream()
-        .map(StagedVolume::volume)
-        .filter(volume -> volume.handle().equals(id) && volume.driver().equals(driver.name()))
-        .findFirst();
-  }
-
   private boolean isBroken(String id, Path staging) {
     try {
-      return inspector().problem(driver.id(), id, staging).isPresent();
+      return volumes.inspector().problem(driver.id(), id, staging).isPresent();
     } catch (StorageException e) {
       if (e.kind() == ErrorKind.NOT_FOUND) {
         throw ErrorKind.UNSUPPORTED.error("volume %s is not staged at %s", id, staging);
       }
       throw e;
     }
-  }
-
-  private Node inspector() {
-    return driver.runtime().withTimeout(INSPECTION).node();
   }
 
   private Node node() {

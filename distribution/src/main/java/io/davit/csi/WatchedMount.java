@@ -7,6 +7,7 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.MountHealth;
 import io.davit.core.MountHealth.State;
+import io.davit.core.Usage;
 import io.davit.csi.MountOwners.Notice;
 import io.davit.csi.MountOwners.Reason;
 import io.micrometer.core.instrument.Tags;
@@ -31,7 +32,7 @@ final class WatchedMount {
   private static final int CHANGED_USAGE_LASTS = 2;
 
   private final MountWatch watch;
-  private final NodeService service;
+  private final StagedVolumes volumes;
   private final StagedMemory memory;
   private final MountMeters meters;
   private final MountHistory history = new MountHistory(this::announce);
@@ -46,16 +47,15 @@ final class WatchedMount {
   private boolean askingClaim;
   private boolean measuring;
   private long measuredAt;
-  private OptionalLong freeWhenMeasured = OptionalLong.empty();
+  private long freeWhenMeasured;
   private boolean restoringPaths;
   private boolean repairing;
-  private long repairEndedAt = System.nanoTime();
-  private boolean hasRepaired;
+  private OptionalLong repairEndedAt = OptionalLong.empty();
   private boolean gone;
 
-  WatchedMount(MountWatch watch, NodeService service, StagedMemory memory, MountHealth first) {
+  WatchedMount(MountWatch watch, StagedVolumes volumes, StagedMemory memory, MountHealth first) {
     this.watch = watch;
-    this.service = service;
+    this.volumes = volumes;
     this.memory = memory;
     meters = new MountMeters(watch.registry());
     health = first;
@@ -70,7 +70,7 @@ final class WatchedMount {
   synchronized void see(MountHealth seen, long began) {
     look++;
     // A look beside a repair sees its steps.
-    if (!repairing && (!hasRepaired || began - repairEndedAt > 0)) {
+    if (!repairing && repairEndedAt.stream().allMatch(ended -> began - ended > 0)) {
       health = seen;
       history.see(seen);
       startMending();
@@ -96,14 +96,15 @@ final class WatchedMount {
         Math.min(
             look - measuredAt,
             memory.usageAge().map(time -> time.dividedBy(watch.interval())).orElse(Long.MAX_VALUE));
-    boolean changed = !health.availableBytes().equals(freeWhenMeasured);
+    long change = Math.abs(health.availableBytes().orElse(0) - freeWhenMeasured);
+    boolean changed = change > memory.lastUsage().map(Usage::totalBytes).orElse(0L) / 100;
     return Optional.of(age).filter(due -> age >= (changed ? CHANGED_USAGE_LASTS : USAGE_LASTS));
   }
 
   synchronized void startMeasuring() {
     measuring = true;
     measuredAt = look;
-    freeWhenMeasured = health.availableBytes();
+    freeWhenMeasured = health.availableBytes().orElse(0);
     String handle = volume().handle();
     Path path = health.staged().stagingPath();
     watch.measurements().execute(() -> measure(handle, path));
@@ -117,10 +118,14 @@ final class WatchedMount {
     return repairing;
   }
 
+  synchronized void hideMeters() {
+    meters.remove();
+  }
+
   synchronized void drop() {
     gone = true;
     meters.remove();
-    service.forgetUnlessStaged(volume().handle(), memory);
+    volumes.forget(volume().handle(), memory);
   }
 
   private void startMending() {
@@ -148,14 +153,13 @@ final class WatchedMount {
     boolean mountedAgain = false;
     Optional<RuntimeException> failure = Optional.empty();
     try {
-      mountedAgain = service.repair(volume);
+      mountedAgain = volumes.repair(volume);
     } catch (RuntimeException e) {
       failure = Optional.of(e);
     }
     synchronized (this) {
       repairing = false;
-      hasRepaired = true;
-      repairEndedAt = System.nanoTime();
+      repairEndedAt = OptionalLong.of(System.nanoTime());
       repairs.tried(look);
       if (mountedAgain) {
         history.repaired();
@@ -173,7 +177,7 @@ final class WatchedMount {
   private void restorePaths(Volume volume) {
     Optional<RuntimeException> failure = Optional.empty();
     try {
-      service.restorePaths(volume);
+      volumes.restorePaths(volume.handle());
     } catch (RuntimeException e) {
       failure = Optional.of(e);
     }
@@ -194,7 +198,7 @@ final class WatchedMount {
     // The client has unstaged it meanwhile, or this process is stopping.
     if (gone
         || watch.isClosed()
-        || (error.kind() == ErrorKind.NOT_FOUND && !service.isStaged(volume()))) {
+        || (error.kind() == ErrorKind.NOT_FOUND && volumes.find(volume().handle()).isEmpty())) {
       return;
     }
     String text = what + ": " + error.getMessage();
@@ -217,7 +221,7 @@ final class WatchedMount {
 
   private void measure(String handle, Path path) {
     try {
-      service.measure(handle, path);
+      volumes.measure(handle, path);
     } catch (StorageException e) {
       LOG.debug("the usage of volume {} is not known: {}", handle, e.getMessage());
     } finally {

@@ -44,6 +44,7 @@ class CsiLifeCycleTest extends LabCase {
       "iscsi",
       "--endpoint",
       "unix://" + SOCKET,
+      // The checks are slow in the emulated guest, and only the full run needs them.
       FULL ? "--http=127.0.0.1:9871" : "--no-checks"
     };
     GuestJvm.run(

@@ -15,6 +15,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,6 +31,9 @@ final class NodeRecords {
   private static final int SEVERAL_PATHS = 2;
 
   private final Path home;
+
+  /** Each is logged once, though the mounts are checked every few seconds. */
+  private final Set<Path> damaged = ConcurrentHashMap.newKeySet();
 
   NodeRecords(Path home) {
     this.home = home;
@@ -180,7 +185,9 @@ final class NodeRecords {
       if (e.kind() == ErrorKind.UNSUPPORTED || e.getCause() != null) {
         throw e;
       }
-      LOG.warn("ignoring {}: {}", file, e.getMessage());
+      if (damaged.add(file)) {
+        LOG.warn("ignoring {}: {}", file, e.getMessage());
+      }
       return Optional.empty();
     }
   }

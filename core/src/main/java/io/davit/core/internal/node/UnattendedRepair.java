@@ -39,6 +39,8 @@ final class UnattendedRepair {
       return false;
     }
     Repair.refuseUnlessDead(record, reading);
+    // The repair that a new user tried may have left targets bare.
+    TargetCovers.place(record, host.mounts());
     VolumeHolds holds = new CopyHolds(host.home()).of(record.volume);
     holds.refuseUser(Optional.empty());
     holds.admit(record, MountOptions.defaults().withReadOnly(record.stagedReadOnly));

@@ -127,6 +127,22 @@ class HealthTest extends NodeFixture {
   }
 
   @Test
+  void targetsThatANewUsersRepairLeftBareAreCovered() {
+    mountTwice(true);
+    node.breakMount(first);
+    NodeRecords records = new NodeRecords(davit.home());
+    NodeRecord record = records.find("scripted", "v1:a").orElseThrow();
+    record.awaitingRebind.add(first);
+    records.save(record);
+    node.mounts().unmount(first);
+    new CopyHolds(davit.home()).shut(volume, "move", "its move", "/nowhere");
+
+    assertFails(ErrorKind.BUSY, () -> davit.node().repair(volume));
+
+    assertThat(at(first).readOnly()).isTrue();
+  }
+
+  @Test
   void aVolumeThatAMoveHoldsWaitsForIt() {
     mountTwice(false);
     node.breakMount(first);
