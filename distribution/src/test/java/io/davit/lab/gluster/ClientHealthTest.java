@@ -122,7 +122,7 @@ class ClientHealthTest {
                     .info()
                     .commandLine()
                     .orElse("")
-                    .matches("\\S*/glusterfs .*" + folder + "/.*"))
+                    .matches("\\S*/glusterfsd? .*" + folder + "/.*"))
         .findFirst()
         .orElseThrow();
   }
