@@ -22,6 +22,7 @@ public final class PluginInfo {
   private final boolean nodeLocal;
   private final List<Parameter<?>> parameters;
   private final List<String> unsupportedParameters;
+  private final List<VolumeAttribute> attributes;
 
   private PluginInfo(Builder builder) {
     id = builder.id;
@@ -41,6 +42,7 @@ public final class PluginInfo {
     nodeLocal = builder.nodeLocal;
     parameters = builder.parameters;
     unsupportedParameters = builder.unsupportedParameters;
+    attributes = builder.attributes;
   }
 
   /** Starts a declaration. The id must equal the jar's {@code Plugin-Id}. */
@@ -101,6 +103,10 @@ public final class PluginInfo {
     return unsupportedParameters;
   }
 
+  public List<VolumeAttribute> attributes() {
+    return attributes;
+  }
+
   /** Builds a {@link PluginInfo}. Misuse fails at the call. */
   public static final class Builder {
     private final String id;
@@ -116,6 +122,7 @@ public final class PluginInfo {
     private boolean nodeLocal;
     private List<Parameter<?>> parameters = List.of();
     private List<String> unsupportedParameters = List.of();
+    private List<VolumeAttribute> attributes = List.of();
 
     private Builder(String id) {
       if (!id.matches("[a-z]([-a-z0-9]{0,38}[a-z0-9])?")) {
@@ -221,6 +228,15 @@ public final class PluginInfo {
      */
     public Builder unsupportedParameters(String... names) {
       unsupportedParameters = join(unsupportedParameters, List.of(names));
+      return this;
+    }
+
+    /**
+     * Adds the attributes that an administrator may override. Those that a volume has recorded need
+     * no declaration, unless they name servers or record a parameter under another name.
+     */
+    public Builder attributes(List<VolumeAttribute> declared) {
+      attributes = join(attributes, declared);
       return this;
     }
 

@@ -68,6 +68,14 @@ final class Examples {
               davit move --cluster -A --from-class gluster --to fast --evict --apply
               davit move --cluster --from-node worker-1 --evict --apply
               """),
+          entry(
+              "davit set",
+              """
+              davit set volumes --class fast 10.0.0.5=10.0.0.9            # see the plan
+              davit set volumes --class fast 10.0.0.5=10.0.0.9 --apply
+              davit set volumes --cluster --class fast sshSecretName=new-key --apply
+              davit set volumes pvc-1234 servers- --apply                 # as recorded
+              """),
           entry("davit detach", "davit detach data --node worker-1 --force"),
           entry(
               "davit delete",

@@ -27,10 +27,17 @@ record GivenOptions(CommandSpec command) {
 
   /** Returns the same command without some options, as a shell reads it. */
   String without(Collection<String> options) {
+    return with(
+        parsed().matchedPositionalsSet().stream()
+            .flatMap(positional -> positional.originalStringValues().stream())
+            .toList(),
+        options);
+  }
+
+  /** Like {@link #without}, with other words in place of those that are no options. */
+  String with(List<String> words, Collection<String> options) {
     StringJoiner line = new StringJoiner(" ").add(command.qualifiedName());
-    parsed().matchedPositionalsSet().stream()
-        .flatMap(positional -> positional.originalStringValues().stream())
-        .forEach(word -> line.add(quoted(word)));
+    words.forEach(word -> line.add(quoted(word)));
     Stream.of(parsed(), command.root().commandLine().getParseResult())
         .flatMap(result -> result.matchedOptionsSet().stream())
         .filter(option -> !options.contains(option.longestName()))

@@ -32,6 +32,7 @@ public final class Main {
           "snapshot",
           "restore",
           "move",
+          "set",
           "detach",
           "delete",
           "explain",

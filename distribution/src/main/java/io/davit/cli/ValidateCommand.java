@@ -22,7 +22,7 @@ final class ValidateCommand implements Runnable {
         ScratchHome.ask(
             davit,
             runtime -> {
-              Claims.validate(runtime, manifests);
+              Claims.validate(runtime, manifests, davit.notices());
               return manifests.size();
             });
     List<String> checked = new ArrayList<>();

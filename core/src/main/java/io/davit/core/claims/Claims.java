@@ -17,6 +17,7 @@ import io.davit.core.internal.catalog.CatalogClaimSnapshots;
 import io.davit.core.internal.catalog.CatalogMounts;
 import io.davit.core.internal.catalog.CatalogMoves;
 import io.davit.core.internal.catalog.CatalogObjects;
+import io.davit.core.internal.catalog.CatalogOverrides;
 import io.davit.core.internal.catalog.CatalogReclaimer;
 import io.davit.core.internal.catalog.CatalogResizer;
 import io.davit.core.internal.catalog.CatalogUsage;
@@ -27,6 +28,7 @@ import io.davit.core.internal.catalog.InputChecks;
 import io.davit.core.internal.catalog.Remounting;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
+import io.davit.core.internal.overrides.OverridePlanner;
 import io.davit.core.moves.Moves;
 import java.nio.file.Path;
 import java.util.List;
@@ -89,7 +91,12 @@ public final class Claims implements AutoCloseable {
 
   /** Has plugins check manifests, with no catalog, no server contacted and nothing changed. */
   public static void validate(Davit runtime, Manifests manifests) {
-    InputChecks.run(manifests.withTemplates(), runtime, Optional.empty());
+    validate(runtime, manifests, new ClaimsListener() {});
+  }
+
+  /** Like {@link #validate(Davit, Manifests)}, with a listener for what is valid but doubtful. */
+  public static void validate(Davit runtime, Manifests manifests, ClaimsListener listener) {
+    InputChecks.run(manifests.withTemplates(), runtime, Optional.empty(), listener::notice);
   }
 
   /** Returns the runtime, which closes with this object. Unmount through it. */
@@ -113,7 +120,8 @@ public final class Claims implements AutoCloseable {
    */
   public List<ClaimResult> apply(Manifests manifests) {
     if (manifests.templates() > 0) {
-      InputChecks.run(manifests.withTemplates(), runtime(), Optional.of(volumes.catalog()));
+      InputChecks.run(
+          manifests.withTemplates(), runtime(), Optional.of(volumes.catalog()), notice -> {});
     }
     return new ApplyRun(volumes, listener).run(manifests.objects);
   }
@@ -146,6 +154,11 @@ public final class Claims implements AutoCloseable {
   /** Returns the calls that take a claim's data to another class, and keep the claim. */
   public Moves moves() {
     return new CatalogMoves(volumes);
+  }
+
+  /** Returns the calls that change what volumes have recorded, as when a server moves. */
+  public VolumeOverrides overrides() {
+    return OverridePlanner.over(new CatalogOverrides(volumes), work -> work.apply(runtime()));
   }
 
   /** Returns the claims, volumes, classes and other objects, to list or to look up. */

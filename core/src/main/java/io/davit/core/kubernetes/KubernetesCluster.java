@@ -9,12 +9,14 @@ import io.davit.core.ObjectStore;
 import io.davit.core.claims.AuditReport;
 import io.davit.core.claims.ClaimExplanation;
 import io.davit.core.claims.PoolInfo;
+import io.davit.core.claims.VolumeOverrides;
 import io.davit.core.internal.audit.ClusterAudit;
 import io.davit.core.internal.audit.ClusterPools;
 import io.davit.core.internal.calls.VolumeSources;
 import io.davit.core.internal.cluster.ClaimReport;
 import io.davit.core.internal.cluster.Clients;
 import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.cluster.ClusterOverrides;
 import io.davit.core.internal.cluster.ClusterStore;
 import io.davit.core.internal.cluster.DavitNamespace;
 import io.davit.core.internal.cluster.VolumeSearch;
@@ -22,6 +24,7 @@ import io.davit.core.internal.cluster.VolumeUses;
 import io.davit.core.internal.clustermoves.MoveReports;
 import io.davit.core.internal.controller.ClaimEventWriter;
 import io.davit.core.internal.nodecalls.NodeCallServer;
+import io.davit.core.internal.overrides.OverridePlanner;
 import io.davit.core.internal.support.ModulePath;
 import io.davit.core.internal.view.ApiClusterView;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -202,6 +205,22 @@ public final class KubernetesCluster implements AutoCloseable {
    */
   public ClusterView view(DavitBuilder runtime, String controllerNamespace) {
     return new ApiClusterView(api, withStoreAndClient(runtime), controllerNamespace);
+  }
+
+  /**
+   * Returns the calls that change what the cluster's volumes have recorded.
+   *
+   * @param runtime the plugins and the home of a runtime that lasts for each call
+   */
+  public VolumeOverrides overrides(DavitBuilder runtime) {
+    DavitBuilder settings = runtime.copy();
+    return OverridePlanner.over(
+        new ClusterOverrides(api),
+        work -> {
+          try (Davit davit = configure(settings).build()) {
+            return work.apply(davit);
+          }
+        });
   }
 
   /**

@@ -40,6 +40,7 @@ public final class AzureFilePlugin implements StoragePlugin {
           .programs("mount.cifs")
           .fsGroupPolicy(FsGroupPolicy.MOUNT_OPTION)
           .parameters(ClassParameters.ALL)
+          .attributes(ShareVolume.attributes())
           .unsupportedParameters(MicrosoftDriver.LACKED_PARAMETERS.toArray(String[]::new))
           .build();
 

@@ -6,8 +6,10 @@ import io.davit.api.Parameters;
 import io.davit.api.SecretUse;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.api.VolumeAttribute;
 import io.davit.plugins.azurefile.model.Share;
 import io.davit.plugins.azurefile.model.Shares;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -62,6 +64,20 @@ final class ShareVolume {
     } catch (StorageException e) {
       throw e.in("volume " + volume.name());
     }
+  }
+
+  static List<VolumeAttribute> attributes() {
+    // A class may name one share for all its volumes, but most have one each.
+    List<VolumeAttribute> all = new ArrayList<>();
+    all.add(VolumeAttribute.named(ClassParameters.SHARE.name()));
+    for (Parameter<?> parameter : RECORDED) {
+      boolean address =
+          parameter.equals(ClassParameters.SERVER)
+              || parameter.equals(ClassParameters.FILE_ENDPOINT);
+      VolumeAttribute attribute = VolumeAttribute.of(parameter);
+      all.add(address ? attribute.holdingAddresses() : attribute);
+    }
+    return all;
   }
 
   /** Returns a handle, which differs for each of the volumes that use one share. */

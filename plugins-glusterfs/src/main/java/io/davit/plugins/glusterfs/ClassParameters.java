@@ -9,6 +9,7 @@ import io.davit.api.Parameters;
 import io.davit.api.SecretParameters;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.api.VolumeAttribute;
 import io.davit.api.host.SshLogin;
 import java.math.BigDecimal;
 import java.net.URI;
@@ -121,6 +122,27 @@ final class ClassParameters {
       Stream.of(
               FOR_HEKETI, List.<Parameter<?>>of(GID_MIN, GID_MAX), FOR_DIRECTORIES, FOR_THIN_POOLS)
           .flatMap(List::stream)
+          .toList();
+
+  static final List<VolumeAttribute> ATTRIBUTES =
+      Stream.of(
+              Stream.of(SERVERS, REST_URL).map(one -> VolumeAttribute.of(one).holdingAddresses()),
+              Stream.of(
+                      REST_USER,
+                      SECRET.name(),
+                      SECRET.namespace(),
+                      AUTH_ENABLED,
+                      REST_CA,
+                      VOLUME,
+                      SSH_SECRET_NAME,
+                      SSH_SECRET_NAMESPACE,
+                      SSH_HOST_KEY,
+                      SSH_USER,
+                      SSH_PORT)
+                  .map(VolumeAttribute::of),
+              Stream.of(Servers.ENDPOINTS, GlusterPath.ATTRIBUTE, HeketiBackend.ID_ATTRIBUTE)
+                  .map(VolumeAttribute::named))
+          .flatMap(attributes -> attributes)
           .toList();
 
   private ClassParameters() {}

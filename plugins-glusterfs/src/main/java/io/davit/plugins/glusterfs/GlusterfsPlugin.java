@@ -47,6 +47,7 @@ public final class GlusterfsPlugin implements StoragePlugin {
             AccessMode.READ_WRITE_ONCE, AccessMode.READ_ONLY_MANY, AccessMode.READ_WRITE_MANY)
         .programs("mount.glusterfs")
         .parameters(ClassParameters.ALL)
+        .attributes(ClassParameters.ATTRIBUTES)
         .build();
   }
 

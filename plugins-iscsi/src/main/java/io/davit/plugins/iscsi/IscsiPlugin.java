@@ -67,6 +67,7 @@ public final class IscsiPlugin implements StoragePlugin {
         .fsGroupPolicy(FsGroupPolicy.OWNERSHIP)
         .seLinuxMount(true)
         .parameters(ClassSettings.PARAMETERS)
+        .attributes(ClassSettings.ATTRIBUTES)
         .build();
   }
 

@@ -19,6 +19,7 @@ public final class Checks {
   public static void volume(PluginCall call, Volume volume) {
     modes(call.plugin().info(), volume.accessModes(), volume.volumeMode());
     mountSettings(volume.mountOptions(), volume.fsType());
+    Overrides.strays(call.plugin().info(), volume).forEach(call.scope()::notice);
     call.plugin().find(Mounter.class).ifPresent(mounter -> mounter.validate(volume));
   }
 

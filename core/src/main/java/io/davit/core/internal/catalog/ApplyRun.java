@@ -58,7 +58,7 @@ public final class ApplyRun {
 
   /** Returns the outcome for each claim of the input, in its order. */
   public List<ClaimResult> run(List<Manifest> input) {
-    InputChecks.run(input, volumes.runtime(), Optional.of(catalog));
+    InputChecks.run(input, volumes.runtime(), Optional.of(catalog), listener::notice);
     // Store each class's old inline keys before they are replaced. Rotation updates a Secret of
     // release 0.1.0 only if that Secret matches the old keys (InlineKeys.rotateFirstRelease).
     input.stream()

@@ -106,7 +106,11 @@ final class ClaimFill {
     if (wanted.accessModes().isEmpty()) {
       object.withObjectProperty("spec").set("accessModes", Json.array(destination.modesFor(claim)));
     }
-    InputChecks.run(manifests(claim.withoutDataSource()), volumes.runtime(), Optional.of(catalog));
+    InputChecks.run(
+        manifests(claim.withoutDataSource()),
+        volumes.runtime(),
+        Optional.of(catalog),
+        notice -> {});
     try {
       if (source.kind() == Kind.SNAPSHOT) {
         fromSnapshot();

@@ -5,11 +5,14 @@ import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.api.VolumeAttribute;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.claims.ClaimInfo;
 import io.davit.core.claims.ClaimsListener;
 import io.davit.core.claims.InputException;
+import io.davit.core.internal.calls.Overrides;
 import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.lifecycle.Polling;
 import io.davit.core.internal.objects.ClaimObject;
@@ -19,9 +22,10 @@ import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeSpecs;
+import io.davit.core.internal.overrides.ClassNeeds;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -170,12 +174,15 @@ final class ClaimRestore {
     if (Overrides.in(old.annotations()).isEmpty()) {
       return recorded;
     }
-    return recorded
-        .className()
-        .flatMap(catalog::storageClass)
-        .filter(now -> now.provisioner().equals(recorded.provisioner()))
-        .map(now -> view.withoutInlineSecrets(claim.withoutDataSource().toSpec(now)))
-        .orElse(recorded);
+    VolumeSpec asked =
+        recorded
+            .className()
+            .flatMap(catalog::storageClass)
+            .filter(now -> now.provisioner().equals(recorded.provisioner()))
+            .map(now -> view.withoutInlineSecrets(claim.withoutDataSource().toSpec(now)))
+            .orElse(recorded);
+    // The class may not have been changed yet.
+    return ClassNeeds.following(asked, volumes.read(old), volumes.runtime());
   }
 
   /** A slip in either name must not replace one claim's data with another's. */
@@ -224,8 +231,19 @@ final class ClaimRestore {
                     ? "%s is kept in %s (reclaim policy Retain)"
                         .formatted(since, Key.volume(plan.old().name()))
                     : since + " is gone, unless a later snapshot has it"));
-    // They are not passed on: one may name the old volume's own path or device.
-    Set<String> overrides = Overrides.in(plan.old().annotations()).keySet();
+    // Only those that a class could give are passed on: another may name the old volume's data.
+    Volume old = volumes.read(plan.old());
+    Map<String, VolumeAttribute> known =
+        Overrides.possible(volumes.runtime().plugin(old.driver()).info(), old);
+    List<String> overrides =
+        Overrides.of(old).keySet().stream()
+            .filter(
+                key ->
+                    Optional.ofNullable(known.get(key))
+                        .flatMap(VolumeAttribute::parameter)
+                        .isEmpty())
+            .map(key -> Volume.OVERRIDE_PREFIX + key)
+            .toList();
     if (!overrides.isEmpty()) {
       listener.notice(
           "the new volume lacks the old one's %s; add again what its class does not say"

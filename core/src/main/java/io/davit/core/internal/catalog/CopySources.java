@@ -15,6 +15,7 @@ import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeSpecs;
+import io.davit.core.internal.overrides.ClassNeeds;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -100,7 +101,8 @@ record CopySources(CatalogVolumes volumes) {
     like.put("name", volumeName)
         .remove(List.of("claimUid", "groupId", "limitBytes", "sourceVolume", "sourceSnapshot"));
     Snapshot snapshot = stored.named().orElseThrow();
-    return VolumeSpecs.read(like).toBuilder()
+    return ClassNeeds.following(VolumeSpecs.read(like), snapshot.source(), volumes.runtime())
+        .toBuilder()
         .sizeBytes(snapshot.sizeBytes())
         .mountOptions(snapshot.source().mountOptions())
         .fromSnapshot(snapshot)

@@ -24,6 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -36,7 +37,8 @@ public final class InputChecks {
    *
    * @param catalog where to look for classes and claims that the input lacks, if anywhere
    */
-  public static void run(List<Manifest> input, Davit runtime, Optional<Catalog> catalog) {
+  public static void run(
+      List<Manifest> input, Davit runtime, Optional<Catalog> catalog, Consumer<String> notices) {
     Problems problems = new Problems();
     Map<String, ClassObject> classes = new HashMap<>();
     catalog.ifPresent(stored -> stored.classes().forEach(each -> classes.put(each.name(), each)));
@@ -61,7 +63,9 @@ public final class InputChecks {
             problems.check(
                 manifest.place(),
                 () -> {
-                  runtime.validate(PersistentVolumes.read(manifest.json(), runtime));
+                  runtime
+                      .withNotices(notices)
+                      .validate(PersistentVolumes.read(manifest.json(), runtime));
                   ObjectNode volume = manifest.json().deepCopy();
                   volume.withObjectProperty("spec").withObjectProperty("claimRef").remove("uid");
                   offered.put(new VolumeObject(volume));

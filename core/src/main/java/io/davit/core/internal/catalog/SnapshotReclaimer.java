@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.Volumes;
 import io.davit.core.claims.ClaimsListener;
+import io.davit.core.internal.calls.Overrides;
 import io.davit.core.internal.lifecycle.CleanUp;
 import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.node.CopyHolds;

@@ -4,7 +4,9 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.api.Snapshot;
 import io.davit.api.Volume;
+import io.davit.core.internal.calls.Overrides;
 import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.objects.VolumeSpecs;
 import io.davit.core.internal.support.SnapshotJson;
@@ -116,15 +118,16 @@ public final class SnapshotTable {
   void copyOverrides(VolumeObject volume) {
     for (StoredSnapshot row : ofVolume(volume.name())) {
       if (row.source().handle().equals(volume.handle())) {
-        ObjectNode json = Json.object();
-        VolumeJson.write(row.source(), json);
-        ObjectNode annotations = json.withObjectProperty("annotations");
-        annotations.remove(Overrides.in(row.source().annotations()).keySet());
-        Overrides.in(volume.annotations()).forEach(annotations::put);
-        database.update(
-            "UPDATE snapshots SET source = ? WHERE key = ?", Json.write(json), row.key());
+        Map<String, String> overrides = Overrides.of(PersistentVolumes.readCsi(volume.json()));
+        setSource(row.key(), Overrides.with(row.source(), overrides));
       }
     }
+  }
+
+  void setSource(String key, Volume source) {
+    ObjectNode json = Json.object();
+    VolumeJson.write(source, json);
+    database.update("UPDATE snapshots SET source = ? WHERE key = ?", Json.write(json), key);
   }
 
   /** Gives a row to another VolumeSnapshot, whose deletion then deletes the data. */

@@ -8,6 +8,7 @@ import io.davit.api.Parameters;
 import io.davit.api.ProvisionRequest;
 import io.davit.api.SecretParameters;
 import io.davit.api.SecretUse;
+import io.davit.api.VolumeAttribute;
 import io.davit.plugins.iscsi.lun.IscsiName;
 import io.davit.plugins.iscsi.lun.Lun;
 import io.davit.plugins.iscsi.lun.Portal;
@@ -44,6 +45,23 @@ public final class ClassSettings {
                   IQN_PREFIX,
                   CHAP_SECRET.name(),
                   CHAP_SECRET.namespace()))
+          .toList();
+
+  public static final List<VolumeAttribute> ATTRIBUTES =
+      Stream.of(
+              Stream.of(Lun.TARGET_PORTAL, Lun.PORTALS)
+                  .map(name -> VolumeAttribute.named(name).from(PORTALS.name()).holdingAddresses()),
+              Stream.of(
+                      Lun.IQN,
+                      Lun.LUN,
+                      Lun.WWID,
+                      Lun.INTERFACE,
+                      Lun.INITIATOR_NAME,
+                      Lun.CHAP_DISCOVERY,
+                      Lun.CHAP_SESSION)
+                  .map(VolumeAttribute::named),
+              HostSettings.PARAMETERS.stream().map(HostSettings::attributeOf))
+          .flatMap(attributes -> attributes)
           .toList();
 
   private final Parameters parameters;

@@ -6,6 +6,7 @@ import io.davit.api.Parameter;
 import io.davit.api.Parameters;
 import io.davit.api.Request;
 import io.davit.api.Volume;
+import io.davit.api.VolumeAttribute;
 import io.davit.api.host.Command;
 import io.davit.api.host.Secrets;
 import io.davit.api.host.SshLogin;
@@ -88,6 +89,12 @@ public final class HostSettings {
           .ifPresent(value -> values.put(parameter.name(), value));
     }
     return Optional.of(new HostSettings(Parameters.parse(PARAMETERS, values)));
+  }
+
+  static VolumeAttribute attributeOf(Parameter<?> parameter) {
+    VolumeAttribute attribute =
+        VolumeAttribute.named(ATTRIBUTE_PREFIX + parameter.name()).from(parameter.name());
+    return parameter.equals(SSH_HOST) ? attribute.holdingAddresses() : attribute;
   }
 
   Map<String, String> toAttributes() {

@@ -1,0 +1,54 @@
+package io.davit.api;
+
+import java.util.Optional;
+
+/**
+ * An attribute of a plugin's volumes that an administrator may {@linkplain Volume#OVERRIDE_PREFIX
+ * override}, as {@code davit set volumes} does.
+ */
+public final class VolumeAttribute {
+  private final String name;
+  private final Optional<String> parameter;
+  private final boolean holdsAddresses;
+
+  private VolumeAttribute(String name, Optional<String> parameter, boolean holdsAddresses) {
+    this.name = name;
+    this.parameter = parameter;
+    this.holdsAddresses = holdsAddresses;
+  }
+
+  /** Declares one that no class sets, such as a volume's own path. */
+  public static VolumeAttribute named(String name) {
+    return new VolumeAttribute(name, Optional.empty(), false);
+  }
+
+  /** Declares one that records a class's parameter under the same name. */
+  public static VolumeAttribute of(Parameter<?> parameter) {
+    return named(parameter.name()).from(parameter.name());
+  }
+
+  /**
+   * Names the class's parameter that it records. Where several attributes share one, that is their
+   * values in the order of their declaration, joined by commas.
+   */
+  public VolumeAttribute from(String parameterName) {
+    return new VolumeAttribute(name, Optional.of(parameterName), holdsAddresses);
+  }
+
+  /** Says that it names servers: a comma list of {@code HOST}, {@code HOST:PORT} or URLs. */
+  public VolumeAttribute holdingAddresses() {
+    return new VolumeAttribute(name, parameter, true);
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public Optional<String> parameter() {
+    return parameter;
+  }
+
+  public boolean holdsAddresses() {
+    return holdsAddresses;
+  }
+}

@@ -1,0 +1,180 @@
+package io.davit.core.internal.overrides;
+
+import io.davit.api.CapacityReporter;
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
+import io.davit.api.PluginInfo;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
+import io.davit.core.Davit;
+import io.davit.core.claims.OverridePlan.Change;
+import io.davit.core.internal.calls.Overrides;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Refuses new values that cannot be right, and notes what is doubtful. */
+record OverrideChecks(Davit runtime, OverrideStore store, Consumer<String> notes) {
+  private static final Duration PATIENCE = Duration.ofSeconds(20);
+
+  /** One volume may have been lost before, so a few are looked for. */
+  private static final int LOOKS = 3;
+
+  void values(PlannedOverride item) {
+    Overridable after = item.after();
+    for (Change change : item.changes()) {
+      String key = change.key();
+      boolean mayBeEmpty =
+          key.equals(CapacityReporter.OVERCOMMIT.name())
+              || (after.addressKeys().contains(key) && !after.hosts().isEmpty());
+      // It may be a script's unset variable.
+      if (change.after().filter(String::isBlank).isPresent() && !mayBeEmpty) {
+        throw ErrorKind.INVALID.error(
+            "%1$s is empty; to go back to its recorded value, give %1$s-", key);
+      }
+      after.parameterOf(key).ifPresent(one -> Overridable.parsed(one, after.valueOf(one)));
+    }
+    Optional<String> refusal = refusal(after.volume(), notes);
+    // What was wrong before must not stand in the way of a repair.
+    if (refusal.isPresent() && !refusal.equals(refusal(item.before().volume(), notice -> {}))) {
+      throw new StorageException(ErrorKind.INVALID, refusal.get());
+    }
+  }
+
+  /** Refuses to make several volumes name the same data, which one's delete would destroy. */
+  void distinct(Assignments assignments, List<PlannedOverride> items, List<Volume> others) {
+    assignments
+        .attributes()
+        .forEach(
+            (key, value) -> {
+              long values =
+                  items.stream()
+                      .map(PlannedOverride::before)
+                      .filter(one -> one.parameterOf(key).isEmpty())
+                      .filter(one -> !one.addressKeys().contains(key))
+                      .map(one -> one.volume().attribute(key))
+                      .distinct()
+                      .count();
+              if (value.isPresent() && values > 1) {
+                throw ErrorKind.INVALID.error(
+                    "these volumes differ in %s, which may say where each has its data: set it on one at a time",
+                    key);
+              }
+            });
+    Map<Map<String, String>, Volume> byAttributes = new HashMap<>();
+    others.forEach(other -> byAttributes.put(identity(other), other));
+    for (PlannedOverride item : items) {
+      Volume volume = item.after().volume();
+      Volume twin = byAttributes.get(identity(volume));
+      if (twin != null
+          && !twin.handle().equals(volume.handle())
+          && item.changes().stream()
+              .anyMatch(one -> item.after().parameterOf(one.key()).isEmpty())) {
+        throw ErrorKind.INVALID.error(
+            "%s would then name the same data as volume %s", item.name(), twin.name());
+      }
+    }
+  }
+
+  void secrets(List<PlannedOverride> items) {
+    Set<ObjectRef> named = new LinkedHashSet<>();
+    for (PlannedOverride item : items) {
+      for (Change change : item.changes()) {
+        if (Overridable.secretPartner(change.key()).isPresent() && change.after().isPresent()) {
+          String name = change.key().replaceFirst("space$", "");
+          Volume volume = item.after().volume();
+          named.add(
+              ObjectRef.of(
+                  volume.requiredAttribute(name + "space"), volume.requiredAttribute(name)));
+        }
+      }
+    }
+    for (ObjectRef secret : named) {
+      if (isMissing(secret)) {
+        throw ErrorKind.INVALID.error("there is no Secret %s: apply it first", secret);
+      }
+    }
+  }
+
+  /** Notes an address that one attribute gives up and another keeps. */
+  void leftBehind(PlannedOverride item) {
+    for (Change change : item.changes()) {
+      if (item.after().addressKeys().contains(change.key())) {
+        Set<String> dropped = item.before().hosts(change.key());
+        dropped.removeAll(item.after().hosts(change.key()));
+        for (String key : item.after().addressKeys()) {
+          item.after().hosts(key).stream()
+              .filter(dropped::contains)
+              .forEach(
+                  host ->
+                      notes.accept(
+                          "%s still names %2$s; to replace that everywhere, give %2$s=NEW-ADDRESS"
+                              .formatted(key, host)));
+        }
+      }
+    }
+  }
+
+  /** A server that is down may be right all the same. One that answers must have the data. */
+  void backEnd(List<PlannedOverride> changing) {
+    List<String> missing = new ArrayList<>();
+    for (PlannedOverride item : changing.subList(0, Math.min(LOOKS, changing.size()))) {
+      if (store.isCluster() && item.after().plugins().stream().anyMatch(PluginInfo::isNodeLocal)) {
+        notes.accept("the new values are not tried: only its node can see a volume");
+        return;
+      }
+      try {
+        if (runtime.withTimeout(PATIENCE).exists(item.after().volume())) {
+          notes.accept("with the new values, the back end answers and has volume " + item.name());
+          return;
+        }
+        missing.add(item.name());
+      } catch (StorageException e) {
+        if (e.kind() == ErrorKind.DENIED) {
+          throw refused(e.getMessage());
+        }
+        notes.accept("the new values could not be tried from here: " + e.getMessage());
+        return;
+      }
+    }
+    if (!missing.isEmpty()) {
+      throw refused("the back end answers, but lacks " + String.join(", ", missing));
+    }
+  }
+
+  private static StorageException refused(String why) {
+    return ErrorKind.INVALID.error(
+        "with the new values: %s (to set them all the same, give --no-check)", why);
+  }
+
+  private boolean isMissing(ObjectRef secret) {
+    try {
+      return store.objects().findSecret(secret).isEmpty();
+    } catch (StorageException e) {
+      notes.accept("Secret " + secret + " could not be looked for: " + e.getMessage());
+      return false;
+    }
+  }
+
+  private Optional<String> refusal(Volume volume, Consumer<String> notices) {
+    try {
+      runtime.withNotices(notices).validate(volume);
+      return Optional.empty();
+    } catch (StorageException e) {
+      return Optional.of(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private static Map<String, String> identity(Volume volume) {
+    Map<String, String> values = new HashMap<>(volume.attributes());
+    values.putAll(Overrides.of(volume));
+    values.keySet().removeIf(key -> key.contains("/"));
+    return values;
+  }
+}
