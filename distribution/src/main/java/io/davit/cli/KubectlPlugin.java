@@ -17,7 +17,7 @@ final class KubectlPlugin {
 
   /** The commands that have no {@code --cluster}, and no use for a home either. */
   private static final Set<String> WITHOUT_HOME =
-      Set.of("migrate", "validate", "plugins", "completion");
+      Set.of("migrate", "validate", "plugins", "completion", "uninstall-check");
 
   private KubectlPlugin() {}
 
@@ -28,10 +28,13 @@ final class KubectlPlugin {
   /** Gives the parsed command its cluster, and the context's namespace if it names none. */
   static void prepare(ParseResult parsed) {
     List<CommandLine> path = parsed.asCommandLineList();
-    if (!isRunning() || path.size() < 2) {
+    if (!isRunning()) {
       return;
     }
     path.get(0).setCommandName(NAME);
+    if (path.size() < 2) {
+      return;
+    }
     String name = path.get(1).getCommandName();
     if (path.stream().anyMatch(CommandLine::isUsageHelpRequested) || WITHOUT_HOME.contains(name)) {
       return;

@@ -99,7 +99,9 @@ final class ObjectTables {
 
   private static List<String> snapshot(SnapshotInfo snapshot) {
     Optional<String> takenAt = snapshot.takenAt().map(Instant::toString);
-    String progress = takenAt.isPresent() ? "Ready" : "Pending";
+    // A cluster's driver may give the time long before the snapshot can be used.
+    boolean ready = Json.parse(snapshot.manifest()).at("/status/readyToUse").asBoolean();
+    String progress = ready ? "Ready" : "Pending";
     return List.of(
         snapshot.isBeingDeleted() ? "Terminating" : progress,
         snapshot.claim().map(ObjectRef::name).orElse(""),

@@ -7,8 +7,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * What a cluster's storage looks like now. It changes no volume. Each object is read once, so open
- * another view to see a later state. Davit implements this interface, and may add methods.
+ * What a cluster's storage looks like now. It changes no volume. It keeps the lists that it has
+ * read, so open another view to see a later state. Davit implements this interface, and may add
+ * methods.
  *
  * <p>A cluster that cannot be reached is a {@link io.davit.api.StorageException}. So is a missing
  * right to what was asked for. Whatever else cannot be seen is named among a result's gaps.

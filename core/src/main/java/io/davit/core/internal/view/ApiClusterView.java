@@ -12,7 +12,6 @@ import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.clustermoves.MoveReports;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Explanation;
-import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.support.Threads;
 import io.davit.core.kubernetes.ClaimHealth;
 import io.davit.core.kubernetes.ClusterMount;
@@ -28,10 +27,12 @@ import java.util.function.Consumer;
 /** A view that reads the API server, and asks the nodes' agents. */
 public final class ApiClusterView implements ClusterView {
   private final Scene scene;
+  private final ClusterObjects objects;
 
   /** Takes the controller's namespace, or {@code ""} if it is not known. */
   public ApiClusterView(ClusterApi api, DavitBuilder runtime, String namespace) {
     scene = new Scene(api, runtime, namespace);
+    objects = new ClusterObjects(scene);
   }
 
   @Override
@@ -41,7 +42,7 @@ public final class ApiClusterView implements ClusterView {
 
   @Override
   public StoredObjects objects() {
-    return new ClusterObjects(scene);
+    return objects;
   }
 
   @Override
@@ -51,10 +52,7 @@ public final class ApiClusterView implements ClusterView {
       return gaps.beside(List.of());
     }
     ClaimTracer tracer =
-        new ClaimTracer(
-            scene,
-            claims.stream().map(claim -> new ClaimObject(Json.parse(claim.manifest()))).toList(),
-            gaps);
+        new ClaimTracer(scene, claims.stream().map(objects::unmasked).toList(), gaps);
     return gaps.beside(
         List.<ClaimHealth>copyOf(askAgents ? tracer.withAgents() : tracer.withoutAgents()));
   }

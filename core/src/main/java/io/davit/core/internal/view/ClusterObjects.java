@@ -31,7 +31,9 @@ import io.davit.core.internal.objects.VolumeView;
 import io.davit.core.moves.MoveInfo;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -39,6 +41,7 @@ import java.util.stream.Stream;
 final class ClusterObjects implements StoredObjects {
   private final Scene scene;
   private final Redaction redaction;
+  private final Map<String, ClaimObject> claimsRead = new ConcurrentHashMap<>();
 
   ClusterObjects(Scene scene) {
     this.scene = scene;
@@ -48,6 +51,13 @@ final class ClusterObjects implements StoredObjects {
   @Override
   public Listing<ObjectRef, ClaimInfo> claims() {
     return new OfKind<>(ApiResource.CLAIM, json -> new ClaimView(new ClaimObject(json)));
+  }
+
+  /** Returns a claim of this listing without its masks, which would hide a Secret's name too. */
+  ClaimObject unmasked(ClaimInfo claim) {
+    return Optional.ofNullable(claimsRead.get(claim.ref().toString()))
+        .orElseThrow(
+            () -> ErrorKind.INVALID.error("claim %s was not read through this view", claim.ref()));
   }
 
   @Override
@@ -125,7 +135,13 @@ final class ClusterObjects implements StoredObjects {
 
     OfKind(ApiResource kind, Function<ObjectNode, T> view) {
       this.kind = kind;
-      this.view = json -> view.apply(redaction.object(json));
+      this.view =
+          json -> {
+            if (kind == ApiResource.CLAIM) {
+              claimsRead.put(Meta.key(json), new ClaimObject(json));
+            }
+            return view.apply(redaction.object(json));
+          };
     }
 
     @Override

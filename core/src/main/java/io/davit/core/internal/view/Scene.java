@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /** One reading of a cluster, made as it is needed. Thread-safe. */
 final class Scene implements AutoCloseable {
@@ -26,8 +27,8 @@ final class Scene implements AutoCloseable {
 
   private final Lazy<String> namespace;
   private final Lazy<Davit> runtime;
-  private final Map<List<Object>, Lazy<List<ObjectNode>>> lists = new ConcurrentHashMap<>();
-  private final Map<String, Optional<ObjectNode>> drivers = new ConcurrentHashMap<>();
+  private final Map<List<Object>, Lazy<Supplier<List<ObjectNode>>>> readings =
+      new ConcurrentHashMap<>();
   private volatile Optional<StorageException> unidentified = Optional.empty();
 
   Scene(ClusterApi api, DavitBuilder settings, String givenNamespace) {
@@ -82,11 +83,28 @@ final class Scene implements AutoCloseable {
   }
 
   List<ObjectNode> list(ApiResource kind, String inNamespace, String labels, String fields) {
-    return lists
-        .computeIfAbsent(
-            List.of(kind, inNamespace, labels, fields),
-            key -> new Lazy<>(() -> api.list(kind, inNamespace, labels, fields)))
+    return once(
+        List.of(kind, inNamespace, labels, fields),
+        () -> api.list(kind, inNamespace, labels, fields));
+  }
+
+  /** Keeps a refusal too, which each of a thousand claims would otherwise meet anew. */
+  private List<ObjectNode> once(List<Object> key, Supplier<List<ObjectNode>> request) {
+    return readings
+        .computeIfAbsent(key, unused -> new Lazy<>(() -> outcomeOf(request)))
+        .get()
         .get();
+  }
+
+  private static Supplier<List<ObjectNode>> outcomeOf(Supplier<List<ObjectNode>> request) {
+    try {
+      List<ObjectNode> found = request.get();
+      return () -> found;
+    } catch (StorageException e) {
+      return () -> {
+        throw e;
+      };
+    }
   }
 
   List<VolumeObject> volumes() {
@@ -108,7 +126,11 @@ final class Scene implements AutoCloseable {
   }
 
   Optional<ObjectNode> csiDriver(String name) {
-    return drivers.computeIfAbsent(name, key -> api.find(ApiResource.CSI_DRIVER, "", name));
+    return once(
+            List.of(ApiResource.CSI_DRIVER, name),
+            () -> api.find(ApiResource.CSI_DRIVER, "", name).stream().toList())
+        .stream()
+        .findAny();
   }
 
   @Override

@@ -12,6 +12,7 @@ import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.VolumeSpec;
+import io.davit.core.claims.SnapshotInfo;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
@@ -21,6 +22,7 @@ import io.davit.core.internal.objects.NodeSegment;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.kubernetes.ClaimHealth;
 import io.davit.core.kubernetes.ClusterView;
+import io.davit.core.kubernetes.Health;
 import io.davit.core.kubernetes.KubernetesCluster;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -28,6 +30,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -217,6 +220,40 @@ class ClusterViewTest extends AgentFixture {
 
     admin.delete(ApiResource.VOLUME, "", volume);
     assertThat(lastStep("db")).startsWith("provisioning: failing").endsWith("no longer exists");
+  }
+
+  @Test
+  void aMaskedAnnotationStillNamesItsSecret() {
+    storageClass(
+        "own-secret",
+        """
+        {'provisioner':'%s','parameters':{'csi.storage.k8s.io/secret-namespace':'${pvc.namespace}',
+          'csi.storage.k8s.io/secret-name':'${pvc.annotations[\\u0027key\\u0027]}'}}
+        """
+            .formatted(LOCAL));
+    claim(
+        "named",
+        "own-secret",
+        claim -> claim.withObject("/metadata/annotations").put("key", "mine"));
+    claim("unnamed", "own-secret");
+
+    assertThat(claims().items()).map(ClaimHealth::health).containsExactly(Health.WAITING, FAILING);
+  }
+
+  @Test
+  void snapshotsAreListedAndTheLackOfTheirKindIsNoEmptyList() {
+    create(
+        ApiResource.SNAPSHOT, "monday", "{'spec':{'source':{'persistentVolumeClaimName':'db'}}}");
+    Function<ClusterView, List<SnapshotInfo>> list =
+        view -> view.objects().snapshots().list("team").toList();
+
+    server.hasSnapshotKinds = false;
+    assertThatThrownBy(() -> view(list)).hasMessageContaining("has no kind VolumeSnapshot");
+
+    server.hasSnapshotKinds = true;
+    assertThat(view(list))
+        .map(SnapshotInfo::claim)
+        .containsExactly(Optional.of(ObjectRef.of("team", "db")));
   }
 
   @Test
