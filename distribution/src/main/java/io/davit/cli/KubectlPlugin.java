@@ -58,7 +58,7 @@ final class KubectlPlugin {
                 () ->
                     new InputException(
                         ErrorKind.INVALID,
-                        "%1$s works on one machine and not on a cluster: use kubectl itself, or run davit %1$s"
+                        "%s works on one machine and not on a cluster; use kubectl itself"
                             .formatted(name)));
     cluster.choose();
     OptionSpec namespace = command.findOption("--namespace");

@@ -129,6 +129,23 @@ class DoctorIT {
   }
 
   @Test
+  void aClusterThatIsDownIsNamedAndGivesNoResult() throws IOException {
+    Path kubeconfig =
+        Files.writeString(
+            folder.resolve("config"),
+            """
+            clusters: [{name: a, cluster: {server: 'https://127.0.0.1:9'}}]
+            contexts: [{name: a, context: {cluster: a}}]
+            current-context: a
+            """);
+
+    Shell.Result result = davit("doctor --kubeconfig", kubeconfig);
+
+    assertThat(result.failed(1)).contains("is not available", "at 127.0.0.1:9: ", "Connect");
+    assertThat(result.out()).isEmpty();
+  }
+
+  @Test
   void aFailedBundleLeavesNoFile() throws IOException {
     assertThat(davit("doctor --bundle", folder.resolve("absent/a.zip")).failed(2))
         .contains("--bundle: ", "no directory");

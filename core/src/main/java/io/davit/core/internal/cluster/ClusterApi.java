@@ -21,13 +21,16 @@ import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import java.net.ConnectException;
 import java.net.URL;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -310,10 +313,19 @@ public final class ClusterApi {
       guard.run();
       return request.get();
     } catch (KubernetesClientException e) {
-      throw translate(what, e);
+      StorageException error = translate(what, e);
+      throw e.getCode() > 0 ? error : error.withDetail("at " + server() + ": " + reasonOf(e));
     } finally {
       turns.release();
     }
+  }
+
+  /** The client wraps a refused connection in exceptions that say nothing. */
+  private static Throwable reasonOf(KubernetesClientException e) {
+    return Stream.iterate(e.getCause(), Objects::nonNull, Throwable::getCause)
+        .filter(cause -> cause.getMessage() != null || cause instanceof ConnectException)
+        .findFirst()
+        .orElse(e);
   }
 
   /** Gives a failure of the client its kind. */
