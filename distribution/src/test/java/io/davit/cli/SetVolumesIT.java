@@ -176,8 +176,13 @@ class SetVolumesIT {
     }
     Shell.Result restored = davit("restore data of-data");
     assertThat(restored.ok() + restored.err()).contains("restored").doesNotContain("lacks");
+    apply(GlusterManifests.storageClass("local", Map.of("path", moved.toString()))).ok();
+    String place = davit("get places").ok().lines().toList().get(1).split(" ", -1)[0];
+    davit("delete place " + place).ok();
+    davit("audit").ok();
     davit("delete snapshot of-data of-gone").ok();
     davit("delete claim data").ok();
+    davit("audit").ok();
     assertThat(Shell.bash("find " + moved + " -name file")).isEmpty();
     assertThat(old).doesNotExist();
   }

@@ -40,7 +40,7 @@ public final class SshTarget {
 
   /**
    * Names where the private key is kept, such as its Secret. Once that name stands for another key,
-   * the connections that were made with this one are closed.
+   * the connections that were made with this one are closed. The name plays no part in equality.
    */
   public SshTarget withKeyName(String name) {
     return new SshTarget(host, port, user, privateKey, hostKey, name);
@@ -87,6 +87,6 @@ public final class SshTarget {
   }
 
   private List<Object> state() {
-    return List.of(host, port, user, privateKey, hostKey, keyName);
+    return List.of(host, port, user, privateKey, hostKey);
   }
 }

@@ -92,7 +92,6 @@ class MovedGlusterTest {
     assertThat(davit.run("set", "volumes", "--class", "gluster", OLD + "=" + NEW, "--apply").ok())
         .contains("0 of 50 volumes")
         .doesNotContain("Class gluster");
-    System.out.println("AUDIT " + davit.run("audit").out() + davit.run("get", "places").out());
   }
 
   private static void mountAndGrow(Claims claims, ObjectRef claim) {

@@ -81,6 +81,7 @@ class MovedTargetTest {
   void oneKeyMovesAClassWithItsSnapshots() throws Exception {
     address("add", OLD);
     Cluster.kubectl("create", "namespace", "davit-system").ok();
+    SnapshotSupport snapshots = SnapshotSupport.install();
     Shell.Running controller =
         davit.start(
             "controller",
@@ -91,15 +92,14 @@ class MovedTargetTest {
             "127.0.0.1:9870",
             "-n",
             "davit-system");
-    SnapshotSupport snapshots = SnapshotSupport.install();
     try (controller;
         snapshots) {
       String key = Files.readString(Archive.labState("sshd-tgt/id"));
       Cluster.apply(
           GlusterManifests.secret("ssh", "ssh-privatekey", key)
               + storageClass(OLD)
-              + claim("a", "8Mi")
-              + claim("gone", "8Mi")
+              + claim("a", "64Mi")
+              + claim("gone", "64Mi")
               + "---\napiVersion: snapshot.storage.k8s.io/v1\nkind: VolumeSnapshotClass\nmetadata: {name: iscsi}\ndriver: iscsi.davit.io\ndeletionPolicy: Delete\n");
       awaitShown("pvc", ".status.phase", "Bound Bound");
       Cluster.apply(snapshot("a") + snapshot("gone"));
@@ -117,13 +117,13 @@ class MovedTargetTest {
       String undo = set(move + " --apply").ok().lines().reduce("", (earlier, last) -> last).strip();
       davit.run(undo.replaceFirst("^davit ", "").replaceFirst("--home \\S+ ", "").split(" ")).ok();
       assertThat(shown("pv,volumesnapshotcontents", ".metadata.annotations")).doesNotContain(NEW);
-      System.out.println(set(move + " --apply").ok());
+      set(move + " --apply").ok();
       assertThat(set(move + " --apply").ok()).contains("0 of 1 volume and 0 snapshots changed");
       assertThat(set("--class gluster host.sshSecretName=absent").failed(2))
           .contains("there is no Secret default/absent");
 
-      Cluster.apply(claim("a", "16Mi"));
-      awaitShown("pv", ".spec.capacity.storage", "16Mi");
+      Cluster.apply(claim("a", "128Mi"));
+      awaitShown("pv", ".spec.capacity.storage", "128Mi");
       Cluster.kubectl("delete", "volumesnapshots,pvc", "--all", "--wait=false").ok();
       awaitShown("pv,volumesnapshotcontents", ".metadata.name", "");
       assertThat(Shell.bash("find " + Archive.labState("tgt/pool") + " -type f -size +1M"))

@@ -1,6 +1,8 @@
 package io.davit.core.internal.audit;
 
 import io.davit.api.Parameter;
+import io.davit.api.StorageException;
+import io.davit.api.Volume;
 import io.davit.core.Capability;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
@@ -14,6 +16,7 @@ import io.davit.core.internal.local.LocalPlugin;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.overrides.ClassNeeds;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -39,8 +42,11 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
                 .filter(one -> runtime.findPlugin(one.provisioner()).isPresent())
                 .map(one -> one.specBuilder(one.name()).build()),
             unfinished.stream(),
-            volumes.stream().flatMap(volume -> catalog.request(volume.name()).stream()),
-            snapshots.stream().flatMap(snapshot -> snapshot.request().stream()),
+            volumes.stream().flatMap(volume -> requestOf(volume).stream()),
+            snapshots.stream()
+                .flatMap(
+                    snapshot ->
+                        snapshot.request().map(old -> following(old, snapshot.source())).stream()),
             // The home's local volumes need no class to be found.
             runtime.findPlugin(LocalPlugin.ID).stream()
                 .map(local -> VolumeSpec.builder("this home", local.id()).build()))
@@ -56,6 +62,21 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
         .withGaps(catalog.openMoves().stream().map(Observation::of).toList())
         .withFormerPlaces(formerPlaces(places.values()))
         .withSnapshots(inventoryOf(snapshots));
+  }
+
+  private Optional<VolumeSpec> requestOf(VolumeObject volume) {
+    return catalog
+        .request(volume.name())
+        .map(old -> following(old, PersistentVolumes.readCsi(volume.json())));
+  }
+
+  /** A request names the server as it was then, and overrides say where that is now. */
+  private VolumeSpec following(VolumeSpec request, Volume volume) {
+    try {
+      return ClassNeeds.following(request, volume, runtime);
+    } catch (StorageException reportedByTheAudit) {
+      return request;
+    }
   }
 
   private SnapshotInventory inventoryOf(List<StoredSnapshot> rows) {

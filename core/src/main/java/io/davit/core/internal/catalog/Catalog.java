@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.VolumeSpec;
+import io.davit.core.internal.calls.Overrides;
 import io.davit.core.internal.catalog.Database.Row;
 import io.davit.core.internal.moving.OpenMove;
 import io.davit.core.internal.objects.ClaimObject;
@@ -23,6 +24,7 @@ import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -310,11 +312,20 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
       storageClass(key.name())
           .ifPresent(old -> places.rememberClass(old, Json.textMap(hidden(key)).keySet()));
     } else if (key.kind() == Kind.VOLUME) {
+      Optional<VolumeObject> deleted = volume(key.name()).filter(VolumeObject::isBeingDeleted);
       request(key.name())
           .ifPresent(
               request ->
-                  rememberPlaceOf(
-                      request, volume(key.name()).filter(VolumeObject::isBeingDeleted).isEmpty()));
+                  deleted.ifPresentOrElse(
+                      volume -> rememberEmptiedPlace(request, volume.annotations()),
+                      () -> rememberPlaceOf(request, true)));
+    }
+  }
+
+  /** Leaves out what has overrides, since its request may name an address that has gone. */
+  void rememberEmptiedPlace(VolumeSpec request, Map<String, String> annotations) {
+    if (Overrides.in(annotations).isEmpty()) {
+      rememberPlaceOf(request, false);
     }
   }
 

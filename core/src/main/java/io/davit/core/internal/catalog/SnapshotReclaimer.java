@@ -154,7 +154,9 @@ final class SnapshotReclaimer {
     DeleteGuard.delete(CatalogSnapshotRecord.of(volumes, row), view);
     catalog.atomically(
         () -> {
-          row.request().ifPresent(request -> catalog.rememberPlaceOf(request, false));
+          row.request()
+              .ifPresent(
+                  request -> catalog.rememberEmptiedPlace(request, row.source().annotations()));
           drop(row);
         });
     return Key.snapshot(row.ref()) + " deleted";

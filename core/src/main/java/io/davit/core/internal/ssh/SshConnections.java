@@ -25,8 +25,10 @@ public final class SshConnections implements AutoCloseable {
   /** OpenSSH allows ten at a time by default, and frees each a moment after it has ended. */
   private static final int COMMANDS_PER_CONNECTION = 6;
 
+  private record Login(SshTarget target, String keyName) {}
+
   private final Function<String, InetAddress[]> resolver;
-  private final Map<SshTarget, Connection> connections = new HashMap<>();
+  private final Map<Login, Connection> connections = new HashMap<>();
   private @Nullable SshClient client;
   private boolean closed;
 
@@ -79,11 +81,13 @@ public final class SshConnections implements AutoCloseable {
     for (Connection old : List.copyOf(connections.values())) {
       if (old.target.keyName().equals(target.keyName())
           && !old.target.privateKey().equals(target.privateKey())) {
-        connections.remove(old.target);
+        connections.values().remove(old);
         closeIfRetired(old);
       }
     }
-    Connection connection = connections.computeIfAbsent(target, Connection::new);
+    Connection connection =
+        connections.computeIfAbsent(
+            new Login(target, target.keyName()), login -> new Connection(target));
     connection.users++;
     return connection;
   }
