@@ -23,6 +23,10 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create, patch]
+  # A dead disk is mounted again only while it is still attached to the node.
+  - apiGroups: [storage.k8s.io]
+    resources: [volumeattachments]
+    verbs: [get]
   {{- if dig "namePods" true .Values.node }}
   # The event about a dead mount names the pods that must restart.
   - apiGroups: [""]

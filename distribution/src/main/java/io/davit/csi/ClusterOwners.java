@@ -2,6 +2,7 @@ package io.davit.csi;
 
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
+import io.davit.api.Volume;
 import io.davit.core.kubernetes.ClaimEvents;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,6 +23,11 @@ record ClusterOwners(ClaimEvents events, String node) implements MountOwners {
   @Override
   public Optional<ObjectRef> claimOf(String volume) {
     return events.claimOf(volume);
+  }
+
+  @Override
+  public boolean confirmAttached(Volume volume) {
+    return events.isAttached(volume, node);
   }
 
   /** Volumes that share a handle share their mount, but each claim hears only of its own pods. */

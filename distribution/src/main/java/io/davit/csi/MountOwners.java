@@ -1,6 +1,7 @@
 package io.davit.csi;
 
 import io.davit.api.ObjectRef;
+import io.davit.api.Volume;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -13,6 +14,11 @@ interface MountOwners {
         @Override
         public Optional<ObjectRef> claimOf(String volume) {
           return Optional.empty();
+        }
+
+        @Override
+        public boolean confirmAttached(Volume volume) {
+          return false;
         }
 
         @Override
@@ -48,6 +54,9 @@ interface MountOwners {
   record Notice(Reason reason, String text, List<Path> targets, List<Path> stale) {}
 
   Optional<ObjectRef> claimOf(String volume);
+
+  /** Returns true only if the volume is known to be attached to this node still. */
+  boolean confirmAttached(Volume volume);
 
   void tell(String volume, Notice notice);
 }

@@ -1,7 +1,11 @@
 package io.davit.csi;
 
+import io.davit.api.AccessMode;
+import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
+import io.davit.core.Capability;
 import io.davit.core.Node;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
@@ -86,7 +90,16 @@ final class StagedVolumes {
   }
 
   /** Repairs a dead mount with today's servers or, if they cannot be looked up, the known ones. */
-  boolean repair(Volume staged) {
+  boolean repair(Volume staged, MountOwners owners) {
+    // A node that was cut off may have lost its disk to another, and not every back end can fence.
+    boolean isShare =
+        staged.volumeMode() == VolumeMode.FILESYSTEM
+            && staged.accessModes().contains(AccessMode.READ_WRITE_MANY);
+    if (driver.can(Capability.ATTACH) && !isShare && !owners.confirmAttached(staged)) {
+      throw ErrorKind.IN_USE.error(
+          "another node may have volume %s by now, since nothing confirms that it is still attached here",
+          staged.name());
+    }
     Volume volume = staged;
     try {
       volume =

@@ -153,7 +153,7 @@ final class WatchedMount {
     boolean mountedAgain = false;
     Optional<RuntimeException> failure = Optional.empty();
     try {
-      mountedAgain = volumes.repair(volume);
+      mountedAgain = volumes.repair(volume, watch.owners());
     } catch (RuntimeException e) {
       failure = Optional.of(e);
     }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
+import io.davit.api.Volume;
 import io.davit.core.kubernetes.KubernetesCluster;
 import io.davit.csi.MountOwners.Notice;
 import io.davit.csi.MountOwners.Reason;
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 class ClusterOwnersTest {
   private final List<JsonNode> events = new CopyOnWriteArrayList<>();
   private volatile boolean mayListPods = true;
+  private volatile String attachment = "";
   private HttpServer server;
   private KubernetesCluster cluster;
 
@@ -84,6 +86,18 @@ class ClusterOwnersTest {
     assertThat(message()).containsPattern(": UID u100, UID u101, .* and 1\\d\\d more\\.$");
   }
 
+  @Test
+  void onlyAnAttachmentToThisNodeThatIsToStayCounts() {
+    Volume disk = Volume.builder("iscsi.davit.io").handle("v1:a").build();
+    MountOwners here = new ClusterOwners(cluster.claimEvents(), "n1");
+
+    attachment = "{\"metadata\": {}, \"status\": {\"attached\": true}}";
+    assertThat(here.confirmAttached(disk)).isTrue();
+    assertThat(new ClusterOwners(cluster.claimEvents(), "n2").confirmAttached(disk)).isFalse();
+    attachment = attachment.replace("{}", "{\"deletionTimestamp\": \"2026-01-01T00:00:00Z\"}");
+    assertThat(here.confirmAttached(disk)).isFalse();
+  }
+
   private void tell(List<Path> targets) {
     new ClusterOwners(cluster.claimEvents(), "n1")
         .tell("shop", new Notice(Reason.MOUNT_REPAIRED, "it is new", targets, targets));
@@ -118,6 +132,12 @@ class ClusterOwnersTest {
           {"metadata": {}, "items": [{"metadata": {"name": "%1$s-1", "uid": "u1"}},
             {"metadata": {"name": "%1$s-2", "uid": "u2"}}]}"""
               .formatted(name);
+    } else if (request.matches("GET .*/volumeattachments/.*")) {
+      // The SHA-256 of "v1:aiscsi.davit.ion1".
+      boolean found =
+          request.endsWith("/csi-71a53c6cd900fa6c064deb93e71eb75d4b169cf71aca85e6541c3a402108cef7");
+      status = found ? 200 : 404;
+      body = found ? attachment : "{}";
     } else if (request.matches("POST .*/events")) {
       body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
       events.add(new ObjectMapper().readTree(body));

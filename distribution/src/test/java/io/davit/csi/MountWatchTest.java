@@ -51,6 +51,7 @@ class MountWatchTest implements MountOwners {
           .name("pv")
           .attribute("server", "filer")
           .build();
+  private volatile boolean attached = true;
   private Path kubelet;
   private Path staging;
   private Path target;
@@ -63,6 +64,11 @@ class MountWatchTest implements MountOwners {
   @Override
   public Optional<ObjectRef> claimOf(String name) {
     return Optional.of(ObjectRef.of("shop", "data"));
+  }
+
+  @Override
+  public boolean confirmAttached(Volume staged) {
+    return attached;
   }
 
   @Override
@@ -146,6 +152,17 @@ class MountWatchTest implements MountOwners {
 
     backEnd.beforeEachCall = step -> {};
     lookUntil(() -> reasons().contains(Reason.MOUNT_REPAIRED));
+  }
+
+  @Test
+  void aVolumeThatAnotherNodeMayHaveIsNotMountedAgain() {
+    attached = false;
+    node.breakMount(staging);
+
+    lookUntil(() -> reasons().contains(Reason.MOUNT_REPAIR_FAILED));
+
+    assertThat(told.get(1).text()).contains("another node may have volume pv");
+    assertThat(node.mountLog()).hasSize(1);
   }
 
   @Test

@@ -1,13 +1,14 @@
 package io.davit.core.kubernetes;
 
 import io.davit.api.ObjectRef;
+import io.davit.api.Volume;
 import io.davit.core.internal.controller.ClaimEventWriter;
 import java.util.Map;
 import java.util.Optional;
 
 /**
  * Lets a node tell the owners of its volumes what has happened there. Each method asks the API
- * server, and takes a volume by the name of its PersistentVolume. Thread-safe.
+ * server. A volume's name is that of its PersistentVolume. Thread-safe.
  *
  * @see KubernetesCluster#claimEvents
  */
@@ -26,6 +27,11 @@ public final class ClaimEvents {
   /** Returns the names of a namespace's pods on a node, by UID. It needs the right to list pods. */
   public Map<String, String> podNames(String namespace, String node) {
     return writer.podNames(namespace, node);
+  }
+
+  /** Returns whether a volume's VolumeAttachment to a node is attached, and is to stay so. */
+  public boolean isAttached(Volume volume, String node) {
+    return writer.isAttached(volume, node);
   }
 
   /**

@@ -1,7 +1,10 @@
 package io.davit.core.internal.controller;
 
+import io.davit.api.Names;
 import io.davit.api.ObjectRef;
+import io.davit.api.Volume;
 import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.controller.EventRecorder.Subject;
@@ -27,6 +30,15 @@ public final class ClaimEventWriter {
   public Map<String, String> podNames(String namespace, String node) {
     return api.list(ApiResource.POD, namespace, "", "spec.nodeName=" + node).stream()
         .collect(Collectors.toMap(Meta::uid, Meta::name));
+  }
+
+  public boolean isAttached(Volume volume, String node) {
+    // Kubernetes names each attachment so; see getAttachmentName in its CSI volume plugin.
+    String name = "csi-" + Names.digest(volume.handle() + volume.driver() + node, 64);
+    return api.find(ApiResource.ATTACHMENT, "", name)
+        .map(AttachmentObject::new)
+        .filter(attachment -> attachment.isAttached() && !attachment.isBeingDeleted())
+        .isPresent();
   }
 
   public void write(String volume, String type, String reason, String message) {
