@@ -71,6 +71,7 @@ class MoveRunTest {
         false,
         false,
         Optional.empty(),
+        Optional.empty(),
         Optional.empty());
   }
 

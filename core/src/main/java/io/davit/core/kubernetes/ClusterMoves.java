@@ -1,6 +1,5 @@
 package io.davit.core.kubernetes;
 
-import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
@@ -78,7 +77,7 @@ public final class ClusterMoves implements Moves, AutoCloseable {
   public static final class Builder {
     private final KubernetesCluster cluster;
     private final DavitBuilder runtime;
-    private String davitNamespace = "davit-system";
+    private String davitNamespace = MoverSettings.DEFAULT_NAMESPACE;
     private Optional<String> image = Optional.empty();
     private Optional<String> relayImage = Optional.empty();
     private boolean syncPaused;
@@ -93,13 +92,13 @@ public final class ClusterMoves implements Moves, AutoCloseable {
      * davit-system}. Tenants must not be able to write there.
      */
     public Builder davitNamespace(String name) {
-      davitNamespace = ObjectRef.of(name, "any").namespace();
+      davitNamespace = MoverSettings.checkedNamespace(name);
       return this;
     }
 
     /** Sets the image that copies, which by default is the controller's. */
     public Builder image(String name) {
-      image = checkedImage(name);
+      image = MoverSettings.checkedImage(name);
       return this;
     }
 
@@ -108,15 +107,8 @@ public final class ClusterMoves implements Moves, AutoCloseable {
      * or else {@link #image}.
      */
     public Builder relayImage(String name) {
-      relayImage = checkedImage(name);
+      relayImage = MoverSettings.checkedImage(name);
       return this;
-    }
-
-    private static Optional<String> checkedImage(String name) {
-      if (!name.matches("\\S+")) {
-        throw ErrorKind.INVALID.error("\"%s\" is not the name of an image", name);
-      }
-      return Optional.of(name);
     }
 
     /** Confirms that Argo CD, Flux and Helm will not touch the volumes meanwhile. */

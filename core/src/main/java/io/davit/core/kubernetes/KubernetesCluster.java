@@ -232,6 +232,11 @@ public final class KubernetesCluster implements AutoCloseable {
     return new Migration.Builder(this, runtime.copy());
   }
 
+  /** Starts the settings for making, copying, restoring, exporting and importing claims. */
+  public ClusterClaims.Builder claims() {
+    return new ClusterClaims.Builder(api);
+  }
+
   /**
    * Starts the settings for moving claims to other classes.
    *

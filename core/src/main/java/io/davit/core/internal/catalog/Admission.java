@@ -12,6 +12,7 @@ import io.davit.core.internal.calls.VolumeSources;
 import io.davit.core.internal.manifests.Manifest;
 import io.davit.core.internal.manifests.Problems;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClaimRefusals;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
@@ -238,7 +239,7 @@ final class Admission {
               });
     } else if (stored.is(Phase.BOUND) && volume.capacityBytes() != stored.capacityBytes()) {
       if (volume.capacityBytes() < stored.capacityBytes()) {
-        throw CatalogResizer.shrink(stored.capacityBytes(), volume.capacityBytes())
+        throw ClaimRefusals.shrink(stored.capacityBytes(), volume.capacityBytes())
             .in("spec.capacity.storage");
       }
       stored

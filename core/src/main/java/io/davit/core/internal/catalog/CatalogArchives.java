@@ -11,6 +11,7 @@ import io.davit.core.Volumes;
 import io.davit.core.claims.Archives;
 import io.davit.core.claims.ImportOptions;
 import io.davit.core.claims.InputException;
+import io.davit.core.internal.archive.ArchiveRules;
 import io.davit.core.internal.archive.DeviceBytes;
 import io.davit.core.internal.archive.FileTree;
 import io.davit.core.internal.archive.StreamStart;
@@ -18,13 +19,13 @@ import io.davit.core.internal.archive.VolumeContent;
 import io.davit.core.internal.catalog.Transfers.Transfer;
 import io.davit.core.internal.lifecycle.Polling;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClaimRefusals;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -33,8 +34,6 @@ import java.util.stream.Stream;
 
 /** Exports and imports claims, each through a mount of its own. */
 public final class CatalogArchives implements Archives {
-  private static final String GO_ON = "repeat it with --restart, which erases the volume first";
-
   private final CatalogVolumes volumes;
   private final Consumer<String> notices;
   private final Volumes view;
@@ -69,17 +68,11 @@ public final class CatalogArchives implements Archives {
     try (Transfer transfer = transfers.beginExport()) {
       // Without root a mount is a link, which cannot be read-only.
       mount(ref, transfer.target(), MountOptions.defaults().withReadOnly(privileged));
-      Optional<String> before = writer(claim, transfer);
-      before.ifPresent(writer -> notOnePointInTime(ref, "is " + writer));
-      boolean steady = content(volume, transfer, OptionalLong.empty()).writeTo(out);
-      if (before.isEmpty()) {
-        writer(claim, transfer)
-            .map(writer -> "is " + writer)
-            .or(() -> steady ? Optional.empty() : Optional.of("changed while it was read"))
-            .ifPresent(why -> notOnePointInTime(ref, why));
-      }
+      VolumeContent content = content(volume, transfer, OptionalLong.empty());
+      new ArchiveRules(ref, notices)
+          .export(() -> writer(claim, transfer), () -> content.writeTo(out));
     } catch (IOException e) {
-      throw failure("export", e);
+      throw ArchiveRules.failure("export", e);
     }
   }
 
@@ -93,7 +86,7 @@ public final class CatalogArchives implements Archives {
       view.mount(volume, transfer.target(), MountOptions.defaults());
       content(volume, transfer, OptionalLong.empty()).writeTo(out);
     } catch (IOException e) {
-      throw failure("export", e);
+      throw ArchiveRules.failure("export", e);
     }
   }
 
@@ -102,35 +95,25 @@ public final class CatalogArchives implements Archives {
     transfers.clearLeftovers();
     ClaimObject claim = binder.bound(ref);
     Volume volume = binder.volume(claim);
-    if (volume.readOnly()) {
-      throw new InputException(ErrorKind.INVALID, "claim " + ref + " can only be read");
-    }
-    if (options.rawSizeBytes().isPresent() && volume.volumeMode() != VolumeMode.BLOCK) {
-      throw new InputException(
-          ErrorKind.INVALID, "a raw size is given, but claim " + ref + " holds files");
-    }
+    ArchiveRules rules = new ArchiveRules(ref, notices);
+    rules.checkImport(volume.readOnly(), volume.volumeMode(), options);
     try (Transfer transfer = transfers.beginImport(claim)) {
       VolumeContent content = content(volume, transfer, options.rawSizeBytes());
-      StreamStart start = checkedStart(in, content);
+      StreamStart start = ArchiveRules.checkedStart(in, content);
       volumes.whileLocked(Key.claim(ref), () -> mountAlone(claim, transfer));
-      boolean empty = content.isEmpty();
-      if (!empty && !(options.restart() && transfers.isUnfinished(claim))) {
-        throw notEmpty(claim);
-      }
-      transfers.markUnfinished(claim);
-      try {
-        if (!empty) {
-          content.erase();
-        }
-        content.readFrom(start.whole());
-      } catch (IOException | StorageException e) {
-        notices.accept("the import into claim " + ref + " did not finish: " + GO_ON);
-        throw e;
-      }
+      rules.fill(
+          content,
+          start,
+          options.restart(),
+          transfers.isUnfinished(claim),
+          () -> transfers.markUnfinished(claim));
       transfers.markFinished(claim);
-      noteOtherGroup(volume, transfer.target());
+      if (volume.volumeMode() == VolumeMode.FILESYSTEM) {
+        rules.noteOtherGroup(
+            volume.annotations().getOrDefault(Volume.GROUP_ID_ANNOTATION, ""), transfer.target());
+      }
     } catch (IOException e) {
-      throw failure("import", e);
+      throw ArchiveRules.failure("import", e);
     }
   }
 
@@ -141,22 +124,9 @@ public final class CatalogArchives implements Archives {
       StoredSnapshot stored = new CopySources(volumes).ready(ref);
       Optional<ObjectRef> origin = volumes.catalog().snapshot(ref).flatMap(SnapshotObject::claim);
       if (!origin.equals(Optional.of(claim))) {
-        throw ErrorKind.INVALID.error(
-            "snapshot %s was taken of %s, not of claim %s",
-            ref, origin.map(other -> "claim " + other).orElse("another volume"), claim);
+        throw ClaimRefusals.strangeSnapshot(ref, origin, claim);
       }
       return new CopySources(volumes).temporary(stored, volumeName);
-    } catch (StorageException refusal) {
-      throw new InputException(refusal);
-    }
-  }
-
-  private static StreamStart checkedStart(InputStream in, VolumeContent content)
-      throws IOException {
-    try {
-      StreamStart start = new StreamStart(in);
-      content.requireKind(start);
-      return start;
     } catch (StorageException refusal) {
       throw new InputException(refusal);
     }
@@ -178,8 +148,7 @@ public final class CatalogArchives implements Archives {
             .findFirst()
             .or(() -> attachment(record));
     if (user.isPresent()) {
-      throw ErrorKind.IN_USE.error(
-          "claim %s is %s, and an import must be its only user", claim.ref(), user.get());
+      throw new ArchiveRules(claim.ref(), notices).notAlone(user.get());
     }
     binder.mount(view, claim.ref(), transfer.target(), MountOptions.defaults());
   }
@@ -201,44 +170,9 @@ public final class CatalogArchives implements Archives {
     return record.attachedNodes().stream().findFirst().map(node -> "attached to " + node);
   }
 
-  private void notOnePointInTime(ObjectRef claim, String why) {
-    notices.accept(
-        "claim %s %s, so this export is not one point in time: stop its writers, or take a snapshot and export with --snapshot"
-            .formatted(claim, why));
-  }
-
-  private StorageException notEmpty(ClaimObject claim) {
-    return transfers.isUnfinished(claim)
-        ? ErrorKind.ALREADY_EXISTS.error(
-            "the last import into claim %s did not finish: %s", claim.ref(), GO_ON)
-        : ErrorKind.ALREADY_EXISTS.error(
-            "claim %s is not empty, and was left as it is: import into a new claim", claim.ref());
-  }
-
-  /** Pods reach such a volume through its own group, which an archive of another does not name. */
-  private void noteOtherGroup(Volume volume, Path root) throws IOException {
-    String own = volume.annotations().get(Volume.GROUP_ID_ANNOTATION);
-    if (own != null && volume.volumeMode() == VolumeMode.FILESYSTEM) {
-      String group = Files.getAttribute(root, "unix:gid").toString();
-      if (!group.equals(own)) {
-        notices.accept(
-            "the archive gave the top directory the group %s, and this volume's own is %s: to let its users in, mount it and run chown -Rh --from=:%1$s :%2$s on it"
-                .formatted(group, own));
-      }
-    }
-  }
-
   private VolumeContent content(Volume volume, Transfer transfer, OptionalLong rawSizeBytes) {
     return volume.volumeMode() == VolumeMode.BLOCK
         ? new DeviceBytes(transfer.target(), rawSizeBytes)
         : new FileTree(transfer.target(), volume.sizeBytes(), privileged, notices);
-  }
-
-  private static StorageException failure(String work, IOException cause) {
-    String reason =
-        Thread.currentThread().isInterrupted() ? "it was interrupted" : cause.toString();
-    return (reason.contains("No space left") ? ErrorKind.NO_ROOM : ErrorKind.FAILED)
-        .error("the %s failed: %s", work, reason.replace("java.io.IOException: ", ""))
-        .withCause(cause);
   }
 }

@@ -1,8 +1,6 @@
 package io.davit.core.internal.catalog;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.ErrorKind;
-import io.davit.api.Names;
 import io.davit.api.ObjectRef;
 import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
@@ -15,14 +13,13 @@ import io.davit.core.claims.InputException;
 import io.davit.core.claims.SnapshotInfo;
 import io.davit.core.internal.manifests.Manifest;
 import io.davit.core.internal.manifests.ManifestReader;
+import io.davit.core.internal.objects.ClaimRefusals;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
+import io.davit.core.internal.objects.SnapshotNames;
 import io.davit.core.internal.objects.SnapshotObject;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 
 /**
  * The snapshots of a catalog's claims.
@@ -32,13 +29,6 @@ import java.util.regex.Pattern;
 public record CatalogClaimSnapshots(
     CatalogVolumes volumes, ClaimsListener listener, Optional<String> className)
     implements ClaimSnapshots {
-  private static final DateTimeFormatter STAMP =
-      DateTimeFormatter.ofPattern("-yyyyMMdd-HHmmss").withZone(ZoneOffset.UTC);
-  private static final String STAMP_PATTERN = "-\\d{8}-\\d{6}(-\\d+)?";
-
-  /** Leaves room for the stamp in a name of 253 characters. */
-  private static final int LONGEST_STEM = 200;
-
   public CatalogClaimSnapshots(CatalogVolumes volumes, ClaimsListener listener) {
     this(volumes, listener, Optional.empty());
   }
@@ -99,8 +89,7 @@ public record CatalogClaimSnapshots(
     List<Manifest> input = List.of(ManifestReader.ofBuilt(key, object));
     try {
       if (before.isPresent() && !before.get().claim().equals(Optional.of(claim))) {
-        throw ErrorKind.ALREADY_EXISTS.error(
-            "%s is not of %s; choose another name", key, Key.claim(claim));
+        throw ClaimRefusals.snapshotNameTaken(ref, claim);
       }
       if (!begun) {
         // Where apply would leave the snapshot waiting for its claim or class, a slip is likelier.
@@ -140,31 +129,10 @@ public record CatalogClaimSnapshots(
             });
   }
 
-  /** Returns the name of an unfinished snapshot that was given none, or else a new name. */
   private String defaultName(ObjectRef claim) {
-    String stem =
-        claim.name().length() > LONGEST_STEM
-            ? Names.safe(claim.name(), LONGEST_STEM)
-            : claim.name();
-    Optional<String> unfinished =
-        catalog().list(Kind.SNAPSHOT, claim.namespace()).stream()
-            .map(SnapshotObject::new)
-            .filter(each -> !each.isReady() && !each.isBeingDeleted())
-            .filter(each -> each.claim().equals(Optional.of(claim)))
-            .map(SnapshotObject::name)
-            .filter(name -> name.matches(Pattern.quote(stem) + STAMP_PATTERN))
-            .findFirst();
-    unfinished.ifPresent(name -> listener.notice("going on with the unfinished snapshot " + name));
-    return unfinished.orElseGet(() -> unusedName(claim, stem));
-  }
-
-  private String unusedName(ObjectRef claim, String stem) {
-    String first = stem + STAMP.format(volumes.clock().instant());
-    String name = first;
-    for (int n = 2; catalog().snapshot(ObjectRef.of(claim.namespace(), name)).isPresent(); n++) {
-      name = first + "-" + n;
-    }
-    return name;
+    List<SnapshotObject> others =
+        catalog().list(Kind.SNAPSHOT, claim.namespace()).stream().map(SnapshotObject::new).toList();
+    return SnapshotNames.choose(claim, others, volumes.clock().instant(), listener::notice);
   }
 
   private Volumes view() {

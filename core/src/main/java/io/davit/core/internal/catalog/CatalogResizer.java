@@ -3,13 +3,13 @@ package io.davit.core.internal.catalog;
 import io.davit.api.ErrorKind;
 import io.davit.api.Expansion;
 import io.davit.api.ObjectRef;
-import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.core.Volumes;
 import io.davit.core.claims.InputException;
 import io.davit.core.internal.lifecycle.FailureRules;
 import io.davit.core.internal.lifecycle.GrowthRules;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClaimRefusals;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Phase;
@@ -85,7 +85,7 @@ public final class CatalogResizer {
   /** Refuses a size that a bound claim may not ask for. */
   void check(ClaimObject claim, long sizeBytes) {
     if (sizeBytes < claim.requestBytes()) {
-      throw shrink(claim.requestBytes(), sizeBytes);
+      throw ClaimRefusals.shrink(claim.requestBytes(), sizeBytes);
     }
     if (sizeBytes > claim.requestBytes()) {
       catalog.moves.refuseBeforeSwap(claim);
@@ -99,11 +99,6 @@ public final class CatalogResizer {
             "class %s does not allow growth; apply it with allowVolumeExpansion: true", className);
       }
     }
-  }
-
-  static StorageException shrink(long from, long to) {
-    return ErrorKind.INVALID.error(
-        "a volume cannot shrink from %s to %s", Sizes.format(from), Sizes.format(to));
   }
 
   private void requireGrowable(VolumeObject volume) {

@@ -18,6 +18,7 @@ import io.davit.core.internal.local.LocalPlugin;
 import io.davit.core.internal.manifests.Manifest;
 import io.davit.core.internal.manifests.ManifestReader;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClaimRefusals;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
@@ -127,12 +128,7 @@ public final class ClaimCreation {
   private void takeAfter(Key source, ObjectNode object, boolean isNew) {
     ObjectNode spec = object.withObjectProperty("spec");
     if (!new ClaimObject(object).dataSource().equals(Optional.of(source))) {
-      spec.remove("dataSourceRef");
-      ObjectNode field = spec.putObject("dataSource");
-      if (source.kind() == Kind.SNAPSHOT) {
-        field.put("apiGroup", Kind.SNAPSHOT_GROUP);
-      }
-      field.put("kind", source.kind().kubernetesName()).put("name", source.name());
+      ClaimObject.setDataSource(object, source);
     }
     if (!isNew) {
       return;
@@ -231,9 +227,7 @@ public final class ClaimCreation {
         .className()
         .filter(name -> !name.equals(present) && !name.equals(claim.className()))
         .isPresent()) {
-      throw ErrorKind.INVALID.error(
-          "%s exists with %s, which cannot change; give the new claim another name",
-          Key.claim(wanted.claim()), present.isEmpty() ? "no class" : "class " + present);
+      throw ClaimRefusals.otherClass(wanted.claim(), present);
     }
   }
 
@@ -243,9 +237,7 @@ public final class ClaimCreation {
         catalog.claim(wanted.claim()).filter(claim -> claim.dataSource().equals(source()));
     Optional<Snapshot> present = catalog.snapshots().find(snapshot).flatMap(StoredSnapshot::taken);
     if (copy.isPresent() && present.isPresent() && !SourceMark.names(copy.get(), present.get())) {
-      throw ErrorKind.INVALID.error(
-          "%s exists as a copy of an earlier %s; delete it, or give the new claim another name",
-          Key.claim(wanted.claim()), Key.snapshot(snapshot));
+      throw ClaimRefusals.earlierSnapshot(wanted.claim(), snapshot);
     }
   }
 

@@ -16,6 +16,7 @@ import io.davit.core.internal.calls.Overrides;
 import io.davit.core.internal.lifecycle.DeleteGuard;
 import io.davit.core.internal.lifecycle.Polling;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClaimRefusals;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Phase;
@@ -189,11 +190,7 @@ final class ClaimRestore {
   private void refuseStranger(ClaimObject claim, Snapshot snapshot) {
     Optional<ObjectRef> origin = catalog.snapshot(snapshotRef).flatMap(SnapshotObject::claim);
     if (!origin.equals(Optional.of(ref)) && !SourceMark.names(claim, snapshot)) {
-      throw ErrorKind.INVALID.error(
-          "%s was taken of %s; %s",
-          Key.snapshot(snapshotRef),
-          origin.map(other -> Key.claim(other).toString()).orElse("another volume"),
-          newClaimHint());
+      throw ClaimRefusals.strangeSnapshot(snapshotRef, origin, newClaimHint());
     }
   }
 

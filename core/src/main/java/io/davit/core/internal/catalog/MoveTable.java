@@ -65,6 +65,7 @@ final class MoveTable {
         claimOf(move).isEmpty(),
         /* inCluster= */ false,
         Optional.empty(),
+        Optional.empty(),
         Optional.empty());
   }
 

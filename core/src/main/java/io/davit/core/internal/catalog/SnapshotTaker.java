@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.SecretUse;
-import io.davit.api.Sizes;
 import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
@@ -66,12 +65,7 @@ final class SnapshotTaker {
 
   /** Returns the line that tells of a snapshot. An old one must not pass for new. */
   static String outcome(ObjectRef ref, Snapshot taken, boolean wasTaken) {
-    return "%s %s %s (%s)"
-        .formatted(
-            Key.snapshot(ref),
-            wasTaken ? "unchanged; it was taken at" : "taken at",
-            Statuses.time(taken.takenAt()),
-            Sizes.format(taken.sizeBytes()));
+    return SnapshotObject.outcome(ref, Statuses.time(taken.takenAt()), taken.sizeBytes(), wasTaken);
   }
 
   private Snapshot tryAndNote(ObjectRef ref) {

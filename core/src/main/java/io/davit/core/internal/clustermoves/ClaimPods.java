@@ -58,6 +58,11 @@ record ClaimPods(MoveApi api, List<ObjectNode> all) {
     return all.stream().filter(pod -> nodeOf(pod).isPresent()).toList();
   }
 
+  /** Returns words such as "used by pod db-0". A pod that has no node yet counts too. */
+  Optional<String> user() {
+    return all.stream().findFirst().map(pod -> "used by pod " + Meta.name(pod));
+  }
+
   Optional<String> node() {
     return placed().stream().findFirst().flatMap(ClaimPods::nodeOf);
   }

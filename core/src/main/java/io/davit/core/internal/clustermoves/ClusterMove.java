@@ -274,7 +274,8 @@ final class ClusterMove {
   }
 
   private StorageException failure(StorageException cause, String sequel) {
-    return withSequel(cause, "cannot move claim " + claim, sequel);
+    String verb = loop.entry().snapshot().isPresent() ? "restore" : "move";
+    return withSequel(cause, "cannot %s claim %s".formatted(verb, claim), sequel);
   }
 
   private static StorageException withSequel(StorageException cause, String lead, String sequel) {

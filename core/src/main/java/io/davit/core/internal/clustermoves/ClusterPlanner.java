@@ -62,6 +62,10 @@ final class ClusterPlanner {
   PlannedMove plan() {
     ClusterJournal journal = new ClusterJournal(api, settings.namespace());
     entry = journal.find(ref);
+    if (entry.flatMap(MoveEntry::snapshot).isPresent()) {
+      plan.block(ErrorKind.BUSY, journal.info(entry.get()).describe());
+      return plan;
+    }
     if (entry.isPresent()) {
       plan.open(journal.info(entry.get()), entry.get().target().sizeBytes());
       if (plan.status() != MovePlan.Status.BEGUN || entry.get().phase() == MovePhase.SWAPPING) {
@@ -132,10 +136,7 @@ final class ClusterPlanner {
     new PodChecks(api, plan, pods, volume).run(request.evict());
     image = CopyImage.find(api, settings);
     if (image.isEmpty()) {
-      plan.block(
-          ErrorKind.NOT_FOUND,
-          "Davit's controller, whose image would copy, is not to be seen in the namespace %s: give --image, or --davit-namespace"
-              .formatted(settings.namespace()));
+      plan.block(ErrorKind.NOT_FOUND, CopyImage.unseen(settings));
       return;
     }
     plan.method(image.get().method(volume.volumeMode(), Filling.allowsLivePasses(volume, claim)));

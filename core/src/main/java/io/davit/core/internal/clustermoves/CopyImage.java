@@ -24,10 +24,18 @@ record CopyImage(
     Optional<String> pullPolicy,
     List<String> pullSecrets,
     Optional<Boolean> hasRsync) {
+  /** Where Davit's own image has its jars. */
+  static final String CLASS_PATH = "/opt/davit/lib/*";
 
   /** Returns the image that was asked for, or else the controller's if that can be found. */
   static Optional<CopyImage> find(MoveApi api, MoverSettings settings) {
     return find(api, settings.namespace(), settings.image());
+  }
+
+  /** Says that {@link #find} has found none. */
+  static String unseen(MoverSettings settings) {
+    return "Davit's controller, whose image would copy, is not to be seen in the namespace %s: give --image, or --davit-namespace"
+        .formatted(settings.namespace());
   }
 
   /** Returns the image for the relays between nodes, which must be Davit's. */

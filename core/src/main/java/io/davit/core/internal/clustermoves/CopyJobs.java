@@ -258,8 +258,7 @@ final class CopyJobs {
   }
 
   private static ObjectNode create(MoveScene scene, String name, CopyPod wanted) {
-    ObjectNode pod = wanted.admitted(scene.api);
-    pod.retain("metadata", "spec").withObjectProperty("metadata").retain("labels", "annotations");
+    ObjectNode pod = RootPod.template(wanted.admitted(scene.api));
     ObjectNode job = MoveScene.owned(scene.entry, ApiResource.JOB, name);
     job.putObject("spec").put("suspend", true).put("backoffLimit", 0).set("template", pod);
     if (wanted.source().equals(Optional.of(scene.entry.claim().name()))) {

@@ -3,8 +3,11 @@ package io.davit.core.internal.clustermoves;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.AccessMode;
 import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Where a copy's pod may run: where the claim's pods may, so that they can reach a new volume that
@@ -32,12 +35,28 @@ record CopyPlacement(ObjectNode spec) {
     return new CopyPlacement(spec);
   }
 
+  /**
+   * Places a pod with no other to go by. A volume that is tied to nodes says where, taint or not.
+   */
+  static CopyPlacement ofUnused(VolumeObject volume) {
+    CopyPlacement anywhere = new CopyPlacement(Json.object());
+    CopyPlacement tied = anywhere.reaching(volume.json());
+    return tied.equals(anywhere) ? anywhere : tied.despiteTaints();
+  }
+
   /** Drops the other rules about nodes: the application runs there, whatever they say now. */
   CopyPlacement on(String node) {
     ObjectNode copy = spec.deepCopy();
     copy.remove(List.of("affinity", "nodeSelector"));
     copy.withObject(REQUIRED).putArray(TERMS).add(term(node));
     return new CopyPlacement(copy);
+  }
+
+  /** Places a pod that mounts a volume with these modes while the application has it. */
+  CopyPlacement beside(ClaimPods pods, Set<AccessMode> modes) {
+    boolean shared =
+        modes.contains(AccessMode.READ_WRITE_MANY) || modes.contains(AccessMode.READ_ONLY_MANY);
+    return pods.node().map(shared ? this::near : this::on).orElse(this);
   }
 
   /** A node that is being emptied is cordoned, and may have been tainted too. */

@@ -69,7 +69,7 @@ record CopyRelay(RelayEnd end, CopyImage image, String sourceAddress) {
     image.pullPolicy().ifPresent(policy -> relay.put("imagePullPolicy", policy));
     Duration patience = end == RelayEnd.SOURCE ? SOURCE_PATIENCE : TARGET_PATIENCE;
     relay.putArray("command").add("java");
-    end.javaArguments("/opt/davit/lib/*", LINK, KEYS, PORT, patience)
+    end.javaArguments(CopyImage.CLASS_PATH, LINK, KEYS, PORT, patience)
         .forEach(relay.withArrayProperty("command")::add);
     relay.put("terminationMessagePolicy", "FallbackToLogsOnError");
     ObjectNode address = relay.putArray("env").addObject().put("name", RelayEnd.ADDRESS);

@@ -41,10 +41,15 @@ record Ending(MoveScene scene) {
   NextStep finish() {
     Disposal disposal = new Disposal(scene);
     return leaveIfTaken()
-        .or(() -> VolumeSwap.kept(scene).flatMap(disposal::reclaim))
+        .or(() -> VolumeSwap.kept(scene).flatMap(disposal::reclaim).filter(this::isWorthTaking))
         .or(() -> scene.findVolume(scene.entry.keptName()).flatMap(disposal::leave))
         .or(disposal::removeStrays)
         .orElseGet(scene::closeEntry);
+  }
+
+  /** A back end may keep a volume for as long as it has snapshots, so a restore does not wait. */
+  private boolean isWorthTaking(NextStep step) {
+    return scene.entry.snapshot().isEmpty() || !(step instanceof NextStep.Wait);
   }
 
   /** Takes a move from ROLLING_BACK to its end. The claim opens before anything else is awaited. */

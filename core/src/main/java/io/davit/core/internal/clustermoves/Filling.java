@@ -25,7 +25,10 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The phases before the swap: makes the new volume, fills it, and stops the application. */
+/**
+ * The phases before the swap: makes the new volume, fills it, and stops the application. In a
+ * restore the volume comes filled, so there is no pass, and there must be no application.
+ */
 final class Filling {
   private final MoveRequest request;
   private final CopyImage image;
@@ -93,7 +96,7 @@ final class Filling {
             .find(ApiResource.CLASS, "", scene.entry.target().className())
             .filter(found -> new ClassObject(found).waitsForConsumer())
             .isPresent();
-    if (!delayed && allowsLivePasses(source(scene), user(scene))) {
+    if (!delayed && (isRestore(scene) || allowsLivePasses(source(scene), user(scene)))) {
       return awaitVolume(scene, claim.get());
     }
     CopyPlacement placement = placement(scene).reaching(scene.volume.orElseThrow());
@@ -123,7 +126,8 @@ final class Filling {
 
   private Optional<NextStep> livePass(MoveScene scene) {
     boolean underWay = !scene.entry.jobUid().isEmpty();
-    if (!allowsLivePasses(source(scene), user(scene))
+    if (isRestore(scene)
+        || !allowsLivePasses(source(scene), user(scene))
         || !(underWay || LivePasses.shouldGoOn(passes))) {
       return Optional.empty();
     }
@@ -147,7 +151,8 @@ final class Filling {
   private Optional<NextStep> beginToStop(MoveScene scene) {
     ClaimPods pods = ClaimPods.of(scene.api, scene.entry.claim());
     Optional<NextStep> held = request.evict() ? pods.awaitBudgets() : Optional.empty();
-    return held.or(new TargetVolume(scene)::suspend)
+    return held.or(() -> refuseInRestore(scene, !pods.placed().isEmpty()))
+        .or(new TargetVolume(scene)::suspend)
         .or(
             () ->
                 scene.save(
@@ -165,6 +170,7 @@ final class Filling {
     }
     return requireIntact(scene)
         .or(gate::awaitLost)
+        .or(() -> scene.entry.writers().flatMap(uids -> refuseInRestore(scene, !uids.isEmpty())))
         .or(() -> ClaimPods.withCopies(scene.api, scene.entry.claim()).stop(scene, request.evict()))
         .or(() -> holder.flatMap(claim -> gate.awaitPhase(claim, "Bound")))
         // A pod that was deleted by force may still run, and then its node keeps the volume.
@@ -174,7 +180,7 @@ final class Filling {
 
   private Optional<NextStep> complete(MoveScene scene) {
     MoveEntry entry = scene.entry;
-    if (!entry.isCopied()) {
+    if (!entry.isCopied() && !isRestore(scene)) {
       return requireIntact(scene)
           .or(
               () ->
@@ -196,6 +202,17 @@ final class Filling {
         .or(() -> scene.awaitDetach(entry.volumeNames()))
         .or(new TargetVolume(scene)::suspend)
         .or(() -> scene.save(entry.in(MovePhase.SWAPPING)));
+  }
+
+  private static boolean isRestore(MoveScene scene) {
+    return scene.entry.snapshot().isPresent();
+  }
+
+  /** What such a pod has written would be lost, and nobody has agreed to that. */
+  private static Optional<NextStep> refuseInRestore(MoveScene scene, boolean inUse) {
+    return inUse && isRestore(scene)
+        ? NextStep.fail(ErrorKind.IN_USE.error("a pod has begun to use it"))
+        : Optional.empty();
   }
 
   private static Optional<NextStep> requireIntact(MoveScene scene) {
@@ -261,11 +278,7 @@ final class Filling {
   /** Places a pod that runs beside the application. */
   private static CopyPlacement placement(MoveScene scene) {
     ClaimPods pods = ClaimPods.of(scene.api, scene.entry.claim());
-    CopyPlacement like = like(scene, pods);
-    Set<AccessMode> modes = source(scene).accessModes();
-    boolean shared =
-        modes.contains(AccessMode.READ_WRITE_MANY) || modes.contains(AccessMode.READ_ONLY_MANY);
-    return pods.node().map(shared ? like::near : like::on).orElse(like);
+    return like(scene, pods).beside(pods, source(scene).accessModes());
   }
 
   private static CopyPlacement like(MoveScene scene, ClaimPods pods) {

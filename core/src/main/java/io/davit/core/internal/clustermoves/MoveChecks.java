@@ -169,6 +169,10 @@ record MoveChecks(
       rehearse(
           "pod", () -> CopyPod.empty(entry, image, volume.volumeMode(), placement).admitted(api));
     }
+    admissionOfClaims(entry, temporary);
+  }
+
+  void admissionOfClaims(MoveEntry entry, ClaimObject temporary) {
     rehearse(
         "claims",
         () -> {
@@ -187,8 +191,7 @@ record MoveChecks(
       String words = e.detail().orElse(e.getMessage());
       String remedy = "";
       if (words.contains("PodSecurity")) {
-        remedy =
-            "; the copy runs as root, so label the namespace pod-security.kubernetes.io/enforce=baseline for the move";
+        remedy = "; the copy runs as root, so %s for the move".formatted(RootPod.ADMIT);
       } else if (words.contains("quota")) {
         remedy =
             "; raise the quota for the move, by two claims, the new volume's size"

@@ -121,7 +121,21 @@ public record MoveEntry(ObjectNode json, String version, Instant startedAt) {
         claimDeleted,
         /* inCluster= */ true,
         fromNode(),
-        toNode());
+        toNode(),
+        snapshot());
+  }
+
+  /** Returns the snapshot that the new volume is made from, just if this is a restore. */
+  Optional<String> snapshot() {
+    return Json.text(json.path("snapshot"));
+  }
+
+  String snapshotUid() {
+    return text("snapshotUid");
+  }
+
+  MoveEntry restoring(String snapshot, String uid) {
+    return edit(copy -> copy.put("snapshot", snapshot).put("snapshotUid", uid));
   }
 
   /** Returns the old volume's node, in a move between nodes whose volume has one. */

@@ -2,20 +2,16 @@ package io.davit.core.internal.clustermoves;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.StorageException;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.migration.Replacement;
-import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.moves.MoveListener;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
 
 /** One look at a move: its entry, then its claim, then the volume that the claim names. */
 final class MoveScene {
@@ -142,23 +138,6 @@ final class MoveScene {
 
   /** Returns an object's latest warning; empty text if it has none, or they cannot be read. */
   String warningAbout(JsonNode object) {
-    return warningAbout(object, reason -> true);
-  }
-
-  String warningAbout(JsonNode object, Predicate<String> ofReason) {
-    String fields = "type=Warning,involvedObject.uid=" + Meta.uid(object);
-    try {
-      return api.list(ApiResource.EVENT, Meta.namespace(object), "", fields).stream()
-          .filter(event -> ofReason.test(event.path("reason").asText()))
-          .max(Comparator.comparing(MoveScene::timeOf))
-          .map(event -> event.path("message").asText("").lines().findFirst().orElse(""))
-          .orElse("");
-    } catch (StorageException e) {
-      return "";
-    }
-  }
-
-  private static String timeOf(JsonNode event) {
-    return Json.text(event.path("lastTimestamp")).orElse(event.path("eventTime").asText(""));
+    return LatestEvent.warning(api, object, reason -> true);
   }
 }

@@ -1,5 +1,7 @@
 package io.davit.core.internal.clustermoves;
 
+import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
 import java.util.Optional;
 
 /**
@@ -9,4 +11,17 @@ import java.util.Optional;
  * @param syncPaused whether tools that sync volumes from Git are known to be paused
  */
 public record MoverSettings(
-    String namespace, Optional<String> image, Optional<String> relayImage, boolean syncPaused) {}
+    String namespace, Optional<String> image, Optional<String> relayImage, boolean syncPaused) {
+  public static final String DEFAULT_NAMESPACE = "davit-system";
+
+  public static String checkedNamespace(String name) {
+    return ObjectRef.of(name, "any").namespace();
+  }
+
+  public static Optional<String> checkedImage(String name) {
+    if (!name.matches("\\S+")) {
+      throw ErrorKind.INVALID.error("\"%s\" is not the name of an image", name);
+    }
+    return Optional.of(name);
+  }
+}

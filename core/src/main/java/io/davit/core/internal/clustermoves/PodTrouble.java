@@ -17,13 +17,17 @@ final class PodTrouble {
 
   /** Returns empty text if nothing is known. */
   static String of(MoveScene scene, JsonNode pod) {
+    return of(scene.api, pod);
+  }
+
+  static String of(MoveApi api, JsonNode pod) {
     return pod.at("/status/conditions")
         .valueStream()
         .filter(condition -> condition.path("type").asText().equals("PodScheduled"))
         .flatMap(condition -> Json.text(condition.path("message")).stream())
         .findFirst()
         .or(() -> Json.text(waiting(pod).path("message")))
-        .orElseGet(() -> scene.warningAbout(pod, PodTrouble::holdsUp));
+        .orElseGet(() -> LatestEvent.warning(api, pod, PodTrouble::holdsUp));
   }
 
   /** Other warnings, such as those about DNS, would hide these. Scheduling is over by now. */

@@ -32,13 +32,8 @@ record TargetVolume(MoveScene scene) {
     return scene.api.list(ApiResource.VOLUME, "", "", "").stream().filter(this::isForTargetClaim);
   }
 
-  /** Kubernetes prefers an existing volume to a new one, and that may hold someone's data. */
   boolean wasMadeForTheMove(JsonNode object) {
-    VolumeObject volume = new VolumeObject(object);
-    boolean matched = volume.annotation("pv.kubernetes.io/bound-by-controller").isPresent();
-    return volume.wasMadeForItsClaim()
-        || ((volume.provisionedBy().isPresent() || !matched)
-            && volume.createdAt().filter(scene.entry.startedAt()::isAfter).isEmpty());
+    return new VolumeObject(object).wasProvisionedSince(scene.entry.startedAt());
   }
 
   /** Judges the volume that the target's claim is bound to, and puts it on record. */
@@ -49,6 +44,11 @@ record TargetVolume(MoveScene scene) {
     if (!wasMadeForTheMove(object) || scene.entry.isOld(object)) {
       return NextStep.fail(
           ErrorKind.UNSUPPORTED.error("%s was there before; a move fills only a new one", gave));
+    }
+    // Another provisioner may ignore a claim's source, and give an empty volume.
+    if (scene.entry.snapshot().isPresent()
+        && !volume.driver().equals(new VolumeObject(scene.volume.orElseThrow()).driver())) {
+      return NextStep.fail(ErrorKind.UNSUPPORTED.error("%s is not of the snapshot's driver", gave));
     }
     if (volume.capacityBytes() < wanted.sizeBytes()) {
       return NextStep.fail(

@@ -3,6 +3,7 @@ package io.davit.core.internal.clustermoves;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
+import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.core.internal.cluster.ApiResource;
@@ -11,6 +12,7 @@ import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.Key;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -27,6 +29,7 @@ record TemporaryClaims(MoveScene scene) {
     ObjectNode object =
         begin(entry, entry.targetClaimName(), claim, Sizes.format(target.sizeBytes()));
     ObjectNode spec = object.withObjectProperty("spec").put("storageClassName", target.className());
+    sourceOf(entry).ifPresent(source -> ClaimObject.setDataSource(object, source));
     // Kubelet mounts a volume in its first mode, and the copy has to write.
     spec.set(
         "accessModes",
@@ -51,6 +54,16 @@ record TemporaryClaims(MoveScene scene) {
         .filter(unused -> !storageClass.waitsForConsumer())
         .ifPresent(node -> MoveMarks.annotations(object).put(ClaimObject.SELECTED_NODE, node));
     return object;
+  }
+
+  private static Optional<Key> sourceOf(MoveEntry entry) {
+    return entry
+        .snapshot()
+        .map(name -> Key.snapshot(ObjectRef.of(entry.claim().namespace(), name)));
+  }
+
+  private boolean hasItsSource(ClaimObject claim) {
+    return claim.populatorKind().isEmpty() && claim.dataSource().equals(sourceOf(scene.entry));
   }
 
   static boolean isReadOnly(MoveEntry.Target target) {
@@ -110,7 +123,7 @@ record TemporaryClaims(MoveScene scene) {
                 ensure(
                     entry.targetClaimName(),
                     () -> targetFor(entry, user(), new ClassObject(found)),
-                    claim -> claim.className().equals(className) && !claim.hasDataSource()))
+                    claim -> claim.className().equals(className) && hasItsSource(claim)))
         .or(() -> NextStep.fail(ErrorKind.NOT_FOUND.error("class %s has gone", className)));
   }
 

@@ -6,7 +6,11 @@ import io.davit.core.moves.MovePhase;
 import java.time.Instant;
 import java.util.Optional;
 
-/** A move as people see it. */
+/**
+ * A move as people see it.
+ *
+ * @param snapshot present if it is a restore in a cluster
+ */
 public record OpenMove(
     ObjectRef claim,
     MovePhase phase,
@@ -18,7 +22,8 @@ public record OpenMove(
     boolean claimDeleted,
     boolean inCluster,
     Optional<String> fromNode,
-    Optional<String> toNode)
+    Optional<String> toNode,
+    Optional<String> snapshot)
     implements MoveInfo {
 
   /** Returns where it leads, in words. */
@@ -32,6 +37,14 @@ public record OpenMove(
     if (claimDeleted) {
       return "claim %s was deleted during its move to %s: clean up with %s --finish"
           .formatted(claim, destination(), command);
+    }
+    if (snapshot.isPresent() && phase != MovePhase.ROLLING_BACK) {
+      return "claim %s is being restored to snapshot %s (%s). If that was cut short, go on with davit restore %1$s %2$s --cluster%s"
+          .formatted(
+              claim,
+              snapshot.get(),
+              phase,
+              phase == MovePhase.FINISHING ? "" : ", or undo it with " + command + " --rollback");
     }
     return switch (phase) {
       case COPYING, STOPPING, LAST_PASS, SWAPPING ->

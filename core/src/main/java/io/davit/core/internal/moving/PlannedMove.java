@@ -147,9 +147,15 @@ public final class PlannedMove implements MovePlan {
   }
 
   public void requireUnblocked() {
+    requireUnblocked("moved");
+  }
+
+  /** Takes the word for what cannot be done to the claim. */
+  public void requireUnblocked(String done) {
     if (!reasons.isEmpty()) {
       throw new InputException(
-          refusalKind, "claim %s cannot be moved: %s".formatted(claim, String.join("; ", reasons)));
+          refusalKind,
+          "claim %s cannot be %s: %s".formatted(claim, done, String.join("; ", reasons)));
     }
   }
 

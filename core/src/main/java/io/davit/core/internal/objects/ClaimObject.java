@@ -123,6 +123,17 @@ public record ClaimObject(JsonNode json) implements StorageObject {
     return named.stream().findFirst();
   }
 
+  /** Makes a claim ask for a copy of a claim or a snapshot. */
+  public static void setDataSource(ObjectNode claim, Key source) {
+    ObjectNode spec = claim.withObjectProperty("spec");
+    spec.remove("dataSourceRef");
+    ObjectNode field = spec.putObject("dataSource");
+    if (source.kind() == Kind.SNAPSHOT) {
+      field.put("apiGroup", Kind.SNAPSHOT_GROUP);
+    }
+    field.put("kind", source.kind().kubernetesName()).put("name", source.name());
+  }
+
   /** Returns a copy that asks for an empty volume. The caller adds the source to its request. */
   public ClaimObject withoutDataSource() {
     ObjectNode copy = json.deepCopy();

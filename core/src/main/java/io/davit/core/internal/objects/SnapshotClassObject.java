@@ -5,10 +5,13 @@ import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.api.internal.Spelling;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 
 /** A VolumeSnapshotClass. */
 public record SnapshotClassObject(JsonNode json) implements KubeObject {
@@ -21,6 +24,37 @@ public record SnapshotClassObject(JsonNode json) implements KubeObject {
           SECRET + "namespace",
           PREFIX + "snapshotter-list-secret-name",
           PREFIX + "snapshotter-list-secret-namespace");
+
+  /**
+   * Returns the class that a snapshot names, or else the default class of its source's plugin.
+   *
+   * @param drivers all names of that plugin
+   */
+  public static Optional<SnapshotClassObject> choose(
+      Optional<SnapshotClassObject> named,
+      Collection<SnapshotClassObject> classes,
+      String plugin,
+      Set<String> drivers) {
+    if (named.isPresent()) {
+      if (!drivers.contains(named.get().driver())) {
+        throw ErrorKind.INVALID.error(
+            "%s is for the driver %s, but the volume belongs to %s",
+            Key.snapshotClass(named.get().name()), named.get().driver(), plugin);
+      }
+      return named;
+    }
+    List<SnapshotClassObject> defaults =
+        classes.stream()
+            .filter(each -> each.isDefault() && drivers.contains(each.driver()))
+            .toList();
+    if (defaults.size() > 1) {
+      throw ErrorKind.INVALID.error(
+          "the driver %s has several default snapshot classes (%s); name one",
+          plugin,
+          defaults.stream().map(SnapshotClassObject::name).collect(Collectors.joining(", ")));
+    }
+    return defaults.stream().findFirst();
+  }
 
   public String driver() {
     return json.path("driver").asText("");

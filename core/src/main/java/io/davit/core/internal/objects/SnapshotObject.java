@@ -49,6 +49,16 @@ public record SnapshotObject(JsonNode json) implements KubeObject {
     return Json.text(status().path("error").path("message"));
   }
 
+  /** Says that a snapshot is taken, or was so already. */
+  public static String outcome(ObjectRef ref, String time, long sizeBytes, boolean wasTaken) {
+    return "%s %s %s (%s)"
+        .formatted(
+            Key.snapshot(ref),
+            wasTaken ? "unchanged; it was taken at" : "taken at",
+            time,
+            Sizes.format(sizeBytes));
+  }
+
   private JsonNode status() {
     return json.path("status");
   }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
 import io.davit.api.Volume;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -57,6 +58,14 @@ public record VolumeObject(JsonNode json) implements StorageObject {
   }
 
   /** Returns whether its claim has let go of it. */
+  /** Kubernetes prefers an existing volume to a new one, and that may hold someone's data. */
+  public boolean wasProvisionedSince(Instant time) {
+    boolean matched = annotation("pv.kubernetes.io/bound-by-controller").isPresent();
+    return wasMadeForItsClaim()
+        || ((provisionedBy().isPresent() || !matched)
+            && createdAt().filter(time::isAfter).isEmpty());
+  }
+
   public boolean isReleased() {
     return is(Phase.RELEASED) || is(Phase.FAILED);
   }

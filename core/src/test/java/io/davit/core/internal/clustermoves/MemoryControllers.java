@@ -25,6 +25,9 @@ final class MemoryControllers {
   /** The data, by handle: one entry for each write. */
   final Map<String, List<String>> disks = new TreeMap<>();
 
+  /** The data of each snapshot, by its name. */
+  final Map<String, List<String>> snapshots = new HashMap<>();
+
   /** By class. Changes the volume that is provisioned. */
   final Map<String, Consumer<ObjectNode>> quirks = new HashMap<>();
 
@@ -137,7 +140,10 @@ final class MemoryControllers {
       tie(volume, node.get());
     }
     quirks.getOrDefault(from.name(), unused -> {}).accept(volume);
-    disks.put(handle, new ArrayList<>());
+    disks.put(
+        handle,
+        new ArrayList<>(
+            claim.dataSource().map(key -> snapshots.get(key.name())).orElse(List.of())));
     cluster.add(ApiResource.VOLUME, volume);
     object.withObject("/spec").put("volumeName", Meta.name(volume));
     cluster.store(ApiResource.CLAIM, object);
