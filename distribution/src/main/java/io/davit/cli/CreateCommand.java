@@ -30,6 +30,7 @@ import picocli.CommandLine.ParentCommand;
 final class CreateCommand implements Runnable {
   @ParentCommand private DavitCommand davit;
   @Mixin private NamespaceOption namespace;
+  @Mixin private ClusterOption cluster;
 
   @Parameters(index = "0", paramLabel = "NAME", description = "NAME or NAMESPACE/NAME.")
   private String name;
@@ -79,21 +80,32 @@ final class CreateCommand implements Runnable {
   public void run() {
     ClaimSpec spec = DavitCommand.checked(this::spec);
     ClaimInfo claim;
-    try (Progress progress = new Progress(davit, "creating " + spec.claim(), output);
-        Claims claims = progress.open(davit.builder())) {
-      if (target != null && !isTargetOf(claims, spec.claim(), target)) {
-        MountCommand.refuseFile(target);
-        refuseHiding(target);
-      }
-      claim = claims.create(spec);
-      if (target != null) {
-        mount(claims, claim.ref(), target);
-        progress.changed(MountCommand.mounted(claim.ref(), target));
-      }
+    if (cluster.isChosen() && target != null) {
+      throw new InputException(
+          ErrorKind.INVALID,
+          "--mount is for this machine's catalog: in a cluster, a pod mounts a claim by naming it");
+    }
+    try (Progress progress = new Progress(davit, "creating " + spec.claim(), output)) {
+      claim =
+          new ClaimAccess(davit, cluster, progress)
+              .either(claims -> createHere(claims, spec, progress), claims -> claims.create(spec));
     }
     if (output != Output.TABLE) {
-      output.print(ClaimUsage.measured(davit, claim), davit.out());
+      output.print(ClaimAccess.manifest(davit, cluster, claim), davit.out());
     }
+  }
+
+  private ClaimInfo createHere(Claims claims, ClaimSpec spec, Progress progress) {
+    if (target != null && !isTargetOf(claims, spec.claim(), target)) {
+      MountCommand.refuseFile(target);
+      refuseHiding(target);
+    }
+    ClaimInfo claim = claims.create(spec);
+    if (target != null) {
+      mount(claims, claim.ref(), target);
+      progress.changed(MountCommand.mounted(claim.ref(), target));
+    }
+    return claim;
   }
 
   private ClaimSpec spec() {

@@ -22,6 +22,7 @@ import picocli.CommandLine.ParentCommand;
 final class DeleteCommand implements Callable<Integer> {
   @ParentCommand private DavitCommand davit;
   @Mixin private NamespaceOption namespace;
+  @Mixin private ClusterOption cluster;
 
   @Parameters(
       index = "0",
@@ -43,6 +44,13 @@ final class DeleteCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
+    if (cluster.isChosen()) {
+      List<ObjectRef> snapshots = ClusterDeletion.snapshotsNamed(word, names, namespace);
+      if (!forget) {
+        question.ask(davit, () -> ClusterDeletion.losses(snapshots));
+      }
+      return new ClusterDeletion(davit, cluster, forget).run(snapshots);
+    }
     if (Places.isMeant(word)) {
       Places.forget(davit, names);
       return 0;

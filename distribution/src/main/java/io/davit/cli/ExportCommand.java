@@ -2,7 +2,6 @@ package io.davit.cli;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
-import io.davit.core.claims.Claims;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -21,6 +20,8 @@ import picocli.CommandLine.ParentCommand;
 final class ExportCommand implements Runnable {
   @ParentCommand private DavitCommand davit;
   @Mixin private NamespaceOption namespace;
+  @Mixin private ClusterOption cluster;
+  @Mixin private ClusterClaimOptions inCluster;
 
   @Parameters(index = "0", paramLabel = "CLAIM", description = "NAME or NAMESPACE/NAME.")
   private String name;
@@ -43,6 +44,7 @@ final class ExportCommand implements Runnable {
   @Override
   public void run() {
     ObjectRef claim = namespace.ref(name);
+    inCluster.refuseWithout(cluster);
     Path wanted = file;
     try (Streaming streaming = new Streaming()) {
       if (wanted == null || wanted.toString().equals("-")) {
@@ -64,14 +66,17 @@ final class ExportCommand implements Runnable {
 
   private void export(ObjectRef claim, Streaming streaming, OutputStream out) {
     // As for JSON, every line goes to standard error.
-    try (Progress progress = new Progress(davit, "exporting " + claim, Output.JSON);
-        Claims claims = progress.open(davit.builder())) {
+    try (Progress progress = new Progress(davit, "exporting " + claim, Output.JSON)) {
       progress.follow(streaming::amount);
-      if (snapshot == null) {
-        claims.archives().exportClaim(claim, out);
-      } else {
-        claims.archives().exportSnapshot(claim, snapshot, out);
-      }
+      new ClaimAccess(davit, cluster, progress, inCluster::applyTo)
+          .archives(
+              archives -> {
+                if (snapshot == null) {
+                  archives.exportClaim(claim, out);
+                } else {
+                  archives.exportSnapshot(claim, snapshot, out);
+                }
+              });
     }
   }
 }

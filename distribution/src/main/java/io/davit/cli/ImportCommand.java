@@ -3,7 +3,6 @@ package io.davit.cli;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.Sizes;
-import io.davit.core.claims.Claims;
 import io.davit.core.claims.ImportOptions;
 import io.davit.core.claims.InputException;
 import java.io.FileDescriptor;
@@ -25,6 +24,8 @@ import picocli.CommandLine.ParentCommand;
 final class ImportCommand implements Runnable {
   @ParentCommand private DavitCommand davit;
   @Mixin private NamespaceOption namespace;
+  @Mixin private ClusterOption cluster;
+  @Mixin private ClusterClaimOptions inCluster;
 
   @Parameters(index = "0", paramLabel = "CLAIM", description = "NAME or NAMESPACE/NAME.")
   private String name;
@@ -49,6 +50,7 @@ final class ImportCommand implements Runnable {
   @Override
   public void run() {
     ObjectRef claim = namespace.ref(name);
+    inCluster.refuseWithout(cluster);
     ImportOptions plain = ImportOptions.defaults().withRestart(restart);
     String size = rawSize;
     ImportOptions options =
@@ -57,10 +59,11 @@ final class ImportCommand implements Runnable {
             : DavitCommand.checked(() -> plain.withRawSizeBytes(Sizes.parse(size)));
     try (FileInputStream in = open();
         Streaming streaming = new Streaming();
-        Progress progress = new Progress(davit, "importing into " + claim);
-        Claims claims = progress.open(davit.builder())) {
+        Progress progress = new Progress(davit, "importing into " + claim)) {
       progress.follow(streaming::amount);
-      claims.archives().importInto(claim, streaming.from(in.getChannel()), options);
+      new ClaimAccess(davit, cluster, progress, inCluster::applyTo)
+          .archives(
+              archives -> archives.importInto(claim, streaming.from(in.getChannel()), options));
       progress.changed("claim " + claim + " imported: " + streaming.amount());
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -1,8 +1,11 @@
 package io.davit.cli;
 
+import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.core.claims.ClaimInfo;
-import io.davit.core.claims.Claims;
+import io.davit.core.claims.InputException;
+import io.davit.core.kubernetes.ClusterClaims;
+import java.time.Duration;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -18,14 +21,27 @@ import picocli.CommandLine.ParentCommand;
       "To leave the claim alone, run: davit create NAME --from-snapshot SNAPSHOT"
     })
 final class RestoreCommand implements Runnable {
+  /** A restore that waits longer for its copy is rolled back, so this is a move's default. */
+  private static final Duration CLUSTER_TIMEOUT = Duration.ofMinutes(30);
+
+  /** After a signal, time enough to end a swap or to give the claim its volume back. */
+  private static final Duration STOP_PATIENCE = Duration.ofMinutes(2);
+
   @ParentCommand private DavitCommand davit;
   @Mixin private NamespaceOption namespace;
+  @Mixin private ClusterOption cluster;
+  @Mixin private ClusterClaimOptions inCluster;
 
   @Parameters(index = "0", paramLabel = "CLAIM", description = "NAME or NAMESPACE/NAME.")
   private String claimName;
 
   @Parameters(index = "1", paramLabel = "SNAPSHOT", description = "In the claim's namespace.")
   private String snapshotName;
+
+  @Option(
+      names = "--sync-paused",
+      description = "In a cluster: Argo CD, Flux and Helm will not touch the volume meanwhile.")
+  private boolean syncPaused;
 
   @Option(
       names = {"-o", "--output"},
@@ -37,13 +53,31 @@ final class RestoreCommand implements Runnable {
   public void run() {
     ObjectRef ref = namespace.ref(claimName);
     String snapshot = NamespaceOption.beside(ref, snapshotName);
+    inCluster.refuseWithout(cluster);
+    if (syncPaused && !cluster.isChosen()) {
+      throw new InputException(ErrorKind.INVALID, "--sync-paused " + ClusterOption.NOT_CHOSEN);
+    }
     ClaimInfo claim;
-    try (Progress progress = new Progress(davit, "restoring " + ref, output);
-        Claims claims = progress.open(davit.builder())) {
-      claim = claims.snapshots().restore(ref, snapshot);
+    try (Progress progress = new Progress(davit, "restoring " + ref, output)) {
+      claim =
+          new ClaimAccess(davit, cluster, progress, this::configure)
+              .either(
+                  claims -> claims.snapshots().restore(ref, snapshot),
+                  claims -> restoreInCluster(claims, ref, snapshot));
     }
     if (output != Output.TABLE) {
-      output.print(ClaimUsage.measured(davit, claim), davit.out());
+      output.print(ClaimAccess.manifest(davit, cluster, claim), davit.out());
+    }
+  }
+
+  private void configure(ClusterClaims.Builder settings) {
+    inCluster.applyTo(settings.syncPaused(syncPaused));
+    settings.timeout(davit.timeout().orElse(CLUSTER_TIMEOUT));
+  }
+
+  private static ClaimInfo restoreInCluster(ClusterClaims claims, ObjectRef ref, String snapshot) {
+    try (Interruption unused = new Interruption(STOP_PATIENCE, () -> {}, () -> {})) {
+      return claims.snapshots().restore(ref, snapshot);
     }
   }
 }

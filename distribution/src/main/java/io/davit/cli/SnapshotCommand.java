@@ -2,7 +2,6 @@ package io.davit.cli;
 
 import io.davit.api.ObjectRef;
 import io.davit.core.claims.ClaimSnapshots;
-import io.davit.core.claims.Claims;
 import io.davit.core.claims.SnapshotInfo;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +18,7 @@ import picocli.CommandLine.ParentCommand;
 final class SnapshotCommand implements Runnable {
   @ParentCommand private DavitCommand davit;
   @Mixin private NamespaceOption namespace;
+  @Mixin private ClusterOption cluster;
 
   @Parameters(index = "0", paramLabel = "CLAIM", description = "NAME or NAMESPACE/NAME.")
   private String claimName;
@@ -48,11 +48,14 @@ final class SnapshotCommand implements Runnable {
     Optional<String> own =
         Optional.ofNullable(name).map(text -> NamespaceOption.beside(claim, text));
     SnapshotInfo snapshot;
-    try (Progress progress = new Progress(davit, "taking a snapshot of " + claim, output);
-        Claims claims = progress.open(davit.builder())) {
-      ClaimSnapshots snapshots =
-          className == null ? claims.snapshots() : claims.snapshots().withClass(className);
-      snapshot = own.isPresent() ? snapshots.take(claim, own.get()) : snapshots.take(claim);
+    try (Progress progress = new Progress(davit, "taking a snapshot of " + claim, output)) {
+      snapshot =
+          new ClaimAccess(davit, cluster, progress)
+              .snapshots(
+                  all -> {
+                    ClaimSnapshots chosen = className == null ? all : all.withClass(className);
+                    return own.isPresent() ? chosen.take(claim, own.get()) : chosen.take(claim);
+                  });
     }
     if (output != Output.TABLE) {
       output.print(Json.parse(snapshot.manifest()), davit.out());
