@@ -33,7 +33,7 @@ import javax.net.ssl.TrustManagerFactory;
  * A proxy for the lab's API server. It kills one command with SIGKILL once the server has accepted
  * so many of its writes, before the command hears of the last.
  */
-final class Tripwire {
+public final class Tripwire {
   private final int limit;
   private final List<String> writes = new CopyOnWriteArrayList<>();
   private final CompletableFuture<Shell.Running> command = new CompletableFuture<>();
@@ -49,7 +49,7 @@ final class Tripwire {
    *
    * @return the write after which it was killed; empty if it succeeded with fewer
    */
-  static Optional<String> killAfter(int writes, Function<Path, Shell.Running> start)
+  public static Optional<String> killAfter(int writes, Function<Path, Shell.Running> start)
       throws IOException, GeneralSecurityException {
     return new Tripwire(writes).run(start);
   }
