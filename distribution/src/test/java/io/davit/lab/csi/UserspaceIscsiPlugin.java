@@ -3,9 +3,14 @@ package io.davit.lab.csi;
 import com.google.inject.Injector;
 import io.davit.api.AccessMode;
 import io.davit.api.Attacher;
+import io.davit.api.DevicePaths;
+import io.davit.api.ErrorKind;
 import io.davit.api.Mounter;
+import io.davit.api.PathKeeper;
+import io.davit.api.PathsRequest;
 import io.davit.api.PluginInfo;
 import io.davit.api.Provisioner;
+import io.davit.api.RestorePathsRequest;
 import io.davit.api.StageRequest;
 import io.davit.api.Staged;
 import io.davit.api.StoragePlugin;
@@ -15,6 +20,9 @@ import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
 import jakarta.inject.Inject;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -22,7 +30,7 @@ import java.util.Optional;
  * open-iscsi. The lab's nodes share a kernel that may have no initiator. Provisioning, attaching
  * and fencing are the shipped code, and the target sees a real login under the node's own name.
  */
-public final class UserspaceIscsiPlugin implements StoragePlugin, Mounter {
+public final class UserspaceIscsiPlugin implements StoragePlugin, Mounter, PathKeeper {
   // The nodes share their loop devices, and a search among them would hang on a fenced node's.
   private static final String CONNECT =
       """
@@ -44,6 +52,8 @@ public final class UserspaceIscsiPlugin implements StoragePlugin, Mounter {
       [ ! -e "$0.pid" ] || kill "$(cat "$0.pid")" || true
       rm -f "$0" "$0.pid"
       """;
+
+  private static final String IS_CONNECTED = "! kill -0 \"$(cat \"$0.pid\")\" || echo yes";
 
   private final StoragePlugin shipped;
   private final Commands commands;
@@ -94,6 +104,28 @@ public final class UserspaceIscsiPlugin implements StoragePlugin, Mounter {
   @Override
   public void unstage(UnstageRequest request) {
     commands.check("sh", "-ec", DISCONNECT, file(request.volume().orElseThrow()));
+  }
+
+  /** A volume's one path is the QEMU process that has logged in. */
+  @Override
+  public Map<Path, DevicePaths> paths(PathsRequest request) {
+    Map<Path, DevicePaths> paths = new HashMap<>();
+    request.devices().forEach((device, volume) -> paths.put(device, pathOf(volume)));
+    return paths;
+  }
+
+  private DevicePaths pathOf(Volume volume) {
+    List<String> portal = List.of(volume.attribute("targetPortal").orElseThrow());
+    return commands.check("sh", "-c", IS_CONNECTED, file(volume)).isBlank()
+        ? DevicePaths.of(List.of(), portal)
+        : DevicePaths.of(portal, List.of());
+  }
+
+  @Override
+  public void restorePaths(RestorePathsRequest request) {
+    if (!pathOf(request.volume()).lost().isEmpty()) {
+      throw ErrorKind.UNAVAILABLE.error("QEMU cannot log in again below a device that is in use");
+    }
   }
 
   private String file(Volume volume) {
