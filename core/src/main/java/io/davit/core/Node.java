@@ -82,6 +82,9 @@ public interface Node {
    * a disk that a container still has mounted ({@link ErrorKind#IN_USE}), a volume that a move
    * holds ({@link ErrorKind#BUSY}), or one that is not mounted here ({@link ErrorKind#NOT_FOUND}).
    *
+   * <p>It checks and mounts a disk without attaching it. So first make sure that no other node has
+   * taken the disk over, unless its back end would refuse this one.
+   *
    * @param volume as it is now, since its servers may have moved
    * @return false if the mount works, so that nothing was done
    */

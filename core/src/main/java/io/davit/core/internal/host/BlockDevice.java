@@ -93,6 +93,13 @@ public final class BlockDevice {
     return identity.startsWith(bootId(KernelFiles.root(table, "proc")) + " ");
   }
 
+  /** Returns whether the kernel has a block device of this {@code MAJOR:MINOR}. */
+  public static boolean exists(String number, List<MountEntry> table) {
+    return KernelFiles.root(table, "sysfs")
+        .filter(root -> Files.exists(root.resolve("dev/block").resolve(number)))
+        .isPresent();
+  }
+
   private static String bootId(Optional<Path> proc) {
     return proc.flatMap(root -> KernelFiles.text(root.resolve("sys/kernel/random/boot_id")))
         .orElse("");

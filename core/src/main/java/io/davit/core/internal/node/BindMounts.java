@@ -176,7 +176,8 @@ final class BindMounts {
     }
     List<MountEntry> table = host.mounts().table();
     MountPoints.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
-    unbindForRepair(record, target -> !isCurrent(record, target, record.isReadOnly(target), table));
+    List<Path> stale =
+        awaitRebind(record, target -> !isCurrent(record, target, record.isReadOnly(target), table));
     for (Path target : record.targets()) {
       if (!record.awaitingRebind.contains(target)
           && MountPoints.at(table, target)
@@ -189,7 +190,11 @@ final class BindMounts {
     if (record.awaitingRebind.isEmpty()) {
       return;
     }
+    // One at a time: a container that starts at a bare target writes to the node's own disk.
     for (Path target : record.awaitingRebind) {
+      if (stale.contains(target)) {
+        unmount(target, record.device.isEmpty());
+      }
       if (host.mounts().at(target).isEmpty()) {
         connect(record, target, record.isReadOnly(target));
       }
@@ -198,10 +203,13 @@ final class BindMounts {
     records.save(record);
   }
 
-  /**
-   * Unmounts some of the volume's binds, noting them first so that {@link #rebind} restores them.
-   */
-  void unbindForRepair(NodeRecord record, Predicate<Path> stale) {
+  /** Unmounts the volume's binds, noting them first so that {@link #rebind} restores them. */
+  void unbindForRepair(NodeRecord record) {
+    awaitRebind(record, target -> true).forEach(target -> unmount(target, record.device.isEmpty()));
+  }
+
+  /** Notes some of the volume's binds as awaiting a new mount, and returns them. */
+  private List<Path> awaitRebind(NodeRecord record, Predicate<Path> stale) {
     List<MountEntry> table = host.mounts().table();
     List<Path> targets =
         record.targets().stream()
@@ -212,7 +220,7 @@ final class BindMounts {
     if (!record.awaitingRebind.isEmpty()) {
       records.save(record);
     }
-    targets.forEach(target -> unmount(target, record.device.isEmpty()));
+    return targets;
   }
 
   void bind(Path source, Path target, List<String> options) {

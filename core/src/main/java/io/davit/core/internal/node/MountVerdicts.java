@@ -24,7 +24,7 @@ final class MountVerdicts {
   static final Probe.Reading STALE_TARGETS =
       Probe.Reading.broken("a target still shows an earlier mount", true);
 
-  /** What a share of the kernel's own answers once it cannot reconnect any more. */
+  /** What a share answers once it cannot reconnect any more. */
   private static final Set<String> LASTING_ERRORS =
       Set.of("Stale file handle", "Transport endpoint is not connected");
 
@@ -109,13 +109,20 @@ final class MountVerdicts {
         : reading;
   }
 
-  /** A file system keeps its device's name from going to another disk, and a raw bind does not. */
+  /**
+   * A file system keeps its device's name from going to another disk, and a raw bind does not. The
+   * name may be a link, though, which udev can take from a disk that works.
+   */
   boolean hasLostItsDevice(NodeRecord record) {
     if (record.device.isEmpty() || record.deviceIdentity.isEmpty()) {
       return false;
     }
     Optional<String> now = new BlockDevice(host, record.device.get(), table).identity();
-    return record.isRaw() ? !now.equals(record.deviceIdentity) : now.isEmpty();
+    return record.isRaw()
+        ? !now.equals(record.deviceIdentity)
+        : now.isEmpty()
+            && mountOf(record).stream()
+                .noneMatch(entry -> BlockDevice.exists(entry.deviceNumber(), table));
   }
 
   /** A FUSE client without a server gives the same error as the kernel does without a client. */
@@ -123,8 +130,11 @@ final class MountVerdicts {
     if (record.device.isPresent()) {
       return false;
     }
+    if (!LASTING_ERRORS.contains(error)) {
+      return true;
+    }
     if (!staged.type().startsWith("fuse")) {
-      return !LASTING_ERRORS.contains(error);
+      return false;
     }
     if (fuseClients == null) {
       fuseClients = MountHolders.fuseClientArguments(table);

@@ -26,7 +26,14 @@ final class Probe {
 
   private static final Duration LIMIT = Duration.ofSeconds(20);
   private static final Duration STOP_LIMIT = Duration.ofSeconds(1);
+  private static final int NOT_RUN = 126;
   private static final int KILLED = 128;
+
+  /** Errors that tell of the probe or the node, and nothing of the mount. */
+  private static final Pattern NO_PROOF =
+      Pattern.compile(
+          "Permission denied|Cannot allocate memory|memory exhausted|Too many open files");
+
   private static final Command FIGURES_OF = Command.of("stat", "-f", "-c", "%S %b %f %a %c %d");
   private static final Command INODE_OF = Command.of("stat", "-c", "%i");
   private static final Pattern FIGURES = Pattern.compile("\\d{1,18}( \\d{1,18}){5}");
@@ -142,7 +149,7 @@ final class Probe {
       return parser.apply(result.stdout().strip());
     }
     String reason = result.summary().replaceFirst(".*: ", "");
-    return Reading.broken(reason, !reason.contains("Permission denied"));
+    return Reading.broken(reason, result.exitCode() < NOT_RUN && !NO_PROOF.matcher(reason).find());
   }
 
   private static Reading parse(String figures) {

@@ -3,6 +3,7 @@ package io.davit.core.internal.node;
 import io.davit.api.ErrorKind;
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.host.BlockDevice;
 import io.davit.core.internal.host.HostServices;
 import java.nio.file.Path;
 import java.util.List;
@@ -63,17 +64,25 @@ final class Repair {
       teardown.unmountStaged(record);
       return;
     }
-    try {
-      // The kernel would hand back the dead file system while anything still holds it.
-      binding.unbindForRepair(record, target -> true);
-      teardown.refuseIfUsed(record);
-      teardown.unmountStaged(record);
-      teardown.dropCopies(record.device.get(), record.awaitingRebind);
-      teardown.dropCopies(record.device.get(), List.of(record.stagingPath));
-    } finally {
-      onceUnbound.run();
+    Path device = record.device.get();
+    // The kernel would hand back the dead file system while anything still holds it.
+    whileBare(record, () -> teardown.refuseIfUsed(record), onceUnbound);
+    teardown.unmountStaged(record);
+    if (new BlockDevice(host, device).claimant().isPresent()) {
+      whileBare(record, () -> teardown.dropCopies(device, record.awaitingRebind), onceUnbound);
+      teardown.dropCopies(device, List.of(record.stagingPath));
     }
     teardown.release(Optional.of(record.volume), record.device);
+  }
+
+  /** The step must be quick. Unmounting a failed disk is not, as it waits for its writes. */
+  private void whileBare(NodeRecord record, Runnable step, Runnable afterwards) {
+    try {
+      binding.unbindForRepair(record);
+      step.run();
+    } finally {
+      afterwards.run();
+    }
   }
 
   /** Measures a path of the volume. */

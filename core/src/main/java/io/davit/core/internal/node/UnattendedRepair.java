@@ -44,11 +44,24 @@ final class UnattendedRepair {
     VolumeHolds holds = new CopyHolds(host.home()).of(record.volume);
     holds.refuseUser(Optional.empty());
     holds.admit(record, MountOptions.defaults().withReadOnly(record.stagedReadOnly));
-    if (reading.equals(MountVerdicts.STALE_TARGETS)) {
-      new BindMounts(call, records).rebind(record);
+    try {
+      if (reading.equals(MountVerdicts.STALE_TARGETS)) {
+        new BindMounts(call, records).rebind(record);
+      } else {
+        stageAgain(record, verdicts);
+      }
       return true;
+    } catch (RuntimeException failure) {
+      try {
+        TargetCovers.place(record, host.mounts());
+      } catch (RuntimeException e) {
+        failure.addSuppressed(e);
+      }
+      throw failure;
     }
+  }
 
+  private void stageAgain(NodeRecord record, MountVerdicts verdicts) {
     Staging staging = new Staging(call, records);
     staging.refuseIfRemoved(record);
     if (record.device.isPresent()) {
@@ -59,7 +72,6 @@ final class UnattendedRepair {
       new Repair(call, records).clear(record, () -> TargetCovers.place(record, host.mounts()));
     }
     staging.setUp(record);
-    return true;
   }
 
   private void checkDeviceCanReturn(NodeRecord record, Path device, MountVerdicts verdicts) {
