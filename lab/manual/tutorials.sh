@@ -5,7 +5,7 @@
 prepare() {
   "$LAB/servers/control-plane.sh" install 1.34.3
   "$LAB/servers/node.sh" install
-  need_packages docker-registry podman podman-compose skopeo uidmap
+  need_packages docker-registry podman skopeo uidmap
   "$LAB/servers/image.sh" base >/dev/null
 }
 
