@@ -139,7 +139,7 @@ final class WriteGate implements AutoCloseable {
               .results()
               .map(MatchResult::group)
               .findFirst()
-              .filter(any -> !isHeartbeat(request));
+              .filter(any -> !isHeartbeat(request) && !isAudit(request));
       review
           .putObject("response")
           .put("uid", request.path("uid").asText())
@@ -150,6 +150,10 @@ final class WriteGate implements AutoCloseable {
       exchange.sendResponseHeaders(200, 0);
       JSON.writeValue(exchange.getResponseBody(), review);
     }
+  }
+
+  private static boolean isAudit(JsonNode request) {
+    return request.at("/object/spec/operation").asText().equals("exists");
   }
 
   /** A slow call has more of them, and they change nothing. */
