@@ -12,7 +12,6 @@ import io.davit.lab.support.Cluster;
 import io.davit.lab.support.Shell;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.io.IOException;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -147,7 +146,7 @@ class TroubleshootingTest {
 
   /** Heketi answers on every address of the lab's network namespace. */
   private static String url(String host) {
-    return "http://" + host + ":" + URI.create(heketi.url()).getPort();
+    return "http://" + host + ":" + heketi.url().replaceFirst(".*:", "");
   }
 
   private static void replaceClass(String from, String to) throws IOException {
