@@ -78,7 +78,10 @@ public record ClusterArchives(ClaimContext context) implements Archives {
               .accessModes(AccessMode.READ_WRITE_ONCE)
               .build();
       ObjectNode temporary = new NewClaim(lookup, spec).object();
-      transfer.mountTemporary(temporary, lookup.findClaim(claim).flatMap(lookup::findVolume));
+      transfer.mountTemporary(
+          temporary,
+          lookup.content(snapshot).driver(),
+          lookup.findClaim(claim).flatMap(lookup::findVolume));
       transfer.connect(Optional.empty(), false).writeTo(out);
     } catch (IOException e) {
       throw ArchiveRules.failure("export", e);

@@ -3,6 +3,7 @@ package io.davit.core.internal.clusterclaims;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
@@ -49,8 +50,8 @@ final class PodTransfer implements AutoCloseable {
     awaitPod(created, claim);
   }
 
-  /** Makes a claim that goes with the Job, and mounts it. */
-  void mountTemporary(ObjectNode object, Optional<VolumeObject> neighbour) {
+  /** Makes a claim that goes with the Job, and mounts its copy of a snapshot of this driver. */
+  void mountTemporary(ObjectNode object, String driver, Optional<VolumeObject> neighbour) {
     ObjectNode owner = job.create(new ClaimObject(object), neighbour, context.timeout());
     created = owner;
     object
@@ -62,8 +63,15 @@ final class PodTransfer implements AutoCloseable {
         .put("uid", Meta.uid(owner));
     ClaimObject claim = new ClaimObject(context.api().create(ApiResource.CLAIM, object));
     temporary = claim;
-    lookup.requireCopy(claim, awaitPod(owner, claim));
-    dropRetain();
+    VolumeObject volume = awaitPod(owner, claim);
+    lookup.requireCopy(lookup.claim(claim.ref()), volume);
+    // Another provisioner may ignore a claim's source, and give an empty volume.
+    if (!volume.driver().equals(Optional.of(driver))) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "class %s gave the volume %s, which is not of the snapshot's driver, %s",
+          claim.className(), volume.name(), driver);
+    }
+    settlePolicy();
   }
 
   private VolumeObject awaitPod(ObjectNode owner, ClaimObject claim) {
@@ -101,22 +109,30 @@ final class PodTransfer implements AutoCloseable {
         program.output(), program.input(), ClusterArchives.rules(context, subject));
   }
 
-  /** Nobody wants the temporary volume afterwards, whatever its class says. */
-  private void dropRetain() {
-    Optional.ofNullable(temporary)
-        .flatMap(claim -> lookup.findClaim(claim.ref()))
-        .flatMap(
-            claim ->
-                lookup
-                    .findVolume(claim)
-                    .filter(volume -> volume.wasProvisionedSince(claim.createdAt().orElseThrow())))
-        .filter(volume -> !volume.reclaimPolicy().equals(VolumeObject.DELETE))
-        .ifPresent(
-            volume -> {
-              ObjectNode patch = ClusterApi.newPatch();
-              patch.putObject("spec").put("persistentVolumeReclaimPolicy", VolumeObject.DELETE);
-              context.api().patch(ApiResource.VOLUME, volume.json(), patch);
-            });
+  /**
+   * Nobody wants the temporary volume afterwards, whatever its class says. But one that was there
+   * before may hold someone's data, and must outlive the temporary claim.
+   */
+  private void settlePolicy() {
+    Optional<ClaimObject> claim =
+        Optional.ofNullable(temporary).flatMap(made -> lookup.findClaim(made.ref()));
+    Optional<VolumeObject> found = claim.flatMap(lookup::findVolume);
+    if (found.isEmpty()) {
+      return;
+    }
+    VolumeObject volume = found.get();
+    boolean own = volume.wasProvisionedSince(claim.orElseThrow().createdAt().orElseThrow());
+    String policy = own ? VolumeObject.DELETE : VolumeObject.RETAIN;
+    if (!volume.reclaimPolicy().equals(policy)) {
+      ObjectNode patch = ClusterApi.newPatch();
+      patch.putObject("spec").put("persistentVolumeReclaimPolicy", policy);
+      context.api().patch(ApiResource.VOLUME, volume.json(), patch);
+    }
+    if (!own) {
+      context
+          .listener()
+          .notice("volume %s is kept, Released, under the policy Retain".formatted(volume.name()));
+    }
   }
 
   /** Waits for the pod to go, since the next command may need the claim to be unused. */
@@ -131,7 +147,7 @@ final class PodTransfer implements AutoCloseable {
     boolean interrupted = Thread.interrupted();
     try {
       try {
-        dropRetain();
+        settlePolicy();
       } finally {
         job.delete();
       }

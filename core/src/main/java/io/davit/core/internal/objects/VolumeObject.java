@@ -57,7 +57,6 @@ public record VolumeObject(JsonNode json) implements StorageObject {
     return name().equals(ClaimObject.provisionedName(claimUid()));
   }
 
-  /** Returns whether its claim has let go of it. */
   /** Kubernetes prefers an existing volume to a new one, and that may hold someone's data. */
   public boolean wasProvisionedSince(Instant time) {
     boolean matched = annotation("pv.kubernetes.io/bound-by-controller").isPresent();
@@ -66,6 +65,7 @@ public record VolumeObject(JsonNode json) implements StorageObject {
             && createdAt().filter(time::isAfter).isEmpty());
   }
 
+  /** Returns whether its claim has let go of it. */
   public boolean isReleased() {
     return is(Phase.RELEASED) || is(Phase.FAILED);
   }
