@@ -93,6 +93,18 @@ public final class Remounting {
       if (missingAbove.isPresent()) {
         throw ErrorKind.UNAVAILABLE.error("%s must be mounted first", missingAbove.get());
       }
+      // The mounts before it may have taken minutes.
+      if (!remembered.has(entry.target()) || isDeleted(entry)) {
+        return Optional.empty();
+      }
+      // Whoever writes to a volume above the target can make such a link.
+      Optional<Path> elsewhere = remembered.diverted(entry.target());
+      if (elsewhere.isPresent()) {
+        remembered.forget(entry.target());
+        throw ErrorKind.INVALID.error(
+            "a link now leads that path to %s, so it is dropped; if that is right, mount it there",
+            elsewhere.get());
+      }
       // The files have their group from the first mount.
       mount(entry.claim(), entry.target(), entry.options().withFsGroupOnRootMismatch(true));
       listener.changed(Key.claim(entry.claim()) + " mounted at " + entry.target());
@@ -105,11 +117,7 @@ public final class Remounting {
 
   private boolean isWanted(Entry entry) {
     String why;
-    if (volumes
-        .catalog()
-        .claim(entry.claim())
-        .filter(claim -> claim.uid().equals(entry.claimUid()))
-        .isEmpty()) {
+    if (isDeleted(entry)) {
       why = Key.claim(entry.claim()) + " has been deleted";
     } else if (remembered.wasUnmountedByHand(entry)) {
       why = "it was unmounted by hand";
@@ -119,6 +127,14 @@ public final class Remounting {
     remembered.forget(entry.target());
     listener.notice(entry.target() + " is not mounted again: " + why);
     return false;
+  }
+
+  private boolean isDeleted(Entry entry) {
+    return volumes
+        .catalog()
+        .claim(entry.claim())
+        .filter(claim -> claim.uid().equals(entry.claimUid()))
+        .isEmpty();
   }
 
   /** Takes over what release 0.1.0 has mounted, which only the node's records tell. */

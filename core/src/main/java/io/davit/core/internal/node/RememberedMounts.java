@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
 
@@ -80,7 +81,12 @@ public final class RememberedMounts {
         && new NodeRecords(host.home()).holding(target).isEmpty();
   }
 
-  boolean has(Path target) {
+  /** Returns where a target's path leads now, if a link above it makes that another place. */
+  public Optional<Path> diverted(Path target) {
+    return Optional.of(MountPoints.canonical(target)).filter(path -> !path.equals(target));
+  }
+
+  public boolean has(Path target) {
     return Files.exists(file(target));
   }
 

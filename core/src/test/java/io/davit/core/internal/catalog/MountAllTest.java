@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.core.MountOptions;
 import io.davit.core.claims.ClaimSpec;
+import io.davit.core.claims.Claims;
+import io.davit.core.claims.ClaimsListener;
 import io.davit.core.internal.node.RememberedMounts;
 import io.davit.core.internal.support.PrivateFiles;
 import io.davit.core.internal.volumes.RoutedVolumes;
@@ -119,6 +121,45 @@ class MountAllTest extends CatalogFixture {
 
     assertThat(at("a")).doesNotExist();
     assertThat(told).contains(at("a") + " is not mounted again: it was unmounted by hand");
+  }
+
+  @Test
+  void aLinkAboveATargetIsNotFollowed() throws IOException {
+    mount("a", "srv/a");
+    reboot("srv/a");
+    Files.move(at("srv"), at("elsewhere"));
+    Files.createSymbolicLink(at("srv"), at("elsewhere"));
+
+    assertThat(claims.mountAll())
+        .singleElement()
+        .asString()
+        .contains("leads that path to " + at("elsewhere/a"));
+    assertThat(claims.mountAll()).isEmpty();
+
+    assertThat(at("elsewhere")).isEmptyDirectory();
+  }
+
+  @Test
+  void whatIsUnmountedBeforeItsTurnStaysSo() throws IOException {
+    mount("a", "a");
+    claims.create(ClaimSpec.builder(ref("b")).size("1Mi").build());
+    remember("b", "b");
+    claims.deleteClaim(ref("b"));
+    reboot("a");
+    // The notice about b comes when the list has been read, and nothing is mounted yet.
+    ClaimsListener unmounting =
+        new ClaimsListener() {
+          @Override
+          public void notice(String line) {
+            claims.runtime().unmount(at("a"));
+          }
+        };
+
+    try (Claims other = Claims.open(builder(), unmounting)) {
+      assertThat(other.mountAll()).isEmpty();
+    }
+
+    assertThat(at("a")).doesNotExist();
   }
 
   @Test
