@@ -148,6 +148,32 @@ class SetVolumesIT {
   }
 
   @Test
+  void twoVolumesNeverComeToNameOneDisk() throws IOException {
+    String volume =
+        """
+        apiVersion: v1
+        kind: PersistentVolume
+        metadata: {name: %s}
+        spec:
+          {storageClassName: san, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi},
+           iscsi: {targetPortal: %s, iqn: "iqn.2026-01.test:disks", lun: %d}}
+        """;
+    apply(volume.formatted("a", "127.0.0.4", 1)).ok();
+    apply(volume.formatted("b", "127.0.0.5", 1)).ok();
+    apply(volume.formatted("c", "127.0.0.5", 2)).ok();
+    String before = volumes();
+
+    for (String words :
+        List.of("--class san 127.0.0.4=127.0.0.5", "a targetPortal=127.0.0.5", "c lun=1")) {
+      assertThat(davit("set volumes --apply --no-check " + words).failed(2))
+          .contains("would then name the same data as volume b");
+    }
+
+    assertThat(volumes()).isEqualTo(before);
+    davit("set volumes --apply --no-check --class san 127.0.0.5=127.0.0.6").ok();
+  }
+
+  @Test
   void snapshotsFollowAlsoOnceTheirVolumeHasGone() throws IOException {
     Path old = Files.createDirectory(folder.resolve("old"));
     Files.createFile(old.resolve(".davit-pool"));

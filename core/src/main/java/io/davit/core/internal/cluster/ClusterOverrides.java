@@ -1,6 +1,7 @@
 package io.davit.core.internal.cluster;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
 import io.davit.api.Snapshot;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
@@ -63,14 +64,11 @@ public record ClusterOverrides(ClusterApi api) implements OverrideStore {
     int done = 0;
     try {
       for (Volume volume : volumes) {
-        annotate(
-            ApiResource.VOLUME,
-            volume.name(),
-            annotations -> Overrides.replace(annotations, Overrides.of(volume)));
+        edit(ApiResource.VOLUME, volume.name(), object -> override(object, volume));
         done++;
       }
       for (Source snapshot : snapshots) {
-        annotate(CONTENT, snapshot.id(), annotations -> record(annotations, snapshot.volume()));
+        edit(CONTENT, snapshot.id(), object -> record(annotations(object), snapshot.volume()));
         done++;
       }
     } catch (StorageException e) {
@@ -84,6 +82,19 @@ public record ClusterOverrides(ClusterApi api) implements OverrideStore {
             "a node that has a volume mounted keeps the old values until its pods there restart");
   }
 
+  private static void override(ObjectNode object, Volume volume) {
+    VolumeObject live = new VolumeObject(object);
+    // A move or a restore puts other data under a volume's name.
+    if (live.driver().isPresent() && !live.handle().equals(volume.handle())) {
+      throw ErrorKind.BUSY.error("volume %s has been replaced since it was read", volume.name());
+    }
+    Overrides.replace(annotations(object), Overrides.of(volume));
+  }
+
+  private static ObjectNode annotations(ObjectNode object) {
+    return object.withObjectProperty("metadata").withObjectProperty("annotations");
+  }
+
   private static void record(ObjectNode annotations, Volume source) {
     Snapshot old = SnapshotJson.fromText(annotations.path(SnapshotContentObject.RECORD).asText());
     Snapshot fresh =
@@ -91,15 +102,15 @@ public record ClusterOverrides(ClusterApi api) implements OverrideStore {
     annotations.put(SnapshotContentObject.RECORD, Json.write(SnapshotJson.write(fresh)));
   }
 
-  /** Changes an object's annotations, if it still exists. */
-  private void annotate(ApiResource kind, String name, Consumer<ObjectNode> change) {
+  /** Changes an object, if it still exists. */
+  private void edit(ApiResource kind, String name, Consumer<ObjectNode> change) {
     for (int tries = 1; ; tries++) {
       Optional<ObjectNode> live = api.find(kind, "", name);
       if (live.isEmpty()) {
         return;
       }
       ObjectNode wanted = live.get().deepCopy();
-      change.accept(wanted.withObjectProperty("metadata").withObjectProperty("annotations"));
+      change.accept(wanted);
       try {
         api.patchIfUnchanged(kind, live.get(), Patch.between(live.get(), wanted));
         return;

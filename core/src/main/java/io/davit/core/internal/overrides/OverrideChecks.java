@@ -18,6 +18,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Refuses new values that cannot be right, and notes what is doubtful. */
 record OverrideChecks(Davit runtime, OverrideStore store, Consumer<String> notes) {
@@ -76,10 +78,39 @@ record OverrideChecks(Davit runtime, OverrideStore store, Consumer<String> notes
           && !twin.handle().equals(volume.handle())
           && item.changes().stream()
               .anyMatch(one -> item.after().parameterOf(one.key()).isEmpty())) {
-        throw ErrorKind.INVALID.error(
-            "%s would then name the same data as volume %s", item.name(), twin.name());
+        throw sameData(item, twin);
       }
     }
+    distinctServers(items, others);
+  }
+
+  /** Two servers may each have a volume of the same path, or the same target and LUN. */
+  private static void distinctServers(List<PlannedOverride> items, List<Volume> others) {
+    Map<Map<String, String>, List<Volume>> byAttributes =
+        Stream.concat(others.stream(), items.stream().map(item -> item.after().volume()))
+            .collect(Collectors.groupingBy(OverrideChecks::identity));
+    for (PlannedOverride item : items) {
+      Overridable after = item.after();
+      Volume volume = after.volume();
+      List<String> addresses = after.addressKeys();
+      // With no attribute of its own, only its handle says where its data is.
+      if (item.changes().stream().noneMatch(one -> addresses.contains(one.key()))
+          || identity(volume).keySet().stream()
+              .allMatch(key -> addresses.contains(key) || after.parameterOf(key).isPresent())) {
+        continue;
+      }
+      for (Volume twin : byAttributes.getOrDefault(identity(volume), List.of())) {
+        // Those that have recorded the same were made to share their data.
+        if (!recorded(twin).equals(recorded(volume))) {
+          throw sameData(item, twin);
+        }
+      }
+    }
+  }
+
+  private static StorageException sameData(PlannedOverride item, Volume twin) {
+    return ErrorKind.INVALID.error(
+        "%s would then name the same data as volume %s", item.name(), twin.name());
   }
 
   void secrets(List<PlannedOverride> items) {
@@ -172,8 +203,13 @@ record OverrideChecks(Davit runtime, OverrideStore store, Consumer<String> notes
   }
 
   private static Map<String, String> identity(Volume volume) {
-    Map<String, String> values = new HashMap<>(volume.attributes());
+    Map<String, String> values = recorded(volume);
     values.putAll(Overrides.of(volume));
+    return values;
+  }
+
+  private static Map<String, String> recorded(Volume volume) {
+    Map<String, String> values = new HashMap<>(volume.attributes());
     values.keySet().removeIf(key -> key.contains("/"));
     return values;
   }

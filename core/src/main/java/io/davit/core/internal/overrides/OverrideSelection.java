@@ -102,17 +102,26 @@ final class OverrideSelection {
         .toList();
   }
 
-  /** Returns the CSI volumes of these drivers that are not selected. */
+  /** Returns the volumes of these drivers and in-tree sources that are not selected. */
   List<Volume> others() {
     Set<String> names = volumes.stream().map(VolumeObject::name).collect(Collectors.toSet());
-    Set<String> drivers = new HashSet<>();
-    volumes.forEach(one -> one.driver().ifPresent(drivers::add));
-    return allVolumes.stream()
-        .filter(
-            one ->
-                !names.contains(one.name()) && one.driver().filter(drivers::contains).isPresent())
-        .map(one -> PersistentVolumes.readCsi(one.json()))
-        .toList();
+    Set<String> sources =
+        volumes.stream().map(OverrideSelection::sourceOf).collect(Collectors.toSet());
+    List<Volume> others = new ArrayList<>();
+    for (VolumeObject one : allVolumes) {
+      if (!names.contains(one.name()) && sources.contains(sourceOf(one))) {
+        try {
+          others.add(PersistentVolumes.read(one.json(), runtime));
+        } catch (StorageException unreadable) {
+          // It must not stand in the way of another's repair.
+        }
+      }
+    }
+    return others;
+  }
+
+  private static String sourceOf(VolumeObject volume) {
+    return volume.driver().orElseGet(() -> volume.sourceFields().toString());
   }
 
   private StorageException missing(String name) {
