@@ -14,6 +14,7 @@ import io.davit.core.internal.objects.KubeObject;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.SnapshotContentObject;
 import io.davit.core.internal.objects.SnapshotObject;
+import io.davit.core.internal.objects.VolumeMatcher;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.List;
 import java.util.Optional;
@@ -116,12 +117,34 @@ record ClaimLookup(ClusterApi api) {
                     "someone has deleted %s %s", kind, Meta.key(object.json())));
   }
 
-  /** Fails if Kubernetes has given a claim with a source some volume that was there before. */
-  void requireCopy(ClaimObject claim, VolumeObject volume) {
+  /** Refuses a claim with a source, before it is made, if it would get an existing volume. */
+  void requireNoVolumeFor(ClaimObject claim, Key source) {
+    for (ObjectNode object : api.list(ApiResource.VOLUME, "")) {
+      if (VolumeMatcher.wouldBind(claim, new VolumeObject(object))) {
+        throw new InputException(
+            ErrorKind.UNSUPPORTED,
+            "Kubernetes would give the existing volume %s in place of a copy of %s: reserve it for another claim, or delete it"
+                .formatted(Meta.name(object), source));
+      }
+    }
+  }
+
+  /**
+   * Fails if a claim with a source has got a volume that is no copy.
+   *
+   * @param driver the source's; empty if that is not known
+   */
+  void requireCopy(ClaimObject claim, VolumeObject volume, Optional<String> driver) {
     if (!volume.wasProvisionedSince(claim.createdAt().orElseThrow())) {
       throw ErrorKind.UNSUPPORTED.error(
           "Kubernetes has given claim %s the existing volume %s, which is no copy",
           claim.ref(), volume.name());
+    }
+    // Another provisioner may ignore a claim's source, and give an empty volume.
+    if (driver.isPresent() && !volume.driver().equals(driver)) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "class %s gave claim %s the volume %s, which is not of its source's driver, %s",
+          claim.className(), claim.ref(), volume.name(), driver.get());
     }
   }
 

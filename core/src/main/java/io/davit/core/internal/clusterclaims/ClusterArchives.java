@@ -3,7 +3,6 @@ package io.davit.core.internal.clusterclaims;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
-import io.davit.api.Names;
 import io.davit.api.ObjectRef;
 import io.davit.core.claims.Archives;
 import io.davit.core.claims.ClaimSpec;
@@ -15,25 +14,24 @@ import io.davit.core.internal.cluster.Patch;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClaimRefusals;
 import io.davit.core.internal.objects.SnapshotObject;
+import io.davit.core.internal.objects.UnfinishedImport;
 import io.davit.core.internal.objects.VolumeObject;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Exports and imports a cluster's claims, each through a pod of its own. */
 public record ClusterArchives(ClaimContext context) implements Archives {
-  /**
-   * On a claim whose last import did not finish. The value stands for the volume's data, so that it
-   * counts for no later volume and for no copy of the claim's object.
-   */
-  private static final String UNFINISHED = "davit.io/import-unfinished";
-
   static void noteUnfinishedImport(ClaimContext context, ClaimObject claim, VolumeObject volume) {
-    if (isUnfinished(claim, volume)) {
+    UnfinishedImport last = new UnfinishedImport(claim, volume);
+    if (last.mayErase(Instant.now())) {
       context.listener().notice(rules(context, claim.ref()).lastUnfinished());
+    } else if (last.isMarked()) {
+      context.listener().notice(mayBeInUse(last));
     }
   }
 
@@ -99,20 +97,29 @@ public record ClusterArchives(ClaimContext context) implements Archives {
         claim.accessModes().equals(Set.of(AccessMode.READ_ONLY_MANY))
             || bound.filter(volume -> volume.spec().at("/csi/readOnly").asBoolean()).isPresent();
     rules.checkImport(readOnly, claim.volumeMode(), options);
+    Optional<UnfinishedImport> before =
+        bound.map(volume -> new UnfinishedImport(claim, volume)).filter(UnfinishedImport::isMarked);
+    if (options.restart() && before.isPresent() && !before.get().mayErase(Instant.now())) {
+      throw ErrorKind.ALREADY_EXISTS.error("%s", mayBeInUse(before.get()));
+    }
     try (PodTransfer transfer = new PodTransfer(context, ref, true)) {
+      // What that pod writes must not be erased once it has been stopped.
+      if (before.isPresent() && transfer.job.hasWritingApplication(ref)) {
+        mark(claim, before.get().keeping());
+      }
       requireAlone(transfer, rules);
       transfer.mount(claim, bound);
       // Only now is every other import either over or to be seen.
       requireAlone(transfer, rules);
       ClaimObject now = new ClaimObject(lookup.again(ApiResource.CLAIM, claim));
-      VolumeObject volume = lookup.volume(now);
+      UnfinishedImport last = new UnfinishedImport(now, lookup.volume(now));
       transfer
-          .connect(Optional.of(options), isUnfinished(now, volume))
+          .connect(Optional.of(options), last.mayErase(Instant.now()))
           .readFrom(
               in,
               () -> {
                 requireAlone(transfer, rules);
-                mark(claim, markOf(volume));
+                mark(claim, last.beginning(Instant.now()));
               });
       mark(claim, null);
       Optional<String> user = transfer.job.otherUser(ref, true);
@@ -134,17 +141,13 @@ public record ClusterArchives(ClaimContext context) implements Archives {
   }
 
   private void mark(ClaimObject claim, @Nullable String value) {
-    context
-        .api()
-        .patch(ApiResource.CLAIM, claim.json(), new Patch().annotation(UNFINISHED, value).json());
+    Patch patch = new Patch().annotation(UnfinishedImport.ANNOTATION, value);
+    context.api().patch(ApiResource.CLAIM, claim.json(), patch.json());
   }
 
-  private static boolean isUnfinished(ClaimObject claim, VolumeObject volume) {
-    return claim.annotation(UNFINISHED).equals(Optional.of(markOf(volume)));
-  }
-
-  private static String markOf(VolumeObject volume) {
-    return Names.digest(volume.uid(), 12);
+  private static String mayBeInUse(UnfinishedImport last) {
+    return "the last import into claim %s did not finish, but pods may have written to it since, so it is not erased: import into a new claim, or, %s"
+        .formatted(last.claim().ref(), last.howToAccept());
   }
 
   static ArchiveRules rules(ClaimContext context, ObjectRef claim) {

@@ -14,8 +14,10 @@ import io.davit.core.internal.objects.ClaimRefusals;
 import io.davit.core.internal.objects.ClaimView;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Phase;
+import io.davit.core.internal.objects.SnapshotContentObject;
 import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -53,7 +55,9 @@ public final class ClusterCreation {
     boolean wasBound = claim.is(Phase.BOUND);
     claim = await(claim, "to get its volume", now -> now.is(Phase.BOUND));
     if (NewClaim.sourceOf(wanted).isPresent()) {
-      lookup.requireCopy(claim, lookup.volume(claim));
+      VolumeObject volume = lookup.volume(claim);
+      boolean hasMoved = !volume.className().equals(claim.className());
+      lookup.requireCopy(claim, volume, hasMoved ? Optional.empty() : driverOfSource(claim));
     }
     if (!wasBound) {
       context
@@ -74,6 +78,24 @@ public final class ClusterCreation {
                       hasItsSize(claim) ? "" : "; its file system follows when a pod has it"));
     }
     return new ClaimView(claim);
+  }
+
+  /** Returns nothing if the source has gone, or has got another volume since it was copied. */
+  private Optional<String> driverOfSource(ClaimObject copy) {
+    Instant made = copy.createdAt().orElseThrow();
+    return wanted
+        .sourceSnapshot()
+        .flatMap(lookup::findSnapshot)
+        .flatMap(lookup::findContent)
+        .map(SnapshotContentObject::driver)
+        .or(
+            () ->
+                wanted
+                    .sourceClaim()
+                    .flatMap(lookup::findClaim)
+                    .flatMap(lookup::findVolume)
+                    .filter(volume -> volume.createdAt().filter(made::isBefore).isEmpty())
+                    .flatMap(VolumeObject::driver));
   }
 
   private ClaimObject create() {

@@ -60,6 +60,7 @@ record NewClaim(ClaimLookup lookup, ClaimSpec wanted) {
     if (origin.isPresent()) {
       requireFit(origin.get(), size, mode);
       ClaimObject.setDataSource(object, origin.get().key());
+      lookup.requireNoVolumeFor(new ClaimObject(object), origin.get().key());
     }
     return object;
   }

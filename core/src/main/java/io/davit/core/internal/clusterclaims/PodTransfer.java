@@ -3,7 +3,6 @@ package io.davit.core.internal.clusterclaims;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
@@ -64,13 +63,7 @@ final class PodTransfer implements AutoCloseable {
     ClaimObject claim = new ClaimObject(context.api().create(ApiResource.CLAIM, object));
     temporary = claim;
     VolumeObject volume = awaitPod(owner, claim);
-    lookup.requireCopy(lookup.claim(claim.ref()), volume);
-    // Another provisioner may ignore a claim's source, and give an empty volume.
-    if (!volume.driver().equals(Optional.of(driver))) {
-      throw ErrorKind.UNSUPPORTED.error(
-          "class %s gave the volume %s, which is not of the snapshot's driver, %s",
-          claim.className(), volume.name(), driver);
-    }
+    lookup.requireCopy(lookup.claim(claim.ref()), volume, Optional.of(driver));
     settlePolicy();
   }
 

@@ -78,6 +78,12 @@ public final class ClaimJob {
     return new ClaimPods(api, others).user();
   }
 
+  /** Returns whether a pod that is of no export or import can write to a claim. */
+  public boolean hasWritingApplication(ObjectRef claim) {
+    return ClaimPods.withCopies(api, claim).all().stream()
+        .anyMatch(pod -> Meta.label(pod, LABEL).isEmpty() && canWrite(pod, claim));
+  }
+
   private static boolean canWrite(JsonNode pod, ObjectRef claim) {
     return new PodObject(pod).writableClaimKeys().contains(claim.toString())
         && !(Meta.label(pod, LABEL).isPresent() && Meta.name(pod).startsWith("davit-export-"));

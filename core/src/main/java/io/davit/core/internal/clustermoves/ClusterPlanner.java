@@ -130,6 +130,7 @@ final class ClusterPlanner {
     if (isNew) {
       fit.validate(temporary);
       checks.objects(temporary);
+      checks.unfinishedImport();
     }
     checks.gitOps(pods);
     checks.snapshots();

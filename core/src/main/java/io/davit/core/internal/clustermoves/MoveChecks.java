@@ -12,8 +12,9 @@ import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.migration.GitOps;
 import io.davit.core.internal.moving.PlannedMove;
 import io.davit.core.internal.objects.ClaimObject;
-import io.davit.core.internal.objects.Mismatches;
 import io.davit.core.internal.objects.SnapshotContentObject;
+import io.davit.core.internal.objects.UnfinishedImport;
+import io.davit.core.internal.objects.VolumeMatcher;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.ArrayList;
 import java.util.List;
@@ -64,13 +65,22 @@ record MoveChecks(
           ErrorKind.IN_USE,
           "volume %s points to the same data, and its pods could write during the last pass"
               .formatted(other.name()));
-    } else if (other.claimKey().isEmpty()
-        && other.className().equals(temporary.className())
-        && Mismatches.of(temporary, other, Optional.empty()).isEmpty()) {
+    } else if (VolumeMatcher.wouldBind(temporary, other)) {
       plan.block(
           ErrorKind.UNSUPPORTED,
           "Kubernetes would give the existing volume %s in place of a new one, and a move fills only a new one: reserve or delete it"
               .formatted(other.name()));
+    }
+  }
+
+  /** A part of an import would pass for the whole on the new volume, which has no mark. */
+  void unfinishedImport() {
+    UnfinishedImport last = new UnfinishedImport(claim, volume);
+    if (last.isMarked()) {
+      plan.block(
+          ErrorKind.BUSY,
+          "an import into it has not finished: let that end, repeat it with --restart, or, "
+              + last.howToAccept());
     }
   }
 

@@ -65,6 +65,15 @@ public final class VolumeMatcher {
     return Optional.empty();
   }
 
+  /** Returns whether Kubernetes would give a claim this volume, and provision none for it. */
+  public static boolean wouldBind(ClaimObject claim, VolumeObject volume) {
+    boolean offered =
+        volume.claimKey().isEmpty()
+            ? volume.className().equals(claim.className())
+            : volume.claimKey().equals(claim.ref().toString());
+    return offered && Mismatches.of(claim, volume, Optional.empty()).isEmpty();
+  }
+
   /** Returns the buckets that a volume is in. The catalog stores these names. */
   public static List<String> buckets(VolumeObject volume) {
     if (volume.claim().isPresent()) {

@@ -4,61 +4,32 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.api.ObjectRef;
-import io.davit.core.claims.ClaimsListener;
 import io.davit.core.internal.cluster.ApiResource;
-import io.davit.core.internal.cluster.ClusterApi;
-import io.davit.core.internal.cluster.FakeApiServer;
 import io.davit.core.internal.cluster.Meta;
-import io.davit.core.internal.clustermoves.MoverSettings;
-import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.VolumeObject;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /** An export whose temporary claim gets no copy of the snapshot, with the test as Kubernetes. */
-class SnapshotExportTest {
-  private final FakeApiServer server = new FakeApiServer();
-  private final KubernetesClient client = server.client("davit");
-  private final ClusterApi api = new ClusterApi(client);
-  private final ClaimContext context =
-      new ClaimContext(
-          api,
-          new MoverSettings("davit", Optional.of("davit"), Optional.empty(), false),
-          Duration.ofMinutes(1),
-          new ClaimsListener() {});
-
+class SnapshotExportTest extends ClaimsCluster {
   SnapshotExportTest() throws IOException {}
 
-  @BeforeEach
-  void addSnapshot() {
-    server.hasSnapshotKinds = true;
-    create(ApiResource.CLASS, "fast", "{'provisioner':'ours'}");
-    create(
-        ApiResource.SNAPSHOT,
-        "monday",
-        """
-        {'spec':{'source':{'persistentVolumeClaimName':'data'}},
-         'status':{'readyToUse':true,'restoreSize':'1Gi','boundVolumeSnapshotContentName':'c'}}
-        """);
-    create(
-        ApiResource.SNAPSHOT_CONTENT,
-        "c",
-        "{'spec':{'driver':'ours','volumeSnapshotRef':{'namespace':'team','name':'monday'}}}");
-  }
+  @Test
+  void aFreeVolumeThatFitsStopsItBeforeAnythingIsMade() {
+    addFreeVolume("{}");
+    server.refuse("POST .*", 403, 1);
 
-  @AfterEach
-  void stop() {
-    client.close();
-    server.close();
+    assertThatThrownBy(
+            () ->
+                new ClusterArchives(context)
+                    .exportSnapshot(DATA, "monday", OutputStream.nullOutputStream()))
+        .hasMessageContaining("would give the existing volume free");
+
+    assertThat(server.requests("POST (jobs|persistentvolumeclaims)")).isEmpty();
   }
 
   @Test
@@ -72,7 +43,7 @@ class SnapshotExportTest {
   @Test
   void aVolumeOfAnotherDriverDoesNotPassForTheSnapshot() {
     assertThatThrownBy(() -> exportFrom("theirs", "2022", "Retain"))
-        .hasMessageContaining("not of the snapshot's driver");
+        .hasMessageContaining("not of its source's driver");
 
     assertThat(policy()).isEqualTo("Delete");
   }
@@ -83,8 +54,7 @@ class SnapshotExportTest {
         CompletableFuture.runAsync(
             () ->
                 new ClusterArchives(context)
-                    .exportSnapshot(
-                        ObjectRef.of("team", "data"), "monday", OutputStream.nullOutputStream()));
+                    .exportSnapshot(DATA, "monday", OutputStream.nullOutputStream()));
     await(() -> export.isDone() || !api.list(ApiResource.CLAIM, "team").isEmpty());
     ObjectNode claim = api.list(ApiResource.CLAIM, "team").get(0);
     String name = Meta.name(claim);
@@ -109,10 +79,6 @@ class SnapshotExportTest {
     export.join();
   }
 
-  private static String madeIn(String year) {
-    return "{'metadata':{'creationTimestamp':'%s-01-01T00:00:00Z'}}".formatted(year);
-  }
-
   private String policy() {
     return new VolumeObject(api.find(ApiResource.VOLUME, "", "given").orElseThrow())
         .reclaimPolicy();
@@ -120,17 +86,5 @@ class SnapshotExportTest {
 
   private void await(BooleanSupplier done) {
     context.await("the export", () -> Optional.of(done.getAsBoolean()).filter(is -> is), () -> "");
-  }
-
-  private void create(ApiResource kind, String name, String fields) {
-    api.create(kind, kind.object("team", name).setAll(json(fields)));
-  }
-
-  private void patch(ApiResource kind, String name, String fields) {
-    api.patch(kind, kind.object("team", name), json(fields));
-  }
-
-  private static ObjectNode json(String text) {
-    return Json.parse(text.replace('\'', '"'));
   }
 }

@@ -15,6 +15,7 @@ import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.migration.ExportedObjects;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.objects.UnfinishedImport;
 import io.davit.core.moves.ClaimSelection;
 import io.davit.core.moves.MovePhase;
 import io.davit.core.moves.MovePlan;
@@ -189,6 +190,16 @@ class ClusterPlanTest extends MovingClaim {
         });
     cluster.settle();
     assertBlocked(EVICTING, "the existing volume other");
+  }
+
+  @Test
+  void anUnfinishedImportBlocks() {
+    String mark = new UnfinishedImport(claim(), volume()).keeping();
+    cluster.edit(
+        ApiResource.CLAIM,
+        "shop/data",
+        pvc -> MoveMarks.annotations(pvc).put(UnfinishedImport.ANNOTATION, mark));
+    assertBlocked(EVICTING, "an import into it has not finished", "kubectl annotate pvc data");
   }
 
   @Test
