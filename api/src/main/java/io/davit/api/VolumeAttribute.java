@@ -10,16 +10,19 @@ public final class VolumeAttribute {
   private final String name;
   private final Optional<String> parameter;
   private final boolean holdsAddresses;
+  private final boolean identifiesData;
 
-  private VolumeAttribute(String name, Optional<String> parameter, boolean holdsAddresses) {
+  private VolumeAttribute(
+      String name, Optional<String> parameter, boolean holdsAddresses, boolean identifiesData) {
     this.name = name;
     this.parameter = parameter;
     this.holdsAddresses = holdsAddresses;
+    this.identifiesData = identifiesData;
   }
 
   /** Declares one that no class sets, such as a volume's own path. */
   public static VolumeAttribute named(String name) {
-    return new VolumeAttribute(name, Optional.empty(), false);
+    return new VolumeAttribute(name, Optional.empty(), false, false);
   }
 
   /** Declares one that records a class's parameter under the same name. */
@@ -32,12 +35,17 @@ public final class VolumeAttribute {
    * values in the order of their declaration, joined by commas.
    */
   public VolumeAttribute from(String parameterName) {
-    return new VolumeAttribute(name, Optional.of(parameterName), holdsAddresses);
+    return new VolumeAttribute(name, Optional.of(parameterName), holdsAddresses, identifiesData);
   }
 
   /** Says that it names servers: a comma list of {@code HOST}, {@code HOST:PORT} or URLs. */
   public VolumeAttribute holdingAddresses() {
-    return new VolumeAttribute(name, parameter, true);
+    return new VolumeAttribute(name, parameter, true, identifiesData);
+  }
+
+  /** Says that its value alone tells a server's volumes apart, so none may be given another's. */
+  public VolumeAttribute identifyingData() {
+    return new VolumeAttribute(name, parameter, holdsAddresses, true);
   }
 
   public String name() {
@@ -50,5 +58,9 @@ public final class VolumeAttribute {
 
   public boolean holdsAddresses() {
     return holdsAddresses;
+  }
+
+  public boolean identifiesData() {
+    return identifiesData;
   }
 }

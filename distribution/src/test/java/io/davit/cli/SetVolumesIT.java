@@ -174,6 +174,33 @@ class SetVolumesIT {
   }
 
   @Test
+  void oneAttributeDoesNotPointAVolumeAtAnothersData() throws IOException {
+    String volume =
+        """
+        apiVersion: v1
+        kind: PersistentVolume
+        metadata: {name: %1$s}
+        spec:
+          {accessModes: [ReadWriteMany], capacity: {storage: 1Gi},
+           csi: {driver: glusterfs.davit.io, volumeHandle: %1$s,
+                 volumeAttributes: {servers: %2$s, path: vol_%1$s, heketiVolumeId: %3$s}}}
+        """;
+    apply(volume.formatted("a", "127.0.0.4", "a".repeat(32))).ok();
+    apply(volume.formatted("b", "127.0.0.4", "b".repeat(32))).ok();
+    apply(volume.formatted("c", "127.0.0.5", "c".repeat(32))).ok();
+    String before = volumes();
+
+    for (String words : List.of("heketiVolumeId=" + "b".repeat(32), "path=vol_b")) {
+      assertThat(davit("set volumes --apply --no-check a " + words).failed(2))
+          .contains("would then name the same data as volume b");
+    }
+
+    assertThat(volumes()).isEqualTo(before);
+    davit("set volumes --apply --no-check a heketiVolumeId=" + "d".repeat(32)).ok();
+    davit("set volumes --apply --no-check c path=vol_b").ok();
+  }
+
+  @Test
   void snapshotsFollowAlsoOnceTheirVolumeHasGone() throws IOException {
     Path old = Files.createDirectory(folder.resolve("old"));
     Files.createFile(old.resolve(".davit-pool"));

@@ -140,8 +140,9 @@ final class ClassParameters {
                       SSH_USER,
                       SSH_PORT)
                   .map(VolumeAttribute::of),
-              Stream.of(Servers.ENDPOINTS, GlusterPath.ATTRIBUTE, HeketiBackend.ID_ATTRIBUTE)
-                  .map(VolumeAttribute::named))
+              Stream.of(VolumeAttribute.named(Servers.ENDPOINTS)),
+              Stream.of(GlusterPath.ATTRIBUTE, HeketiBackend.ID_ATTRIBUTE)
+                  .map(name -> VolumeAttribute.named(name).identifyingData()))
           .flatMap(attributes -> attributes)
           .toList();
 

@@ -9,6 +9,7 @@ import io.davit.api.VolumeAttribute;
 import io.davit.core.Davit;
 import io.davit.core.internal.calls.Overrides;
 import io.davit.core.internal.calls.Provisioners;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,6 +42,17 @@ record Overridable(Volume volume, List<PluginInfo> plugins, Map<String, VolumeAt
         .filter(VolumeAttribute::holdsAddresses)
         .map(VolumeAttribute::name)
         .toList();
+  }
+
+  boolean identifiesData(String key) {
+    return Optional.ofNullable(known.get(key)).filter(VolumeAttribute::identifiesData).isPresent();
+  }
+
+  /** Returns false only if both name their servers, and have none in common. */
+  boolean mayShareServerWith(Volume other) {
+    Set<String> own = hosts();
+    Set<String> theirs = new Overridable(other, plugins, known).hosts();
+    return own.isEmpty() || theirs.isEmpty() || !Collections.disjoint(own, theirs);
   }
 
   Set<String> hosts(String key) {

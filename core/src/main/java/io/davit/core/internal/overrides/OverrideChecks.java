@@ -81,14 +81,41 @@ record OverrideChecks(Davit runtime, OverrideStore store, Consumer<String> notes
         throw sameData(item, twin);
       }
     }
-    distinctServers(items, others);
+    List<Volume> all =
+        Stream.concat(others.stream(), items.stream().map(item -> item.after().volume())).toList();
+    distinctServers(items, all);
+    items.forEach(item -> distinctIds(item, all));
+  }
+
+  /** One attribute may say which data a volume has, whatever its others say. */
+  private static void distinctIds(PlannedOverride item, List<Volume> all) {
+    Volume volume = item.after().volume();
+    for (Change change : item.changes()) {
+      String key = change.key();
+      String recorded = volume.attributes().get(key);
+      Optional<String> value = volume.attribute(key);
+      if (!item.after().identifiesData(key)
+          || value.isEmpty()
+          || value.equals(Optional.ofNullable(recorded))) {
+        continue;
+      }
+      for (Volume twin : all) {
+        boolean madeToShare =
+            twin.handle().equals(volume.handle())
+                || (recorded != null && recorded.equals(twin.attributes().get(key)));
+        if (!madeToShare
+            && twin.attribute(key).equals(value)
+            && item.after().mayShareServerWith(twin)) {
+          throw sameData(item, twin);
+        }
+      }
+    }
   }
 
   /** Two servers may each have a volume of the same path, or the same target and LUN. */
-  private static void distinctServers(List<PlannedOverride> items, List<Volume> others) {
+  private static void distinctServers(List<PlannedOverride> items, List<Volume> all) {
     Map<Map<String, String>, List<Volume>> byAttributes =
-        Stream.concat(others.stream(), items.stream().map(item -> item.after().volume()))
-            .collect(Collectors.groupingBy(OverrideChecks::identity));
+        all.stream().collect(Collectors.groupingBy(OverrideChecks::identity));
     for (PlannedOverride item : items) {
       Overridable after = item.after();
       Volume volume = after.volume();
