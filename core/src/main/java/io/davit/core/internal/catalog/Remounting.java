@@ -139,10 +139,11 @@ public final class Remounting {
 
   /** Takes over what release 0.1.0 has mounted, which only the node's records tell. */
   private void adoptEarlierMounts() {
-    if (remembered.hasBegun()) {
+    if (remembered.hasAdopted()) {
       return;
     }
     Path home = volumes.runtime().home();
+    List<Entry> earlier = new ArrayList<>();
     for (StagedVolume staged : volumes.runtime().node().staged()) {
       Optional<VolumeObject> volume =
           volumes.catalog().volume(staged.volume().name()).filter(found -> found.is(Phase.BOUND));
@@ -151,9 +152,11 @@ public final class Remounting {
         ObjectRef claim = volume.get().claim().orElseThrow();
         staged.targets().stream()
             .filter(target -> !target.startsWith(home.resolve("transfers")))
-            .forEach(target -> remembered.adopt(staged, target, claim, volume.get().claimUid()));
+            .map(target -> RememberedMounts.earlier(staged, target, claim, volume.get().claimUid()))
+            .forEach(earlier::add);
       }
     }
+    remembered.adopt(earlier);
   }
 
   /** A full disk must not keep a volume from being mounted. */

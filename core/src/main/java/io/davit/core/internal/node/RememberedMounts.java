@@ -38,14 +38,18 @@ public final class RememberedMounts {
   private final HostServices host;
   private final Path folder;
 
+  /** Exists while the mounts of release 0.1.0 are written, so that a kill loses none. */
+  private final Path adopting;
+
   public RememberedMounts(HostServices host) {
     this.host = host;
     folder = host.home().resolve("remembered-mounts");
+    adopting = host.home().resolve("remembered-mounts.adopting");
   }
 
-  /** Returns false for a home in which only release 0.1.0 has mounted claims. */
-  public boolean hasBegun() {
-    return Files.isDirectory(folder);
+  /** Returns false for a home that may have mounts of release 0.1.0 with no file here. */
+  public boolean hasAdopted() {
+    return Files.isDirectory(folder) && !Files.exists(adopting);
   }
 
   /** Returns them by target. A file that cannot be read is reported, and hides no other. */
@@ -70,10 +74,33 @@ public final class RememberedMounts {
     write(path, claim, claimUid, options.readOnly(), group, thisBoot());
   }
 
-  /** Notes the targets of a volume that was mounted before there were these files. */
-  public void adopt(StagedVolume staged, Path target, ObjectRef claim, String claimUid) {
-    OptionalInt group = staged instanceof NodeRecord record ? record.fsGroup : OptionalInt.empty();
-    write(target, claim, claimUid, staged.isReadOnly(target), group, "");
+  /** Returns the entry for a target that was mounted before there were these files. */
+  public static Entry earlier(StagedVolume staged, Path target, ObjectRef claim, String claimUid) {
+    MountOptions options = MountOptions.defaults().withReadOnly(staged.isReadOnly(target));
+    if (staged instanceof NodeRecord record && record.fsGroup.isPresent()) {
+      options = options.withFsGroup(record.fsGroup.getAsInt());
+    }
+    return new Entry(target, claim, claimUid, options, "");
+  }
+
+  /** Notes all such targets, but for those that have a file by now. */
+  public void adopt(List<Entry> earlier) {
+    if (!earlier.isEmpty()) {
+      PrivateFiles.write(adopting, new byte[0]);
+    }
+    for (Entry entry : earlier) {
+      if (!has(entry.target())) {
+        MountOptions options = entry.options();
+        write(
+            entry.target(),
+            entry.claim(),
+            entry.claimUid(),
+            options.readOnly(),
+            options.fsGroup(),
+            entry.boot());
+      }
+    }
+    PrivateFiles.delete(adopting);
   }
 
   public boolean isVacant(Path target) {

@@ -1,18 +1,21 @@
 package io.davit.core.internal.catalog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.core.MountOptions;
 import io.davit.core.claims.ClaimSpec;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.ClaimsListener;
 import io.davit.core.internal.node.RememberedMounts;
+import io.davit.core.internal.node.RememberedMounts.Entry;
 import io.davit.core.internal.support.PrivateFiles;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.AbstractList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -172,6 +175,37 @@ class MountAllTest extends CatalogFixture {
     assertThat(claims.mountAll()).isEmpty();
 
     assertThat(at("a")).isSymbolicLink();
+  }
+
+  @Test
+  void takingThemOverGoesOnAfterAKill() throws IOException {
+    claims.create(ClaimSpec.builder(ref("a")).size("1Mi").build());
+    claims.runtime().mount(claims.volume(ref("a")), at("first"));
+    claims.runtime().mount(claims.volume(ref("a")), at("second"));
+    Entry first = new Entry(at("first"), ref("a"), stored("a").uid(), MountOptions.defaults(), "");
+    List<Entry> cutShort =
+        new AbstractList<>() {
+          @Override
+          public Entry get(int index) {
+            if (index > 0) {
+              throw new IllegalStateException("killed");
+            }
+            return first;
+          }
+
+          @Override
+          public int size() {
+            return 2;
+          }
+        };
+    RememberedMounts remembered = new RememberedMounts(RoutedVolumes.hostOf(claims.runtime()));
+    assertThatThrownBy(() -> remembered.adopt(cutShort)).hasMessage("killed");
+    reboot("first", "second");
+
+    assertThat(claims.mountAll()).isEmpty();
+
+    assertThat(List.of(at("first"), at("second"))).allMatch(Files::isSymbolicLink);
+    assertThat(remembered.hasAdopted()).isTrue();
   }
 
   @Test
