@@ -5,6 +5,7 @@ import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.core.claims.ClaimSnapshots;
 import io.davit.core.claims.InputException;
+import io.davit.core.kubernetes.KubernetesCluster;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -22,10 +23,12 @@ record ClusterDeletion(DavitCommand davit, ClusterOption cluster, boolean forget
     return names.stream().map(namespace::ref).toList();
   }
 
-  static List<String> losses(List<ObjectRef> snapshots) {
-    return snapshots.stream()
-        .map("the cluster's snapshot %s, unless its deletion policy is Retain"::formatted)
-        .toList();
+  /** Names the cluster, since the kubeconfig's current one may not be the one that is meant. */
+  static List<String> losses(ClusterOption cluster, List<ObjectRef> snapshots) {
+    String loss = "snapshot %s of the cluster at %s, unless its deletion policy is Retain";
+    try (KubernetesCluster connected = cluster.connect()) {
+      return snapshots.stream().map(ref -> loss.formatted(ref, connected.server())).toList();
+    }
   }
 
   /** Returns the exit code. */

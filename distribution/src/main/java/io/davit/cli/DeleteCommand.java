@@ -47,7 +47,7 @@ final class DeleteCommand implements Callable<Integer> {
     if (cluster.isChosen()) {
       List<ObjectRef> snapshots = ClusterDeletion.snapshotsNamed(word, names, namespace);
       if (!forget) {
-        question.ask(davit, () -> ClusterDeletion.losses(snapshots));
+        question.ask(davit, () -> ClusterDeletion.losses(cluster, snapshots));
       }
       return new ClusterDeletion(davit, cluster, forget).run(snapshots);
     }
