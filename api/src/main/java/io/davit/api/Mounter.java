@@ -22,7 +22,8 @@ public interface Mounter {
    * Says where a volume's data is, in a few words for a table, such as {@code server:/export}. It
    * reads only the volume, and returns no secret. With none, Davit shows the volume's handle.
    *
-   * @throws StorageException as {@link #validate} does. Davit then shows the handle.
+   * @throws StorageException {@link ErrorKind#INVALID} if an attribute is missing or malformed.
+   *     After any kind Davit shows the handle.
    */
   default Optional<String> location(Volume volume) {
     return Optional.empty();

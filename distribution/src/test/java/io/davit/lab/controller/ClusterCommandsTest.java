@@ -11,10 +11,13 @@ import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.InProcess;
 import io.davit.lab.support.Shell;
+import io.davit.lab.support.Zips;
+import io.davit.standin.heketi.HeketiStandIn;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -75,6 +78,48 @@ class ClusterCommandsTest extends ClusterFixture {
 
   private Shell.Result view(String words) {
     return davit(viewer, words + " --davit-namespace=" + OWN);
+  }
+
+  @Test
+  void aViewerSeesWhatWorksAndWhatFailsAndNoKey() throws IOException {
+    String className = glusterClass("");
+    Cluster.apply(
+        "---\n{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: wrong-key}, provisioner: glusterfs.davit.io, %s}"
+            .formatted(glusterParameters("").replace(HeketiStandIn.KEY, "canary-key")));
+    claim("data", className);
+    claim("refused", "wrong-key");
+    String volume = Meta.name(bound("data"));
+    awaitEvent("refused", "ProvisioningFailed.*");
+
+    assertThat(view("get claims -n " + namespace).ok())
+        .containsPattern("data +Bound +1Gi +- +- +- +unused +10\\S+:\\S+" + volume)
+        .containsPattern("refused +Pending .* failing")
+        .containsPattern("/refused: provisioning: .*Heketi");
+    assertThat(view("explain refused -n " + namespace).ok())
+        .containsPattern("provisioning: failing: .*Heketi.*\n$")
+        .doesNotContain("can provision it");
+    assertThat(view("get volumes").ok()).containsPattern(volume + " +Bound .* yes");
+    assertThat(view("get classes -o yaml").ok())
+        .contains(heketi.url().toString())
+        .doesNotContain("canary", HeketiStandIn.KEY);
+
+    Path bundle = folder.resolve("report.zip");
+    Shell.Result doctor = view("doctor --bundle " + bundle);
+    doctor.failed(1);
+    assertThat(doctor.out())
+        .containsPattern("leader +ok +the Lease storage/davit-controller")
+        .containsPattern("agents +problem +no node has an agent")
+        .containsPattern("back ends +problem +class wrong-key")
+        .containsPattern("claims +problem +claim \\S+/refused")
+        .doesNotContain("class " + className, " unknown ");
+    Map<String, String> files = Zips.read(bundle);
+    assertThat(files).doesNotContainKey("missing.txt");
+    assertThat(files.get("objects/storageclass.jsonl")).contains("wrong-key", "last-applied");
+    assertThat(files.toString()).doesNotContain("canary", HeketiStandIn.KEY);
+
+    API.delete(ApiResource.CLAIM, namespace, "refused");
+    API.delete(ApiResource.CLASS, "", "wrong-key");
+    assertThat(view("audit").ok()).endsWith("clean: 1 confirmed\n");
   }
 
   @Test

@@ -51,6 +51,9 @@ public final class WellKnownNames {
   static final String MANAGED_BY = "app.kubernetes.io/managed-by";
   static final String DAVIT = "davit";
 
+  /** The reason of the event on a claim that fits nowhere. */
+  public static final String NO_ROOM = "NoRoom";
+
   private WellKnownNames() {}
 
   /** Marks a CSI volume as one whose data this installation deletes. */

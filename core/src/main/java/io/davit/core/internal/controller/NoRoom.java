@@ -3,12 +3,13 @@ package io.davit.core.internal.controller;
 import io.davit.api.ErrorKind;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
+import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.controller.PolledRooms.Site;
 import io.davit.core.internal.objects.ClaimObject;
 
 /** Says that a claim fits nowhere, and what would. */
 final class NoRoom extends StorageException {
-  static final String REASON = "NoRoom";
+  static final String REASON = WellKnownNames.NO_ROOM;
 
   private static final long serialVersionUID = 1L;
 

@@ -3,6 +3,7 @@ package io.davit.core.internal.view;
 import io.davit.api.Sizes;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
+import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.PersistentVolumes;
@@ -131,7 +132,7 @@ final class ClaimTracer {
             .findAny();
     Optional<String> failure =
         warnings
-            .latest(claim, "ProvisioningFailed")
+            .latest(claim, Set.of("ProvisioningFailed", WellKnownNames.NO_ROOM), any -> true)
             .or(() -> itsClass.flatMap(found -> refusal(claim, found)));
     if (failure.isPresent()) {
       return provisioning(Health.FAILING, failure.get());

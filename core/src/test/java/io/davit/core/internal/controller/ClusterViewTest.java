@@ -202,6 +202,9 @@ class ClusterViewTest extends AgentFixture {
     assertThat(view(view -> view.explain(ObjectRef.of("team", "new"))).items())
         .noneMatch(line -> line.contains("can provision it"))
         .endsWith("provisioning: failing: the pool is full");
+    claim("huge", LOCAL);
+    warn(ApiResource.CLAIM, "huge", "NoRoom", "it fits nowhere");
+    assertThat(lastStep("huge")).isEqualTo("provisioning: failing: it fits nowhere");
 
     String volume = claimWithPod("db", "a").name();
     warn(ApiResource.POD, "db", "FailedMount", "MountVolume.SetUp failed for volume \"settings\"");
