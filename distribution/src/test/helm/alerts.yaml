@@ -186,3 +186,15 @@ tests:
               summary: A node's agent does not answer.
               description: The agent at n1:9871 does not answer, so nothing mounts or watches the volumes on its node.
               runbook_url: docs/troubleshooting.md#an-agent-is-down
+
+  - name: no agent at all
+    interval: 1m
+    alert_rule_test:
+      - alertname: DavitAgentDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: davit-node}
+            exp_annotations:
+              summary: A node's agent does not answer.
+              description: No agent runs, so nothing mounts or watches any volume.
+              runbook_url: docs/troubleshooting.md#an-agent-is-down

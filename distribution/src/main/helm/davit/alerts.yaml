@@ -93,10 +93,10 @@
 
 - alert: DavitAgentDown
   needs: node
-  expr: up{job="davit-node"} == 0
+  expr: up{job="davit-node"} == 0 or absent(up{job="davit-node"})
   for: 5m
   severity: warning
   section: an-agent-is-down
   summary: A node's agent does not answer.
   description: >-
-    The agent at {{ $labels.instance }} does not answer, so nothing mounts or watches the volumes on its node.
+    {{ with $labels.instance }}The agent at {{ . }} does not answer, so nothing mounts or watches the volumes on its node.{{ else }}No agent runs, so nothing mounts or watches any volume.{{ end }}

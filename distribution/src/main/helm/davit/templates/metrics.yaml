@@ -6,7 +6,8 @@
 apiVersion: v1
 kind: Service
 metadata:
-  name: {{ include "davit.name" $ }}-{{ $part }}-metrics
+  {{- /* Unlike a release's name, a Service's has no dot and starts with a letter. */}}
+  name: {{ regexReplaceAll "^([0-9])" (include "davit.name" $ | replace "." "-") "davit-${1}" | trunc 44 }}-{{ $part }}-metrics
   namespace: {{ $.Release.Namespace | quote }}
   labels:
     {{- include "davit.labels" $ | nindent 4 }}

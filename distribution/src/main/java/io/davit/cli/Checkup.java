@@ -22,11 +22,16 @@ record Checkup(boolean isClean, String text, ObjectNode json) {
   /** What only a plugin that nothing uses would need is a note, and no problem. */
   static Checkup of(HomeChecks.Home home, Optional<Long> hostProcess) {
     Set<String> used = home.checks().pluginsInUse();
+    // An agent's home knows only what is mounted, and a pod may be waiting for this very plugin.
+    String unused =
+        home.hasCatalog()
+            ? "nothing here uses that plugin"
+            : "no volume of that plugin is mounted here; a pod that needs one would not start";
     List<String> problems = new ArrayList<>();
     List<String> notes = new ArrayList<>();
     for (Problem problem : home.checks().problems()) {
       if (ABOUT_A_PLUGINS_NEEDS.contains(problem.kind()) && !used.contains(problem.subject())) {
-        notes.add(problem.message().replaceFirst("\\.$", "") + " (nothing here uses that plugin)");
+        notes.add(problem.message().replaceFirst("\\.$", "") + " (" + unused + ")");
       } else if (problem.kind() == Problem.Kind.NOT_PRIVILEGED
           && Set.of("local").containsAll(used)) {
         notes.add(problem.message());

@@ -29,6 +29,12 @@ class ChartTest {
   }
 
   @Test
+  void aReleasesNameIsMadeFitForAService() throws IOException {
+    assertThat(specs(render("--set=nameOverride=1st").ok(), "Service"))
+        .containsOnlyKeys("davit-1st-controller-metrics", "davit-1st-node-metrics");
+  }
+
+  @Test
   void eachCsiDriverIsWhatItsPluginDeclares(@TempDir Path home) throws IOException {
     Map<String, JsonNode> declared = new TreeMap<>();
     Archive davit = new Archive(home);

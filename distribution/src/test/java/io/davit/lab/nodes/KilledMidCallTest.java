@@ -49,6 +49,7 @@ class KilledMidCallTest {
       delete("counted");
       awaitSettled(0);
       deleteWrites = gate.writesFor(volume).size() - provisionWrites;
+      System.out.println("a volume's writes: " + gate.writesFor(volume));
     }
     assertThat(provisionWrites).as("an intent, a call and a volume").isGreaterThanOrEqualTo(8);
     assertThat(deleteWrites).as("a call and a volume").isGreaterThanOrEqualTo(6);

@@ -153,7 +153,7 @@ final class WriteGate implements AutoCloseable {
   }
 
   private static boolean isAudit(JsonNode request) {
-    return request.at("/object/spec/operation").asText().equals("exists");
+    return request.at("/object/spec/operation").asText().matches("list|exists");
   }
 
   /** A slow call has more of them, and they change nothing. */

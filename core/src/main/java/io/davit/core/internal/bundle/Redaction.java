@@ -46,7 +46,7 @@ public final class Redaction {
   private static final List<Pattern> SHAPES =
       Stream.of(
               "()-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*?)(?:-----END [A-Z ]*-----|\\z)",
-              "(://)[^/\\s@\"]+(?=@)",
+              "(://)[^\\s\"]+(?=@)",
               "((?i:(?:"
                   + WORDS
                   + ")\\w{0,8}(?<!name|namespace)|\\b(?:pass|sig|sas)\\d?)=)(?:\"[^\"]*\"|'[^']*'|[^\\s,;&]+)",

@@ -25,6 +25,8 @@ class RedactionTest {
         "password2='a canary' pass=canary",
         "username=ann%canary",
         "GET https://ann:canary@heketi.example/volumes",
+        "http://ann:canary/canary@heketi.example",
+        "http://ann:p@canary@heketi.example",
         "https://files.example/share?sv=2024&sig=canary%3D",
         "AccountName=a;AccountKey=canary==;Suffix=b",
         "AZURE_CLIENT_SECRET=canary",
