@@ -117,7 +117,7 @@ final class Placement {
             "node %s is not among the class's allowedTopologies, so the scheduler chooses again",
             node);
       }
-      return isReady(claim, storageClass, plugin, node)
+      return isReady(claim, storageClass, spec, plugin, node)
           ? Optional.of(on(node, spec, Map.of()))
           : Optional.empty();
     }
@@ -133,22 +133,30 @@ final class Placement {
    * @return false while the node's first answer is awaited
    */
   private boolean isReady(
-      ClaimObject claim, ClassObject storageClass, PluginStatus plugin, String node) {
+      ClaimObject claim,
+      ClassObject storageClass,
+      VolumeSpec spec,
+      PluginStatus plugin,
+      String node) {
     if (!plugin.capabilities().contains(Capability.REPORT_CAPACITY)) {
       return true;
     }
     Optional<List<Reading>> all = context.state().rooms.find(storageClass.name());
     Optional<Reading> own = context.state().rooms.onNode(storageClass.name(), node);
-    if (all.isEmpty() || own.isEmpty() || own.get().works()) {
-      return all.isPresent();
+    if (all.isEmpty() || own.filter(one -> one.outcome() == Outcome.PENDING).isPresent()) {
+      return false;
     }
-    if (all.get().stream().anyMatch(Reading::works) && own.get().isSettled()) {
+    if (own.filter(Reading::works).isPresent()) {
+      return true;
+    }
+    if (own.isPresent() && all.get().stream().anyMatch(Reading::works)) {
       selectNode(claim, null);
       throw ErrorKind.UNAVAILABLE.error(
           "node %s lacks the class's disk or does not answer, so the scheduler chooses again",
           node);
     }
-    return all.get().stream().noneMatch(reading -> reading.outcome() == Outcome.PENDING);
+    choice.requireWorking(spec, node);
+    return true;
   }
 
   private Placed besideSource(ClaimObject claim, VolumeSpec spec, Volume source) {

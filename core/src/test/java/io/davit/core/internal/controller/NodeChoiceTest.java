@@ -246,10 +246,13 @@ class NodeChoiceTest extends AgentFixture {
   void aDelayedClaimWhoseNodeLacksTheDiskGoesBackToTheScheduler() {
     storageClass(
         "late", "{'provisioner':'%s','volumeBindingMode':'WaitForFirstConsumer'}".formatted(DISK));
-    disks.sizes.remove("b");
+    disks.sizes.clear();
     askOn("b", "early", "late");
-
     start();
+    awaitEvent("ProvisioningFailed: .*the disk is missing");
+    assertThat(intents()).isEmpty();
+
+    disks.sizes.put("a", 4 * Sizes.GIB);
 
     awaitEvent("ProvisioningFailed: .*node b lacks the class's disk.*");
     assertThat(new ClaimObject(get(ApiResource.CLAIM, "early")).selectedNode()).isEmpty();
