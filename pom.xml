@@ -288,7 +288,7 @@
           <version>3.5.3</version>
           <configuration>
             <!-- JDK 25 softly holds the last record class that it linked, and so an unloaded plugin. -->
-            <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:SoftRefLRUPolicyMSPerMB=0</argLine>
+            <argLine>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC -XX:SoftRefLRUPolicyMSPerMB=0</argLine>
             <forkCount>${test.forks}</forkCount>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
