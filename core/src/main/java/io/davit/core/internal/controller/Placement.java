@@ -149,13 +149,21 @@ final class Placement {
     if (own.filter(Reading::works).isPresent()) {
       return true;
     }
-    if (own.isPresent() && all.get().stream().anyMatch(Reading::works)) {
+    try {
+      choice.requireWorking(spec, node);
+    } catch (StorageException e) {
+      // A slow or restarting agent is no reason to move a pod.
+      if (context.agents().orElseThrow().isSilent(node)) {
+        return true;
+      }
+      if (all.get().stream().noneMatch(Reading::works)) {
+        throw e;
+      }
       selectNode(claim, null);
-      throw ErrorKind.UNAVAILABLE.error(
-          "node %s lacks the class's disk or does not answer, so the scheduler chooses again",
-          node);
+      throw ErrorKind.UNAVAILABLE
+          .error("%s; the scheduler chooses again", e.getMessage())
+          .withCause(e);
     }
-    choice.requireWorking(spec, node);
     return true;
   }
 

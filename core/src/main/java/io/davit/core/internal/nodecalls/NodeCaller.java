@@ -90,6 +90,10 @@ public final class NodeCaller implements AutoCloseable {
     }
   }
 
+  boolean isSilent(String node) {
+    return silent.containsKey(node);
+  }
+
   /** While an agent is silent, one call at a time waits for it, and the others fail at once. */
   private void requireTurn(String node) {
     Long due = silent.get(node);

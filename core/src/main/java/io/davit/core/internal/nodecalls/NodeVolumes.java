@@ -57,6 +57,11 @@ public final class NodeVolumes extends RoutedVolumes {
     return routes.isNodeLocal(plugin);
   }
 
+  /** Returns whether a node's agent has left its last call unanswered. */
+  public boolean isSilent(String node) {
+    return routes.caller().isSilent(node);
+  }
+
   public AgentNodes nodes() {
     return routes.caller().nodes();
   }

@@ -254,7 +254,7 @@ class NodeChoiceTest extends AgentFixture {
 
     disks.sizes.put("a", 4 * Sizes.GIB);
 
-    awaitEvent("ProvisioningFailed: .*node b lacks the class's disk.*");
+    awaitEvent("ProvisioningFailed: .*the disk is missing; the scheduler chooses again");
     assertThat(new ClaimObject(get(ApiResource.CLAIM, "early")).selectedNode()).isEmpty();
     assertThat(intents()).isEmpty();
   }
