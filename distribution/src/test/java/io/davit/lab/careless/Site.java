@@ -48,6 +48,8 @@ final class Site implements AutoCloseable {
     return Stream.of(Kind.CLASS, Kind.CLAIM, Kind.VOLUME)
         .flatMap(kind -> csi.catalog().list(kind).stream())
         .map(String::valueOf)
+        // A mount that fails for lost data is meant to leave this note, for explain.
+        .map(json -> json.replaceAll(",\"lastMountFailure\":\\{.*?Z\"}", ""))
         .toList();
   }
 
