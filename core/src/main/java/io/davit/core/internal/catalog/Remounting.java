@@ -145,8 +145,12 @@ public final class Remounting {
     Path home = volumes.runtime().home();
     List<Entry> earlier = new ArrayList<>();
     for (StagedVolume staged : volumes.runtime().node().staged()) {
+      // A CSI client's volume is Bound with no claim.
       Optional<VolumeObject> volume =
-          volumes.catalog().volume(staged.volume().name()).filter(found -> found.is(Phase.BOUND));
+          volumes
+              .catalog()
+              .volume(staged.volume().name())
+              .filter(found -> found.is(Phase.BOUND) && found.claim().isPresent());
       // A CSI client stages elsewhere, and brings its mounts back itself.
       if (volume.isPresent() && staged.stagingPath().startsWith(home.resolve("staging"))) {
         ObjectRef claim = volume.get().claim().orElseThrow();
