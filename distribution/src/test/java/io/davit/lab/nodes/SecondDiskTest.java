@@ -30,7 +30,10 @@ class SecondDiskTest {
         mkdir %2$s/folders %2$s/subvolumes; touch %2$s/folders/.davit-pool
         """
             .formatted(Archive.labState("ssd.img"), DISK));
-    Release.install("local.enabled=true", "local.roots={/var/lib/disks}");
+    Release.install(
+        "local.enabled=true",
+        "local.roots={/var/lib/disks}",
+        "extraPlugins.drivers.btrfs\\.davit\\.io.attachRequired=false");
   }
 
   @AfterEach
@@ -67,7 +70,6 @@ class SecondDiskTest {
   @Test
   void aDroppedInPluginThatIsNodeLocalProvisionsGrowsAndClonesThere() throws IOException {
     Files.copy(Archive.ROOT.resolve("examples/plugin-btrfs/target/davit-btrfs.zip"), ZIP);
-    Release.declareDriver("btrfs");
     Disks.delayedClass("ssd", "btrfs.davit.io", "root: " + DISK + "/subvolumes");
 
     Writers app = Writers.start("app", "ssd", "64Mi", 1);
