@@ -69,7 +69,7 @@ final class NodeChoice {
     boolean reports = plugin.capabilities().contains(Capability.REPORT_CAPACITY);
     List<Reading> readings = new ArrayList<>();
     for (DriverNode node : candidates(claim, spec, driver, running)) {
-      Site site = siteOf(node.name());
+      Site site = Site.onNode(node.name());
       readings.add(
           polled.getOrDefault(
               node.name(), Reading.of(site, reports ? Outcome.PENDING : Outcome.UNKNOWN)));
@@ -95,7 +95,7 @@ final class NodeChoice {
 
   /** Asks a node for its room now, and fails with the cause if it cannot say. */
   void requireWorking(VolumeSpec spec, String node) {
-    Reading unused = askNow(spec, siteOf(node));
+    Reading unused = askNow(spec, Site.onNode(node));
   }
 
   void refused(VolumeSpec spec, StorageException error) {
@@ -186,10 +186,6 @@ final class NodeChoice {
       }
       return Reading.of(site, Outcome.UNKNOWN);
     }
-  }
-
-  private static Site siteOf(String node) {
-    return new Site(Optional.of(NodeSegment.of(node)), Optional.of(node));
   }
 
   private static String nodeOf(Reading reading) {

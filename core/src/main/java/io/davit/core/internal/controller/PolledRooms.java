@@ -2,6 +2,7 @@ package io.davit.core.internal.controller;
 
 import io.davit.api.Topology;
 import io.davit.core.Room;
+import io.davit.core.internal.objects.NodeSegment;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,6 +21,10 @@ final class PolledRooms {
    */
   record Site(Optional<Topology> place, Optional<String> node) {
     static final Site EVERYWHERE = new Site(Optional.empty(), Optional.empty());
+
+    static Site onNode(String name) {
+      return new Site(Optional.of(NodeSegment.of(name)), Optional.of(name));
+    }
 
     /** Returns words that follow a figure, such as {@code " on node a"}. */
     String where() {

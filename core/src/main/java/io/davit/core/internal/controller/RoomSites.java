@@ -7,7 +7,6 @@ import io.davit.core.PluginStatus;
 import io.davit.core.internal.controller.NodeWatches.DriverNode;
 import io.davit.core.internal.controller.PolledRooms.Site;
 import io.davit.core.internal.objects.ClassObject;
-import io.davit.core.internal.objects.NodeSegment;
 import io.davit.core.internal.support.Topologies;
 import java.util.List;
 import java.util.Optional;
@@ -71,8 +70,7 @@ final class RoomSites {
 
   private Optional<Site> siteOf(DriverNode node, PluginStatus plugin) {
     if (areNodes(plugin, context.settings())) {
-      return Optional.of(
-          new Site(Optional.of(NodeSegment.of(node.name())), Optional.of(node.name())));
+      return Optional.of(Site.onNode(node.name()));
     }
     return node.place().map(place -> new Site(Optional.of(place), Optional.empty()));
   }
