@@ -1,5 +1,7 @@
 package io.davit.lab.bench;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
@@ -9,10 +11,17 @@ import java.math.MathContext;
 import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 
-/** Measures, and writes rows for docs/performance.md. A missed target is a row, not a failure. */
+/**
+ * Measures, and writes rows for docs/performance.md. A row gives the median and the range of its
+ * runs, and a ratio is that of two medians. A missed target is a row, not a failure.
+ */
 final class Figures {
+  /** The fewest runs that a row may rest on. */
+  static final int MIN_RUNS = 3;
+
   private Figures() {}
 
   static double millis(Runnable work) {
@@ -38,6 +47,60 @@ final class Figures {
         / 1024;
   }
 
+  /** Writes a row whose target is at most {@code factor} times the figure of {@code base}. */
+  static void atMost(
+      String work,
+      List<Double> ours,
+      String unit,
+      String base,
+      List<Double> theirs,
+      double factor) {
+    double ratio = median(ours) / median(theirs);
+    row(
+        work,
+        figure(ours, unit),
+        base + " " + figure(theirs, unit),
+        "%.2f ×".formatted(ratio),
+        "≤ " + plain(factor) + " ×",
+        ratio <= factor);
+  }
+
+  /**
+   * Writes a row of times whose target is at least {@code factor} times the speed of {@code base}.
+   */
+  static void asFast(
+      String work,
+      List<Double> ours,
+      String unit,
+      String base,
+      List<Double> theirs,
+      double factor) {
+    double speed = median(theirs) / median(ours);
+    row(
+        work,
+        figure(ours, unit),
+        base + " " + figure(theirs, unit),
+        rounded(speed) + " × its speed",
+        "≥ " + plain(factor) + " ×",
+        speed >= factor);
+  }
+
+  /** Writes a row with a limit that every run must keep. A count has the unit "". */
+  static void under(String work, List<Double> ours, String unit, double limit) {
+    String target = ("≤ " + plain(limit) + " " + unit).strip();
+    row(work, figure(ours, unit), "", "", target, Collections.max(ours) <= limit);
+  }
+
+  /** Returns the median and the range, as in "311 ms (298–340)". */
+  static String figure(List<Double> runs, String unit) {
+    assertThat(runs).as("the runs of a figure").hasSizeGreaterThanOrEqualTo(MIN_RUNS);
+    return "%s (%s–%s)"
+        .formatted(
+            (rounded(median(runs)) + " " + unit).strip(),
+            rounded(Collections.min(runs)),
+            rounded(Collections.max(runs)));
+  }
+
   static void atMost(
       String work, double ours, String unit, String base, double theirs, double factor) {
     row(
@@ -54,7 +117,7 @@ final class Figures {
   }
 
   static String figure(double value, String unit) {
-    return new BigDecimal(value).round(new MathContext(3)).toPlainString() + " " + unit;
+    return rounded(value) + " " + unit;
   }
 
   static void row(
@@ -73,6 +136,10 @@ final class Figures {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  private static String rounded(double value) {
+    return new BigDecimal(value).round(new MathContext(3)).toPlainString();
   }
 
   private static String plain(double value) {

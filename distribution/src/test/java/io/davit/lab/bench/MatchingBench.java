@@ -31,7 +31,7 @@ import org.openjdk.jmh.runner.options.TimeValue;
 public class MatchingBench {
   @Test
   void matchAClaim() throws RunnerException {
-    Map<String, Double> micros = new HashMap<>();
+    Map<String, List<Double>> micros = new HashMap<>();
     for (RunResult result :
         new Runner(
                 new OptionsBuilder()
@@ -49,18 +49,13 @@ public class MatchingBench {
             .run()) {
       micros.put(
           result.getPrimaryResult().getLabel() + result.getParams().getParam("count"),
-          result.getPrimaryResult().getScore());
+          result.getAggregatedResult().getIterationResults().stream()
+              .map(iteration -> iteration.getPrimaryResult().getScore())
+              .toList());
     }
-    double ours = micros.get("indexed100000");
-    double scan = micros.get("scanned100000");
+    List<Double> ours = micros.get("indexed100000");
     String work = "match a claim among 100,000 volumes";
-    Figures.row(
-        work,
-        Figures.figure(ours, "µs"),
-        "a plain scan " + Figures.figure(scan / 1000, "ms"),
-        "%.0f × faster".formatted(scan / ours),
-        "≥ 100 ×",
-        scan >= 100 * ours);
+    Figures.asFast(work, ours, "µs", "a plain scan", micros.get("scanned100000"), 100);
     Figures.atMost(work, ours, "µs", "among 10,000", micros.get("indexed10000"), 2);
   }
 

@@ -67,18 +67,9 @@ class MoveBench {
       }
       claims.runtime().unmount(data);
     }
-    System.out.printf("bare %s%ncopies %s%npauses %s%n", bare, copies, pauses);
-    double copy = Figures.median(copies);
-    double speed = Figures.median(bare) / copy;
-    Figures.row(
-        "a move's first pass over 2 GiB in 50,000 files",
-        Figures.figure(copy, "s"),
-        "bare rsync " + Figures.figure(Figures.median(bare), "s"),
-        "%.2f × its speed".formatted(speed),
-        "≥ 0.9 ×",
-        speed >= 0.9);
-    Figures.atMost(
-        "its pause, with 1% changed", Figures.median(pauses), "s", "the first pass", copy, 0.2);
+    Figures.asFast(
+        "a move's first pass over 2 GiB in 50,000 files", copies, "s", "bare rsync", bare, 0.9);
+    Figures.atMost("its pause, with 1% changed", pauses, "s", "the first pass", copies, 0.2);
   }
 
   private void fill() throws IOException {

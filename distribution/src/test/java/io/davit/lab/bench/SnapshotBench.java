@@ -66,7 +66,7 @@ class SnapshotBench {
     return millis;
   }
 
-  private static double warm(List<Double> times) {
-    return Figures.median(times.subList(WARM_UP, times.size()));
+  private static List<Double> warm(List<Double> times) {
+    return times.subList(WARM_UP, times.size());
   }
 }
