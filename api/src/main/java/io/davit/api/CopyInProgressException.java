@@ -33,6 +33,7 @@ public final class CopyInProgressException extends StorageException {
     return doneBytes;
   }
 
+  /** Returns how much there is to copy in all, if that is known. */
   public OptionalLong totalBytes() {
     return totalBytes > 0 ? OptionalLong.of(totalBytes) : OptionalLong.empty();
   }

@@ -75,6 +75,7 @@ public final class PluginInfo {
     return volumeModes;
   }
 
+  /** Returns what its volumes are known not to keep; see {@link Builder#cannotKeep}. */
   public Set<FileFeature> cannotKeep() {
     return cannotKeep;
   }

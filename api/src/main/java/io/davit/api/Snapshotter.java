@@ -21,11 +21,11 @@ public interface Snapshotter {
    *     request or calls {@link #abandonSnapshot} after the same kinds as in {@link
    *     Provisioner#provision}.
    */
-  Snapshot snapshot(TakeSnapshotRequest request);
+  Snapshot takeSnapshot(TakeSnapshotRequest request);
 
   /**
-   * Stops and removes whatever an unfinished {@link #snapshot} of this request began. Succeeds if
-   * there is nothing, also when the source is gone.
+   * Stops and removes whatever an unfinished {@link #takeSnapshot} of this request began. Succeeds
+   * if there is nothing, also when the source is gone.
    *
    * @throws StorageException {@link ErrorKind#UNAVAILABLE} if the back end cannot be seen. After
    *     this and any other kind Davit keeps the request, and calls this method again.

@@ -23,6 +23,7 @@ public final class Topology {
     this.segments = Collections.unmodifiableMap(new TreeMap<>(segments));
   }
 
+  /** Returns a place with one segment, under the rules of {@link #of(Map)}. */
   public static Topology of(String key, String value) {
     return of(Map.of(key, value));
   }

@@ -270,6 +270,7 @@ public final class Volume {
       return this;
     }
 
+    /** Says that only nodes in these places can reach the volume. */
     public Builder accessibleFrom(List<Topology> places) {
       accessibleFrom = List.copyOf(places);
       return this;

@@ -52,6 +52,7 @@ public final class VolumeAttribute {
     return name;
   }
 
+  /** Returns the name of the class's parameter that it records, if any. */
   public Optional<String> parameter() {
     return parameter;
   }

@@ -10,13 +10,14 @@ public final class VolumeUsage {
   public static final int SUPERBLOCK_BYTES = 2048;
 
   private final OptionalLong usedBytes;
-  private final Optional<Path> directory;
+  private final Optional<Path> path;
 
-  private VolumeUsage(OptionalLong usedBytes, Optional<Path> directory) {
+  private VolumeUsage(OptionalLong usedBytes, Optional<Path> path) {
     this.usedBytes = usedBytes;
-    this.directory = directory;
+    this.path = path;
   }
 
+  /** Gives a figure that the back end has told. */
   public static VolumeUsage of(long usedBytes) {
     if (usedBytes < 0) {
       throw new IllegalArgumentException("a volume cannot use " + usedBytes + " bytes");
@@ -25,11 +26,11 @@ public final class VolumeUsage {
   }
 
   /**
-   * Has Davit measure a directory on this machine as {@code du} would, a large one in the
-   * background. The path may also be that of one file, such as a sparse image.
+   * Has Davit measure a directory on this machine, or one file such as a sparse image, as {@code
+   * du} would. A large directory is measured in the background.
    */
-  public static VolumeUsage ofDirectory(Path directory) {
-    return new VolumeUsage(OptionalLong.empty(), Optional.of(directory));
+  public static VolumeUsage ofPath(Path path) {
+    return new VolumeUsage(OptionalLong.empty(), Optional.of(path));
   }
 
   /**
@@ -43,6 +44,7 @@ public final class VolumeUsage {
     return Superblock.usage(firstBytes);
   }
 
+  /** Says that the back end cannot tell for this volume. */
   public static VolumeUsage unknown() {
     return new VolumeUsage(OptionalLong.empty(), Optional.empty());
   }
@@ -51,7 +53,8 @@ public final class VolumeUsage {
     return usedBytes;
   }
 
-  public Optional<Path> directory() {
-    return directory;
+  /** Returns what {@link #ofPath} was given. */
+  public Optional<Path> path() {
+    return path;
   }
 }

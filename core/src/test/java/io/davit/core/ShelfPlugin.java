@@ -130,7 +130,7 @@ public final class ShelfPlugin
   }
 
   @Override
-  public Snapshot snapshot(TakeSnapshotRequest request) {
+  public Snapshot takeSnapshot(TakeSnapshotRequest request) {
     String handle = SNAPSHOT + request.name();
     copyIdle(request, handle, request.volume().sizeBytes());
     return Snapshot.builder(handle, request.volume(), Instant.EPOCH).build();

@@ -74,7 +74,7 @@ public final class CopyingSharePlugin
   }
 
   @Override
-  public Snapshot snapshot(TakeSnapshotRequest request) {
+  public Snapshot takeSnapshot(TakeSnapshotRequest request) {
     heard("snapshot", request);
     copy(request.volume().handle(), "s1:" + request.name());
     return Snapshot.builder("s1:" + request.name(), request.volume(), TAKEN_AT).build();

@@ -57,7 +57,7 @@ public interface HostFiles {
    * read-only directories, and needs no free space.
    *
    * <p>It does not notice that the tree is bound elsewhere, or that a file in it has a loop device.
-   * Ask {@link Mounts} and {@link Loops} first.
+   * Ask {@link Mounts} and {@link LoopDevices} first.
    *
    * @throws StorageException {@link ErrorKind#IN_USE} if something is mounted at the root or below
    *     it. Nothing has then been removed, unless the mount appeared meanwhile. {@link

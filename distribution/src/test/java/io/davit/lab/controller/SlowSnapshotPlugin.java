@@ -47,7 +47,7 @@ public final class SlowSnapshotPlugin implements StoragePlugin, Provisioner, Sna
   public void delete(VolumeRequest request) {}
 
   @Override
-  public Snapshot snapshot(TakeSnapshotRequest request) {
+  public Snapshot takeSnapshot(TakeSnapshotRequest request) {
     if (request.recall("file").isEmpty()) {
       request.remember("file", "cut-" + UUID.randomUUID());
     }

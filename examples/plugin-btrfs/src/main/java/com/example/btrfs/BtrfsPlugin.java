@@ -105,7 +105,7 @@ public final class BtrfsPlugin
   }
 
   @Override
-  public Snapshot snapshot(TakeSnapshotRequest request) {
+  public Snapshot takeSnapshot(TakeSnapshotRequest request) {
     Subvolumes pool = pool(request.volume());
     if (!pool.hasSubvolume("snap-" + request.name())) {
       request.remember("takenAt", Instant.now().toString());
@@ -207,7 +207,7 @@ public final class BtrfsPlugin
   @Override
   public VolumeUsage usage(VolumeRequest request) {
     String name = name(request.volume());
-    return VolumeUsage.ofDirectory(pool(request.volume()).requireSubvolume(name));
+    return VolumeUsage.ofPath(pool(request.volume()).requireSubvolume(name));
   }
 
   @Override

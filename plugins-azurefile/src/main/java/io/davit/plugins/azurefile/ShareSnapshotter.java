@@ -22,7 +22,7 @@ final class ShareSnapshotter implements Snapshotter {
   }
 
   @Override
-  public Snapshot snapshot(TakeSnapshotRequest request) {
+  public Snapshot takeSnapshot(TakeSnapshotRequest request) {
     ShareVolume volume = new ShareVolume(request.volume());
     volume.requireOwnHandle();
     SnapshotTime time =

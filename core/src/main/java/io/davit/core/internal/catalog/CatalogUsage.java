@@ -155,10 +155,10 @@ public final class CatalogUsage {
       VolumeUsage usage =
           LocalUsage.atAGlance(files, directory, volume.path(), volume.handle(), volume.mode());
       // A directory is the same through its mount, and an image's own counts lag behind that.
-      if (usage.directory().filter(Files::isDirectory).isEmpty() && walkMount(volume, walks)) {
+      if (usage.path().filter(Files::isDirectory).isEmpty() && walkMount(volume, walks)) {
         continue;
       }
-      Optional<Path> root = usage.directory().flatMap(DirectorySizes::real);
+      Optional<Path> root = usage.path().flatMap(DirectorySizes::real);
       if (root.isPresent()) {
         batch.computeIfAbsent(root.get(), unused -> new ArrayList<>()).add(volume);
       } else if (usage.usedBytes().isPresent()) {

@@ -9,7 +9,7 @@ import io.davit.api.host.Host;
 import io.davit.api.host.HostFiles;
 import io.davit.api.host.Http;
 import io.davit.api.host.Locks;
-import io.davit.api.host.Loops;
+import io.davit.api.host.LoopDevices;
 import io.davit.api.host.Mounts;
 import io.davit.api.host.Secrets;
 import java.time.Clock;
@@ -32,7 +32,9 @@ public final class HostModule implements Module {
     binder.bind(Commands.class).toProvider(host::commands);
     binder.bind(Mounts.class).toProvider(host::mounts);
     binder.bind(HostFiles.class).toProvider(() -> new SystemFiles(host.mounts()));
-    binder.bind(Loops.class).toProvider(() -> new SystemLoops(host.commands(), host.calls()));
+    binder
+        .bind(LoopDevices.class)
+        .toProvider(() -> new SystemLoopDevices(host.commands(), host.calls()));
     binder.bind(Http.class).toProvider(host::http);
     binder.bind(Secrets.class).toProvider(host::secrets);
     binder.bind(Addresses.class).toProvider(() -> host.store()::findAddresses);

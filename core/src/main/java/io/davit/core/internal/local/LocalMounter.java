@@ -11,7 +11,7 @@ import io.davit.api.Volume;
 import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.Host;
-import io.davit.api.host.Loops;
+import io.davit.api.host.LoopDevices;
 import jakarta.inject.Inject;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -29,12 +29,13 @@ final class LocalMounter implements Mounter, NodeExpander {
 
   private final Host host;
   private final Commands commands;
-  private final Loops loops;
+  private final LoopDevices loops;
   private final LocalStores stores;
   private final LocalPaths paths;
 
   @Inject
-  LocalMounter(Host host, Commands commands, Loops loops, LocalStores stores, LocalPaths paths) {
+  LocalMounter(
+      Host host, Commands commands, LoopDevices loops, LocalStores stores, LocalPaths paths) {
     this.host = host;
     this.commands = commands;
     this.loops = loops;

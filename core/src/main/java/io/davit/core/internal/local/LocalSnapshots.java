@@ -24,7 +24,7 @@ record LocalSnapshots(
   LocalSnapshots {}
 
   @Override
-  public Snapshot snapshot(TakeSnapshotRequest request) {
+  public Snapshot takeSnapshot(TakeSnapshotRequest request) {
     LocalVolume source = stores.volume(request.volume());
     LocalVolume snapshot = named(request);
     LocalFacts facts;

@@ -30,7 +30,7 @@ public final class LocalUsage implements UsageReporter {
     LocalVolume volume = stores.volume(request.volume());
     LocalFacts facts = volume.requireFacts();
     return facts.isDirectory()
-        ? VolumeUsage.ofDirectory(volume.directory())
+        ? VolumeUsage.ofPath(volume.directory())
         : ofImage(volume, facts.volumeMode());
   }
 
@@ -61,7 +61,7 @@ public final class LocalUsage implements UsageReporter {
     }
     try {
       return Files.isDirectory(volume.get().directory())
-          ? VolumeUsage.ofDirectory(volume.get().directory())
+          ? VolumeUsage.ofPath(volume.get().directory())
           : ofImage(volume.get(), mode);
     } catch (StorageException e) {
       return VolumeUsage.unknown();
@@ -75,7 +75,7 @@ public final class LocalUsage implements UsageReporter {
   }
 
   private static VolumeUsage ofImage(LocalVolume volume, VolumeMode mode) {
-    VolumeUsage blocks = VolumeUsage.ofDirectory(volume.image());
+    VolumeUsage blocks = VolumeUsage.ofPath(volume.image());
     if (mode == VolumeMode.BLOCK) {
       return blocks;
     }

@@ -5,7 +5,7 @@ import io.davit.api.StorageException;
 import io.davit.api.host.Command;
 import io.davit.api.host.Commands;
 import io.davit.api.host.HostFiles;
-import io.davit.api.host.Loops;
+import io.davit.api.host.LoopDevices;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
 import jakarta.inject.Inject;
@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Optional;
 
 /** Asks the kernel what uses a volume, whoever has set that up. */
-record LocalUse(Commands commands, Mounts mounts, HostFiles files, Loops loops) {
+record LocalUse(Commands commands, Mounts mounts, HostFiles files, LoopDevices loops) {
   @Inject
   LocalUse {}
 

@@ -7,7 +7,7 @@ import io.davit.api.host.MountEntry;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.host.BlockDevice;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.host.LoopDevices;
+import io.davit.core.internal.host.Losetup;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -91,7 +91,7 @@ final class DeviceGuard {
   /** Fails if anything but our own binds and read-only views holds a raw device. */
   void refuseIfRawIsHeld(String volume, Path device) {
     refuseIfHeld(volume, device, false);
-    List<Path> readOnly = LoopDevices.readOnlyOn(host.commands(), device);
+    List<Path> readOnly = Losetup.readOnlyOn(host.commands(), device);
     for (Path view : RawDevices.views(host.commands(), device)) {
       if (!readOnly.contains(view)) {
         throw inUse(volume, device, view + " is stacked on it");

@@ -3,7 +3,7 @@ package io.davit.core.internal.node;
 import io.davit.api.ErrorKind;
 import io.davit.api.host.Commands;
 import io.davit.api.host.MountEntry;
-import io.davit.core.internal.host.LoopDevices;
+import io.davit.core.internal.host.Losetup;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -29,9 +29,9 @@ final class RawDevices {
   /** A read-only bind does not stop writes to a device, so readers get a read-only loop device. */
   static Path readOnlyView(Commands commands, Path device) {
     // kubelet has a writable one on the same device, as its lock.
-    return LoopDevices.lastingOn(commands, device, true).stream()
+    return Losetup.lastingOn(commands, device, true).stream()
         .findFirst()
-        .orElseGet(() -> LoopDevices.attach(commands, device, "--read-only", "--direct-io=on"));
+        .orElseGet(() -> Losetup.attach(commands, device, "--read-only", "--direct-io=on"));
   }
 
   /**
@@ -41,20 +41,18 @@ final class RawDevices {
   static Optional<Path> underView(Commands commands, MountEntry target) {
     return behind(target, true)
         .filter(view -> target.root().matches("/loop\\d+"))
-        .flatMap(view -> LoopDevices.backingFile(commands, view))
+        .flatMap(view -> Losetup.backingFile(commands, view))
         .map(Path::of)
         .filter(device -> showsViewOf(commands, target, device));
   }
 
   /** Returns whether a target shows one of the read-only loop devices on a device. */
   static boolean showsViewOf(Commands commands, MountEntry target, Path device) {
-    return behind(target, true)
-        .filter(LoopDevices.readOnlyOn(commands, device)::contains)
-        .isPresent();
+    return behind(target, true).filter(Losetup.readOnlyOn(commands, device)::contains).isPresent();
   }
 
   static List<Path> views(Commands commands, Path device) {
-    return LoopDevices.on(commands, device);
+    return Losetup.on(commands, device);
   }
 
   static long size(Commands commands, Path device) {

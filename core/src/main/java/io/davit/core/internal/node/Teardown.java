@@ -9,7 +9,7 @@ import io.davit.core.internal.calls.PluginAttachRequest;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.host.BlockDevice;
 import io.davit.core.internal.host.HostServices;
-import io.davit.core.internal.host.LoopDevices;
+import io.davit.core.internal.host.Losetup;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -195,8 +195,8 @@ final class Teardown {
   }
 
   void detachViews(Path device) {
-    for (Path view : LoopDevices.readOnlyOn(host.commands(), device)) {
-      LoopDevices.detach(host.commands(), NodeRequests.plain(call), view);
+    for (Path view : Losetup.readOnlyOn(host.commands(), device)) {
+      Losetup.detach(host.commands(), NodeRequests.plain(call), view);
     }
   }
 

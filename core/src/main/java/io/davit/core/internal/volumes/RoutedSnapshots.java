@@ -53,7 +53,7 @@ record RoutedSnapshots(Volumes runtime, PluginInvoker invoker) implements Snapsh
           }
           call.scope().progress("taking the snapshot");
           return copy
-              .advance(() -> snapshotter.snapshot(thawed(call, source, name, intent)))
+              .advance(() -> snapshotter.takeSnapshot(thawed(call, source, name, intent)))
               .toBuilder()
               .name(name)
               .source(source)

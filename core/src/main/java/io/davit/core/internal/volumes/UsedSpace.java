@@ -38,7 +38,7 @@ record UsedSpace(PluginInvoker invoker, Volume volume) {
               .find(UsageReporter.class)
               .map(reporter -> reporter.usage(call.request(volume, SecretUse.PROVISION)))
               .orElse(VolumeUsage.unknown());
-      root = reported.directory().flatMap(DirectorySizes::real);
+      root = reported.path().flatMap(DirectorySizes::real);
       if (root.isEmpty()) {
         return reported.usedBytes();
       }

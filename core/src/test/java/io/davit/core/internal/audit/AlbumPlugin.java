@@ -97,7 +97,7 @@ public final class AlbumPlugin
   }
 
   @Override
-  public Snapshot snapshot(TakeSnapshotRequest request) {
+  public Snapshot takeSnapshot(TakeSnapshotRequest request) {
     request.excludeWriters();
     album.sources.put(request.name(), request.volume().name());
     album.snapshots.put(request.name(), !album.stalls);

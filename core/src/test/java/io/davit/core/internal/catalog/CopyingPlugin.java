@@ -135,7 +135,7 @@ public final class CopyingPlugin
   }
 
   @Override
-  public Snapshot snapshot(TakeSnapshotRequest request) {
+  public Snapshot takeSnapshot(TakeSnapshotRequest request) {
     request.excludeWriters();
     String handle = "s1:" + request.name();
     store.snapshots.computeIfAbsent(handle, unused -> store.volumes.get(request.volume().handle()));

@@ -84,7 +84,7 @@ public final class CopyingPlugin
   }
 
   @Override
-  public Snapshot snapshot(TakeSnapshotRequest request) {
+  public Snapshot takeSnapshot(TakeSnapshotRequest request) {
     excludeWritersIfAsked(request);
     if (request.recall("handle").isEmpty()) {
       backEnd.reach("choose");

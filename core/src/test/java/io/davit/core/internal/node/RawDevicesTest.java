@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.host.Commands;
 import io.davit.api.host.MountEntry;
-import io.davit.core.internal.host.LoopDevices;
+import io.davit.core.internal.host.Losetup;
 import io.davit.core.internal.host.MountTable;
 import io.davit.testkit.FakeDisk;
 import io.davit.testkit.FakeNode;
@@ -21,7 +21,7 @@ class RawDevicesTest {
     node.plug(DISK, new FakeDisk(() -> 1 << 20));
     Commands commands = node.commands();
     Path view = RawDevices.readOnlyView(commands, DISK);
-    Path writable = LoopDevices.attach(commands, DISK);
+    Path writable = Losetup.attach(commands, DISK);
 
     // A container's table keeps the flags that a bind had before the host made it read-only.
     assertThat(RawDevices.underView(commands, bindOf(view, "rw"))).contains(DISK);

@@ -32,7 +32,7 @@ public final class Snapshotting implements Snapshotter, SnapshotLister {
   }
 
   @Override
-  public Snapshot snapshot(TakeSnapshotRequest request) {
+  public Snapshot takeSnapshot(TakeSnapshotRequest request) {
     OriginalVolume source = sourceOf(request);
     PoolSnapshot snapshot = snapshotOf(request, source.volume());
     Survey made = Pool.retrying(request, () -> take(request, source, snapshot));

@@ -15,11 +15,11 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Runs {@code losetup}, and reads the devices that it names. */
-public final class LoopDevices {
+public final class Losetup {
   private static final Duration DETACH_WAIT = Duration.ofSeconds(2);
   private static final int MAX_ATTACH_TRIES = 8;
 
-  private LoopDevices() {}
+  private Losetup() {}
 
   /**
    * Puts a free device on a file, and returns it. A device that was detached by hand may still be
@@ -100,7 +100,7 @@ public final class LoopDevices {
 
   /** Returns the devices on a file; none where the program is not installed. */
   public static List<Path> on(Commands commands, Path file) {
-    return rows(commands, file, "NAME").map(LoopDevices::parse).toList();
+    return rows(commands, file, "NAME").map(Losetup::parse).toList();
   }
 
   /** Returns those devices on a file that refuse writes. */

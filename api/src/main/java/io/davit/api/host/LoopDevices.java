@@ -10,7 +10,7 @@ import java.util.List;
  * Host#privileged privileges}. Each method runs {@code losetup}, so it may also fail as {@link
  * Commands#check} does.
  */
-public interface Loops {
+public interface LoopDevices {
   /**
    * Returns a writable device that shows all of a file. A device that an earlier call attached is
    * used again, and given the file's present size.

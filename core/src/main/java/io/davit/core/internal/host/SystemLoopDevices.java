@@ -5,7 +5,7 @@ import io.davit.api.ObjectRef;
 import io.davit.api.Request;
 import io.davit.api.SecretData;
 import io.davit.api.host.Commands;
-import io.davit.api.host.Loops;
+import io.davit.api.host.LoopDevices;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,13 +13,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 
-/** Offers plugins {@link LoopDevices}, as steps that can be repeated. */
-record SystemLoops(Commands commands, CurrentCall calls) implements Loops {
+/** Offers plugins {@link Losetup}, as steps that can be repeated. */
+record SystemLoopDevices(Commands commands, CurrentCall calls) implements LoopDevices {
   @Override
   public Path attach(Path file) {
     List<Path> attached = devicesOn(file);
     if (attached.isEmpty()) {
-      return LoopDevices.attach(commands, file.toAbsolutePath());
+      return Losetup.attach(commands, file.toAbsolutePath());
     }
     // A device that is waiting to be detached could pass to another file at any moment.
     Path device =
@@ -37,7 +37,7 @@ record SystemLoops(Commands commands, CurrentCall calls) implements Loops {
 
   @Override
   public List<Path> devicesOn(Path file) {
-    return Files.exists(file) ? LoopDevices.on(commands, file.toAbsolutePath()) : List.of();
+    return Files.exists(file) ? Losetup.on(commands, file.toAbsolutePath()) : List.of();
   }
 
   @Override
@@ -62,7 +62,7 @@ record SystemLoops(Commands commands, CurrentCall calls) implements Loops {
     Path absolute = device.toAbsolutePath();
     String prefix = PrivateFiles.withoutLinks(fileOrDirectory) + "/";
     // Compared as text, since what losetup prints need not be a valid path.
-    if (LoopDevices.backingFile(commands, absolute)
+    if (Losetup.backingFile(commands, absolute)
         .map(name -> name.replaceFirst(" \\(deleted\\)$", ""))
         .filter(name -> (name + "/").startsWith(prefix))
         .isPresent()) {
@@ -71,11 +71,11 @@ record SystemLoops(Commands commands, CurrentCall calls) implements Loops {
   }
 
   private List<Path> usableOn(Path file) {
-    return LoopDevices.lastingOn(commands, file.toAbsolutePath(), false);
+    return Losetup.lastingOn(commands, file.toAbsolutePath(), false);
   }
 
   private void detach(Path device) {
-    LoopDevices.detach(commands, new ScopeRequest(calls.get()), device);
+    Losetup.detach(commands, new ScopeRequest(calls.get()), device);
   }
 
   /** The current call as a request, which a {@link io.davit.api.Backoff} needs for its deadline. */

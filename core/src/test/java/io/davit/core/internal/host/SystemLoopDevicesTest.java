@@ -4,7 +4,7 @@ import static io.davit.core.Failures.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
-import io.davit.api.host.Loops;
+import io.davit.api.host.LoopDevices;
 import io.davit.testkit.FakeNode;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,10 +14,10 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class SystemLoopsTest {
+class SystemLoopDevicesTest {
   private final FakeNode node = new FakeNode();
-  private final Loops loops =
-      new SystemLoops(node.commands(), new CurrentCall(Duration.ofMinutes(1)));
+  private final LoopDevices loops =
+      new SystemLoopDevices(node.commands(), new CurrentCall(Duration.ofMinutes(1)));
   @TempDir Path scratch;
   private Path image;
 
@@ -41,7 +41,7 @@ class SystemLoopsTest {
 
   @Test
   void anothersReadOnlyDeviceIsNeitherUsedNorDetached() {
-    Path theirs = LoopDevices.attach(node.commands(), image, "--read-only");
+    Path theirs = Losetup.attach(node.commands(), image, "--read-only");
 
     assertFails(ErrorKind.IN_USE, () -> loops.attach(image))
         .hasMessageContaining(theirs.toString());
