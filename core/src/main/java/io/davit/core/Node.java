@@ -6,6 +6,7 @@ import io.davit.api.Volume;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 
 /**
  * The single steps of using a volume on this node. They need no catalog: the runtime keeps a record
@@ -82,13 +83,17 @@ public interface Node {
    * a disk that a container still has mounted ({@link ErrorKind#IN_USE}), a volume that a move
    * holds ({@link ErrorKind#BUSY}), or one that is not mounted here ({@link ErrorKind#NOT_FOUND}).
    *
-   * <p>It checks and mounts a disk without attaching it. So first make sure that no other node has
-   * taken the disk over, unless its back end would refuse this one.
+   * <p>It does not attach. A node that was cut off may have lost its volume to another, and not
+   * every back end can fence. So if the plugin attaches, the call is {@link ErrorKind#IN_USE}
+   * unless the caller confirms the attachment. A file system that was staged as ReadWriteMany needs
+   * no confirmation.
    *
    * @param volume as it is now, since its servers may have moved
+   * @param isStillAttached whether the volume is known to be attached to this node still. It is
+   *     asked only if that matters, first of all and on the caller's thread.
    * @return false if the mount works, so that nothing was done
    */
-  default boolean repair(Volume volume) {
+  default boolean repair(Volume volume, BooleanSupplier isStillAttached) {
     throw NotImplemented.by(this, "repair");
   }
 

@@ -1,11 +1,7 @@
 package io.davit.csi;
 
-import io.davit.api.AccessMode;
-import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
-import io.davit.api.VolumeMode;
-import io.davit.core.Capability;
 import io.davit.core.Node;
 import io.davit.core.StagedVolume;
 import io.davit.core.Usage;
@@ -91,15 +87,6 @@ final class StagedVolumes {
 
   /** Repairs a dead mount with today's servers or, if they cannot be looked up, the known ones. */
   boolean repair(Volume staged, MountOwners owners) {
-    // A node that was cut off may have lost its disk to another, and not every back end can fence.
-    boolean isShare =
-        staged.volumeMode() == VolumeMode.FILESYSTEM
-            && staged.accessModes().contains(AccessMode.READ_WRITE_MANY);
-    if (driver.can(Capability.ATTACH) && !isShare && !owners.confirmAttached(staged)) {
-      throw ErrorKind.IN_USE.error(
-          "another node may have volume %s by now, since nothing confirms that it is still attached here",
-          staged.name());
-    }
     Volume volume = staged;
     try {
       volume =
@@ -111,7 +98,7 @@ final class StagedVolumes {
     } catch (StorageException e) {
       LOG.debug("volume {} is repaired as it was staged: {}", staged.name(), e.getMessage());
     }
-    return runtimeFor(staged.handle()).node().repair(volume);
+    return runtimeFor(staged.handle()).node().repair(volume, () -> owners.confirmAttached(staged));
   }
 
   void restorePaths(String id) {

@@ -25,13 +25,14 @@ class DeadDiskTest extends DeviceFixture {
       bash("xfs_io -x -c syncfs -c shutdown " + first);
       assertThat(states()).containsExactly(State.DEAD);
 
-      assertRefused(ErrorKind.IN_USE, "never mounted twice", () -> davit.node().repair(volume));
+      assertRefused(
+          ErrorKind.IN_USE, "never mounted twice", () -> davit.node().repair(volume, () -> true));
       assertThat(bash("findmnt -no FSTYPE " + first)).isEqualTo("xfs");
       container.process().destroy();
       container.finish();
     }
 
-    assertThat(davit.node().repair(volume)).isTrue();
+    assertThat(davit.node().repair(volume, () -> true)).isTrue();
     assertThat(states()).containsExactly(State.UP);
     assertThat(bash("cd " + first + " && touch more && cat file")).isEqualTo("kept");
   }
@@ -42,14 +43,14 @@ class DeadDiskTest extends DeviceFixture {
     davit.mount(volume, first);
     bash("xfs_io -x -c shutdown %s; mv %2$s %2$s.away".formatted(first, image("a")));
     try {
-      assertRefused(ErrorKind.NOT_FOUND, "", () -> davit.node().repair(volume));
+      assertRefused(ErrorKind.NOT_FOUND, "", () -> davit.node().repair(volume, () -> true));
       assertThat(Shell.run("touch", first + "/lost").failed(1)).contains("Read-only");
       assertThat(states()).containsExactly(State.DEAD);
     } finally {
       bash("mv %1$s.away %1$s".formatted(image("a")));
     }
 
-    assertThat(davit.node().repair(volume)).isTrue();
+    assertThat(davit.node().repair(volume, () -> true)).isTrue();
     assertThat(bash("touch %1$s/kept; findmnt -no FSTYPE %1$s".formatted(first))).isEqualTo("xfs");
   }
 
@@ -62,7 +63,7 @@ class DeadDiskTest extends DeviceFixture {
     bash("losetup --detach " + loopOf("a"));
     assertThat(states()).containsExactly(State.DEAD);
 
-    assertThat(davit.node().repair(volume)).isTrue();
+    assertThat(davit.node().repair(volume, () -> true)).isTrue();
     davit.mount(volume, second, READ_ONLY);
 
     assertThat(states()).containsExactly(State.UP);

@@ -65,7 +65,7 @@ class ClientHealthTest {
       client().destroyForcibly();
       Gluster.until(() -> health().state() == State.DEAD);
 
-      assertThat(davit.node().repair(volume)).isTrue();
+      assertThat(davit.node().repair(volume, () -> true)).isTrue();
     }
 
     assertThat(health().state()).isEqualTo(State.UP);
@@ -79,7 +79,8 @@ class ClientHealthTest {
     try {
       Gluster.until(() -> health().problem().orElse("").contains("not connected"));
       assertThat(health().state()).isEqualTo(State.UNAVAILABLE);
-      assertThatThrownBy(() -> davit.node().repair(volume)).hasMessageContaining("its server");
+      assertThatThrownBy(() -> davit.node().repair(volume, () -> true))
+          .hasMessageContaining("its server");
     } finally {
       Gluster.cli("volume start watched");
     }

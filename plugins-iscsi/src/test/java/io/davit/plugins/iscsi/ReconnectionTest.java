@@ -87,12 +87,12 @@ class ReconnectionTest extends SimulatedCase {
     assertThat(health().problem()).contains("no path to its disk works");
 
     node.fake().breakMount(at("data"));
-    assertRefused(ErrorKind.UNAVAILABLE, "no path", () -> davit.node().repair(volume));
+    assertRefused(ErrorKind.UNAVAILABLE, "no path", () -> davit.node().repair(volume, () -> true));
     assertThat(node.sessions()).hasSize(2);
 
     node.reconnect(PORTAL);
     node.reconnect(SECOND_PORTAL);
-    assertThat(davit.node().repair(volume)).isTrue();
+    assertThat(davit.node().repair(volume, () -> true)).isTrue();
     assertThat(health().state()).isEqualTo(State.UP);
   }
 

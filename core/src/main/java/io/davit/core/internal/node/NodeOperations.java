@@ -1,11 +1,14 @@
 package io.davit.core.internal.node;
 
+import io.davit.api.AccessMode;
+import io.davit.api.Attacher;
 import io.davit.api.ErrorKind;
 import io.davit.api.NodeExpander;
 import io.davit.api.PathKeeper;
 import io.davit.api.StorageException;
 import io.davit.api.Topology;
 import io.davit.api.Volume;
+import io.davit.api.VolumeMode;
 import io.davit.api.host.MountEntry;
 import io.davit.core.MountHealth;
 import io.davit.core.MountOptions;
@@ -21,10 +24,12 @@ import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.loading.LoadedPlugin;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 
 /** The single steps on a node. Each takes the volume's lock, then the target's. */
 public final class NodeOperations implements Node {
@@ -192,7 +197,13 @@ public final class NodeOperations implements Node {
   }
 
   @Override
-  public boolean repair(Volume volume) {
+  public boolean repair(Volume volume, BooleanSupplier isStillAttached) {
+    // Before the lock, since the answer may come from a server that hangs.
+    if (mayHavePassedOn(volume) && !isStillAttached.getAsBoolean()) {
+      throw ErrorKind.IN_USE.error(
+          "another node may have volume %s by now, since nothing confirms that it is still attached here",
+          volume.name());
+    }
     return invoker.callLocked(
         volume.driver(),
         volume.handle(),
@@ -240,6 +251,17 @@ public final class NodeOperations implements Node {
 
   VolumeMounts volumeMounts() {
     return new VolumeMounts(invoker, records);
+  }
+
+  /** Returns whether the volume may have been attached to another node in place of this one. */
+  private boolean mayHavePassedOn(Volume volume) {
+    LoadedPlugin plugin = invoker.plugins().get(volume.driver());
+    Volume staged =
+        records.find(plugin.id(), volume.handle()).map(record -> record.volume).orElse(volume);
+    boolean isShare =
+        staged.volumeMode() == VolumeMode.FILESYSTEM
+            && staged.accessModes().contains(AccessMode.READ_WRITE_MANY);
+    return plugin.find(Attacher.class).isPresent() && !isShare;
   }
 
   private NodeRecord live(PluginCall call, String handle) {

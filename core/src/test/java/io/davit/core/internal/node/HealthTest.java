@@ -27,13 +27,13 @@ class HealthTest extends NodeFixture {
     mountTwice(device);
     MountHealth before = health();
     assertThat(before.state()).isEqualTo(State.UP);
-    assertThat(davit.node().repair(volume)).isFalse();
+    assertThat(davit.node().repair(volume, () -> true)).isFalse();
 
     node.breakMount(first);
     assertThat(health().state()).isEqualTo(State.DEAD);
     assertThat(health().problem()).contains("Transport endpoint is not connected");
     assertThat(health().availableBytes()).isEmpty();
-    assertThat(davit.node().repair(volume)).isTrue();
+    assertThat(davit.node().repair(volume, () -> true)).isTrue();
 
     assertThat(health().state()).isEqualTo(State.UP);
     assertThat(health().mountId()).isNotEqualTo(before.mountId());
@@ -56,7 +56,7 @@ class HealthTest extends NodeFixture {
 
     assertThat(health().state()).isEqualTo(state);
     if (state == State.UNAVAILABLE) {
-      assertFails(ErrorKind.UNAVAILABLE, () -> davit.node().repair(volume))
+      assertFails(ErrorKind.UNAVAILABLE, () -> davit.node().repair(volume, () -> true))
           .hasMessageContaining(error);
       assertThat(node.mountLog()).hasSize(1);
     }
@@ -80,7 +80,7 @@ class HealthTest extends NodeFixture {
     assertThat(at(first).readOnly()).as("the cover of a disk's target").isEqualTo(device);
 
     working.run();
-    assertThat(davit.node().repair(volume)).isTrue();
+    assertThat(davit.node().repair(volume, () -> true)).isTrue();
     assertThat(at(first).deviceNumber()).isEqualTo(at(staging()).deviceNumber());
     assertThat(at(first).readOnly()).isFalse();
   }
@@ -91,13 +91,13 @@ class HealthTest extends NodeFixture {
     failARepair(device).run();
 
     davit.node().unpublish("scripted", "v1:a", first);
-    davit.node().repair(volume);
+    davit.node().repair(volume, () -> true);
     assertThat(node.mounts().at(first)).isEmpty();
     assertThat(first).doesNotExist();
 
     davit.node().unpublish("scripted", "v1:a", second);
     davit.node().unstage("scripted", "v1:a", staging());
-    assertFails(ErrorKind.NOT_FOUND, () -> davit.node().repair(volume));
+    assertFails(ErrorKind.NOT_FOUND, () -> davit.node().repair(volume, () -> true));
     assertThat(node.mounts().table()).isEmpty();
   }
 
@@ -108,7 +108,7 @@ class HealthTest extends NodeFixture {
     node.reboot();
 
     assertThat(davit.node().health()).isEmpty();
-    assertFails(ErrorKind.NOT_FOUND, () -> davit.node().repair(volume));
+    assertFails(ErrorKind.NOT_FOUND, () -> davit.node().repair(volume, () -> true));
     assertThat(node.mounts().table()).isEmpty();
   }
 
@@ -120,7 +120,7 @@ class HealthTest extends NodeFixture {
     node.mounts().mount(node.mountLog().get(0));
     assertThat(health().problem()).contains("a target still shows an earlier mount");
 
-    assertThat(davit.node().repair(volume)).isTrue();
+    assertThat(davit.node().repair(volume, () -> true)).isTrue();
 
     assertThat(node.mountLog()).hasSize(2);
     assertThat(at(first).deviceNumber()).isEqualTo(at(staging()).deviceNumber());
@@ -137,7 +137,7 @@ class HealthTest extends NodeFixture {
     node.mounts().unmount(first);
     new CopyHolds(davit.home()).shut(volume, "move", "its move", "/nowhere");
 
-    assertFails(ErrorKind.BUSY, () -> davit.node().repair(volume));
+    assertFails(ErrorKind.BUSY, () -> davit.node().repair(volume, () -> true));
 
     assertThat(at(first).readOnly()).isTrue();
   }
@@ -149,11 +149,12 @@ class HealthTest extends NodeFixture {
     CopyHolds holds = new CopyHolds(davit.home());
     holds.shut(volume, "move", "its move", "/nowhere");
 
-    assertFails(ErrorKind.BUSY, () -> davit.node().repair(volume)).hasMessageContaining("its move");
+    assertFails(ErrorKind.BUSY, () -> davit.node().repair(volume, () -> true))
+        .hasMessageContaining("its move");
     assertThat(node.mounts().at(staging())).isPresent();
 
     holds.release("move");
-    assertThat(davit.node().repair(volume)).isTrue();
+    assertThat(davit.node().repair(volume, () -> true)).isTrue();
   }
 
   @Test
@@ -164,7 +165,8 @@ class HealthTest extends NodeFixture {
     davit.node().stage(locked, staging(), WRITABLE);
     node.breakMount(staging());
 
-    assertThatThrownBy(() -> davit.node().repair(locked)).hasMessageContaining("shop/chap");
+    assertThatThrownBy(() -> davit.node().repair(locked, () -> true))
+        .hasMessageContaining("shop/chap");
 
     assertThat(script.log).noneMatch(step -> step.startsWith("unstage"));
     assertThat(node.mounts().at(staging())).isPresent();
@@ -179,7 +181,7 @@ class HealthTest extends NodeFixture {
         (request, mounts) -> {
           throw ErrorKind.UNAVAILABLE.error("the server is down");
         };
-    assertFails(ErrorKind.UNAVAILABLE, () -> davit.node().repair(volume))
+    assertFails(ErrorKind.UNAVAILABLE, () -> davit.node().repair(volume, () -> true))
         .hasMessageContaining("down");
     return () -> script.stage = working;
   }

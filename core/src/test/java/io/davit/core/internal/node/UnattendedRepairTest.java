@@ -3,8 +3,10 @@ package io.davit.core.internal.node;
 import static io.davit.core.Failures.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.davit.api.AccessMode;
 import io.davit.api.ErrorKind;
 import io.davit.api.Staged;
+import io.davit.api.Volume;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountEntry;
@@ -16,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -38,10 +41,27 @@ class UnattendedRepairTest extends NodeFixture {
     node.breakMount(first);
     disk.wipe();
 
-    assertFails(ErrorKind.FAILED, () -> davit.node().repair(volume))
+    assertFails(ErrorKind.FAILED, () -> davit.node().repair(volume, () -> true))
         .hasMessageContaining("not formatted again");
 
     assertThat(disk.timesFormatted()).isEqualTo(1);
+  }
+
+  @Test
+  void aDiskThatAnotherNodeMayHaveIsNeitherCheckedNorMounted() {
+    mountDisk();
+    node.breakMount(first);
+    int commands = node.commandLog().size();
+    int mounts = node.mountLog().size();
+    Volume shared = volume.toBuilder().accessModes(Set.of(AccessMode.READ_WRITE_MANY)).build();
+
+    for (Volume given : List.of(volume, shared)) {
+      assertFails(ErrorKind.IN_USE, () -> davit.node().repair(given, () -> false))
+          .hasMessageContaining("another node may have");
+    }
+
+    assertThat(node.commandLog()).hasSize(commands);
+    assertThat(node.mountLog()).hasSize(mounts);
   }
 
   @Test
@@ -56,7 +76,7 @@ class UnattendedRepairTest extends NodeFixture {
           }
         };
 
-    davit.node().repair(volume);
+    davit.node().repair(volume, () -> true);
 
     assertThat(bare).containsExactly(0L, 0L);
   }
@@ -68,7 +88,7 @@ class UnattendedRepairTest extends NodeFixture {
     List<Long> bare = new ArrayList<>();
     beforeEachStep = path -> bare.add(bareTargets());
 
-    davit.node().repair(volume);
+    davit.node().repair(volume, () -> true);
 
     assertThat(bare).containsOnly(0L, 1L);
   }
@@ -85,10 +105,10 @@ class UnattendedRepairTest extends NodeFixture {
           }
         };
 
-    assertFails(ErrorKind.FAILED, () -> davit.node().repair(volume));
+    assertFails(ErrorKind.FAILED, () -> davit.node().repair(volume, () -> true));
 
     assertThat(bareTargets()).isZero();
-    assertThat(davit.node().repair(volume)).isTrue();
+    assertThat(davit.node().repair(volume, () -> true)).isTrue();
     assertThat(state()).isEqualTo(State.UP);
   }
 
