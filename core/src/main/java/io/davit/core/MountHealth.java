@@ -4,9 +4,15 @@ import io.davit.api.DevicePaths;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** How a staged volume fared at one look. Davit implements it, and may add methods. */
+/**
+ * How a staged volume fared at one look. Davit implements this interface, which may gain default
+ * methods.
+ */
 public interface MountHealth {
-  /** Whether a mount works, and if not, whether mounting it again would help. */
+  /**
+   * Whether a mount works, and if not, whether mounting it again would help. Later releases may add
+   * states.
+   */
   enum State {
     UP,
     /** It is slow, or its server is down or refuses it. It may come back by itself. */
@@ -16,7 +22,7 @@ public interface MountHealth {
   }
 
   /** Returns the id of the plugin that mounted it. */
-  String plugin();
+  String pluginId();
 
   StagedVolume staged();
 

@@ -29,8 +29,6 @@ public final class Problem {
     UNFINISHED_GROWTH,
     /** A deletion was cut short. The subject is the claim, the volume or the snapshot. */
     UNFINISHED_DELETE,
-    /** None of the others. The subject may be empty. */
-    OTHER,
     /** A snapshot was begun, and neither finished nor abandoned. The subject is its name. */
     UNFINISHED_SNAPSHOT,
     /** A restore or a clone has not ended. The subject is the new volume's name. */
@@ -44,7 +42,9 @@ public final class Problem {
     /** A move is neither finished nor rolled back. The subject is the claim. */
     OPEN_MOVE,
     /** A mounted volume has lost a path to its disk. The subject is the volume's name. */
-    LOST_PATH
+    LOST_PATH,
+    /** None of the others. The subject may be empty. */
+    OTHER
   }
 
   private final Kind kind;

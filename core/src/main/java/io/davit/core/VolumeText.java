@@ -14,6 +14,7 @@ import io.davit.core.internal.support.VolumeJson;
 public final class VolumeText {
   private VolumeText() {}
 
+  /** Returns the text that {@link #read} takes. */
   public static String write(Volume volume) {
     return VolumeJson.toText(volume);
   }

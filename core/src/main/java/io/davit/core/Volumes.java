@@ -7,7 +7,6 @@ import io.davit.api.ListedVolume;
 import io.davit.api.SecretData;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
-import io.davit.core.internal.volumes.Ping;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -165,17 +164,6 @@ public interface Volumes {
    */
   default List<Room> room(VolumeSpec spec) {
     throw NotImplemented.by(this, "room");
-  }
-
-  /**
-   * Returns if a class's back end answers and takes the class's credentials, and else fails with
-   * the cause. It changes nothing. The spec's name and size are not used.
-   *
-   * @throws StorageException {@link io.davit.api.ErrorKind#UNSUPPORTED} if the plugin can neither
-   *     tell its room nor list its volumes
-   */
-  default void ping(VolumeSpec spec) {
-    Ping.send(this, spec);
   }
 
   /**

@@ -83,7 +83,7 @@ final class AuditCommand implements Callable<Integer> {
       table.add(
           List.of(
               one.verdict().toString(),
-              one.plugin().orElse(""),
+              one.pluginId().orElse(""),
               one.name(),
               one.handle().orElse(""),
               one.detail()));
@@ -112,7 +112,7 @@ final class AuditCommand implements Callable<Integer> {
       findings
           .addObject()
           .put("finding", one.verdict().toString())
-          .put("plugin", one.plugin().orElse(""))
+          .put("plugin", one.pluginId().orElse(""))
           .put("name", one.name())
           .put("handle", one.handle().orElse(""))
           .put("detail", one.detail())

@@ -166,7 +166,7 @@ final class MigrateCommand implements Callable<Integer> {
   }
 
   private static String whyIncomplete(MigrationReport report) {
-    if (!report.with(VolumePlan.Status.FAILED).isEmpty()) {
+    if (!report.volumes(VolumePlan.Status.FAILED).isEmpty()) {
       return "stopped at the first failure. " + RUN_AGAIN;
     }
     return report.hasPending()

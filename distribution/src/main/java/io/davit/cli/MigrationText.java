@@ -47,8 +47,8 @@ record MigrationText(MigrationReport report, PrintWriter out) {
     StringJoiner counts =
         new StringJoiner(", ", "Volumes: ", "").setEmptyValue("No volume is concerned.");
     Stream.of(Status.values())
-        .filter(status -> !report.with(status).isEmpty())
-        .forEach(status -> counts.add(report.with(status).size() + " " + status));
+        .filter(status -> !report.volumes(status).isEmpty())
+        .forEach(status -> counts.add(report.volumes(status).size() + " " + status));
     out.println(counts);
   }
 

@@ -26,13 +26,13 @@ final class ValidateCommand implements Runnable {
               return manifests.size();
             });
     List<String> checked = new ArrayList<>();
-    if (count > 0 || manifests.templates() == 0) {
+    if (count > 0 || manifests.templateCount() == 0) {
       checked.add(Amounts.counted(count, "object"));
     }
-    if (manifests.templates() > 0) {
-      checked.add(Amounts.counted(manifests.templates(), "claim template"));
+    if (manifests.templateCount() > 0) {
+      checked.add(Amounts.counted(manifests.templateCount(), "claim template"));
     }
-    String verb = count + manifests.templates() == 1 ? " is valid" : " are valid";
+    String verb = count + manifests.templateCount() == 1 ? " is valid" : " are valid";
     davit.out().println(String.join(" and ", checked) + verb);
   }
 }

@@ -114,13 +114,13 @@ final class MountWatch implements AutoCloseable {
     Map<List<String>, WatchedMount> missing = new HashMap<>(mounts);
     for (MountHealth health : all) {
       String handle = health.staged().volume().handle();
-      Optional<StagedVolumes> volumes = drivers.apply(health.plugin());
+      Optional<StagedVolumes> volumes = drivers.apply(health.pluginId());
       // A command that shares the home has mounted it, and may be copying from it.
       if (volumes.isEmpty()
           || health.staged().stagingPath().startsWith(runtime.home().resolve("staging"))) {
         continue;
       }
-      List<String> key = List.of(health.plugin(), handle);
+      List<String> key = List.of(health.pluginId(), handle);
       missing.remove(key);
       if (health.staged().targets().isEmpty() && volumes.get().isBusy(handle)) {
         // It is on its way in or out.

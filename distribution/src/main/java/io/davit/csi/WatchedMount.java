@@ -255,7 +255,7 @@ final class WatchedMount {
   private void show() {
     if (!gone && (claimAsked || look > 1)) {
       Tags tags =
-          Tags.of("plugin", health.plugin(), "node", watch.node(), "volume", volume().name())
+          Tags.of("plugin", health.pluginId(), "node", watch.node(), "volume", volume().name())
               .and("claim_namespace", claim.map(ObjectRef::namespace).orElse(""))
               .and("claim", claim.map(ObjectRef::name).orElse(""));
       meters.show(tags, health, history.failures(), memory.lastUsage());

@@ -6,10 +6,10 @@ import java.io.OutputStream;
 
 /**
  * Turns a claim's volume into a stream and back: its files as a tar archive, or a raw volume's
- * bytes. Davit implements it, and may add methods.
+ * bytes. Davit implements this interface, which may gain default methods.
  *
- * <p>Each call mounts the volume on this machine for its own length, and needs GNU tar. The
- * streaming has no deadline, and ends if the thread is interrupted. No call closes its stream.
+ * <p>In a catalog, each call mounts the volume on this machine while it lasts, and needs GNU tar.
+ * The streaming has no deadline, and ends if the thread is interrupted. No call closes its stream.
  */
 public interface Archives {
   /**

@@ -4,7 +4,7 @@ import java.util.List;
 
 /**
  * How the records of a catalog or a cluster compare with what the back ends hold. Davit implements
- * it, and may add methods.
+ * this interface, which may gain default methods.
  */
 public interface AuditReport {
   /** Returns the findings, the gravest first. */
@@ -14,9 +14,7 @@ public interface AuditReport {
   int confirmed();
 
   /** Returns how many recorded snapshots their back ends have. */
-  default int confirmedSnapshots() {
-    return 0;
-  }
+  int confirmedSnapshots();
 
   /**
    * Returns where the audit listed volumes to find unreferenced ones, such as {@code class fast},

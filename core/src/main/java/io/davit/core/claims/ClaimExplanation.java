@@ -8,7 +8,7 @@ import java.util.Optional;
 /**
  * Where a claim of a catalog or a cluster stands and, if it is Pending, why. A Pending claim has
  * exactly one of {@link #match}, {@link #provisioner} and {@link #refusal}; any other has none.
- * Davit implements it, and may add methods.
+ * Davit implements this interface, which may gain default methods.
  */
 public interface ClaimExplanation {
   ClaimInfo claim();
@@ -32,14 +32,10 @@ public interface ClaimExplanation {
   boolean waitsForConsumer();
 
   /** Returns whether its data source is missing or not ready, which {@link #refusal} tells. */
-  default boolean waitsForSource() {
-    return false;
-  }
+  boolean waitsForSource();
 
   /** Returns the snapshots that name it as their source, finished or not. */
-  default List<ObjectRef> snapshots() {
-    return List.of();
-  }
+  List<ObjectRef> snapshots();
 
   /** Returns a cluster's events on it as {@code TYPE REASON: MESSAGE}, the oldest first. */
   List<String> events();

@@ -4,9 +4,9 @@ import io.davit.api.ObjectRef;
 import io.davit.api.Snapshot;
 
 /**
- * The snapshots of claims. A snapshot is in its claim's namespace, and outlives the claim. Calls
- * wait for a copy however long it takes, and repeating one goes on where it was. To restore into a
- * new claim, see {@link ClaimSpec.Builder#fromSnapshot}.
+ * The snapshots of claims. A snapshot is in its claim's namespace, and outlives the claim. In a
+ * catalog, calls wait for a copy however long it takes, and repeating one goes on where it was. To
+ * restore into a new claim, see {@link ClaimSpec.Builder#fromSnapshot}.
  *
  * <p>Davit implements this interface, which may gain default methods.
  */

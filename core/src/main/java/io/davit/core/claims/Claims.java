@@ -119,7 +119,7 @@ public final class Claims implements AutoCloseable {
    * @throws InputException if any object is refused, in which case none is stored
    */
   public List<ClaimResult> apply(Manifests manifests) {
-    if (manifests.templates() > 0) {
+    if (manifests.templateCount() > 0) {
       InputChecks.run(
           manifests.withTemplates(), runtime(), Optional.of(volumes.catalog()), notice -> {});
     }
@@ -169,14 +169,6 @@ public final class Claims implements AutoCloseable {
   /** Returns the audit, the explanation of a claim, and the search for problems. */
   public Diagnostics diagnostics() {
     return new HomeDiagnostics(volumes);
-  }
-
-  /**
-   * Returns this node's mounts, by target. They are checked side by side, each for at most 10
-   * seconds.
-   */
-  public Stream<MountInfo> mounts() {
-    return new CatalogMounts(volumes).list(true).stream();
   }
 
   /**

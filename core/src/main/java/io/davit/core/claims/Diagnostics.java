@@ -1,6 +1,5 @@
 package io.davit.core.claims;
 
-import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.core.Davit;
 import io.davit.core.Problem;
@@ -11,7 +10,7 @@ import java.util.Set;
 
 /**
  * The checks of a home. None changes a claim, a volume or a mount. Davit implements this interface,
- * and may add methods.
+ * which may gain default methods.
  */
 public interface Diagnostics {
   /**
@@ -33,22 +32,19 @@ public interface Diagnostics {
    */
   List<Problem> problems();
 
-  /** Returns this node's mounts, by target, with their usage only if they are to be measured. */
-  default List<MountInfo> mounts(boolean measure) {
-    throw ErrorKind.UNSUPPORTED.error("this implementation lists no mounts");
-  }
+  /**
+   * Returns this node's mounts, by target, with their usage only if they are to be measured. They
+   * are checked side by side, each for at most 10 seconds.
+   */
+  List<MountInfo> mounts(boolean measure);
 
   /** Returns the ids of the plugins that a class, a volume or a mount of this home needs. */
-  default Set<String> pluginsInUse() {
-    throw ErrorKind.UNSUPPORTED.error("this implementation does not know its plugins");
-  }
+  Set<String> pluginsInUse();
 
   /**
    * Returns the files of a bug report by name, with secrets masked.
    *
    * @param more the caller's own files, which are masked too
    */
-  default Map<String, String> bundle(Map<String, String> more) {
-    throw ErrorKind.UNSUPPORTED.error("this implementation makes no bundle");
-  }
+  Map<String, String> bundle(Map<String, String> more);
 }

@@ -3,12 +3,15 @@ package io.davit.core.claims;
 import java.util.Locale;
 import java.util.Optional;
 
-/** One thing that an audit has to say. Davit implements it, and may add methods. */
+/**
+ * One thing that an audit has to say. Davit implements this interface, which may gain default
+ * methods.
+ */
 public interface Finding {
   Verdict verdict();
 
   /** Returns the plugin's id, unless the record does not say which plugin it is. */
-  Optional<String> plugin();
+  Optional<String> pluginId();
 
   /**
    * Returns what it is about: a recorded volume's name, the back end's name for an unreferenced
@@ -24,9 +27,7 @@ public interface Finding {
   String detail();
 
   /** Returns whether it is about a snapshot, or about snapshots that could not be looked for. */
-  default boolean isAboutSnapshots() {
-    return false;
-  }
+  boolean isAboutSnapshots();
 
   /** What was found, the gravest first. Later releases may add verdicts. */
   enum Verdict {

@@ -5,8 +5,8 @@ import java.util.stream.Stream;
 
 /**
  * The stored objects of one kind. A stream may read as it is consumed, so finish with it before
- * closing the catalog; the stream itself needs no closing. Davit implements this interface, and may
- * add methods.
+ * closing the catalog; the stream itself needs no closing. Davit implements this interface, which
+ * may gain default methods.
  *
  * @param <K> what names an object: an {@link io.davit.api.ObjectRef} if it has a namespace
  * @param <T> what is known of an object

@@ -53,7 +53,7 @@ public final class Manifests {
   }
 
   /** Returns how many claim templates its workloads have. Those are checked, and not applied. */
-  public int templates() {
+  public int templateCount() {
     return templates.size();
   }
 

@@ -8,8 +8,8 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /**
- * A mount on this node, with either its {@link #usage} or its {@link #problem}. Davit implements
- * it, and may add methods.
+ * A mount on this node, with its {@link #problem} if it does not work. Davit implements this
+ * interface, which may gain default methods.
  */
 public interface MountInfo {
   Path target();
@@ -28,7 +28,5 @@ public interface MountInfo {
   Optional<String> problem();
 
   /** Returns the paths to its disk, if its plugin has paths and could tell. */
-  default Optional<DevicePaths> paths() {
-    return Optional.empty();
-  }
+  Optional<DevicePaths> paths();
 }

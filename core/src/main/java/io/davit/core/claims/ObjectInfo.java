@@ -5,7 +5,7 @@ import java.util.Optional;
 
 /**
  * A Kubernetes object as it was when it was read. Davit implements this interface and those that
- * extend it, and may add methods.
+ * extend it, which may gain default methods.
  */
 public interface ObjectInfo {
   String name();

@@ -6,7 +6,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * What an {@link OverrideRequest} changes. Davit implements these interfaces, and may add methods.
+ * What an {@link OverrideRequest} changes. Davit implements these interfaces, which may gain
+ * default methods.
  */
 public interface OverridePlan {
   /** Returns all that is selected, whether it changes or not. */

@@ -2,7 +2,7 @@ package io.davit.core.claims;
 
 /**
  * A back end that a class or a volume once pointed at, and that audits still search. Davit
- * implements it, and may add methods.
+ * implements this interface, which may gain default methods.
  */
 public interface PlaceInfo {
   String name();

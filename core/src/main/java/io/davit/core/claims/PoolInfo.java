@@ -7,7 +7,8 @@ import java.util.Optional;
 
 /**
  * A pool in which classes put their data, or a class whose pools are not known. It has exactly one
- * of {@link #pool} and {@link #failure}. Davit implements it, and may add methods.
+ * of {@link #pool} and {@link #failure}. Davit implements this interface, which may gain default
+ * methods.
  */
 public interface PoolInfo {
   /** Returns the plugin's id or, if there is no such plugin, the class's provisioner. */

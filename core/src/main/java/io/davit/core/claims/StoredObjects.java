@@ -5,8 +5,8 @@ import io.davit.core.moves.MoveInfo;
 import java.util.List;
 
 /**
- * What a catalog holds. Reading changes nothing and contacts no back end. Davit implements this
- * interface, and may add methods.
+ * What a catalog or a cluster holds. Reading changes nothing and contacts no back end. Davit
+ * implements this interface, which may gain default methods.
  */
 public interface StoredObjects {
   Listing<ObjectRef, ClaimInfo> claims();

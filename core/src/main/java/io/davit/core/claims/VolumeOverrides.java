@@ -3,7 +3,7 @@ package io.davit.core.claims;
 /**
  * Changes what volumes and their snapshots have recorded, as when a server has a new address. It
  * writes {@linkplain io.davit.api.Volume#OVERRIDE_PREFIX overrides}, and never changes a back end
- * or a class. Davit implements this interface, and may add methods.
+ * or a class. Davit implements this interface, which may gain default methods.
  */
 public interface VolumeOverrides {
   /**

@@ -5,7 +5,10 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** Who uses a cluster's claim, and whether that works. Davit implements it, and may add methods. */
+/**
+ * Who uses a cluster's claim, and whether that works. Davit implements this interface, which may
+ * gain default methods.
+ */
 public interface ClaimHealth {
   ObjectRef claim();
 

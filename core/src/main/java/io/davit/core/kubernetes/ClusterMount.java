@@ -5,8 +5,8 @@ import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
- * A mount on a cluster's node, or a node whose mounts are not known. Davit implements it, and may
- * add methods.
+ * A mount on a cluster's node, or a node whose mounts are not known. Davit implements this
+ * interface, which may gain default methods.
  */
 public interface ClusterMount {
   String node();

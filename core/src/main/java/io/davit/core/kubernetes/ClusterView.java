@@ -8,8 +8,8 @@ import java.util.Map;
 
 /**
  * What a cluster's storage looks like now. It changes no volume. It keeps the lists that it has
- * read, so open another view to see a later state. Davit implements this interface, and may add
- * methods.
+ * read, so open another view to see a later state. Davit implements this interface, which may gain
+ * default methods.
  *
  * <p>A cluster that cannot be reached is a {@link io.davit.api.StorageException}. So is a missing
  * right to what was asked for. Whatever else cannot be seen is named among a result's gaps.

@@ -6,7 +6,8 @@ import java.util.Optional;
 
 /**
  * All that stands between the whole cluster and a Kubernetes without the in-tree driver, whichever
- * volumes are selected. Davit implements this interface and those within it, and may add methods.
+ * volumes are selected. Davit implements this interface and those within it, which may gain default
+ * methods.
  */
 public interface CutOver {
   /** Returns the first version of Kubernetes without the driver, such as {@code 1.26}. */

@@ -1,8 +1,8 @@
 package io.davit.core.kubernetes;
 
 /**
- * What a migration or a rollback is to do, as of one look at the cluster. Davit implements it, and
- * may add methods.
+ * What a migration or a rollback is to do, as of one look at the cluster. Davit implements this
+ * interface, which may gain default methods.
  */
 public interface MigrationPlan {
   /** Returns what {@link #apply} would do. */

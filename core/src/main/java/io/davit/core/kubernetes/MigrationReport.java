@@ -4,7 +4,10 @@ import io.davit.core.kubernetes.VolumePlan.Status;
 import java.util.List;
 import java.util.Optional;
 
-/** A migration's plan, or what came of it. Davit implements it, and may add methods. */
+/**
+ * A migration's plan, or what came of it. Davit implements this interface, which may gain default
+ * methods.
+ */
 public interface MigrationReport {
   /** Returns the selected volumes. */
   List<VolumePlan> volumes();
@@ -12,7 +15,8 @@ public interface MigrationReport {
   /** Returns what is left in the whole cluster; empty after a failure, a stop or a rollback. */
   Optional<CutOver> cutOver();
 
-  default List<VolumePlan> with(Status status) {
+  /** Returns the selected volumes that have this status. */
+  default List<VolumePlan> volumes(Status status) {
     return volumes().stream().filter(volume -> volume.status() == status).toList();
   }
 
@@ -23,6 +27,6 @@ public interface MigrationReport {
 
   /** Returns whether no selected volume is left to do. */
   default boolean isComplete() {
-    return !hasPending() && with(Status.SKIPPED).isEmpty() && with(Status.FAILED).isEmpty();
+    return !hasPending() && volumes(Status.SKIPPED).isEmpty() && volumes(Status.FAILED).isEmpty();
   }
 }

@@ -5,7 +5,8 @@ import java.util.Locale;
 import java.util.Optional;
 
 /**
- * What a migration is to do with one volume, or has done. Davit implements it, and may add methods.
+ * What a migration is to do with one volume, or has done. Davit implements this interface, which
+ * may gain default methods.
  */
 public interface VolumePlan {
   String name();
@@ -32,7 +33,7 @@ public interface VolumePlan {
   /** Returns its migrated manifest as JSON, as one would keep it in a repository. */
   Optional<String> replacement();
 
-  /** Where a volume stands. */
+  /** Where a volume stands. Later releases may add constants. */
   enum Status {
     /** Nothing is in the way. */
     READY,

@@ -4,7 +4,10 @@ import io.davit.api.ObjectRef;
 import java.time.Instant;
 import java.util.Optional;
 
-/** A move that is neither finished nor rolled back. Davit implements it, and may add methods. */
+/**
+ * A move that is neither finished nor rolled back. Davit implements this interface, which may gain
+ * default methods.
+ */
 public interface MoveInfo {
   ObjectRef claim();
 

@@ -2,7 +2,7 @@ package io.davit.core.moves;
 
 import java.util.Locale;
 
-/** How far an open move has come. */
+/** How far an open move has come. Later releases may add phases. */
 public enum MovePhase {
   /** The new volume is being made and filled. The claim can be used. */
   COPYING,

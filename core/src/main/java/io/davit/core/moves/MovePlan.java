@@ -9,7 +9,10 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 
-/** What moving one claim would do, as of one look. Davit implements it, and may add methods. */
+/**
+ * What moving one claim would do, as of one look. Davit implements this interface, which may gain
+ * default methods.
+ */
 public interface MovePlan {
   ObjectRef claim();
 
@@ -51,7 +54,7 @@ public interface MovePlan {
   /** Returns what else the operator should know. */
   List<String> notes();
 
-  /** Where a claim stands. */
+  /** Where a claim stands. Later releases may add constants. */
   enum Status {
     /** Nothing is in the way. */
     READY,

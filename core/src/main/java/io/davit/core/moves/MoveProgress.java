@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** What a move is doing now. Davit implements it, and may add methods. */
+/** What a move is doing now. Davit implements this interface, which may gain default methods. */
 public interface MoveProgress {
   ObjectRef claim();
 

@@ -73,6 +73,7 @@ public final class MoveRequest {
     return fromNode.isPresent() || toNode.isPresent();
   }
 
+  /** Returns the new volume's size; empty if that is the old one's. */
   public OptionalLong sizeBytes() {
     return sizeBytes;
   }

@@ -6,8 +6,8 @@ import java.util.Optional;
 
 /**
  * Moves claims to other classes or nodes. A claim keeps its name and its UID. Every call can be
- * repeated, and repeating one finishes what a crash cut short. Davit implements it, and may add
- * methods.
+ * repeated, and repeating one finishes what a crash cut short. Davit implements this interface,
+ * which may gain default methods.
  *
  * <pre>{@code
  * MoveRequest request = MoveRequest.to("fast").build();

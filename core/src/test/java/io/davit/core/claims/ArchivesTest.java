@@ -57,7 +57,7 @@ class ArchivesTest {
   @AfterEach
   void noTransferIsLeft() {
     try (Claims closing = claims) {
-      assertThat(closing.mounts()).isEmpty();
+      assertThat(closing.diagnostics().mounts(false)).isEmpty();
       assertThat(folder.resolve("home/transfers")).isEmptyDirectory();
       assertThat(closing.objects().volumes().list())
           .noneMatch(each -> each.name().startsWith("export"));

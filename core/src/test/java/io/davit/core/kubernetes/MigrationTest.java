@@ -86,7 +86,7 @@ class MigrationTest extends ClusterFixture {
           .containsEntry(WellKnownNames.OWNER, controller.installationId());
       assertThat(admin.configMaps().inNamespace("storage").list().getItems()).hasSize(2);
 
-      assertThat(migration.planRollback().apply().with(Status.RESTORED)).hasSize(2);
+      assertThat(migration.planRollback().apply().volumes(Status.RESTORED)).hasSize(2);
       assertThat(stored(FIRST).getSpec().getGlusterfs().getPath()).isEqualTo("vol_" + FIRST);
     }
   }
@@ -100,8 +100,8 @@ class MigrationTest extends ClusterFixture {
           .containsExactly(Status.FAILED, Status.READY);
 
       MigrationPlan again = migration.plan();
-      assertThat(again.report().with(Status.INTERRUPTED)).hasSize(1);
-      assertThat(again.apply().with(Status.MIGRATED)).hasSize(2);
+      assertThat(again.report().volumes(Status.INTERRUPTED)).hasSize(1);
+      assertThat(again.apply().volumes(Status.MIGRATED)).hasSize(2);
       assertThat(stored(FIRST).getSpec().getPersistentVolumeReclaimPolicy()).isEqualTo("Delete");
     }
   }
@@ -127,7 +127,7 @@ class MigrationTest extends ClusterFixture {
       MigrationPlan plan = migration.plan();
       plan.stop();
 
-      assertThat(plan.apply().with(Status.READY)).hasSize(2);
+      assertThat(plan.apply().volumes(Status.READY)).hasSize(2);
       assertThat(stored(FIRST).getSpec().getGlusterfs()).isNotNull();
     }
   }
@@ -152,7 +152,7 @@ class MigrationTest extends ClusterFixture {
       careful.plan().apply();
 
       assertFails(ErrorKind.INVALID, careful::planRollback).hasMessageContaining("1.26");
-      assertThat(forced.planRollback().report().with(Status.READY)).hasSize(2);
+      assertThat(forced.planRollback().report().volumes(Status.READY)).hasSize(2);
     }
   }
 

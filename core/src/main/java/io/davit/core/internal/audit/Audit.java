@@ -75,7 +75,7 @@ public final class Audit {
         findings.all().stream()
             .sorted(
                 Comparator.comparing(Finding::verdict)
-                    .thenComparing(finding -> finding.plugin().orElse(""))
+                    .thenComparing(finding -> finding.pluginId().orElse(""))
                     .thenComparing(Finding::name)
                     .thenComparing(Finding::isAboutSnapshots))
             .toList());

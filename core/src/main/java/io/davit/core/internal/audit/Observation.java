@@ -10,7 +10,7 @@ import java.util.Optional;
  */
 record Observation(
     Verdict verdict,
-    String pluginId,
+    String plugin,
     String name,
     String volumeHandle,
     String detail,
@@ -21,8 +21,8 @@ record Observation(
   }
 
   @Override
-  public Optional<String> plugin() {
-    return pluginId.isEmpty() ? Optional.empty() : Optional.of(pluginId);
+  public Optional<String> pluginId() {
+    return plugin.isEmpty() ? Optional.empty() : Optional.of(plugin);
   }
 
   @Override

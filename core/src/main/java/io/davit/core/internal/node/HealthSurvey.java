@@ -35,7 +35,7 @@ final class HealthSurvey {
   private static final Duration PATHS_LIMIT = Duration.ofSeconds(30);
 
   private record Found(
-      String plugin,
+      String pluginId,
       StagedVolume staged,
       State state,
       Optional<String> problem,

@@ -1,8 +1,6 @@
 package io.davit.core.internal.volumes;
 
-import io.davit.api.ErrorKind;
 import io.davit.api.Pool;
-import io.davit.api.StorageException;
 import io.davit.core.Room;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
@@ -12,20 +10,7 @@ import java.util.List;
 public final class Ping {
   private Ping() {}
 
-  public static void send(Volumes volumes, VolumeSpec spec) {
-    List<Room> rooms;
-    try {
-      rooms = volumes.room(spec);
-    } catch (StorageException e) {
-      if (e.kind() != ErrorKind.UNSUPPORTED) {
-        throw e;
-      }
-      rooms = List.of();
-    }
-    sendUnlessAnswered(rooms, volumes, spec);
-  }
-
-  /** For a caller that has just asked for the room; with no rooms if the plugin cannot tell. */
+  /** Takes the rooms that the back end has just told; none if the plugin cannot tell. */
   public static void sendUnlessAnswered(List<Room> rooms, Volumes volumes, VolumeSpec spec) {
     if (rooms.stream().map(Room::pool).noneMatch(Ping::isMeasured)) {
       volumes.list(spec);

@@ -91,7 +91,7 @@ class TypedResultsTest extends CatalogFixture {
     claims.create(ClaimSpec.builder(ref("a")).size("1Gi").build());
     claims.mount(ref("a"), target, MountOptions.defaults());
 
-    MountInfo working = claims.mounts().findAny().orElseThrow();
+    MountInfo working = claims.diagnostics().mounts(true).get(0);
     assertThat(working.target()).isEqualTo(target);
     assertThat(working.claim()).contains(ref("a"));
     assertThat(working.usage()).isPresent();
@@ -102,7 +102,7 @@ class TypedResultsTest extends CatalogFixture {
 
     Files.move(target.toRealPath().getParent(), folder.resolve("taken"));
 
-    MountInfo broken = claims.mounts().findAny().orElseThrow();
+    MountInfo broken = claims.diagnostics().mounts(true).get(0);
     assertThat(broken.usage()).isEmpty();
     assertThat(broken.problem()).isPresent();
     assertThat(claims.diagnostics().audit().findings())

@@ -2,7 +2,6 @@ package io.davit.core.internal.controller;
 
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.ListRequest;
@@ -13,9 +12,7 @@ import io.davit.api.Provisioner;
 import io.davit.api.StoragePlugin;
 import io.davit.api.VolumeRequest;
 import io.davit.api.host.Host;
-import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
-import io.davit.core.VolumeSpec;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.IntentFormat;
 import io.davit.core.internal.controller.ScriptedPlugin.BackEnd;
@@ -108,19 +105,6 @@ class BackEndHealthTest extends ControllerFixture {
     backEnd.fail("list", ErrorKind.UNSUPPORTED);
     awaitGauges();
     assertThat(events()).isEmpty();
-  }
-
-  @Test
-  void aPingAsksForTheRoomOrElseForAList() {
-    try (Davit davit = runtime().installation(admin.installation()).build()) {
-      davit.ping(VolumeSpec.builder("any", "pooled").size("1Gi").build());
-      davit.ping(VolumeSpec.builder("any", "listing").size("1Gi").build());
-      assertThat(backEnd.calls).containsExactly("pools all", "list");
-
-      VolumeSpec silent = VolumeSpec.builder("any", "scripted").size("1Gi").build();
-      assertThatThrownBy(() -> davit.ping(silent))
-          .hasFieldOrPropertyWithValue("kind", ErrorKind.UNSUPPORTED);
-    }
   }
 
   @Test

@@ -104,7 +104,7 @@ class PlanTest extends StrandedCluster {
     copy.withObject("/spec").remove("claimRef");
     cluster.add(ApiResource.VOLUME, copy);
 
-    List<VolumePlan> results = apply().with(Status.MIGRATED);
+    List<VolumePlan> results = apply().volumes(Status.MIGRATED);
 
     assertThat(results.get(0).notes()).singleElement().asString().endsWith(VOLUME + "-shared");
     assertThat(results.get(1).notes()).anyMatch(note -> note.contains("a copy"));

@@ -300,7 +300,7 @@ class SwapTest extends StrandedCluster {
 
     cluster.managerRuns = true;
     cluster.edit(ApiResource.CLAIM, CLAIM, unchanged -> {});
-    assertThat(apply().with(Status.MIGRATED)).hasSize(2);
+    assertThat(apply().volumes(Status.MIGRATED)).hasSize(2);
     assertThat(volume("data").reclaimPolicy()).isEqualTo("Delete");
   }
 
