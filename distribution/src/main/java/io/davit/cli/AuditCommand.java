@@ -39,7 +39,6 @@ final class AuditCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     options.check(cluster);
-    String namespace = cluster.isChosen() ? options.davitNamespace() : "";
     Audited audited =
         cluster.isChosen()
             ? cluster.ask(
@@ -47,7 +46,7 @@ final class AuditCommand implements Callable<Integer> {
                 (connected, runtime) ->
                     new Audited(
                         "the cluster at " + connected.server(),
-                        connected.audit(runtime, namespace)))
+                        options.applyTo(connected).audit(runtime)))
             : new Audited(
                 "the catalog in " + davit.builder().home(),
                 homeChecks.askCatalog(davit, Diagnostics::audit));

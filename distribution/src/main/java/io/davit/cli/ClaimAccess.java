@@ -10,16 +10,17 @@ import io.davit.core.kubernetes.ClusterClaims;
 import io.davit.core.kubernetes.KubernetesCluster;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** Gives a command the claims of the cluster that was chosen, or else the catalog's. */
 record ClaimAccess(
     DavitCommand davit,
     ClusterOption cluster,
     Progress progress,
-    Consumer<ClusterClaims.Builder> settings) {
+    UnaryOperator<KubernetesCluster> settings) {
 
   ClaimAccess(DavitCommand davit, ClusterOption cluster, Progress progress) {
-    this(davit, cluster, progress, unused -> {});
+    this(davit, cluster, progress, UnaryOperator.identity());
   }
 
   <T> T snapshots(Function<ClaimSnapshots, T> work) {
@@ -55,10 +56,8 @@ record ClaimAccess(
   }
 
   private ClusterClaims claimsOf(KubernetesCluster connected) {
-    ClusterClaims.Builder builder = connected.claims().listener(new Printable(progress));
-    davit.timeout().ifPresent(builder::timeout);
-    settings.accept(builder);
-    return builder.build();
+    ClusterClaims claims = settings.apply(connected).claims().withListener(new Printable(progress));
+    return davit.timeout().map(claims::withTimeout).orElse(claims);
   }
 
   /** The lines quote events and file names, which anyone in the namespace can write. */

@@ -2,8 +2,7 @@ package io.davit.cli;
 
 import io.davit.api.ErrorKind;
 import io.davit.core.claims.InputException;
-import io.davit.core.kubernetes.ClusterClaims;
-import java.util.Optional;
+import io.davit.core.kubernetes.KubernetesCluster;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -18,7 +17,10 @@ final class ClusterClaimOptions {
   @Option(
       names = "--davit-namespace",
       paramLabel = "NAME",
-      description = "In a cluster: the controller's namespace; default: davit-system.")
+      description =
+          "In a cluster: the controller's namespace ("
+              + ViewOptions.VARIABLE
+              + "); default: davit-system.")
   private @Nullable String ownNamespace;
 
   void refuseWithout(ClusterOption cluster) {
@@ -29,8 +31,8 @@ final class ClusterClaimOptions {
     }
   }
 
-  void applyTo(ClusterClaims.Builder settings) {
-    Optional.ofNullable(image).ifPresent(settings::image);
-    Optional.ofNullable(ownNamespace).ifPresent(settings::davitNamespace);
+  KubernetesCluster applyTo(KubernetesCluster cluster) {
+    KubernetesCluster named = ViewOptions.inNamespace(cluster, ownNamespace);
+    return image == null ? named : named.withImage(image);
   }
 }

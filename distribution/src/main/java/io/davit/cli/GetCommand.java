@@ -165,8 +165,7 @@ final class GetCommand implements Callable<Integer> {
     refuseNames("pools");
     List<PoolInfo> pools =
         cluster.isChosen()
-            ? cluster.ask(
-                davit, (connected, runtime) -> connected.pools(runtime, options.davitNamespace()))
+            ? cluster.ask(davit, (connected, runtime) -> options.applyTo(connected).pools(runtime))
             : PoolList.read(davit);
     PoolList.print(pools, output, davit);
     return PoolList.gaps(pools);

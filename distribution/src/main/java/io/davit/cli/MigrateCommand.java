@@ -96,13 +96,13 @@ final class MigrateCommand implements Callable<Integer> {
         ScratchHome home = new ScratchHome();
         Migration migration =
             cluster
+                .withDavitNamespace(ownNamespace)
+                .withSyncPaused(syncPaused)
                 .migration(builder.home(home.path))
-                .davitNamespace(ownNamespace)
                 .namespaces(namespaces)
                 .classes(classes)
                 .volumes(names)
                 .force(force)
-                .syncPaused(syncPaused)
                 .keepClasses(keepClasses)
                 .open()) {
       return run(migration);

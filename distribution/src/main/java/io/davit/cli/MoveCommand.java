@@ -10,7 +10,6 @@ import io.davit.core.moves.Moves;
 import io.davit.core.moves.RollbackOptions;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
@@ -97,7 +96,10 @@ final class MoveCommand implements Callable<Integer> {
   @Option(
       names = "--davit-namespace",
       paramLabel = "NAME",
-      description = "Where a cluster keeps the moves' journals; default: davit-system.")
+      description =
+          "Where a cluster keeps the moves' journals ("
+              + ViewOptions.VARIABLE
+              + "); default: davit-system.")
   private @Nullable String ownNamespace;
 
   @Option(
@@ -191,18 +193,16 @@ final class MoveCommand implements Callable<Integer> {
 
   private int inCluster(
       KubernetesCluster connected, DavitBuilder runtime, ToIntFunction<Moves> work) {
-    ClusterMoves.Builder settings =
-        DavitCommand.checked(
-            () -> {
-              ClusterMoves.Builder builder = connected.moves(runtime).syncPaused(syncPaused);
-              Optional.ofNullable(ownNamespace).ifPresent(builder::davitNamespace);
-              Optional.ofNullable(image).ifPresent(builder::image);
-              Optional.ofNullable(relayImage).ifPresent(builder::relayImage);
-              return builder;
-            });
-    try (ClusterMoves moves = settings.open()) {
+    try (ClusterMoves moves = DavitCommand.checked(() -> configure(connected)).moves(runtime)) {
       return work.applyAsInt(moves);
     }
+  }
+
+  private KubernetesCluster configure(KubernetesCluster connected) {
+    KubernetesCluster named =
+        ViewOptions.inNamespace(connected, ownNamespace).withSyncPaused(syncPaused);
+    KubernetesCluster copying = image == null ? named : named.withImage(image);
+    return relayImage == null ? copying : copying.withRelayImage(relayImage);
   }
 
   private static List<String> join(List<String> options, String... more) {

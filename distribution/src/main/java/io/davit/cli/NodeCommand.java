@@ -118,9 +118,9 @@ final class NodeCommand implements Callable<Integer> {
   private @Nullable NodeCallService serveCalls(KubernetesCluster cluster, DavitBuilder builder) {
     return controllerNamespace == null
         ? null
-        : cluster.serveNodeCalls(
-            builder.copy().watchPlugins(PLUGIN_WATCH),
-            davit.nodeName().orElseThrow(),
-            controllerNamespace);
+        : cluster
+            .withDavitNamespace(controllerNamespace)
+            .node(davit.nodeName().orElseThrow())
+            .serveCalls(builder.copy().watchPlugins(PLUGIN_WATCH));
   }
 }

@@ -5,6 +5,7 @@ import io.davit.api.ObjectRef;
 import io.davit.core.claims.ClaimInfo;
 import io.davit.core.claims.InputException;
 import io.davit.core.kubernetes.ClusterClaims;
+import io.davit.core.kubernetes.KubernetesCluster;
 import java.time.Duration;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -70,14 +71,16 @@ final class RestoreCommand implements Runnable {
     }
   }
 
-  private void configure(ClusterClaims.Builder settings) {
-    inCluster.applyTo(settings.syncPaused(syncPaused));
-    settings.timeout(davit.timeout().orElse(CLUSTER_TIMEOUT));
+  private KubernetesCluster configure(KubernetesCluster connected) {
+    return inCluster.applyTo(connected).withSyncPaused(syncPaused);
   }
 
-  private static ClaimInfo restoreInCluster(ClusterClaims claims, ObjectRef ref, String snapshot) {
+  private ClaimInfo restoreInCluster(ClusterClaims claims, ObjectRef ref, String snapshot) {
     try (Interruption unused = new Interruption(STOP_PATIENCE, () -> {}, () -> {})) {
-      return claims.snapshots().restore(ref, snapshot);
+      return claims
+          .withTimeout(davit.timeout().orElse(CLUSTER_TIMEOUT))
+          .snapshots()
+          .restore(ref, snapshot);
     }
   }
 }

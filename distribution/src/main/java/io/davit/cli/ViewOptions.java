@@ -1,7 +1,7 @@
 package io.davit.cli;
 
-import io.davit.api.ObjectRef;
 import io.davit.core.kubernetes.ClusterView;
+import io.davit.core.kubernetes.KubernetesCluster;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -12,7 +12,7 @@ import picocli.CommandLine.Spec;
 
 /** The options of the commands that look at a cluster, besides {@link ClusterOption}. */
 final class ViewOptions {
-  private static final String VARIABLE = "DAVIT_NAMESPACE";
+  static final String VARIABLE = "DAVIT_NAMESPACE";
 
   @Spec(Spec.Target.MIXEE)
   private CommandSpec command;
@@ -33,20 +33,23 @@ final class ViewOptions {
     }
   }
 
-  /** Returns {@code ""} if it is to be looked up. */
-  String davitNamespace() {
-    return Optional.ofNullable(given)
+  /** Returns the cluster with the namespace that the option or else the variable names, if any. */
+  static KubernetesCluster inNamespace(KubernetesCluster cluster, @Nullable String option) {
+    return Optional.ofNullable(option)
         .or(() -> DavitCommand.variable(VARIABLE))
-        .map(name -> DavitCommand.checked(() -> ObjectRef.of(name, "any").namespace()))
-        .orElse("");
+        .map(name -> DavitCommand.checked(() -> cluster.withDavitNamespace(name)))
+        .orElse(cluster);
+  }
+
+  KubernetesCluster applyTo(KubernetesCluster cluster) {
+    return inNamespace(cluster, given);
   }
 
   <T> T ask(DavitCommand davit, ClusterOption cluster, Function<ClusterView, T> question) {
-    String namespace = davitNamespace();
     return cluster.ask(
         davit,
         (connected, runtime) -> {
-          try (ClusterView view = connected.view(runtime, namespace)) {
+          try (ClusterView view = applyTo(connected).view(runtime)) {
             return question.apply(view);
           }
         });

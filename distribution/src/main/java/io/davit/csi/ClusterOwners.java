@@ -3,7 +3,7 @@ package io.davit.csi;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
 import io.davit.api.Volume;
-import io.davit.core.kubernetes.ClaimEvents;
+import io.davit.core.kubernetes.ClusterNode;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +14,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Tells a cluster's tenants through events on their claims. */
-record ClusterOwners(ClaimEvents events, String node) implements MountOwners {
+record ClusterOwners(ClusterNode node) implements MountOwners {
   private static final Logger LOG = LoggerFactory.getLogger(ClusterOwners.class);
 
   /** An event's message ends at 1024 bytes. */
@@ -22,12 +22,12 @@ record ClusterOwners(ClaimEvents events, String node) implements MountOwners {
 
   @Override
   public Optional<ObjectRef> claimOf(String volume) {
-    return events.claimOf(volume);
+    return node.claimOf(volume);
   }
 
   @Override
   public boolean confirmAttached(Volume volume) {
-    return events.isAttached(volume, node);
+    return node.isAttached(volume);
   }
 
   /** Volumes that share a handle share their mount, but each claim hears only of its own pods. */
@@ -36,11 +36,11 @@ record ClusterOwners(ClaimEvents events, String node) implements MountOwners {
     Set<String> volumes = new TreeSet<>();
     uses(notice.targets()).forEach(use -> volumes.add(use.volume()));
     for (String name : volumes.isEmpty() ? Set.of(volume) : volumes) {
-      String message = "On node " + node + ", " + notice.text() + "." + advice(name, notice);
+      String message = "On node " + node.name() + ", " + notice.text() + "." + advice(name, notice);
       if (notice.reason().isWarning) {
-        events.warn(name, notice.reason().word, message);
+        node.warn(name, notice.reason().word, message);
       } else {
-        events.note(name, notice.reason().word, message);
+        node.note(name, notice.reason().word, message);
       }
     }
   }
@@ -62,9 +62,9 @@ record ClusterOwners(ClaimEvents events, String node) implements MountOwners {
 
   private List<String> names(String volume, List<String> uids) {
     try {
-      Optional<ObjectRef> claim = events.claimOf(volume);
+      Optional<ObjectRef> claim = node.claimOf(volume);
       if (claim.isPresent()) {
-        Map<String, String> names = events.podNames(claim.get().namespace(), node);
+        Map<String, String> names = node.podNames(claim.get().namespace());
         return uids.stream().filter(names::containsKey).map(names::get).sorted().toList();
       }
     } catch (StorageException e) {

@@ -105,7 +105,7 @@ public final class NodeAgent implements AutoCloseable {
       MeterRegistry registry, Duration interval, Optional<KubernetesCluster> cluster) {
     MountOwners owners =
         cluster
-            .<MountOwners>map(found -> new ClusterOwners(found.claimEvents(), runtime.nodeName()))
+            .<MountOwners>map(found -> new ClusterOwners(found.node(runtime.nodeName())))
             .orElse(MountOwners.NONE);
     watch = mountWatch(owners, registry, interval).start();
   }

@@ -89,17 +89,17 @@ class ClusterOwnersTest {
   @Test
   void onlyAnAttachmentToThisNodeThatIsToStayCounts() {
     Volume disk = Volume.builder("iscsi.davit.io").handle("v1:a").build();
-    MountOwners here = new ClusterOwners(cluster.claimEvents(), "n1");
+    MountOwners here = new ClusterOwners(cluster.node("n1"));
 
     attachment = "{\"metadata\": {}, \"status\": {\"attached\": true}}";
     assertThat(here.confirmAttached(disk)).isTrue();
-    assertThat(new ClusterOwners(cluster.claimEvents(), "n2").confirmAttached(disk)).isFalse();
+    assertThat(new ClusterOwners(cluster.node("n2")).confirmAttached(disk)).isFalse();
     attachment = attachment.replace("{}", "{\"deletionTimestamp\": \"2026-01-01T00:00:00Z\"}");
     assertThat(here.confirmAttached(disk)).isFalse();
   }
 
   private void tell(List<Path> targets) {
-    new ClusterOwners(cluster.claimEvents(), "n1")
+    new ClusterOwners(cluster.node("n1"))
         .tell("shop", new Notice(Reason.MOUNT_REPAIRED, "it is new", targets, targets));
   }
 

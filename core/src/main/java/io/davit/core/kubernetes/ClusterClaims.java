@@ -21,13 +21,19 @@ import java.util.Optional;
  * repeated. It holds nothing that must be closed. Thread-safe.
  *
  * <pre>{@code
- * ClusterClaims claims = cluster.claims().build();
+ * ClusterClaims claims = cluster.claims();
  * claims.create(ClaimSpec.builder(data).size("10Gi").build());
  * claims.snapshots().take(data, "monday");
  * }</pre>
+ *
+ * @see KubernetesCluster#claims
  */
 public final class ClusterClaims {
   private final ClaimContext context;
+
+  ClusterClaims(ClusterApi api, MoverSettings settings) {
+    this(new ClaimContext(api, settings, Duration.ofMinutes(5), new ClaimsListener() {}));
+  }
 
   private ClusterClaims(ClaimContext context) {
     this.context = context;
@@ -44,8 +50,8 @@ public final class ClusterClaims {
   }
 
   /**
-   * Returns the VolumeSnapshots. Here each wait has the {@link Builder#timeout}, a snapshot needs a
-   * snapshot class, and one that is deleted under Retain leaves its VolumeSnapshotContent.
+   * Returns the VolumeSnapshots. Here each wait has a {@linkplain #withTimeout limit}, a snapshot
+   * needs a snapshot class, and one that is deleted under Retain leaves its VolumeSnapshotContent.
    */
   public ClaimSnapshots snapshots() {
     return new ClusterClaimSnapshots(context, Optional.empty());
@@ -56,57 +62,20 @@ public final class ClusterClaims {
     return new ClusterArchives(context);
   }
 
-  /** Collects the settings of {@link ClusterClaims}. */
-  public static final class Builder {
-    private final ClusterApi api;
-    private ClaimsListener listener = new ClaimsListener() {};
-    private Duration timeout = Duration.ofMinutes(5);
-    private String davitNamespace = MoverSettings.DEFAULT_NAMESPACE;
-    private Optional<String> image = Optional.empty();
-    private boolean syncPaused;
+  /** Returns a view whose changes, and what holds up its waits, go to this listener. */
+  public ClusterClaims withListener(ClaimsListener listener) {
+    return new ClusterClaims(
+        new ClaimContext(context.api(), context.settings(), context.timeout(), listener));
+  }
 
-    Builder(ClusterApi api) {
-      this.api = api;
+  /**
+   * Returns a view in which each wait may last this long, not 5 minutes. Streaming has no limit.
+   */
+  public ClusterClaims withTimeout(Duration limit) {
+    if (limit.isNegative() || limit.isZero()) {
+      throw ErrorKind.INVALID.error("a timeout must be more than zero");
     }
-
-    /** Sets who hears of changes, and of what holds up a wait. */
-    public Builder listener(ClaimsListener value) {
-      listener = value;
-      return this;
-    }
-
-    /** Sets how long each wait may last. The default is 5 minutes. Streaming has no limit. */
-    public Builder timeout(Duration value) {
-      if (value.isNegative() || value.isZero()) {
-        throw ErrorKind.INVALID.error("a time-out must be more than zero");
-      }
-      timeout = value;
-      return this;
-    }
-
-    /** As {@link ClusterMoves.Builder#davitNamespace}. */
-    public Builder davitNamespace(String name) {
-      davitNamespace = MoverSettings.checkedNamespace(name);
-      return this;
-    }
-
-    /** Sets the image of Davit that mounts a claim, which by default is the controller's. */
-    public Builder image(String name) {
-      image = MoverSettings.checkedImage(name);
-      return this;
-    }
-
-    /** As {@link ClusterMoves.Builder#syncPaused}, for a restore. */
-    public Builder syncPaused(boolean value) {
-      syncPaused = value;
-      return this;
-    }
-
-    /** Contacts nothing. */
-    public ClusterClaims build() {
-      MoverSettings settings =
-          new MoverSettings(davitNamespace, image, Optional.empty(), syncPaused);
-      return new ClusterClaims(new ClaimContext(api, settings, timeout, listener));
-    }
+    return new ClusterClaims(
+        new ClaimContext(context.api(), context.settings(), limit, context.listener()));
   }
 }

@@ -21,9 +21,10 @@ import io.davit.core.internal.cluster.ClusterStore;
 import io.davit.core.internal.cluster.DavitNamespace;
 import io.davit.core.internal.cluster.VolumeSearch;
 import io.davit.core.internal.cluster.VolumeUses;
+import io.davit.core.internal.clustermoves.ClusterMover;
+import io.davit.core.internal.clustermoves.KubernetesMoveApi;
 import io.davit.core.internal.clustermoves.MoveReports;
-import io.davit.core.internal.controller.ClaimEventWriter;
-import io.davit.core.internal.nodecalls.NodeCallServer;
+import io.davit.core.internal.clustermoves.MoverSettings;
 import io.davit.core.internal.overrides.OverridePlanner;
 import io.davit.core.internal.support.ModulePath;
 import io.davit.core.internal.view.ApiClusterView;
@@ -40,6 +41,9 @@ import org.jspecify.annotations.Nullable;
  * A cluster that cannot be reached, or a missing right, is an error and never an empty result.
  * Thread-safe.
  *
+ * <p>Each {@code with} method returns a changed copy that shares the client, so close only one of
+ * them.
+ *
  * <pre>{@code
  * try (KubernetesCluster cluster = KubernetesCluster.connect()) {
  *   AuditReport report = cluster.audit(Davit.builder().home(home).plugins(folder));
@@ -55,10 +59,16 @@ public final class KubernetesCluster implements AutoCloseable {
   private final boolean ownsClient;
   private final ClusterApi api;
   private final VolumeSearch volumes;
+  private final ClusterSettings settings;
 
   private KubernetesCluster(KubernetesClient client, boolean ownsClient) {
+    this(client, ownsClient, ClusterSettings.NONE);
+  }
+
+  private KubernetesCluster(KubernetesClient client, boolean ownsClient, ClusterSettings settings) {
     this.client = client;
     this.ownsClient = ownsClient;
+    this.settings = settings;
     api = new ClusterApi(client);
     volumes = new VolumeSearch(client);
   }
@@ -95,6 +105,40 @@ public final class KubernetesCluster implements AutoCloseable {
   /** Returns whether {@link #connect()} would find a kubeconfig or a pod's account. */
   public static boolean isConfigured() {
     return Clients.isConfigured();
+  }
+
+  /**
+   * Names the namespace of Davit's controller, which tenants must not be able to write. Without it,
+   * {@link #audit}, {@link #pools} and {@link #view} look it up. Moves, restores and migrations
+   * keep records there. They and the rest of {@link #claims} take {@code davit-system}, so that the
+   * place of a record never depends on the caller's rights.
+   */
+  public KubernetesCluster withDavitNamespace(String name) {
+    return with(settings.withNamespace(name));
+  }
+
+  /**
+   * Names the image of the Jobs and pods that {@link #moves} and {@link #claims} start, in place of
+   * the controller's. For {@link #claims} it must be Davit's.
+   */
+  public KubernetesCluster withImage(String name) {
+    return with(settings.withImage(name));
+  }
+
+  /**
+   * Names the image of Davit that carries a move's data between nodes. The default is the
+   * controller's, or else that of {@link #withImage}.
+   */
+  public KubernetesCluster withRelayImage(String name) {
+    return with(settings.withRelayImage(name));
+  }
+
+  /**
+   * Confirms that Argo CD, Flux and Helm will not touch the volumes that a move, a restore or a
+   * migration replaces. Without that, a volume which they manage is refused.
+   */
+  public KubernetesCluster withSyncPaused(boolean paused) {
+    return with(settings.withSyncPaused(paused));
   }
 
   /** Returns the client, as {@link KubernetesController#builder} takes it. */
@@ -148,19 +192,14 @@ public final class KubernetesCluster implements AutoCloseable {
    * Compares the cluster's volumes with what the back ends hold, and changes none. A node-local
    * plugin is asked through the nodes' agents, if the cluster has them.
    *
+   * <p>Unfinished work is looked for in all namespaces, where a tenant can forge it. After {@link
+   * #withDavitNamespace}, only that namespace counts.
+   *
    * @param runtime the plugins and the home of a runtime that lasts for this call
    */
   public AuditReport audit(DavitBuilder runtime) {
-    return audit(runtime, "");
-  }
-
-  /**
-   * Like {@link #audit(DavitBuilder)}, but heeds only the unfinished work in the controller's
-   * namespace, where tenants cannot forge any. {@code ""} stands for all namespaces.
-   */
-  public AuditReport audit(DavitBuilder runtime, String controllerNamespace) {
-    try (Davit davit = asController(runtime, controllerNamespace)) {
-      return ClusterAudit.run(api, davit, controllerNamespace);
+    try (Davit davit = asController(runtime)) {
+      return ClusterAudit.run(api, davit, settings.namespace());
     }
   }
 
@@ -169,11 +208,10 @@ public final class KubernetesCluster implements AutoCloseable {
    * through each node's agent.
    *
    * @param runtime the plugins and the home of a runtime that lasts for this call
-   * @param controllerNamespace where the agents listen; {@code ""} to have it looked up
    */
-  public List<PoolInfo> pools(DavitBuilder runtime, String controllerNamespace) {
-    try (Davit davit = asController(runtime, controllerNamespace)) {
-      return ClusterPools.of(api, davit, controllerNamespace);
+  public List<PoolInfo> pools(DavitBuilder runtime) {
+    try (Davit davit = asController(runtime)) {
+      return ClusterPools.of(api, davit, settings.namespace());
     }
   }
 
@@ -201,10 +239,9 @@ public final class KubernetesCluster implements AutoCloseable {
    * Opens a view of the cluster's objects, mounts and health.
    *
    * @param runtime the plugins and the home of a runtime that closes with the view
-   * @param controllerNamespace {@code ""} to have it looked up
    */
-  public ClusterView view(DavitBuilder runtime, String controllerNamespace) {
-    return new ApiClusterView(api, withStoreAndClient(runtime), controllerNamespace);
+  public ClusterView view(DavitBuilder runtime) {
+    return new ApiClusterView(api, withStoreAndClient(runtime), settings.namespace());
   }
 
   /**
@@ -213,11 +250,11 @@ public final class KubernetesCluster implements AutoCloseable {
    * @param runtime the plugins and the home of a runtime that lasts for each call
    */
   public VolumeOverrides overrides(DavitBuilder runtime) {
-    DavitBuilder settings = runtime.copy();
+    DavitBuilder builder = runtime.copy();
     return OverridePlanner.over(
         new ClusterOverrides(api),
         work -> {
-          try (Davit davit = configure(settings).build()) {
+          try (Davit davit = configure(builder).build()) {
             return work.apply(davit);
           }
         });
@@ -229,42 +266,30 @@ public final class KubernetesCluster implements AutoCloseable {
    * @param runtime the plugins and the home of a runtime that closes with the migration
    */
   public Migration.Builder migration(DavitBuilder runtime) {
-    return new Migration.Builder(this, runtime.copy());
+    return new Migration.Builder(
+        this, runtime.copy(), settings.forWriting().namespace(), settings.syncPaused());
   }
 
-  /** Starts the settings for making, copying, restoring, exporting and importing claims. */
-  public ClusterClaims.Builder claims() {
-    return new ClusterClaims.Builder(api);
+  /** Returns the calls that make, copy, restore, export and import claims. */
+  public ClusterClaims claims() {
+    return new ClusterClaims(api, settings.forWriting());
   }
 
   /**
-   * Starts the settings for moving claims to other classes.
+   * Opens the calls that move claims to other classes or nodes. This asks the API server for the
+   * cluster's identity.
    *
    * @param runtime the plugins and the home of a runtime that closes with the moves
    */
-  public ClusterMoves.Builder moves(DavitBuilder runtime) {
-    return new ClusterMoves.Builder(this, runtime.copy());
+  public ClusterMoves moves(DavitBuilder runtime) {
+    MoverSettings mover = settings.forWriting();
+    Davit davit = configure(runtime).namespace(mover.namespace()).build();
+    return new ClusterMoves(davit, new ClusterMover(new KubernetesMoveApi(api), davit, mover));
   }
 
-  /**
-   * Starts to run, in the background, the calls that the controller sends to one node. It needs
-   * only to list and watch NodeCalls and to patch their status, and waits for an API server that is
-   * down.
-   *
-   * @param runtime the plugins and the home that also serve the node's mounts
-   * @param controllerNamespace where the calls are; tenants must not be able to write there
-   */
-  public NodeCallService serveNodeCalls(
-      DavitBuilder runtime, String nodeName, String controllerNamespace) {
-    NodeCallServer server =
-        new NodeCallServer(api, withStoreAndClient(runtime), controllerNamespace, nodeName);
-    server.start();
-    return new NodeCallService(server);
-  }
-
-  /** Returns the way for a node to put events on claims. It needs to create and patch events. */
-  public ClaimEvents claimEvents() {
-    return new ClaimEvents(new ClaimEventWriter(api));
+  /** Returns what the agent of one node asks of the cluster and does for it. */
+  public ClusterNode node(String name) {
+    return new ClusterNode(this, api, name, settings.namespace());
   }
 
   /** Closes the client, unless it is the host's own. */
@@ -275,14 +300,18 @@ public final class KubernetesCluster implements AutoCloseable {
     }
   }
 
-  /** The keys that are written in classes are kept in the controller's namespace. */
-  private Davit asController(DavitBuilder runtime, String controllerNamespace) {
-    DavitBuilder settings = configure(runtime);
-    DavitNamespace.find(api, controllerNamespace).ifPresent(settings::namespace);
-    return settings.build();
+  private KubernetesCluster with(ClusterSettings changed) {
+    return new KubernetesCluster(client, ownsClient, changed);
   }
 
-  private DavitBuilder withStoreAndClient(DavitBuilder runtime) {
+  /** The keys that are written in classes are kept in the controller's namespace. */
+  private Davit asController(DavitBuilder runtime) {
+    DavitBuilder builder = configure(runtime);
+    DavitNamespace.find(api, settings.namespace()).ifPresent(builder::namespace);
+    return builder.build();
+  }
+
+  DavitBuilder withStoreAndClient(DavitBuilder runtime) {
     return runtime.copy().store(store()).offer(KubernetesClient.class, client);
   }
 }

@@ -1,7 +1,6 @@
 package io.davit.core.kubernetes;
 
 import io.davit.api.ErrorKind;
-import io.davit.api.ObjectRef;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.internal.migration.KubernetesMigrationApi;
@@ -13,7 +12,9 @@ import java.util.Set;
 
 /**
  * Turns a cluster's in-tree GlusterFS volumes into Davit's, in place, and back again. No data is
- * copied or deleted. To finish a run that was interrupted, make a new plan and apply it.
+ * copied or deleted. To finish a run that was interrupted, make a new plan and apply it. The
+ * originals and inline keys are saved in {@linkplain KubernetesCluster#withDavitNamespace Davit's
+ * namespace}.
  *
  * <pre>{@code
  * try (Migration migration = cluster.migration(Davit.builder().plugins(folder)).open()) {
@@ -59,26 +60,23 @@ public final class Migration implements AutoCloseable {
   public static final class Builder {
     private final KubernetesCluster cluster;
     private final DavitBuilder runtime;
-    private String davitNamespace = "davit-system";
+    private final String davitNamespace;
+    private final boolean syncPaused;
     private Set<String> namespaces = Set.of();
     private Set<String> classes = Set.of();
     private Set<String> volumes = Set.of();
     private boolean force;
-    private boolean syncPaused;
     private boolean keepClasses;
 
-    Builder(KubernetesCluster cluster, DavitBuilder runtime) {
+    Builder(
+        KubernetesCluster cluster,
+        DavitBuilder runtime,
+        String davitNamespace,
+        boolean syncPaused) {
       this.cluster = cluster;
       this.runtime = runtime;
-    }
-
-    /**
-     * Sets where the originals and inline keys are saved, in place of the runtime's namespace. The
-     * default is {@code davit-system}. Tenants must not be able to write there.
-     */
-    public Builder davitNamespace(String name) {
-      davitNamespace = ObjectRef.of(name, "any").namespace();
-      return this;
+      this.davitNamespace = davitNamespace;
+      this.syncPaused = syncPaused;
     }
 
     /** Selects only volumes whose claim is in one of these namespaces; none means any. */
@@ -102,12 +100,6 @@ public final class Migration implements AutoCloseable {
     /** Goes on although a node lacks the driver, or a restored volume could not be mounted. */
     public Builder force(boolean value) {
       force = value;
-      return this;
-    }
-
-    /** Confirms that Argo CD, Flux and Helm will not touch the volumes meanwhile. */
-    public Builder syncPaused(boolean value) {
-      syncPaused = value;
       return this;
     }
 

@@ -5,7 +5,7 @@ import io.davit.core.internal.nodecalls.NodeCallServer;
 /**
  * Runs the calls of node-local plugins that a controller sends to one node.
  *
- * @see KubernetesCluster#serveNodeCalls
+ * @see ClusterNode#serveCalls
  * @see KubernetesController.Builder#nodeCalls
  */
 public final class NodeCallService implements AutoCloseable {

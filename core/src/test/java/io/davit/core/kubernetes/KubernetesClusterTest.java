@@ -130,6 +130,12 @@ class KubernetesClusterTest extends ClusterFixture {
   }
 
   @Test
+  void aNodeServesNoCallsFromANamespaceThatWasNotNamed() {
+    assertFails(ErrorKind.INVALID, () -> cluster.node("n1").serveCalls(runtime()))
+        .hasMessageContaining("withDavitNamespace");
+  }
+
+  @Test
   void anAuditFindsWhatTheClustersInstallationHasLeaked() {
     addLocalClass();
     DavitBuilder runtime = runtime();
@@ -148,7 +154,7 @@ class KubernetesClusterTest extends ClusterFixture {
         .containsExactly(Finding.Verdict.UNREFERENCED);
     assertThat(report.findings()).map(Finding::name).containsExactly("leaked");
     assertThat(server.requests("(?!GET).*")).isEmpty();
-    assertFails(ErrorKind.NOT_FOUND, () -> cluster.audit(runtime, "elsewhere"))
+    assertFails(ErrorKind.NOT_FOUND, () -> cluster.withDavitNamespace("elsewhere").audit(runtime))
         .hasMessageContaining("no controller has run in the namespace elsewhere");
   }
 

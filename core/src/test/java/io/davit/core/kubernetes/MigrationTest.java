@@ -71,7 +71,12 @@ class MigrationTest extends ClusterFixture {
   @Test
   void volumesBecomeTheClustersOwnAndCanBeRestored() {
     List<String> heard = new ArrayList<>();
-    try (Migration migration = settings().davitNamespace("storage").keepClasses(true).open();
+    try (Migration migration =
+            cluster
+                .withDavitNamespace("storage")
+                .migration(runtime().plugin(SharePlugin.class))
+                .keepClasses(true)
+                .open();
         Davit controller = cluster.configure(runtime()).build()) {
       MigrationReport report =
           migration
@@ -134,7 +139,7 @@ class MigrationTest extends ClusterFixture {
 
   @Test
   void mistakesAreNamed() {
-    assertFails(ErrorKind.INVALID, () -> settings().davitNamespace("Not One"));
+    assertFails(ErrorKind.INVALID, () -> cluster.withDavitNamespace("Not One"));
     try (Migration migration = settings().volumes(List.of("absent")).open()) {
       assertFails(ErrorKind.INVALID, migration::plan).hasMessageContaining("absent");
     }

@@ -34,9 +34,7 @@ final class Site {
 
   /** Only for watching a command's move, which {@code get moves} would do too slowly. */
   private static final Moves MOVES =
-      KubernetesCluster.of(Cluster.CLIENT)
-          .moves(Davit.builder().home(Archive.labState("watcher")))
-          .open();
+      KubernetesCluster.of(Cluster.CLIENT).moves(Davit.builder().home(Archive.labState("watcher")));
 
   private static boolean installed;
 

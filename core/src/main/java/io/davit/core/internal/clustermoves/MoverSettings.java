@@ -1,7 +1,6 @@
 package io.davit.core.internal.clustermoves;
 
 import io.davit.api.ErrorKind;
-import io.davit.api.ObjectRef;
 import java.util.Optional;
 
 /**
@@ -13,10 +12,6 @@ import java.util.Optional;
 public record MoverSettings(
     String namespace, Optional<String> image, Optional<String> relayImage, boolean syncPaused) {
   public static final String DEFAULT_NAMESPACE = "davit-system";
-
-  public static String checkedNamespace(String name) {
-    return ObjectRef.of(name, "any").namespace();
-  }
 
   public static Optional<String> checkedImage(String name) {
     if (!name.matches("\\S+")) {

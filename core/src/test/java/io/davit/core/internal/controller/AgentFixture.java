@@ -89,7 +89,11 @@ abstract class AgentFixture extends SnapshotFixture {
 
   void startAgent(String node) {
     agents.put(
-        node, KubernetesCluster.of(agentClient).serveNodeCalls(runtimeOn(node), node, "davit"));
+        node,
+        KubernetesCluster.of(agentClient)
+            .withDavitNamespace("davit")
+            .node(node)
+            .serveCalls(runtimeOn(node)));
   }
 
   void stopAgent(String node) {

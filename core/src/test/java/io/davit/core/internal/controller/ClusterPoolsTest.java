@@ -35,7 +35,8 @@ class ClusterPoolsTest extends AgentFixture {
   }
 
   private List<String> pools() {
-    List<PoolInfo> pools = KubernetesCluster.of(agentClient).pools(runtime(), "davit");
+    List<PoolInfo> pools =
+        KubernetesCluster.of(agentClient).withDavitNamespace("davit").pools(runtime());
     assertThat(pools).extracting(PoolInfo::plugin).doesNotContain("ebs.csi.aws.com");
     return pools.stream()
         .filter(info -> info.plugin().equals("local"))

@@ -58,7 +58,8 @@ class ClusterViewTest extends AgentFixture {
   }
 
   private <T> T view(Function<ClusterView, T> question) {
-    try (ClusterView view = KubernetesCluster.of(client).view(runtime(), "davit")) {
+    try (ClusterView view =
+        KubernetesCluster.of(client).withDavitNamespace("davit").view(runtime())) {
       return question.apply(view);
     }
   }

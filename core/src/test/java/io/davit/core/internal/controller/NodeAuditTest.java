@@ -32,7 +32,7 @@ class NodeAuditTest extends AgentFixture {
       a.provision(VolumeSpec.builder("stray", LOCAL).size("1Gi").build());
     }
 
-    AuditReport report = audit("davit");
+    AuditReport report = audit();
 
     assertThat(report.confirmed()).isEqualTo(1);
     assertThat(report.confirmedSnapshots()).isEqualTo(1);
@@ -41,9 +41,9 @@ class NodeAuditTest extends AgentFixture {
         .anyMatch(text -> text.matches("UNREFERENCED stray.*class local.davit.io on node a"));
 
     patch(ApiResource.NODE, "b", "{'status':{'conditions':[]}}");
-    assertThat(findings(audit("davit")))
+    assertThat(findings(audit()))
         .contains("UNREACHABLE class local.davit.io on node b node b is not Ready");
-    assertThat(findings(audit("")))
+    assertThat(findings(KubernetesCluster.of(agentClient).audit(runtime())))
         .anyMatch(
             text ->
                 text.startsWith(
@@ -58,14 +58,14 @@ class NodeAuditTest extends AgentFixture {
     patch(ApiResource.CSI_NODE, "b", "{'spec':{'drivers':[]}}");
     String silent = " class local.davit.io on node b node b has no agent with the driver " + LOCAL;
 
-    assertThat(findings(audit("davit"))).containsExactly("UNREACHABLE" + silent);
+    assertThat(findings(audit())).containsExactly("UNREACHABLE" + silent);
 
     patch(
         ApiResource.CLASS,
         LOCAL,
         "{'allowedTopologies':[{'matchLabelExpressions':[{'key':'%s','values':['a']}]}]}"
             .formatted(NodeSegment.KEY));
-    assertThat(findings(audit("davit"))).containsExactly("UNCHECKED" + silent);
+    assertThat(findings(audit())).containsExactly("UNCHECKED" + silent);
   }
 
   @Test
@@ -78,7 +78,7 @@ class NodeAuditTest extends AgentFixture {
       b.provision(VolumeSpec.builder(data, LOCAL).size("1Gi").build());
     }
 
-    AuditReport report = audit("davit");
+    AuditReport report = audit();
 
     assertThat(report.confirmed()).isZero();
     assertThat(findings(report))
@@ -89,8 +89,8 @@ class NodeAuditTest extends AgentFixture {
                 + " its record names node a, but it was found through class local.davit.io on node b");
   }
 
-  private AuditReport audit(String namespace) {
-    return KubernetesCluster.of(agentClient).audit(runtime(), namespace);
+  private AuditReport audit() {
+    return KubernetesCluster.of(agentClient).withDavitNamespace("davit").audit(runtime());
   }
 
   private static List<String> findings(AuditReport report) {
