@@ -2,11 +2,13 @@ package io.davit.cli;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
+import io.davit.core.claims.InputException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -46,6 +48,14 @@ final class ExportCommand implements Runnable {
     ObjectRef claim = namespace.ref(name);
     inCluster.refuseWithout(cluster);
     Path wanted = file;
+    if (wanted != null
+        && Arrays.stream(Output.values())
+            .map(Output::toString)
+            .anyMatch(wanted.toString()::equals)) {
+      throw new InputException(
+          ErrorKind.INVALID,
+          "here -o names a file, not a format; for a file of that name, write ./" + wanted);
+    }
     try (Streaming streaming = new Streaming()) {
       if (wanted == null || wanted.toString().equals("-")) {
         Streaming.refuseTerminal(

@@ -31,7 +31,7 @@ final class ImportCommand implements Runnable {
   private String name;
 
   @Option(
-      names = {"-f", "--file"},
+      names = {"-f", "--filename"},
       paramLabel = "FILE",
       description = "Read this file; default: standard input.")
   private @Nullable Path file;

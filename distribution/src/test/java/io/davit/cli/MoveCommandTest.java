@@ -196,6 +196,7 @@ class MoveCommandTest {
         "move a --to new --kubeconfig missing|kubeconfig",
         "get moves --kubeconfig missing|kubeconfig",
         "doctor --kubeconfig missing|kubeconfig",
+        "export data -o json|write ./json",
         "doctor --davit-namespace x|only to a cluster",
         "get moves --davit-namespace mine|--davit-namespace applies only to a cluster",
         "get claims --kubeconfig missing|kubeconfig",
