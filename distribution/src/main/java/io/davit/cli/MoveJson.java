@@ -14,7 +14,7 @@ final class MoveJson {
   static ObjectNode of(MovePlan plan) {
     ObjectNode json = entry(plan.claim()).put("status", plan.status().toString());
     plan.fromClass().ifPresent(name -> json.put("fromClass", name));
-    json.put("toClass", plan.toClass());
+    plan.toClass().ifPresent(name -> json.put("toClass", name));
     plan.fromNode().ifPresent(name -> json.put("fromNode", name));
     plan.toNode().ifPresent(name -> json.put("toNode", name));
     plan.sizeBytes().ifPresent(bytes -> json.put("sizeBytes", bytes));

@@ -76,7 +76,8 @@ final class MoveRun {
         progress.changed(
             request.namesNode()
                 ? "claim %s need not move".formatted(plan.claim())
-                : "claim %s is of class %s already".formatted(plan.claim(), plan.toClass()));
+                : "claim %s is of class %s already"
+                    .formatted(plan.claim(), plan.toClass().orElse("")));
         continue;
       }
       try {

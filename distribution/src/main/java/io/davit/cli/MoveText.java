@@ -92,7 +92,7 @@ record MoveText(PrintWriter out, String command, String selecting) {
           List.of(
               name(plan),
               place(plan.fromClass().orElse(""), plan.fromNode()),
-              place(plan.toClass(), plan.toNode()),
+              place(plan.toClass().orElse(""), plan.toNode()),
               plan.usedBytes().stream().mapToObj(Amounts::bytes).collect(joining()),
               plan.sizeBytes().stream().mapToObj(Sizes::format).collect(joining()),
               fits(plan),

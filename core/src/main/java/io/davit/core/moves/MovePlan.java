@@ -21,8 +21,8 @@ public interface MovePlan {
   /** Returns the class of the volume that the claim has now. */
   Optional<String> fromClass();
 
-  /** Returns the new class; empty text if it is to be the old one, and that is unknown. */
-  String toClass();
+  /** Returns the new class; empty if it is to be the old one, and that is unknown. */
+  Optional<String> toClass();
 
   /** In a move between nodes, returns the node that the old volume lives on, if it has one. */
   Optional<String> fromNode();

@@ -180,7 +180,7 @@ public record CatalogMoves(CatalogVolumes volumes) implements Moves {
             old.name(),
             "pvc-" + UUID.randomUUID(),
             plan.fromClass(),
-            plan.toClass(),
+            plan.targetClass(),
             size,
             volumes.clock().instant().truncatedTo(ChronoUnit.SECONDS));
     catalog().moves.begin(move);

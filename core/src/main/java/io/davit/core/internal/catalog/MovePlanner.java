@@ -70,11 +70,11 @@ final class MovePlanner {
     if (open.isEmpty()) {
       plan.source(classOf(old), old.volumeMode(), old.capacityBytes(), claim.requestBytes());
     }
-    if (old.className().equals(plan.toClass())) {
+    if (old.className().equals(plan.targetClass())) {
       return;
     }
     refuseUnfinishedWork(volumes, claim);
-    Destination destination = Destination.of(volumes, plan.toClass());
+    Destination destination = Destination.of(volumes, plan.targetClass());
     long size = plan.sizeBytes().orElseThrow();
     VolumeSpec wanted = destination.request(claim, claim.provisionedName(), size);
     Volume source = volumes.read(old);

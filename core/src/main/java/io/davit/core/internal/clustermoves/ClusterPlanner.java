@@ -101,11 +101,11 @@ final class ClusterPlanner {
     if (isNew && !begin(claim, volume)) {
       return;
     }
-    Optional<ClassObject> target = findClass(plan.toClass());
+    Optional<ClassObject> target = findClass(plan.targetClass());
     if (target.isEmpty()) {
       List<String> names =
           api.list(ApiResource.CLASS, "", "", "").stream().map(Meta::name).toList();
-      plan.block(ErrorKind.NOT_FOUND, Spelling.unknown("class", plan.toClass(), names));
+      plan.block(ErrorKind.NOT_FOUND, Spelling.unknown("class", plan.targetClass(), names));
       return;
     }
     ClassFit fit = new ClassFit(runtime, plan, request, claim, volume, target.get());
@@ -115,7 +115,8 @@ final class ClusterPlanner {
     ClaimPods pods = ClaimPods.of(api, ref);
     if (isNew) {
       MoveEntry.Target wanted =
-          new MoveEntry.Target(plan.toClass(), plan.sizeBytes().orElseThrow(), modes, keepsRetain);
+          new MoveEntry.Target(
+              plan.targetClass(), plan.sizeBytes().orElseThrow(), modes, keepsRetain);
       MoveEntry begun = MoveEntry.begin(claim, volume, wanted);
       entry =
           pods.all().stream()
@@ -182,7 +183,7 @@ final class ClusterPlanner {
     boolean isKnown = plan.reasons().isEmpty();
     plan.source(
         className, volume.volumeMode(), volume.capacityBytes(), claim.requestBytes(), needed);
-    if (needed && plan.toClass().isEmpty()) {
+    if (needed && plan.targetClass().isEmpty()) {
       plan.block(ErrorKind.INVALID, "its volume has no class to make another: give --to");
       return false;
     }

@@ -121,7 +121,7 @@ public final class PlannedMove implements MovePlan {
 
   public void losses(Losses known) {
     losses = known;
-    known.refusal(request, toClass()).ifPresent(reason -> block(ErrorKind.UNSUPPORTED, reason));
+    known.refusal(request, targetClass()).ifPresent(reason -> block(ErrorKind.UNSUPPORTED, reason));
   }
 
   public Losses losses() {
@@ -175,7 +175,12 @@ public final class PlannedMove implements MovePlan {
   }
 
   @Override
-  public String toClass() {
+  public Optional<String> toClass() {
+    return toClass;
+  }
+
+  /** Returns {@link #toClass}, or empty text. */
+  public String targetClass() {
     return toClass.orElse("");
   }
 
