@@ -21,7 +21,8 @@ public final class ImportOptions {
 
   /**
    * Erases the volume first, if the last import into it did not finish. Any other volume that is
-   * not empty is still refused.
+   * not empty is still refused. A cluster's claim also needs the annotation that the refusal names,
+   * since a pod may have written to it.
    */
   public ImportOptions withRestart(boolean value) {
     return new ImportOptions(value, rawSizeBytes);

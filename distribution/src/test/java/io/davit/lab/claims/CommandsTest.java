@@ -64,7 +64,7 @@ class CommandsTest {
     String importing = "import data -f " + folder;
 
     assertThat(tenant.davit(importing + "/cut.tar").failed(1)).contains("cut short", "--restart");
-    tenant.davit(importing + "/in.tar --restart").ok();
+    restart(tenant, importing + "/in.tar --restart");
     assertThat(tenant.davit(importing + "/cut.tar --restart").failed(1)).contains("is not empty");
     Shell.Result export = tenant.davit("export data -o " + folder.resolve("out.tar"));
 
@@ -168,7 +168,7 @@ class CommandsTest {
     }
     eventually(() -> assertThat(tenant.names(ApiResource.JOB)).isEmpty());
     assertThat(tenant.claim("data").annotations()).containsKey("davit.io/import-unfinished");
-    tenant.davit("import data --restart -f " + folder.resolve("in.tar")).ok();
+    restart(tenant, "import data --restart -f " + folder.resolve("in.tar"));
 
     Process exporting = start(tenant, "export data");
     try {
@@ -181,6 +181,17 @@ class CommandsTest {
       exporting.destroyForcibly();
     }
     tenant.assertOnly(1, "data");
+  }
+
+  /** Is refused first, and runs the command that the refusal ends with. */
+  private static void restart(Tenant tenant, String line) {
+    String refusal = tenant.davit(line).failed(1);
+    assertThat(refusal).contains("is not erased");
+    String command = refusal.split("repeat the import: kubectl ", 2)[1];
+    Cluster.kubectl(command.lines().findFirst().orElseThrow().split(" ")).ok();
+    tenant.davit(line).ok();
+    assertThat(tenant.claim("data").annotations().keySet())
+        .noneMatch(name -> name.startsWith("davit.io/import-"));
   }
 
   private Process start(Tenant tenant, String line) throws IOException {

@@ -28,10 +28,12 @@ import org.jspecify.annotations.Nullable;
 public record ClusterArchives(ClaimContext context) implements Archives {
   static void noteUnfinishedImport(ClaimContext context, ClaimObject claim, VolumeObject volume) {
     UnfinishedImport last = new UnfinishedImport(claim, volume);
-    if (last.mayErase(Instant.now())) {
-      context.listener().notice(rules(context, claim.ref()).lastUnfinished());
-    } else if (last.isMarked()) {
-      context.listener().notice(mayBeInUse(last));
+    if (last.isMarked()) {
+      context
+          .listener()
+          .notice(
+              "the last import into claim %s did not finish; %s"
+                  .formatted(claim.ref(), last.howToAccept()));
     }
   }
 
@@ -97,24 +99,23 @@ public record ClusterArchives(ClaimContext context) implements Archives {
         claim.accessModes().equals(Set.of(AccessMode.READ_ONLY_MANY))
             || bound.filter(volume -> volume.spec().at("/csi/readOnly").asBoolean()).isPresent();
     rules.checkImport(readOnly, claim.volumeMode(), options);
-    Optional<UnfinishedImport> before =
-        bound.map(volume -> new UnfinishedImport(claim, volume)).filter(UnfinishedImport::isMarked);
-    if (options.restart() && before.isPresent() && !before.get().mayErase(Instant.now())) {
-      throw ErrorKind.ALREADY_EXISTS.error("%s", mayBeInUse(before.get()));
-    }
+    Instant asked = Instant.now();
     try (PodTransfer transfer = new PodTransfer(context, ref, true)) {
-      // What that pod writes must not be erased once it has been stopped.
-      if (before.isPresent() && transfer.job.hasWritingApplication(ref)) {
-        mark(claim, before.get().keeping());
+      // The consent was not given for what that pod writes.
+      if (claim.annotation(UnfinishedImport.CONSENT).isPresent()
+          && transfer.job.hasWritingApplication(ref)) {
+        patchWithoutConsent(claim, new Patch());
       }
       requireAlone(transfer, rules);
+      bound.ifPresent(volume -> requireConsent(new UnfinishedImport(claim, volume), options, asked));
       transfer.mount(claim, bound);
       // Only now is every other import either over or to be seen.
       requireAlone(transfer, rules);
       ClaimObject now = new ClaimObject(lookup.again(ApiResource.CLAIM, claim));
       UnfinishedImport last = new UnfinishedImport(now, lookup.volume(now));
+      requireConsent(last, options, asked);
       transfer
-          .connect(Optional.of(options), last.mayErase(Instant.now()))
+          .connect(Optional.of(options), last.isMarked())
           .readFrom(
               in,
               () -> {
@@ -140,14 +141,22 @@ public record ClusterArchives(ClaimContext context) implements Archives {
     }
   }
 
-  private void mark(ClaimObject claim, @Nullable String value) {
-    Patch patch = new Patch().annotation(UnfinishedImport.ANNOTATION, value);
-    context.api().patch(ApiResource.CLAIM, claim.json(), patch.json());
+  private static void requireConsent(UnfinishedImport last, ImportOptions options, Instant now) {
+    if (options.restart() && last.isMarked() && !last.mayErase(now)) {
+      throw ErrorKind.ALREADY_EXISTS.error(
+          "claim %s is not erased: Kubernetes does not record whether a pod has written to it since its import began. Import into a new claim, or, if nothing that it holds is wanted, run this and then repeat the import: %s",
+          last.claim().ref(), last.howToConsent(now));
+    }
   }
 
-  private static String mayBeInUse(UnfinishedImport last) {
-    return "the last import into claim %s did not finish, but pods may have written to it since, so it is not erased: import into a new claim, or, %s"
-        .formatted(last.claim().ref(), last.howToAccept());
+  private void mark(ClaimObject claim, @Nullable String value) {
+    patchWithoutConsent(claim, new Patch().annotation(UnfinishedImport.ANNOTATION, value));
+  }
+
+  private void patchWithoutConsent(ClaimObject claim, Patch patch) {
+    context
+        .api()
+        .patch(ApiResource.CLAIM, claim.json(), patch.annotation(UnfinishedImport.CONSENT, null).json());
   }
 
   static ArchiveRules rules(ClaimContext context, ObjectRef claim) {

@@ -11,24 +11,29 @@ import java.util.Optional;
  * The mark on a cluster's claim whose last import did not finish.
  *
  * <p>Its first word stands for the volume's data, so that it counts for no later volume and for no
- * copy of the claim's object. Its second is the time until which a restart may erase the volume:
- * Kubernetes does not record that a pod has used a claim, so an old mark may lie on live data.
+ * copy of the claim's object. Its second tells one import from the next.
+ *
+ * <p>Kubernetes does not record that a pod has used a claim, so the mark may lie on live data, and
+ * erasing takes the user's consent as well. That is for one mark and a short time, so that a line
+ * from a shell's history or a script erases nothing.
  */
 public record UnfinishedImport(ClaimObject claim, VolumeObject volume) {
   public static final String ANNOTATION = "davit.io/import-unfinished";
+  public static final String CONSENT = "davit.io/import-may-erase";
 
-  private static final Duration ERASABLE_FOR = Duration.ofDays(1);
+  private static final Duration CONSENT_LASTS = Duration.ofMinutes(10);
 
   public boolean isMarked() {
-    return claim.annotation(ANNOTATION).filter(mark -> mark.startsWith(keeping())).isPresent();
+    return claim.annotation(ANNOTATION).filter(mark -> mark.startsWith(ofVolume())).isPresent();
   }
 
   public boolean mayErase(Instant now) {
+    String start = consentStart();
     Optional<String> until =
         claim
-            .annotation(ANNOTATION)
-            .filter(mark -> mark.startsWith(keeping() + " "))
-            .map(mark -> mark.substring(keeping().length() + 1));
+            .annotation(CONSENT)
+            .filter(consent -> isMarked() && consent.startsWith(start))
+            .map(consent -> consent.substring(start.length()));
     try {
       return until.map(Instant::parse).filter(now::isBefore).isPresent();
     } catch (DateTimeParseException edited) {
@@ -38,12 +43,26 @@ public record UnfinishedImport(ClaimObject claim, VolumeObject volume) {
 
   /** Returns the mark of an import that begins to write. */
   public String beginning(Instant now) {
-    return keeping() + " " + now.plus(ERASABLE_FOR).truncatedTo(ChronoUnit.SECONDS);
+    return ofVolume() + " " + now;
   }
 
-  /** Returns the mark that lets nothing be erased. */
-  public String keeping() {
+  /** Returns the command that lets a restart erase the volume. */
+  public String howToConsent(Instant now) {
+    return "kubectl annotate --overwrite pvc %s -n %s %s=%s%s"
+        .formatted(
+            claim.name(),
+            claim.ref().namespace(),
+            CONSENT,
+            consentStart(),
+            now.plus(CONSENT_LASTS).truncatedTo(ChronoUnit.SECONDS));
+  }
+
+  private String ofVolume() {
     return Names.digest(volume.uid(), 12);
+  }
+
+  private String consentStart() {
+    return Names.digest(claim.annotation(ANNOTATION).orElse(""), 8) + "-until-";
   }
 
   /** Returns how to declare that what the claim holds is wanted. */

@@ -1,5 +1,6 @@
 package io.davit.core.internal.clusterclaims;
 
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -14,7 +15,7 @@ import java.time.Instant;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** When the mark of an unfinished import no longer lets a restart erase the volume. */
+/** A restart erases only with the user's consent, since a pod may have come and gone unseen. */
 class ImportRestartTest extends ClaimsCluster {
   ImportRestartTest() throws IOException {}
 
@@ -24,33 +25,69 @@ class ImportRestartTest extends ClaimsCluster {
   }
 
   @Test
-  void anOldMarkErasesNothing() {
-    markAt(Instant.now().minus(Duration.ofDays(2)));
+  void aFreshMarkAloneErasesNothing() {
+    markAt(Instant.now());
 
-    assertThatThrownBy(this::restart).hasMessageContaining("so it is not erased");
+    assertThatThrownBy(this::restart).hasMessageContaining("is not erased");
+
+    assertThat(server.requests("POST .*")).isEmpty();
   }
 
   @Test
-  void whatAPodHasWrittenIsNotErasedOnceItIsStopped() {
+  void theCommandInTheRefusalLetsItGoOn() {
     markAt(Instant.now());
+    run(catchThrowable(this::restart).getMessage());
+
+    assertThatThrownBy(this::restart).hasMessageContaining("cannot create Pod");
+  }
+
+  @Test
+  void anOldConsentErasesNothing() {
+    markAt(Instant.now());
+    run(last().howToConsent(Instant.now().minus(Duration.ofMinutes(11))));
+
+    assertThatThrownBy(this::restart).hasMessageContaining("is not erased");
+  }
+
+  @Test
+  void aConsentDoesNotCountForTheNextImport() {
+    markAt(Instant.now().minusSeconds(1));
+    run(last().howToConsent(Instant.now()));
+    markAt(Instant.now());
+
+    assertThatThrownBy(this::restart).hasMessageContaining("is not erased");
+  }
+
+  @Test
+  void aPodThatIsSeenAfterTheConsentVoidsIt() {
+    markAt(Instant.now());
+    run(last().howToConsent(Instant.now()));
     addPod();
     assertThatThrownBy(this::restart).hasMessageContaining("used by pod db");
     api.delete(ApiResource.POD, "team", "db");
 
-    assertThatThrownBy(this::restart).hasMessageContaining("so it is not erased");
-
-    assertThat(last().isMarked()).isTrue();
+    assertThatThrownBy(this::restart).hasMessageContaining("is not erased");
   }
 
   @Test
-  void thePodOfTheKilledImportDoesNotCount() {
+  void thePodOfTheKilledImportDoesNot() {
     markAt(Instant.now());
+    run(last().howToConsent(Instant.now()));
     addPod();
     patch(ApiResource.POD, "db", "{'metadata':{'labels':{'davit.io/transfer':'davit-import-1'}}}");
 
     assertThatThrownBy(this::restart).hasMessageContaining("used by pod db");
 
     assertThat(last().mayErase(Instant.now())).isTrue();
+  }
+
+  /** Does what the kubectl command at the end of a text would. */
+  private void run(String text) {
+    String[] pair = text.split("kubectl annotate --overwrite pvc data -n team ", 2)[1].split("=", 2);
+    patch(
+        ApiResource.CLAIM,
+        "data",
+        "{'metadata':{'annotations':{'%s':'%s'}}}".formatted(pair[0], pair[1]));
   }
 
   private UnfinishedImport last() {

@@ -1,5 +1,7 @@
 package io.davit.core.internal.clustermoves;
 
+import java.time.Instant;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -194,7 +196,7 @@ class ClusterPlanTest extends MovingClaim {
 
   @Test
   void anUnfinishedImportBlocks() {
-    String mark = new UnfinishedImport(claim(), volume()).keeping();
+    String mark = new UnfinishedImport(claim(), volume()).beginning(Instant.now());
     cluster.edit(
         ApiResource.CLAIM,
         "shop/data",
