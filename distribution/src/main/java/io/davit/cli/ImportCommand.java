@@ -38,7 +38,8 @@ final class ImportCommand implements Runnable {
 
   @Option(
       names = "--restart",
-      description = "If the last import did not finish, erase the volume first. In a cluster it says how to confirm that.")
+      description =
+          "If the last import did not finish, erase the volume first. In a cluster it says how to confirm that.")
   private boolean restart;
 
   @Option(

@@ -3,6 +3,7 @@ package io.davit.core.internal.clusterclaims;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
+import io.davit.api.StorageException;
 import io.davit.core.claims.InputException;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
@@ -136,9 +137,7 @@ record ClaimLookup(ClusterApi api) {
    */
   void requireCopy(ClaimObject claim, VolumeObject volume, Optional<String> driver) {
     if (!volume.wasProvisionedSince(claim.createdAt().orElseThrow())) {
-      throw ErrorKind.UNSUPPORTED.error(
-          "Kubernetes has given claim %s the existing volume %s, which is no copy",
-          claim.ref(), volume.name());
+      throw noCopy(claim, volume);
     }
     // Another provisioner may ignore a claim's source, and give an empty volume.
     if (driver.isPresent() && !volume.driver().equals(driver)) {
@@ -146,6 +145,12 @@ record ClaimLookup(ClusterApi api) {
           "class %s gave claim %s the volume %s, which is not of its source's driver, %s",
           claim.className(), claim.ref(), volume.name(), driver.get());
     }
+  }
+
+  static StorageException noCopy(ClaimObject claim, VolumeObject volume) {
+    return ErrorKind.UNSUPPORTED.error(
+        "Kubernetes has given claim %s the existing volume %s, which is no copy",
+        claim.ref(), volume.name());
   }
 
   private static <T extends KubeObject> T present(Key key, Optional<T> found) {

@@ -71,6 +71,7 @@ public record ClusterArchives(ClaimContext context) implements Archives {
           ClaimRefusals.strangeSnapshot(snapshot.ref(), snapshot.claim(), claim));
     }
     try (PodTransfer transfer = new PodTransfer(context, claim, false)) {
+      TemporaryCopy.removeLeftovers(context, claim.namespace());
       // A copy of a running file system has a journal to replay, which takes a writer.
       ClaimSpec spec =
           ClaimSpec.builder(transfer.job.name())
@@ -107,7 +108,8 @@ public record ClusterArchives(ClaimContext context) implements Archives {
         patchWithoutConsent(claim, new Patch());
       }
       requireAlone(transfer, rules);
-      bound.ifPresent(volume -> requireConsent(new UnfinishedImport(claim, volume), options, asked));
+      bound.ifPresent(
+          volume -> requireConsent(new UnfinishedImport(claim, volume), options, asked));
       transfer.mount(claim, bound);
       // Only now is every other import either over or to be seen.
       requireAlone(transfer, rules);
@@ -156,7 +158,10 @@ public record ClusterArchives(ClaimContext context) implements Archives {
   private void patchWithoutConsent(ClaimObject claim, Patch patch) {
     context
         .api()
-        .patch(ApiResource.CLAIM, claim.json(), patch.annotation(UnfinishedImport.CONSENT, null).json());
+        .patch(
+            ApiResource.CLAIM,
+            claim.json(),
+            patch.annotation(UnfinishedImport.CONSENT, null).json());
   }
 
   static ArchiveRules rules(ClaimContext context, ObjectRef claim) {

@@ -10,8 +10,6 @@ import io.davit.core.claims.ImportOptions;
 import io.davit.core.internal.archive.RemoteTask;
 import io.davit.core.internal.archive.RemoteVolume;
 import io.davit.core.internal.cluster.ApiResource;
-import io.davit.core.internal.cluster.ClusterApi;
-import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.PodExec;
 import io.davit.core.internal.clustermoves.ClaimJob;
 import io.davit.core.internal.objects.ClaimObject;
@@ -19,6 +17,7 @@ import io.davit.core.internal.objects.VolumeObject;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** What one export or import has in the cluster. Closing it removes that. */
@@ -30,7 +29,7 @@ final class PodTransfer implements AutoCloseable {
   private final ClaimLookup lookup;
   private final ObjectRef subject;
   private @Nullable ObjectNode created;
-  private @Nullable ClaimObject temporary;
+  private @Nullable TemporaryCopy unowned;
   private @Nullable Mounted mounted;
   private @Nullable PodExec program;
 
@@ -46,32 +45,31 @@ final class PodTransfer implements AutoCloseable {
 
   void mount(ClaimObject claim, Optional<VolumeObject> volume) {
     created = job.create(claim, volume, context.timeout());
-    awaitPod(created, claim);
+    awaitPod(created, claim, job::runningPod);
   }
 
-  /** Makes a claim that goes with the Job, and mounts its copy of a snapshot of this driver. */
+  /** Makes a temporary claim, and mounts its copy of a snapshot of this driver. */
   void mountTemporary(ObjectNode object, String driver, Optional<VolumeObject> neighbour) {
     ObjectNode owner = job.create(new ClaimObject(object), neighbour, context.timeout());
     created = owner;
-    object
-        .withArray("/metadata/ownerReferences")
-        .addObject()
-        .put("apiVersion", ApiResource.JOB.apiVersion())
-        .put("kind", ApiResource.JOB.toString())
-        .put("name", Meta.name(owner))
-        .put("uid", Meta.uid(owner));
-    ClaimObject claim = new ClaimObject(context.api().create(ApiResource.CLAIM, object));
-    temporary = claim;
-    VolumeObject volume = awaitPod(owner, claim);
-    lookup.requireCopy(lookup.claim(claim.ref()), volume, Optional.of(driver));
-    settlePolicy();
+    TemporaryCopy copy = new TemporaryCopy(context, job.name());
+    unowned = copy;
+    awaitPod(
+        owner,
+        copy.create(object),
+        () -> {
+          if (unowned != null && copy.handTo(owner, driver)) {
+            unowned = null;
+          }
+          return job.runningPod().filter(pod -> unowned == null);
+        });
   }
 
-  private VolumeObject awaitPod(ObjectNode owner, ClaimObject claim) {
+  private void awaitPod(ObjectNode owner, ClaimObject claim, Supplier<Optional<ObjectNode>> look) {
     ObjectNode pod =
         context.await(
             "the pod of Job " + job.name() + " to start",
-            job::runningPod,
+            look,
             () -> {
               // The scheduler says only that a claim is unbound, and the claim's events say why.
               String warning =
@@ -82,7 +80,6 @@ final class PodTransfer implements AutoCloseable {
             });
     VolumeObject volume = lookup.volume(new ClaimObject(lookup.again(ApiResource.CLAIM, claim)));
     mounted = new Mounted(pod, volume);
-    return volume;
   }
 
   /** Starts the export, or with options the import. */
@@ -102,32 +99,6 @@ final class PodTransfer implements AutoCloseable {
         program.output(), program.input(), ClusterArchives.rules(context, subject));
   }
 
-  /**
-   * Nobody wants the temporary volume afterwards, whatever its class says. But one that was there
-   * before may hold someone's data, and must outlive the temporary claim.
-   */
-  private void settlePolicy() {
-    Optional<ClaimObject> claim =
-        Optional.ofNullable(temporary).flatMap(made -> lookup.findClaim(made.ref()));
-    Optional<VolumeObject> found = claim.flatMap(lookup::findVolume);
-    if (found.isEmpty()) {
-      return;
-    }
-    VolumeObject volume = found.get();
-    boolean own = volume.wasProvisionedSince(claim.orElseThrow().createdAt().orElseThrow());
-    String policy = own ? VolumeObject.DELETE : VolumeObject.RETAIN;
-    if (!volume.reclaimPolicy().equals(policy)) {
-      ObjectNode patch = ClusterApi.newPatch();
-      patch.putObject("spec").put("persistentVolumeReclaimPolicy", policy);
-      context.api().patch(ApiResource.VOLUME, volume.json(), patch);
-    }
-    if (!own) {
-      context
-          .listener()
-          .notice("volume %s is kept, Released, under the policy Retain".formatted(volume.name()));
-    }
-  }
-
   /** Waits for the pod to go, since the next command may need the claim to be unused. */
   @Override
   public void close() {
@@ -139,11 +110,10 @@ final class PodTransfer implements AutoCloseable {
     }
     boolean interrupted = Thread.interrupted();
     try {
-      try {
-        settlePolicy();
-      } finally {
-        job.delete();
+      if (unowned != null) {
+        unowned.remove();
       }
+      job.delete();
       new ClaimContext(context.api(), context.settings(), CLEAR_UP_LIMIT, context.listener())
           .await(
               "its pod to go",

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
  * itself, and Kubernetes removes it with all that it owns.
  */
 public final class ClaimJob {
-  /** The label of its pod. The value is the Job's name. */
+  /** The label of its pod, and of a claim that is made for it. The value is the Job's name. */
   public static final String LABEL = "davit.io/transfer";
 
   /** Waits a minute for the program to begin, and then for as long as it runs. */

@@ -59,10 +59,14 @@ public record VolumeObject(JsonNode json) implements StorageObject {
 
   /** Kubernetes prefers an existing volume to a new one, and that may hold someone's data. */
   public boolean wasProvisionedSince(Instant time) {
-    boolean matched = annotation("pv.kubernetes.io/bound-by-controller").isPresent();
     return wasMadeForItsClaim()
-        || ((provisionedBy().isPresent() || !matched)
+        || ((provisionedBy().isPresent() || !wasMatched())
             && createdAt().filter(time::isAfter).isEmpty());
+  }
+
+  /** Returns whether Kubernetes chose its claim. A CSI provisioner names the claim itself. */
+  public boolean wasMatched() {
+    return annotation("pv.kubernetes.io/bound-by-controller").isPresent();
   }
 
   /** Returns whether its claim has let go of it. */

@@ -1,8 +1,8 @@
 package io.davit.core.internal.clusterclaims;
 
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.davit.core.claims.ImportOptions;
 import io.davit.core.internal.cluster.ApiResource;
@@ -30,7 +30,7 @@ class ImportRestartTest extends ClaimsCluster {
 
     assertThatThrownBy(this::restart).hasMessageContaining("is not erased");
 
-    assertThat(server.requests("POST .*")).isEmpty();
+    assertThat(server.requests("POST (pods|jobs)")).isEmpty();
   }
 
   @Test
@@ -83,7 +83,8 @@ class ImportRestartTest extends ClaimsCluster {
 
   /** Does what the kubectl command at the end of a text would. */
   private void run(String text) {
-    String[] pair = text.split("kubectl annotate --overwrite pvc data -n team ", 2)[1].split("=", 2);
+    String[] pair =
+        text.split("kubectl annotate --overwrite pvc data -n team ", 2)[1].split("=", 2);
     patch(
         ApiResource.CLAIM,
         "data",

@@ -1,7 +1,5 @@
 package io.davit.core.internal.clustermoves;
 
-import java.time.Instant;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -22,6 +20,7 @@ import io.davit.core.moves.ClaimSelection;
 import io.davit.core.moves.MovePhase;
 import io.davit.core.moves.MovePlan;
 import io.davit.core.moves.MoveRequest;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
