@@ -11,7 +11,7 @@ import java.util.OptionalLong;
 public interface ClusterMount {
   String node();
 
-  /** Returns the path on the node; empty if the node's mounts are not known. */
+  /** Returns the path on the node; empty if its agent is silent, or has no record of this mount. */
   Optional<String> target();
 
   Optional<String> volumeName();

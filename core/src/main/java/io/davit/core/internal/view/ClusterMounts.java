@@ -1,5 +1,7 @@
 package io.davit.core.internal.view;
 
+import java.util.TreeSet;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.internal.cluster.ApiResource;
@@ -36,6 +38,7 @@ final class ClusterMounts {
   private final Gaps gaps;
   private final List<VolumeObject> volumes;
   private final Map<List<String>, VolumeObject> byHandle = new HashMap<>();
+  private final Map<String, VolumeObject> boundByClaim = new HashMap<>();
   private final Map<String, List<UserPod>> podsByNode = new HashMap<>();
 
   ClusterMounts(Scene scene, Gaps gaps) {
@@ -49,6 +52,9 @@ final class ClusterMounts {
                 List.of(volume.driver().orElse(""), volume.handle()),
                 volume,
                 (first, next) -> first.is(Phase.BOUND) ? first : next));
+    volumes.stream()
+        .filter(volume -> volume.is(Phase.BOUND))
+        .forEach(volume -> boundByClaim.put(volume.claimKey(), volume));
     for (UserPod pod : gaps.ifAllowed(() -> scene.pods("")).orElse(List.of())) {
       pod.node()
           .ifPresent(node -> podsByNode.computeIfAbsent(node, any -> new ArrayList<>()).add(pod));
@@ -78,6 +84,9 @@ final class ClusterMounts {
             (node, answer) -> {
               answer.failure().ifPresent(why -> rows.add(unknown(node, why)));
               answer.mounts().forEach(mount -> rows.add(row(node, mount)));
+              if (answer.failure().isEmpty()) {
+                rows.addAll(unrecorded(node, answer.mounts()));
+              }
             });
     return rows;
   }
@@ -120,6 +129,34 @@ final class ClusterMounts {
         mount.usedBytes(),
         state.health(),
         state.reason());
+  }
+
+  /** Returns a row for each volume of a running pod that its agent has left out. Each is a gap. */
+  private List<ClusterMount> unrecorded(String node, List<NodeMounts.Mounted> mounts) {
+    List<ClusterMount> rows = new ArrayList<>();
+    for (UserPod pod : podsByNode.getOrDefault(node, List.of())) {
+      if (!pod.hasStarted() || pod.isBeingDeleted()) {
+        continue;
+      }
+      for (String key : new TreeSet<>(pod.claimKeys())) {
+        VolumeObject volume = boundByClaim.get(key);
+        if (volume != null && mounts.stream().noneMatch(mount -> PodSteps.joins(mount, volume, pod))) {
+          gaps.add(PodSteps.unrecorded(volume.claim().orElseThrow(), pod));
+          rows.add(
+              new Row(
+                  node,
+                  Optional.empty(),
+                  Optional.of(volume.name()),
+                  volume.claim(),
+                  Optional.of(pod.ref()),
+                  false,
+                  OptionalLong.empty(),
+                  Health.UNKNOWN,
+                  Optional.of(PodSteps.NO_RECORD)));
+        }
+      }
+    }
+    return rows;
   }
 
   private static ClusterMount unknown(String node, String why) {

@@ -1,5 +1,7 @@
 package io.davit.core.internal.view;
 
+import io.davit.api.ObjectRef;
+
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.AttachmentObject;
 import io.davit.core.internal.nodecalls.NodeMounts;
@@ -17,6 +19,8 @@ import java.util.regex.Pattern;
 
 /** The steps that bring a bound volume to one pod: scheduling, attachment and mount. */
 final class PodSteps {
+  static final String NO_RECORD = "the agent has no record of its mount";
+
   private static final Set<String> MOUNT_FAILURES = Set.of("FailedMount", "FailedMapVolume");
 
   private final Scene scene;
@@ -140,9 +144,17 @@ final class PodSteps {
     if (silence.isPresent()) {
       return new Step(Step.MOUNT, Health.UNKNOWN, silence.get());
     }
-    return pod.isBeingDeleted()
-        ? mount(Health.UNUSED, pod, "it is ending")
-        : mount(Health.UNKNOWN, pod, "the agent has no record of its mount");
+    if (pod.isBeingDeleted()) {
+      return mount(Health.UNUSED, pod, "it is ending");
+    }
+    gaps.add(unrecorded(claim.ref(), pod));
+    return mount(Health.UNKNOWN, pod, NO_RECORD);
+  }
+
+  /** Returns the gap for a running pod whose mount nobody checks or repairs. */
+  static String unrecorded(ObjectRef claim, UserPod pod) {
+    return "claim %s, %s: %s, so it is not checked; delete the pod to have it mounted anew"
+        .formatted(claim, pod, NO_RECORD);
   }
 
   /** The agent's event names the pods that had the old mount. The node sees only the new one. */
@@ -177,7 +189,11 @@ final class PodSteps {
   private Optional<NodeMounts.Mounted> mountOf(VolumeObject volume, UserPod pod) {
     return answerFor(volume, pod).stream()
         .flatMap(answer -> answer.mounts().stream())
-        .filter(mount -> mount.handle().equals(volume.handle()) && mount.isOf(pod.uid()))
+        .filter(mount -> joins(mount, volume, pod))
         .findAny();
+  }
+
+  static boolean joins(NodeMounts.Mounted mount, VolumeObject volume, UserPod pod) {
+    return mount.handle().equals(volume.handle()) && mount.isOf(pod.uid());
   }
 }

@@ -114,6 +114,7 @@ class ClusterViewTest extends AgentFixture {
     try (Davit davit = runtimeOn(node).build()) {
       davit.mount(volume, target);
     }
+    patch(ApiResource.VOLUME, volume.name(), "{'status':{'phase':'Bound'}}");
     patch(ApiResource.POD, name, RUNNING.formatted("2030-01-01T10:00:00Z"));
     return target;
   }
@@ -172,6 +173,26 @@ class ClusterViewTest extends AgentFixture {
         .contains("agents: node b is not Ready", "mounts: unknown: node b is not Ready")
         .anyMatch(line -> line.startsWith("mounts: claim team/lost, pod lost on node a: "));
     assertThat(calls()).isEmpty();
+  }
+
+  @Test
+  void aRunningPodWhoseMountIsOnNoRecordIsNotClean() {
+    running("known", "a");
+    patch(ApiResource.VOLUME, claimWithPod("web", "a").name(), "{'status':{'phase':'Bound'}}");
+    String gap = "claim team/web, pod web on node a: the agent has no record of its mount";
+    assertThat(doctor()).as("before it starts").noneMatch(line -> line.contains(gap));
+
+    patch(ApiResource.POD, "web", RUNNING.formatted("2030-01-01T10:00:00Z"));
+
+    assertThat(claims().gaps()).singleElement().asString().startsWith(gap);
+    assertThat(doctor()).anyMatch(line -> line.startsWith("mounts: unknown: " + gap));
+    assertThat(view(view -> view.mounts(false)).items())
+        .map(mount -> mount.pod().orElseThrow().name() + " " + mount.health())
+        .containsExactly("known ok", "web unknown");
+
+    patch(ApiResource.POD, "web", "{'status':{'phase':'Succeeded'}}");
+    assertThat(claims().gaps()).isEmpty();
+    assertThat(doctor()).noneMatch(line -> line.contains(gap));
   }
 
   @Test
