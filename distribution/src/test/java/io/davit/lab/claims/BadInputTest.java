@@ -62,8 +62,8 @@ class BadInputTest {
          provisioner: local.davit.io, parameters: {colour: red}}
         """);
 
-    assertThat(greedy.davit("create a 8Mi --class wrong --timeout 6s").failed(1))
-        .contains("gave up after 6 s", "colour", "keeps trying");
+    assertThat(greedy.davit("create a 8Mi --class wrong").failed(1))
+        .contains("the new volume is refused", "colour", "keeps trying");
   }
 
   @Test

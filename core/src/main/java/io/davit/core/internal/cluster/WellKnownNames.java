@@ -54,6 +54,9 @@ public final class WellKnownNames {
   /** The reason of the event on a claim that fits nowhere. */
   public static final String NO_ROOM = "NoRoom";
 
+  /** On an event: the same request will fail again, until someone changes it or the back end. */
+  public static final String REFUSED = "davit.io/refused";
+
   private WellKnownNames() {}
 
   /** Marks a CSI volume as one whose data this installation deletes. */

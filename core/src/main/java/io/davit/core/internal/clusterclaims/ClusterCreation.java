@@ -180,7 +180,14 @@ public final class ClusterCreation {
     try {
       return context.await(
           key + " " + what,
-          () -> Optional.of(new ClaimObject(lookup.again(ApiResource.CLAIM, claim))).filter(isDone),
+          () -> {
+            ClaimObject now = new ClaimObject(lookup.again(ApiResource.CLAIM, claim));
+            if (isDone.test(now)) {
+              return Optional.of(now);
+            }
+            new ClaimRefusal(context, now).check();
+            return Optional.empty();
+          },
           () -> context.latestEvent(claim.json()));
     } catch (StorageException e) {
       throw e.kind() == ErrorKind.NOT_FOUND

@@ -69,7 +69,7 @@ final class PodTransfer implements AutoCloseable {
     ObjectNode pod =
         context.await(
             "the pod of Job " + job.name() + " to start",
-            look,
+            () -> look.get().or(() -> unlessRefused(claim.ref())),
             () -> {
               // The scheduler says only that a claim is unbound, and the claim's events say why.
               String warning =
@@ -80,6 +80,14 @@ final class PodTransfer implements AutoCloseable {
             });
     VolumeObject volume = lookup.volume(new ClaimObject(lookup.again(ApiResource.CLAIM, claim)));
     mounted = new Mounted(pod, volume);
+  }
+
+  private Optional<ObjectNode> unlessRefused(ObjectRef ref) {
+    lookup
+        .findClaim(ref)
+        .filter(ClaimObject::wantsVolume)
+        .ifPresent(claim -> new ClaimRefusal(context, claim).check());
+    return Optional.empty();
   }
 
   /** Starts the export, or with options the import. */

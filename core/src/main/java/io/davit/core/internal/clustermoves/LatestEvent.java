@@ -1,5 +1,10 @@
 package io.davit.core.internal.clustermoves;
 
+import java.time.Instant;
+import java.util.List;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.stream.Stream;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.davit.api.StorageException;
 import io.davit.core.internal.cluster.ApiResource;
@@ -22,21 +27,39 @@ public final class LatestEvent {
     return warning.isEmpty() ? find(api, object, "", reason -> true) : warning;
   }
 
-  private static String find(
-      MoveApi api, JsonNode object, String fields, Predicate<String> ofReason) {
+  /**
+   * Returns an object's events; none if they cannot be read.
+   *
+   * @param fields more terms of the field selector, each with a comma behind it
+   */
+  public static List<ObjectNode> all(MoveApi api, JsonNode object, String fields) {
     String all = fields + "involvedObject.uid=" + Meta.uid(object);
     try {
-      return api.list(ApiResource.EVENT, Meta.namespace(object), "", all).stream()
-          .filter(event -> ofReason.test(event.path("reason").asText()))
-          .max(Comparator.comparing(LatestEvent::timeOf))
-          .map(event -> event.path("message").asText("").lines().findFirst().orElse(""))
-          .orElse("");
+      return api.list(ApiResource.EVENT, Meta.namespace(object), "", all);
     } catch (StorageException e) {
-      return "";
+      return List.of();
     }
   }
 
-  private static String timeOf(JsonNode event) {
-    return Json.text(event.path("lastTimestamp")).orElse(event.path("eventTime").asText(""));
+  public static String firstLine(JsonNode event) {
+    return event.path("message").asText("").lines().findFirst().orElse("");
+  }
+
+  /** The two APIs for events keep the time in different fields. */
+  public static Instant timeOf(JsonNode event) {
+    return Stream.of("/series/lastObservedTime", "/lastTimestamp", "/eventTime")
+        .flatMap(field -> Json.text(event.at(field)).stream())
+        .map(Instant::parse)
+        .findFirst()
+        .orElse(Instant.EPOCH);
+  }
+
+  private static String find(
+      MoveApi api, JsonNode object, String fields, Predicate<String> ofReason) {
+    return all(api, object, fields).stream()
+        .filter(event -> ofReason.test(event.path("reason").asText()))
+        .max(Comparator.comparing(LatestEvent::timeOf))
+        .map(LatestEvent::firstLine)
+        .orElse("");
   }
 }

@@ -1,5 +1,7 @@
 package io.davit.core.internal.controller;
 
+import io.davit.core.internal.cluster.WellKnownNames;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -96,7 +98,8 @@ final class EventRecorder implements AutoCloseable {
     }
     LOG.warn("{}: {}: {}", subject, reason, forOperator(error));
     LOG.debug("where it failed", error);
-    writer.execute(() -> write(subject, "Warning", reason, error.getMessage()));
+    boolean refused = !ErrorHandling.shouldRetrySoon(error.kind(), operation);
+    writer.execute(() -> write(subject, "Warning", reason, error.getMessage(), refused));
     return retryAfter(operation, error);
   }
 
@@ -120,6 +123,10 @@ final class EventRecorder implements AutoCloseable {
   }
 
   void write(Subject subject, String type, String reason, String message) {
+    write(subject, type, reason, message, false);
+  }
+
+  private void write(Subject subject, String type, String reason, String message, boolean refused) {
     // The name follows from the content, so that the next leader finds the same event.
     String name =
         Names.safe(subject.name(), 200) + "." + Names.digest(subject.uid() + reason + message, 16);
@@ -130,6 +137,9 @@ final class EventRecorder implements AutoCloseable {
             subject.namespace().isEmpty() ? "default" : subject.namespace(), name);
     event.put("type", type).put("reason", reason).put("message", shortened(message));
     event.put("firstTimestamp", now).put("lastTimestamp", now).put("count", count);
+    if (refused) {
+      event.withObject("/metadata/annotations").put(WellKnownNames.REFUSED, "true");
+    }
     event.putObject("source").put("component", "davit");
     event
         .putObject("involvedObject")

@@ -1,5 +1,7 @@
 package io.davit.core.internal.view;
 
+import io.davit.core.internal.clustermoves.LatestEvent;
+
 import io.davit.api.ObjectRef;
 
 import io.davit.core.internal.cluster.ApiResource;
@@ -164,7 +166,7 @@ final class PodSteps {
             since ->
                 warnings
                     .on(claim, Set.of("MountRepaired"))
-                    .filter(event -> Warnings.time(event).isAfter(since))
+                    .filter(event -> LatestEvent.timeOf(event).isAfter(since))
                     .map(Warnings::message)
                     .anyMatch(
                         text ->

@@ -1,5 +1,7 @@
 package io.davit.core.internal.view;
 
+import io.davit.core.internal.clustermoves.LatestEvent;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.cluster.ApiResource;
@@ -50,19 +52,10 @@ final class Warnings {
   Stream<ObjectNode> on(KubeObject object, Set<String> reasons) {
     return byUid.get().orElse(Map.of()).getOrDefault(object.uid(), List.of()).stream()
         .filter(event -> reasons.contains(event.path("reason").asText()))
-        .sorted(Comparator.comparing(Warnings::time).reversed());
+        .sorted(Comparator.comparing(LatestEvent::timeOf).reversed());
   }
 
   static String message(JsonNode event) {
     return event.path("message").asText().strip();
-  }
-
-  /** The two APIs for events keep the time in different fields. */
-  static Instant time(JsonNode event) {
-    return Stream.of("/series/lastObservedTime", "/lastTimestamp", "/eventTime")
-        .flatMap(field -> Json.text(event.at(field)).stream())
-        .map(Instant::parse)
-        .findFirst()
-        .orElse(Instant.EPOCH);
   }
 }

@@ -272,6 +272,8 @@ class ProvisionReconcilerTest extends ControllerFixture {
         List.of("class \"bad\".*\"pol\"", "spec.selector", "spec.dataSource", "too large")) {
       awaitEvent("ProvisioningFailed: .*" + cause + ".*");
     }
+    assertThat(admin.list(ApiResource.EVENT, ""))
+        .allMatch(event -> Meta.annotation(event, WellKnownNames.REFUSED).equals("true"));
     claim("no-plugin", "absent", annotated(HAND_OFF, "nope.davit.io"));
     awaitEvent("ProvisioningFailed: .*nope.davit.io.*");
     assertThat(backEnd.calls).isEmpty();
