@@ -115,6 +115,26 @@ class SetVolumesIT {
   }
 
   @Test
+  void aVolumeThatIsFoundDoesNotVouchForTheOthers() throws IOException {
+    try (HeketiStandIn first = HeketiStandIn.builder().start();
+        HeketiStandIn second = HeketiStandIn.builder().start()) {
+      apply(GlusterManifests.heketiClass(first, Map.of()) + GlusterManifests.claim("a", "1Gi")).ok();
+      davit("delete class gluster").ok();
+      apply(GlusterManifests.heketiClass(second, Map.of()) + GlusterManifests.claim("b", "1Gi")).ok();
+      String before = volumes();
+
+      // Whichever is looked for first, one of these finds it.
+      for (HeketiStandIn only : List.of(first, second)) {
+        String url = only.url().replace("127.0.0.1", "localhost");
+        assertThat(davit("set volumes --class gluster --apply resturl=" + url).failed(2))
+            .contains("the back end answers, but lacks pvc-");
+      }
+
+      assertThat(volumes()).isEqualTo(before);
+    }
+  }
+
+  @Test
   void anUndoGivesEachVolumeWhatItHadAndBadWordsChangeNothing() throws IOException {
     assertThat(apply(LUNS).err()).contains("(did you mean davit.io/set.portals?)");
     String before = volumes();

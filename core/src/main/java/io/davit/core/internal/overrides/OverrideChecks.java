@@ -23,11 +23,6 @@ import java.util.stream.Stream;
 
 /** Refuses new values that cannot be right, and notes what is doubtful. */
 record OverrideChecks(Davit runtime, OverrideStore store, Consumer<String> notes) {
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
-
-  /** One volume may have been lost before, so a few are looked for. */
-  private static final int LOOKS = 3;
-
   void values(PlannedOverride item) {
     Overridable after = item.after();
     for (Change change : item.changes()) {
@@ -177,38 +172,6 @@ record OverrideChecks(Davit runtime, OverrideStore store, Consumer<String> notes
         }
       }
     }
-  }
-
-  /** A server that is down may be right all the same. One that answers must have the data. */
-  void backEnd(List<PlannedOverride> changing) {
-    List<String> missing = new ArrayList<>();
-    for (PlannedOverride item : changing.subList(0, Math.min(LOOKS, changing.size()))) {
-      if (store.isCluster() && item.after().plugins().stream().anyMatch(PluginInfo::isNodeLocal)) {
-        notes.accept("the new values are not tried: only its node can see a volume");
-        return;
-      }
-      try {
-        if (runtime.withTimeout(PATIENCE).exists(item.after().volume())) {
-          notes.accept("with the new values, the back end answers and has volume " + item.name());
-          return;
-        }
-        missing.add(item.name());
-      } catch (StorageException e) {
-        if (e.kind() == ErrorKind.DENIED) {
-          throw refused(e.getMessage());
-        }
-        notes.accept("the new values could not be tried from here: " + e.getMessage());
-        return;
-      }
-    }
-    if (!missing.isEmpty()) {
-      throw refused("the back end answers, but lacks " + String.join(", ", missing));
-    }
-  }
-
-  private static StorageException refused(String why) {
-    return ErrorKind.INVALID.error(
-        "with the new values: %s (to set them all the same, give --no-check)", why);
   }
 
   private boolean isMissing(ObjectRef secret) {

@@ -124,7 +124,7 @@ public final class OverridePlanner {
     checks.secrets(items);
     noteAbsentAddresses(assignments);
     if (request.checksBackEnd()) {
-      checks.backEnd(changing().toList());
+      new BackEndTrial(checks.runtime(), checks.store().isCluster(), checks.notes()).run(changing().toList());
     }
   }
 
