@@ -1,5 +1,9 @@
 package io.davit.core.internal.catalog;
 
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+
+import static java.util.Objects.requireNonNull;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
@@ -105,6 +109,11 @@ public final class Remounting {
             "a link now leads that path to %s, so it is dropped; if that is right, mount it there",
             elsewhere.get());
       }
+      if (remembered.wasUnmountedByHand(entry) && hasLostItsFolder(entry)) {
+        throw ErrorKind.NOT_FOUND.error(
+            "a folder on that path has been renamed or removed, and a rename takes the mount along: rename it back, or run davit unmount %s and mount it anew",
+            entry.target());
+      }
       // The files have their group from the first mount.
       mount(entry.claim(), entry.target(), entry.options().withFsGroupOnRootMismatch(true));
       listener.changed(Key.claim(entry.claim()) + " mounted at " + entry.target());
@@ -119,7 +128,7 @@ public final class Remounting {
     String why;
     if (isDeleted(entry)) {
       why = Key.claim(entry.claim()) + " has been deleted";
-    } else if (remembered.wasUnmountedByHand(entry)) {
+    } else if (remembered.wasUnmountedByHand(entry) && !hasLostItsFolder(entry)) {
       why = "it was unmounted by hand";
     } else {
       return true;
@@ -127,6 +136,13 @@ public final class Remounting {
     remembered.forget(entry.target());
     listener.notice(entry.target() + " is not mounted again: " + why);
     return false;
+  }
+
+  /** Unmounting by hand leaves the mount point, or, of a link, the folder that held it. */
+  private boolean hasLostItsFolder(Entry entry) {
+    Path target = entry.target();
+    boolean mounts = RoutedVolumes.hostOf(volumes.runtime()).privileged();
+    return !Files.exists(mounts ? target : requireNonNull(target.getParent()), LinkOption.NOFOLLOW_LINKS);
   }
 
   private boolean isDeleted(Entry entry) {

@@ -127,6 +127,20 @@ class MountAllTest extends CatalogFixture {
   }
 
   @Test
+  void aRenamedFolderAboveATargetIsNamedAndNothingIsForgotten() throws IOException {
+    mount("a", "srv/a");
+    Files.move(at("srv"), at("renamed"));
+
+    assertThat(claims.mountAll()).singleElement().asString().contains("has been renamed");
+
+    assertThat(at("srv")).doesNotExist();
+    Files.move(at("renamed"), at("srv"));
+    reboot("srv/a");
+    assertThat(claims.mountAll()).isEmpty();
+    assertThat(at("srv/a")).isSymbolicLink();
+  }
+
+  @Test
   void aLinkAboveATargetIsNotFollowed() throws IOException {
     mount("a", "srv/a");
     reboot("srv/a");
