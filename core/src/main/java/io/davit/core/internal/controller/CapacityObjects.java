@@ -1,5 +1,9 @@
 package io.davit.core.internal.controller;
 
+import io.davit.api.ErrorKind;
+import io.davit.api.StorageException;
+import java.util.function.Supplier;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.Names;
@@ -36,7 +40,13 @@ final class CapacityObjects {
   private final Map<String, Optional<ObjectNode>> drivers = new HashMap<>();
 
   /** Lists the objects. A driver is read at first need. */
-  CapacityObjects(ClusterApi api, String namespace) {
+  static CapacityObjects read(ClusterApi api, String namespace) {
+    return advising(
+        "the controller's role lacks csistoragecapacities, so upgrade the chart",
+        () -> new CapacityObjects(api, namespace));
+  }
+
+  private CapacityObjects(ClusterApi api, String namespace) {
     this.api = api;
     this.namespace = namespace;
     for (ObjectNode object : api.list(ApiResource.CAPACITY, namespace)) {
@@ -114,8 +124,20 @@ final class CapacityObjects {
     if (found.isPresent() && found.get().at("/spec/storageCapacity").asBoolean() != heeded) {
       ObjectNode patch = Json.object();
       patch.putObject("spec").put("storageCapacity", heeded);
-      drivers.put(
-          driver, Optional.of(api.patchIfUnchanged(ApiResource.CSI_DRIVER, found.get(), patch)));
+      ObjectNode stored =
+          advising(
+              "the controller's role covers only the chart's CSIDrivers, so delete one that was made by hand, and list it in extraPlugins.drivers",
+              () -> api.patchIfUnchanged(ApiResource.CSI_DRIVER, found.get(), patch));
+      drivers.put(driver, Optional.of(stored));
+    }
+  }
+
+  /** Says what to do if a request is forbidden. */
+  private static <T> T advising(String advice, Supplier<T> request) {
+    try {
+      return request.get();
+    } catch (StorageException e) {
+      throw e.kind() == ErrorKind.DENIED ? e.in(advice) : e;
     }
   }
 

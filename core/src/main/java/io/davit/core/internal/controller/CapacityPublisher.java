@@ -84,7 +84,7 @@ final class CapacityPublisher implements AutoCloseable {
       changed.set(true);
       attempt(
           "any class",
-          () -> objects = new CapacityObjects(context.api(), context.settings().namespace()));
+          () -> objects = CapacityObjects.read(context.api(), context.settings().namespace()));
     }
     if (held.look()) {
       changed.set(true);
@@ -119,7 +119,7 @@ final class CapacityPublisher implements AutoCloseable {
         nextRead = System.nanoTime() + timing.firstRetry().toNanos();
       } else if (refused.add(subject)) {
         LOG.warn(
-            "the scheduler is not told the room of {} until the controller may write csistoragecapacities and patch the CSIDriver; upgrade the chart: {}",
+            "the scheduler is not told the room of {}: {}",
             subject,
             EventRecorder.forOperator(e));
       }

@@ -1,5 +1,7 @@
 package io.davit.core.internal.controller;
 
+import java.util.concurrent.CopyOnWriteArrayList;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import ch.qos.logback.classic.Logger;
@@ -315,11 +317,7 @@ class CapacityPublisherTest extends ControllerFixture {
     firstRetry = Duration.ofMillis(5);
     server.refuse("\\w+ (csistoragecapacities|csidrivers).*", 403, Integer.MAX_VALUE);
     delayed("late", LIMITED);
-    Logger log = (Logger) LoggerFactory.getLogger(CapacityPublisher.class);
-    ListAppender<ILoggingEvent> lines = new ListAppender<>();
-    lines.start();
-    log.addAppender(lines);
-    toClose.add(() -> log.detachAppender(lines));
+    ListAppender<ILoggingEvent> lines = logged();
     Supervisor controller = start();
 
     provisioned(claim("first", "fast"));
@@ -331,6 +329,32 @@ class CapacityPublisherTest extends ControllerFixture {
         .asString()
         .contains("csistoragecapacities", "upgrade the chart");
     assertThat(server.requests(WRITES)).isEmpty();
+  }
+
+  @Test
+  void aCsiDriverThatWasMadeByHandGetsItsOwnAdvice() {
+    firstRetry = Duration.ofMillis(5);
+    server.refuse("PATCH csidrivers.*", 403, Integer.MAX_VALUE);
+    delayed("late", LIMITED);
+    ListAppender<ILoggingEvent> lines = logged();
+    Supervisor controller = start();
+
+    eventually(() -> assertThat(lines.list).isNotEmpty());
+    controller.close();
+
+    assertThat(lines.list.toString())
+        .contains("extraPlugins.drivers")
+        .doesNotContain("upgrade the chart");
+  }
+
+  private ListAppender<ILoggingEvent> logged() {
+    Logger log = (Logger) LoggerFactory.getLogger(CapacityPublisher.class);
+    ListAppender<ILoggingEvent> lines = new ListAppender<>();
+    lines.list = new CopyOnWriteArrayList<>();
+    lines.start();
+    log.addAppender(lines);
+    toClose.add(() -> log.detachAppender(lines));
+    return lines;
   }
 
   private void delayed(String name, String fields) {
