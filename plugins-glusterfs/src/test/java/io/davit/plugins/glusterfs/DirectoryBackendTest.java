@@ -49,6 +49,15 @@ class DirectoryBackendTest extends DirectoryRig {
   }
 
   @Test
+  void aStoredSecretWithNoKeyIsNamed() {
+    store.secret("storage/ssh", Map.of("id_rsa", "the key"));
+    fails(
+        ErrorKind.INVALID,
+        "Secret storage/ssh: the Secret has no value for \"ssh-privatekey\"",
+        () -> davit.provision(spec("v").build()));
+  }
+
+  @Test
   void growthNeverLowersALimitOrPassesTheWholeVolume() {
     Volume volume = provision("v");
     assertThat(davit.expand(volume, Sizes.GIB).sizeBytes()).isEqualTo(Sizes.GIB);

@@ -269,6 +269,7 @@ public final class PluginInvoker {
         if (error.kind() == ErrorKind.DENIED || error.kind() == ErrorKind.INVALID) {
           // Drop the cached Secrets, so that a retry sees the user's correction at once.
           call.scope().secretsRead().forEach(ref -> call.host().secrets().invalidate(ref));
+          error = call.scope().withSecretNamed(error);
         }
         throw error.kind() == ErrorKind.OUTCOME_UNKNOWN && !decided.get() ? neverBegan() : error;
       }

@@ -1,5 +1,7 @@
 package io.davit.core.internal.host;
 
+import java.util.List;
+
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.Secret;
@@ -16,6 +18,8 @@ import java.util.regex.Pattern;
 
 /** One call's deadline, its notices and progress, and the secrets that it has seen. */
 public final class CallScope {
+  private static final Pattern NAMELESS = Pattern.compile("the Secret('s| has) ");
+
   /** Secrets also hold names, which an error must be able to mention. */
   private static final Pattern NAME_KEY =
       Pattern.compile("(?i).*(name|name_in|user|hostkey|[-_.]id|clientid|tenantid)");
@@ -149,6 +153,15 @@ public final class CallScope {
 
   public Set<ObjectRef> secretsRead() {
     return secretsRead;
+  }
+
+  /** A Secret's entries come with no name, so an error about one can only say "the Secret". */
+  public StorageException withSecretNamed(StorageException error) {
+    String message = String.valueOf(error.getMessage());
+    List<String> names = secretsRead.stream().map(ObjectRef::toString).sorted().toList();
+    return !names.isEmpty() && NAMELESS.matcher(message).find() && names.stream().noneMatch(message::contains)
+        ? error.in("Secret " + String.join(" or ", names))
+        : error;
   }
 
   public String mask(String text) {
