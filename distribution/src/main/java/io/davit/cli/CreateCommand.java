@@ -70,11 +70,7 @@ final class CreateCommand implements Runnable {
       description = "Also mount it at DIR, which must be empty or absent.")
   private @Nullable Path target;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "json or yaml, to print the claim's object.")
-  private Output output = Output.TABLE;
+  @Mixin private OutputOption output;
 
   @Override
   public void run() {
@@ -85,13 +81,13 @@ final class CreateCommand implements Runnable {
           ErrorKind.INVALID,
           "--mount is for this machine's catalog: in a cluster, a pod mounts a claim by naming it");
     }
-    try (Progress progress = new Progress(davit, "creating " + spec.claim(), output)) {
+    try (Progress progress = new Progress(davit, "creating " + spec.claim(), output.form())) {
       claim =
           new ClaimAccess(davit, cluster, progress)
               .either(claims -> createHere(claims, spec, progress), claims -> claims.create(spec));
     }
-    if (output != Output.TABLE) {
-      output.print(ClaimAccess.manifest(davit, cluster, claim), davit.out());
+    if (output.form() != Output.TABLE) {
+      output.form().print(ClaimAccess.manifest(davit, cluster, claim), davit.out());
     }
   }
 

@@ -102,11 +102,7 @@ final class MoveCommand implements Callable<Integer> {
               + "); default: davit-system.")
   private @Nullable String ownNamespace;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "table, json or yaml.")
-  private Output output = Output.TABLE;
+  @Mixin private OutputOption output;
 
   @Override
   public Integer call() {
@@ -119,10 +115,11 @@ final class MoveCommand implements Callable<Integer> {
             davit.out(),
             given.without(List.of("--apply", "--output")),
             given.without(join(ONLY_WITH_TO, "--evict", "--output")));
-    try (Progress progress = new Progress(davit, "looking", output);
+    try (Progress progress = new Progress(davit, "looking", output.form());
         Interruption signal = listen(progress)) {
       ToIntFunction<Moves> work =
-          moves -> task.applyAsInt(new MoveRun(davit, moves, output, text, progress, signal));
+          moves ->
+              task.applyAsInt(new MoveRun(davit, moves, output.form(), text, progress, signal));
       try {
         return cluster.isChosen()
             ? cluster.ask(davit, (connected, runtime) -> inCluster(connected, runtime, work))

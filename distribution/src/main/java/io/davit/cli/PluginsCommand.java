@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
@@ -18,19 +19,15 @@ import picocli.CommandLine.ParentCommand;
 final class PluginsCommand implements Runnable {
   @ParentCommand private DavitCommand davit;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "table, json or yaml.")
-  private Output output = Output.TABLE;
+  @Mixin private OutputOption output;
 
   @Override
   public void run() {
     List<ObjectNode> plugins =
         ScratchHome.ask(
             davit, runtime -> runtime.plugins().stream().map(PluginDescription::summary).toList());
-    if (output != Output.TABLE) {
-      output.print(Json.array(plugins), davit.out());
+    if (output.form() != Output.TABLE) {
+      output.form().print(Json.array(plugins), davit.out());
       return;
     }
     Table table = new Table(List.of("ID", "VERSION", "STATE", "DETAIL"));

@@ -44,11 +44,7 @@ final class RestoreCommand implements Runnable {
       description = "In a cluster: Argo CD, Flux and Helm will not touch the volume meanwhile.")
   private boolean syncPaused;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "json or yaml, to print the claim's object.")
-  private Output output = Output.TABLE;
+  @Mixin private OutputOption output;
 
   @Override
   public void run() {
@@ -59,15 +55,15 @@ final class RestoreCommand implements Runnable {
       throw new InputException(ErrorKind.INVALID, "--sync-paused " + ClusterOption.NOT_CHOSEN);
     }
     ClaimInfo claim;
-    try (Progress progress = new Progress(davit, "restoring " + ref, output)) {
+    try (Progress progress = new Progress(davit, "restoring " + ref, output.form())) {
       claim =
           new ClaimAccess(davit, cluster, progress, this::configure)
               .either(
                   claims -> claims.snapshots().restore(ref, snapshot),
                   claims -> restoreInCluster(claims, ref, snapshot));
     }
-    if (output != Output.TABLE) {
-      output.print(ClaimAccess.manifest(davit, cluster, claim), davit.out());
+    if (output.form() != Output.TABLE) {
+      output.form().print(ClaimAccess.manifest(davit, cluster, claim), davit.out());
     }
   }
 

@@ -56,11 +56,7 @@ final class SetCommand implements Runnable {
 
   @Mixin private ClusterOption cluster;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "table, json or yaml.")
-  private Output output = Output.TABLE;
+  @Mixin private OutputOption output;
 
   @Override
   public void run() {
@@ -68,7 +64,7 @@ final class SetCommand implements Runnable {
     Function<VolumeOverrides, OverridePlan> work =
         overrides -> apply ? overrides.apply(request) : overrides.plan(request);
     OverridePlan plan;
-    try (Progress progress = new Progress(davit, "checking", output)) {
+    try (Progress progress = new Progress(davit, "checking", output.form())) {
       if (cluster.isChosen()) {
         plan = cluster.ask(davit, (connected, runtime) -> work.apply(connected.overrides(runtime)));
       } else {
@@ -78,10 +74,10 @@ final class SetCommand implements Runnable {
       }
     }
     OverrideText text = new OverrideText(plan, request, new GivenOptions(spec), apply);
-    if (output == Output.TABLE) {
+    if (output.form() == Output.TABLE) {
       text.print(davit.out(), cluster.isChosen());
     } else {
-      output.print(text.json(), davit.out());
+      output.form().print(text.json(), davit.out());
     }
   }
 

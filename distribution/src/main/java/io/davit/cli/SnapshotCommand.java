@@ -36,11 +36,7 @@ final class SnapshotCommand implements Runnable {
       description = "A snapshot class. Default: the plugin's default one, if any.")
   private @Nullable String className;
 
-  @Option(
-      names = {"-o", "--output"},
-      paramLabel = "FORMAT",
-      description = "json or yaml, to print the snapshot's object.")
-  private Output output = Output.TABLE;
+  @Mixin private OutputOption output;
 
   @Override
   public void run() {
@@ -48,7 +44,7 @@ final class SnapshotCommand implements Runnable {
     Optional<String> own =
         Optional.ofNullable(name).map(text -> NamespaceOption.beside(claim, text));
     SnapshotInfo snapshot;
-    try (Progress progress = new Progress(davit, "taking a snapshot of " + claim, output)) {
+    try (Progress progress = new Progress(davit, "taking a snapshot of " + claim, output.form())) {
       snapshot =
           new ClaimAccess(davit, cluster, progress)
               .snapshots(
@@ -57,8 +53,8 @@ final class SnapshotCommand implements Runnable {
                     return own.isPresent() ? chosen.take(claim, own.get()) : chosen.take(claim);
                   });
     }
-    if (output != Output.TABLE) {
-      output.print(Json.parse(snapshot.manifest()), davit.out());
+    if (output.form() != Output.TABLE) {
+      output.form().print(Json.parse(snapshot.manifest()), davit.out());
     }
   }
 }

@@ -4,10 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.lab.support.Archive;
+import io.davit.lab.support.InProcess;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -31,11 +30,7 @@ class CommandLineTest {
     List<String> arguments = new ArrayList<>(List.of("--home", folder.resolve("home").toString()));
     arguments.addAll(List.of(words.split(" ")));
     Stream.of(more).map(String::valueOf).forEach(arguments::add);
-    StringWriter out = new StringWriter();
-    StringWriter err = new StringWriter();
-    int exit =
-        Main.run(new PrintWriter(out), new PrintWriter(err), arguments.toArray(String[]::new));
-    return new Shell.Result(arguments, exit, out.toString(), err.toString());
+    return InProcess.run(arguments);
   }
 
   private Path quickStartWith(String from, String to) throws IOException {

@@ -118,9 +118,11 @@ class SetVolumesIT {
   void aVolumeThatIsFoundDoesNotVouchForTheOthers() throws IOException {
     try (HeketiStandIn first = HeketiStandIn.builder().start();
         HeketiStandIn second = HeketiStandIn.builder().start()) {
-      apply(GlusterManifests.heketiClass(first, Map.of()) + GlusterManifests.claim("a", "1Gi")).ok();
+      apply(GlusterManifests.heketiClass(first, Map.of()) + GlusterManifests.claim("a", "1Gi"))
+          .ok();
       davit("delete class gluster").ok();
-      apply(GlusterManifests.heketiClass(second, Map.of()) + GlusterManifests.claim("b", "1Gi")).ok();
+      apply(GlusterManifests.heketiClass(second, Map.of()) + GlusterManifests.claim("b", "1Gi"))
+          .ok();
       String before = volumes();
 
       // Whichever is looked for first, one of these finds it.

@@ -1,6 +1,5 @@
 package io.davit.core.internal.audit;
 
-import io.davit.api.ErrorKind;
 import io.davit.api.Pool;
 import io.davit.api.StorageException;
 import io.davit.core.Davit;
@@ -59,7 +58,7 @@ public final class BackEndSurvey {
   private static Answer ask(Volumes volumes, ClassObject storageClass, Optional<String> node) {
     try {
       VolumeSpec request = PoolSurvey.requestOf(storageClass, node);
-      List<Room> rooms = roomsIfKnown(volumes, request);
+      List<Room> rooms = Ping.roomsIfTold(volumes, request).orElse(List.of());
       Ping.sendUnlessAnswered(rooms, volumes, request);
       return new Answer(
           storageClass.name(),
@@ -68,17 +67,6 @@ public final class BackEndSurvey {
           Optional.empty());
     } catch (StorageException e) {
       return new Answer(storageClass.name(), node, List.of(), Optional.of(e));
-    }
-  }
-
-  private static List<Room> roomsIfKnown(Volumes volumes, VolumeSpec request) {
-    try {
-      return volumes.room(request);
-    } catch (StorageException e) {
-      if (e.kind() != ErrorKind.UNSUPPORTED) {
-        throw e;
-      }
-      return List.of();
     }
   }
 

@@ -1,9 +1,7 @@
 package io.davit.core.internal.catalog;
 
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
-
 import static java.util.Objects.requireNonNull;
+
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
@@ -16,6 +14,8 @@ import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
 import io.davit.core.internal.volumes.RoutedVolumes;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -142,7 +142,8 @@ public final class Remounting {
   private boolean hasLostItsFolder(Entry entry) {
     Path target = entry.target();
     boolean mounts = RoutedVolumes.hostOf(volumes.runtime()).privileged();
-    return !Files.exists(mounts ? target : requireNonNull(target.getParent()), LinkOption.NOFOLLOW_LINKS);
+    return !Files.exists(
+        mounts ? target : requireNonNull(target.getParent()), LinkOption.NOFOLLOW_LINKS);
   }
 
   private boolean isDeleted(Entry entry) {

@@ -1,21 +1,21 @@
 package io.davit.core.internal.clusterclaims;
 
-import io.davit.core.internal.objects.ClaimObject;
-import io.davit.core.internal.objects.ClassObject;
-import java.util.Comparator;
-import io.davit.api.ErrorKind;
-import java.time.Instant;
-import io.davit.core.internal.objects.Json;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
+import io.davit.api.Sizes;
+import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.clustermoves.KubernetesMoveApi;
 import io.davit.core.internal.clustermoves.LatestEvent;
+import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.ClassObject;
+import io.davit.core.internal.objects.Json;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
-import io.davit.core.internal.cluster.Meta;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import io.davit.api.Sizes;
-import io.davit.core.internal.cluster.WellKnownNames;
 
 /** Ends a wait for a claim whose request has been refused, which no further try will change. */
 record ClaimRefusal(ClaimContext context, ClaimObject claim) {
@@ -26,7 +26,8 @@ record ClaimRefusal(ClaimContext context, ClaimObject claim) {
   void check() {
     Optional<String> why = claim.wantsVolume() ? ofProvisioning() : ofGrowth();
     if (why.isPresent()) {
-      throw ErrorKind.FAILED.error("the %s is refused: %s", claim.wantsVolume() ? "new volume" : "new size", why.get());
+      throw ErrorKind.FAILED.error(
+          "the %s is refused: %s", claim.wantsVolume() ? "new volume" : "new size", why.get());
     }
   }
 
@@ -34,12 +35,16 @@ record ClaimRefusal(ClaimContext context, ClaimObject claim) {
   private Optional<String> ofProvisioning() {
     List<ObjectNode> tries =
         LatestEvent.all(new KubernetesMoveApi(context.api()), claim.json(), "").stream()
-            .filter(event -> event.path("reason").asText().matches("Provisioning(Failed|Succeeded)?"))
+            .filter(
+                event -> event.path("reason").asText().matches("Provisioning(Failed|Succeeded)?"))
             .toList();
     Optional<ObjectNode> refusal =
-        tries.stream().filter(ClaimRefusal::isRefusal).max(Comparator.comparing(LatestEvent::timeOf));
+        tries.stream()
+            .filter(ClaimRefusal::isRefusal)
+            .max(Comparator.comparing(LatestEvent::timeOf));
     return refusal
-        .filter(event -> tries.stream().noneMatch(other -> isBefore(event, LatestEvent.timeOf(other))))
+        .filter(
+            event -> tries.stream().noneMatch(other -> isBefore(event, LatestEvent.timeOf(other))))
         .filter(
             event ->
                 context
@@ -55,7 +60,10 @@ record ClaimRefusal(ClaimContext context, ClaimObject claim) {
     JsonNode status = claim.json().path("status");
     // The verdict may be left from an earlier size.
     boolean refused =
-        status.at("/allocatedResourceStatuses/storage").asText().equals("ControllerResizeInfeasible")
+        status
+                .at("/allocatedResourceStatuses/storage")
+                .asText()
+                .equals("ControllerResizeInfeasible")
             && Json.text(status.at("/allocatedResources/storage"))
                 .filter(size -> Sizes.parse(size) == claim.requestBytes())
                 .isPresent();

@@ -105,9 +105,7 @@ public final class ClusterJournal {
           new MoveEntry(
               Json.parse(configMap.path("data").path(KEY).asText()),
               Meta.version(configMap),
-              Json.text(configMap.at("/metadata/creationTimestamp"))
-                  .map(Instant::parse)
-                  .orElse(Instant.EPOCH));
+              Meta.created(configMap).orElse(Instant.EPOCH));
       entry.info(false);
       return entry;
     } catch (StorageException | IllegalArgumentException e) {

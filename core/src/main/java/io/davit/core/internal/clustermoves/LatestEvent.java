@@ -1,17 +1,16 @@
 package io.davit.core.internal.clustermoves;
 
-import java.time.Instant;
-import java.util.List;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.stream.Stream;
-
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.StorageException;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.objects.Json;
+import java.time.Instant;
 import java.util.Comparator;
+import java.util.List;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /** Reads an object's latest event. That is empty text if it has none, or they cannot be read. */
 public final class LatestEvent {

@@ -1,13 +1,11 @@
 package io.davit.core.internal.controller;
 
-import io.davit.api.ErrorKind;
-import io.davit.api.StorageException;
-import java.util.function.Supplier;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.davit.api.ErrorKind;
 import io.davit.api.Names;
 import io.davit.api.Sizes;
+import io.davit.api.StorageException;
 import io.davit.api.Topology;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
@@ -21,6 +19,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**

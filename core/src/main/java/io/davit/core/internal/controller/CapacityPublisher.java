@@ -119,9 +119,7 @@ final class CapacityPublisher implements AutoCloseable {
         nextRead = System.nanoTime() + timing.firstRetry().toNanos();
       } else if (refused.add(subject)) {
         LOG.warn(
-            "the scheduler is not told the room of {}: {}",
-            subject,
-            EventRecorder.forOperator(e));
+            "the scheduler is not told the room of {}: {}", subject, EventRecorder.forOperator(e));
       }
     } catch (RuntimeException e) {
       LOG.error("publishing the room of {} failed unexpectedly", subject, e);

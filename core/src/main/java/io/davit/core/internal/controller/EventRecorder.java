@@ -1,7 +1,5 @@
 package io.davit.core.internal.controller;
 
-import io.davit.core.internal.cluster.WellKnownNames;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -16,6 +14,7 @@ import io.davit.core.Operation;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.support.Threads;
 import java.time.Duration;
 import java.time.Instant;

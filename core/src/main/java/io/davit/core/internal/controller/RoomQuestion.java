@@ -66,16 +66,9 @@ record RoomQuestion(
   }
 
   private Reading read(Volumes volumes, VolumeSpec spec) {
-    try {
-      if (reportsRoom) {
-        List<Room> rooms = volumes.room(spec);
-        return new Reading(site, rooms.isEmpty() ? Outcome.FAILED : Outcome.ANSWERED, rooms);
-      }
-    } catch (StorageException e) {
-      if (e.kind() != ErrorKind.UNSUPPORTED) {
-        throw e;
-      }
-    }
-    return Reading.of(site, Outcome.UNKNOWN);
+    Optional<List<Room>> told = reportsRoom ? Ping.roomsIfTold(volumes, spec) : Optional.empty();
+    return told.map(
+            rooms -> new Reading(site, rooms.isEmpty() ? Outcome.FAILED : Outcome.ANSWERED, rooms))
+        .orElseGet(() -> Reading.of(site, Outcome.UNKNOWN));
   }
 }

@@ -1,7 +1,5 @@
 package io.davit.core.internal.host;
 
-import java.util.List;
-
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.Secret;
@@ -9,6 +7,7 @@ import io.davit.api.SecretData;
 import io.davit.api.StorageException;
 import io.davit.api.internal.Masking;
 import java.time.Duration;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -159,7 +158,9 @@ public final class CallScope {
   public StorageException withSecretNamed(StorageException error) {
     String message = String.valueOf(error.getMessage());
     List<String> names = secretsRead.stream().map(ObjectRef::toString).sorted().toList();
-    return !names.isEmpty() && NAMELESS.matcher(message).find() && names.stream().noneMatch(message::contains)
+    return !names.isEmpty()
+            && NAMELESS.matcher(message).find()
+            && names.stream().noneMatch(message::contains)
         ? error.in("Secret " + String.join(" or ", names))
         : error;
   }

@@ -1,20 +1,20 @@
 package io.davit.core.internal.overrides;
 
+import io.davit.api.ErrorKind;
+import io.davit.api.PluginInfo;
+import io.davit.api.StorageException;
+import io.davit.core.Davit;
+import io.davit.core.Volumes;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
-import io.davit.core.Davit;
 import java.util.Deque;
-import java.time.Duration;
-import io.davit.api.ErrorKind;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import io.davit.api.PluginInfo;
-import io.davit.api.StorageException;
-import io.davit.core.Volumes;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /**
  * Looks for each volume with its new values. A server that is down may be right all the same, but

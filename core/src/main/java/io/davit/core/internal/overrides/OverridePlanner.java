@@ -124,7 +124,8 @@ public final class OverridePlanner {
     checks.secrets(items);
     noteAbsentAddresses(assignments);
     if (request.checksBackEnd()) {
-      new BackEndTrial(checks.runtime(), checks.store().isCluster(), checks.notes()).run(changing().toList());
+      new BackEndTrial(checks.runtime(), checks.store().isCluster(), checks.notes())
+          .run(changing().toList());
     }
   }
 

@@ -1,7 +1,5 @@
 package io.davit.core.internal.view;
 
-import java.util.TreeSet;
-
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ObjectRef;
 import io.davit.core.internal.cluster.ApiResource;
@@ -19,6 +17,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /** Lists the mounts of all nodes, each with its claim and its pod. */
 final class ClusterMounts {
@@ -140,7 +139,8 @@ final class ClusterMounts {
       }
       for (String key : new TreeSet<>(pod.claimKeys())) {
         VolumeObject volume = boundByClaim.get(key);
-        if (volume != null && mounts.stream().noneMatch(mount -> PodSteps.joins(mount, volume, pod))) {
+        if (volume != null
+            && mounts.stream().noneMatch(mount -> PodSteps.joins(mount, volume, pod))) {
           gaps.add(PodSteps.unrecorded(volume.claim().orElseThrow(), pod));
           rows.add(
               new Row(

@@ -1,11 +1,9 @@
 package io.davit.core.internal.view;
 
-import io.davit.core.internal.clustermoves.LatestEvent;
-
 import io.davit.api.ObjectRef;
-
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.AttachmentObject;
+import io.davit.core.internal.clustermoves.LatestEvent;
 import io.davit.core.internal.nodecalls.NodeMounts;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Json;

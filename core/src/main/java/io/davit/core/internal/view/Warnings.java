@@ -1,14 +1,11 @@
 package io.davit.core.internal.view;
 
-import io.davit.core.internal.clustermoves.LatestEvent;
-
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.core.internal.cluster.ApiResource;
-import io.davit.core.internal.objects.Json;
+import io.davit.core.internal.clustermoves.LatestEvent;
 import io.davit.core.internal.objects.KubeObject;
 import io.davit.core.internal.support.Lazy;
-import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

@@ -1,12 +1,12 @@
 package io.davit.core.internal.clusterclaims;
 
-import io.davit.core.internal.cluster.ApiResource;
-import io.davit.core.claims.ClaimSpec;
-import java.time.Duration;
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
-
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.davit.core.claims.ClaimSpec;
+import io.davit.core.internal.cluster.ApiResource;
+import java.io.IOException;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
 
 /** Which failures end the wait of {@code create}, and which are waited out. */
 class ClaimRefusalTest extends ClaimsCluster {
