@@ -124,6 +124,8 @@ class ClientHealthTest {
                     .commandLine()
                     .orElse("")
                     .matches("\\S*/glusterfsd? .*" + folder + "/.*"))
+        // For auto_unmount it forks a watcher with the same command line, and a single thread.
+        .filter(process -> !Shell.bash("ls /proc/%d/task | wc -l".formatted(process.pid())).equals("1"))
         .findFirst()
         .orElseThrow();
   }

@@ -83,14 +83,14 @@ class TroubleshootingTest {
 
   @Test
   void aWrongKey() throws IOException {
-    addGlusterClass(url(Cluster.ADDRESS), "wrong");
+    addGlusterClass(url(Cluster.ADDRESS), "old-key", "wrong");
     addClaim("data", "1Gi");
     awaitEvent("data", "refused the credentials");
 
     assertThat(type(EXPLAIN).ok()).contains("Heketi refused the credentials");
     assertThat(type("davit doctor").out()).contains("refused the credentials");
-    assertThat(type("kubectl get storageclass CLASS -o jsonpath").ok()).contains("admin-key");
-    type("kubectl -n NAMESPACE patch secret NAME -p '", "NAME ", "admin-key ").ok();
+    assertThat(type("kubectl get storageclass CLASS -o jsonpath").ok()).contains("old-key");
+    type("kubectl -n NAMESPACE patch secret NAME -p '", "NAME ", "old-key ").ok();
 
     awaitBound("data");
   }
@@ -99,11 +99,15 @@ class TroubleshootingTest {
   void aServerWithANewAddress() throws IOException {
     String old = url("10.99.0.7");
     Shell.bash("ip address add 10.99.0.7/32 dev lo");
-    addGlusterClass(old, HeketiStandIn.KEY);
+    addGlusterClass(old, "admin-key", HeketiStandIn.KEY);
     addClaim("older", "1Gi");
     awaitBound("older");
-    Shell.bash("ip address del 10.99.0.7/32 dev lo");
+    // The server goes away in the middle of a job, so Davit cannot know what it has made.
+    heketi.jobs().hold();
     addClaim("data", "1Gi");
+    eventually(() -> assertThat(heketi.jobs().inFlight()).isOne());
+    Shell.bash("ip address del 10.99.0.7/32 dev lo; ip route add unreachable 10.99.0.7");
+    heketi.jobs().release();
     awaitEvent("data", "ProvisioningFailed");
     assertThat(type(EXPLAIN).ok()).contains("provisioning: failing");
 
@@ -187,12 +191,13 @@ class TroubleshootingTest {
     return result;
   }
 
-  private static void addGlusterClass(String url, String key) {
-    Cluster.kubectl("create", "secret", "generic", "admin-key", "--from-literal=key=" + key).ok();
+  /** Each test has a Secret of its own, since the controller remembers one for a while. */
+  private static void addGlusterClass(String url, String secret, String key) {
+    Cluster.kubectl("create", "secret", "generic", secret, "--from-literal=key=" + key).ok();
     Pods.storageClass(
         "shared",
         "glusterfs.davit.io",
-        "resturl: '%s', secretName: admin-key, secretNamespace: default".formatted(url));
+        "resturl: '%s', secretName: %s, secretNamespace: default".formatted(url, secret));
   }
 
   private static void addClaim(String name, String size) {

@@ -83,7 +83,7 @@ final class LeaderSession implements AutoCloseable {
     moves = new MoveReconciler(context);
     provisioning = new ProvisionReconciler(context, takeOver);
     copies = new CopyTriggers(context, queue, provisioning, this::queueReclaim);
-    rooms = new RoomTriggers(context, takeOver);
+    rooms = new RoomTriggers(context, takeOver, queue::retryNow);
   }
 
   /** Returns once the intents are read. Reconcilers start when the informers are full. */

@@ -82,6 +82,10 @@ final class NodeChoice {
       // The poll keeps no error, and this one names the cause.
       working = List.of(askNow(spec, readings.get(0).site()));
     }
+    // A refusal only bridges the time until the poll shows it, and must not outlast that shortage.
+    working.stream()
+        .filter(reading -> reading.limitBytes() < spec.sizeBytes())
+        .forEach(reading -> refusals.invalidate(new Refusal(spec.name(), nodeOf(reading))));
     List<Reading> fitting =
         working.stream()
             .filter(reading -> reading.limitBytes() >= spec.sizeBytes())

@@ -67,6 +67,11 @@ final class PolledRooms {
       return works() || outcome == Outcome.FAILED;
     }
 
+    /** Returns whether work that has failed at this site may now succeed. */
+    boolean improvesOn(Reading earlier) {
+      return works() && (earlier.outcome == Outcome.FAILED || limitBytes() > earlier.limitBytes());
+    }
+
     /** Returns the size past which a volume is refused here, or {@link #NO_LIMIT}. */
     long limitBytes() {
       return Room.largestIn(rooms).orElse(NO_LIMIT);

@@ -1,5 +1,6 @@
 package io.davit.core.internal.controller;
 
+import java.util.function.Consumer;
 import io.davit.api.StorageException;
 import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
@@ -43,6 +44,7 @@ final class RoomPoller implements AutoCloseable {
   private final ReconcileContext context;
   private final TakeOver takeOver;
   private final Runnable roomsChanged;
+  private final Consumer<String> classImproved;
   private final Timing timing;
   private final RoomSites sites;
   private final PoolMetrics metrics;
@@ -54,6 +56,7 @@ final class RoomPoller implements AutoCloseable {
   private final AtomicBoolean retryNodes = new AtomicBoolean();
   private final Set<Use> uses = ConcurrentHashMap.newKeySet();
   private final Set<String> changedClasses = new HashSet<>();
+  private final Set<String> improvedClasses = new HashSet<>();
   private final Set<Probe> running = new HashSet<>();
   private Map<String, List<Probe>> probes = Map.of();
   private long nextSurvey = System.nanoTime();
@@ -104,10 +107,12 @@ final class RoomPoller implements AutoCloseable {
     }
   }
 
-  RoomPoller(ReconcileContext context, TakeOver takeOver, Runnable roomsChanged) {
+  /** Tells {@code classImproved} of each class whose back end is back, or has gained room. */
+  RoomPoller(ReconcileContext context, TakeOver takeOver, Runnable roomsChanged, Consumer<String> classImproved) {
     this.context = context;
     this.takeOver = takeOver;
     this.roomsChanged = roomsChanged;
+    this.classImproved = classImproved;
     timing = context.settings().timing();
     sites = new RoomSites(context, this::surveySoon);
     metrics = new PoolMetrics(context.settings().meters());
@@ -303,6 +308,9 @@ final class RoomPoller implements AutoCloseable {
 
   private void show(Probe probe, Reading reading) {
     RoomQuestion question = probe.question;
+    if (reading.improvesOn(probe.reading)) {
+      improvedClasses.add(question.storageClass().name());
+    }
     probe.reading = reading;
     metrics.report(
         probe,
@@ -326,6 +334,8 @@ final class RoomPoller implements AutoCloseable {
       changedClasses.clear();
       roomsChanged.run();
     }
+    improvedClasses.forEach(classImproved);
+    improvedClasses.clear();
   }
 
   private boolean reportsRoom(String className) {

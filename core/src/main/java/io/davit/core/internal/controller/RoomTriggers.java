@@ -1,5 +1,6 @@
 package io.davit.core.internal.controller;
 
+import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import io.davit.core.internal.controller.ClusterState.ClaimState;
@@ -26,10 +27,10 @@ final class RoomTriggers implements AutoCloseable {
     }
   }
 
-  RoomTriggers(ReconcileContext context, TakeOver takeOver) {
+  RoomTriggers(ReconcileContext context, TakeOver takeOver, Consumer<String> classImproved) {
     state = context.state();
     publisher = new CapacityPublisher(context);
-    poller = new RoomPoller(context, takeOver, publisher::publishSoon);
+    poller = new RoomPoller(context, takeOver, publisher::publishSoon, classImproved);
     state.nodes.listen(poller::nodesChanged);
   }
 

@@ -138,6 +138,17 @@ final class WorkQueue implements AutoCloseable {
     }
   }
 
+  /** Ends the pauses of a class's failed work, on any node. Work that fails again pauses longer. */
+  synchronized void retryNow(String className) {
+    for (Entry entry : entries.values()) {
+      boolean ofClass = entry.backEnd.split("@", 2)[0].equals(className);
+      if (ofClass && entry.state == State.PAUSED && entry.failures > 0) {
+        wake(entry);
+      }
+    }
+    dispatch();
+  }
+
   synchronized void repeat(Duration interval, Runnable action) {
     if (!ending) {
       long millis = interval.toMillis();

@@ -96,6 +96,39 @@ class BackEndHealthTest extends ControllerFixture {
   }
 
   @Test
+  void failedWorkIsTriedAgainOnceItsBackEndAnswersAgain() {
+    String volume = claimInALongPause();
+    backEnd.fail("pools all", ErrorKind.UNAVAILABLE);
+    awaitGauges("pooled watched 0.0");
+
+    backEnd.script.clear();
+
+    provisioned(volume);
+  }
+
+  @Test
+  void failedWorkIsTriedAgainOnceItsPoolHasGainedRoom() {
+    String volume = claimInALongPause();
+
+    backEnd.texts.put("all", "20Gi");
+
+    provisioned(volume);
+  }
+
+  /** A refusal is tried again only after five minutes, however often the back end is polled. */
+  private String claimInALongPause() {
+    storageClass("watched", "{'provisioner':'pooled.davit.io','parameters':{'overcommit':'1'}}");
+    backEnd.fail("provision", ErrorKind.INVALID);
+    start();
+    String volume = claim("data", "watched");
+    awaitEvent("ProvisioningFailed: .*");
+    backEnd.script.clear();
+    awaitCalls("pools all", (int) backEnd.count("pools all") + 3);
+    assertThat(backEnd.count("provision")).isOne();
+    return volume;
+  }
+
+  @Test
   void aBusyBackEndIsUpAndOneThatCannotTellHasNoGauge() {
     storageClass("watched", "{'provisioner':'listing.davit.io'}");
     backEnd.fail("list", ErrorKind.BUSY);
