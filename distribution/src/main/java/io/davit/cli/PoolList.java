@@ -6,6 +6,7 @@ import io.davit.api.Pool;
 import io.davit.api.StorageException;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.PoolInfo;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -64,10 +65,21 @@ final class PoolList {
         cell(info, Pool::totalBytes),
         cell(info, Pool::freeBytes),
         cell(info, Pool::promisedBytes),
-        info.failure()
-            .map(PoolList::problem)
-            .or(() -> info.pool().filter(PoolList::isOvercommitted).map(pool -> "overcommitted"))
-            .orElse(""));
+        info.failure().map(PoolList::problem).orElseGet(() -> note(info)));
+  }
+
+  private static String note(PoolInfo info) {
+    List<String> notes = new ArrayList<>();
+    info.pool().filter(PoolList::isOvercommitted).ifPresent(pool -> notes.add("overcommitted"));
+    info.rooms()
+        .forEach(
+            (className, room) -> {
+              long left = room.availableBytes().orElse(Long.MAX_VALUE);
+              if (left < room.pool().freeBytes().orElse(0)) {
+                notes.add("overcommit leaves %s for %s".formatted(Amounts.bytes(left), className));
+              }
+            });
+    return String.join("; ", notes);
   }
 
   private static ObjectNode describe(PoolInfo info) {
@@ -82,6 +94,11 @@ final class PoolList {
         .put("promisedBytes", figure(info, Pool::promisedBytes).orElse(null))
         .put("largestVolumeBytes", figure(info, Pool::largestVolumeBytes).orElse(null))
         .put("thin", info.pool().map(Pool::isThin).orElse(null));
+    ObjectNode available = json.putObject("availableBytes");
+    info.rooms()
+        .forEach(
+            (className, room) ->
+                room.availableBytes().ifPresent(bytes -> available.put(className, bytes)));
     info.failure().ifPresent(failure -> json.put("problem", problem(failure)));
     return json;
   }

@@ -67,6 +67,21 @@ class PoolsCommandTest {
   }
 
   @Test
+  void aClassWhoseOvercommitLeavesLessThanIsFreeIsNamed() throws IOException {
+    String manifest =
+        "{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: strict}, provisioner: local.davit.io, parameters: {overcommit: '1'}}";
+    davit("apply -f", Files.writeString(folder.resolve("strict.yaml"), manifest)).ok();
+    davit("create all 1Ei --class fast").ok();
+
+    assertThat(davit("get pools").ok())
+        .containsPattern("overcommitted; overcommit leaves 0\\w* for strict\n");
+    JsonNode pools = new ObjectMapper().readTree(davit("get pools -o json").ok());
+    JsonNode left = pools.at("/0/availableBytes");
+    assertThat(left.get("strict").asLong()).isZero();
+    assertThat(left.get("fast").asLong()).isPositive();
+  }
+
+  @Test
   void anAuditSearchesAPathAfterItsClassAndVolumeHaveGone() {
     davit("create data 1Gi --class fast").ok();
     String volume = Json.parse(davit("get pvc data -o json").ok()).at("/spec/volumeName").asText();

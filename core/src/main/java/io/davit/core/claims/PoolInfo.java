@@ -2,7 +2,9 @@ package io.davit.core.claims;
 
 import io.davit.api.Pool;
 import io.davit.api.StorageException;
+import io.davit.core.Room;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -21,6 +23,9 @@ public interface PoolInfo {
   List<String> classes();
 
   Optional<Pool> pool();
+
+  /** Returns what each class can still get from the pool, by its name; empty with no pool. */
+  Map<String, Room> rooms();
 
   /**
    * Returns why the class's pools are not known. The kind is {@link

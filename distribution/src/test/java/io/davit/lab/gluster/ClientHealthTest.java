@@ -125,7 +125,8 @@ class ClientHealthTest {
                     .orElse("")
                     .matches("\\S*/glusterfsd? .*" + folder + "/.*"))
         // For auto_unmount it forks a watcher with the same command line, and a single thread.
-        .filter(process -> !Shell.bash("ls /proc/%d/task | wc -l".formatted(process.pid())).equals("1"))
+        .filter(
+            process -> !Shell.bash("ls /proc/%d/task | wc -l".formatted(process.pid())).equals("1"))
         .findFirst()
         .orElseThrow();
   }

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
-/** Plants faults, and mends them with the commands of docs/troubleshooting.md. */
+/** Plants faults, and mends them with the commands of troubleshooting.md and operations.md. */
 @TestMethodOrder(MethodOrderer.MethodName.class)
 class TroubleshootingTest {
   private static final Path FOLDER = Archive.labState("mending");
@@ -87,7 +87,7 @@ class TroubleshootingTest {
     addClaim("data", "1Gi");
     awaitEvent("data", "refused the credentials");
 
-    assertThat(type(EXPLAIN).ok()).contains("Heketi refused the credentials");
+    assertThat(type(EXPLAIN).ok()).contains("refused the credentials", "Secret default/old-key");
     assertThat(type("davit doctor").out()).contains("refused the credentials");
     assertThat(type("kubectl get storageclass CLASS -o jsonpath").ok()).contains("old-key");
     type("kubectl -n NAMESPACE patch secret NAME -p '", "NAME ", "old-key ").ok();
@@ -140,12 +140,35 @@ class TroubleshootingTest {
     addClaim("data", "10Gi");
     awaitEvent("data", "10Gi");
 
-    assertThat(type(EXPLAIN).ok()).containsAnyOf("no room", "fits nowhere");
-    assertThat(type("davit get pools").ok()).contains("15Gi");
+    assertThat(type(EXPLAIN).ok())
+        .contains("no room", "has promised 15Gi", "take room: " + released);
+    assertThat(type("davit get pools").ok()).contains("15Gi", "overcommit leaves");
+    assertThat(type("kubectl get pv VOLUME", "VOLUME", released).ok()).contains("default/older");
     type("kubectl patch pv VOLUME", "VOLUME", released).ok();
 
     awaitBound("data");
     type("kubectl patch pv VOLUME", "VOLUME", field("pvc/data", ".spec.volumeName")).ok();
+  }
+
+  @Test
+  void aClaimThatWasDeletedByMistake() throws IOException {
+    Pods.storageClass("shared", "local.davit.io", "");
+    addClaim("data", "16Mi");
+    Pods.run("web", "data", "", Pods.AT_DATA);
+    Pods.exec("web", "echo kept >/data/file").ok();
+    String volume = field("pvc/data", ".spec.volumeName");
+    String retain = "--patch={\"spec\": {\"persistentVolumeReclaimPolicy\": \"Retain\"}}";
+    Cluster.kubectl("patch", "pv", volume, retain).ok();
+    Cluster.kubectl("delete", "pod/web", "pvc/data").ok();
+    eventually(() -> assertThat(field("pv/" + volume, ".status.phase")).isEqualTo("Released"));
+
+    type("kubectl patch pv VOLUME -p '{\"spec\": {\"claimRef", "VOLUME", volume).ok();
+    addClaim("data", "16Mi");
+
+    Pods.run("web", "data", "", Pods.AT_DATA);
+    assertThat(Pods.exec("web", "cat /data/file").ok()).isEqualTo("kept\n");
+    Cluster.kubectl("delete", "pod/web").ok();
+    type("kubectl patch pv VOLUME", "VOLUME", volume).ok();
   }
 
   /** Heketi answers on every address of the lab's network namespace. */
@@ -164,10 +187,12 @@ class TroubleshootingTest {
     return type(start, "", "");
   }
 
-  /** Runs the page's first command that starts so, with its placeholders filled in. */
+  /** Runs the pages' first command that starts so, with its placeholders filled in. */
   private static Shell.Result type(String start, String placeholder, String value)
       throws IOException {
-    String page = Files.readString(Archive.ROOT.resolve("docs/troubleshooting.md"));
+    String page =
+        Files.readString(Archive.ROOT.resolve("docs/troubleshooting.md"))
+            + Files.readString(Archive.ROOT.resolve("docs/operations.md"));
     assertThat(page).contains(start);
     String command = page.substring(page.indexOf(start)).split("[`\n]", 2)[0];
     Map<String, String> words =

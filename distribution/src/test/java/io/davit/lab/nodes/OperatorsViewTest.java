@@ -60,7 +60,7 @@ class OperatorsViewTest {
     assertThat(Disks.davit("get mounts").ok())
         .containsPattern("node1 +default/one +one +pvc-\\S+ +rw +20Mi +ok");
     assertThat(Disks.davit("explain one").ok())
-        .endsWith("mount: ok: pod one on node node1: it answers\n");
+        .contains("mount: ok: pod one on node node1: it answers\n");
     Path bundle = folder.resolve("report.zip");
     assertThat(Disks.davit("doctor --bundle " + bundle).ok())
         .containsPattern("mounts +ok +2 mounts")

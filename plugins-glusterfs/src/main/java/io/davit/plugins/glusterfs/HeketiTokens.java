@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.Names;
+import io.davit.api.ObjectRef;
 import io.davit.api.Request;
 import io.davit.api.Secret;
 import io.davit.api.SecretData;
@@ -67,7 +68,7 @@ final class HeketiTokens {
   /** Reads the key afresh, and returns whether it has changed. */
   boolean renewKey() {
     Optional<Secret> old = key;
-    request.secretOrigin().or(access::secret).ifPresent(secrets::invalidate);
+    keyOrigin().ifPresent(secrets::invalidate);
     key = readKey();
     return !key.equals(old);
   }
@@ -77,9 +78,16 @@ final class HeketiTokens {
     if (key.isEmpty()) {
       return "it wants a key: set secretName and secretNamespace, with restauthenabled left true";
     }
-    return key.get().reveal().endsWith("\n")
-        ? "the key ends in a line break, which is usually a slip"
-        : "check the key, and that restuser is admin";
+    String theKey = "the key" + keyOrigin().map(ref -> " in Secret " + ref).orElse("");
+    if (key.get().reveal().endsWith("\n")) {
+      return theKey + " ends in a line break, which is usually a slip";
+    }
+    boolean isAdmin = access.user().equals(Optional.of("admin"));
+    return "check " + theKey + (isAdmin ? "" : ", and that restuser is admin");
+  }
+
+  private Optional<ObjectRef> keyOrigin() {
+    return request.secretOrigin().or(access::secret);
   }
 
   private Optional<Secret> readKey() {

@@ -45,6 +45,10 @@ public final class ClusterPools {
 
   List<Optional<String>> nodesOf(ClassObject storageClass) {
     String plugin = storageClass.provisioner();
+    if (reach.runtime().findPlugin(plugin).isEmpty()) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "this machine lacks the plugin of %s; name its folder with --plugins", plugin);
+    }
     if (!reach.runtime().plugin(plugin).info().isNodeLocal()) {
       return List.of(Optional.empty());
     }

@@ -5,6 +5,7 @@ import io.davit.api.Pool;
 import io.davit.api.StorageException;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
+import io.davit.core.Room;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.core.claims.PoolInfo;
@@ -14,11 +15,13 @@ import io.davit.core.internal.volumes.RoutedVolumes;
 import io.davit.core.internal.volumes.StandardKeys;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -37,18 +40,25 @@ public final class PoolSurvey {
       String plugin,
       Optional<String> node,
       List<String> classes,
-      Optional<Pool> pool,
+      Map<String, Room> rooms,
       Optional<StorageException> failure)
       implements PoolInfo {
+    @Override
+    public Optional<Pool> pool() {
+      return rooms.values().stream().findFirst().map(Room::pool);
+    }
+
     Row sharedWith(Row other) {
       List<String> both =
           Stream.concat(classes.stream(), other.classes.stream()).distinct().sorted().toList();
-      return new Row(plugin, node, both, pool, failure);
+      Map<String, Room> all = new TreeMap<>(rooms);
+      all.putAll(other.rooms);
+      return new Row(plugin, node, both, Collections.unmodifiableMap(all), failure);
     }
 
     /** A failure stays with its class, since nothing says which pool it would have named. */
     List<Object> key() {
-      return List.of(plugin, node, pool.<Object>map(Pool::name).orElse(classes));
+      return List.of(plugin, node, pool().<Object>map(Pool::name).orElse(classes));
     }
   }
 
@@ -127,7 +137,9 @@ public final class PoolSurvey {
     try {
       List<Row> rows =
           brief.room(requestOf(storageClass, node)).stream()
-              .map(room -> row(storageClass, node, Optional.of(room.pool()), Optional.empty()))
+              .map(
+                  room ->
+                      row(storageClass, node, Map.of(storageClass.name(), room), Optional.empty()))
               .toList();
       if (rows.isEmpty()) {
         throw ErrorKind.NOT_FOUND.error("its back end names no pool");
@@ -139,16 +151,16 @@ public final class PoolSurvey {
   }
 
   private List<Row> failed(ClassObject storageClass, Optional<String> node, StorageException why) {
-    return List.of(row(storageClass, node, Optional.empty(), Optional.of(why)));
+    return List.of(row(storageClass, node, Map.of(), Optional.of(why)));
   }
 
   private Row row(
       ClassObject storageClass,
       Optional<String> node,
-      Optional<Pool> pool,
+      Map<String, Room> rooms,
       Optional<StorageException> failure) {
     String provisioner = storageClass.provisioner();
     String plugin = runtime.findPlugin(provisioner).map(PluginStatus::id).orElse(provisioner);
-    return new Row(plugin, node, List.of(storageClass.name()), pool, failure);
+    return new Row(plugin, node, List.of(storageClass.name()), rooms, failure);
   }
 }

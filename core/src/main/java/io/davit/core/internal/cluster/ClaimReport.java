@@ -3,7 +3,7 @@ package io.davit.core.internal.cluster;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
-import io.davit.core.Volumes;
+import io.davit.core.Davit;
 import io.davit.core.claims.ClaimExplanation;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
@@ -19,14 +19,13 @@ import java.util.function.Function;
 /**
  * What a cluster knows about one claim, for explaining why it is Pending.
  *
- * @param events the claim's events as {@code TYPE REASON: MESSAGE}, the latest of each reason,
- *     oldest first
+ * @param events the claim's events, the latest of each reason, oldest first
  */
 public record ClaimReport(
     ObjectNode claim,
     List<ObjectNode> classes,
     List<ObjectNode> volumes,
-    List<String> events,
+    List<ObjectNode> events,
     Lineage lineage) {
   /** Takes what says more of the claim, such as that it is being moved. */
   public static ClaimReport read(
@@ -34,18 +33,17 @@ public record ClaimReport(
     ObjectNode claim =
         api.find(ApiResource.CLAIM, ref.namespace(), ref.name())
             .orElseThrow(() -> ErrorKind.NOT_FOUND.error("the cluster has no claim %s", ref));
-    Map<String, String> latest = new LinkedHashMap<>();
+    Map<String, ObjectNode> latest = new LinkedHashMap<>();
     api
         .list(ApiResource.EVENT, ref.namespace(), "", "involvedObject.uid=" + Meta.uid(claim))
         .stream()
         .sorted(Comparator.comparing(event -> event.path("lastTimestamp").asText("")))
         .forEach(
             event -> {
-              String heading = event.path("type").asText() + " " + event.path("reason").asText();
               // Kubernetes and Davit use the same reasons, so keep the latest event of each source.
-              String key = heading + event.at("/source/component").asText();
+              String key = heading(event) + event.at("/source/component").asText();
               latest.remove(key);
-              latest.put(key, heading + ": " + event.path("message").asText());
+              latest.put(key, event);
             });
     return new ClaimReport(
         claim,
@@ -55,13 +53,22 @@ public record ClaimReport(
         new ClusterLineage(api, new ClaimObject(claim), more.apply(new ClaimObject(claim))));
   }
 
-  public ClaimExplanation explain(Volumes runtime) {
+  public ClaimExplanation explain(Davit runtime) {
     return Explanation.inCluster(
         new ClaimObject(claim),
         classes.stream().map(ClassObject::new).toList(),
         volumes.stream().map(VolumeObject::new).toList(),
-        events,
+        events.stream().map(ClaimReport::describe).toList(),
         lineage,
         runtime);
+  }
+
+  /** Returns an event as {@code TYPE REASON: MESSAGE}. */
+  public static String describe(ObjectNode event) {
+    return heading(event) + ": " + event.path("message").asText();
+  }
+
+  private static String heading(ObjectNode event) {
+    return event.path("type").asText() + " " + event.path("reason").asText();
   }
 }

@@ -168,7 +168,7 @@ final class NodeChoice {
             .orElseThrow();
     return refusalBy(best, spec)
         .filter(error -> best.limitBytes() >= spec.sizeBytes())
-        .orElseGet(() -> new NoRoom(claim, best.limitBytes(), best.site()));
+        .orElseGet(() -> new NoRoom(claim, best));
   }
 
   private Optional<StorageException> refusalBy(Reading reading, VolumeSpec spec) {

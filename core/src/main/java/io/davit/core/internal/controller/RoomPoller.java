@@ -1,6 +1,5 @@
 package io.davit.core.internal.controller;
 
-import java.util.function.Consumer;
 import io.davit.api.StorageException;
 import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
@@ -27,6 +26,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.slf4j.event.Level;
@@ -108,7 +108,11 @@ final class RoomPoller implements AutoCloseable {
   }
 
   /** Tells {@code classImproved} of each class whose back end is back, or has gained room. */
-  RoomPoller(ReconcileContext context, TakeOver takeOver, Runnable roomsChanged, Consumer<String> classImproved) {
+  RoomPoller(
+      ReconcileContext context,
+      TakeOver takeOver,
+      Runnable roomsChanged,
+      Consumer<String> classImproved) {
     this.context = context;
     this.takeOver = takeOver;
     this.roomsChanged = roomsChanged;

@@ -1,6 +1,5 @@
 package io.davit.core.internal.controller;
 
-import java.util.function.Consumer;
 import static java.util.Objects.requireNonNull;
 
 import io.davit.core.internal.controller.ClusterState.ClaimState;
@@ -10,6 +9,7 @@ import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.NodeAffinity;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the informers' events into fresh figures of room. None of its methods blocks. */

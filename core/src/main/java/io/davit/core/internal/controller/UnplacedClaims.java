@@ -1,6 +1,9 @@
 package io.davit.core.internal.controller;
 
 import io.davit.core.internal.cluster.ApiResource;
+import io.davit.core.internal.controller.PolledRooms.Outcome;
+import io.davit.core.internal.controller.PolledRooms.Reading;
+import io.davit.core.internal.controller.PolledRooms.Site;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.Mismatches;
@@ -62,10 +65,16 @@ final class UnplacedClaims {
             .noneMatch(volume -> Mismatches.of(claim, volume, Optional.empty()).isEmpty());
   }
 
-  private static String describe(ClassObject storageClass, Optional<RoomOffer> best) {
+  private String describe(ClassObject storageClass, Optional<RoomOffer> best) {
     if (best.isEmpty()) {
       return "no node that the class allows runs the driver " + storageClass.provisioner();
     }
-    return NoRoom.largestOnOffer(best.get().largestBytes(), best.get().site());
+    Site site = best.get().site();
+    Reading reading =
+        context.state().rooms.find(storageClass.name()).orElse(List.of()).stream()
+            .filter(one -> one.site().equals(site))
+            .findAny()
+            .orElseGet(() -> Reading.of(site, Outcome.UNKNOWN));
+    return NoRoom.largestOnOffer(best.get().largestBytes(), reading);
   }
 }

@@ -3,8 +3,8 @@ package io.davit.core.internal.objects;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
+import io.davit.core.Davit;
 import io.davit.core.VolumeSpec;
-import io.davit.core.Volumes;
 import io.davit.core.claims.ClaimExplanation;
 import io.davit.core.claims.ClaimInfo;
 import io.davit.core.internal.loading.OtherDrivers;
@@ -12,13 +12,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Says where a claim stands, from objects that may come from the catalog or from a cluster. */
 public final class Explanation implements ClaimExplanation {
   public static final String LAST_FAILURE = "the last try failed: ";
 
-  private static final String FAILURE_EVENT = "Warning ProvisioningFailed: ";
+  public static final String EVENT = "event: ";
+  private static final Pattern FAILURE_EVENT =
+      Pattern.compile("Warning (?:ProvisioningFailed|NoRoom): (.*)", Pattern.DOTALL);
   private static final int MOST_NEAR_MISSES = 20;
 
   private final ClaimObject claim;
@@ -31,6 +34,7 @@ public final class Explanation implements ClaimExplanation {
   private List<String> events = List.of();
   private @Nullable Key source;
   private boolean waitsForSource;
+  private boolean lacksPlugin;
   private final List<SnapshotObject> snapshots;
   private final List<String> lineageLines;
 
@@ -98,7 +102,13 @@ public final class Explanation implements ClaimExplanation {
       List<VolumeObject> volumes,
       List<String> events,
       Lineage lineage,
-      Volumes runtime) {
+      Davit runtime) {
+    // The controller may have a plugin that this machine lacks.
+    boolean lacksPlugin =
+        classOf(claim, classes)
+            .map(ClassObject::provisioner)
+            .filter(name -> name.endsWith(".davit.io") && runtime.findPlugin(name).isEmpty())
+            .isPresent();
     Consumer<VolumeSpec> validation = Explanation::refuseOtherDriver;
     Explanation result =
         new Explanation(
@@ -107,7 +117,8 @@ public final class Explanation implements ClaimExplanation {
             volumes,
             Optional.empty(),
             lineage,
-            validation.andThen(runtime::validate));
+            lacksPlugin ? validation : validation.andThen(runtime::validate));
+    result.lacksPlugin = lacksPlugin;
     result.waitsForConsumer =
         claim.is(Phase.PENDING)
             && claim.selectedNode().isEmpty()
@@ -115,8 +126,9 @@ public final class Explanation implements ClaimExplanation {
     result.events = List.copyOf(events);
     result.lastFailure =
         events.stream()
-            .filter(event -> claim.is(Phase.PENDING) && event.startsWith(FAILURE_EVENT))
-            .map(event -> event.substring(FAILURE_EVENT.length()))
+            .map(FAILURE_EVENT::matcher)
+            .filter(event -> claim.is(Phase.PENDING) && event.matches())
+            .map(event -> event.group(1))
             .reduce((earlier, later) -> later)
             .orElse(null);
     return result;
@@ -201,7 +213,7 @@ public final class Explanation implements ClaimExplanation {
           "its class binds with WaitForFirstConsumer, and no pod that uses it has been scheduled");
     }
     snapshots.forEach(one -> lines.add("it has " + Key.snapshot(one.ref()) + ", " + state(one)));
-    events.forEach(event -> lines.add("event: " + event));
+    events.forEach(event -> lines.add(EVENT + event));
     return List.copyOf(lines);
   }
 
@@ -226,6 +238,10 @@ public final class Explanation implements ClaimExplanation {
     }
     if (source == null && lastFailure != null) {
       return "class %s has asked %s for a volume, and got none"
+          .formatted(claim.className(), provisioner);
+    }
+    if (lacksPlugin) {
+      return "class %s is not checked, since this machine lacks the plugin of %s"
           .formatted(claim.className(), provisioner);
     }
     return source == null

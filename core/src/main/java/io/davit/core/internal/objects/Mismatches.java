@@ -13,6 +13,8 @@ import java.util.stream.Stream;
 
 /** The rules of matching, each as the reason that it gives when it fails. */
 public final class Mismatches {
+  private static final String RELEASED = "it was released by ";
+
   /** A volume that a claim cannot take, and why. */
   public record NearMiss(String volume, List<String> reasons)
       implements ClaimExplanation.NearMiss {}
@@ -62,6 +64,9 @@ public final class Mismatches {
     if (node.isPresent() && !node.get().canReach(volume)) {
       reasons.add("its node affinity leaves out " + node.get().name());
     }
+    if (reasons.size() == 1 && reasons.get(0).startsWith(RELEASED)) {
+      return List.of(reasons.get(0) + "; clear spec.claimRef to use it again");
+    }
     return reasons;
   }
 
@@ -96,10 +101,7 @@ public final class Mismatches {
     return Optional.of(
         switch (volume.phase()) {
           case "Bound" -> "it is bound to " + who;
-          case "Released", "Failed" ->
-              "it was released by "
-                  + who
-                  + " and may hold its data; clear spec.claimRef to use it again";
+          case "Released", "Failed" -> RELEASED + who + " and may hold its data";
           default -> "it is reserved for " + who;
         });
   }

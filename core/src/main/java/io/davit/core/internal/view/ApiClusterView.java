@@ -1,5 +1,6 @@
 package io.davit.core.internal.view;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
 import io.davit.api.StorageException;
@@ -9,6 +10,7 @@ import io.davit.core.claims.StoredObjects;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClaimReport;
 import io.davit.core.internal.cluster.ClusterApi;
+import io.davit.core.internal.clustermoves.LatestEvent;
 import io.davit.core.internal.clustermoves.MoveReports;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.Explanation;
@@ -20,6 +22,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
@@ -72,19 +75,31 @@ public final class ApiClusterView implements ClusterView {
             .find(ApiResource.CLAIM, ref.namespace(), ref.name())
             .map(ClaimObject::new)
             .orElseThrow(() -> ErrorKind.NOT_FOUND.error("the cluster has no claim %s", ref));
+    Optional<ClaimReport> report =
+        gaps.ifAllowed(
+            () -> ClaimReport.read(scene.api, ref, new MoveReports(scene.api)::linesAbout));
     List<String> lines =
         new ArrayList<>(
-            gaps.ifAllowed(
-                    () ->
-                        ClaimReport.read(scene.api, ref, new MoveReports(scene.api)::linesAbout)
-                            .explain(scene.runtime())
-                            .lines())
+            report
+                .flatMap(found -> gaps.ifAllowed(() -> found.explain(scene.runtime()).lines()))
                 .orElseGet(() -> List.of("claim %s is %s".formatted(ref, claim.phase()))));
-    // The step says it, and comes last.
-    lines.removeIf(line -> line.startsWith(Explanation.LAST_FAILURE));
-    new ClaimTracer(scene, List.of(claim), gaps)
-        .withAgents().get(0).steps().stream().map(Step::line).distinct().forEach(lines::add);
+    // The steps tell the failure, and come first, below the headline.
+    lines.removeIf(
+        line -> line.startsWith(Explanation.LAST_FAILURE) || line.startsWith(Explanation.EVENT));
+    List<Step> steps = new ClaimTracer(scene, List.of(claim), gaps).withAgents().get(0).steps();
+    lines.addAll(1, steps.stream().map(Step::line).distinct().toList());
+    report.ifPresent(found -> lines.addAll(datedEvents(found.events())));
     return gaps.beside(lines);
+  }
+
+  /** Kubernetes' note that it waits for a provisioner says something only while it is alone. */
+  private static List<String> datedEvents(List<ObjectNode> events) {
+    return events.stream()
+        .filter(
+            event ->
+                events.size() == 1 || !event.path("reason").asText().equals("ExternalProvisioning"))
+        .map(event -> "event at " + LatestEvent.timeOf(event) + ": " + ClaimReport.describe(event))
+        .toList();
   }
 
   @Override

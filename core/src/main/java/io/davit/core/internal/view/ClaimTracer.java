@@ -9,6 +9,7 @@ import io.davit.core.internal.objects.ClassObject;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
+import io.davit.core.internal.volumes.RoomOnOffer;
 import io.davit.core.internal.volumes.RoutedVolumes;
 import io.davit.core.kubernetes.Health;
 import java.util.ArrayList;
@@ -24,6 +25,8 @@ import java.util.stream.Collectors;
 
 /** Follows claims to their pods. This is the one rule behind a claim's health and explanation. */
 final class ClaimTracer {
+  private static final int MOST_VOLUMES_NAMED = 3;
+
   private final Scene scene;
   private final Gaps gaps;
   private final List<ClaimObject> claims;
@@ -135,7 +138,9 @@ final class ClaimTracer {
             .latest(claim, Set.of("ProvisioningFailed", WellKnownNames.NO_ROOM), any -> true)
             .or(() -> itsClass.flatMap(found -> refusal(claim, found)));
     if (failure.isPresent()) {
-      return provisioning(Health.FAILING, failure.get());
+      return provisioning(
+          Health.FAILING,
+          failure.get() + (RoomOnOffer.isToldIn(failure.get()) ? releasedVolumesOf(claim) : ""));
     }
     if (itsClass.filter(ClassObject::waitsForConsumer).isPresent()
         && claim.selectedNode().isEmpty()
@@ -153,6 +158,25 @@ final class ClaimTracer {
         warnings
             .latest(claim, "FailedBinding")
             .orElse("no failure is reported; davit doctor says whether a controller runs"));
+  }
+
+  /** Nothing else shows that a volume whose claim has gone still takes room. */
+  private String releasedVolumesOf(ClaimObject claim) {
+    String largest =
+        volumes.orElse(Map.of()).values().stream()
+            .filter(volume -> volume.isReleased() && volume.className().equals(claim.className()))
+            .sorted(
+                Comparator.comparingLong(VolumeObject::capacityBytes)
+                    .reversed()
+                    .thenComparing(VolumeObject::name))
+            .limit(MOST_VOLUMES_NAMED)
+            .map(
+                volume ->
+                    "%s (%s, from %s)"
+                        .formatted(
+                            volume.name(), Sizes.format(volume.capacityBytes()), volume.claimKey()))
+            .collect(Collectors.joining(", "));
+    return largest.isEmpty() ? "" : "; Released volumes of the class still take room: " + largest;
   }
 
   /** Finds what the controller would refuse, even if it is down or its event has expired. */

@@ -8,6 +8,7 @@ import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
 import io.davit.core.internal.cluster.StoredSnapshotIntent;
+import io.davit.core.internal.clustermoves.LatestEvent;
 import io.davit.core.internal.clustermoves.MoveReports;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.ClassObject;
@@ -18,6 +19,7 @@ import io.davit.core.moves.MoveInfo;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,6 +47,8 @@ record StorageChecks(Scene scene) {
       Optional<StorageException> failure = answer.failure();
       if (failure.filter(error -> error.kind() == ErrorKind.UNSUPPORTED).isPresent()) {
         asked.add("not %s (%s)".formatted(subject, failure.get().getMessage()));
+        outageOf(answer.className(), found.gaps)
+            .ifPresent(why -> found.problem(subject + ", as the controller last reported: " + why));
         continue;
       }
       asked.add(subject);
@@ -61,6 +65,19 @@ record StorageChecks(Scene scene) {
         asked.isEmpty()
             ? "no class is Davit's"
             : asked.stream().distinct().collect(Collectors.joining(", ")));
+  }
+
+  /** Returns what the controller's last event on a class says, if that is of an outage. */
+  private Optional<String> outageOf(String className, Gaps gaps) {
+    String fields = "involvedObject.kind=StorageClass,involvedObject.name=" + className;
+    return gaps
+        .ifAllowed(() -> scene.list(ApiResource.EVENT, "", "", fields))
+        .orElse(List.of())
+        .stream()
+        .filter(event -> event.path("reason").asText().startsWith("BackEnd"))
+        .max(Comparator.comparing(LatestEvent::timeOf))
+        .filter(event -> event.path("type").asText().equals("Warning"))
+        .map(Warnings::message);
   }
 
   void claims(CheckResult found) {

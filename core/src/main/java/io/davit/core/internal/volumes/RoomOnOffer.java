@@ -7,6 +7,7 @@ import io.davit.core.Room;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.LongStream;
@@ -20,6 +21,27 @@ public final class RoomOnOffer {
 
   public static String describe(long bytes) {
     return LEAD + format(bytes);
+  }
+
+  /** Returns whether an error's message is about a claim that fits nowhere. */
+  public static boolean isToldIn(String message) {
+    return message.contains(LEAD);
+  }
+
+  /** Says why a pool with free space offers less, if its class has an {@code overcommit}. */
+  public static Optional<String> overcommitIn(List<Room> rooms) {
+    return rooms.stream()
+        .filter(room -> room.pool().isThin() && room.availableBytes().isPresent())
+        .filter(room -> room.largestVolumeBytes().equals(room.availableBytes()))
+        .max(Comparator.comparingLong(room -> room.availableBytes().orElseThrow()))
+        .map(Room::pool)
+        .filter(pool -> pool.totalBytes().isPresent() && pool.promisedBytes().orElse(0) > 0)
+        .map(
+            pool ->
+                "the class has an overcommit limit, and its pool of %s has promised %s to other volumes"
+                    .formatted(
+                        format(pool.totalBytes().orElseThrow()),
+                        format(pool.promisedBytes().orElseThrow())));
   }
 
   /** Rounds down to a size that a claim can ask for, and keeps at least three digits. */
@@ -63,7 +85,7 @@ public final class RoomOnOffer {
       StorageException refusal, VolumeSpec request, Volumes volumes) {
     boolean aboutSize =
         refusal.kind() == ErrorKind.NO_ROOM || refusal.kind() == ErrorKind.OUT_OF_RANGE;
-    if (!aboutSize || String.valueOf(refusal.getMessage()).contains(LEAD)) {
+    if (!aboutSize || isToldIn(String.valueOf(refusal.getMessage()))) {
       return refusal;
     }
     return ifTooSmallFor(request, volumes)

@@ -120,7 +120,11 @@ class BackEndHealthTest extends ControllerFixture {
     storageClass("watched", "{'provisioner':'pooled.davit.io','parameters':{'overcommit':'1'}}");
     backEnd.fail("provision", ErrorKind.INVALID);
     start();
-    String volume = claim("data", "watched");
+    String volume =
+        claim(
+            "data",
+            "watched",
+            claim -> claim.withObject("/metadata/annotations").put(HAND_OFF, PooledPlugin.DRIVER));
     awaitEvent("ProvisioningFailed: .*");
     backEnd.script.clear();
     awaitCalls("pools all", (int) backEnd.count("pools all") + 3);

@@ -69,8 +69,14 @@ class ClusterViewTest extends AgentFixture {
   }
 
   private String lastStep(String claim) {
-    List<String> lines = view(view -> view.explain(ObjectRef.of("team", claim))).items();
-    return lines.get(lines.size() - 1);
+    return explain(claim).stream()
+        .filter(line -> line.matches("(provisioning|scheduling|attachment|mount): .*"))
+        .reduce((earlier, later) -> later)
+        .orElseThrow();
+  }
+
+  private List<String> explain(String claim) {
+    return view(view -> view.explain(ObjectRef.of("team", claim))).items();
   }
 
   /** Returns the problems and the gaps, each after the name of its check. */
@@ -129,6 +135,7 @@ class ClusterViewTest extends AgentFixture {
     event
         .putObject("involvedObject")
         .put("kind", kind.toString())
+        .put("name", name)
         .put("uid", Meta.uid(get(kind, name)));
     admin.create(ApiResource.EVENT, event);
   }
@@ -221,12 +228,14 @@ class ClusterViewTest extends AgentFixture {
     claim("new", LOCAL);
     assertThat(lastStep("new")).isEqualTo("provisioning: unused: it waits for its first pod");
     warn(ApiResource.CLAIM, "new", "ProvisioningFailed", "the pool is full");
-    assertThat(view(view -> view.explain(ObjectRef.of("team", "new"))).items())
+    assertThat(explain("new"))
         .noneMatch(line -> line.contains("can provision it"))
-        .endsWith("provisioning: failing: the pool is full");
+        .startsWith("claim team/new is Pending", "provisioning: failing: the pool is full")
+        .endsWith("event at 2030-01-01T11:00:00Z: Warning ProvisioningFailed: the pool is full");
     claim("huge", LOCAL);
     warn(ApiResource.CLAIM, "huge", "NoRoom", "it fits nowhere");
     assertThat(lastStep("huge")).isEqualTo("provisioning: failing: it fits nowhere");
+    assertThat(explain("huge")).noneMatch(line -> line.contains("can provision it"));
 
     String volume = claimWithPod("db", "a").name();
     warn(ApiResource.POD, "db", "FailedMount", "MountVolume.SetUp failed for volume \"settings\"");
@@ -245,6 +254,41 @@ class ClusterViewTest extends AgentFixture {
 
     admin.delete(ApiResource.VOLUME, "", volume);
     assertThat(lastStep("db")).startsWith("provisioning: failing").endsWith("no longer exists");
+  }
+
+  @Test
+  void aClaimWithNoRoomNamesTheReleasedVolumesOfItsClass() {
+    String old = claimWithPod("old", "a").name();
+    release("old", old);
+    claim("new", LOCAL);
+    storageClass("other", "{'provisioner':'%s'}".formatted(LOCAL));
+    claim("elsewhere", "other");
+    patch(ApiResource.VOLUME, old, "{'spec':{'storageClassName':'%s'}}".formatted(LOCAL));
+    for (String claim : List.of("new", "elsewhere")) {
+      warn(ApiResource.CLAIM, claim, "NoRoom", "the largest room on offer is 1Ki");
+    }
+
+    assertThat(lastStep("new")).endsWith("still take room: " + old + " (1Mi, from team/old)");
+    assertThat(explain("elsewhere"))
+        .anyMatch(line -> line.contains("released by team/old"))
+        .noneMatch(line -> line.contains("take room") || line.contains("clear spec.claimRef"));
+  }
+
+  @Test
+  void aPluginThatOnlyTheClusterHasIsNoFaultAndTheControllersVerdictCounts() {
+    storageClass("custom", "{'provisioner':'custom.davit.io'}");
+    claim("data", "custom");
+
+    assertThat(explain("data"))
+        .contains(
+            "class custom is not checked, since this machine lacks the plugin of custom.davit.io");
+    assertThat(doctor()).noneMatch(line -> line.startsWith("back ends"));
+    assertThat(view(ClusterView::checks))
+        .anyMatch(check -> check.lookedAt().contains("not class custom (this machine lacks"));
+
+    warn(ApiResource.CLASS, "custom", "BackEndUnreachable", "it is down");
+    assertThat(doctor())
+        .contains("back ends: class custom, as the controller last reported: it is down");
   }
 
   @Test

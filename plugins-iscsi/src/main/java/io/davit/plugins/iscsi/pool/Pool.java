@@ -278,7 +278,9 @@ final class Pool {
               host);
       case OTHER_FILE ->
           ErrorKind.ALREADY_EXISTS.error("%s already has this target, for another file", host);
-      case NO_TGTD -> ErrorKind.UNAVAILABLE.error("tgtd is not running on %s", host);
+      case NO_TGTD ->
+          ErrorKind.UNAVAILABLE.error(
+              "tgtd is not running on %s: start its service, tgt or tgtd", host);
       case NO_PROGRAM -> ErrorKind.UNAVAILABLE.error("a program is missing on %s: %s", host, said);
       default -> ErrorKind.FAILED.error("a step failed on %s with exit code %d", host, code);
     };
