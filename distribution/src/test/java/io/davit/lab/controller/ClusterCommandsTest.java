@@ -96,7 +96,7 @@ class ClusterCommandsTest extends ClusterFixture {
         .containsPattern("refused +Pending .* failing")
         .containsPattern("/refused: provisioning: .*Heketi");
     assertThat(view("explain refused -n " + namespace).ok())
-        .containsPattern("provisioning: failing: .*Heketi.*\n$")
+        .containsPattern("is Pending\nprovisioning: failing: .*Heketi")
         .doesNotContain("can provision it");
     assertThat(view("get volumes").ok()).containsPattern(volume + " +Bound .* yes");
     assertThat(view("get classes -o yaml").ok())

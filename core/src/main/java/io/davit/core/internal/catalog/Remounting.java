@@ -138,12 +138,9 @@ public final class Remounting {
     return false;
   }
 
-  /** Unmounting by hand leaves the mount point, or, of a link, the folder that held it. */
-  private boolean hasLostItsFolder(Entry entry) {
-    Path target = entry.target();
-    boolean mounts = RoutedVolumes.hostOf(volumes.runtime()).privileged();
-    return !Files.exists(
-        mounts ? target : requireNonNull(target.getParent()), LinkOption.NOFOLLOW_LINKS);
+  /** A mount point itself cannot be renamed, so one that has gone alone was unmounted first. */
+  private static boolean hasLostItsFolder(Entry entry) {
+    return !Files.exists(requireNonNull(entry.target().getParent()), LinkOption.NOFOLLOW_LINKS);
   }
 
   private boolean isDeleted(Entry entry) {

@@ -53,7 +53,9 @@ record ClaimRefusal(ClaimContext context, ClaimObject claim) {
                     .flatMap(ClassObject::createdAt)
                     .filter(made -> isBefore(event, made))
                     .isEmpty())
-        .map(LatestEvent::firstLine);
+        .map(
+            event ->
+                "%s (as of %s)".formatted(LatestEvent.firstLine(event), LatestEvent.timeOf(event)));
   }
 
   private Optional<String> ofGrowth() {

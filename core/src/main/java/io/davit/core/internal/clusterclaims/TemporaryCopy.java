@@ -7,6 +7,7 @@ import io.davit.api.StorageException;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.ClusterApi;
 import io.davit.core.internal.cluster.Meta;
+import io.davit.core.internal.cluster.PodObject;
 import io.davit.core.internal.clustermoves.ClaimJob;
 import io.davit.core.internal.objects.ClaimObject;
 import io.davit.core.internal.objects.VolumeMatcher;
@@ -23,15 +24,29 @@ import java.util.Optional;
 record TemporaryCopy(ClaimContext context, ObjectRef ref) {
   private static final int TRIES = 5;
 
-  /** Removes those of a namespace whose Jobs have gone. */
+  /** Removes those of a namespace whose Jobs have gone, and that no pod uses. */
   static void removeLeftovers(ClaimContext context, String namespace) {
     for (ObjectNode claim : context.api().list(ApiResource.CLAIM, namespace, ClaimJob.LABEL, "")) {
       String name = Meta.name(claim);
-      if (Meta.label(claim, ClaimJob.LABEL).equals(Optional.of(name))
-          && context.api().find(ApiResource.JOB, namespace, name).isEmpty()) {
+      if (isTemporary(claim)
+          && context.api().find(ApiResource.JOB, namespace, name).isEmpty()
+          && context.api().list(ApiResource.POD, namespace).stream()
+              .noneMatch(pod -> new PodObject(pod).claimKeys().contains(Meta.key(claim)))) {
+        context
+            .listener()
+            .notice(
+                "removing claim %s, which an earlier export has left".formatted(Meta.key(claim)));
         new TemporaryCopy(context, ObjectRef.of(namespace, name)).remove();
       }
     }
+  }
+
+  /** A label alone proves nothing, since a tenant can put it on any claim. */
+  private static boolean isTemporary(ObjectNode claim) {
+    String name = Meta.name(claim);
+    return name.startsWith("davit-export-")
+        && Meta.label(claim, ClaimJob.LABEL).equals(Optional.of(name))
+        && claim.at("/spec/dataSource/kind").asText().equals(ApiResource.SNAPSHOT.toString());
   }
 
   ClaimObject create(ObjectNode object) {
@@ -53,6 +68,8 @@ record TemporaryCopy(ClaimContext context, ObjectRef ref) {
     if (!isOwn(claim, volume.get())) {
       throw ClaimLookup.noCopy(claim, volume.get());
     }
+    // First, since the Job may take the claim with it at any moment after the next write.
+    settlePolicy(claim, volume.get());
     ObjectNode patch = ClusterApi.newPatch();
     patch
         .withArray("/metadata/ownerReferences")
@@ -62,7 +79,6 @@ record TemporaryCopy(ClaimContext context, ObjectRef ref) {
         .put("name", Meta.name(job))
         .put("uid", Meta.uid(job));
     context.api().patch(ApiResource.CLAIM, claim.json(), patch);
-    settlePolicy(claim, volume.get());
     lookup.requireCopy(claim, volume.get(), Optional.of(driver));
     return true;
   }

@@ -57,6 +57,7 @@ final class RoomPoller implements AutoCloseable {
   private final Set<Use> uses = ConcurrentHashMap.newKeySet();
   private final Set<String> changedClasses = new HashSet<>();
   private final Set<String> improvedClasses = new HashSet<>();
+  private final Map<String, Long> toldAt = new HashMap<>();
   private final Set<Probe> running = new HashSet<>();
   private Map<String, List<Probe>> probes = Map.of();
   private long nextSurvey = System.nanoTime();
@@ -338,8 +339,19 @@ final class RoomPoller implements AutoCloseable {
       changedClasses.clear();
       roomsChanged.run();
     }
-    improvedClasses.forEach(classImproved);
-    improvedClasses.clear();
+    tellOfImprovements();
+  }
+
+  /** A class with many nodes gains room somewhere all the time, so each is told only so often. */
+  private void tellOfImprovements() {
+    long now = System.nanoTime();
+    toldAt.values().removeIf(time -> now - time > timing.memory().toNanos());
+    for (String name : List.copyOf(improvedClasses)) {
+      if (toldAt.putIfAbsent(name, now) == null) {
+        improvedClasses.remove(name);
+        classImproved.accept(name);
+      }
+    }
   }
 
   private boolean reportsRoom(String className) {

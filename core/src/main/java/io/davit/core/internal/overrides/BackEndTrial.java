@@ -39,6 +39,7 @@ final class BackEndTrial {
   private final boolean isCluster;
   private final Consumer<String> notes;
   private final List<PlannedOverride> found = new ArrayList<>();
+  private final long began = System.nanoTime();
 
   BackEndTrial(Davit runtime, boolean isCluster, Consumer<String> notes) {
     volumes = runtime.withTimeout(PATIENCE);
@@ -48,10 +49,9 @@ final class BackEndTrial {
 
   void run(List<PlannedOverride> changing) {
     Collection<Server> servers = byServer(changing);
-    long began = System.nanoTime();
     // They take turns, so that each is asked even if time runs out.
     Deque<Server> turns = new ArrayDeque<>(servers);
-    while (!turns.isEmpty() && System.nanoTime() - began < LIMIT.toNanos()) {
+    while (!turns.isEmpty() && hasTime()) {
       Server server = turns.remove();
       lookForNext(server);
       if (!server.waiting.isEmpty()) {
@@ -112,11 +112,26 @@ final class BackEndTrial {
   }
 
   private boolean anyIsThereNow(List<PlannedOverride> items) {
+    return items.stream()
+        .collect(Collectors.groupingBy(item -> item.before().hosts()))
+        .values()
+        .stream()
+        .anyMatch(this::oldServerHasAny);
+  }
+
+  /** Each server is asked at least once, even if the time has run out. */
+  private boolean oldServerHasAny(List<PlannedOverride> items) {
     try {
-      return items.stream().anyMatch(item -> volumes.exists(item.before().volume()));
+      return items.stream()
+          .takeWhile(item -> item.equals(items.get(0)) || hasTime())
+          .anyMatch(item -> volumes.exists(item.before().volume()));
     } catch (StorageException oldServerHasGone) {
       return false;
     }
+  }
+
+  private boolean hasTime() {
+    return System.nanoTime() - began < LIMIT.toNanos();
   }
 
   private static String names(List<PlannedOverride> items, int most) {

@@ -47,8 +47,9 @@ record StorageChecks(Scene scene) {
       Optional<StorageException> failure = answer.failure();
       if (failure.filter(error -> error.kind() == ErrorKind.UNSUPPORTED).isPresent()) {
         asked.add("not %s (%s)".formatted(subject, failure.get().getMessage()));
-        outageOf(answer.className(), found.gaps)
-            .ifPresent(why -> found.problem(subject + ", as the controller last reported: " + why));
+        scene.classes().stream()
+            .filter(one -> one.name().equals(answer.className()))
+            .forEach(one -> notAsked(one, failure.get(), found));
         continue;
       }
       asked.add(subject);
@@ -67,11 +68,21 @@ record StorageChecks(Scene scene) {
             : asked.stream().distinct().collect(Collectors.joining(", ")));
   }
 
+  /** A missing plugin is a gap, since the user can close it. */
+  private void notAsked(ClassObject storageClass, StorageException why, CheckResult found) {
+    String subject = "class " + storageClass.name();
+    if (scene.runtime().findPlugin(storageClass.provisioner()).isEmpty()) {
+      found.gaps.add(subject + " is not checked: " + why.getMessage());
+    }
+    outageOf(storageClass, found.gaps)
+        .ifPresent(text -> found.problem(subject + ", as the controller last reported: " + text));
+  }
+
   /** Returns what the controller's last event on a class says, if that is of an outage. */
-  private Optional<String> outageOf(String className, Gaps gaps) {
-    String fields = "involvedObject.kind=StorageClass,involvedObject.name=" + className;
+  private Optional<String> outageOf(ClassObject storageClass, Gaps gaps) {
+    String fields = "involvedObject.uid=" + storageClass.uid();
     return gaps
-        .ifAllowed(() -> scene.list(ApiResource.EVENT, "", "", fields))
+        .ifAllowed(() -> scene.list(ApiResource.EVENT, "default", "", fields))
         .orElse(List.of())
         .stream()
         .filter(event -> event.path("reason").asText().startsWith("BackEnd"))

@@ -77,7 +77,8 @@ class SnapshotExportTest extends ClaimsCluster {
     give(name, "ours", "2022", "Retain");
     bind(name);
 
-    await(() -> export.isDone() || policy().equals("Delete"));
+    await(() -> export.isDone() || !owners().isEmpty());
+    assertThat(policy()).isEqualTo("Delete");
     assertThat(owners()).containsExactly(name);
     patch(ApiResource.POD, name, "{'status':{'phase':'Failed'}}");
     assertThatThrownBy(() -> finish(export, name)).hasMessageContaining("has ended before");
@@ -120,6 +121,22 @@ class SnapshotExportTest extends ClaimsCluster {
   }
 
   @Test
+  void itLeavesWhatOnlyHasTheLabelAndWhatAPodUses() {
+    addLeftover("mine", "mine");
+    addLeftover("davit-export-1", "davit-export-1");
+    patch(ApiResource.CLAIM, "davit-export-1", "{'spec':{'dataSource':null}}");
+    addLeftover("davit-export-2", "davit-export-2");
+    create(
+        ApiResource.POD,
+        "web",
+        "{'spec':{'volumes':[{'name':'v','persistentVolumeClaim':{'claimName':'davit-export-2'}}]}}");
+
+    TemporaryCopy.removeLeftovers(context, "team");
+
+    assertThat(claims()).hasSize(3);
+  }
+
+  @Test
   void itLeavesAClaimThatIsAboutToGetAFreeVolume() {
     addLeftover("davit-export-1", "davit-export-1");
     addFreeVolume("{}");
@@ -135,6 +152,7 @@ class SnapshotExportTest extends ClaimsCluster {
         name,
         """
         {'spec':{'storageClassName':'fast','accessModes':['ReadWriteOnce'],
+          'dataSource':{'apiGroup':'snapshot.storage.k8s.io','kind':'VolumeSnapshot','name':'monday'},
           'resources':{'requests':{'storage':'1Gi'}}}}
         """);
     patch(

@@ -126,7 +126,9 @@ class ClusterViewTest extends AgentFixture {
   }
 
   private void warn(ApiResource kind, String name, String reason, String message) {
-    ObjectNode event = ApiResource.EVENT.object("team", UUID.randomUUID().toString());
+    ObjectNode event =
+        ApiResource.EVENT.object(
+            kind.namespaced() ? "team" : "default", UUID.randomUUID().toString());
     event
         .put("type", "Warning")
         .put("reason", reason)
@@ -135,7 +137,6 @@ class ClusterViewTest extends AgentFixture {
     event
         .putObject("involvedObject")
         .put("kind", kind.toString())
-        .put("name", name)
         .put("uid", Meta.uid(get(kind, name)));
     admin.create(ApiResource.EVENT, event);
   }
@@ -275,16 +276,18 @@ class ClusterViewTest extends AgentFixture {
   }
 
   @Test
-  void aPluginThatOnlyTheClusterHasIsNoFaultAndTheControllersVerdictCounts() {
+  void aPluginThatOnlyTheClusterHasIsAGapAndTheControllersVerdictCounts() {
     storageClass("custom", "{'provisioner':'custom.davit.io'}");
     claim("data", "custom");
 
     assertThat(explain("data"))
         .contains(
             "class custom is not checked, since this machine lacks the plugin of custom.davit.io");
-    assertThat(doctor()).noneMatch(line -> line.startsWith("back ends"));
-    assertThat(view(ClusterView::checks))
-        .anyMatch(check -> check.lookedAt().contains("not class custom (this machine lacks"));
+    assertThat(doctor())
+        .filteredOn(line -> line.startsWith("back ends"))
+        .singleElement()
+        .asString()
+        .startsWith("back ends: unknown: class custom is not checked: this machine lacks");
 
     warn(ApiResource.CLASS, "custom", "BackEndUnreachable", "it is down");
     assertThat(doctor())
