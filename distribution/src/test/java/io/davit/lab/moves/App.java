@@ -254,7 +254,7 @@ record App(String namespace, String className, String size, int replicas, Node n
     eventually(PATIENCE, () -> assertThat(acknowledged(replica)).hasSizeGreaterThan(before + 2));
   }
 
-  private List<String> acknowledged(int replica) {
+  List<String> acknowledged(int replica) {
     Path note = notes().resolve("app-" + replica);
     try {
       return Files.exists(note) ? Files.readAllLines(note) : List.of();

@@ -37,11 +37,6 @@ abstract class MoveCase {
   @AfterEach
   void nothingIsLeft() {
     Cluster.kubectl("cordon", "node2").ok();
-    eventually(
-        () -> {
-          assertThat(Site.HEKETI.volumes()).isEmpty();
-          assertThat(Site.localData()).isEmpty();
-          assertThat(San.targets()).doesNotContain("Backing store path: /");
-        });
+    eventually(Site::assertEmpty);
   }
 }

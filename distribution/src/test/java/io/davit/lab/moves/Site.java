@@ -1,5 +1,6 @@
 package io.davit.lab.moves;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import io.davit.core.Davit;
 import io.davit.core.kubernetes.KubernetesCluster;
 import io.davit.core.moves.MoveInfo;
@@ -85,6 +86,12 @@ final class Site {
     return MOVES.list().stream()
         .filter(move -> move.claim().namespace().equals(namespace))
         .toList();
+  }
+
+  static void assertEmpty() {
+    assertThat(HEKETI.volumes()).isEmpty();
+    assertThat(localData()).isEmpty();
+    assertThat(San.targets()).doesNotContain("Backing store path: /");
   }
 
   /** Returns the folders and images of `local`, of volumes and of snapshots. */

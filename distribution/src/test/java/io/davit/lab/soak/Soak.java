@@ -1,5 +1,7 @@
 package io.davit.lab.soak;
 
+import io.davit.core.internal.cluster.StoredSnapshotIntent;
+import io.davit.lab.support.SnapshotSupport;
 import static io.davit.lab.migration.Stranded.API;
 import static io.davit.lab.migration.Stranded.OWN;
 import static io.davit.lab.migration.Stranded.soon;
@@ -43,7 +45,7 @@ public final class Soak {
     this.random = new Random(seed);
     this.heketi = heketi;
     this.azure = azure;
-    this.tenant = new Tenant(random, List.of("gluster", "azure"));
+    this.tenant = new Tenant(random);
   }
 
   /** Takes the seed and the number of kills. */
@@ -51,7 +53,8 @@ public final class Soak {
     int exit = 0;
     try (HeketiStandIn heketi =
             HeketiStandIn.builder().jobDuration(Duration.ofMillis(400)).start();
-        AzureStandIn azure = AzureStandIn.start()) {
+        AzureStandIn azure = AzureStandIn.start();
+ SnapshotSupport unused = SnapshotSupport.install()) {
       new Soak(Long.parseLong(arguments[0]), heketi, azure).run(Integer.parseInt(arguments[1]));
     } catch (RuntimeException | AssertionError | InterruptedException | IOException e) {
       System.err.println("soak: failed with the seed " + arguments[0] + ": " + e);
@@ -77,7 +80,7 @@ public final class Soak {
         keepLog(controller, "killed-" + round);
       }
       audit.join();
-      int intents = StoredIntent.configMaps(API, OWN).size();
+      int intents = intents().size();
       cutShort += intents > 0 || heketi.jobs().inFlight() > 0 ? 1 : 0;
       System.out.printf(
           "kill %d: %d claims, %d intents left%n", round, tenant.claims().size(), intents);
@@ -100,12 +103,18 @@ public final class Soak {
   private void addClasses() {
     azure.liftRateLimits();
     API.create(ApiResource.NAMESPACE, ApiResource.NAMESPACE.object("", OWN));
-    Cluster.apply(azure.access(AzureStandIn.Way.RESOURCE_MANAGER).manifests("azure"));
+    Cluster.apply(azure.access(AzureStandIn.Way.RESOURCE_MANAGER).manifests(Tenant.AZURE));
     API.patch(
         ApiResource.CLASS,
-        ApiResource.CLASS.object("", "azure"),
+        ApiResource.CLASS.object("", Tenant.AZURE),
         Json.object().put("allowVolumeExpansion", true));
-    ObjectNode gluster = ApiResource.CLASS.object("", "gluster");
+    API.create(
+        ApiResource.SNAPSHOT_CLASS,
+        ApiResource.SNAPSHOT_CLASS
+            .object("", Tenant.AZURE)
+            .put("driver", "azurefile.davit.io")
+            .put("deletionPolicy", "Delete"));
+    ObjectNode gluster = ApiResource.CLASS.object("", Tenant.GLUSTER);
     gluster.put("provisioner", Stranded.DRIVER).put("allowVolumeExpansion", true);
     gluster
         .putObject("parameters")
@@ -131,7 +140,7 @@ public final class Soak {
         .orElse("");
   }
 
-  /** Waits until claims, volume objects and back ends all say the same, to the GiB. */
+  /** Waits until claims, snapshots, their objects and the back ends all say the same, to the GiB. */
   private void settle() {
     soon("the cluster to settle")
         .atMost(Duration.ofMinutes(6))
@@ -145,7 +154,14 @@ public final class Soak {
                     Sizes.parse(claim.at("/status/capacity/storage").asText("0")) / Sizes.GIB);
               }
               assertThat(granted).as("claims and their GiB").isEqualTo(tenant.claims());
-              assertThat(StoredIntent.configMaps(API, OWN)).as("intents").isEmpty();
+              assertThat(intents()).as("intents").isEmpty();
+              assertThat(tenant.snapshots()).as("snapshots").allMatch(Tenant::isReady);
+              assertThat(API.list(ApiResource.SNAPSHOT_CONTENT, ""))
+                  .as("snapshot objects")
+                  .hasSameSizeAs(tenant.snapshots());
+              assertThat(azure.subscription().snapshots().keySet())
+                  .as("snapshots on the back end")
+                  .hasSameSizeAs(tenant.snapshots());
               assertThat(API.list(ApiResource.VOLUME, ""))
                   .as("volume objects")
                   .hasSize(granted.size());
@@ -158,6 +174,12 @@ public final class Soak {
                   .containsExactlyInAnyOrderElementsOf(granted.values());
             });
     assertThat(heketi.volumes()).extracting(HeketiVolume::gid).doesNotHaveDuplicates();
+  }
+
+  private static List<ObjectNode> intents() {
+    return Stream.of(StoredIntent.configMaps(API, OWN), StoredSnapshotIntent.configMaps(API, OWN))
+        .flatMap(List::stream)
+        .toList();
   }
 
   private static String audit() {

@@ -1,94 +1,174 @@
 package io.davit.lab.soak;
 
+import static io.davit.core.internal.cluster.ApiResource.CLAIM;
+import static io.davit.core.internal.cluster.ApiResource.SNAPSHOT;
 import static io.davit.lab.migration.Stranded.API;
 import static io.davit.lab.migration.Stranded.json;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.objects.ClaimObject;
+import io.davit.core.internal.objects.SnapshotObject;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
-/** Creates, grows and deletes claims at random, and remembers what it is owed. */
+/** Makes, changes and deletes claims and snapshots at random, and remembers what it is owed. */
 final class Tenant {
+  static final String GLUSTER = "gluster";
+
+  /** Names a class of claims, and also that of their snapshots. */
+  static final String AZURE = "azure";
+
   private static final String NAMESPACE = "default";
   private static final int MAX_CLAIMS = 60;
 
   private final Random random;
-  private final List<String> classes;
   private final Map<String, Long> gibByClaim = new TreeMap<>();
-  private int created;
-  private int grown;
-  private int deleted;
+  private final Map<String, String> claimBySnapshot = new TreeMap<>();
+  private final Map<String, String> snapshotByRestore = new TreeMap<>();
+  private final Map<String, Integer> tally = new TreeMap<>();
+  private int named;
 
-  Tenant(Random random, List<String> classes) {
+  Tenant(Random random) {
     this.random = random;
-    this.classes = classes;
   }
 
   Map<String, Long> claims() {
     return gibByClaim;
   }
 
-  String tally() {
-    return created + " claims created, " + grown + " growths, " + deleted + " deleted at random";
+  Set<String> snapshots() {
+    return claimBySnapshot.keySet();
+  }
+
+  /** Returns how often each kind of request was made. */
+  Map<String, Integer> tally() {
+    return tally;
   }
 
   void act(int times) {
     for (int i = 0; i < times; i++) {
-      int choice = random.nextInt(10);
-      if (gibByClaim.isEmpty() || (choice < 4 && gibByClaim.size() < MAX_CLAIMS)) {
-        create();
-      } else if (choice < 7) {
-        grow(pick(gibByClaim.size()), 1 + random.nextInt(3));
+      boolean hasRoom = gibByClaim.size() < MAX_CLAIMS;
+      int choice = random.nextInt(16);
+      if (choice < 5 && hasRoom) {
+        create(random.nextBoolean() ? GLUSTER : AZURE, 1L + random.nextInt(3), json("{}"));
+        count("claims");
+      } else if (choice < 7 && hasRoom) {
+        pick(snapshots(), Tenant::isReady).ifPresent(this::restore);
+      } else if (choice < 10) {
+        // Kubernetes lets only a Bound claim grow.
+        pick(gibByClaim.keySet(), Tenant::isBound).ifPresent(this::grow);
+      } else if (choice < 13) {
+        pick(gibByClaim.keySet(), name -> isBound(name) && claim(name).className().equals(AZURE))
+            .ifPresent(this::takeSnapshot);
+      } else if (choice < 14) {
+        pick(snapshots(), any -> true).ifPresent(this::deleteSnapshot);
       } else {
-        // Half the deletes aim at the newest claims, which are still being provisioned.
-        delete(pick(random.nextBoolean() ? 2 : gibByClaim.size()));
-        deleted++;
+        pick(gibByClaim.keySet(), any -> true).ifPresent(this::delete);
       }
     }
   }
 
   void deleteAll() {
-    List.copyOf(gibByClaim.keySet()).forEach(this::delete);
-  }
-
-  private String pick(int amongNewest) {
-    List<String> names = List.copyOf(gibByClaim.keySet());
-    return names.get(names.size() - 1 - random.nextInt(Math.min(amongNewest, names.size())));
-  }
-
-  private void create() {
-    String name = String.format(Locale.ROOT, "claim-%07d", ++created);
-    long gib = 1L + random.nextInt(3);
-    ObjectNode claim = ApiResource.CLAIM.object(NAMESPACE, name).setAll(request(gib));
-    claim
-        .withObjectProperty("spec")
-        .put("storageClassName", classes.get(random.nextInt(classes.size())))
-        .putArray("accessModes")
-        .add("ReadWriteMany");
-    API.create(ApiResource.CLAIM, claim);
-    gibByClaim.put(name, gib);
-  }
-
-  private void grow(String name, int moreGib) {
-    ClaimObject claim = new ClaimObject(API.find(ApiResource.CLAIM, NAMESPACE, name).orElseThrow());
-    // Kubernetes lets only a Bound claim grow.
-    if (claim.phase().equals("Bound")) {
-      API.patch(
-          ApiResource.CLAIM,
-          claim.json(),
-          request(gibByClaim.merge(name, (long) moreGib, Long::sum)));
-      grown++;
+    while (!gibByClaim.isEmpty()) {
+      delete(gibByClaim.keySet().iterator().next());
     }
   }
 
-  private void delete(String name) {
-    API.delete(ApiResource.CLAIM, NAMESPACE, name);
-    gibByClaim.remove(name);
+  /** Half the picks aim at the two newest names, whose work is still under way. */
+  private Optional<String> pick(Collection<String> sortedNames, Predicate<String> suits) {
+    List<String> names = sortedNames.stream().filter(suits).toList();
+    int among = random.nextBoolean() ? Math.min(2, names.size()) : names.size();
+    int fromNewest = (int) (random.nextDouble() * among);
+    return names.isEmpty()
+        ? Optional.empty()
+        : Optional.of(names.get(names.size() - 1 - fromNewest));
+  }
+
+  private String create(String className, long gib, ObjectNode moreSpec) {
+    String name = newName("claim");
+    ObjectNode claim = CLAIM.object(NAMESPACE, name).setAll(request(gib));
+    ObjectNode spec = claim.withObjectProperty("spec").setAll(moreSpec);
+    spec.put("storageClassName", className).putArray("accessModes").add("ReadWriteMany");
+    API.create(CLAIM, claim);
+    gibByClaim.put(name, gib);
+    return name;
+  }
+
+  private void grow(String name) {
+    long gib = gibByClaim.merge(name, 1L + random.nextInt(3), Long::sum);
+    API.patch(CLAIM, claim(name).json(), request(gib));
+    count("growths");
+  }
+
+  private void takeSnapshot(String claim) {
+    String name = newName("snapshot");
+    ObjectNode spec =
+        json(
+            "{'volumeSnapshotClassName': '%s', 'source': {'persistentVolumeClaimName': '%s'}}",
+            AZURE, claim);
+    API.create(SNAPSHOT, SNAPSHOT.object(NAMESPACE, name).set("spec", spec));
+    claimBySnapshot.put(name, claim);
+    count("snapshots");
+  }
+
+  private void restore(String snapshot) {
+    ObjectNode source =
+        json(
+            "{'dataSource': {'apiGroup': '%s', 'kind': 'VolumeSnapshot', 'name': '%s'}}",
+            "snapshot.storage.k8s.io", snapshot);
+    String claim = create(AZURE, gibByClaim.get(claimBySnapshot.get(snapshot)), source);
+    snapshotByRestore.put(claim, snapshot);
+    count("restores");
+  }
+
+  /** Its snapshots go too, since Azure keeps a share for as long as it has one. */
+  private void delete(String claim) {
+    API.delete(CLAIM, NAMESPACE, claim);
+    gibByClaim.remove(claim);
+    snapshotByRestore.remove(claim);
+    keysWith(claimBySnapshot, claim).forEach(this::deleteSnapshot);
+    count("deleted claims");
+  }
+
+  /** Its unfinished restores go too, since one that has not begun could never end. */
+  private void deleteSnapshot(String snapshot) {
+    API.delete(SNAPSHOT, NAMESPACE, snapshot);
+    claimBySnapshot.remove(snapshot);
+    keysWith(snapshotByRestore, snapshot).stream()
+        .filter(claim -> !isBound(claim))
+        .forEach(this::delete);
+    count("deleted snapshots");
+  }
+
+  private String newName(String kind) {
+    return String.format(Locale.ROOT, "%s-%07d", kind, ++named);
+  }
+
+  private void count(String request) {
+    tally.merge(request, 1, Integer::sum);
+  }
+
+  private static List<String> keysWith(Map<String, String> map, String value) {
+    return map.keySet().stream().filter(key -> map.get(key).equals(value)).toList();
+  }
+
+  private static ClaimObject claim(String name) {
+    return new ClaimObject(API.find(CLAIM, NAMESPACE, name).orElseThrow());
+  }
+
+  private static boolean isBound(String claim) {
+    return claim(claim).phase().equals("Bound");
+  }
+
+  static boolean isReady(String snapshot) {
+    return new SnapshotObject(API.find(SNAPSHOT, NAMESPACE, snapshot).orElseThrow()).isReady();
   }
 
   private static ObjectNode request(long gib) {
