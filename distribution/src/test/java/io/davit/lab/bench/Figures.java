@@ -91,6 +91,11 @@ final class Figures {
     row(work, figure(ours, unit), "", "", target, Collections.max(ours) <= limit);
   }
 
+  /** Writes a row that has no target. */
+  static void alone(String work, List<Double> ours, String unit) {
+    write(work, figure(ours, unit), "", "", "", "");
+  }
+
   /** Returns the median and the range, as in "311 ms (298–340)". */
   static String figure(List<Double> runs, String unit) {
     assertThat(runs).as("the runs of a figure").hasSizeGreaterThanOrEqualTo(MIN_RUNS);
@@ -122,10 +127,11 @@ final class Figures {
 
   static void row(
       String work, String ours, String against, String ratio, String target, boolean met) {
-    String row =
-        "| "
-            + String.join(" | ", work, ours, against, ratio, target, met ? "met" : "**missed**")
-            + " |\n";
+    write(work, ours, against, ratio, target, met ? "met" : "**missed**");
+  }
+
+  private static void write(String... cells) {
+    String row = "| " + String.join(" | ", cells) + " |\n";
     System.out.print(row);
     try {
       Files.writeString(
