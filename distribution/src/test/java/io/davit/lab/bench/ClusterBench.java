@@ -112,7 +112,9 @@ class ClusterBench {
   /** Returns once it binds a claim. That is one of the floor's, so a cold Davit stays cold. */
   private void restartManager(int rate) {
     Cluster.controlPlane(
-        "restart-manager", "--kube-api-qps=" + rate, "--kube-api-burst=" + (rate == DEFAULT_RATE ? 30 : 2 * rate));
+        "restart-manager",
+        "--kube-api-qps=" + rate,
+        "--kube-api-burst=" + (rate == DEFAULT_RATE ? 30 : 2 * rate));
     claims.millis(FLOOR, 1);
   }
 

@@ -1,10 +1,8 @@
 package io.davit.lab.moves;
 
 import static io.davit.lab.csi.Pods.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.lab.csi.Release;
-import io.davit.lab.csi.San;
 import io.davit.lab.support.Cluster;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;

@@ -27,7 +27,7 @@ public final class MoveSoak {
       Map.of("san", "userspace-iscsi.davit.io", "xfs", "local.davit.io");
 
   /** A few more than a move makes, so that some moves are not killed. */
-  private static final int MOST_WRITES = 30;
+  private static final int MOST_WRITES = 48;
 
   private final Random random;
   private final App app;

@@ -1,6 +1,7 @@
 package io.davit.lab.moves;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.davit.core.Davit;
 import io.davit.core.kubernetes.KubernetesCluster;
 import io.davit.core.moves.MoveInfo;

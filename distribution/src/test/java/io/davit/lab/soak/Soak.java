@@ -1,7 +1,5 @@
 package io.davit.lab.soak;
 
-import io.davit.core.internal.cluster.StoredSnapshotIntent;
-import io.davit.lab.support.SnapshotSupport;
 import static io.davit.lab.migration.Stranded.API;
 import static io.davit.lab.migration.Stranded.OWN;
 import static io.davit.lab.migration.Stranded.soon;
@@ -12,12 +10,14 @@ import io.davit.api.Sizes;
 import io.davit.core.internal.cluster.ApiResource;
 import io.davit.core.internal.cluster.Meta;
 import io.davit.core.internal.cluster.StoredIntent;
+import io.davit.core.internal.cluster.StoredSnapshotIntent;
 import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.objects.Json;
 import io.davit.lab.migration.Stranded;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.Cluster;
 import io.davit.lab.support.Shell;
+import io.davit.lab.support.SnapshotSupport;
 import io.davit.standin.azure.AzureStandIn;
 import io.davit.standin.heketi.HeketiStandIn;
 import io.davit.standin.heketi.HeketiVolume;
@@ -54,7 +54,7 @@ public final class Soak {
     try (HeketiStandIn heketi =
             HeketiStandIn.builder().jobDuration(Duration.ofMillis(400)).start();
         AzureStandIn azure = AzureStandIn.start();
- SnapshotSupport unused = SnapshotSupport.install()) {
+        SnapshotSupport unused = SnapshotSupport.install()) {
       new Soak(Long.parseLong(arguments[0]), heketi, azure).run(Integer.parseInt(arguments[1]));
     } catch (RuntimeException | AssertionError | InterruptedException | IOException e) {
       System.err.println("soak: failed with the seed " + arguments[0] + ": " + e);
@@ -140,7 +140,9 @@ public final class Soak {
         .orElse("");
   }
 
-  /** Waits until claims, snapshots, their objects and the back ends all say the same, to the GiB. */
+  /**
+   * Waits until claims, snapshots, their objects and the back ends all say the same, to the GiB.
+   */
   private void settle() {
     soon("the cluster to settle")
         .atMost(Duration.ofMinutes(6))

@@ -1,8 +1,8 @@
 package io.davit.core.internal.volumes;
 
-import io.davit.api.StorageException;
 import io.davit.api.ErrorKind;
 import io.davit.api.Pool;
+import io.davit.api.StorageException;
 import io.davit.core.Room;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
