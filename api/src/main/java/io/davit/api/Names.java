@@ -1,5 +1,6 @@
 package io.davit.api;
 
+import java.util.regex.Pattern;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.security.MessageDigest;
@@ -10,6 +11,7 @@ import java.util.Locale;
 /** Derives back-end names from any text, the same way on every try. */
 public final class Names {
   private static final int DIGEST_LENGTH = 12;
+  private static final Pattern UNSAFE = Pattern.compile("[^a-z0-9]+");
 
   private Names() {}
 
@@ -28,7 +30,7 @@ public final class Names {
    * Text that already is one stays as it is; other text gains a digest, so that it stays distinct.
    */
   public static String safe(String text, int maxLength) {
-    String plain = trimHyphens(text.toLowerCase(Locale.ROOT).replaceAll("[^a-z0-9]+", "-"));
+    String plain = trimHyphens(UNSAFE.matcher(text.toLowerCase(Locale.ROOT)).replaceAll("-"));
     if (!text.isEmpty() && plain.equals(text) && text.length() <= maxLength) {
       return text;
     }
@@ -37,6 +39,7 @@ public final class Names {
   }
 
   private static String trimHyphens(String text) {
-    return text.replaceAll("^-|-$", "");
+    String rest = text.startsWith("-") ? text.substring(1) : text;
+    return rest.endsWith("-") ? rest.substring(0, rest.length() - 1) : rest;
   }
 }

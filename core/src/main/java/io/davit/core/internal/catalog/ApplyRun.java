@@ -219,9 +219,12 @@ public final class ApplyRun {
               return true;
             });
       }
-      if (resizer.isNeeded(binder.bound(ref), sizeBytes)) {
-        resizer.expand(view, ref, sizeBytes, notices);
+      ClaimObject claim = binder.bound(ref);
+      VolumeObject volume = binder.volumeOf(claim);
+      if (!CatalogResizer.isNeeded(claim, volume, sizeBytes)) {
+        return new Result(ref, Optional.of(volume.name()), volume.capacityBytes(), Optional.empty());
       }
+      resizer.expand(view, ref, sizeBytes, notices);
     } catch (StorageException failure) {
       problem = failure;
     }

@@ -120,7 +120,9 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
    * Returns whether this catalog provisioned the volume, and so may grow it and delete its data.
    */
   public boolean owns(String volumeName) {
-    return request(volumeName).isPresent();
+    return database
+        .first(row -> true, "SELECT 1 FROM volumes WHERE name = ? AND request IS NOT NULL", volumeName)
+        .isPresent();
   }
 
   /** Returns what an owned volume was provisioned from. */
@@ -168,6 +170,10 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
           work.run();
           return true;
         });
+  }
+
+  boolean hasVolumes() {
+    return database.first(row -> true, "SELECT 1 FROM volumes LIMIT 1").isPresent();
   }
 
   List<ClaimObject> pendingClaims() {

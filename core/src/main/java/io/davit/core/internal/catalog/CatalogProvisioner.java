@@ -63,8 +63,18 @@ final class CatalogProvisioner {
   private final CatalogVolumes volumes;
   private final Catalog catalog;
   private final Volumes view;
+  private final SharedCommits commits;
+  private final ClassAnswers classes;
 
   CatalogProvisioner(CatalogVolumes volumes, Volumes view) {
+    this(volumes, view, new SharedCommits(volumes.catalog()), new ClassAnswers());
+  }
+
+  /** Makes one of several that work side by side. Their purposes must take no lock. */
+  CatalogProvisioner(
+      CatalogVolumes volumes, Volumes view, SharedCommits commits, ClassAnswers classes) {
+    this.commits = commits;
+    this.classes = classes;
     this.volumes = volumes;
     this.view = view;
     catalog = volumes.catalog();
@@ -109,20 +119,23 @@ final class CatalogProvisioner {
               Statuses.created(
                   PersistentVolumes.provisioned(
                       madeBy(attempt, wanted), intent.request(), reclaimPolicy, driver));
-          catalog.atomically(
+          commits.transaction(
               () -> {
                 purpose.complete(object);
                 catalog.putProvisioned(object, intent.request());
+                return true;
               });
           return PersistentVolumes.readCsi(object);
         });
   }
 
-  /** Stores the intent with its group id, if the request needs one. */
-  void reserveGroupId(VolumeSpec wanted, Purpose purpose) {
-    if (view.groupIds(wanted).isPresent()) {
+  /** Stores the intent with its group id if the request needs one, and returns whether it does. */
+  boolean reserveGroupId(VolumeSpec wanted, Purpose purpose) {
+    boolean needed = classes.groupIds(view, wanted).isPresent();
+    if (needed) {
       begin(wanted, purpose, intent -> {});
     }
+    return needed;
   }
 
   Optional<CatalogIntent> find(String name) {
@@ -199,9 +212,9 @@ final class CatalogProvisioner {
   }
 
   private CatalogIntent begin(VolumeSpec wanted, Purpose purpose, Consumer<CatalogIntent> also) {
-    Optional<GroupIdRange> range = view.groupIds(wanted);
+    Optional<GroupIdRange> range = classes.groupIds(view, wanted);
     VolumeSpec placed = MachinePlace.narrow(wanted, volumes.runtime());
-    return catalog.transaction(
+    return commits.transaction(
         () -> {
           purpose.confirm();
           new CopySources(volumes).confirm(wanted);

@@ -43,7 +43,7 @@ public final class CatalogResizer {
           }
           VolumeObject volume = binder.volumeOf(claim);
           Expansion grown =
-              isNeeded(claim, sizeBytes)
+              isNeeded(claim, binder.volumeOf(claim), sizeBytes)
                   ? grow(view, claim, sizeBytes)
                   : Expansion.complete(volume.capacityBytes());
           if (grown.nodeStepNeeded()) {
@@ -77,8 +77,8 @@ public final class CatalogResizer {
   }
 
   /** Returns whether the back end must be asked, for this size or about an unfinished try. */
-  boolean isNeeded(ClaimObject claim, long sizeBytes) {
-    return sizeBytes > binder.volumeOf(claim).capacityBytes()
+  static boolean isNeeded(ClaimObject claim, VolumeObject volume, long sizeBytes) {
+    return sizeBytes > volume.capacityBytes()
         || Statuses.growingTo(claim).isPresent();
   }
 

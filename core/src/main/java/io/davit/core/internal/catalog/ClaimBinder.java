@@ -29,10 +29,14 @@ public final class ClaimBinder {
   private final CatalogVolumes volumes;
   private final Catalog catalog;
   private final Set<String> newUids = ConcurrentHashMap.newKeySet();
+  private final Set<String> classesWithoutGroupIds = ConcurrentHashMap.newKeySet();
+  private final ClassAnswers answers = new ClassAnswers();
+  private final SharedCommits commits;
 
   public ClaimBinder(CatalogVolumes volumes) {
     this.volumes = volumes;
     catalog = volumes.catalog();
+    commits = new SharedCommits(catalog);
   }
 
   /** Writes the default class into a claim that names none. */
@@ -112,13 +116,14 @@ public final class ClaimBinder {
     catalog.atomically(
         () -> {
           List<ClassObject> classes = catalog.classes();
+          boolean anyVolume = catalog.hasVolumes();
           for (ObjectRef ref : claims) {
-            catalog.find(Key.claim(ref)).ifPresent(object -> match(object, classes));
+            catalog.find(Key.claim(ref)).ifPresent(object -> match(object, classes, anyVolume));
           }
         });
   }
 
-  private void match(ObjectNode object, List<ClassObject> classes) {
+  private void match(ObjectNode object, List<ClassObject> classes, boolean anyVolume) {
     ClaimObject claim = new ClaimObject(object);
     if (!claim.is(Phase.PENDING) || claim.isBeingDeleted()) {
       return;
@@ -127,7 +132,7 @@ public final class ClaimBinder {
       catalog.putClaim(object);
     }
     // A claim with an intent is not matched: another process may be making its volume now.
-    if (catalog.intents.find(claim.provisionedName()).isEmpty()) {
+    if (anyVolume && catalog.intents.find(claim.provisionedName()).isEmpty()) {
       volumes
           .existingFor(claim)
           .ifPresent(volume -> catalog.editVolume(volume.name(), stored -> bind(claim, stored)));
@@ -143,9 +148,12 @@ public final class ClaimBinder {
       return;
     }
     try {
-      VolumeSpec wanted = request(volumes.runtime(), claim);
-      new CatalogProvisioner(volumes, volumes.runtime())
-          .reserveGroupId(wanted, purpose(claim, wanted));
+      if (!classesWithoutGroupIds.contains(claim.className())) {
+        VolumeSpec wanted = request(volumes.runtime(), claim, classOf(claim));
+        if (!provisioner(volumes.runtime()).reserveGroupId(wanted, purpose(claim, wanted))) {
+          classesWithoutGroupIds.add(claim.className());
+        }
+      }
     } catch (StorageException e) {
       // Ignored: if the error persists, provisioning hits it too and reports it.
     }
@@ -157,22 +165,18 @@ public final class ClaimBinder {
         Key.claim(ref),
         () -> {
           try {
-            retireStaleIntent(view, live(ref), notices);
-            ClaimObject claim = live(ref);
+            ClaimObject found = live(ref);
+            ClaimObject claim = retireStaleIntent(view, found, notices) ? live(ref) : found;
             if (claim.is(Phase.PENDING)) {
-              VolumeSpec wanted = request(view, claim);
+              Optional<ClassObject> storageClass = classOf(claim);
+              VolumeSpec wanted = request(view, claim, storageClass);
               if (wanted.sourceVolume().isPresent()
                   && catalog.intents.find(wanted.name()).isEmpty()) {
                 new Transfers(volumes, notices)
                     .admitUserOf(bound(claim.dataSource().orElseThrow().ref()));
               }
-              String policy =
-                  catalog
-                      .storageClass(claim.className())
-                      .map(ClassObject::reclaimPolicy)
-                      .orElse(VolumeObject.RETAIN);
-              new CatalogProvisioner(volumes, view)
-                  .provision(wanted, policy, purpose(claim, wanted));
+              String policy = storageClass.map(ClassObject::reclaimPolicy).orElse(VolumeObject.RETAIN);
+              provisioner(view).provision(wanted, policy, purpose(claim, wanted));
               noteReleased(claim, notices);
             }
           } catch (StorageException failure) {
@@ -211,16 +215,18 @@ public final class ClaimBinder {
    * Abandons an intent that no longer gives what the claim wants. That may not end it at once: its
    * server may be unreachable, at the very address that has now been corrected. The claim then gets
    * a new UID, and so a new volume name that nothing of the old try can be mistaken for.
+   *
+   * @return whether the claim may have changed
    */
-  private void retireStaleIntent(Volumes view, ClaimObject claim, Consumer<String> notices) {
-    CatalogProvisioner provisioner = new CatalogProvisioner(volumes, view);
+  private boolean retireStaleIntent(Volumes view, ClaimObject claim, Consumer<String> notices) {
+    CatalogProvisioner provisioner = provisioner(view);
     String name = claim.provisionedName();
     Optional<CatalogIntent> intent = provisioner.find(name);
     if (!claim.is(Phase.PENDING) || intent.isEmpty()) {
-      return;
+      return false;
     }
-    if (volumes.existingFor(claim).isEmpty() && intent.get().canBecome(request(view, claim))) {
-      return;
+    if (volumes.existingFor(claim).isEmpty() && intent.get().canBecome(request(view, claim, classOf(claim)))) {
+      return false;
     }
     provisioner
         .abandon(name)
@@ -231,13 +237,20 @@ public final class ClaimBinder {
               catalog.editClaim(claim.ref(), Statuses::newUid);
             });
     match(List.of(claim.ref()));
+    return true;
   }
 
-  private VolumeSpec request(Volumes view, ClaimObject claim) {
+  private CatalogProvisioner provisioner(Volumes view) {
+    return new CatalogProvisioner(volumes, view, commits, answers);
+  }
+
+  private Optional<ClassObject> classOf(ClaimObject claim) {
+    return catalog.storageClass(claim.className());
+  }
+
+  private VolumeSpec request(Volumes view, ClaimObject claim, Optional<ClassObject> storageClass) {
     VolumeSpec empty =
-        view.withoutInlineSecrets(
-            Explanation.request(
-                claim.withoutDataSource(), catalog.storageClass(claim.className())));
+        answers.withoutInlineSecrets(view, Explanation.request(claim.withoutDataSource(), storageClass));
     return claim
         .dataSource()
         .map(source -> new CopySources(volumes).withSource(empty, source))
@@ -263,7 +276,9 @@ public final class ClaimBinder {
       @Override
       public void complete(ObjectNode volume) {
         bind(claim, volume);
-        catalog.editClaim(claim.ref(), bound -> SourceMark.set(bound, wanted));
+        if (claim.hasDataSource()) {
+          catalog.editClaim(claim.ref(), bound -> SourceMark.set(bound, wanted));
+        }
       }
     };
   }

@@ -44,6 +44,7 @@ public final class InputChecks {
     catalog.ifPresent(stored -> stored.classes().forEach(each -> classes.put(each.name(), each)));
     Set<String> broken = new HashSet<>();
     MemoryVolumeIndex offered = new MemoryVolumeIndex();
+    Optional<Catalog> withVolumes = catalog.filter(Catalog::hasVolumes);
     CopyInputChecks copies = new CopyInputChecks(input, runtime, catalog, classes);
     for (Manifest manifest : input) {
       switch (manifest.key().kind()) {
@@ -86,7 +87,7 @@ public final class InputChecks {
                 () ->
                     copies.checkClaim(
                         claim, Optional.ofNullable(storageClass).filter(each -> mayProvision)));
-          } else if (mayProvision && !takesExisting(claim, offered, catalog)) {
+          } else if (mayProvision && !takesExisting(claim, offered, withVolumes)) {
             problems.check(
                 manifest.place(),
                 () -> {

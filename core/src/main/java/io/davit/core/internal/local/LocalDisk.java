@@ -1,5 +1,9 @@
 package io.davit.core.internal.local;
 
+import java.nio.file.attribute.BasicFileAttributes;
+import java.io.IOException;
+import java.util.Optional;
+import jakarta.inject.Singleton;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.api.host.Host;

@@ -49,9 +49,11 @@ public final class StandardKeys {
           .toList();
 
   private final Map<String, String> parameters;
+  private final boolean hasAny;
 
   private StandardKeys(Map<String, String> parameters) {
     this.parameters = parameters;
+    hasAny = parameters.keySet().stream().anyMatch(key -> key.startsWith(PREFIX));
   }
 
   public static StandardKeys of(Map<String, String> parameters) {
@@ -139,6 +141,9 @@ public final class StandardKeys {
   }
 
   private Optional<ObjectRef> resolve(String step, Function<String, Optional<String>> variables) {
+    if (!hasAny) {
+      return Optional.empty();
+    }
     String stem = stemFor(step);
     Optional<String> name = value(stem + "-name");
     Optional<String> namespace = value(stem + "-namespace");
