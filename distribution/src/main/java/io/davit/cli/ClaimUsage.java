@@ -5,23 +5,21 @@ import io.davit.api.ObjectRef;
 import io.davit.core.claims.ClaimInfo;
 import io.davit.core.claims.Claims;
 import io.davit.core.claims.ObjectInfo;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
-/** What the claims among some objects hold, as tables and JSON show it. */
+/** What some claims hold, as tables and JSON show it. */
 record ClaimUsage(Map<ObjectRef, Long> bytes) {
   static final ClaimUsage UNKNOWN = new ClaimUsage(Map.of());
 
-  static ClaimUsage of(DavitCommand davit, List<? extends ObjectInfo> objects) {
-    List<ClaimInfo> claims =
-        objects.stream().filter(ClaimInfo.class::isInstance).map(ClaimInfo.class::cast).toList();
-    return claims.isEmpty() ? UNKNOWN : new ClaimUsage(Claims.usedBytes(davit.builder(), claims));
+  static ClaimUsage of(DavitCommand davit, Stream<ClaimInfo> claims) {
+    return new ClaimUsage(Claims.usedBytes(davit.builder(), claims));
   }
 
   /** Returns one claim as {@code get} prints it. */
   static ObjectNode measured(DavitCommand davit, ClaimInfo claim) {
-    return of(davit, List.of(claim)).manifest(claim);
+    return of(davit, Stream.of(claim)).manifest(claim);
   }
 
   String cell(ClaimInfo claim) {

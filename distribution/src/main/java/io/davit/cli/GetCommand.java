@@ -1,6 +1,5 @@
 package io.davit.cli;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.davit.api.ErrorKind;
 import io.davit.api.ObjectRef;
@@ -19,6 +18,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -91,16 +91,30 @@ final class GetCommand implements Callable<Integer> {
     if (kind == Kind.CLAIM && cluster.isChosen()) {
       return options.ask(davit, cluster, this::printClaims);
     }
-    List<? extends ObjectInfo> objects = read(stored -> select(stored, kind));
-    ClaimUsage usage = skipUsage ? ClaimUsage.UNKNOWN : ClaimUsage.of(davit, objects);
+    return read(
+        stored -> {
+          printObjects(stored, kind);
+          return List.of();
+        });
+  }
+
+  /** Claims are read twice, to measure and to print, since holding them all takes much memory. */
+  private void printObjects(StoredObjects stored, Kind kind) {
+    ClaimUsage usage =
+        kind == Kind.CLAIM && !skipUsage
+            ? ClaimUsage.of(davit, inNamespace(stored.claims()))
+            : ClaimUsage.UNKNOWN;
+    Stream<? extends ObjectInfo> objects = select(stored, kind);
     if (output != Output.TABLE) {
-      printManifests(objects.stream().map(usage::manifest).toList());
-    } else if (objects.isEmpty()) {
+      printManifests(objects.map(usage::manifest));
+      return;
+    }
+    Table table = ObjectTables.of(kind, objects, allNamespaces, usage);
+    if (table.hasOnlyHeadings()) {
       printNone(kind.isNamespaced());
     } else {
-      ObjectTables.of(kind, objects, allNamespaces, usage).print(davit.out());
+      table.print(davit.out());
     }
-    return List.of();
   }
 
   private <T> T read(Function<StoredObjects, T> query) {
@@ -111,15 +125,19 @@ final class GetCommand implements Callable<Integer> {
     return Claims.read(davit.builder().home(), query);
   }
 
-  private void printManifests(List<ObjectNode> trees) {
-    output.print(names.size() == 1 ? trees.get(0) : list(trees), davit.out());
+  private void printManifests(Stream<ObjectNode> trees) {
+    if (names.size() == 1) {
+      output.print(trees.findFirst().orElseThrow(), davit.out());
+    } else {
+      output.printList(trees, davit.out());
+    }
   }
 
   private List<String> printClaims(ClusterView view) {
-    List<ClaimInfo> found = inNamespace(view.objects().claims());
+    List<ClaimInfo> found = inNamespace(view.objects().claims()).toList();
     ClusterClaims claims = new ClusterClaims(view, found, !skipUsage);
     if (output != Output.TABLE) {
-      printManifests(claims.manifests());
+      printManifests(claims.manifests().stream());
     } else if (found.isEmpty()) {
       printNone(true);
     } else {
@@ -204,7 +222,7 @@ final class GetCommand implements Callable<Integer> {
     }
   }
 
-  private List<? extends ObjectInfo> select(StoredObjects stored, Kind kind) {
+  private Stream<? extends ObjectInfo> select(StoredObjects stored, Kind kind) {
     return switch (kind) {
       case CLAIM -> inNamespace(stored.claims());
       case SNAPSHOT -> inNamespace(stored.snapshots());
@@ -216,23 +234,17 @@ final class GetCommand implements Callable<Integer> {
     };
   }
 
-  private <T> List<T> inNamespace(Listing<ObjectRef, T> listing) {
+  /** Fails at once if a name is not found, before anything is printed. */
+  private <T> Stream<T> inNamespace(Listing<ObjectRef, T> listing) {
     if (!names.isEmpty()) {
-      return names.stream().map(namespace::ref).map(listing::get).toList();
+      return names.stream().map(namespace::ref).map(listing::get).toList().stream();
     }
-    return (allNamespaces ? listing.list() : listing.list(namespace.name())).toList();
+    return allNamespaces ? listing.list() : listing.list(namespace.name());
   }
 
   /** Returns the named ones, or all if there are no names. */
-  static <T> List<T> byName(Listing<String, T> listing, List<String> names) {
-    return (names.isEmpty() ? listing.list() : names.stream().map(listing::get)).toList();
-  }
-
-  private static JsonNode list(List<ObjectNode> objects) {
-    return Json.object()
-        .put("apiVersion", "v1")
-        .put("kind", "List")
-        .set("items", Json.array(objects));
+  static <T> Stream<T> byName(Listing<String, T> listing, List<String> names) {
+    return names.isEmpty() ? listing.list() : names.stream().map(listing::get).toList().stream();
   }
 
   static final class Words implements Iterable<String> {

@@ -24,13 +24,17 @@ final class ObjectTables {
 
   /** Takes objects that are all of the given kind. */
   static Table of(
-      Kind kind, List<? extends ObjectInfo> objects, boolean allNamespaces, ClaimUsage usage) {
+      Kind kind, Stream<? extends ObjectInfo> objects, boolean allNamespaces, ClaimUsage usage) {
     int first = allNamespaces && kind.isNamespaced() ? 0 : 1;
     Table table = new Table(row(first, "NAMESPACE", "NAME", headings(kind)));
-    for (ObjectInfo object : objects) {
-      table.add(
-          row(first, object.namespace().orElse(""), object.name(), cells(kind, object, usage)));
-    }
+    objects.forEach(
+        object ->
+            table.add(
+                row(
+                    first,
+                    object.namespace().orElse(""),
+                    object.name(),
+                    cells(kind, object, usage))));
     return table;
   }
 

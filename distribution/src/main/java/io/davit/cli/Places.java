@@ -15,7 +15,8 @@ final class Places {
 
   static void print(DavitCommand davit, List<String> names, Output output) {
     List<PlaceInfo> places =
-        Claims.read(davit.builder().home(), stored -> GetCommand.byName(stored.places(), names));
+        Claims.read(
+            davit.builder().home(), stored -> GetCommand.byName(stored.places(), names).toList());
     if (output != Output.TABLE) {
       output.print(Json.array(places.stream().map(Places::describe).toList()), davit.out());
     } else if (places.isEmpty()) {

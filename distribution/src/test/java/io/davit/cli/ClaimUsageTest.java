@@ -13,7 +13,6 @@ import io.davit.lab.support.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -80,7 +79,7 @@ class ClaimUsageTest {
 
     ClaimInfo claim = Claims.read(builder.home(), stored -> stored.claims().get(far));
 
-    assertThat(Claims.usedBytes(builder, List.of(claim)).get(far))
+    assertThat(Claims.usedBytes(builder, Stream.of(claim)).get(far))
         .asString()
         .isEqualTo(Shell.bash("du -sB1 " + directory + " | cut -f1").strip());
   }

@@ -85,7 +85,7 @@ public final class Claims implements AutoCloseable {
    * that are neither local nor mounted here, and their plugins are asked about at most 100.
    */
   public static Map<ObjectRef, Long> usedBytes(
-      DavitBuilder builder, List<? extends ClaimInfo> claims) {
+      DavitBuilder builder, Stream<? extends ClaimInfo> claims) {
     return CatalogUsage.of(builder, claims);
   }
 

@@ -1,6 +1,5 @@
 package io.davit.core.internal.audit;
 
-import io.davit.api.Volume;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
 import io.davit.core.claims.AuditReport;
@@ -45,15 +44,7 @@ public final class Audit {
     reportUnloadedPlugins();
     Comparison volumes = new VolumeComparison(reach, findings);
     SnapshotComparison snapshots = new SnapshotComparison(reach, findings);
-    Inventory before = records.get();
-    List<SearchPlace> places =
-        SearchPlace.allOf(before, runtime).stream()
-            .flatMap(place -> reach.spread(place, findings).stream())
-            .toList();
-    volumes.begin(places, before);
-    snapshots.begin(
-        snapshots.listable(places.stream().filter(volumes::mayAnswer).toList()), before);
-
+    begin(volumes, snapshots, records.get());
     Inventory after = records.get();
     after
         .unreadable()
@@ -81,6 +72,16 @@ public final class Audit {
             .toList());
   }
 
+  private void begin(Comparison volumes, SnapshotComparison snapshots, Inventory before) {
+    List<SearchPlace> places =
+        SearchPlace.allOf(before, runtime).stream()
+            .flatMap(place -> reach.spread(place, findings).stream())
+            .toList();
+    volumes.begin(places, before);
+    snapshots.begin(
+        snapshots.listable(places.stream().filter(volumes::mayAnswer).toList()), before);
+  }
+
   /** The classes of such a plugin are left out of the records, so the audit is incomplete. */
   private void reportUnloadedPlugins() {
     for (PluginStatus plugin : runtime.failedPlugins()) {
@@ -92,15 +93,15 @@ public final class Audit {
   }
 
   private void reportDuplicates(List<Entry> entries) {
-    Map<VolumeId, List<Volume>> groups =
-        entries.stream()
-            .map(Entry::volume)
-            .collect(
-                Collectors.groupingBy(
-                    volume -> new VolumeId(findings.pluginId(volume.driver()), volume.handle())));
+    Map<VolumeId, List<Entry>> groups =
+        entries.stream().collect(Collectors.groupingBy(findings::idOf));
+    groups.values().removeIf(group -> group.size() == 1);
     groups.forEach(
-        (id, group) -> {
-          for (Volume volume : group) {
+        (id, recorded) -> {
+          // Records are read one after another, so one may have taken the place of the other.
+          List<Entry> group =
+              recorded.stream().filter(one -> one.volume().get().isPresent()).toList();
+          for (Entry volume : group) {
             List<String> others =
                 group.stream()
                     .filter(other -> !other.name().equals(volume.name()))

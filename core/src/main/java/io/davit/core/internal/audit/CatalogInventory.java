@@ -7,12 +7,14 @@ import io.davit.core.Capability;
 import io.davit.core.Davit;
 import io.davit.core.PluginStatus;
 import io.davit.core.VolumeSpec;
+import io.davit.core.internal.audit.Comparison.Origin;
 import io.davit.core.internal.audit.Inventory.Entry;
 import io.davit.core.internal.audit.Inventory.Work;
 import io.davit.core.internal.catalog.Catalog;
 import io.davit.core.internal.catalog.Place;
 import io.davit.core.internal.catalog.StoredSnapshot;
 import io.davit.core.internal.local.LocalPlugin;
+import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.PersistentVolumes;
 import io.davit.core.internal.objects.SnapshotObject;
 import io.davit.core.internal.objects.VolumeObject;
@@ -24,41 +26,46 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Reads a home's records. */
 public record CatalogInventory(Catalog catalog, Davit runtime) implements Supplier<Inventory> {
   @Override
   public Inventory get() {
     List<VolumeSpec> unfinished = catalog.unfinished();
-    List<VolumeObject> volumes = catalog.volumes();
-    List<StoredSnapshot> snapshots = catalog.snapshots().all();
     // A volume's own request still says where to look when its class has gone, or never existed.
     Map<List<Object>, VolumeSpec> places = new LinkedHashMap<>();
-    Stream.of(
-            catalog.classes().stream()
-                .filter(one -> runtime.findPlugin(one.provisioner()).isPresent())
-                .map(one -> one.specBuilder(one.name()).build()),
-            unfinished.stream(),
-            volumes.stream().flatMap(volume -> requestOf(volume).stream()),
-            snapshots.stream()
-                .flatMap(
-                    snapshot ->
-                        snapshot.request().map(old -> following(old, snapshot.source())).stream()),
-            // The home's local volumes need no class to be found.
-            runtime.findPlugin(LocalPlugin.ID).stream()
-                .map(local -> VolumeSpec.builder("this home", local.id()).build()))
-        .flatMap(specs -> specs)
-        .forEach(spec -> places.putIfAbsent(List.of(spec.provisioner(), spec.parameters()), spec));
-    return Inventory.of(
-            List.copyOf(places.values()),
+    Consumer<VolumeSpec> addPlace =
+        spec -> places.putIfAbsent(List.of(spec.provisioner(), spec.parameters()), spec);
+    catalog.classes().stream()
+        .filter(one -> runtime.findPlugin(one.provisioner()).isPresent())
+        .forEach(one -> addPlace.accept(one.specBuilder(one.name()).build()));
+    unfinished.forEach(addPlace);
+    Inventory volumes =
+        Inventory.of(
+            List.of(),
             unfinished.stream()
                 .map(spec -> new Work(spec.name(), Optional.of(spec.provisioner())))
                 .toList(),
-            volumes,
-            this::entry)
+            catalog.stream(Kind.VOLUME).map(VolumeObject::new),
+            volume -> {
+              Optional<VolumeSpec> request = requestOf(volume);
+              request.ifPresent(addPlace);
+              return entry(volume, request.isPresent());
+            });
+    List<StoredSnapshot> snapshots = catalog.snapshots().all();
+    for (StoredSnapshot snapshot : snapshots) {
+      snapshot.request().map(old -> following(old, snapshot.source())).ifPresent(addPlace);
+    }
+    // The home's local volumes need no class to be found.
+    runtime
+        .findPlugin(LocalPlugin.ID)
+        .map(local -> VolumeSpec.builder("this home", local.id()).build())
+        .ifPresent(addPlace);
+    return volumes
+        .withPlaces(List.copyOf(places.values()))
         .withGaps(catalog.openMoves().stream().map(Observation::of).toList())
         .withFormerPlaces(formerPlaces(places.values()))
         .withSnapshots(inventoryOf(snapshots));
@@ -121,11 +128,22 @@ public record CatalogInventory(Catalog catalog, Davit runtime) implements Suppli
     return List.of(plugin.map(PluginStatus::id).orElse(place.provisioner()), parameters);
   }
 
-  private Entry entry(VolumeObject volume) {
+  /** The whole record is read again only for the few volumes that no listing confirms. */
+  private Entry entry(VolumeObject object, boolean owned) {
+    Volume volume = PersistentVolumes.read(object.json(), runtime);
+    String name = volume.name();
+    String handle = volume.handle();
     return new Entry(
-        PersistentVolumes.read(volume.json(), runtime),
-        volume.className(),
-        volume.isBeingDeleted(),
-        catalog.owns(volume.name()));
+        name,
+        handle,
+        Origin.of(volume),
+        object.className().intern(),
+        object.isBeingDeleted(),
+        owned,
+        () ->
+            catalog
+                .volume(name)
+                .map(now -> PersistentVolumes.read(now.json(), runtime))
+                .filter(now -> now.handle().equals(handle)));
   }
 }

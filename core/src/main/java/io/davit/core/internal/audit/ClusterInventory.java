@@ -54,7 +54,8 @@ public record ClusterInventory(ClusterApi api, Davit runtime, String namespace)
             .filter(one -> !OtherDrivers.includes(one.provisioner()) || isTakenOver(one, volumes))
             .map(this::requestOf)
             .toList();
-    return Inventory.of(places, unfinished, withoutTwinsOfMoves(volumes), ClusterInventory::entry)
+    return Inventory.of(
+            places, unfinished, withoutTwinsOfMoves(volumes).stream(), ClusterInventory::entry)
         .withGaps(Stream.concat(deletedClasses(volumes, classes).stream(), moves()).toList())
         .withSnapshots(new ClusterSnapshots(api, runtime, namespace).read());
   }

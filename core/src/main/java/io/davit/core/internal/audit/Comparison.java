@@ -27,8 +27,9 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -52,6 +53,7 @@ abstract class Comparison {
    * @param backEnd the same for a plugin's items that one server answers for
    * @param leaving whether its data may be being deleted
    * @param madeHere whether this very home made it
+   * @param exists asks the back end; empty if the record has gone meanwhile
    */
   record Item(
       String name,
@@ -60,7 +62,7 @@ abstract class Comparison {
       String backEnd,
       boolean leaving,
       boolean madeHere,
-      BooleanSupplier exists) {}
+      Supplier<Optional<Boolean>> exists) {}
 
   /**
    * The plugins that made and that mount a volume, by any name, and its node if it has one.
@@ -68,11 +70,12 @@ abstract class Comparison {
    * @param tied whether it can be on no other node
    */
   record Origin(String provisioner, String driver, String node, boolean tied) {
+    /** Keeps each text once, since many volumes have it. */
     static Origin of(Volume volume) {
       return new Origin(
-          Provisioners.provisionerOf(volume),
-          volume.driver(),
-          volume.node().orElse(""),
+          Provisioners.provisionerOf(volume).intern(),
+          volume.driver().intern(),
+          volume.node().orElse("").intern(),
           NodeVolumes.isTied(volume));
     }
   }
@@ -98,7 +101,7 @@ abstract class Comparison {
     this.ofSnapshots = ofSnapshots;
   }
 
-  abstract List<Item> recorded(Inventory inventory);
+  abstract Stream<Item> recorded(Inventory inventory);
 
   abstract List<ListedVolume> listAt(VolumeSpec place);
 
@@ -110,20 +113,24 @@ abstract class Comparison {
     held.putAll(list(places));
     places.forEach(place -> nodes.add(place.node()));
     Map<String, List<Item>> doubtful = new TreeMap<>();
-    for (Item item : recorded(before)) {
-      Held found = find(item).orElse(null);
-      if (found != null && found.listed().damage().isEmpty()) {
-        confirmed.incrementAndGet();
-      } else if (found == null && mayBeOnAnotherDisk(item)) {
-        report(Verdict.UNCHECKED, item, "only the node and the home that hold it can see it");
-      } else if (!item.leaving()) {
-        doubtful
-            .computeIfAbsent(
-                String.join(" ", item.origin().driver(), item.backEnd(), item.origin().node()),
-                key -> new ArrayList<>())
-            .add(item);
-      }
-    }
+    recorded(before)
+        .forEach(
+            item -> {
+              Held found = find(item).orElse(null);
+              if (found != null && found.listed().damage().isEmpty()) {
+                confirmed.incrementAndGet();
+              } else if (found == null && mayBeOnAnotherDisk(item)) {
+                report(
+                    Verdict.UNCHECKED, item, "only the node and the home that hold it can see it");
+              } else if (!item.leaving()) {
+                doubtful
+                    .computeIfAbsent(
+                        String.join(
+                            " ", item.origin().driver(), item.backEnd(), item.origin().node()),
+                        key -> new ArrayList<>())
+                    .add(item);
+              }
+            });
     inParallel(doubtful.values(), this::askInTurn);
   }
 
@@ -131,17 +138,20 @@ abstract class Comparison {
   final void finish(Inventory after) {
     Map<Spot, Held> strays = new HashMap<>(held);
     Map<VolumeId, String> tiedTo = new HashMap<>();
+    Set<VolumeId> doubted = denied.stream().map(this::asMade).collect(Collectors.toSet());
     Set<VolumeId> staying = new HashSet<>();
-    for (Item item : recorded(after)) {
-      spots(asMade(item), item).forEach(strays::remove);
-      spots(asMounted(item), item).forEach(strays::remove);
-      if (item.origin().tied()) {
-        tiedTo.put(asMade(item), item.origin().node());
-      }
-      if (!item.leaving()) {
-        staying.add(asMade(item));
-      }
-    }
+    recorded(after)
+        .forEach(
+            item -> {
+              spots(asMade(item), item).forEach(strays::remove);
+              spots(asMounted(item), item).forEach(strays::remove);
+              if (item.origin().tied()) {
+                tiedTo.put(asMade(item), item.origin().node());
+              }
+              if (!item.leaving() && doubted.contains(asMade(item))) {
+                staying.add(asMade(item));
+              }
+            });
     denied.stream().filter(item -> staying.contains(asMade(item))).forEach(this::reportLoss);
     strays
         .keySet()
@@ -220,9 +230,10 @@ abstract class Comparison {
         continue;
       }
       try {
-        if (item.exists().getAsBoolean()) {
+        Optional<Boolean> exists = item.exists().get();
+        if (exists.orElse(false)) {
           confirmed.incrementAndGet();
-        } else {
+        } else if (exists.isPresent()) {
           denied.add(item);
         }
         silences = 0;

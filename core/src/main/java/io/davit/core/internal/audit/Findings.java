@@ -25,6 +25,10 @@ final class Findings {
     return all;
   }
 
+  VolumeId idOf(Inventory.Entry volume) {
+    return new VolumeId(pluginId(volume.origin().driver()), volume.handle());
+  }
+
   /** Returns the id under which a driver or an alias is reported, or the name if none is known. */
   String pluginId(String name) {
     return pluginIds.computeIfAbsent(

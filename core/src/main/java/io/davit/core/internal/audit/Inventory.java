@@ -4,6 +4,7 @@ import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.core.VolumeSpec;
 import io.davit.core.claims.Finding;
+import io.davit.core.internal.audit.Comparison.Origin;
 import io.davit.core.internal.catalog.Place;
 import io.davit.core.internal.objects.VolumeObject;
 import java.util.ArrayList;
@@ -12,6 +13,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * What a catalog or a cluster records at one moment. Read the unfinished work before the volumes,
@@ -41,18 +44,23 @@ public record Inventory(
   static Inventory of(
       List<VolumeSpec> places,
       List<Work> unfinished,
-      List<VolumeObject> objects,
+      Stream<VolumeObject> objects,
       Function<VolumeObject, Entry> reader) {
     List<Entry> volumes = new ArrayList<>();
     Map<String, String> unreadable = new TreeMap<>();
-    for (VolumeObject object : objects) {
-      try {
-        volumes.add(reader.apply(object));
-      } catch (StorageException e) {
-        unreadable.put(object.name(), e.getMessage());
-      }
-    }
+    objects.forEach(
+        object -> {
+          try {
+            volumes.add(reader.apply(object));
+          } catch (StorageException e) {
+            unreadable.put(object.name(), e.getMessage());
+          }
+        });
     return new Inventory(places, unfinished, volumes, unreadable);
+  }
+
+  Inventory withPlaces(List<VolumeSpec> found) {
+    return new Inventory(found, unfinished, volumes, unreadable, formerPlaces, gaps, snapshots);
   }
 
   Inventory withFormerPlaces(List<Place> former) {
@@ -75,10 +83,29 @@ public record Inventory(
   public record Work(String name, Optional<String> provisioner) {}
 
   /**
-   * A recorded volume.
+   * What an audit keeps of a recorded volume, of which there may be very many.
    *
    * @param leaving whether its data may be being deleted
    * @param madeHere whether this very home provisioned it
+   * @param volume returns the whole record, unless that has gone since
    */
-  public record Entry(Volume volume, String className, boolean leaving, boolean madeHere) {}
+  public record Entry(
+      String name,
+      String handle,
+      Origin origin,
+      String className,
+      boolean leaving,
+      boolean madeHere,
+      Supplier<Optional<Volume>> volume) {
+    Entry(Volume volume, String className, boolean leaving, boolean madeHere) {
+      this(
+          volume.name(),
+          volume.handle(),
+          Origin.of(volume),
+          className,
+          leaving,
+          madeHere,
+          () -> Optional.of(volume));
+    }
+  }
 }

@@ -50,9 +50,11 @@ final class SnapshotComparison extends Comparison {
   }
 
   @Override
-  List<Item> recorded(Inventory inventory) {
+  Stream<Item> recorded(Inventory inventory) {
     Map<VolumeId, String> classes = new HashMap<>();
-    inventory.volumes().forEach(entry -> classes.put(idOf(entry.volume()), entry.className()));
+    if (!inventory.snapshots().finished().isEmpty()) {
+      inventory.volumes().forEach(entry -> classes.put(findings.idOf(entry), entry.className()));
+    }
     return inventory.snapshots().finished().stream()
         .map(
             entry -> {
@@ -66,9 +68,8 @@ final class SnapshotComparison extends Comparison {
                   source.map(one -> classes.getOrDefault(idOf(one), one.handle())).orElse(""),
                   entry.leaving(),
                   entry.madeHere(),
-                  () -> exists(entry));
-            })
-        .toList();
+                  () -> Optional.of(exists(entry)));
+            });
   }
 
   @Override

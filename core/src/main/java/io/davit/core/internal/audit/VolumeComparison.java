@@ -5,6 +5,7 @@ import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The half of an audit that is about volumes. */
 final class VolumeComparison extends Comparison {
@@ -16,19 +17,18 @@ final class VolumeComparison extends Comparison {
   }
 
   @Override
-  List<Item> recorded(Inventory inventory) {
+  Stream<Item> recorded(Inventory inventory) {
     return inventory.volumes().stream()
         .map(
             entry ->
                 new Item(
-                    entry.volume().name(),
-                    entry.volume().handle(),
-                    Origin.of(entry.volume()),
+                    entry.name(),
+                    entry.handle(),
+                    entry.origin(),
                     entry.className(),
                     entry.leaving(),
                     entry.madeHere(),
-                    () -> runtime.exists(entry.volume())))
-        .toList();
+                    () -> entry.volume().get().map(runtime::exists)));
   }
 
   @Override

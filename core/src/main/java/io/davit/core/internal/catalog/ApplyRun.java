@@ -222,7 +222,8 @@ public final class ApplyRun {
       ClaimObject claim = binder.bound(ref);
       VolumeObject volume = binder.volumeOf(claim);
       if (!CatalogResizer.isNeeded(claim, volume, sizeBytes)) {
-        return new Result(ref, Optional.of(volume.name()), volume.capacityBytes(), Optional.empty());
+        return new Result(
+            ref, Optional.of(volume.name()), volume.capacityBytes(), Optional.empty());
       }
       resizer.expand(view, ref, sizeBytes, notices);
     } catch (StorageException failure) {

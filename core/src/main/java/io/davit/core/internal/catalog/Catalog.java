@@ -28,6 +28,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** The objects of one home. It loads no plugin, and reading an absent catalog creates none. */
 public final class Catalog implements VolumeIndex, AutoCloseable {
@@ -72,7 +73,12 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
     return database.first(OBJECT, "SELECT object FROM objects" + BY_KEY, columns(key));
   }
 
-  /** Returns the objects of a kind, by namespace and name. */
+  /** Reads the objects of a kind as they are consumed; see {@link ObjectPages}. */
+  public Stream<ObjectNode> stream(Kind kind) {
+    return new ObjectPages(database, kind).all();
+  }
+
+  /** Returns the objects of a kind at one instant, by namespace and name. */
   public List<ObjectNode> list(Kind kind) {
     return database.query(
         OBJECT,
@@ -121,7 +127,8 @@ public final class Catalog implements VolumeIndex, AutoCloseable {
    */
   public boolean owns(String volumeName) {
     return database
-        .first(row -> true, "SELECT 1 FROM volumes WHERE name = ? AND request IS NOT NULL", volumeName)
+        .first(
+            row -> true, "SELECT 1 FROM volumes WHERE name = ? AND request IS NOT NULL", volumeName)
         .isPresent();
   }
 

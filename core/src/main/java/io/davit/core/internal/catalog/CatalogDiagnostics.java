@@ -18,6 +18,7 @@ import io.davit.core.internal.objects.Explanation;
 import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
+import io.davit.core.internal.objects.Mismatches;
 import io.davit.core.internal.objects.NodeFacts;
 import io.davit.core.internal.objects.Phase;
 import io.davit.core.internal.objects.VolumeObject;
@@ -42,7 +43,9 @@ public final class CatalogDiagnostics {
     return Explanation.inCatalog(
         claim,
         catalog.classes(),
-        mayMatch ? catalog.volumes() : List.of(),
+        mayMatch
+            ? volumesIn(catalog).filter(one -> Mismatches.isCandidate(claim, one)).toList()
+            : List.of(),
         NodeFacts.named(volumes.runtime().nodeName()),
         Statuses.lastFailure(claim),
         new CatalogLineage(volumes, claim),
@@ -74,14 +77,17 @@ public final class CatalogDiagnostics {
       problems.add(Problem.of(Problem.Kind.OPEN_MOVE, move.claim().toString(), move.describe()));
     }
     problems.addAll(CopyProblems.ofSnapshots(catalog));
-    for (ObjectNode object : catalog.list(Kind.CLAIM)) {
-      ClaimObject claim = new ClaimObject(object);
-      if (claim.isBeingDeleted()) {
-        problems.add(unfinishedDelete(Key.claim(claim.ref())));
-      }
-      Statuses.growingTo(claim).ifPresent(size -> problems.add(unfinishedGrowth(claim, size)));
-    }
-    catalog.volumes().stream()
+    catalog.stream(Kind.CLAIM)
+        .map(ClaimObject::new)
+        .forEach(
+            claim -> {
+              if (claim.isBeingDeleted()) {
+                problems.add(unfinishedDelete(Key.claim(claim.ref())));
+              }
+              Statuses.growingTo(claim)
+                  .ifPresent(size -> problems.add(unfinishedGrowth(claim, size)));
+            });
+    volumesIn(catalog)
         .filter(
             volume ->
                 volume.isBeingDeleted() && !(volume.is(Phase.BOUND) && volume.claim().isPresent()))
@@ -96,9 +102,15 @@ public final class CatalogDiagnostics {
   /** Returns the names by which the classes and the volumes call their plugins. */
   public static Stream<String> driversNamed(CatalogVolumes volumes) {
     return Stream.concat(
-        volumes.catalog().classes().stream().map(ClassObject::provisioner),
-        volumes.catalog().volumes().stream()
-            .flatMap(volume -> volume.driver().or(() -> inTreeDriver(volumes, volume)).stream()));
+            volumes.catalog().classes().stream().map(ClassObject::provisioner),
+            volumesIn(volumes.catalog())
+                .flatMap(
+                    volume -> volume.driver().or(() -> inTreeDriver(volumes, volume)).stream()))
+        .distinct();
+  }
+
+  private static Stream<VolumeObject> volumesIn(Catalog catalog) {
+    return catalog.stream(Kind.VOLUME).map(VolumeObject::new);
   }
 
   private static Optional<String> inTreeDriver(CatalogVolumes volumes, VolumeObject volume) {

@@ -110,12 +110,14 @@ public final class CatalogObjects implements StoredObjects {
 
     @Override
     public Stream<T> list() {
-      return catalog.list(kind).stream().map(view);
+      return catalog.stream(kind).map(view);
     }
 
     @Override
     public Stream<T> list(String namespace) {
-      return kind.isNamespaced() ? catalog.list(kind, namespace).stream().map(view) : list();
+      return kind.isNamespaced()
+          ? new ObjectPages(catalog.database, kind).in(namespace).map(view)
+          : list();
     }
 
     @Override

@@ -78,8 +78,7 @@ public final class CatalogResizer {
 
   /** Returns whether the back end must be asked, for this size or about an unfinished try. */
   static boolean isNeeded(ClaimObject claim, VolumeObject volume, long sizeBytes) {
-    return sizeBytes > volume.capacityBytes()
-        || Statuses.growingTo(claim).isPresent();
+    return sizeBytes > volume.capacityBytes() || Statuses.growingTo(claim).isPresent();
   }
 
   /** Refuses a size that a bound claim may not ask for. */

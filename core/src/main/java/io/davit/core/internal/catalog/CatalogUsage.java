@@ -34,6 +34,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -78,7 +79,7 @@ public final class CatalogUsage {
     mounted = new Lazy<>(() -> MountedUsage.roots(home, table));
   }
 
-  public static Map<ObjectRef, Long> of(DavitBuilder builder, List<? extends ClaimInfo> claims) {
+  public static Map<ObjectRef, Long> of(DavitBuilder builder, Stream<? extends ClaimInfo> claims) {
     try {
       List<Bound> volumes = volumesOf(builder.home(), claims);
       return volumes.isEmpty() ? Map.of() : new CatalogUsage(builder).measure(volumes);
@@ -88,28 +89,31 @@ public final class CatalogUsage {
     }
   }
 
-  private static List<Bound> volumesOf(Path home, List<? extends ClaimInfo> claims) {
-    List<Bound> volumes = new ArrayList<>();
+  private static List<Bound> volumesOf(Path home, Stream<? extends ClaimInfo> claims) {
     try (Catalog catalog = new Catalog(home.toAbsolutePath())) {
-      for (ClaimInfo claim : claims) {
-        Optional<VolumeObject> stored =
-            claim.phase() == ClaimInfo.Phase.BOUND
-                ? claim.volumeName().flatMap(catalog::volume)
-                : Optional.empty();
-        stored.ifPresent(
-            volume ->
-                volumes.add(
-                    new Bound(
-                        claim.ref(),
-                        volume.name(),
-                        volume.className(),
-                        volume.driver().orElse(""),
-                        volume.handle(),
-                        pathOf(volume),
-                        volume.volumeMode())));
-      }
+      return claims
+          .filter(claim -> claim.phase() == ClaimInfo.Phase.BOUND)
+          .flatMap(
+              claim ->
+                  claim
+                      .volumeName()
+                      .flatMap(catalog::volume)
+                      .map(one -> bound(claim, one))
+                      .stream())
+          .toList();
     }
-    return volumes;
+  }
+
+  /** Texts that many volumes have in common are kept once. */
+  private static Bound bound(ClaimInfo claim, VolumeObject volume) {
+    return new Bound(
+        claim.ref(),
+        volume.name(),
+        volume.className().intern(),
+        volume.driver().orElse("").intern(),
+        volume.handle(),
+        pathOf(volume).intern(),
+        volume.volumeMode());
   }
 
   private static String pathOf(VolumeObject volume) {

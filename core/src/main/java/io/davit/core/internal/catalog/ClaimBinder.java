@@ -175,7 +175,8 @@ public final class ClaimBinder {
                 new Transfers(volumes, notices)
                     .admitUserOf(bound(claim.dataSource().orElseThrow().ref()));
               }
-              String policy = storageClass.map(ClassObject::reclaimPolicy).orElse(VolumeObject.RETAIN);
+              String policy =
+                  storageClass.map(ClassObject::reclaimPolicy).orElse(VolumeObject.RETAIN);
               provisioner(view).provision(wanted, policy, purpose(claim, wanted));
               noteReleased(claim, notices);
             }
@@ -225,7 +226,8 @@ public final class ClaimBinder {
     if (!claim.is(Phase.PENDING) || intent.isEmpty()) {
       return false;
     }
-    if (volumes.existingFor(claim).isEmpty() && intent.get().canBecome(request(view, claim, classOf(claim)))) {
+    if (volumes.existingFor(claim).isEmpty()
+        && intent.get().canBecome(request(view, claim, classOf(claim)))) {
       return false;
     }
     provisioner
@@ -250,7 +252,8 @@ public final class ClaimBinder {
 
   private VolumeSpec request(Volumes view, ClaimObject claim, Optional<ClassObject> storageClass) {
     VolumeSpec empty =
-        answers.withoutInlineSecrets(view, Explanation.request(claim.withoutDataSource(), storageClass));
+        answers.withoutInlineSecrets(
+            view, Explanation.request(claim.withoutDataSource(), storageClass));
     return claim
         .dataSource()
         .map(source -> new CopySources(volumes).withSource(empty, source))

@@ -24,6 +24,7 @@ import io.davit.core.internal.objects.Json;
 import io.davit.core.internal.objects.Key;
 import io.davit.core.internal.objects.Kind;
 import io.davit.core.internal.objects.Phase;
+import io.davit.core.internal.objects.VolumeObject;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -284,7 +285,8 @@ public final class ClaimCreation {
     return catalog.pendingClaims().stream()
             .anyMatch(
                 other -> other.className().equals(className) && !other.ref().equals(wanted.claim()))
-        || catalog.volumes().stream()
+        || catalog.stream(Kind.VOLUME)
+            .map(VolumeObject::new)
             .anyMatch(
                 volume -> volume.className().equals(className) && !catalog.owns(volume.name()));
   }

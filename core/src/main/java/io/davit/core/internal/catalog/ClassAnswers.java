@@ -1,12 +1,12 @@
 package io.davit.core.internal.catalog;
 
-import java.util.function.Supplier;
 import io.davit.api.GroupIdRange;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /**
  * Keeps, for one command, the answers of plugins that are the same for every claim of a class. A

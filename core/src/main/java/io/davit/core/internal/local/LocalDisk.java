@@ -1,17 +1,17 @@
 package io.davit.core.internal.local;
 
-import java.nio.file.attribute.BasicFileAttributes;
-import java.io.IOException;
-import java.util.Optional;
-import jakarta.inject.Singleton;
 import io.davit.api.ErrorKind;
 import io.davit.api.StorageException;
 import io.davit.api.host.Host;
 import io.davit.api.host.HostFiles;
 import io.davit.api.host.Mounts;
 import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Optional;
 import org.slf4j.LoggerFactory;
 
 /**

@@ -77,18 +77,21 @@ public final class Mismatches {
   public static List<NearMiss> nearMisses(
       ClaimObject claim, Stream<VolumeObject> volumes, Optional<NodeFacts> node) {
     return volumes
-        .filter(
-            volume ->
-                claim
-                    .volumeName()
-                    .map(volume.name()::equals)
-                    .orElse(!volume.is(Phase.BOUND) || volume.isReservedFor(claim)))
+        .filter(volume -> isCandidate(claim, volume))
         .map(volume -> new NearMiss(volume.name(), of(claim, volume, node)))
         .filter(miss -> !miss.reasons().isEmpty())
         .sorted(
             Comparator.comparing((NearMiss miss) -> miss.reasons().size())
                 .thenComparing(NearMiss::volume))
         .toList();
+  }
+
+  /** Returns false for a volume that is neither a match nor a near miss. */
+  public static boolean isCandidate(ClaimObject claim, VolumeObject volume) {
+    return claim
+        .volumeName()
+        .map(volume.name()::equals)
+        .orElse(!volume.is(Phase.BOUND) || volume.isReservedFor(claim));
   }
 
   private static Optional<String> taken(ClaimObject claim, VolumeObject volume) {

@@ -251,7 +251,7 @@ class AuditTest {
         object -> new Entry(PersistentVolumes.read(object.json(), runtime), "", false, true);
 
     AuditReport result =
-        Audit.run(runtime, () -> Inventory.of(places, List.of(), List.of(damaged), reader));
+        Audit.run(runtime, () -> Inventory.of(places, List.of(), Stream.of(damaged), reader));
 
     assertThat(lines(result)).containsExactly("unreachable odd", "undecided share_odd");
   }
@@ -269,7 +269,9 @@ class AuditTest {
             .build());
     assertThat(lines(audit())).containsExactly("unchecked class anothers", "unchecked class far");
 
-    volumes.add(new Entry(entry("ours", "far", false).volume(), "anothers", false, true));
+    volumes.add(
+        new Entry(
+            entry("ours", "far", false).volume().get().orElseThrow(), "anothers", false, true));
     assertThat(lines(audit())).contains("unreachable class anothers");
   }
 
