@@ -217,6 +217,10 @@
           <version>3.14.0</version>
           <configuration>
             <proc>none</proc>
+            <compilerArgs>
+              <!-- By default each + of strings generates code when first run, which slows a start. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
           </configuration>
         </plugin>
         <plugin>
@@ -444,7 +448,7 @@
               <execution>
                 <id>default-compile</id>
                 <configuration>
-                  <compilerArgs>
+                  <compilerArgs combine.children="append">
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xlint:deprecation,unchecked,rawtypes</arg>
@@ -455,7 +459,7 @@
               <execution>
                 <id>default-testCompile</id>
                 <configuration>
-                  <compilerArgs>
+                  <compilerArgs combine.children="append">
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xlint:deprecation,unchecked,rawtypes</arg>

@@ -8,7 +8,9 @@ import java.io.FileOutputStream;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.text.SimpleDateFormat;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -51,7 +53,18 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
+    if (Collections.disjoint(List.of(arguments), List.of("controller", "node"))) {
+      loadLocaleDataMeanwhile();
+    }
     System.exit(run(writer(FileDescriptor.out), writer(FileDescriptor.err), arguments));
+  }
+
+  /** SQLite's driver asks for it, and it takes a tenth of a short command's time to load. */
+  private static void loadLocaleDataMeanwhile() {
+    Thread loader =
+        new Thread(() -> new SimpleDateFormat("", Locale.getDefault()).toPattern(), "davit-locale");
+    loader.setDaemon(true);
+    loader.start();
   }
 
   /** Runs a command in this process, and returns its exit code. */
