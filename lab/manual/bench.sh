@@ -2,7 +2,7 @@
 # The servers for lab/bench. Kubernetes 1.25 still has the in-tree provisioner to compare with.
 
 prepare() {
-  need_packages xfsprogs rsync
+  need_packages xfsprogs rsync time
   "$LAB/servers/gluster.sh" install
   "$LAB/servers/control-plane.sh" install 1.25.3
 }

@@ -9,6 +9,7 @@ import io.davit.api.Topology;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Lists of places. A node lies in a list if it lies in any of them, or if the list is empty. */
@@ -18,12 +19,13 @@ public final class Topologies {
   private static final int MAX_LABEL_LENGTH = 63;
   private static final int MOST_SHOWN = 5;
 
+  private static final Pattern LABEL = Pattern.compile("[a-z0-9]([-.a-z0-9]*[a-z0-9])?");
+
   private Topologies() {}
 
   /** Returns the place that is one node. A name too long for a label is cut, and gains a digest. */
   public static Topology ofNode(String name) {
-    boolean fits =
-        name.length() <= MAX_LABEL_LENGTH && name.matches("[a-z0-9]([-.a-z0-9]*[a-z0-9])?");
+    boolean fits = name.length() <= MAX_LABEL_LENGTH && LABEL.matcher(name).matches();
     return Topology.of(NODE_KEY, fits ? name : Names.safe(name, MAX_LABEL_LENGTH));
   }
 

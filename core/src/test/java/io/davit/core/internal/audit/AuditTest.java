@@ -100,6 +100,18 @@ class AuditTest {
   }
 
   @Test
+  void aRecordThatHasGoneSinceItWasReadIsNeitherMissingNorATwin() {
+    Entry old = entry("old", "near", false);
+    volumes.add(
+        new Entry("gone", old.handle(), old.origin(), "near", false, true, Optional::empty));
+    assertThat(Audit.run(runtime, this::snapshot).findings()).isEmpty();
+
+    volumes.add(old);
+    ON_BACK_END.add("old");
+    assertThat(Audit.run(runtime, this::snapshot).findings()).isEmpty();
+  }
+
+  @Test
   void aPluginThatHasNotLoadedKeepsItFromBeingClean(@TempDir Path folder) throws IOException {
     Files.writeString(folder.resolve("torn.jar"), "half of a jar");
     places.clear();
