@@ -59,7 +59,7 @@ class MountBench {
     return millis;
   }
 
-  private static double warm(List<Double> times) {
-    return Figures.median(times.subList(WARM_UP, times.size()));
+  private static List<Double> warm(List<Double> times) {
+    return times.subList(WARM_UP, times.size());
   }
 }
