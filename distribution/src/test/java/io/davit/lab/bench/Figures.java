@@ -106,25 +106,6 @@ final class Figures {
             rounded(Collections.max(runs)));
   }
 
-  static void atMost(
-      String work, double ours, String unit, String base, double theirs, double factor) {
-    row(
-        work,
-        figure(ours, unit),
-        base + " " + figure(theirs, unit),
-        "%.2f ×".formatted(ours / theirs),
-        "≤ " + plain(factor) + " ×",
-        ours <= factor * theirs);
-  }
-
-  static void under(String work, double ours, String unit, double limit) {
-    row(work, figure(ours, unit), "", "", "≤ " + figure(limit, unit), ours <= limit);
-  }
-
-  static String figure(double value, String unit) {
-    return rounded(value) + " " + unit;
-  }
-
   static void row(
       String work, String ours, String against, String ratio, String target, boolean met) {
     write(work, ours, against, ratio, target, met ? "met" : "**missed**");
