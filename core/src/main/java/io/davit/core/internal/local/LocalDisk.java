@@ -6,12 +6,8 @@ import io.davit.api.host.Host;
 import io.davit.api.host.HostFiles;
 import io.davit.api.host.Mounts;
 import jakarta.inject.Inject;
-import jakarta.inject.Singleton;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.Optional;
 import org.slf4j.LoggerFactory;
 
 /**
