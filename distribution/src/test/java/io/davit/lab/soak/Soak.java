@@ -186,7 +186,7 @@ public final class Soak {
 
   private static String audit() {
     String report = Stranded.run("audit").ok().strip();
-    assertThat(report).matches("clean: \\d+ confirmed");
+    assertThat(report).matches("clean: \\d+ confirmed(, \\d+ snapshots? confirmed)?");
     return report;
   }
 

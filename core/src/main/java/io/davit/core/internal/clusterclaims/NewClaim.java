@@ -93,7 +93,9 @@ record NewClaim(ClaimLookup lookup, ClaimSpec wanted) {
             .orElse(VolumeMode.FILESYSTEM),
         driver,
         claim.filter(unused -> volume.isPresent()),
-        volume.map(VolumeObject::className));
+        content
+            .annotation(SnapshotContentObject.SOURCE_CLASS)
+            .or(() -> volume.map(VolumeObject::className)));
   }
 
   private static void requireFit(Origin origin, long size, VolumeMode mode) {
@@ -156,7 +158,7 @@ record NewClaim(ClaimLookup lookup, ClaimSpec wanted) {
             "no class of the cluster can copy %s: use davit export and davit import"
                 .formatted(origin.get().key()))
         : refusal(
-            "the class of %s is not known: give davit create a --class, one of %s"
+            "the class of %s is not known: restore it with davit create NAME --from-snapshot SNAPSHOT --class CLASS, with one of %s"
                 .formatted(origin.get().key(), names));
   }
 

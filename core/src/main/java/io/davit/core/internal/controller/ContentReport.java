@@ -33,10 +33,14 @@ record ContentReport(ReconcileContext context, SnapshotContentObject content) {
   }
 
   /** The snapshot-controller adds the finalizer too, but perhaps only after the snapshot exists. */
-  void begun() {
+  void begun(String sourceClass) {
     Set<String> finalizers = new LinkedHashSet<>(content.finalizers());
     finalizers.add(SnapshotContentObject.FINALIZER);
-    Patch patch = new Patch().annotation(SnapshotContentObject.BEING_CREATED, "yes");
+    Patch patch =
+        new Patch()
+            .annotation(SnapshotContentObject.BEING_CREATED, "yes")
+            .annotation(
+                SnapshotContentObject.SOURCE_CLASS, sourceClass.isEmpty() ? null : sourceClass);
     context.api().patchIfUnchanged(KIND, content.json(), patch.finalizers(finalizers).json());
   }
 

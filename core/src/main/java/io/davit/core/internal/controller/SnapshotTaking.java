@@ -52,9 +52,10 @@ final class SnapshotTaking {
     SnapshotIntent intent;
     try {
       content.refuseNewerRecord();
-      Volume source = content.withSecret(sourceOf(content));
+      VolumeObject volume = sourceOf(content);
+      Volume source = content.withSecret(context.located(PersistentVolumes.readCsi(volume.json())));
       context.runtime().snapshots().validate(source);
-      report.begun();
+      report.begun(volume.className());
       intent = context.snapshotIntents().create(context, StoredSnapshotIntent.of(content, source));
     } catch (StorageException e) {
       return report.failed(FAILED, Operation.SNAPSHOT, e);
@@ -96,7 +97,7 @@ final class SnapshotTaking {
   }
 
   /** A content names only a handle. Of several objects with it, a bound one is up to date. */
-  private Volume sourceOf(SnapshotContentObject content) {
+  private VolumeObject sourceOf(SnapshotContentObject content) {
     String handle = content.volumeHandle().orElse("");
     VolumeObject volume =
         context
@@ -114,7 +115,7 @@ final class SnapshotTaking {
     if (facts.isLeaving() || (facts.released() && facts.deletePolicy())) {
       throw ErrorKind.INVALID.error("volume %s is being deleted", volume.name());
     }
-    return context.located(PersistentVolumes.readCsi(volume.json()));
+    return volume;
   }
 
   private Requeue finish(SnapshotIntent intent, SnapshotContentObject content) {

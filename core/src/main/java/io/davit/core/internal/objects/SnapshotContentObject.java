@@ -18,6 +18,9 @@ public record SnapshotContentObject(JsonNode json) implements KubeObject {
   /** The annotation that holds the finished snapshot as {@link SnapshotJson}. A stored format. */
   public static final String RECORD = "davit.io/snapshot";
 
+  /** The StorageClass of the volume that it was taken of, which may have moved or gone since. */
+  public static final String SOURCE_CLASS = "davit.io/source-class";
+
   private static final String PREFIX = "snapshot.storage.kubernetes.io/";
   private static final String SECRET = PREFIX + "deletion-secret-";
 

@@ -42,6 +42,21 @@ class ClusterCreationTest extends ClaimsCluster {
   }
 
   @Test
+  void aSnapshotWhoseClaimHasMovedIsRestoredInTheClassThatItWasTakenIn() {
+    addBoundClaim("data", "theirs");
+    create(ApiResource.CLASS, "slow", "{'provisioner':'ours'}");
+    NewClaim restore = new NewClaim(context.lookup(), copy.fromSnapshot("monday").build());
+    assertThatThrownBy(restore::object).hasMessageContaining("with one of fast, slow");
+
+    patch(
+        ApiResource.SNAPSHOT_CONTENT,
+        "c",
+        "{'metadata':{'annotations':{'davit.io/source-class':'slow'}}}");
+
+    assertThat(restore.object().at("/spec/storageClassName").asText()).isEqualTo("slow");
+  }
+
+  @Test
   void anotherDriversVolumeIsNoCopyOfASnapshotUnlessTheClaimHasMoved() {
     addBoundClaim("copy", "theirs");
     setSource("'apiGroup':'snapshot.storage.k8s.io','kind':'VolumeSnapshot','name':'monday'");

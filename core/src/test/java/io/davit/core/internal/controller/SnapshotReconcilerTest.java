@@ -37,7 +37,9 @@ class SnapshotReconcilerTest extends SnapshotFixture {
             json("{'snapshotHandle':'%s','readyToUse':true,'creationTime':1893553445000000006,'restoreSize':1073741824}"
                     .formatted(handle))
                 .toString());
-    assertThat(content("nightly").annotations()).containsOnlyKeys(SnapshotContentObject.RECORD);
+    assertThat(content("nightly").annotations())
+        .containsOnlyKeys(SnapshotContentObject.RECORD, SnapshotContentObject.SOURCE_CLASS)
+        .containsEntry("davit.io/source-class", "copying");
     assertThat(snapshotIntents()).isEmpty();
     release("data", volume);
     awaitGone(VOLUME, volume);
