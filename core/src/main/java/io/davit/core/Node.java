@@ -108,6 +108,11 @@ public interface Node {
   /** Returns the volumes that are staged here, each with its targets and its latest size. */
   List<StagedVolume> staged();
 
+  /** Returns one of those volumes, without reading the records of the others. */
+  default Optional<StagedVolume> staged(String plugin, String handle) {
+    throw NotImplemented.by(this, "staged");
+  }
+
   /**
    * Returns a volume's targets on this node, first those that are mounted now. If the volume's
    * record was lost, it is written again from the mount table.

@@ -97,6 +97,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
                         options(access)
                             .withReadOnly(onlyReads(volume, access))
                             .withAttachment(request.getPublishContextMap()));
+                volumes.staged(id, staging);
                 if (request.getSecretsCount() > 0) {
                   volumes.keepSecrets(id, runtime);
                 }
@@ -212,7 +213,7 @@ final class NodeService extends NodeGrpc.NodeImplBase {
     Volume volume =
         staged
             .filter(known -> VolumeContext.describes(told, known))
-            .filter(unused -> !isBroken(id, staging))
+            .filter(unused -> volumes.takeJustStaged(id, staging) || !isBroken(id, staging))
             .orElseGet(() -> volume(id, request.getVolumeContextMap(), access));
 
     boolean readOnly = request.getReadonly() || onlyReads(volume, access);

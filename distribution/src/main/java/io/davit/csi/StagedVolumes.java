@@ -21,9 +21,14 @@ final class StagedVolumes {
   /** Well below kubelet's two minutes, so that it hears of a mount that hangs. */
   private static final Duration INSPECTION = Duration.ofSeconds(30);
 
+  private static final Duration FRESH = Duration.ofSeconds(5);
+
+  private record Stage(Path path, long endedAt) {}
+
   private final Driver driver;
   private final VolumeLookup lookup;
   private final Map<String, StagedMemory> memories = new ConcurrentHashMap<>();
+  private final Map<String, Stage> justStaged = new ConcurrentHashMap<>();
 
   StagedVolumes(Driver driver, VolumeLookup lookup) {
     this.driver = driver;
@@ -31,10 +36,25 @@ final class StagedVolumes {
   }
 
   Optional<Volume> find(String id) {
-    return driver.runtime().node().staged().stream()
+    return driver
+        .runtime()
+        .node()
+        .staged(driver.id(), id)
         .map(StagedVolume::volume)
-        .filter(volume -> volume.handle().equals(id) && volume.driver().equals(driver.name()))
-        .findFirst();
+        .filter(volume -> volume.driver().equals(driver.name()));
+  }
+
+  /** Notes that a stage has just looked a volume up, and found or made its mount sound. */
+  void staged(String id, Path path) {
+    justStaged.put(id, new Stage(path, System.nanoTime()));
+  }
+
+  /** Returns true once for each stage, if it is asked soon afterwards. */
+  boolean takeJustStaged(String id, Path path) {
+    Stage stage = justStaged.remove(id);
+    return stage != null
+        && stage.path().equals(path)
+        && System.nanoTime() - stage.endedAt() < FRESH.toNanos();
   }
 
   boolean isBusy(String id) {
@@ -64,6 +84,7 @@ final class StagedVolumes {
 
   /** Forgets a volume after an unstage, unless it has another staging path. */
   void unstaged(String id) {
+    justStaged.remove(id);
     if (memories.containsKey(id) && find(id).isEmpty()) {
       memories.remove(id);
     }

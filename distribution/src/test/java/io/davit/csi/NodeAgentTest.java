@@ -222,6 +222,22 @@ class NodeAgentTest {
   }
 
   @Test
+  void aStageVouchesOnlyForTheNextPublishFromItsPath() {
+    try (Davit davit = builder.copy().home(kubelet.resolve("other")).build()) {
+      StagedVolumes volumes =
+          new StagedVolumes(new Driver(davit, davit.plugins().get(0)), VolumeLookup.NONE);
+
+      volumes.staged("v1:a", staging);
+      assertThat(volumes.takeJustStaged("v1:a", kubelet.resolve("elsewhere"))).isFalse();
+      assertThat(volumes.takeJustStaged("v1:a", staging)).isFalse();
+
+      volumes.staged("v1:a", staging);
+      volumes.unstaged("v1:a");
+      assertThat(volumes.takeJustStaged("v1:a", staging)).isFalse();
+    }
+  }
+
+  @Test
   void aBrokenMountIsReportedAndTheNextPublishRepairsItWithTodaysServers() {
     volume.withSecrets(Map.of("key", "k")).stage(staging);
     volume.publish(staging, target, false);

@@ -9,9 +9,9 @@ import java.util.Optional;
 /** This node's mounts. The kernel's table is the truth, whatever a program's exit code. */
 public interface Mounts {
   /**
-   * Returns the table, read until two reads agree.
+   * Returns the table as it is now. A mount is never missed because another one changes.
    *
-   * @throws StorageException {@link ErrorKind#BUSY} if it keeps changing
+   * @throws StorageException {@link ErrorKind#BUSY} if it keeps changing, before Linux 5.8
    */
   List<MountEntry> table();
 

@@ -34,6 +34,7 @@ public final class CallScope {
   private final Set<ObjectRef> secretsRead = ConcurrentHashMap.newKeySet();
 
   // Used only on the call's own thread.
+  private final RecentTable recentTable = new RecentTable();
   private boolean runningToTheEnd;
   private boolean interruptPending;
 
@@ -92,6 +93,10 @@ public final class CallScope {
         Thread.currentThread().interrupt();
       }
     }
+  }
+
+  RecentTable recentTable() {
+    return recentTable;
   }
 
   boolean isRunningToTheEnd() {

@@ -1,6 +1,7 @@
 package io.davit.core.internal.host;
 
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,6 +26,11 @@ public final class CurrentCall {
     return call != null ? call : new CallScope(defaultTimeout, LOG::info);
   }
 
+  /** Returns nothing on a plugin's own thread, where no call ends to close it. */
+  Optional<RecentTable> recentTable() {
+    return Optional.ofNullable(current.get()).map(CallScope::recentTable);
+  }
+
   /** Runs work for a call, which may have been made from inside another on this thread. */
   public <T> T during(CallScope call, Supplier<T> work) {
     CallScope outer = current.get();
@@ -37,6 +43,7 @@ public final class CurrentCall {
       } else {
         current.set(outer);
       }
+      call.recentTable().close();
     }
   }
 }

@@ -105,6 +105,8 @@ public final class FileLocks implements Locks, AutoCloseable {
       held = tryHold(key);
     }
     try {
+      // The last holder may have mounted or unmounted.
+      call.recentTable().forget();
       return work.get();
     } finally {
       release(held.get());

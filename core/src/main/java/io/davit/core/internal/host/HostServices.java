@@ -9,6 +9,7 @@ import io.davit.api.host.Caches;
 import io.davit.api.host.Commands;
 import io.davit.api.host.HostFiles;
 import io.davit.api.host.Http;
+import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
 import io.davit.core.ObjectStore;
 import io.davit.core.internal.ssh.SshConnections;
@@ -58,11 +59,9 @@ public final class HostServices {
     calls = new CurrentCall(settings.timeout);
     store = settings.store != null ? settings.store : new FileStore(home.resolve("objects"));
     ssh = new Lazy<>(() -> new SshConnections(guard::resolve));
-    commands =
-        settings.decorated(
-            Commands.class,
-            new LocalCommands(calls, target -> new RemoteCommands(ssh, calls, target)));
-    mounts = settings.decorated(Mounts.class, new SystemMounts(commands));
+    Commands local = new LocalCommands(calls, target -> new RemoteCommands(ssh, calls, target));
+    commands = RecentTable.endedBy(settings.decorated(Commands.class, local), calls);
+    mounts = settings.decorated(Mounts.class, new SystemMounts(commands, calls, new KernelTable()));
     secrets = new Lazy<>(() -> new CachedSecrets(settings.secretSources, store, calls, caches()));
     plainHttp =
         new Lazy<>(() -> new GuardedHttp(guard, ProxySettings.fromEnvironment(), calls, caches()));
@@ -128,6 +127,19 @@ public final class HostServices {
 
   public Mounts mounts() {
     return mounts;
+  }
+
+  /**
+   * Returns the table as this call has just read it, if it has; see {@link RecentTable}. It must
+   * not decide an unmount or a delete.
+   */
+  public List<MountEntry> recentMounts() {
+    return mounts instanceof SystemMounts system ? system.recent() : mounts.table();
+  }
+
+  /** Returns the topmost of the {@link #recentMounts} at a path. */
+  public Optional<MountEntry> recentMountAt(Path path) {
+    return MountTable.at(recentMounts(), path);
   }
 
   public Http http() {

@@ -1,7 +1,5 @@
 package io.davit.core.internal.host;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.davit.api.ErrorKind;
 import io.davit.api.Secret;
 import io.davit.api.host.Command;
@@ -11,7 +9,6 @@ import io.davit.api.host.MountCall;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.MountFailedException;
 import io.davit.api.host.Mounts;
-import io.davit.core.internal.support.PrivateFiles;
 import io.davit.core.internal.usage.Walkers;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,41 +21,48 @@ import java.util.regex.Pattern;
 
 /** Mounts with util-linux, and believes only the kernel's table. */
 final class SystemMounts implements Mounts {
-  private static final Path TABLE = Path.of("/proc/self/mountinfo");
-  private static final int MAX_READS = 200;
   private static final int TRIES_AFTER_A_WALK = 50;
   private static final Duration PAUSE = Duration.ofMillis(20);
   private static final Pattern SECRET_OPTION = Pattern.compile("(?:pass(?:word)?2?|secret)=(.+)");
 
   private final Commands commands;
+  private final CurrentCall calls;
+  private final KernelTable kernel;
 
-  SystemMounts(Commands commands) {
+  SystemMounts(Commands commands, CurrentCall calls, KernelTable kernel) {
     this.commands = commands;
+    this.calls = calls;
+    this.kernel = kernel;
   }
 
   @Override
   public List<MountEntry> table() {
-    return readTable();
+    Optional<RecentTable> recent = calls.recentTable();
+    if (recent.isEmpty()) {
+      return kernel.read();
+    }
+    long began = System.nanoTime();
+    KernelTable.Reading reading = kernel.open();
+    recent.get().keep(reading, began);
+    return reading.table();
   }
 
-  // A read that overlaps a change can miss a line, and a wrong "unused" lets two nodes write a
-  // disk.
-  static List<MountEntry> readTable() {
-    Optional<String> last = PrivateFiles.read(TABLE).map(bytes -> new String(bytes, UTF_8));
-    for (int reads = 1; reads < MAX_READS; reads++) {
-      Optional<String> next = PrivateFiles.read(TABLE).map(bytes -> new String(bytes, UTF_8));
-      if (next.equals(last)) {
-        // A system without the file mounts nothing through us.
-        return next.map(MountTable::parse).orElse(List.of());
-      }
-      last = next;
-    }
-    throw ErrorKind.BUSY.error("the mount table keeps changing");
+  /** Returns the call's {@link RecentTable}, or else a new reading. */
+  List<MountEntry> recent() {
+    return calls
+        .recentTable()
+        .flatMap(recent -> recent.at(System.nanoTime()))
+        .orElseGet(this::table);
+  }
+
+  @Override
+  public Optional<MountEntry> at(Path target) {
+    return MountTable.at(table(), target);
   }
 
   @Override
   public void mount(MountCall call) {
-    if (at(call.target()).isPresent()) {
+    if (MountTable.at(recent(), call.target()).isPresent()) {
       throw ErrorKind.ALREADY_EXISTS.error("something is already mounted at %s", call.target());
     }
     Command command = Command.of("mount", "-t", call.type());
@@ -76,7 +80,9 @@ final class SystemMounts implements Mounts {
     }
     CommandResult result =
         commands.run(command.withArguments(call.source(), call.target().toString()));
-    boolean listed = at(call.target()).isPresent();
+    boolean listed =
+        calls.recentTable().filter(recent -> recent.gains(call.target())).isPresent()
+            || at(call.target()).isPresent();
     if (listed && result.succeeded()) {
       return;
     }

@@ -9,6 +9,7 @@ import io.davit.core.MountOptions;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.host.MountTable;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,7 +35,7 @@ final class BindMounts {
     return record.linkedDirectory.isPresent()
         ? MountPoints.linkTarget(target).equals(record.linkedDirectory)
         : table.stream()
-            .anyMatch(entry -> entry.target().equals(target) && record.isShownBy(entry));
+            .anyMatch(entry -> MountTable.isAt(entry, target) && record.isShownBy(entry));
   }
 
   /** Does work on a target, which no other volume's call may touch meanwhile. */
@@ -48,7 +49,7 @@ final class BindMounts {
 
   /** Fails if the target holds anything but this volume. */
   void refuseIfTaken(NodeRecord record, Path target) {
-    Optional<MountEntry> held = host.mounts().at(target);
+    Optional<MountEntry> held = host.recentMountAt(target);
     boolean taken = held.isPresent() || Files.isSymbolicLink(target);
     if (taken && !(record.bound.containsKey(target) && held.stream().allMatch(record::isShownBy))) {
       Optional<NodeRecord> holder =
@@ -69,7 +70,9 @@ final class BindMounts {
     boolean readOnly =
         options.readOnly() || record.stagedReadOnly || ReadOnly.isReadOnly(record.volume);
     refuseIfTaken(record, target);
-    List<MountEntry> table = host.mounts().table();
+    // A target that holds a mount may have to lose it.
+    List<MountEntry> table =
+        host.recentMountAt(target).isEmpty() ? host.recentMounts() : host.mounts().table();
     if (isBound(record, target, table)) {
       if (record.bound.getOrDefault(target, readOnly) != readOnly) {
         throw ErrorKind.ALREADY_EXISTS.error(
@@ -277,7 +280,7 @@ final class BindMounts {
         record.isRaw() && readOnly
             ? RawDevices.readOnlyView(host.commands(), record.device.orElseThrow())
             : record.stagedAt();
-    List<MountEntry> table = host.mounts().table();
+    List<MountEntry> table = host.recentMounts();
     List<String> flags = flagsOf(record, target, table);
     boolean inherited =
         !readOnly
@@ -297,7 +300,7 @@ final class BindMounts {
    * a crash can come between. Programs that use the target are not disturbed.
    */
   private void enforceFlags(NodeRecord record, Path target) {
-    List<MountEntry> table = host.mounts().table();
+    List<MountEntry> table = host.recentMounts();
     List<String> flags = flagsOf(record, target, table);
     if (MountPoints.at(table, target).stream()
         .allMatch(entry -> MountFlags.missing(entry, flags).isEmpty())) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.host.MountEntry;
+import io.davit.core.internal.host.MountTable;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
@@ -107,9 +108,7 @@ final class MountPoints {
   }
 
   static Optional<MountEntry> at(List<MountEntry> table, Path path) {
-    return table.stream()
-        .filter(entry -> entry.target().equals(path))
-        .reduce((under, over) -> over);
+    return MountTable.at(table, path);
   }
 
   /** Returns whether a mount shows all or part of what another one does. */

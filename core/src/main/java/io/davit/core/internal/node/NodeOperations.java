@@ -77,7 +77,7 @@ public final class NodeOperations implements Node {
                               StagingPaths.keepingWritable(known, volume), known.stagingPath))
                   .orElseGet(() -> staging.begin(volume, path));
           holds.admit(record, options);
-          boolean wasStaged = Staging.isStaged(record, host.mounts().table());
+          boolean wasStaged = Staging.isStaged(record, host.recentMounts());
           new Teardown(call, records)
               .undoingOnFailure(record, !wasStaged, () -> staging.stage(record, options));
           paths.join(record, path);
@@ -90,34 +90,40 @@ public final class NodeOperations implements Node {
         volume,
         Operation.PUBLISH,
         call -> {
-          VolumeHolds holds = new CopyHolds(host.home()).of(volume);
-          holds.refuseUser(Optional.empty());
-          Path path = new ProtectedPaths(invoker, records).checked(target);
-          Staging staging = new Staging(call, records);
-          Optional<NodeRecord> known = records.find(call.plugin().id(), volume.handle());
-          Path asked = MountPoints.canonical(stagingPath);
-          NodeRecord record =
-              staging.begin(
-                  known.map(old -> asStaged(old, volume)).orElse(volume),
-                  known
-                      .filter(old -> old.isStagingPath(asked))
-                      .map(old -> old.stagingPath)
-                      .orElse(asked));
-          if (known.isEmpty() && !Staging.isStaged(record, host.mounts().table())) {
-            throw ErrorKind.UNSUPPORTED.error(
-                "volume %s is not staged at %s", volume.name(), stagingPath);
-          }
-          staging.repairIfDead(record);
-          BindMounts binding = new BindMounts(call, records);
-          List<String> flags =
-              MountFlags.union(MountFlags.of(record.volume), MountFlags.of(volume));
-          MountOptions wanted =
-              options.withReadOnly(options.readOnly() || ReadOnly.isReadOnly(volume));
-          if (!record.stagedReadOnly) {
-            holds.admit(record, wanted);
-          }
-          binding.locked(path, () -> binding.publish(record, path, wanted, flags));
+          Path path = MountPoints.canonical(target);
+          host.locks()
+              .run(
+                  BindMounts.lockOf(path),
+                  () -> publishLocked(call, volume, stagingPath, path, options));
         });
+  }
+
+  private void publishLocked(
+      PluginCall call, Volume volume, Path stagingPath, Path target, MountOptions options) {
+    VolumeHolds holds = new CopyHolds(host.home()).of(volume);
+    holds.refuseUser(Optional.empty());
+    Path path = new ProtectedPaths(invoker, records).checked(target);
+    Staging staging = new Staging(call, records);
+    Optional<NodeRecord> known = records.find(call.plugin().id(), volume.handle());
+    Path asked = MountPoints.canonical(stagingPath);
+    NodeRecord record =
+        staging.begin(
+            known.map(old -> asStaged(old, volume)).orElse(volume),
+            known
+                .filter(old -> old.isStagingPath(asked))
+                .map(old -> old.stagingPath)
+                .orElse(asked));
+    if (known.isEmpty() && !Staging.isStaged(record, host.mounts().table())) {
+      throw ErrorKind.UNSUPPORTED.error(
+          "volume %s is not staged at %s", volume.name(), stagingPath);
+    }
+    staging.repairIfDead(record);
+    List<String> flags = MountFlags.union(MountFlags.of(record.volume), MountFlags.of(volume));
+    MountOptions wanted = options.withReadOnly(options.readOnly() || ReadOnly.isReadOnly(volume));
+    if (!record.stagedReadOnly) {
+      holds.admit(record, wanted);
+    }
+    new BindMounts(call, records).publish(record, path, wanted, flags);
   }
 
   @Override
@@ -183,7 +189,7 @@ public final class NodeOperations implements Node {
         (record, mount) ->
             mount.problem().isPresent()
                 ? mount
-                : MountedUsage.of(record, mount, host.home(), host.mounts().table()));
+                : MountedUsage.of(record, mount, host.home(), host.recentMounts()));
   }
 
   @Override
@@ -235,6 +241,11 @@ public final class NodeOperations implements Node {
   @Override
   public List<StagedVolume> staged() {
     return List.copyOf(records.all());
+  }
+
+  @Override
+  public Optional<StagedVolume> staged(String plugin, String handle) {
+    return recordOf(plugin, handle).map(StagedVolume.class::cast);
   }
 
   @Override

@@ -35,7 +35,7 @@ final class ProtectedPaths {
   /** Returns a path as the mount table will spell it, if something may be mounted there. */
   Path checked(Path wanted) {
     Path path = MountPoints.canonical(wanted);
-    List<MountEntry> table = invoker.host().mounts().table();
+    List<MountEntry> table = invoker.host().recentMounts();
     if (KERNEL.contains(path)) {
       throw ErrorKind.INVALID.error("a mount at %s would hide the kernel's files", path);
     }

@@ -44,7 +44,7 @@ final class StagingPaths {
 
   /** Returns whether staging at a path shares a mount with another path that is still in use. */
   boolean shares(NodeRecord record, Volume volume, Path path) {
-    if (!Staging.isInUse(record, host.mounts().table())) {
+    if (!Staging.isInUse(record, host.recentMounts())) {
       // A client stages each path again after a reboot, and may never unstage the rest.
       if (!record.otherStagingPaths.isEmpty()) {
         record.otherStagingPaths.clear();
