@@ -13,11 +13,13 @@ import io.davit.api.UnstageRequest;
 import io.davit.api.Volume;
 import io.davit.api.VolumeMode;
 import io.davit.core.Davit;
+import io.davit.core.MountHealth;
 import io.davit.core.MountOptions;
 import io.davit.lab.support.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,11 +74,31 @@ class TeardownTest extends DeviceFixture {
     davit.mount(a, first);
 
     try (Shell.Running bystander = hold("unshare", "--mount", "sh", "-c", "true")) {
-      bash("mount -o remount,ro " + davit.node().staged().get(0).stagingPath());
+      // As after errors, the file system turns read-only and none of its mounts is marked so.
+      bash(
+          "mkdir %2$s; mount --bind %1$s %2$s; mount -o remount,ro %2$s; umount %2$s"
+              .formatted(first, folder.resolve("aside")));
       davit.mount(a, first);
 
       assertThat(bystander.process().isAlive()).isTrue();
       assertThat(Files.writeString(first.resolve("file"), "new")).hasContent("new");
+    }
+  }
+
+  @Test
+  void aDiskThatWasRemountedReadOnlyIsLeftSo() {
+    Volume a = provision("a", "ext4");
+    davit.mount(a, first);
+
+    for (Path path : List.of(davit.node().staged().get(0).stagingPath(), first)) {
+      bash("mount -o remount,ro " + path);
+      MountHealth health = davit.node().health().get(0);
+      assertThat(health.state()).isEqualTo(MountHealth.State.UNAVAILABLE);
+      assertThat(health.problem()).contains("it has been remounted read-only");
+      assertRefused(ErrorKind.UNAVAILABLE, "remounted read-only", () -> davit.node().repair(a, () -> true));
+
+      bash("mount -o remount,rw " + path);
+      assertThat(davit.node().health().get(0).state()).isEqualTo(MountHealth.State.UP);
     }
   }
 

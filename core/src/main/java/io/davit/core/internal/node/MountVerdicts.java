@@ -95,8 +95,10 @@ final class MountVerdicts {
     if (!record.isRaw() && staged.filter(MountTable::isRemoved).isPresent()) {
       return Probe.Reading.broken("its directory was removed", true);
     }
-    if (staged.filter(entry -> Repair.hasStoppedWriting(record, entry)).isPresent()) {
-      return Probe.Reading.broken(Probe.STOPPED_WRITING, true);
+    Optional<Probe.Reading> stopped =
+        staged.flatMap(entry -> StoppedWrites.of(record, entry, host.commands()));
+    if (stopped.isPresent()) {
+      return stopped.get();
     }
     if (reading.problem().isPresent()) {
       String why = reading.problem().get();

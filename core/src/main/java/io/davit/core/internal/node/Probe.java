@@ -20,7 +20,6 @@ import java.util.stream.Stream;
 final class Probe {
   static final String DEVICE_GONE = "its device has been detached";
   static final String NOT_MOUNTED = "nothing is mounted there any more";
-  static final String STOPPED_WRITING = "its file system has turned read-only after errors";
   static final String NO_ANSWER = "it does not answer";
   static final String NO_PATH = "no path to its disk works";
 

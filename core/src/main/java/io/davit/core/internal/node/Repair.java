@@ -1,7 +1,6 @@
 package io.davit.core.internal.node;
 
 import io.davit.api.ErrorKind;
-import io.davit.api.host.MountEntry;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.host.BlockDevice;
 import io.davit.core.internal.host.HostServices;
@@ -31,7 +30,7 @@ final class Repair {
       return false;
     }
 
-    if (host.mounts().at(record.stagedAt()).isPresent()) {
+    if (host.recentMountAt(record.stagedAt()).isPresent()) {
       Probe.Reading reading = read(record, record.stagedAt());
       if (reading.problem().isEmpty()) {
         // An earlier repair may have been cut short.
@@ -42,7 +41,7 @@ final class Repair {
       call.scope()
           .notice(
               "repairing the mount of " + record.volume.name() + ": " + reading.problem().get());
-      clear(record, () -> {});
+      clear(record);
     }
     return true;
   }
@@ -55,33 +54,32 @@ final class Repair {
   }
 
   /**
-   * Takes down a staged mount. A share's targets stay as they are until the new mount is there.
-   *
-   * @param onceUnbound runs as soon as a device's targets are bare, even if a step has failed
+   * Takes down a staged mount. A share's targets stay as they are until the new mount is there, and
+   * a disk's get {@link TargetCovers}.
    */
-  void clear(NodeRecord record, Runnable onceUnbound) {
+  void clear(NodeRecord record) {
     if (record.device.isEmpty()) {
       teardown.unmountStaged(record);
       return;
     }
     Path device = record.device.get();
     // The kernel would hand back the dead file system while anything still holds it.
-    whileBare(record, () -> teardown.refuseIfUsed(record), onceUnbound);
+    whileBare(record, () -> teardown.refuseIfUsed(record));
     teardown.unmountStaged(record);
     if (new BlockDevice(host, device).claimant().isPresent()) {
-      whileBare(record, () -> teardown.dropCopies(device, record.awaitingRebind), onceUnbound);
+      whileBare(record, () -> teardown.dropCopies(device, record.awaitingRebind));
       teardown.dropCopies(device, List.of(record.stagingPath));
     }
     teardown.release(Optional.of(record.volume), record.device);
   }
 
   /** The step must be quick. Unmounting a failed disk is not, as it waits for its writes. */
-  private void whileBare(NodeRecord record, Runnable step, Runnable afterwards) {
+  private void whileBare(NodeRecord record, Runnable step) {
     try {
       binding.unbindForRepair(record);
       step.run();
     } finally {
-      afterwards.run();
+      TargetCovers.place(record, host.mounts());
     }
   }
 
@@ -93,16 +91,9 @@ final class Repair {
     if (record.device.isEmpty() || record.isRaw()) {
       return Probe.read(host.commands(), path, record.isRaw());
     }
-    Optional<MountEntry> staged = host.mounts().at(record.stagingPath);
-    return staged.filter(entry -> hasStoppedWriting(record, entry)).isPresent()
-        ? Probe.Reading.broken(Probe.STOPPED_WRITING, true)
-        : Probe.readDisk(host.commands(), path);
-  }
-
-  static boolean hasStoppedWriting(NodeRecord record, MountEntry staged) {
-    return record.device.isPresent()
-        && !record.isRaw()
-        && !record.stagedReadOnly
-        && (staged.readOnly() || staged.options().contains("emergency_ro"));
+    return host.mounts()
+        .at(record.stagingPath)
+        .flatMap(staged -> StoppedWrites.of(record, staged, host.commands()))
+        .orElseGet(() -> Probe.readDisk(host.commands(), path));
   }
 }

@@ -51,7 +51,7 @@ final class Staging {
   NodeRecord begin(Volume volume, Path stagingPath) {
     call.plugin().require(Mounter.class, "mount");
     Checks.volume(call, volume);
-    List<MountEntry> table = host.mounts().table();
+    List<MountEntry> table = host.recentMounts();
     Optional<NodeRecord> known = records.find(call.plugin().id(), volume.handle());
     if (known.isPresent()) {
       NodeRecord old = known.get();
@@ -91,11 +91,11 @@ final class Staging {
 
   void stage(NodeRecord record, MountOptions options) {
     boolean readOnly = ReadOnly.isReadOnly(record.volume) || options.readOnly();
-    if (host.mounts().at(record.stagedAt()).isEmpty()) {
+    if (host.recentMountAt(record.stagedAt()).isEmpty()) {
       record.stagedReadOnly = readOnly;
       record.fsGroup = options.fsGroup();
       record.attachment = options.attachment();
-      setUp(record);
+      TargetCovers.ifItFails(record, host, () -> setUp(record));
       return;
     }
     new Freeze(call, record).thawLeftovers();
@@ -134,14 +134,19 @@ final class Staging {
   /** Mounts a dead or vanished staged mount again, and binds its targets to the new one. */
   void repairIfDead(NodeRecord record) {
     refuseIfRemoved(record);
-    if (new Repair(call, records).clearIfDead(record)) {
-      setUp(record);
-    }
+    TargetCovers.ifItFails(
+        record,
+        host,
+        () -> {
+          if (new Repair(call, records).clearIfDead(record)) {
+            setUp(record);
+          }
+        });
   }
 
   void refuseIfRemoved(NodeRecord record) {
     if (!record.isRaw()
-        && host.mounts().at(record.stagingPath).filter(MountTable::isRemoved).isPresent()) {
+        && host.recentMountAt(record.stagingPath).filter(MountTable::isRemoved).isPresent()) {
       throw ErrorKind.NOT_FOUND.error(
           "the directory of volume %s was removed while it was mounted: unmount it everywhere, then restore the directory or delete the volume",
           record.volume.name());
@@ -197,7 +202,9 @@ final class Staging {
       throw ErrorKind.UNSUPPORTED.error("volume %s is not a block device", record.volume.name());
     } else if (staged.directory().isPresent()) {
       binding.bind(staged.directory().get(), record.stagingPath, options);
-    } else if (host.mounts().at(record.stagingPath).isEmpty()) {
+    } else if (host.recentMountAt(record.stagingPath)
+        .or(() -> host.mounts().at(record.stagingPath))
+        .isEmpty()) {
       throw ErrorKind.FAILED.error(
           "plugin %s mounted nothing at %s", record.pluginId, record.stagingPath);
     }

@@ -3,6 +3,7 @@ package io.davit.core.internal.node;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
+import io.davit.core.internal.host.HostServices;
 import java.nio.file.Path;
 
 /**
@@ -16,6 +17,23 @@ final class TargetCovers {
 
   static boolean isCover(MountEntry entry) {
     return entry.source().equals(SOURCE);
+  }
+
+  /** Runs steps that may unbind targets, and leaves none bare if they fail. */
+  static void ifItFails(NodeRecord record, HostServices host, Runnable steps) {
+    try {
+      steps.run();
+    } catch (RuntimeException failure) {
+      try {
+        // The targets of a record from before a reboot have no users to protect.
+        if (!record.awaitingRebind.isEmpty() && new MountVerdicts(host).isLive(record)) {
+          place(record, host.mounts());
+        }
+      } catch (RuntimeException e) {
+        failure.addSuppressed(e);
+      }
+      throw failure;
+    }
   }
 
   /** A raw target needs none: it is then a plain file, which no container takes for a device. */

@@ -39,26 +39,22 @@ final class UnattendedRepair {
       return false;
     }
     Repair.refuseUnlessDead(record, reading);
-    // The repair that a new user tried may have left targets bare.
+    // A repair that was cut short may have left targets bare.
     TargetCovers.place(record, host.mounts());
     VolumeHolds holds = new CopyHolds(host.home()).of(record.volume);
     holds.refuseUser(Optional.empty());
     holds.admit(record, MountOptions.defaults().withReadOnly(record.stagedReadOnly));
-    try {
-      if (reading.equals(MountVerdicts.STALE_TARGETS)) {
-        new BindMounts(call, records).rebind(record);
-      } else {
-        stageAgain(record, verdicts);
-      }
-      return true;
-    } catch (RuntimeException failure) {
-      try {
-        TargetCovers.place(record, host.mounts());
-      } catch (RuntimeException e) {
-        failure.addSuppressed(e);
-      }
-      throw failure;
-    }
+    TargetCovers.ifItFails(
+        record,
+        host,
+        () -> {
+          if (reading.equals(MountVerdicts.STALE_TARGETS)) {
+            new BindMounts(call, records).rebind(record);
+          } else {
+            stageAgain(record, verdicts);
+          }
+        });
+    return true;
   }
 
   private void stageAgain(NodeRecord record, MountVerdicts verdicts) {
@@ -69,7 +65,7 @@ final class UnattendedRepair {
       new Freeze(call, record).thawLeftovers();
     }
     if (verdicts.mountOf(record).isPresent()) {
-      new Repair(call, records).clear(record, () -> TargetCovers.place(record, host.mounts()));
+      new Repair(call, records).clear(record);
     }
     staging.setUp(record);
   }

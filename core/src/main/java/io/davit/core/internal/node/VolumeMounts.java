@@ -62,10 +62,12 @@ public final class VolumeMounts {
 
   /** Returns whether a target still shows the volume that was mounted there. */
   public boolean isMountedAt(Path target) {
-    return records
-        .holding(target)
-        .filter(record -> BindMounts.isBound(record, target, invoker.host().mounts().table()))
-        .isPresent();
+    List<MountEntry> table = invoker.host().mounts().table();
+    return MountPoints.at(table, target).filter(TargetCovers::isCover).isEmpty()
+        && records
+            .holding(target)
+            .filter(record -> BindMounts.isBound(record, target, table))
+            .isPresent();
   }
 
   /** Returns whether a target shows the whole file system of one of this machine's disks. */

@@ -24,8 +24,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** What a repair that nobody watches must never do. */
+/** What a repair must never do, least of all one that nobody watches. */
 class UnattendedRepairTest extends NodeFixture {
   /** Gets the path of each mount and unmount that is about to be made. */
   private Consumer<Path> beforeEachStep = path -> {};
@@ -113,6 +114,49 @@ class UnattendedRepairTest extends NodeFixture {
   }
 
   @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aNewUsersRepairThatFailsLeavesNoTargetBare(boolean failsAtTheBind) {
+    mountDisk();
+    node.breakMount(first);
+    Path third = folder.resolve("mnt/third");
+    beforeEachStep =
+        path -> {
+          boolean isStaged = node.mounts().at(staging()).isPresent();
+          if (failsAtTheBind ? isStaged && bareTargets() == 1 && isMountedAnew() : !isStaged) {
+            beforeEachStep = later -> {};
+            throw ErrorKind.FAILED.error("the mount failed");
+          }
+        };
+
+    assertFails(ErrorKind.FAILED, () -> davit.node().publish(volume, staging(), third, WRITABLE));
+
+    assertThat(Stream.of(first, second))
+        .allMatch(target -> node.mounts().at(target).filter(TargetCovers::isCover).isPresent());
+    assertThat(VolumeMounts.of(davit.node()).isMountedAt(first)).isFalse();
+    davit.node().publish(volume, staging(), third, WRITABLE);
+    assertThat(state()).isEqualTo(State.UP);
+    assertThat(node.mounts().table()).hasSize(4).noneMatch(TargetCovers::isCover);
+  }
+
+  @Test
+  void aDiskThatWasRemountedReadOnlyIsLeftSo() {
+    mountDisk();
+    node.commands().check("mount", "-o", "remount,ro", staging().toString());
+    List<MountEntry> before = node.mounts().table();
+
+    assertThat(state()).isEqualTo(State.UNAVAILABLE);
+    assertFails(ErrorKind.UNAVAILABLE, () -> davit.node().repair(volume, () -> true));
+    assertFails(
+            ErrorKind.UNAVAILABLE,
+            () -> davit.node().publish(volume, staging(), folder.resolve("third"), WRITABLE))
+        .hasMessageContaining("it has been remounted read-only");
+    assertThat(node.mounts().table()).isEqualTo(before);
+
+    node.commands().check("mount", "-o", "remount,rw", staging().toString());
+    assertThat(state()).isEqualTo(State.UP);
+  }
+
+  @ParameterizedTest
   @CsvSource({
     "1, Cannot allocate memory, UNAVAILABLE",
     "127, cannot open shared object file, UNAVAILABLE",
@@ -187,6 +231,10 @@ class UnattendedRepairTest extends NodeFixture {
     davit.node().stage(volume, staging(), WRITABLE);
     davit.node().publish(volume, staging(), first, WRITABLE);
     davit.node().publish(volume, staging(), second, WRITABLE);
+  }
+
+  private boolean isMountedAnew() {
+    return node.mountLog().stream().filter(call -> call.target().equals(staging())).count() > 1;
   }
 
   private long bareTargets() {
