@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.davit.api.ErrorKind;
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.support.PrivateFiles;
+import java.io.ByteArrayInputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,12 +17,14 @@ import java.util.List;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Asks the kernel for its mount table each time, and parses only the lines that are new. */
 final class KernelTable {
   private static final Path FILE = Path.of("/proc/self/mountinfo");
   private static final Pattern RELEASE = Pattern.compile("(\\d{1,4})\\.(\\d{1,4})");
   private static final int MAX_READS = 200;
+  private static final int BUFFER_BYTES = 8192;
 
   /** How many neighbours may have gone between two readings before the rest is parsed again. */
   private static final int LOOK_AHEAD = 64;
@@ -29,9 +32,9 @@ final class KernelTable {
   /** A line with its line feed. */
   @SuppressWarnings("ArrayRecordComponent")
   private record Parsed(byte[] line, MountEntry entry) {
-    boolean isAt(byte[] text, int start) {
+    boolean isAt(byte[] text, int start, int limit) {
       int end = start + line.length;
-      return end <= text.length && Arrays.equals(line, 0, line.length, text, start, end);
+      return end <= limit && Arrays.equals(line, 0, line.length, text, start, end);
     }
   }
 
@@ -76,11 +79,12 @@ final class KernelTable {
 
   Reading open() {
     if (maySkipLines) {
-      return new Reading(parse(readUntilTwoAgree()), InputStream.nullInputStream());
+      return new Reading(
+          parse(new ByteArrayInputStream(readUntilTwoAgree())), InputStream.nullInputStream());
     }
     InputStream in = file.get();
     try {
-      return new Reading(parse(readAll(in)), in);
+      return new Reading(parse(in), in);
     } catch (RuntimeException e) {
       new Reading(List.of(), in).close();
       throw e;
@@ -101,39 +105,66 @@ final class KernelTable {
     throw ErrorKind.BUSY.error("the mount table keeps changing");
   }
 
-  private List<MountEntry> parse(byte[] text) {
+  /** Never holds the whole text, which would soon fill the agent's small heap. */
+  private List<MountEntry> parse(InputStream in) {
     List<Parsed> before = last;
     List<Parsed> now = new ArrayList<>(before.size() + 1);
-    int start = 0;
+    byte[] text = new byte[BUFFER_BYTES];
+    int limit = 0;
     int expected = 0;
-    while (start < text.length) {
-      int known = find(before, expected, text, start);
-      Parsed line = known < 0 ? parseLine(text, start) : before.get(known);
-      now.add(line);
-      start += line.line().length;
-      expected = Math.max(expected, known + 1);
+    for (int more = readInto(text, 0, in); more >= 0; more = readInto(text, limit, in)) {
+      limit += more;
+      int start = 0;
+      while (start < limit) {
+        int known = find(before, expected, text, start, limit);
+        Parsed line = known < 0 ? parseLine(text, start, limit) : before.get(known);
+        if (line == null) {
+          break;
+        }
+        now.add(line);
+        start += line.line().length;
+        expected = Math.max(expected, known + 1);
+      }
+      limit -= start;
+      System.arraycopy(text, start, text, 0, limit);
+      if (limit == text.length) {
+        text = Arrays.copyOf(text, 2 * limit);
+      }
+    }
+    if (limit > 0) {
+      throw ErrorKind.FAILED.error("the mount table ends in the middle of a line");
     }
     last = now;
     return now.stream().map(Parsed::entry).toList();
   }
 
-  private static int find(List<Parsed> lines, int from, byte[] text, int start) {
+  private static int find(List<Parsed> lines, int from, byte[] text, int start, int limit) {
     for (int i = from; i < Math.min(from + LOOK_AHEAD, lines.size()); i++) {
-      if (lines.get(i).isAt(text, start)) {
+      if (lines.get(i).isAt(text, start, limit)) {
         return i;
       }
     }
     return -1;
   }
 
-  private static Parsed parseLine(byte[] text, int start) {
-    int end = start;
-    while (end < text.length && text[end] != '\n') {
-      end++;
+  /** Returns null if the line's end has not been read yet. */
+  private static @Nullable Parsed parseLine(byte[] text, int start, int limit) {
+    for (int end = start; end < limit; end++) {
+      if (text[end] == '\n') {
+        return new Parsed(
+            Arrays.copyOfRange(text, start, end + 1),
+            MountTable.parseLine(new String(text, start, end - start, UTF_8)));
+      }
     }
-    return new Parsed(
-        Arrays.copyOfRange(text, start, end + 1),
-        MountTable.parseLine(new String(text, start, end - start, UTF_8)));
+    return null;
+  }
+
+  private static int readInto(byte[] text, int from, InputStream in) {
+    try {
+      return in.read(text, from, text.length - from);
+    } catch (IOException e) {
+      throw PrivateFiles.failure("read", FILE, e);
+    }
   }
 
   private byte[] readOnce() {

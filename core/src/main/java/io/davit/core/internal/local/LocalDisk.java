@@ -6,8 +6,13 @@ import io.davit.api.host.Host;
 import io.davit.api.host.HostFiles;
 import io.davit.api.host.Mounts;
 import jakarta.inject.Inject;
+import jakarta.inject.Singleton;
+import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Optional;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -15,9 +20,21 @@ import org.slf4j.LoggerFactory;
  * disk, and a note beside the mount point that the mark is expected. A home whose volumes lie on
  * its own disk has neither.
  */
-record LocalDisk(Host host, Mounts mounts, HostFiles files) {
+@Singleton
+final class LocalDisk {
+  private final Host host;
+  private final Mounts mounts;
+  private final HostFiles files;
+
+  /** Which directory the folder was when it was last found to be on the home's own disk. */
+  private volatile Optional<Object> plainFolder = Optional.empty();
+
   @Inject
-  LocalDisk {}
+  LocalDisk(Host host, Mounts mounts, HostFiles files) {
+    this.host = host;
+    this.mounts = mounts;
+    this.files = files;
+  }
 
   /** Returns the folder that holds the volumes, and fails if its disk is away. */
   Path requireMounted() {
@@ -32,7 +49,13 @@ record LocalDisk(Host host, Mounts mounts, HostFiles files) {
 
   /** Call it once a volume has been seen in the folder. */
   void remember() {
-    if (Files.exists(note()) || !isSeparate()) {
+    // A mount or a link would show another directory, so the same one needs no mount table.
+    Optional<Object> now = folderKey();
+    if (Files.exists(note()) || (now.isPresent() && now.equals(plainFolder))) {
+      return;
+    }
+    if (!isSeparate()) {
+      plainFolder = now;
       return;
     }
     try {
@@ -50,6 +73,16 @@ record LocalDisk(Host host, Mounts mounts, HostFiles files) {
     Path folder = folder();
     return Files.isSymbolicLink(folder)
         || mounts.table().stream().anyMatch(entry -> entry.target().equals(folder));
+  }
+
+  private Optional<Object> folderKey() {
+    try {
+      return Optional.ofNullable(
+          Files.readAttributes(folder(), BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
+              .fileKey());
+    } catch (IOException e) {
+      return Optional.empty();
+    }
   }
 
   private Path folder() {

@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class KernelTableTest {
   @Property(seed = "19", tries = 200)
   void aReadingOwesNothingToTheOnesBefore(
-      @ForAll @Size(max = 4) List<@Size(max = 150) List<@IntRange(max = 120) Integer>> tables) {
+      @ForAll @Size(max = 4) List<@Size(max = 400) List<@IntRange(max = 120) Integer>> tables) {
     KernelTable kernel = reading("6.1", tables.stream().map(KernelTableTest::text));
 
     for (List<Integer> mounts : tables) {
@@ -42,6 +42,16 @@ class KernelTableTest {
     assertThat(after.get(0)).isSameAs(before.get(0));
     assertThat(after.get(1).options()).endsWith("size=30");
     assertThat(after.get(2)).isSameAs(before.get(3));
+  }
+
+  @Test
+  void aLineMayBeLongerThanTheBuffer() {
+    String overlay =
+        "8 1 0:6 / /root rw - overlay overlay lowerdir=" + "/layer".repeat(5000) + "\n";
+    String text = text(List.of(1)) + overlay + text(List.of(2));
+    KernelTable kernel = reading("6.1", Stream.of(text, text));
+
+    assertThat(kernel.read()).hasSize(3).isEqualTo(MountTable.parse(text)).isEqualTo(kernel.read());
   }
 
   @ParameterizedTest

@@ -8,6 +8,8 @@ import io.davit.api.host.CommandResult;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountEntry;
 import io.davit.testkit.FakeNode;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -115,10 +117,7 @@ class RecentTableTest {
   private static InputStream growing(String... targets) {
     Iterator<String> next = List.of(targets).iterator();
     return new InputStream() {
-      @Override
-      public byte[] readNBytes(int most) {
-        return "7 1 0:5 / %s rw - tmpfs none rw\n".formatted(next.next()).getBytes(UTF_8);
-      }
+      private InputStream in = lineOf(next.next());
 
       @Override
       public int read() {
@@ -126,9 +125,18 @@ class RecentTableTest {
       }
 
       @Override
-      public int read(byte[] bytes, int from, int length) {
-        throw new UnsupportedOperationException();
+      public int read(byte[] bytes, int from, int length) throws IOException {
+        int count = length == 0 ? 0 : in.read(bytes, from, length);
+        if (count < 0 && next.hasNext()) {
+          in = lineOf(next.next());
+        }
+        return count;
       }
     };
+  }
+
+  private static InputStream lineOf(String target) {
+    return new ByteArrayInputStream(
+        ("7 1 0:5 / " + target + " rw - tmpfs none rw\n").getBytes(UTF_8));
   }
 }
