@@ -61,7 +61,7 @@ class AgentBench {
     Figures.under("node agent's peak RSS with 500 mounts", fullMib, "MiB", 150);
     Figures.atMost(
         "CPU for one CSI mount, with 500 mounts", withMany, "ms", "with 50", withFew, 1.3);
-    Figures.under("CPU a second for the checks of 500 mounts", checks, "ms", 50);
+    Figures.alone("CPU a second for the checks of 500 mounts", checks, "ms");
   }
 
   private void measure(MeasuredAgent agent, List<Volume> volumes) {

@@ -71,7 +71,7 @@ class RecentTableTest {
     recent.keep(new KernelTable.Reading(KEPT, InputStream.nullInputStream()), 0);
 
     assertThat(recent.at(Duration.ofMillis(999).toNanos())).contains(KEPT);
-    assertThat(recent.at(Duration.ofMillis(1000).toNanos())).isEmpty();
+    assertThat(recent.at(Duration.ofSeconds(1).toNanos())).isEmpty();
   }
 
   /** The mount program always succeeds. */
