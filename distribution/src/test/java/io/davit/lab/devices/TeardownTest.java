@@ -95,7 +95,8 @@ class TeardownTest extends DeviceFixture {
       MountHealth health = davit.node().health().get(0);
       assertThat(health.state()).isEqualTo(MountHealth.State.UNAVAILABLE);
       assertThat(health.problem()).contains("it has been remounted read-only");
-      assertRefused(ErrorKind.UNAVAILABLE, "remounted read-only", () -> davit.node().repair(a, () -> true));
+      assertRefused(
+          ErrorKind.UNAVAILABLE, "remounted read-only", () -> davit.node().repair(a, () -> true));
 
       bash("mount -o remount,rw " + path);
       assertThat(davit.node().health().get(0).state()).isEqualTo(MountHealth.State.UP);
