@@ -9,7 +9,7 @@ prepare() {
 
 up() {
   # An idle control plane would still take time from the other benchmarks.
-  if [[ ${BENCH:-Cluster} =~ ^(Agent|Cluster|Outage)$ ]]; then "$LAB/servers/control-plane.sh" up 1.25.3; else add_netns davit-k8s; fi
+  if [[ ${BENCH:-Cluster} =~ ^(Agent|Cluster|Outage|Scale)$ ]]; then "$LAB/servers/control-plane.sh" up 1.25.3; else add_netns davit-k8s; fi
   ENTER=(nsenter --net=/run/netns/davit-k8s)
 }
 
