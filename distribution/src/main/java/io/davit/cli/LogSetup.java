@@ -17,7 +17,10 @@ import java.util.Locale;
 import org.slf4j.LoggerFactory;
 import org.slf4j.bridge.SLF4JBridgeHandler;
 
-/** Sends log lines to standard error. Logback calls this when something first asks for a logger. */
+/**
+ * Sends log lines to standard error. {@link LogProvider}, or else Logback, calls this when
+ * something first asks for a logger.
+ */
 @ConfiguratorRank(ConfiguratorRank.CUSTOM_TOP_PRIORITY)
 public final class LogSetup extends ContextAwareBase implements Configurator {
   enum Format {

@@ -8,6 +8,8 @@ import java.util.stream.Stream;
  * closing the catalog; the stream itself needs no closing. Davit implements this interface, which
  * may gain default methods.
  *
+ * <p>A long list is read in pages, so it may miss an object that is stored or removed meanwhile.
+ *
  * @param <K> what names an object: an {@link io.davit.api.ObjectRef} if it has a namespace
  * @param <T> what is known of an object
  */

@@ -17,8 +17,8 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * What a catalog or a cluster records at one moment. Read the unfinished work before the volumes,
- * so that work which ends in between is seen as one or the other.
+ * What a catalog or a cluster records. It is not read at one instant. Read the unfinished work
+ * before the volumes, so that work which ends in between is seen as one or the other.
  *
  * @param places a request for each class, which says where to look
  * @param unreadable by name, why a volume's record cannot be understood

@@ -43,7 +43,7 @@ public final class CatalogResizer {
           }
           VolumeObject volume = binder.volumeOf(claim);
           Expansion grown =
-              isNeeded(claim, binder.volumeOf(claim), sizeBytes)
+              isNeeded(claim, volume, sizeBytes)
                   ? grow(view, claim, sizeBytes)
                   : Expansion.complete(volume.capacityBytes());
           if (grown.nodeStepNeeded()) {

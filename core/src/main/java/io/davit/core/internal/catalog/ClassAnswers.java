@@ -27,7 +27,10 @@ final class ClassAnswers {
     return answer(groupIds, request, () -> view.groupIds(request));
   }
 
-  /** Like {@link Volumes#withoutInlineSecrets}, for a request that has a class. */
+  /**
+   * Like {@link Volumes#withoutInlineSecrets}, for a request that has a class. It stores the Secret
+   * once.
+   */
   VolumeSpec withoutInlineSecrets(Volumes view, VolumeSpec request) {
     return request.toBuilder()
         .parameters(

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * reading it again. The kernel takes milliseconds to write a table of a thousand lines.
  *
  * <p>The reading ends when the call takes a lock, runs a program that could change a mount, or has
- * let a moment pass. Nothing that decides an unmount or a delete uses it, and no plugin sees it.
+ * let a moment pass. Only the checks before a mount use it, and no plugin can read it.
  */
 final class RecentTable {
   private static final Duration MOMENT = Duration.ofSeconds(1);

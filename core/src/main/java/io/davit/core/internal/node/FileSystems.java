@@ -6,6 +6,7 @@ import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
 import io.davit.api.host.MountCall;
+import io.davit.api.host.MountEntry;
 import io.davit.api.host.MountFailedException;
 import io.davit.core.internal.calls.Copies;
 import io.davit.core.internal.calls.PluginCall;
@@ -49,6 +50,12 @@ public final class FileSystems {
       call.scope().runToTheEnd(() -> new ExtCheck(call, device).before(mount));
     }
     host.mounts().mount(mount);
+    // mount falls back to read-only, which would later pass for an administrator's remount.
+    if (host.recentMountAt(mount.target()).filter(MountEntry::readOnly).isPresent()) {
+      host.mounts().unmount(mount.target());
+      throw ErrorKind.UNAVAILABLE.error(
+          "%s is write-protected: lift that on its server, or mount the volume read-only", device);
+    }
     if (!fresh) {
       catchUp(record, device, options);
     }

@@ -1,5 +1,6 @@
 package io.davit.core.internal.node;
 
+import io.davit.api.ErrorKind;
 import io.davit.api.Volume;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
@@ -76,6 +77,10 @@ final class MountFlags {
                 "--nocanonicalize",
                 "--output=VFS-OPTIONS",
                 "--mountpoint=" + target));
+    // For a path with no mount it fails in silence.
+    if (!layers.succeeded() && !layers.stderr().isBlank()) {
+      throw ErrorKind.FAILED.error("cannot read the flags of %s: %s", target, layers.summary());
+    }
     return layers.succeeded()
         && layers
             .stdout()

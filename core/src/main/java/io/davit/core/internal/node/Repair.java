@@ -79,7 +79,7 @@ final class Repair {
       binding.unbindForRepair(record);
       step.run();
     } finally {
-      TargetCovers.place(record, host.mounts());
+      TargetCovers.place(record, host);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.davit.core.internal.node;
 
+import io.davit.api.StorageException;
 import io.davit.api.host.Commands;
 import io.davit.api.host.MountEntry;
 import java.util.List;
@@ -30,8 +31,13 @@ final class StoppedWrites {
     if (!staged.readOnly()) {
       return Optional.empty();
     }
-    if (isMarked(record, staged, commands)) {
-      return Optional.of(ON_PURPOSE);
+    try {
+      if (isMarked(record, staged, commands)) {
+        return Optional.of(ON_PURPOSE);
+      }
+    } catch (StorageException cannotTell) {
+      return Optional.of(
+          Probe.Reading.broken("it is read-only; " + cannotTell.getMessage(), false));
     }
     // The first option is the mount's own, and a later "ro" is its file system's.
     return staged.options().lastIndexOf("ro") > 0 ? Optional.of(AFTER_ERRORS) : Optional.empty();

@@ -3,8 +3,10 @@ package io.davit.core.internal.node;
 import io.davit.api.host.MountCall;
 import io.davit.api.host.MountEntry;
 import io.davit.api.host.Mounts;
+import io.davit.core.internal.host.CallScope;
 import io.davit.core.internal.host.HostServices;
 import java.nio.file.Path;
+import java.time.Duration;
 
 /**
  * Empty, read-only mounts on the targets that a repair has unbound. A container that starts
@@ -12,6 +14,7 @@ import java.nio.file.Path;
  */
 final class TargetCovers {
   private static final String SOURCE = "davit-awaiting-repair";
+  private static final Duration LIMIT = Duration.ofSeconds(30);
 
   private TargetCovers() {}
 
@@ -27,7 +30,7 @@ final class TargetCovers {
       try {
         // The targets of a record from before a reboot have no users to protect.
         if (!record.awaitingRebind.isEmpty() && new MountVerdicts(host).isLive(record)) {
-          place(record, host.mounts());
+          place(record, host);
         }
       } catch (RuntimeException e) {
         failure.addSuppressed(e);
@@ -36,8 +39,26 @@ final class TargetCovers {
     }
   }
 
+  /** Takes time of its own, since the repair may have run out of it, or been interrupted. */
+  static void place(NodeRecord record, HostServices host) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      host.calls()
+          .during(
+              new CallScope(LIMIT, notice -> {}),
+              () -> {
+                coverBare(record, host.mounts());
+                return record;
+              });
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
   /** A raw target needs none: it is then a plain file, which no container takes for a device. */
-  static void place(NodeRecord record, Mounts mounts) {
+  private static void coverBare(NodeRecord record, Mounts mounts) {
     for (Path target : record.awaitingRebind) {
       if (!record.isRaw() && mounts.at(target).isEmpty()) {
         MountPoints.create(target, false);

@@ -40,7 +40,7 @@ final class UnattendedRepair {
     }
     Repair.refuseUnlessDead(record, reading);
     // A repair that was cut short may have left targets bare.
-    TargetCovers.place(record, host.mounts());
+    TargetCovers.place(record, host);
     VolumeHolds holds = new CopyHolds(host.home()).of(record.volume);
     holds.refuseUser(Optional.empty());
     holds.admit(record, MountOptions.defaults().withReadOnly(record.stagedReadOnly));

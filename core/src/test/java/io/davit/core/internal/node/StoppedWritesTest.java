@@ -28,6 +28,7 @@ class StoppedWritesTest {
           rw          | ro              | /writer                 | left
           rw          | ro              | /covered                | dead
           ro          | rw              | /reader                 | fine
+          rw          | ro              | findmnt fails           | left
           ro          | ro              |                         | left
           rw          | ro              |                         | dead
           """)
@@ -48,11 +49,13 @@ class StoppedWritesTest {
       node.program(
           "findmnt",
           command ->
-              CommandResult.of(
-                  command,
-                  0,
-                  command.arguments().contains("--mountpoint=" + marked) ? "ro" : "rw",
-                  ""));
+              marked.equals("findmnt fails")
+                  ? CommandResult.of(command, 1, "", "out of memory")
+                  : CommandResult.of(
+                      command,
+                      0,
+                      command.arguments().contains("--mountpoint=" + marked) ? "ro" : "rw",
+                      ""));
     }
 
     Optional<Probe.Reading> reading = StoppedWrites.of(record, staged, node.commands());

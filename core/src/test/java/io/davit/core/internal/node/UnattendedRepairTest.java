@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -30,6 +31,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class UnattendedRepairTest extends NodeFixture {
   /** Gets the path of each mount and unmount that is about to be made. */
   private Consumer<Path> beforeEachStep = path -> {};
+
+  private boolean writeProtected;
 
   @Override
   DavitBuilder configure(DavitBuilder builder) {
@@ -139,6 +142,39 @@ class UnattendedRepairTest extends NodeFixture {
   }
 
   @Test
+  void aRepairThatIsInterruptedLeavesNoTargetBare() {
+    mountDisk();
+    node.breakMount(first);
+    AtomicBoolean due = new AtomicBoolean(true);
+    beforeEachStep =
+        path -> {
+          if (bareTargets() == 1 && due.getAndSet(false)) {
+            Thread.currentThread().interrupt();
+          }
+          if (Thread.currentThread().isInterrupted()) {
+            throw ErrorKind.OUTCOME_UNKNOWN.error("interrupted");
+          }
+        };
+
+    assertFails(ErrorKind.OUTCOME_UNKNOWN, () -> davit.node().repair(volume, () -> true));
+
+    assertThat(bareTargets()).isZero();
+  }
+
+  @Test
+  void aWriteProtectedDiskIsRefusedUntilItTakesWrites() {
+    useDevice();
+    writeProtected = true;
+    assertFails(ErrorKind.UNAVAILABLE, () -> davit.node().stage(volume, staging(), WRITABLE))
+        .hasMessageContaining("is write-protected");
+    assertThat(node.mounts().table()).isEmpty();
+
+    writeProtected = false;
+    mountTwice();
+    assertThat(state()).isEqualTo(State.UP);
+  }
+
+  @Test
   void aDiskThatWasRemountedReadOnlyIsLeftSo() {
     mountDisk();
     node.commands().check("mount", "-o", "remount,ro", staging().toString());
@@ -211,7 +247,7 @@ class UnattendedRepairTest extends NodeFixture {
       @Override
       public void mount(MountCall call) {
         beforeEachStep.accept(call.target());
-        real.mount(call);
+        real.mount(writeProtected ? call.withOptions("ro") : call);
       }
 
       @Override
