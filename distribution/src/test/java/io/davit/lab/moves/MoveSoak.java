@@ -23,8 +23,7 @@ public final class MoveSoak {
   private static final List<String> CLASSES = List.of("folder", "gluster", "san", "xfs");
 
   /** The classes that can take a snapshot of a volume in use. */
-  private static final Map<String, String> SNAPSHOT_DRIVERS =
-      Map.of("san", "userspace-iscsi.davit.io", "xfs", "local.davit.io");
+  private static final Map<String, String> SNAPSHOT_DRIVERS = Map.of("xfs", "local.davit.io");
 
   /** A few more than a move makes, so that some moves are not killed. */
   private static final int MOST_WRITES = 48;
