@@ -55,8 +55,9 @@ record HeketiJobs(HeketiConnection connection, HeketiServer server, Request requ
    */
   private HttpResponse await(String verb, String job) {
     Duration began = request.remaining();
-    Duration lastSeenRunning = Duration.ZERO;
-    long millis = server.jobTimes().getOrDefault(verb, Duration.ZERO).toMillis() * 4 / 5;
+    long millis = server.jobTimes().getOrDefault(verb, Duration.ZERO).toMillis() * 9 / 10;
+    // If the first poll finds the job done, the next job's comes sooner.
+    Duration lastSeenRunning = Duration.ofMillis(Math.min(millis, LONGEST_POLL_MILLIS) * 3 / 4);
     while (true) {
       request.pause(
           Duration.ofMillis(Math.max(SHORTEST_POLL_MILLIS, Math.min(millis, LONGEST_POLL_MILLIS))));

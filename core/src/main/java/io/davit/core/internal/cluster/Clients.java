@@ -79,7 +79,10 @@ public final class Clients {
     RenewingHttpClient.Setup http = new RenewingHttpClient.Setup(transport);
     HttpClientUtils.applyCommonConfiguration(config, http, transport);
     proxy.ifPresent(chosen -> ApiProxy.use(chosen, http, config));
-    return build(new KubernetesClientBuilder(), config, http);
+    return build(
+        new KubernetesClientBuilder().withKubernetesSerialization(new UntypedWatches()),
+        config,
+        http);
   }
 
   static KubernetesClient build(

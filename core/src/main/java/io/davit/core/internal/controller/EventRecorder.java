@@ -18,10 +18,13 @@ import io.davit.core.internal.cluster.WellKnownNames;
 import io.davit.core.internal.support.Threads;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -78,6 +81,24 @@ final class EventRecorder implements AutoCloseable {
   void note(Subject subject, String reason, String message) {
     LOG.info("{}: {}: {}", subject, reason, message);
     writer.execute(() -> write(subject, "Normal", reason, message));
+  }
+
+  /**
+   * Runs work, with an event only if it outlasts {@code brief}. The outcome's own event says enough
+   * of brief work, and in a burst each event costs the API server as much as a volume does.
+   */
+  <T> T noteIfSlow(
+      Subject subject, String reason, String message, Duration brief, Supplier<T> work) {
+    LOG.info("{}: {}: {}", subject, reason, message);
+    Future<?> event =
+        CompletableFuture.runAsync(
+            () -> write(subject, "Normal", reason, message),
+            CompletableFuture.delayedExecutor(brief.toMillis(), TimeUnit.MILLISECONDS, writer));
+    try {
+      return work.get();
+    } finally {
+      event.cancel(false);
+    }
   }
 
   void warn(Subject subject, String reason, String message) {

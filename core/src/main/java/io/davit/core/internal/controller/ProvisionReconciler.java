@@ -237,10 +237,18 @@ final class ProvisionReconciler implements Reconciler {
   private Requeue finish(ClaimIntent intent, BooleanSupplier stillWanted) {
     VolumeSpec spec = intent.spec();
     EventRecorder.Subject claim = intent.subject();
-    if (!intent.entry.isCopying()) {
-      context.events().note(claim, "Provisioning", "provisioning volume " + spec.name());
-    }
-    Attempt<Volume> attempt = runner(intent).finish();
+    IntentRunner<Volume> runner = runner(intent);
+    Attempt<Volume> attempt =
+        intent.entry.isCopying()
+            ? runner.finish()
+            : context
+                .events()
+                .noteIfSlow(
+                    claim,
+                    "Provisioning",
+                    "provisioning volume " + spec.name(),
+                    context.settings().timing().firstRetry(),
+                    runner::finish);
     if (attempt instanceof Attempt.Failed<Volume> failure) {
       return failure.error() instanceof CopyInProgressException copy
           ? intent.poll(claim, "Provisioning", copy)

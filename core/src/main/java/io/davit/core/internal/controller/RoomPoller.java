@@ -83,8 +83,8 @@ final class RoomPoller implements AutoCloseable {
   private static final class Probe {
     final RoomQuestion question;
     Reading reading;
-    long due = System.nanoTime();
-    long began = due;
+    long due;
+    long began;
 
     /** When a change may have it asked again, so that a burst keeps no back end busy. */
     long rested;
@@ -93,8 +93,10 @@ final class RoomPoller implements AutoCloseable {
     boolean dropped;
     int failures;
 
-    Probe(RoomQuestion question) {
+    Probe(RoomQuestion question, long now) {
       this.question = question;
+      due = now;
+      began = now;
       reading = Reading.of(question.site(), Outcome.PENDING);
     }
 
@@ -153,7 +155,7 @@ final class RoomPoller implements AutoCloseable {
       long now = System.nanoTime();
       if (outdated.getAndSet(false) || now - nextSurvey >= 0) {
         nextSurvey = now + timing.patience().toNanos();
-        survey();
+        survey(now);
         nextSurvey = now + timing.roomPoll().toNanos();
       }
       List<Probe> all = probes.values().stream().flatMap(List::stream).toList();
@@ -184,7 +186,7 @@ final class RoomPoller implements AutoCloseable {
   }
 
   /** Makes a probe for each site of each class, and keeps those that exist. */
-  private void survey() {
+  private void survey(long now) {
     Map<RoomQuestion, Probe> old = new HashMap<>();
     probes.values().forEach(ofClass -> ofClass.forEach(probe -> old.put(probe.question, probe)));
     Map<String, List<Probe>> fresh = new HashMap<>();
@@ -195,7 +197,7 @@ final class RoomPoller implements AutoCloseable {
                   fresh.put(
                       storageClass.name(),
                       questions.stream()
-                          .map(one -> old.containsKey(one) ? old.remove(one) : new Probe(one))
+                          .map(one -> old.containsKey(one) ? old.remove(one) : new Probe(one, now))
                           .toList()));
     }
     for (Probe probe : old.values()) {

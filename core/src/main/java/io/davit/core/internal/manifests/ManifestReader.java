@@ -199,7 +199,8 @@ public final class ManifestReader {
         version.contains(".") && !version.matches("(snapshot\\.)?storage\\.k8s\\.io.*");
     boolean sharedName = !kindName.startsWith("Persistent") && !kindName.equals("StorageClass");
     boolean meantForUs =
-        Spelling.nearest(kindName, KINDS).isPresent()
+        KINDS.contains(kindName)
+            || Spelling.nearest(kindName, KINDS).isPresent()
             || !kindName.matches("[A-Za-z0-9-]+")
             || kindName.matches("(?i)pvc?|sc|list")
             || (node.has("items") && !otherGroup);

@@ -9,6 +9,9 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.davit.core.internal.objects.Json;
 import io.fabric8.kubernetes.api.model.ConfigMap;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.Status;
+import io.fabric8.kubernetes.api.model.WatchEvent;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.Watch;
 import io.fabric8.kubernetes.client.Watcher;
@@ -44,6 +47,26 @@ class WatchesTest {
               + US_ASCII.decode(escaper.escape(ByteBuffer.wrap(bytes, cut, bytes.length - cut)));
       assertThat(Json.parse(escaped).path("text").asText()).isEqualTo(TEXT);
     }
+  }
+
+  /** An informer lists afresh only if it is told so by a {@link Status}. */
+  @Test
+  void anEventHoldsAGenericObjectAndAnErrorItsStatus() {
+    UntypedWatches reader = new UntypedWatches();
+    String added =
+        """
+        {"type": "ADDED", "new": 1, "object": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"b": "c"}}}""";
+    String expired =
+        """
+        {"type": "ERROR", "object": {"apiVersion": "v1", "kind": "Status", "metadata": {}, "status": "Failure", "code": 410}}""";
+
+    assertThat(reader.unmarshal(added, WatchEvent.class).getObject())
+        .isInstanceOfSatisfying(
+            GenericKubernetesResource.class,
+            object -> assertThat(object.<String>get("data", "b")).isEqualTo("c"));
+    assertThat(reader.unmarshal(expired, WatchEvent.class).getObject())
+        .isInstanceOfSatisfying(
+            Status.class, status -> assertThat(status.getCode()).isEqualTo(410));
   }
 
   @Test

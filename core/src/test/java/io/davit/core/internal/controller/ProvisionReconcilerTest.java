@@ -51,6 +51,25 @@ class ProvisionReconcilerTest extends ControllerFixture {
   }
 
   @Test
+  void briefWorkCostsOneEvent() {
+    firstRetry = Duration.ofMinutes(1);
+    start();
+    claim("data", "fast");
+    awaitEvent("ProvisioningSucceeded: .*");
+    remains(() -> assertThat(events()).noneMatch(event -> event.startsWith("Provisioning: ")));
+  }
+
+  @Test
+  void slowWorkIsAnnouncedWhileItRuns() {
+    CountDownLatch gate = holdAt("provisioned");
+    start();
+    String volume = claim("data", "fast");
+    awaitEvent("Provisioning: provisioning volume " + volume);
+    gate.countDown();
+    awaitEvent("ProvisioningSucceeded: .*" + volume);
+  }
+
+  @Test
   void theClassGivesOptionsPolicyAndSecrets() {
     ObjectNode storageClass =
         ApiResource.CLASS.object("", "rich").put("provisioner", ScriptedPlugin.DRIVER);
