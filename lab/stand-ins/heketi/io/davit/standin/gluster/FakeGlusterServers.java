@@ -49,6 +49,9 @@ public final class FakeGlusterServers {
   public boolean mountable = true;
   public int lockedFor;
 
+  /** After how many lines of its input {@code gluster} ends. */
+  public int linesRead = Integer.MAX_VALUE;
+
   /** The clones that have state on the volume, by their directories. */
   public final Map<String, Copy> copies = new TreeMap<>();
 
@@ -118,6 +121,9 @@ public final class FakeGlusterServers {
       List<String> all = command.arguments();
       return measure(command, all.subList(all.indexOf("sh") + 3, all.size()));
     }
+    if (line.equals("gluster --mode=script --xml")) {
+      return readCommands(command, line);
+    }
     Optional<String> output;
     if (line.startsWith("bash -c ")) {
       List<String> all = command.arguments();
@@ -133,6 +139,17 @@ public final class FakeGlusterServers {
     return output
         .map(text -> CommandResult.of(command, 0, text, ""))
         .orElseGet(() -> CommandResult.of(command, 1, "", "No such file or directory"));
+  }
+
+  /** With no command among its arguments, {@code gluster} runs each line of its input. */
+  private CommandResult readCommands(Command command, String program) {
+    StringBuilder output = new StringBuilder();
+    for (String words : command.input().lines().limit(linesRead).toList()) {
+      log.add(program + " " + words);
+      output.append(gluster(words.split(" "))).append('\n');
+      afterCommand.accept(program + " " + words);
+    }
+    return CommandResult.of(command, 0, output.toString(), "");
   }
 
   /** Answers the plugin's scripts that run statfs on the root, and on one directory or all. */

@@ -18,8 +18,7 @@ class MountBench {
 
   @Test
   void mountAGlusterVolume() throws IOException {
-    Shell.bash(
-        "%1$s start; %1$s join davit-k8s 3; %1$s create bench 1 replicate:3".formatted(GLUSTER));
+    Shell.run(GLUSTER, "create", "bench", "1", "replicate:3").ok();
     Path target = Files.createDirectory(Archive.labState("bare"));
     Path bound = Archive.labState("bound");
     Volume volume =
@@ -40,8 +39,6 @@ class MountBench {
         bare.add(timeCommand("", target));
         alike.add(timeCommand(options, target));
       }
-    } finally {
-      Shell.run(GLUSTER, "stop").ok();
     }
     String work = "a Gluster mount through a running runtime";
     Figures.atMost(work, warm(ours), "ms", "the bare command", warm(bare), 1.2);

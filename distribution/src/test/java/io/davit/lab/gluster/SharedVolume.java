@@ -12,10 +12,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** The existing Gluster volume on which claims get directories. It is made on first use. */
-final class SharedVolume {
-  static final String NAME = "shared";
+public final class SharedVolume {
+  public static final String NAME = "shared";
   static final String PRIVATE_KEY = Shell.bash("cat " + Archive.labState("sshd-gluster/id")) + "\n";
-  static final Map<String, String> PARAMETERS =
+  public static final Map<String, String> PARAMETERS =
       Map.of(
           "servers", "10.77.0.11,10.77.0.12,10.77.0.13",
           "volume", NAME,
@@ -29,7 +29,7 @@ final class SharedVolume {
 
   private SharedVolume() {}
 
-  static DavitBuilder configure(DavitBuilder builder) {
+  public static DavitBuilder configure(DavitBuilder builder) {
     return builder
         .plugins(Archive.PLUGINS)
         .secrets(ref -> Optional.of(SecretData.ofText(Map.of("ssh-privatekey", PRIVATE_KEY))));

@@ -12,6 +12,8 @@ import io.davit.api.host.SshLogin;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * Runs commands as root on one server of a pool.
@@ -20,6 +22,9 @@ import java.util.List;
  */
 record GlusterServer(Commands shell, SshLogin login, GlusterXml greeting, Request request) {
   private static final Duration GREETING_TIMEOUT = Duration.ofSeconds(20);
+
+  /** The answer to a command, and the peers as they were after it, if Gluster went on to that. */
+  record Change(GlusterXml answer, Optional<GlusterXml> peers) {}
 
   /** Returns the first server whose daemon answers, having checked that the volume is started. */
   static GlusterServer first(
@@ -75,11 +80,28 @@ record GlusterServer(Commands shell, SshLogin login, GlusterXml greeting, Reques
 
   /** Runs a Gluster command, waiting while another holds the pool's lock on the volume. */
   GlusterXml gluster(String... arguments) {
+    return GlusterXml.of(whenUnlocked(cli(arguments)));
+  }
+
+  /**
+   * Like {@link #gluster}, with {@code peer status} straight after it. One process runs both, since
+   * starting it takes longer than either.
+   */
+  Change change(String... arguments) {
+    if (!Stream.of(arguments).allMatch(word -> word.matches("\\S+"))) {
+      throw new IllegalArgumentException("gluster would split a word of " + List.of(arguments));
+    }
+    CommandResult result =
+        whenUnlocked(cli().withInput(String.join(" ", arguments) + "\npeer status\n"));
+    return new Change(GlusterXml.of(result), GlusterXml.second(result));
+  }
+
+  private CommandResult whenUnlocked(Command command) {
     Backoff backoff = Backoff.jittered(request);
     while (true) {
-      GlusterXml answer = GlusterXml.of(run(cli(arguments)));
-      if (!answer.error().matches("(?s).*(Another transaction|Locking failed).*")) {
-        return answer;
+      CommandResult result = run(command);
+      if (!GlusterXml.of(result).error().matches("(?s).*(Another transaction|Locking failed).*")) {
+        return result;
       }
       backoff.pauseOr(ErrorKind.BUSY.error("other Gluster commands keep the volume locked"));
     }

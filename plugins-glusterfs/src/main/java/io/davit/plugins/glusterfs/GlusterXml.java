@@ -6,7 +6,11 @@ import io.davit.api.host.CommandResult;
 import java.io.IOException;
 import java.io.StringReader;
 import java.util.List;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilder;
 import javax.xml.parsers.DocumentBuilderFactory;
 import javax.xml.parsers.ParserConfigurationException;
@@ -18,13 +22,27 @@ import org.xml.sax.helpers.DefaultHandler;
 
 /** What {@code gluster --xml} printed. It exits with 0 on most failures, so only this tells. */
 record GlusterXml(Element element) {
+  /** Some commands print plain lines before their document. */
+  private static final Pattern DOCUMENT = Pattern.compile("(?s)<\\?xml.*?</cliOutput>");
+
+  /** Returns the answer to the first command. */
   static GlusterXml of(CommandResult result) {
+    return parse(documents(result).findFirst().orElse(""), result);
+  }
+
+  static Optional<GlusterXml> second(CommandResult result) {
+    return documents(result).skip(1).findFirst().map(text -> parse(text, result));
+  }
+
+  private static Stream<String> documents(CommandResult result) {
+    return DOCUMENT.matcher(result.stdout()).results().map(MatchResult::group);
+  }
+
+  private static GlusterXml parse(String text, CommandResult result) {
     StorageException noAnswer =
         ErrorKind.UNAVAILABLE
             .error("the gluster command gave no answer (exit code %d)", result.exitCode())
             .withDetail(result.summary());
-    // Some commands print plain lines before the document.
-    String text = result.stdout().substring(Math.max(0, result.stdout().indexOf("<?xml")));
     try {
       DocumentBuilderFactory factory = DocumentBuilderFactory.newDefaultInstance();
       factory.setFeature("http://apache.org/xml/features/disallow-doctype-decl", true);

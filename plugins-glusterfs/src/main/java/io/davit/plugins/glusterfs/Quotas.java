@@ -6,6 +6,7 @@ import io.davit.api.host.Locks;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -76,40 +77,42 @@ record Quotas(
    * @param first runs once it is known that the limit can be set
    */
   void setLimit(String directory, long bytes, Runnable first) {
-    change(
+    Runnable prepared =
         () -> {
           if (!isPrepared(options(server.greeting()))) {
             prepare();
           }
           first.run();
-          quota("limit-usage", "/" + directory, String.valueOf(bytes)).orThrow("set the quota");
-        });
+        };
+    change(prepared, "limit-usage", "/" + directory, String.valueOf(bytes))
+        .orThrow("set the quota");
   }
 
   void removeLimit(String directory) {
-    change(
-        () -> {
-          GlusterXml answer = quota("remove", "/" + directory);
-          if (!answer.error().matches("(?s).*(No data available|Quota is disabled).*")) {
-            answer.orThrow("remove the quota");
-          }
-        });
+    GlusterXml answer = change(() -> {}, "remove", "/" + directory);
+    if (!answer.error().matches("(?s).*(No data available|Quota is disabled).*")) {
+      answer.orThrow("remove the quota");
+    }
   }
 
   /** Gluster refuses a second command on a volume rather than queue it, so changes queue here. */
-  private void change(Runnable command) {
+  private GlusterXml change(Runnable first, String... arguments) {
     long checksBefore = healthyChecks.get();
-    locks.run(
+    return locks.call(
         access.lockKey("quota"),
         () -> {
           // Skip the peer check if one has passed while this change waited for the lock.
           if (healthyChecks.get() <= checksBefore) {
             requireAllPeers();
           }
+          Optional<GlusterXml> peers = Optional.empty();
           try {
-            command.run();
+            first.run();
+            GlusterServer.Change change = server.change(quotaCommand(arguments));
+            peers = change.peers();
+            return change.answer();
           } finally {
-            coverForLostPeers();
+            coverForLostPeers(peers);
           }
         });
   }
@@ -130,8 +133,8 @@ record Quotas(
    * Sets a dummy option to raise the volume's version if a peer went down during the change. Only a
    * higher version makes that peer catch up when it returns.
    */
-  private void coverForLostPeers() {
-    List<String> lost = absentPeers();
+  private void coverForLostPeers(Optional<GlusterXml> peers) {
+    List<String> lost = absentPeers(peers);
     if (!lost.isEmpty()) {
       set("user.davit-resync", UUID.randomUUID().toString());
       request.notice(
@@ -142,7 +145,7 @@ record Quotas(
   }
 
   void requireAllPeers() {
-    List<String> absent = absentPeers();
+    List<String> absent = absentPeers(Optional.empty());
     if (!absent.isEmpty()) {
       throw ErrorKind.UNAVAILABLE.error(
           "Gluster peer %s is down, and a quota change now would keep its bricks from starting"
@@ -151,10 +154,15 @@ record Quotas(
     }
   }
 
-  private List<String> absentPeers() {
+  /** Asks the server, unless it has just given its {@code peer status}. */
+  private List<String> absentPeers(Optional<GlusterXml> given) {
     long healthy = healthyChecks.getAndSet(0);
     List<String> absent =
-        server.gluster("peer", "status").orThrow("list its peers").all("peer").stream()
+        given
+            .orElseGet(() -> server.gluster("peer", "status"))
+            .orThrow("list its peers")
+            .all("peer")
+            .stream()
             .filter(
                 peer ->
                     !peer.text("connected").equals("1")
@@ -192,8 +200,11 @@ record Quotas(
   }
 
   private GlusterXml quota(String... arguments) {
-    return server.gluster(
-        Stream.concat(Stream.of("volume", "quota", access.volume()), Stream.of(arguments))
-            .toArray(String[]::new));
+    return server.gluster(quotaCommand(arguments));
+  }
+
+  private String[] quotaCommand(String... arguments) {
+    return Stream.concat(Stream.of("volume", "quota", access.volume()), Stream.of(arguments))
+        .toArray(String[]::new);
   }
 }

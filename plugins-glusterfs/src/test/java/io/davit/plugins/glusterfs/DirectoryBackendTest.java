@@ -78,8 +78,10 @@ class DirectoryBackendTest extends DirectoryRig {
     assertThat(davit.exists(volume)).isTrue();
   }
 
-  @Test
-  void aPeerLostDuringAChangeIsGivenANewerVolumeToImport() {
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void aPeerLostDuringAChangeIsGivenANewerVolumeToImport(int linesThatGlusterReads) {
+    pool.linesRead = linesThatGlusterReads;
     provision("v");
     assertThat(pool.options).doesNotContainKey("user.davit-resync");
     pool.afterCommand = line -> pool.peerDown |= line.contains("limit-usage");
