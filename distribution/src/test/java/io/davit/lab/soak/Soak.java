@@ -65,6 +65,10 @@ public final class Soak {
 
   private void run(int kills) throws InterruptedException, IOException {
     addClasses();
+    try (Shell.Running unused = lead()) {
+      tenant.addSnapshotSources();
+      settle();
+    }
     int cutShort = 0;
     for (int round = 1; round <= kills; round++) {
       tenant.act(random.nextInt(4));
@@ -96,6 +100,9 @@ public final class Soak {
         keepLog(controller, "last");
       }
     }
+    assertThat(tenant.tally())
+        .as("what was asked for; give more --kills if a kind is missing")
+        .containsKeys("claims", "growths", "snapshots", "restores", "deleted claims");
     System.out.printf(
         "passed: %d kills, %d of them amid unfinished work; %s%n", kills, cutShort, tenant.tally());
   }

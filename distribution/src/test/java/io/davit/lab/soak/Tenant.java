@@ -52,6 +52,13 @@ final class Tenant {
     return tally;
   }
 
+  /** Only a Bound claim has snapshots, and few claims get that far amid the first kills. */
+  void addSnapshotSources() {
+    for (int i = 0; i < 4; i++) {
+      create(AZURE, 1, json("{}"));
+    }
+  }
+
   void act(int times) {
     for (int i = 0; i < times; i++) {
       boolean hasRoom = gibByClaim.size() < MAX_CLAIMS;
