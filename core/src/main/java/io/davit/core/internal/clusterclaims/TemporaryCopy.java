@@ -44,7 +44,7 @@ record TemporaryCopy(ClaimContext context, ObjectRef ref) {
   /** A label alone proves nothing, since a tenant can put it on any claim. */
   private static boolean isTemporary(ObjectNode claim) {
     String name = Meta.name(claim);
-    return name.startsWith("davit-export-")
+    return name.startsWith(ClaimJob.EXPORT_PREFIX)
         && Meta.label(claim, ClaimJob.LABEL).equals(Optional.of(name))
         && claim.at("/spec/dataSource/kind").asText().equals(ApiResource.SNAPSHOT.toString());
   }

@@ -31,6 +31,9 @@ public final class ClaimJob {
   /** The label of its pod, and of a claim that is made for it. The value is the Job's name. */
   public static final String LABEL = "davit.io/transfer";
 
+  /** Starts the name of an export's job, its pod, and any claim that it makes. */
+  public static final String EXPORT_PREFIX = "davit-export-";
+
   /** Waits a minute for the program to begin, and then for as long as it runs. */
   private static final String WAIT =
       "for ((n = 60; n > 0; n--)); do [[ -s /tmp/pid ]] && break; sleep 1; done;"
@@ -56,7 +59,7 @@ public final class ClaimJob {
         CopyImage.find(api, settings)
             .orElseThrow(() -> new InputException(ErrorKind.NOT_FOUND, CopyImage.unseen(settings)));
     String id = Names.digest(UUID.randomUUID().toString(), 12);
-    name = ObjectRef.of(namespace, (writes ? "davit-import-" : "davit-export-") + id);
+    name = ObjectRef.of(namespace, (writes ? "davit-import-" : EXPORT_PREFIX) + id);
   }
 
   public ObjectRef name() {
@@ -86,7 +89,7 @@ public final class ClaimJob {
 
   private static boolean canWrite(JsonNode pod, ObjectRef claim) {
     return new PodObject(pod).writableClaimKeys().contains(claim.toString())
-        && !(Meta.label(pod, LABEL).isPresent() && Meta.name(pod).startsWith("davit-export-"));
+        && !(Meta.label(pod, LABEL).isPresent() && Meta.name(pod).startsWith(EXPORT_PREFIX));
   }
 
   /**

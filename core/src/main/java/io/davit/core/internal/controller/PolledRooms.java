@@ -103,8 +103,12 @@ final class PolledRooms {
   }
 
   Optional<Reading> onNode(String className, String nodeName) {
+    return at(className, Site.onNode(nodeName));
+  }
+
+  Optional<Reading> at(String className, Site site) {
     return find(className).orElse(List.of()).stream()
-        .filter(reading -> reading.site().node().equals(Optional.of(nodeName)))
+        .filter(reading -> reading.site().equals(site))
         .findAny();
   }
 

@@ -71,9 +71,10 @@ final class UnplacedClaims {
     }
     Site site = best.get().site();
     Reading reading =
-        context.state().rooms.find(storageClass.name()).orElse(List.of()).stream()
-            .filter(one -> one.site().equals(site))
-            .findAny()
+        context
+            .state()
+            .rooms
+            .at(storageClass.name(), site)
             .orElseGet(() -> Reading.of(site, Outcome.UNKNOWN));
     return NoRoom.largestOnOffer(best.get().largestBytes(), reading);
   }

@@ -28,6 +28,8 @@ final class WorkQueue implements AutoCloseable {
   /** How often to look whether time alone has changed who may run. */
   private static final Duration TICK = Duration.ofMillis(250);
 
+  private static final String AT_NODE = "@";
+
   private final FairScheduler<Entry> scheduler;
   private final Timing timing;
   private final MeterRegistry meters;
@@ -101,7 +103,11 @@ final class WorkQueue implements AutoCloseable {
 
   /** Each node is a back end of its own, so that one that is down delays no other. */
   static String onNode(String backEnd, String node) {
-    return node.isEmpty() ? backEnd : backEnd + "@" + node;
+    return node.isEmpty() ? backEnd : backEnd + AT_NODE + node;
+  }
+
+  private static boolean isOnAnyNode(String backEnd, String className) {
+    return backEnd.equals(className) || backEnd.startsWith(className + AT_NODE);
   }
 
   /** Lets reconcilers run. Until now they were only collected. */
@@ -141,7 +147,7 @@ final class WorkQueue implements AutoCloseable {
   /** Ends the pauses of a class's failed work, on any node. Work that fails again pauses longer. */
   synchronized void retryNow(String className) {
     for (Entry entry : entries.values()) {
-      boolean ofClass = entry.backEnd.split("@", 2)[0].equals(className);
+      boolean ofClass = isOnAnyNode(entry.backEnd, className);
       if (ofClass && entry.state == State.PAUSED && entry.failures > 0) {
         wake(entry);
       }

@@ -113,7 +113,7 @@ final class BindMounts {
     if (record.linkedDirectory.isEmpty() && MountPoints.holdsFiles(target)) {
       call.scope().notice(target + " holds files, which are hidden until it is unmounted");
     }
-    MountPoints.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
+    MountTable.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
     records.claim(target, record);
     record.bound.put(target, readOnly);
     record.mountedAs.remove(target);
@@ -143,7 +143,7 @@ final class BindMounts {
       PrivateFiles.delete(target);
     }
     List<MountEntry> table = host.mounts().table();
-    if (MountPoints.at(table, target).stream().allMatch(ours)) {
+    if (MountTable.at(table, target).stream().allMatch(ours)) {
       unmount(target, record.device.isEmpty());
       MountPoints.remove(target);
     } else if (isBound(record, target, table)) {
@@ -178,12 +178,12 @@ final class BindMounts {
       return;
     }
     List<MountEntry> table = host.mounts().table();
-    MountPoints.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
+    MountTable.at(table, record.stagedAt()).ifPresent(record::noteOrigin);
     List<Path> stale =
         awaitRebind(record, target -> !isCurrent(record, target, record.isReadOnly(target), table));
     for (Path target : record.targets()) {
       if (!record.awaitingRebind.contains(target)
-          && MountPoints.at(table, target)
+          && MountTable.at(table, target)
               .filter(record::isShownBy)
               .filter(entry -> !MountFlags.missing(entry, flagsOf(record, target, table)).isEmpty())
               .isPresent()) {
@@ -216,7 +216,7 @@ final class BindMounts {
     List<MountEntry> table = host.mounts().table();
     List<Path> targets =
         record.targets().stream()
-            .filter(target -> MountPoints.at(table, target).filter(record::isShownBy).isPresent())
+            .filter(target -> MountTable.at(table, target).filter(record::isShownBy).isPresent())
             .filter(stale)
             .toList();
     record.awaitingRebind.addAll(targets);
@@ -284,7 +284,7 @@ final class BindMounts {
     List<String> flags = flagsOf(record, target, table);
     boolean inherited =
         !readOnly
-            && MountPoints.at(table, source).stream()
+            && MountTable.at(table, source).stream()
                 .allMatch(staged -> MountFlags.missing(staged, flags).isEmpty());
     bind(source, target, inherited ? List.of() : flags);
     try {
@@ -302,7 +302,7 @@ final class BindMounts {
   private void enforceFlags(NodeRecord record, Path target) {
     List<MountEntry> table = host.recentMounts();
     List<String> flags = flagsOf(record, target, table);
-    if (MountPoints.at(table, target).stream()
+    if (MountTable.at(table, target).stream()
         .allMatch(entry -> MountFlags.missing(entry, flags).isEmpty())) {
       return;
     }
@@ -323,7 +323,7 @@ final class BindMounts {
     if (!record.isRaw()) {
       flags.addAll(
           MountFlags.union(
-              MountPoints.at(table, record.stagedAt()).map(MountEntry::options).orElse(List.of()),
+              MountTable.at(table, record.stagedAt()).map(MountEntry::options).orElse(List.of()),
               record.flags.getOrDefault(target, MountFlags.of(record.volume))));
     }
     return flags;
@@ -360,13 +360,13 @@ final class BindMounts {
     if (record.linkedDirectory.isPresent()) {
       return true;
     }
-    Optional<MountEntry> bound = MountPoints.at(table, target);
+    Optional<MountEntry> bound = MountTable.at(table, target);
     if (record.isRaw() && readOnly) {
       return bound.isPresent()
           && record.device.isPresent()
           && RawDevices.showsViewOf(host.commands(), bound.get(), record.device.get());
     }
-    Optional<MountEntry> staged = MountPoints.at(table, record.stagedAt());
+    Optional<MountEntry> staged = MountTable.at(table, record.stagedAt());
     return bound.isPresent()
         && staged.isPresent()
         && MountPoints.isViewOf(bound.get(), staged.get());

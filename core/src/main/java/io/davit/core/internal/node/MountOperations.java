@@ -15,6 +15,7 @@ import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.host.MountTable;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.List;
@@ -229,7 +230,7 @@ public final class MountOperations {
 
   private boolean unmountUnrecorded(Path target) {
     List<MountEntry> table = host.mounts().table();
-    Optional<MountEntry> held = MountPoints.at(table, target);
+    Optional<MountEntry> held = MountTable.at(table, target);
     if (held.isEmpty()) {
       boolean ours =
           MountPoints.linkTarget(target)

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.davit.api.ErrorKind;
 import io.davit.api.host.MountEntry;
-import io.davit.core.internal.host.MountTable;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
@@ -13,7 +12,6 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -105,10 +103,6 @@ final class MountPoints {
     } catch (IOException e) {
       throw PrivateFiles.failure("renew", directory, e);
     }
-  }
-
-  static Optional<MountEntry> at(List<MountEntry> table, Path path) {
-    return MountTable.at(table, path);
   }
 
   /** Returns whether a mount shows all or part of what another one does. */

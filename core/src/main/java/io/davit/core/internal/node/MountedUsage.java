@@ -89,7 +89,7 @@ public final class MountedUsage {
     if (record.linkedDirectory.isPresent()) {
       return record.linkedDirectory.flatMap(DirectorySizes::real);
     }
-    return MountPoints.at(table, record.stagingPath)
+    return MountTable.at(table, record.stagingPath)
         .filter(mount -> !record.isRaw() && !MountTable.isRemoved(mount))
         .map(MountEntry::target);
   }

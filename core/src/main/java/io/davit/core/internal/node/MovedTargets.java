@@ -3,6 +3,7 @@ package io.davit.core.internal.node;
 import io.davit.api.host.Commands;
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.host.MountTable;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -93,14 +94,14 @@ final class MovedTargets {
         && !isEchoOfAnotherTarget(record, path)
         // A rename leaves nothing at the old path. If the path still exists, the target was just
         // unmounted, and a similar mount elsewhere is someone else's.
-        && MountPoints.at(table, target).isEmpty()
+        && MountTable.at(table, target).isEmpty()
         && !Files.exists(target, LinkOption.NOFOLLOW_LINKS);
   }
 
   private boolean shows(NodeRecord record, Path target, Path path) {
     return record.linkedDirectory.isPresent()
         ? BindMounts.isBound(record, path, table)
-        : MountPoints.at(table, path)
+        : MountTable.at(table, path)
             .filter(entry -> record.isShownBy(entry, target))
             .filter(
                 entry -> !(record.isRaw() && record.isReadOnly(target)) || isOwnView(record, entry))

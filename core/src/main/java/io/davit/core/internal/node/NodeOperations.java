@@ -24,6 +24,7 @@ import io.davit.core.internal.calls.PluginInvoker;
 import io.davit.core.internal.calls.ReadOnly;
 import io.davit.core.internal.calls.Subject;
 import io.davit.core.internal.host.HostServices;
+import io.davit.core.internal.host.MountTable;
 import io.davit.core.internal.loading.LoadedPlugin;
 import java.nio.file.Path;
 import java.util.List;
@@ -91,10 +92,8 @@ public final class NodeOperations implements Node {
         Operation.PUBLISH,
         call -> {
           Path path = MountPoints.canonical(target);
-          host.locks()
-              .run(
-                  BindMounts.lockOf(path),
-                  () -> publishLocked(call, volume, stagingPath, path, options));
+          new BindMounts(call, records)
+              .locked(path, () -> publishLocked(call, volume, stagingPath, path, options));
         });
   }
 
@@ -310,7 +309,7 @@ public final class NodeOperations implements Node {
     List<MountEntry> table = host.mounts().table();
     boolean isTarget = record.bound.containsKey(path);
     if ((isTarget ? !BindMounts.isBound(record, path, table) : !Staging.isStaged(record, table))
-        || MountPoints.at(table, path).filter(TargetCovers::isCover).isPresent()) {
+        || MountTable.at(table, path).filter(TargetCovers::isCover).isPresent()) {
       return Probe.Reading.broken(Probe.NOT_MOUNTED, true);
     }
     return new Repair(call, records)

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.davit.api.ErrorKind;
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.calls.PluginInvoker;
+import io.davit.core.internal.host.MountTable;
 import io.davit.core.internal.support.PrivateFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,7 +41,7 @@ final class ProtectedPaths {
       throw ErrorKind.INVALID.error("a mount at %s would hide the kernel's files", path);
     }
     // A repeated mount hides nothing new.
-    boolean free = MountPoints.at(table, path).isEmpty();
+    boolean free = MountTable.at(table, path).isEmpty();
     refuseHome(path);
 
     for (Path folder : free ? pluginFolders() : List.<Path>of()) {

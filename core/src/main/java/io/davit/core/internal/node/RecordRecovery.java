@@ -3,6 +3,7 @@ package io.davit.core.internal.node;
 import io.davit.api.ErrorKind;
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.host.MountTable;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -36,8 +37,7 @@ final class RecordRecovery {
       if (!view.startsWith(records.stagingRoot()) && records.holding(view).isEmpty()) {
         records.claim(view, record);
         record.mountedAs.put(view, NodeRecord.ANY_NAME);
-        record.bound.put(
-            view, MountPoints.at(table, view).filter(MountEntry::readOnly).isPresent());
+        record.bound.put(view, MountTable.at(table, view).filter(MountEntry::readOnly).isPresent());
       }
     }
   }

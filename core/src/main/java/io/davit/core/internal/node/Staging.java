@@ -37,7 +37,7 @@ final class Staging {
   /** Returns whether the staged mount, or the directory that stands for it, is there. */
   static boolean isStaged(NodeRecord record, List<MountEntry> table) {
     return record.linkedDirectory.isPresent()
-        || MountPoints.at(table, record.stagedAt()).isPresent();
+        || MountTable.at(table, record.stagedAt()).isPresent();
   }
 
   /** Returns false for a record that only tells of the past, as after a reboot. */
@@ -72,7 +72,7 @@ final class Staging {
         old.targets().stream()
             .filter(
                 target ->
-                    MountPoints.at(table, target).isPresent()
+                    MountTable.at(table, target).isPresent()
                         && !BindMounts.isBound(old, target, table))
             .forEach(target -> binding.forget(old, target));
         return old;
@@ -84,7 +84,7 @@ final class Staging {
       }
     }
     NodeRecord record = new NodeRecord(call.plugin().id(), volume, stagingPath);
-    MountPoints.at(table, record.stagedAt())
+    MountTable.at(table, record.stagedAt())
         .ifPresent(entry -> new RecordRecovery(call, records).recover(record, entry, table));
     return record;
   }
@@ -217,7 +217,7 @@ final class Staging {
         || volume.fsType().equals(record.volume.fsType())) {
       return;
     }
-    Optional<String> mounted = MountPoints.at(table, record.stagingPath).map(MountEntry::type);
+    Optional<String> mounted = MountTable.at(table, record.stagingPath).map(MountEntry::type);
     if (mounted.isPresent() && volume.fsType().isPresent() && !mounted.equals(volume.fsType())) {
       throw ErrorKind.ALREADY_EXISTS.error(
           "volume %s is already staged as %s, not %s",

@@ -118,8 +118,8 @@ final class StagingPaths {
   private void refuseIfTaken(NodeRecord record, Path path) {
     List<MountEntry> table = host.mounts().table();
     Optional<MountEntry> held =
-        MountPoints.at(table, path)
-            .or(() -> MountPoints.at(table, RawDevices.stagedFile(path)))
+        MountTable.at(table, path)
+            .or(() -> MountTable.at(table, RawDevices.stagedFile(path)))
             .filter(entry -> !record.otherStagingPaths.contains(path) || !record.isShownBy(entry));
     if (held.isPresent()) {
       throw ErrorKind.ALREADY_EXISTS.error(

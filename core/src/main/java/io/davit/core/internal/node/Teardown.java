@@ -10,6 +10,7 @@ import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.host.BlockDevice;
 import io.davit.core.internal.host.HostServices;
 import io.davit.core.internal.host.Losetup;
+import io.davit.core.internal.host.MountTable;
 import io.davit.core.internal.support.PrivateFiles;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -102,7 +103,7 @@ final class Teardown {
     // Unrecorded mounts count only for a device, which is about to be removed. On a network share
     // they may be another volume's, and they survive the staged mount's removal anyway.
     if (record.device.isPresent() && (!record.isRaw() || guard.ownDevice(record).isPresent())) {
-      MountPoints.at(table, record.stagedAt())
+      MountTable.at(table, record.stagedAt())
           .ifPresent(
               staged ->
                   users.addAll(

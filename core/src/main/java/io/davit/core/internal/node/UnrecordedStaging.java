@@ -2,6 +2,7 @@ package io.davit.core.internal.node;
 
 import io.davit.api.host.MountEntry;
 import io.davit.core.internal.calls.PluginCall;
+import io.davit.core.internal.host.MountTable;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -38,8 +39,8 @@ final class UnrecordedStaging {
   /** Returns what is staged at a path, unless a record accounts for it. */
   static Optional<UnrecordedStaging> at(Path stagingPath, PluginCall call, NodeRecords records) {
     List<MountEntry> table = call.host().mounts().table();
-    return MountPoints.at(table, stagingPath)
-        .or(() -> MountPoints.at(table, RawDevices.stagedFile(stagingPath)))
+    return MountTable.at(table, stagingPath)
+        .or(() -> MountTable.at(table, RawDevices.stagedFile(stagingPath)))
         .filter(staged -> !isRecorded(stagingPath, records))
         .map(staged -> new UnrecordedStaging(call, records, stagingPath, staged));
   }

@@ -9,6 +9,7 @@ import io.davit.core.Operation;
 import io.davit.core.Volumes;
 import io.davit.core.internal.calls.PluginCall;
 import io.davit.core.internal.calls.PluginInvoker;
+import io.davit.core.internal.host.MountTable;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,7 +64,7 @@ public final class VolumeMounts {
   /** Returns whether a target still shows the volume that was mounted there. */
   public boolean isMountedAt(Path target) {
     List<MountEntry> table = invoker.host().mounts().table();
-    return MountPoints.at(table, target).filter(TargetCovers::isCover).isEmpty()
+    return MountTable.at(table, target).filter(TargetCovers::isCover).isEmpty()
         && records
             .holding(target)
             .filter(record -> BindMounts.isBound(record, target, table))
