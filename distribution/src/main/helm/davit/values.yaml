@@ -89,8 +89,9 @@ extraPlugins:
 controller:
   enabled: true
   replicas: 1
-  # Whether a drain takes only one replica at a time. With one replica no budget is made.
-  disruptionBudget: true
+  disruptionBudget:
+    # Whether a drain takes only one replica at a time. With one replica no budget is made.
+    enabled: true
   # In-tree provisioners to serve, such as kubernetes.io/glusterfs.
   takeOver: []
   # Whether it may list and watch pods. A copy that needs its source at rest is refused without that.

@@ -37,7 +37,7 @@ spec:
           {{- include "davit.unprivilegedRuntime" . | nindent 10 }}
       volumes: {{- include "davit.unprivilegedVolumes" . | nindent 8 }}
 {{- /* Even a budget that allows one loss would hold up a drain for a lone replica that is not ready. */}}
-{{- if and (gt (int .Values.controller.replicas) 1) (dig "controller" "disruptionBudget" true .Values.AsMap) }}
+{{- if and (gt (int .Values.controller.replicas) 1) (dig "controller" "disruptionBudget" "enabled" true .Values.AsMap) }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -27,7 +27,8 @@ spec:
             {{- include "davit.args" $part | nindent 12 }}
             - {{ printf "--kubelet-dir=%s" $node.kubeletDirectory | quote }}
             - --host-process={{ int64 $node.hostProcess }}
-            - {{ printf "--node-calls=%s" .Release.Namespace | quote }}
+            - --node-calls
+            - {{ printf "--davit-namespace=%s" .Release.Namespace | quote }}
           securityContext:
             privileged: true
             runAsUser: 0

@@ -108,7 +108,9 @@ public interface Node {
   /** Returns the volumes that are staged here, each with its targets and its latest size. */
   List<StagedVolume> staged();
 
-  /** Returns one of those volumes, without reading the records of the others. */
+  /**
+   * Returns a volume if it is staged here, reading only its own record. Its plugin must be loaded.
+   */
   default Optional<StagedVolume> staged(String plugin, String handle) {
     throw NotImplemented.by(this, "staged");
   }

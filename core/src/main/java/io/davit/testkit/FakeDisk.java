@@ -44,11 +44,6 @@ public final class FakeDisk {
     return this;
   }
 
-  /** Returns whether anything was ever put on it, even if it has been wiped since. */
-  public synchronized boolean wasWritten() {
-    return timesWritten > 0;
-  }
-
   /** Makes it blank again. */
   public synchronized void wipe() {
     signature = "";

@@ -52,9 +52,14 @@ final class NodeCommand implements Callable<Integer> {
 
   @Option(
       names = "--node-calls",
-      paramLabel = "NAMESPACE",
-      description = "Run the calls of node-local plugins for the controller in this namespace.")
-  private @Nullable String controllerNamespace;
+      description = "Run the controller's calls of node-local plugins, such as local.")
+  private boolean nodeCalls;
+
+  @Option(
+      names = "--davit-namespace",
+      paramLabel = "NAME",
+      description = "With --node-calls: the controller's namespace (" + ViewOptions.VARIABLE + ").")
+  private @Nullable String ownNamespace;
 
   private volatile Supplier<List<String>> whyNotReady = () -> List.of("the agent is starting");
 
@@ -89,17 +94,26 @@ final class NodeCommand implements Callable<Integer> {
     if (davit.nodeName().isEmpty()) {
       throw ErrorKind.INVALID.error("give --node-name: the name of this node in the cluster");
     }
-    if (controllerNamespace != null) {
+    if (nodeCalls) {
       if (!hasCluster()) {
         throw ErrorKind.INVALID.error("--node-calls needs a cluster: give --kubeconfig");
       }
-      ObjectRef.of(controllerNamespace, "any");
+      ObjectRef.of(controllerNamespace(), "any");
     }
     if (!Files.isDirectory(kubelet)) {
       throw ErrorKind.INVALID.error(
           "%s is not a directory: give kubelet's root directory with --kubelet-dir", kubelet);
     }
     return host.applyTo(davit.builder().localPlugin(!noLocal), kubelet);
+  }
+
+  /** Never guessed, since whoever can write there can have this node's volumes deleted. */
+  private String controllerNamespace() {
+    return ViewOptions.namespace(ownNamespace)
+        .orElseThrow(
+            () ->
+                ErrorKind.INVALID.error(
+                    "--node-calls needs the controller's namespace: give --davit-namespace"));
   }
 
   /** A kubeconfig that merely lies in root's home may be that of another cluster. */
@@ -116,10 +130,10 @@ final class NodeCommand implements Callable<Integer> {
   }
 
   private @Nullable NodeCallService serveCalls(KubernetesCluster cluster, DavitBuilder builder) {
-    return controllerNamespace == null
+    return !nodeCalls
         ? null
         : cluster
-            .withDavitNamespace(controllerNamespace)
+            .withDavitNamespace(controllerNamespace())
             .node(davit.nodeName().orElseThrow())
             .serveCalls(builder.copy().watchPlugins(PLUGIN_WATCH));
   }

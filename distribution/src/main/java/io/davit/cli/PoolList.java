@@ -94,12 +94,19 @@ final class PoolList {
         .put("promisedBytes", figure(info, Pool::promisedBytes).orElse(null))
         .put("largestVolumeBytes", figure(info, Pool::largestVolumeBytes).orElse(null))
         .put("thin", info.pool().map(Pool::isThin).orElse(null));
-    ObjectNode available = json.putObject("availableBytes");
+    ObjectNode rooms = json.putObject("rooms");
     info.rooms()
         .forEach(
             (className, room) ->
-                room.availableBytes().ifPresent(bytes -> available.put(className, bytes)));
-    info.failure().ifPresent(failure -> json.put("problem", problem(failure)));
+                rooms
+                    .putObject(className)
+                    .put("availableBytes", known(room.availableBytes()).orElse(null))
+                    .put("largestVolumeBytes", known(room.largestVolumeBytes()).orElse(null)));
+    info.failure()
+        .ifPresent(
+            failure ->
+                json.put("problem", failure.getMessage())
+                    .put("problemKind", failure.kind().name()));
     return json;
   }
 
@@ -117,6 +124,10 @@ final class PoolList {
   }
 
   private static Optional<Long> figure(PoolInfo info, Function<Pool, OptionalLong> which) {
-    return info.pool().map(which).filter(OptionalLong::isPresent).map(OptionalLong::getAsLong);
+    return info.pool().map(which).flatMap(PoolList::known);
+  }
+
+  private static Optional<Long> known(OptionalLong figure) {
+    return figure.stream().boxed().findAny();
   }
 }

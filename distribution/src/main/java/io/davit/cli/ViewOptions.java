@@ -33,10 +33,14 @@ final class ViewOptions {
     }
   }
 
-  /** Returns the cluster with the namespace that the option or else the variable names, if any. */
+  /** Returns the namespace that the option or else the variable names. */
+  static Optional<String> namespace(@Nullable String option) {
+    return Optional.ofNullable(option).or(() -> DavitCommand.variable(VARIABLE));
+  }
+
+  /** Returns the cluster with that namespace, if there is one. */
   static KubernetesCluster inNamespace(KubernetesCluster cluster, @Nullable String option) {
-    return Optional.ofNullable(option)
-        .or(() -> DavitCommand.variable(VARIABLE))
+    return namespace(option)
         .map(name -> DavitCommand.checked(() -> cluster.withDavitNamespace(name)))
         .orElse(cluster);
   }

@@ -64,6 +64,7 @@ class PoolsCommandTest {
     assertThat(List.of("name", "totalBytes", "freeBytes", "promisedBytes"))
         .allMatch(field -> away.get(field).isNull());
     assertThat(away.path("problem").asText()).contains(mark.toString());
+    assertThat(away.path("problemKind").asText()).isEqualTo("UNAVAILABLE");
   }
 
   @Test
@@ -76,9 +77,10 @@ class PoolsCommandTest {
     assertThat(davit("get pools").ok())
         .containsPattern("overcommitted; overcommit leaves 0\\w* for strict\n");
     JsonNode pools = new ObjectMapper().readTree(davit("get pools -o json").ok());
-    JsonNode left = pools.at("/0/availableBytes");
-    assertThat(left.get("strict").asLong()).isZero();
-    assertThat(left.get("fast").asLong()).isPositive();
+    assertThat(pools.at("/0/rooms/strict").toString())
+        .isEqualTo("{\"availableBytes\":0,\"largestVolumeBytes\":0}");
+    assertThat(pools.at("/0/rooms/fast/availableBytes").asLong()).isPositive();
+    assertThat(pools.at("/0/rooms/fast/largestVolumeBytes").isNull()).isTrue();
   }
 
   @Test

@@ -162,6 +162,8 @@ class NodeAgentIT {
     "node --kubelet-dir DIR, give --node-name",
     "node --node-name n --kubelet-dir DIR/absent, --kubelet-dir",
     "node --node-name n --kubelet-dir DIR --kubeconfig DIR/absent, kubeconfig",
+    "node --node-name n --kubelet-dir DIR --node-calls, needs a cluster",
+    "node --node-name n --kubelet-dir DIR --node-calls --kubeconfig DIR/any, --davit-namespace",
     "csi --plugin local --endpoint tcp://127.0.0.1:1, not a Unix socket",
   })
   void badUsageIsNamed(String line, String named) {

@@ -232,6 +232,10 @@ class NodeAgentTest {
       assertThat(volumes.takeJustStaged("v1:a", staging)).isFalse();
 
       volumes.staged("v1:a", staging);
+      assertThat(volumes.takeJustStaged("v1:a", staging)).isTrue();
+      assertThat(volumes.takeJustStaged("v1:a", staging)).isFalse();
+
+      volumes.staged("v1:a", staging);
       volumes.unstaged("v1:a");
       assertThat(volumes.takeJustStaged("v1:a", staging)).isFalse();
     }

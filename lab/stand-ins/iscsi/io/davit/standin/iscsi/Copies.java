@@ -267,9 +267,9 @@ public final class Copies {
     return host.files.containsKey(file) || host.images.containsKey(file);
   }
 
-  /** A disk that has been written counts as half full. */
+  /** A disk that has had a file system counts as half full. */
   static long sectors(Image image) {
-    return image.content.data.wasWritten() ? image.sizeBytes / 2 / 512 : 0;
+    return image.content.data.fileSystemBytes() > 0 ? image.sizeBytes / 2 / 512 : 0;
   }
 
   private static String poolOf(String file) {

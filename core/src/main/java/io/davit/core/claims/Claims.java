@@ -80,9 +80,10 @@ public final class Claims implements AutoCloseable {
   }
 
   /**
-   * Returns what the claims of a home hold, as {@link Volumes#usedBytes} counts it, within a few
-   * seconds. A claim is left out if that is not known by then. A runtime is built only for volumes
-   * that are neither local nor mounted here, and their plugins are asked about at most 100.
+   * Returns what claims of the builder's home hold, as {@link Volumes#usedBytes} counts it, within
+   * 7 s and 0.1 ms for each claim. A claim is left out if that is not known by then, and all are if
+   * the catalog cannot be read. A runtime is built only for volumes that are neither local nor
+   * mounted here, and their plugins are asked about at most 100.
    */
   public static Map<ObjectRef, Long> usedBytes(
       DavitBuilder builder, Stream<? extends ClaimInfo> claims) {

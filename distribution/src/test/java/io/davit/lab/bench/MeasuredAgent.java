@@ -71,7 +71,8 @@ final class MeasuredAgent implements AutoCloseable {
                 "--http=" + HTTP,
                 "--kubelet-dir=" + kubelet,
                 "--host-process=" + hostProcess,
-                "--node-calls=" + NAMESPACE));
+                "--node-calls",
+                "--davit-namespace=" + NAMESPACE));
     agent = Shell.start(command, "");
     csi = new CsiClient(kubelet.resolve("plugins/local.davit.io/csi.sock"));
   }

@@ -96,7 +96,8 @@ class AdmissionTest {
     install("--reuse-values").ok();
 
     soon(() -> assertThatPods().contains("davit-controller-", "davit-node-"));
-    assertThat(pod(AGENT).toString()).contains("--http=:9999", "--node-calls=" + namespace);
+    assertThat(pod(AGENT).toString())
+        .contains("--http=:9999", "--node-calls", "--davit-namespace=" + namespace);
     assertThat(pod(CONTROLLER).toString())
         .contains("--node-calls")
         .doesNotContain("hostPath", "SYS_ADMIN");

@@ -88,6 +88,8 @@ class ChartTest {
   @Test
   void onlySeveralReplicasGetADisruptionBudget() throws IOException {
     assertThat(specs(render().ok(), "PodDisruptionBudget")).isEmpty();
+    String without = "--set=controller.replicas=2,controller.disruptionBudget.enabled=false";
+    assertThat(specs(render(without).ok(), "PodDisruptionBudget")).isEmpty();
     String rendered = render("--set=controller.replicas=2", "--kube-version=1.26.0").ok();
 
     JsonNode budget = specs(rendered, "PodDisruptionBudget").get("davit-controller");

@@ -4,7 +4,11 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What an agent can be asked to do. The names travel between releases, so they never change. */
+/**
+ * What an agent can be asked to do. The names travel between releases, so they never change. An
+ * older agent refuses a name that it does not know, but ignores an argument, so an argument that
+ * must be heeded needs a new name.
+ */
 enum CallKind {
   PROVISION(true),
   ABANDON(true),
