@@ -9,7 +9,6 @@ import io.davit.core.Capability;
 import io.davit.core.PluginStatus;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -29,7 +28,7 @@ final class PluginDescription {
         Json.object()
             .put("id", plugin.id())
             .put("version", plugin.version())
-            .put("state", word(plugin.state()));
+            .put("state", Json.word(plugin.state()));
     plugin.jar().ifPresent(jar -> summary.put("jar", jar.toString()));
     plugin.failure().ifPresent(failure -> summary.put("failure", failure));
     if (plugin.state() == PluginStatus.State.LOADED) {
@@ -41,7 +40,7 @@ final class PluginDescription {
   }
 
   ObjectNode json() {
-    ObjectNode json = summary(plugin).put("fsGroup", word(info.fsGroupPolicy()));
+    ObjectNode json = summary(plugin).put("fsGroup", Json.word(info.fsGroupPolicy()));
     json.put("nodeLocal", info.isNodeLocal());
     json.set("aliases", Json.array(info.aliases()));
     json.set("capabilities", Json.array(capabilities()));
@@ -151,16 +150,12 @@ final class PluginDescription {
       facts.put("Cannot keep", info.cannotKeep().stream().map(String::valueOf).toList());
     }
     facts.put("Programs", info.programs());
-    facts.put("fsGroup", List.of(word(info.fsGroupPolicy())));
+    facts.put("fsGroup", List.of(Json.word(info.fsGroupPolicy())));
     return facts;
   }
 
   private List<String> capabilities() {
-    return plugin.capabilities().stream().sorted().map(PluginDescription::word).toList();
-  }
-
-  private static String word(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    return plugin.capabilities().stream().sorted().map(Json::word).toList();
   }
 
   private static String code(String text) {

@@ -106,7 +106,7 @@ final class PoolList {
         .ifPresent(
             failure ->
                 json.put("problem", failure.getMessage())
-                    .put("problemKind", failure.kind().name()));
+                    .put("problemKind", Json.word(failure.kind())));
     return json;
   }
 

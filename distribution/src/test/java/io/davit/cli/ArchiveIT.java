@@ -111,6 +111,16 @@ class ArchiveIT {
   }
 
   @Test
+  void aUsersHeapOptionsReplaceTheLaunchers() {
+    String controller = " " + Archive.FOLDER.resolve("bin/davit") + " controller --help";
+    String flags = "DAVIT_JAVA_OPTS=-XX:+PrintCommandLineFlags";
+    assertThat(inFolder(flags + controller).ok()).contains("MaxHeapFreeRatio=30");
+    assertThat(inFolder(flags + "' -XX:MinHeapFreeRatio=40'" + controller).ok())
+        .contains("MinHeapFreeRatio=40")
+        .doesNotContain("MaxHeapFreeRatio");
+  }
+
+  @Test
   void listingClaimsUsesTheClassCacheAndLoadsNoRuntime() throws IOException {
     Files.createSymbolicLink(folder.resolve("davit"), Archive.FOLDER.resolve("bin/davit"));
     // At the lowest priority, the cache's writer would wait for all the tests that run beside it.

@@ -64,7 +64,7 @@ class PoolsCommandTest {
     assertThat(List.of("name", "totalBytes", "freeBytes", "promisedBytes"))
         .allMatch(field -> away.get(field).isNull());
     assertThat(away.path("problem").asText()).contains(mark.toString());
-    assertThat(away.path("problemKind").asText()).isEqualTo("UNAVAILABLE");
+    assertThat(away.path("problemKind").asText()).isEqualTo("unavailable");
   }
 
   @Test

@@ -49,6 +49,9 @@ public final class FakeGlusterServers {
   public boolean mountable = true;
   public int lockedFor;
 
+  /** How often {@code gluster} was started only for {@code peer status}. */
+  public int lonePeerChecks;
+
   /** After how many lines of its input {@code gluster} ends. */
   public int linesRead = Integer.MAX_VALUE;
 
@@ -133,6 +136,7 @@ public final class FakeGlusterServers {
       output = Optional.of(control(words));
     } else {
       log.add(line);
+      lonePeerChecks += line.endsWith("peer status") ? 1 : 0;
       output = answer(line.split(" "));
     }
     afterCommand.accept(line);
@@ -292,8 +296,8 @@ public final class FakeGlusterServers {
     if (words[0].equals("peer")) {
       return xml(
           "",
-          ("<peer><hostname>g3</hostname><connected>%d</connected>"
-                  + "<stateStr>Peer in Cluster</stateStr></peer>")
+          ("<peerStatus><peer><hostname>g3</hostname><connected>%d</connected>"
+                  + "<stateStr>Peer in Cluster</stateStr></peer></peerStatus>")
               .formatted(peerDown ? 0 : 1));
     }
     if (!words[2].equals("pool")) {

@@ -14,11 +14,15 @@ final class MeasuredController implements AutoCloseable {
           .start("controller", "--kubeconfig=" + Cluster.ADMIN_KUBECONFIG, "--http=127.0.0.1:9001");
 
   MeasuredController() {
+    awaitLine("working on");
+  }
+
+  void awaitLine(String text) {
     await()
         .atMost(Duration.ofMinutes(10))
         .pollInterval(Duration.ofMillis(50))
         .failFast(() -> !running.process().isAlive())
-        .until(() -> running.output().contains("working on"));
+        .until(() -> running.output().contains(text));
   }
 
   long pid() {

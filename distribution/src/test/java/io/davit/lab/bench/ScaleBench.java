@@ -1,108 +1,48 @@
 package io.davit.lab.bench;
 
-import static io.davit.core.internal.cluster.ApiResource.CLAIM;
-import static io.davit.core.internal.cluster.ApiResource.VOLUME;
-import static io.davit.lab.support.Cluster.API;
-import static org.awaitility.Awaitility.await;
-
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.davit.core.internal.cluster.Meta;
-import io.davit.lab.support.Shell;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** Starts the controller on a cluster that is full of copies of one of its volumes and claims. */
+/** Starts the controller on ever larger clusters. */
 class ScaleBench {
-  private ObjectNode modelClaim;
-  private ObjectNode modelVolume;
+  private static final int CHARTS_LIMIT_MIB = 768;
 
   @Test
   @Timeout(value = 60, unit = TimeUnit.MINUTES)
-  void manyVolumes() {
+  void manyObjects() {
     try (TimedClaims claims = new TimedClaims()) {
-      try (MeasuredController unused = new MeasuredController()) {
-        claims.millis(TimedClaims.DAVIT, 1);
-      }
-      claims.stopWatching();
-      // It would write to each copy, which takes hours and changes nothing for Davit.
-      Shell.run("kill", Long.toString(ClusterBench.managerPid())).ok();
-      modelClaim = API.list(CLAIM, "").get(0);
-      modelVolume = API.list(VOLUME, "").get(0);
-
-      addCopies(1, 10_000);
-      measure(10_000, 300);
-      addCopies(10_000, 100_000);
-      // The chart's memory limit.
-      measure(100_000, 768);
+      CrowdedCluster cluster = new CrowdedCluster(claims);
+      cluster.addVolumes(2, 10_000);
+      measure(cluster, "10,000 volumes and claims", 300);
+      cluster.addVolumes(10_000, 100_000);
+      measure(cluster, "100,000 volumes and claims", CHARTS_LIMIT_MIB);
+      cluster.addClasses(1_000);
+      cluster.addSnapshots(10_000);
+      measure(cluster, "those, 10,000 snapshots and 1,000 classes", CHARTS_LIMIT_MIB);
     }
   }
 
-  private void addCopies(int from, int to) {
-    ExecutorService creators = Executors.newFixedThreadPool(16);
-    try {
-      IntStream.range(from, to)
-          .mapToObj(n -> CompletableFuture.runAsync(() -> addCopy(n), creators))
-          .toList()
-          .forEach(CompletableFuture::join);
-    } finally {
-      creators.shutdownNow();
-    }
-  }
-
-  private void addCopy(int number) {
-    String name = "copy-%036d".formatted(number);
-    ObjectNode claim = renamed(modelClaim, name);
-    claim.withObject("/spec").put("volumeName", name);
-    String uid = Meta.uid(API.create(CLAIM, claim));
-    ObjectNode volume = renamed(modelVolume, name);
-    volume.withObject("/spec/claimRef").put("name", name).put("uid", uid);
-    volume.withObject("/spec/csi").put("volumeHandle", "v1:heketi:%032x".formatted(number));
-    API.create(VOLUME, volume);
-  }
-
-  private void measure(int pairs, double mostMib) {
+  private static void measure(CrowdedCluster cluster, String size, double mostMib) {
     List<Double> starts = new ArrayList<>();
     List<Double> claims = new ArrayList<>();
     List<Double> memory = new ArrayList<>();
     for (int run = 0; run < Figures.MIN_RUNS; run++) {
       long began = System.nanoTime();
       try (MeasuredController controller = new MeasuredController()) {
+        controller.awaitLine("serving snapshots");
         starts.add((System.nanoTime() - began) / 1e9);
         Figures.pause(Duration.ofSeconds(10));
-        String name = "new-" + pairs + "-" + run;
-        claims.add(Figures.millis(() -> provision(name)));
+        claims.add(Figures.millis(() -> cluster.provision("new-" + UUID.randomUUID())));
         memory.add(Figures.peakMib(controller.pid()));
       }
     }
-    String size = " with %,d volumes and claims".formatted(pairs);
-    Figures.under("controller's peak RSS" + size, memory, "MiB", mostMib);
-    Figures.alone("its start, until it works," + size, starts, "s");
-    Figures.alone("its first claim, until the volume exists," + size, claims, "ms");
-  }
-
-  /** The copy has the annotation with which Kubernetes hands a claim over. */
-  private void provision(String name) {
-    ObjectNode claim = renamed(modelClaim, name);
-    claim.withObject("/spec").remove("volumeName");
-    claim.withObject("/metadata/annotations").retain("volume.kubernetes.io/storage-provisioner");
-    String volume = "pvc-" + Meta.uid(API.create(CLAIM, claim));
-    await()
-        .atMost(Duration.ofMinutes(1))
-        .pollInterval(Duration.ofMillis(10))
-        .until(() -> API.find(VOLUME, "", volume).isPresent());
-  }
-
-  private static ObjectNode renamed(ObjectNode model, String name) {
-    ObjectNode copy = model.deepCopy();
-    copy.withObject("/metadata").put("name", name).remove(List.of("uid", "resourceVersion"));
-    return copy;
+    Figures.under("controller's peak RSS with " + size, memory, "MiB", mostMib);
+    Figures.alone("its start, until it works, with " + size, starts, "s");
+    Figures.alone("its first claim, until the volume exists, with " + size, claims, "ms");
   }
 }

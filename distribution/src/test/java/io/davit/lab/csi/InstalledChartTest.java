@@ -169,20 +169,6 @@ class InstalledChartTest {
     Pods.claim("wanted", "", "ReadWriteMany", "1Gi", "volumeName: wanted");
     Pods.run("user", "wanted", "", AT_DATA);
     assertThat(exec("user", "grep ' /data ' /proc/mounts").ok()).startsWith("10.77.0.12:");
-    printMemory();
-  }
-
-  /** For the chart's resource requests. */
-  private static void printMemory() {
-    for (String process : List.of(AGENT, CONTROLLER)) {
-      System.out.println(
-          process
-              + " "
-              + Node.procFile(only(process), "status")
-                  .lines()
-                  .filter(line -> line.startsWith("VmRSS"))
-                  .toList());
-    }
   }
 
   @Test

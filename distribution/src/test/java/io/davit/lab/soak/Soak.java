@@ -65,9 +65,13 @@ public final class Soak {
 
   private void run(int kills) throws InterruptedException, IOException {
     addClasses();
-    try (Shell.Running unused = lead()) {
-      tenant.addSnapshotSources();
-      settle();
+    try (Shell.Running controller = lead()) {
+      try {
+        tenant.addSnapshotSources();
+        settle();
+      } finally {
+        keepLog(controller, "first");
+      }
     }
     int cutShort = 0;
     for (int round = 1; round <= kills; round++) {

@@ -55,6 +55,11 @@ public final class SnapshotSupport implements AutoCloseable {
     return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isEmpty());
   }
 
+  /** Stops the snapshot-controller, and leaves the CRDs and their objects. */
+  public void stopController() {
+    stopController.run();
+  }
+
   /** Stops the snapshot-controller, and removes the CRDs with whatever a failed test has left. */
   @Override
   public void close() {

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.slf4j.LoggerFactory;
 
 /**
  * Runs commands as root on one server of a pool.
@@ -91,9 +92,12 @@ record GlusterServer(Commands shell, SshLogin login, GlusterXml greeting, Reques
     if (!Stream.of(arguments).allMatch(word -> word.matches("\\S+"))) {
       throw new IllegalArgumentException("gluster would split a word of " + List.of(arguments));
     }
-    CommandResult result =
-        whenUnlocked(cli().withInput(String.join(" ", arguments) + "\npeer status\n"));
-    return new Change(GlusterXml.of(result), GlusterXml.second(result));
+    String line = String.join(" ", arguments);
+    LoggerFactory.getLogger(GlusterServer.class).debug("giving gluster the command: {}", line);
+    CommandResult result = whenUnlocked(cli().withInput(line + "\npeer status\n"));
+    return new Change(
+        GlusterXml.of(result),
+        GlusterXml.second(result).filter(next -> !next.all("peerStatus").isEmpty()));
   }
 
   private CommandResult whenUnlocked(Command command) {

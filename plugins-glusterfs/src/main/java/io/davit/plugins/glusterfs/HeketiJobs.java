@@ -56,7 +56,7 @@ record HeketiJobs(HeketiConnection connection, HeketiServer server, Request requ
   private HttpResponse await(String verb, String job) {
     Duration began = request.remaining();
     long millis = server.jobTimes().getOrDefault(verb, Duration.ZERO).toMillis() * 9 / 10;
-    // If the first poll finds the job done, the next job's comes sooner.
+    // If the first poll finds the job done, the next job is polled sooner.
     Duration lastSeenRunning = Duration.ofMillis(Math.min(millis, LONGEST_POLL_MILLIS) * 3 / 4);
     while (true) {
       request.pause(

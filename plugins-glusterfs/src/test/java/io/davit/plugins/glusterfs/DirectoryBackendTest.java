@@ -21,6 +21,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class DirectoryBackendTest extends DirectoryRig {
@@ -79,14 +80,16 @@ class DirectoryBackendTest extends DirectoryRig {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {1, 2})
-  void aPeerLostDuringAChangeIsGivenANewerVolumeToImport(int linesThatGlusterReads) {
+  @CsvSource({"1, 4", "2, 2"})
+  void aPeerLostDuringAChangeIsGivenANewerVolumeToImport(
+      int linesThatGlusterReads, int lonePeerChecks) {
     pool.linesRead = linesThatGlusterReads;
     provision("v");
     assertThat(pool.options).doesNotContainKey("user.davit-resync");
     pool.afterCommand = line -> pool.peerDown |= line.contains("limit-usage");
     provision("w");
     assertThat(pool.options).containsKey("user.davit-resync");
+    assertThat(pool.lonePeerChecks).isEqualTo(lonePeerChecks);
     assertThat(notices).anyMatch(notice -> notice.contains("g3 went down"));
   }
 

@@ -27,7 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** What the leader keeps in memory of the cluster: a few hundred bytes for each object. */
 final class ClusterState implements AutoCloseable {
-  /** Indexed by the name of the volume that an unbound claim would get, and by its source. */
+  /**
+   * Indexed while unbound: by the name of the volume that it would get, its source and its class.
+   */
   final SummaryInformer<ClaimState> claims;
 
   /** Indexed for {@link #availableFor} and {@link #withHandle}. */
@@ -91,7 +93,8 @@ final class ClusterState implements AutoCloseable {
 
     private List<String> indexKeys() {
       return Stream.concat(
-              Stream.ofNullable(unbound).map(ClaimObject::provisionedName),
+              Stream.ofNullable(unbound)
+                  .flatMap(claim -> Stream.of(claim.provisionedName(), classKey(className))),
               Stream.ofNullable(source).map(its -> SourceKind.of(its).describe(its.fullName())))
           .toList();
     }
@@ -269,6 +272,15 @@ final class ClusterState implements AutoCloseable {
         .indexed(volumeName)
         .flatMap(claim -> Stream.ofNullable(claim.unbound()))
         .findAny();
+  }
+
+  /** Returns the claims of a class that still want a volume. */
+  List<ClaimState> unboundOf(String className) {
+    return claims.indexed(classKey(className)).toList();
+  }
+
+  private static String classKey(String className) {
+    return "class " + className;
   }
 
   /** Returns the claims that wait to be a copy of a source. */

@@ -39,11 +39,10 @@ final class HeldClaims {
 
   List<RoomOffer> admit(String className, List<RoomOffer> offers) {
     List<RoomOffer> raised = offers;
-    for (ClaimState claim : context.state().claims.all()) {
+    for (ClaimState claim : context.state().unboundOf(className)) {
       ClaimObject unbound = claim.unbound();
       if (unbound != null
           && unbound.selectedNode().isEmpty()
-          && claim.className().equals(className)
           && offers.stream().anyMatch(offer -> offer.holdsBack(claim.requestBytes()))) {
         suspects.add(claim.key());
         if (held.contains(claim.key())) {

@@ -36,9 +36,9 @@ final class UnplacedClaims {
     long largest = best.map(RoomOffer::largestBytes).orElse(0L);
     Set<String> before = told.getOrDefault(storageClass.name(), Set.of());
     Set<String> now = new HashSet<>();
-    for (ClusterState.ClaimState summary : state.claims.all()) {
+    for (ClusterState.ClaimState summary : state.unboundOf(storageClass.name())) {
       ClaimObject claim = summary.unbound();
-      if (claim == null || !summary.className().equals(storageClass.name())) {
+      if (claim == null) {
         continue;
       }
       if (before.contains(claim.uid())) {

@@ -91,6 +91,7 @@ class WatchesTest {
         assertThat(heard.poll(60, SECONDS)).isEqualTo(TEXT);
       }
       assertThat(upgrades).doesNotContain("websocket");
+      assertThat(client.getKubernetesSerialization()).isInstanceOf(UntypedWatches.class);
     } finally {
       server.stop(0);
     }
