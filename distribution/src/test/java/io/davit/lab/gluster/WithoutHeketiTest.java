@@ -219,7 +219,7 @@ class WithoutHeketiTest {
   private record KillsAPeer(Commands real) implements Commands {
     @Override
     public CommandResult run(Command command) {
-      if (command.arguments().contains("limit-usage")) {
+      if (command.input().contains("limit-usage")) {
         Gluster.script("down", "3");
         Gluster.until(() -> Gluster.cli("peer status").contains("Disconnected"));
       }
