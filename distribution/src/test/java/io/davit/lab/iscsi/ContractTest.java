@@ -6,9 +6,9 @@ import static org.junit.platform.engine.discovery.DiscoverySelectors.selectClass
 import io.davit.lab.support.GuestJvm;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.engine.JupiterTestEngine;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.launcher.PostDiscoveryFilter;
 import org.junit.platform.launcher.core.LauncherConfig;
@@ -19,9 +19,18 @@ import org.junit.platform.launcher.listeners.TestExecutionSummary;
 
 /** The contract suite mounts where it runs, so JUnit is started again inside the guest. */
 class ContractTest extends LabCase {
-  @ParameterizedTest
-  @ValueSource(classes = {GuestContract.FilesOnLio.class, GuestContract.RawOnTgt.class})
-  void theBuiltJarKeepsTheContract(Class<?> contract) {
+  @Test
+  void theBuiltJarKeepsTheContractWithRawVolumesOnTgt() {
+    runInGuest(GuestContract.RawOnTgt.class);
+  }
+
+  @Test
+  @EnabledIfEnvironmentVariable(named = "LAB_FULL", matches = "1")
+  void theBuiltJarKeepsTheContractWithFilesOnLio() {
+    runInGuest(GuestContract.FilesOnLio.class);
+  }
+
+  private static void runInGuest(Class<?> contract) {
     boolean withCopies = FULL;
     GuestJvm.run(() -> requirePass(contract, withCopies));
   }

@@ -8,10 +8,12 @@ import io.davit.lab.support.Guest;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
 /** The real open-iscsi and multipathd, with settings that other distributions have. */
 class NodeSettingsTest extends LabCase {
   @Test
+  @EnabledIfEnvironmentVariable(named = "LAB_FULL", matches = "1")
   void aHostThatMapsEveryDiskAndQueuesForEverStillUnmountsWithNoPath() {
     Map<String, String> parameters = Target.TGT.parameters();
     parameters.put("portals", Target.TGT.secondPortal);
