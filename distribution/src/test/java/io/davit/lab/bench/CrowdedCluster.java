@@ -26,9 +26,10 @@ import java.util.stream.IntStream;
 
 /** Fills the cluster with copies of objects that the controller has really made. */
 final class CrowdedCluster {
-  /** Heketi's volumes have no snapshots. */
+  /** Heketi's volumes have no snapshots. kubectl takes a text that starts with a brace for JSON. */
   private static final String SNAPSHOT_SOURCE =
       """
+      ---
       {apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: disk}, provisioner: local.davit.io}
       ---
       {apiVersion: snapshot.storage.k8s.io/v1, kind: VolumeSnapshotClass, metadata: {name: disk},
