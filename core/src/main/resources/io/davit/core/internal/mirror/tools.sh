@@ -13,7 +13,7 @@ choose_tool() {
 }
 
 run_rsync() {
-  local from=$source/
+  local from=$source/ earlier status
   local options=(--numeric-ids --dirs --force --links --devices --specials --whole-file --modify-window=-1 --xattrs
     '--filter=-x user.davit-*' '--filter=+x user.*' '--filter=+x security.capability' '--filter=-x *')
   lacks owners || options+=(--owner --group ${regroup:+"--groupmap=$regroup"})
@@ -25,12 +25,18 @@ run_rsync() {
   [[ $purpose == last ]] || options+=(--no-inc-recursive)
   ((limit == 0)) || options+=("--bwlimit=$((limit / 1024))")
   if [[ -n $link ]]; then options+=(--blocking-io "--rsh=bash '$work/shell'") from=source:./; fi
-  rsync "${options[@]}" "$@" "$from" "$target/" 2>>"$work/errors" || {
-    local status=$?
+  earlier=$(stat -c %s "$work/errors")
+  # xfs sets aside far more room than unflushed files will take, so it can refuse a rename while it
+  # is half empty. A flush frees that room for a second try.
+  for _ in 1 2; do
+    truncate -s "$earlier" "$work/errors"
+    rsync "${options[@]}" "$@" "$from" "$target/" 2>>"$work/errors" && return 0 || status=$?
     require_scratch
     # 23 and 24 are about single files, and the complaints say which.
     ((status == 23 || status == 24)) || echo "rsync ended with code $status" >>"$work/errors"
-  }
+    ((status == 23)) && grep -aq 'No space left on device' "$work/errors" || return 0
+    sync -f "$target/" 2>>"$work/errors" || return 0
+  done
 }
 
 counted_rsync() { run_rsync --info=progress2 --no-human-readable "$@" >>"$work/count"; }

@@ -97,6 +97,39 @@ class LossTest extends PassCase {
     assertThatThrownBy(() -> run(LAST)).hasMessageContaining("the new volume is full");
   }
 
+  /** The complaint is the one from an xfs disk that was half full. */
+  @Test
+  void roomThatAFlushFreesIsUsed() {
+    use("rsync");
+    sh("mkdir source/593; echo kept >source/593/24");
+    replace("sync", "[[ $1 != -f ]] || rm -f $top/unflushed; exec $real \"$@\"");
+    replace(
+        "rsync",
+        """
+        [[ $* == *progress2* && -e $top/unflushed ]] || exec $real "$@"
+        echo 'rsync: [receiver] rename "593/.24.FhfbXj" -> "593/24": No space left on device (28)' >&2
+        exit 23""");
+    sh("touch unflushed");
+
+    run(LAST);
+
+    assertSameTrees();
+  }
+
+  @Test
+  void aTargetThatIsStillFullAfterAFlushFailsThePass() {
+    use("rsync");
+    sh("touch source/f");
+    replace(
+        "rsync",
+        """
+        [[ $* == *progress2* ]] || exec $real "$@"
+        echo 'rsync: [receiver] mkstemp "f" failed: No space left on device (28)' >&2
+        exit 23""");
+
+    assertThatThrownBy(() -> run(LAST)).hasMessageContaining("the new volume is full");
+  }
+
   @Test
   void anAttributeThatFailedInAPassThatWasKilledIsTriedAgain() {
     use("rsync");
