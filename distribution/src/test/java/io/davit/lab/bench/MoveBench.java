@@ -28,6 +28,10 @@ class MoveBench {
   private static final int FOLDERS = 500;
   private static final int FILES_IN_EACH = 100;
   private static final int FILE_BYTES = (int) ((2L << 30) / (FOLDERS * FILES_IN_EACH)) + 1;
+
+  /** In less, xfs can refuse bare rsync a rename before the files are flushed. */
+  private static final String SIZE = "4Gi";
+
   private static final ObjectRef DATA = ObjectRef.of("default", "data");
   private static final ObjectRef BARE = ObjectRef.of("default", "bare");
   private static final String CLASS =
@@ -48,7 +52,7 @@ class MoveBench {
     List<Double> pauses = new ArrayList<>();
     try (Claims claims = Claims.open(Davit.builder().home(Archive.labState("home")))) {
       claims.apply(Manifests.parse(CLASS.formatted("ext4") + "---\n" + CLASS.formatted("xfs")));
-      claims.create(ClaimSpec.builder(DATA).size("3Gi").className("ext4").build());
+      claims.create(ClaimSpec.builder(DATA).size(SIZE).className("ext4").build());
       claims.mount(DATA, data, MountOptions.defaults());
       fill();
       for (int run = 0; run < RUNS; run++) {
@@ -87,7 +91,7 @@ class MoveBench {
   /** Both copies start with the source in memory. */
   private double timeBareRsync(Claims claims) {
     Path target = Archive.labState("bare");
-    claims.create(ClaimSpec.builder(BARE).size("3Gi").className("xfs").build());
+    claims.create(ClaimSpec.builder(BARE).size(SIZE).className("xfs").build());
     claims.mount(BARE, target, MountOptions.defaults());
     Shell.bash("tar -C %s -c . | wc -c; sync".formatted(data));
     double millis =
