@@ -117,6 +117,25 @@ class LossTest extends PassCase {
   }
 
   @Test
+  void aSecondTryKeepsTheComplaintsAboutOtherFiles() {
+    use("rsync");
+    sh("touch source/f unflushed; truncate -s 1M source/sparse");
+    replace(
+        "rsync",
+        """
+        if [[ $* == *--sparse* ]]; then
+          echo 'rsync: [receiver] rsync_xal_set: lsetxattr("sparse","user.k") failed: Operation not supported (95)' >&2
+        elif [[ $* == *progress2* ]] && rm $top/unflushed 2>/dev/null; then
+          echo 'rsync: [receiver] mkstemp "f" failed: No space left on device (28)' >&2
+          exit 23
+        fi
+        exec $real "$@"
+        """);
+
+    assertThatThrownBy(() -> run(LAST)).hasMessageEndingWith("--allow-loss xattrs");
+  }
+
+  @Test
   void aTargetThatIsStillFullAfterAFlushFailsThePass() {
     use("rsync");
     sh("touch source/f");
