@@ -40,6 +40,7 @@ import java.util.function.BiConsumer;
 final class SnapshotControllerStandIn implements AutoCloseable {
   private static final String PREFIX = "snapshot.storage.kubernetes.io/";
   private static final String HOLDS_CLAIM = PREFIX + "pvc-as-source-protection";
+  private static final String HOLDS_SOURCE = PREFIX + "volumesnapshot-as-source-protection";
   private static final String HOLDS_SNAPSHOT = PREFIX + "volumesnapshot-bound-protection";
   private static final String HOLDS_CONTENT = PREFIX + "volumesnapshotcontent-bound-protection";
   private static final String BEING_DELETED = PREFIX + "volumesnapshot-being-deleted";
@@ -130,6 +131,9 @@ final class SnapshotControllerStandIn implements AutoCloseable {
           () -> {
             if (Meta.isDeleting(snapshot)) {
               delete(snapshot, content.filter(its -> pointsAt(its, snapshot)), claims);
+            } else if (!Meta.finalizers(snapshot).contains(HOLDS_SOURCE)) {
+              // This comes before the content, which a quick delete would otherwise leave behind.
+              API.setFinalizer(SNAPSHOT, snapshot, HOLDS_SOURCE, true);
             } else if (content.isPresent()) {
               bind(snapshot, content.get());
             } else if (!claimKey(snapshot).isEmpty() && !isReady(snapshot)) {
@@ -226,10 +230,12 @@ final class SnapshotControllerStandIn implements AutoCloseable {
         if (!Meta.isDeleting(content.get())) {
           API.delete(SNAPSHOT_CONTENT, "", Meta.name(content.get()));
         }
+        API.setFinalizer(SNAPSHOT, snapshot, HOLDS_SOURCE, false);
         return;
       }
     }
-    API.setFinalizer(SNAPSHOT, snapshot, HOLDS_SNAPSHOT, false);
+    boolean isSource = Meta.finalizers(snapshot).contains(HOLDS_SOURCE);
+    API.setFinalizer(SNAPSHOT, snapshot, isSource ? HOLDS_SOURCE : HOLDS_SNAPSHOT, false);
   }
 
   private static boolean isRestoring(JsonNode claim, JsonNode snapshot) {
