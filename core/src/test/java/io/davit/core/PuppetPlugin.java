@@ -53,6 +53,8 @@ public final class PuppetPlugin
                   .withOptions(request.mountOptions()));
           return Staged.mounted();
         };
+    public volatile Runnable unstage = () -> {};
+    public volatile Optional<Boolean> nameTaken = Optional.empty();
     public volatile GroupIdRange groupIds;
     public volatile Secrets secrets;
 
@@ -86,6 +88,11 @@ public final class PuppetPlugin
   @Override
   public Optional<GroupIdRange> groupIds(Parameters parameters) {
     return Optional.ofNullable(script.groupIds);
+  }
+
+  @Override
+  public boolean isNameTaken(ProvisionRequest request) {
+    return script.nameTaken.orElseGet(() -> Provisioner.super.isNameTaken(request));
   }
 
   @Override
@@ -132,6 +139,7 @@ public final class PuppetPlugin
         "unstage "
             + request.volume().map(Volume::name).orElse("?")
             + request.device().map(device -> " " + device).orElse(""));
+    script.unstage.run();
   }
 
   @Override

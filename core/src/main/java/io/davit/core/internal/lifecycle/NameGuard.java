@@ -138,6 +138,11 @@ public final class NameGuard {
     }
   }
 
+  /** Returns whether this very try found the name free, so that nothing has used its volume. */
+  public boolean foundFree() {
+    return isFirstTry && stored.orElseThrow().before() == Before.FREE;
+  }
+
   /** Records that this try has not reached the back end, which may hold older data by the name. */
   public void withdrawTry() {
     if (isFirstTry) {

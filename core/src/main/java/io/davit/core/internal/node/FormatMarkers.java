@@ -79,6 +79,17 @@ final class FormatMarkers {
     remove(file(pluginId, volume));
   }
 
+  /**
+   * Removes the marker that a new volume would take for its own. One with other attributes stays,
+   * since its volume may live on, on another server.
+   */
+  void removeStale(String pluginId, Volume created) {
+    Path marker = file(pluginId, created);
+    if (details(marker).filter(json -> isOfAnother(json, created)).isEmpty()) {
+      remove(marker);
+    }
+  }
+
   private void write(NodeRecord record, String word, Optional<String> leftover) {
     Path marker = file(record.pluginId, record.volume);
     Optional<String> old = PrivateFiles.readText(marker);

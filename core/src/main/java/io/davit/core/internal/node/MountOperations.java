@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 
 /** Mounts and unmounts in one call each, at staging paths of the runtime's own. */
 public final class MountOperations {
@@ -108,7 +109,7 @@ public final class MountOperations {
     new RememberedMounts(host).forget(path);
     records.all().stream()
         .filter(record -> record.headedFor.equals(Optional.of(path)))
-        .forEach(record -> releaseLeftovers(record.volume));
+        .forEach(record -> releaseLeftovers(record.volume, this::unstageUnlessHeld));
     return found || remembered ? released(path, found) : Optional.empty();
   }
 
@@ -180,6 +181,10 @@ public final class MountOperations {
 
   /** Unstages a volume that has no user left, as after a reboot or a crash. */
   public void releaseLeftovers(Volume volume) {
+    releaseLeftovers(volume, (call, record) -> new Teardown(call, records).unstage(record));
+  }
+
+  private void releaseLeftovers(Volume volume, BiConsumer<PluginCall, NodeRecord> unstage) {
     new VolumeMounts(invoker, records).recover(volume);
     String pluginId = invoker.plugins().get(volume.driver()).id();
     if (records
@@ -192,7 +197,22 @@ public final class MountOperations {
           call ->
               records
                   .find(pluginId, volume.handle())
-                  .ifPresent(new Teardown(call, records)::unstage));
+                  .ifPresent(record -> unstage.accept(call, record)));
+    }
+  }
+
+  /** A volume that never reached a path must not keep that path's unmount from succeeding. */
+  private void unstageUnlessHeld(PluginCall call, NodeRecord record) {
+    try {
+      new Teardown(call, records).unstage(record);
+    } catch (StorageException e) {
+      if (e.kind() != ErrorKind.IN_USE) {
+        throw e;
+      }
+      call.scope()
+          .notice(
+              "could not clean up after a failed mount at this path; a later unmount or delete will: "
+                  + e.getMessage());
     }
   }
 
@@ -211,6 +231,12 @@ public final class MountOperations {
     delete.run();
     known.ifPresent(records::remove);
     new FormatMarkers(host.home(), records).remove(pluginId, volume);
+  }
+
+  /** Lets a new volume be formatted, though an earlier one with its handle had a file system. */
+  public void noteNew(Volume volume) {
+    new FormatMarkers(host.home(), records)
+        .removeStale(invoker.plugins().get(volume.driver()).id(), volume);
   }
 
   private Map<String, String> attach(PluginCall call, NodeRecord record, MountOptions options) {

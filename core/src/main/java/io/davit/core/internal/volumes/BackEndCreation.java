@@ -22,6 +22,7 @@ import io.davit.core.internal.calls.Provisioners;
 import io.davit.core.internal.lifecycle.NameGuard;
 import io.davit.core.internal.lifecycle.OpenIntent;
 import io.davit.core.internal.loading.PluginRegistry;
+import io.davit.core.internal.node.MountOperations;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -41,6 +42,7 @@ final class BackEndCreation {
   private final Optional<NameGuard> guard;
 
   private final PluginRegistry plugins;
+  private final MountOperations mounts;
   private final Map<String, String> poolNames;
 
   /** Empty for a volume that starts empty. */
@@ -54,6 +56,7 @@ final class BackEndCreation {
   BackEndCreation(PluginCall call, PluginInvoker invoker, VolumeSpec spec, Intent intent) {
     this.call = call;
     plugins = invoker.plugins();
+    mounts = new MountOperations(invoker);
     poolNames = invoker.promises(call.plugin().id()).poolNames();
     this.spec = spec;
     this.intent = intent;
@@ -97,8 +100,13 @@ final class BackEndCreation {
     Map<String, String> published = Publications.record(result, parameters.keys().ownSecret());
     published.forEach(request::remember);
     Publications.publish(call.host(), result);
-    return BackEndOperations.complete(
-        describe(result).accessibleFrom(made.places()), result, published);
+    Volume volume =
+        BackEndOperations.complete(
+            describe(result).accessibleFrom(made.places()), result, published);
+    if (guard.filter(NameGuard::foundFree).isPresent()) {
+      mounts.noteNew(volume);
+    }
+    return volume;
   }
 
   void abandon() {

@@ -4,18 +4,27 @@ import static io.davit.core.Failures.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.davit.api.ErrorKind;
+import io.davit.api.ProvisionResult;
 import io.davit.api.Volume;
 import io.davit.api.host.CommandResult;
+import io.davit.core.Intent;
+import io.davit.core.VolumeSpec;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.NullSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FormatMarkersTest extends NodeFixture {
+  private static final VolumeSpec SAME_NAME = VolumeSpec.builder("a", "scripted").build();
+
   private final Volume old = volume.toBuilder().attribute("wwid", "1").build();
 
   @BeforeEach
@@ -45,6 +54,50 @@ class FormatMarkersTest extends NodeFixture {
     disk.wipe();
     assertFails(ErrorKind.FAILED, () -> use(reborn)).hasMessageContaining("had a file system");
     assertThat(disk.timesFormatted()).isEqualTo(2);
+  }
+
+  @Test
+  void aVolumeMadeUnderAFreeNameIsFormattedAndARepeatLeavesItProtected() {
+    use(volume);
+    disk.wipe();
+    script.nameTaken = Optional.of(false);
+    Intent intent = Intent.inMemory();
+
+    use(davit.provision(SAME_NAME, intent));
+
+    disk.wipe();
+    Volume again = davit.provision(SAME_NAME, intent);
+    assertFails(ErrorKind.FAILED, () -> use(again)).hasMessageContaining("had a file system");
+    assertThat(disk.timesFormatted()).isEqualTo(2);
+  }
+
+  @Test
+  void aNamesakeOnAnotherServerLeavesAVolumeProtected() {
+    use(old);
+    disk.wipe();
+    script.nameTaken = Optional.of(false);
+    script.provision =
+        request ->
+            ProvisionResult.builder(old.handle(), request.sizeBytes())
+                .attribute("wwid", "2")
+                .build();
+
+    davit.provision(SAME_NAME, Intent.inMemory());
+
+    assertFails(ErrorKind.FAILED, () -> use(old)).hasMessageContaining("had a file system");
+  }
+
+  @ParameterizedTest
+  @NullSource
+  @ValueSource(booleans = true)
+  void aVolumeThatMayOnlyHaveBeenFoundStaysProtected(Boolean nameTaken) {
+    use(volume);
+    disk.wipe();
+    script.nameTaken = Optional.ofNullable(nameTaken);
+
+    Volume found = davit.provision(SAME_NAME, Intent.inMemory());
+
+    assertFails(ErrorKind.FAILED, () -> use(found)).hasMessageContaining("had a file system");
   }
 
   @Test
