@@ -187,6 +187,7 @@ record CreateActions(Play play, Model model, Site site) {
       } else {
         growAsCsiClient(volume, size);
       }
+      volume.grewInPart = false;
     } catch (StorageException e) {
       // The volume has grown, but a file system may have to wait: for an unmount or a writer.
       boolean mayWait =
@@ -196,6 +197,7 @@ record CreateActions(Play play, Model model, Site site) {
       if (!mayWait) {
         throw e;
       }
+      volume.grewInPart = true;
     }
   }
 

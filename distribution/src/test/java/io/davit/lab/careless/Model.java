@@ -75,6 +75,9 @@ final class Model {
     /** The claim that it is bound to, was released by or is reserved for; else empty. */
     String claim = "";
 
+    /** Its latest growth left the file system for later. */
+    boolean grewInPart;
+
     Pv(String name, String handle, Medium medium, boolean owned, List<String> flags) {
       this.name = name;
       this.handle = handle;

@@ -47,6 +47,15 @@ record MoveActions(Play play, Model model, Site site) {
         MoveRequest.to(to.get().name()).sizeBytes(size).verify(play.oneIn(2)).build();
     String what = "move %s to %s, ".formatted(model.describe(old), to.get());
     Disk disk = model.diskOf(old).orElseThrow();
+    // Applying the claim again may have finished the growth.
+    if (old.grewInPart && isBlockedByGrowth(claim, request)) {
+      play.byHand(
+          what + "which its growth forbids",
+          () ->
+              assertThatThrownBy(() -> site.claims.moves().apply(ref(claim.name()), request, QUIET))
+                  .hasMessageContaining("run: davit expand"));
+      return;
+    }
     if (!model.targetsOf(disk).isEmpty()) {
       play.byHand(what + "interrupt its wait, and roll back", () -> giveUp(claim, request));
       return;
@@ -67,6 +76,11 @@ record MoveActions(Play play, Model model, Site site) {
       model.claims.put(claim.name(), new Claim(claim.name(), to.get().name(), fresh));
       release(old);
     }
+  }
+
+  private boolean isBlockedByGrowth(Claim claim, MoveRequest request) {
+    return site.claims.moves().plan(ref(claim.name()), request).reasons().stream()
+        .anyMatch(reason -> reason.contains("its growth is unfinished"));
   }
 
   private void giveUp(Claim claim, MoveRequest request) {
