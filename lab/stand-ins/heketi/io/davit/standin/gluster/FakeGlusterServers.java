@@ -49,6 +49,9 @@ public final class FakeGlusterServers {
   public boolean mountable = true;
   public int lockedFor;
 
+  /** How many quota commands find glusterd's own mount of the volume dead. */
+  public int helperDeadFor;
+
   /** How often {@code gluster} was started only for {@code peer status}. */
   public int lonePeerChecks;
 
@@ -338,6 +341,16 @@ public final class FakeGlusterServers {
     String name = words[4].substring(1);
     if (!groupsByDirectory.containsKey(name)) {
       return xml("Failed to get trusted.gfid attribute. Reason : No such file or directory", "");
+    }
+    if (helperDeadFor > 0) {
+      helperDeadFor--;
+      if (words[3].equals("list")) {
+        return xml("", "<volQuota/>");
+      }
+      return xml(
+          "Failed to find the directory /var/run/gluster/pool_quota_limit/%s.".formatted(name)
+              + " Reason : Transport endpoint is not connected",
+          "");
     }
     return switch (words[3]) {
       case "list" ->

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 import io.davit.api.ObjectRef;
 import io.davit.api.Pool;
 import io.davit.api.Sizes;
+import io.davit.api.StorageException;
 import io.davit.api.Volume;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
@@ -26,6 +27,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
@@ -171,8 +173,25 @@ class WithoutHeketiTest {
                   .toList())) {
         done.get();
       }
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof StorageException failure) {
+        throw new AssertionError("Gluster said: " + failure.detail().orElse("nothing"), failure);
+      }
+      throw e;
     } finally {
       threads.shutdownNow();
+    }
+  }
+
+  @Test
+  void aQuotaCommandWaitsForTheHelperOfTheOneBefore() throws IOException {
+    LingeringHelper helper = new LingeringHelper(Files.createDirectory(folder.resolve("helper")));
+    try (Davit runtime = builder().decorate(Commands.class, helper::watching).build()) {
+      Volume volume = runtime.provision(SharedVolume.spec("v").build());
+      helper.during("list", () -> runtime.expand(volume, 20 * Sizes.MIB));
+      helper.during("limit", () -> runtime.expand(volume, 24 * Sizes.MIB));
+      assertThat(Gluster.cli("volume quota shared list")).contains("24.0MB");
+      helper.during("limit", () -> runtime.delete(volume));
     }
   }
 

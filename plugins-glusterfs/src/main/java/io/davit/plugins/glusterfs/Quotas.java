@@ -1,5 +1,6 @@
 package io.davit.plugins.glusterfs;
 
+import io.davit.api.Backoff;
 import io.davit.api.ErrorKind;
 import io.davit.api.Request;
 import io.davit.api.host.Locks;
@@ -11,6 +12,9 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -38,6 +42,14 @@ record Quotas(
   private static final Map<String, String> SETTINGS =
       Map.of(DEEM_STATFS, "on", "features.soft-timeout", "0", "features.hard-timeout", "0");
 
+  private static final Pattern NO_HELPER =
+      Pattern.compile(
+          "Failed to start aux mount|Transport endpoint is not connected"
+              + "|Software caused connection abort");
+
+  /** About three seconds of pauses. Bricks that are down give the same errors for good. */
+  private static final int HELPER_TRIES = 8;
+
   boolean isOn() {
     return hasQuota(options(server.greeting()));
   }
@@ -60,7 +72,11 @@ record Quotas(
       return OptionalLong.empty();
     }
     // Gluster has only one helper mount for listing quotas, so listings take turns.
-    GlusterXml list = locks.call(access.lockKey("quota"), () -> quota("list", "/" + directory));
+    GlusterXml list =
+        awaitingHelper(
+            () -> locks.call(access.lockKey("quota"), () -> quota("list", "/" + directory)),
+            // With a dead helper, a listing succeeds and is empty.
+            answer -> answer.succeeded() ? answer.text(field).isEmpty() : lacksHelper(answer));
     String bytes = list.orThrow("read the quota").text(field);
     if (bytes.equals("N/A")) {
       return OptionalLong.empty();
@@ -74,7 +90,7 @@ record Quotas(
   /**
    * Sets a limit, switching the volume's quota on if need be.
    *
-   * @param first runs once it is known that the limit can be set
+   * @param first runs once it is known that the limit can be set, and again for each further try
    */
   void setLimit(String directory, long bytes, Runnable first) {
     Runnable prepared =
@@ -95,8 +111,34 @@ record Quotas(
     }
   }
 
-  /** Gluster refuses a second command on a volume rather than queue it, so changes queue here. */
+  /**
+   * Repeats a command whose helper mount has failed. glusterd starts a client for each quota
+   * command, and that ends at once if the client of the command before still holds the lock on
+   * their pid file.
+   */
+  private GlusterXml awaitingHelper(Supplier<GlusterXml> command, Predicate<GlusterXml> failed) {
+    Backoff backoff = Backoff.jittered(request);
+    GlusterXml answer = command.get();
+    for (int tries = 1; tries < HELPER_TRIES && failed.test(answer); tries++) {
+      backoff.pauseOr(
+          ErrorKind.UNAVAILABLE
+              .error("glusterd could not mount volume %s for a quota command", access.volume())
+              .withDetail(answer.error()));
+      answer = command.get();
+    }
+    return answer;
+  }
+
+  private static boolean lacksHelper(GlusterXml answer) {
+    return NO_HELPER.matcher(answer.error()).find();
+  }
+
   private GlusterXml change(Runnable first, String... arguments) {
+    return awaitingHelper(() -> tryChange(first, arguments), Quotas::lacksHelper);
+  }
+
+  /** Gluster refuses a second command on a volume rather than queue it, so changes queue here. */
+  private GlusterXml tryChange(Runnable first, String... arguments) {
     long checksBefore = healthyChecks.get();
     return locks.call(
         access.lockKey("quota"),

@@ -121,6 +121,21 @@ class DirectoryBackendTest extends DirectoryRig {
   }
 
   @Test
+  void waitsForGlusterdsOwnMountButNotForLong() {
+    pool.helperDeadFor = 2;
+    Volume volume = provision("v");
+    pool.helperDeadFor = 2;
+    davit.expand(volume, 2 * Sizes.GIB);
+    pool.helperDeadFor = 9;
+
+    fails(ErrorKind.FAILED, "could not remove the quota", () -> davit.delete(volume));
+
+    assertThat(pool.helperDeadFor).isOne();
+    assertThat(pool.limits).isEqualTo(Map.of(directory("v"), 2 * Sizes.GIB));
+    assertThat(pool.directories()).hasSize(1);
+  }
+
+  @Test
   void whatCannotBeSeenIsNotGone() {
     Volume volume = provision("v");
     pool.afterCommand = line -> pool.mounted &= !line.startsWith("stat -f");
