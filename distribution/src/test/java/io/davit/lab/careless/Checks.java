@@ -93,7 +93,13 @@ record Checks(Model model, Site site) {
   }
 
   private void onlyStagedDisksHaveDevices() {
-    Collection<String> files = Kernel.loopsBelow(site.folder).values();
+    Collection<String> files = new ArrayList<>(Kernel.loopsBelow(site.folder).values());
+    // The device of a deleted volume's removed image goes only when its last holder does.
+    model.holds.stream()
+        .map(hold -> hold.disk)
+        .distinct()
+        .filter(disk -> !model.disks.containsValue(disk))
+        .forEach(disk -> files.remove(site.dataOf(disk) + " (deleted)"));
     List<String> staged =
         model.disks.values().stream()
             .filter(disk -> disk.staging != Staging.NONE)

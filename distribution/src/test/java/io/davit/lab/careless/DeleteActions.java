@@ -108,12 +108,15 @@ record DeleteActions(Play play, Model model, Site site) {
   private void predictFrom(Disk disk, Pv volume, boolean destroys, Prediction prediction) {
     List<Target> targets = model.targetsOf(disk);
     boolean mounted = targets.stream().anyMatch(target -> target.volume().equals(volume));
+    // With its image and its record both gone, nothing ties a loop device to the volume.
+    boolean traceable = !disk.lost || !disk.recordLost;
     prediction
         .refusedIf(
             mounted || (destroys && !targets.isEmpty()),
             Obstacle.MOUNTED,
             targets.stream().map(Target::path).toArray())
-        .refusedIf(destroys && targets.isEmpty() && model.isHeld(disk), Obstacle.DEVICE_HELD)
+        .refusedIf(
+            destroys && targets.isEmpty() && model.isHeld(disk) && traceable, Obstacle.DEVICE_HELD)
         // The manual leaves open whether a twin's mount counts, or one that was unmounted by hand.
         .eitherIf(
             (!mounted && !targets.isEmpty())
