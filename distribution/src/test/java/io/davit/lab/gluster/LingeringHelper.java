@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
-import io.davit.api.host.SshTarget;
+import io.davit.lab.support.WrappedCommands;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicBoolean;
 
@@ -45,27 +45,16 @@ final class LingeringHelper {
   }
 
   Commands watching(Commands real) {
-    return new Commands() {
-      @Override
-      public CommandResult run(Command command) {
-        CommandResult result = real.run(command);
-        if ((result.stdout() + result.stderr())
-            .matches("(?s).*(not connected|connection abort|aux mount).*")) {
-          end();
-        }
-        return result;
-      }
+    return new WrappedCommands(real, this::watch);
+  }
 
-      @Override
-      public boolean has(String program) {
-        return real.has(program);
-      }
-
-      @Override
-      public Commands over(SshTarget target) {
-        return watching(real.over(target));
-      }
-    };
+  private CommandResult watch(Commands real, Command command) {
+    CommandResult result = real.run(command);
+    if ((result.stdout() + result.stderr())
+        .matches("(?s).*(not connected|connection abort|aux mount).*")) {
+      end();
+    }
+    return result;
   }
 
   private void end() {

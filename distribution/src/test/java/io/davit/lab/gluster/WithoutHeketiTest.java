@@ -12,7 +12,6 @@ import io.davit.api.Volume;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
-import io.davit.api.host.SshTarget;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.VolumeSpec;
@@ -21,6 +20,7 @@ import io.davit.core.claims.Manifests;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.GlusterManifests;
 import io.davit.lab.support.Shell;
+import io.davit.lab.support.WrappedCommands;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -217,7 +217,11 @@ class WithoutHeketiTest {
   @Test
   void aPeerThatDiesBetweenTheCheckAndTheChangeCatchesUp() {
     List<String> notices = new CopyOnWriteArrayList<>();
-    try (Davit runtime = builder().decorate(Commands.class, KillsAPeer::new).build()) {
+    try (Davit runtime =
+        builder()
+            .decorate(
+                Commands.class, real -> new WrappedCommands(real, WithoutHeketiTest::killingAPeer))
+            .build()) {
       Volume volume;
       try {
         volume = runtime.withNotices(notices::add).provision(SharedVolume.spec("v").build());
@@ -235,24 +239,11 @@ class WithoutHeketiTest {
     }
   }
 
-  private record KillsAPeer(Commands real) implements Commands {
-    @Override
-    public CommandResult run(Command command) {
-      if (command.input().contains("limit-usage")) {
-        Gluster.script("down", "3");
-        Gluster.until(() -> Gluster.cli("peer status").contains("Disconnected"));
-      }
-      return real.run(command);
+  private static CommandResult killingAPeer(Commands real, Command command) {
+    if (command.input().contains("limit-usage")) {
+      Gluster.script("down", "3");
+      Gluster.until(() -> Gluster.cli("peer status").contains("Disconnected"));
     }
-
-    @Override
-    public boolean has(String program) {
-      return real.has(program);
-    }
-
-    @Override
-    public Commands over(SshTarget target) {
-      return new KillsAPeer(real.over(target));
-    }
+    return real.run(command);
   }
 }

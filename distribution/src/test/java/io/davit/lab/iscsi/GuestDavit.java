@@ -8,13 +8,13 @@ import io.davit.api.VolumeMode;
 import io.davit.api.host.Command;
 import io.davit.api.host.CommandResult;
 import io.davit.api.host.Commands;
-import io.davit.api.host.SshTarget;
 import io.davit.core.Davit;
 import io.davit.core.DavitBuilder;
 import io.davit.core.VolumeSpec;
 import io.davit.core.Volumes;
 import io.davit.lab.support.Archive;
 import io.davit.lab.support.GuestJvm;
+import io.davit.lab.support.WrappedCommands;
 import java.io.Serializable;
 import java.nio.file.Path;
 import java.util.List;
@@ -45,29 +45,16 @@ final class GuestDavit {
       implements Serializable {}
 
   /** Writes each command to guest/jvm.log, since a failure here is slow to reproduce. */
-  private record Logged(Commands commands) implements Commands {
-    @Override
-    public CommandResult run(Command command) {
-      long start = System.nanoTime();
-      CommandResult result = commands.run(command);
-      System.err.printf(
-          "%5d ms, exit %d: %s %s%n",
-          (System.nanoTime() - start) / 1_000_000,
-          result.exitCode(),
-          command,
-          result.succeeded() ? "" : result.summary());
-      return result;
-    }
-
-    @Override
-    public boolean has(String program) {
-      return commands.has(program);
-    }
-
-    @Override
-    public Commands over(SshTarget target) {
-      return new Logged(commands.over(target));
-    }
+  private static CommandResult logged(Commands commands, Command command) {
+    long start = System.nanoTime();
+    CommandResult result = commands.run(command);
+    System.err.printf(
+        "%5d ms, exit %d: %s %s%n",
+        (System.nanoTime() - start) / 1_000_000,
+        result.exitCode(),
+        command,
+        result.succeeded() ? "" : result.summary());
+    return result;
   }
 
   /** Returns the notices, or throws the runtime's error here. */
@@ -177,7 +164,7 @@ final class GuestDavit {
       runtime =
           builder(Path.of(HOME))
               .plugin(ArrayPlugin.class)
-              .decorate(Commands.class, Logged::new)
+              .decorate(Commands.class, real -> new WrappedCommands(real, GuestDavit::logged))
               .build();
     }
     return runtime;
