@@ -28,8 +28,15 @@ final class Tenant {
   private static final String NAMESPACE = "default";
   private static final int MAX_CLAIMS = 60;
 
+  /**
+   * Heketi allows a volume 32 bricks. With replicate:3, a volume starts with three and each growth
+   * adds three.
+   */
+  private static final int MAX_GLUSTER_GROWTHS = 9;
+
   private final Random random;
   private final Map<String, Long> gibByClaim = new TreeMap<>();
+  private final Map<String, Integer> growthsByClaim = new TreeMap<>();
   private final Map<String, String> claimBySnapshot = new TreeMap<>();
   private final Map<String, String> snapshotByRestore = new TreeMap<>();
   private final Map<String, Integer> tally = new TreeMap<>();
@@ -69,8 +76,7 @@ final class Tenant {
       } else if (choice < 7 && hasRoom) {
         pick(snapshots(), Tenant::isReady).ifPresent(this::restore);
       } else if (choice < 10) {
-        // Kubernetes lets only a Bound claim grow.
-        pick(gibByClaim.keySet(), Tenant::isBound).ifPresent(this::grow);
+        pick(gibByClaim.keySet(), this::canGrow).ifPresent(this::grow);
       } else if (choice < 13) {
         pick(gibByClaim.keySet(), name -> isBound(name) && claim(name).className().equals(AZURE))
             .ifPresent(this::takeSnapshot);
@@ -108,7 +114,15 @@ final class Tenant {
     return name;
   }
 
+  /** Kubernetes lets only a Bound claim grow, and Heketi limits how often. */
+  private boolean canGrow(String name) {
+    return isBound(name)
+        && (growthsByClaim.getOrDefault(name, 0) < MAX_GLUSTER_GROWTHS
+            || !claim(name).className().equals(GLUSTER));
+  }
+
   private void grow(String name) {
+    growthsByClaim.merge(name, 1, Integer::sum);
     long gib = gibByClaim.merge(name, 1L + random.nextInt(3), Long::sum);
     API.patch(CLAIM, claim(name).json(), request(gib));
     count("growths");
@@ -139,6 +153,7 @@ final class Tenant {
   private void delete(String claim) {
     API.delete(CLAIM, NAMESPACE, claim);
     gibByClaim.remove(claim);
+    growthsByClaim.remove(claim);
     snapshotByRestore.remove(claim);
     keysWith(claimBySnapshot, claim).forEach(this::deleteSnapshot);
     count("deleted claims");
