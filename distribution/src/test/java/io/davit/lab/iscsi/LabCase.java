@@ -12,7 +12,7 @@ import org.junit.jupiter.api.AfterEach;
 
 /** After each test, nothing may be left on the node or on either target host. */
 abstract class LabCase {
-  /** Whether to run the tests of copies in full, which takes too long for CI. */
+  /** Whether to run the tests of copies in full, which is slow. */
   static final boolean FULL = "1".equals(System.getenv("LAB_FULL"));
 
   private static final String LEFT_IN_GUEST =

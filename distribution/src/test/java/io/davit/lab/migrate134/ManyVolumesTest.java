@@ -11,7 +11,9 @@ import io.davit.lab.support.Shell;
 import io.davit.standin.heketi.HeketiStandIn;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 
+@EnabledIfEnvironmentVariable(named = "LAB_FULL", matches = "1")
 class ManyVolumesTest {
   @Test
   void threeHundredMigrateInOneRun() {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The iSCSI plugin on a real initiator: against LIO in the guest, and against tgt over SSH.
-# LAB_FULL=1 adds the contract on LIO and the tests of copies and of lost paths, which are too slow for CI.
+# LAB_FULL=1 adds the contract on LIO and the tests of copies and of lost paths, which are slow.
 
 prepare() {
   need_packages sqlite3
