@@ -56,7 +56,21 @@ public final class Main {
     if (Collections.disjoint(List.of(arguments), List.of("controller", "node"))) {
       loadLocaleDataMeanwhile();
     }
-    System.exit(run(writer(FileDescriptor.out), writer(FileDescriptor.err), arguments));
+    int exit = run(writer(FileDescriptor.out), writer(FileDescriptor.err), arguments);
+    // After a signal the exit code is the signal's. On Java 17, System.exit could overtake it.
+    if (!isShuttingDown()) {
+      System.exit(exit);
+    }
+  }
+
+  /** The JVM tells this only by refusing to change its shutdown hooks. */
+  private static boolean isShuttingDown() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(Thread.currentThread());
+      return false;
+    } catch (IllegalStateException shuttingDown) {
+      return true;
+    }
   }
 
   /** SQLite's driver asks for it, and it takes a tenth of a short command's time to load. */
